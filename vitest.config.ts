@@ -1,0 +1,28 @@
+import { defineConfig } from "vitest/config";
+
+const endToEnd = "test/**/*.e2e.test.ts";
+
+export default defineConfig({
+  test: {
+    projects: [
+      {
+        test: {
+          name: "unit",
+          include: ["test/**/*.test.ts"],
+          exclude: [endToEnd],
+          testTimeout: 60_000,
+          hookTimeout: 120_000,
+        },
+      },
+      {
+        test: {
+          name: "e2e",
+          include: [endToEnd],
+          globalSetup: ["test/sandbox/global-setup.ts"],
+          testTimeout: 240_000,
+          hookTimeout: 240_000,
+        },
+      },
+    ],
+  },
+});
