@@ -18,7 +18,7 @@ export type Postgres = {
 };
 
 const isRoot = process.getuid?.() === 0;
-// Postgres refuses to run as root. `nobody` exists everywhere, which a `postgres` user does not.
+// Postgres refuses to run as root. `nobody` exists on every Linux, which a `postgres` user does not.
 const owner = isRoot ? { uid: 65534, gid: 65534 } : undefined;
 const debianRoot = "/usr/lib/postgresql";
 const settings = [
