@@ -1,0 +1,44 @@
+CREATE SCHEMA IF NOT EXISTS "kiki";
+--> statement-breakpoint
+CREATE TABLE "kiki"."audit_entries" (
+	"id" bigserial PRIMARY KEY NOT NULL,
+	"at" timestamp (3) with time zone NOT NULL,
+	"company_id" text NOT NULL,
+	"issue" text,
+	"actor" text NOT NULL,
+	"action" text NOT NULL,
+	"detail" text NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "kiki"."company_state" (
+	"company_id" text NOT NULL,
+	"name" text NOT NULL,
+	"stored" json NOT NULL,
+	CONSTRAINT "company_state_company_id_name_pk" PRIMARY KEY("company_id","name")
+);
+--> statement-breakpoint
+CREATE TABLE "kiki"."messages" (
+	"company_id" text NOT NULL,
+	"key" text NOT NULL,
+	"position" bigserial NOT NULL,
+	"user_id" text,
+	"channel_id" text,
+	"thread_of" text,
+	"group_key" text,
+	"stands_in_for" text,
+	"content" json NOT NULL,
+	"content_hash" text NOT NULL,
+	"ts" text,
+	"due_at" timestamp (3) with time zone,
+	"attempted_at" timestamp (3) with time zone,
+	"missed_at" timestamp (3) with time zone,
+	"failures" integer DEFAULT 0 NOT NULL,
+	"created_at" timestamp (3) with time zone NOT NULL,
+	CONSTRAINT "messages_company_id_key_pk" PRIMARY KEY("company_id","key")
+);
+--> statement-breakpoint
+CREATE INDEX "audit_entries_issue" ON "kiki"."audit_entries" USING btree ("company_id","issue");--> statement-breakpoint
+CREATE INDEX "audit_entries_at" ON "kiki"."audit_entries" USING btree ("company_id","at");--> statement-breakpoint
+CREATE INDEX "messages_due" ON "kiki"."messages" USING btree ("company_id","due_at") WHERE "kiki"."messages"."due_at" is not null;--> statement-breakpoint
+CREATE INDEX "messages_place" ON "kiki"."messages" USING btree ("channel_id","ts");--> statement-breakpoint
+CREATE INDEX "messages_group" ON "kiki"."messages" USING btree ("company_id","group_key");
