@@ -1,0 +1,30 @@
+import type { TimeOfDay } from "./fields.ts";
+import type { MaintenanceSettings } from "./maintenance-settings.ts";
+import type { ProposalSettings } from "./proposal-settings.ts";
+import type { ReaperPolicy } from "./reaper-settings.ts";
+import type { SignalSettings } from "./signal-settings.ts";
+
+export interface Named {
+  id: string;
+  name: string;
+}
+
+export type MaintenanceEntry = Omit<MaintenanceSettings, "project" | "agent"> & {
+  project: Named;
+  agent: Named;
+};
+
+/** A company's settings with every name looked up in Paperclip and Slack. Durations are milliseconds. */
+export interface Company extends Named {
+  issuePrefix: string;
+  channelId: string;
+  timezone: string;
+  quietHours?: { from: TimeOfDay; to: TimeOfDay };
+  digest: TimeOfDay | false;
+  reaper: ReaperPolicy;
+  proposals: Omit<ProposalSettings, "from"> & { fromAgentIds: string[] };
+  maintenance: MaintenanceEntry[];
+  /** Without `channelIds`, Kiki learns from the public channels that it was invited to. */
+  signals: (Omit<SignalSettings, "channels"> & { channelIds?: string[] }) | false;
+  directives: { externalAgentIds: string[] };
+}

@@ -1,0 +1,93 @@
+import { resolve } from "node:path";
+import { parse as parseDotenv } from "dotenv";
+import { z } from "zod";
+import type { UserError } from "../errors.ts";
+import { readSettingsText } from "./read-text.ts";
+import { settingError } from "./setting-error.ts";
+
+const token = z.string().regex(/^[!-~]+$/, "holds a space or an unusual character. Paste it again.");
+
+function webAddress(example: string): z.ZodType<string, string> {
+  return z
+    .url({ protocol: /^https?$/, error: `is not a web address. Write it like ${example}.`, abort: true })
+    .refine((text) => !new URL(text).username && !new URL(text).password, "must not hold a user or password.")
+    .transform((text) => {
+      const { origin, pathname } = new URL(text);
+      return origin + pathname.replace(/\/+$/, "");
+    });
+}
+
+const environmentSchema = z.object({
+  SLACK_BOT_TOKEN: token
+    .regex(/^xoxb-/, 'must start with "xoxb-". Copy the Bot User OAuth Token from OAuth & Permissions.')
+    .optional(),
+  SLACK_APP_TOKEN: token
+    .regex(/^xapp-/, 'must start with "xapp-". Copy an App-Level Token from Basic Information.')
+    .optional(),
+  SLACK_API_URL: webAddress("https://slack.com/api")
+    .transform((url) => (new URL(url).pathname === "/" ? `${url}/api/` : `${url}/`))
+    .prefault("https://slack.com/api"),
+  PAPERCLIP_URL: webAddress("http://127.0.0.1:3100")
+    .transform((url) => url.replace(/(?<!\/)\/api$/i, ""))
+    .prefault("http://127.0.0.1:3100"),
+  PAPERCLIP_API_KEY: token.optional(),
+  DATABASE_URL: z
+    .url({
+      protocol: /^postgres(?:ql)?$/,
+      error: "is not a Postgres address. Write it like postgres://user:password@host/database, or unset it.",
+    })
+    .optional(),
+  KIKI_DATA_DIR: z
+    .string()
+    .transform((path) => resolve(path))
+    .prefault(".kiki"),
+  KIKI_CONFIG: z.string().default("kiki.yaml"),
+  KIKI_LOG_LEVEL: z
+    .string()
+    .toLowerCase()
+    .pipe(z.enum(["debug", "info", "warn", "error"], "must be debug, info, warn or error."))
+    .prefault("info"),
+});
+
+export type Environment = z.output<typeof environmentSchema>;
+
+type Variables = Record<string, string | undefined>;
+
+/** The process's variables over those in `.env`. An empty value counts as unset. */
+export function loadEnvironment(variables: Variables = process.env, file = ".env"): Environment {
+  return parseEnvironment({ ...filled(parseDotenv(readSettingsText(file) ?? "")), ...filled(variables) });
+}
+
+export function parseEnvironment(variables: Variables): Environment {
+  const result = environmentSchema.safeParse(variables);
+  if (result.success) return result.data;
+  const [issue] = result.error.issues;
+  throw variableError(String(issue?.path[0]), issue?.message ?? "");
+}
+
+function filled(variables: Variables): Variables {
+  return Object.fromEntries(
+    Object.entries(variables).flatMap(([key, value]) => (value?.trim() ? [[key, value.trim()]] : [])),
+  );
+}
+
+export function variableError(variable: string, problem: string): UserError {
+  return settingError(".env or the environment", [variable], problem);
+}
+
+export function requireToken(env: Environment, variable: "SLACK_BOT_TOKEN" | "SLACK_APP_TOKEN"): string {
+  const value = env[variable];
+  if (value) return value;
+  throw variableError(variable, 'is not set. Add the token of your Slack app, or run "kiki init".');
+}
+
+/** What must never appear in a log or an error. */
+export function secretsOf(env: Environment): string[] {
+  const password = env.DATABASE_URL && new URL(env.DATABASE_URL).password;
+  return [
+    env.SLACK_BOT_TOKEN,
+    env.SLACK_APP_TOKEN,
+    env.PAPERCLIP_API_KEY,
+    password && `:${password}@`,
+  ].filter((secret): secret is string => Boolean(secret));
+}

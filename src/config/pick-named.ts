@@ -1,0 +1,36 @@
+import { UserError } from "../errors.ts";
+import { nearest } from "../nearest.ts";
+import type { Named } from "./company.ts";
+
+function fold(text: string): string {
+  return text.normalize("NFKC").trim().replace(/\s+/g, " ").toLowerCase();
+}
+
+/** The one item that a person meant by an id, a name or an alias, in any letter case. */
+export function pickNamed<T extends Named>(
+  noun: string,
+  typed: string,
+  items: readonly T[],
+  aliasOf: (item: T) => string | undefined = () => undefined,
+): T {
+  const wanted = fold(typed);
+  const matches = items.filter((item) =>
+    [item.id, item.name, aliasOf(item)].some((label) => label !== undefined && fold(label) === wanted),
+  );
+  const exact = matches.filter((item) => item.name === typed);
+  const [match, another] = exact.length === 1 ? exact : matches;
+  if (match && !another) return match;
+  if (match) {
+    const ids = matches.map(({ id }) => id).join(", ");
+    throw new UserError(`"${typed}" fits more than one ${noun}. Use one of these ids: ${ids}.`);
+  }
+  throw new UserError(`There is no ${noun} "${typed}". ${suggest(typed, items)}`);
+}
+
+function suggest(typed: string, items: readonly Named[]): string {
+  const names = items.map(({ name }) => name);
+  const near = nearest(typed, names);
+  if (near) return `Did you mean "${near}"?`;
+  if (names.length === 0) return "Kiki sees none at all: create it first.";
+  return `Use one of: ${names.slice(0, 12).join(", ")}${names.length > 12 ? ", …" : "."}`;
+}

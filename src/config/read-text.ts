@@ -1,0 +1,25 @@
+import { readFileSync, statSync } from "node:fs";
+import { errorText, UserError } from "../errors.ts";
+
+const MOST_BYTES = 256 * 1024;
+
+/** A settings file's text, or undefined if there is no such file. */
+export function readSettingsText(file: string): string | undefined {
+  const bytes = readBytes(file);
+  if (!bytes) return undefined;
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw new UserError(`${file}: is not UTF-8 text. Save it with the encoding UTF-8.`);
+  }
+}
+
+function readBytes(file: string): Buffer | undefined {
+  try {
+    const stats = statSync(file, { throwIfNoEntry: false });
+    if (stats && stats.size > MOST_BYTES) throw new Error("it is over the limit of 256 kB");
+    return stats && readFileSync(file);
+  } catch (error) {
+    throw new UserError(`${file}: cannot be read: ${errorText(error)}.`);
+  }
+}

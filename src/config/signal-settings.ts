@@ -1,0 +1,20 @@
+import { z } from "zod";
+import { duration, listOf, name } from "./fields.ts";
+
+export const signalSettings = z.strictObject({
+  channels: listOf(name)
+    .optional()
+    .describe(
+      "Channels to learn from. Default: the public channels that Kiki was invited to; none if there are several companies.",
+    ),
+  every: duration.prefault("24h").describe("Time between learning runs."),
+  window: duration.prefault("90d").describe("How far back history counts."),
+});
+
+export const directiveSettings = z.strictObject({
+  external: listOf(name)
+    .prefault([])
+    .describe("Agents whose `external` instructions, a real file on Paperclip's host, Kiki may write."),
+});
+
+export type SignalSettings = z.output<typeof signalSettings>;
