@@ -1,0 +1,31 @@
+import { closeSync, mkdirSync, openSync } from "node:fs";
+import { join } from "node:path";
+import { tryLock } from "fs-native-extensions";
+import { errorText, UserError } from "../src/errors.ts";
+
+export class FolderInUseError extends UserError {
+  constructor(folder: string) {
+    super(
+      `Another Kiki process is using the data folder ${folder}. Stop it first, or set KIKI_DATA_DIR to another folder.`,
+    );
+  }
+}
+
+/** Claims the data folder and returns its release. The kernel holds the lock, so `kill -9` frees it. */
+export function lockFolder(folder: string): () => void {
+  const descriptor = openLockFile(folder);
+  if (tryLock(descriptor)) return () => closeSync(descriptor);
+  closeSync(descriptor);
+  throw new FolderInUseError(folder);
+}
+
+function openLockFile(folder: string): number {
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    return openSync(join(folder, "lock"), "a+", 0o600);
+  } catch (error) {
+    throw new UserError(
+      `The data folder ${folder} cannot be written (${errorText(error)}). Set KIKI_DATA_DIR to one that can.`,
+    );
+  }
+}

@@ -1,0 +1,54 @@
+import { setTimeout as sleep } from "node:timers/promises";
+
+/** Locks that other processes respect, and that end with the process that holds them. */
+export interface SharedLocks {
+  tryLock(name: string): Promise<boolean>;
+  unlock(name: string): Promise<void>;
+}
+
+/**
+ * Named locks, across processes where the database is shared. They are not re-entrant. A database
+ * restart drops them unnoticed, so an intent that must be unique is also saved with a condition.
+ */
+export class Locks {
+  private readonly queues = new Map<string, Promise<unknown>>();
+
+  constructor(private readonly shared?: SharedLocks) {}
+
+  /** Runs `work` once everyone who asked for `name` earlier is done. */
+  exclusive<T>(name: string, work: () => Promise<T>): Promise<T> {
+    return this.inTurn(name, async () => {
+      for (let wait = 10; !(await this.tryLock(name)); wait = Math.min(2 * wait, 250)) await sleep(wait);
+      return this.holding(name, work);
+    });
+  }
+
+  /** Runs `work` unless someone holds `name`. */
+  async ifFree<T>(name: string, work: () => Promise<T>): Promise<T | undefined> {
+    if (this.queues.has(name)) return undefined;
+    return this.inTurn(name, async () => ((await this.tryLock(name)) ? this.holding(name, work) : undefined));
+  }
+
+  private async inTurn<T>(name: string, work: () => Promise<T>): Promise<T> {
+    const turn = (this.queues.get(name) ?? Promise.resolve()).then(work, work);
+    this.queues.set(name, turn);
+    try {
+      return await turn;
+    } finally {
+      if (this.queues.get(name) === turn) this.queues.delete(name);
+    }
+  }
+
+  private async tryLock(name: string): Promise<boolean> {
+    return this.shared?.tryLock(name) ?? true;
+  }
+
+  private async holding<T>(name: string, work: () => Promise<T>): Promise<T> {
+    try {
+      return await work();
+    } finally {
+      // An unlock fails only with its connection, which takes the lock with it.
+      await this.shared?.unlock(name).catch(() => {});
+    }
+  }
+}

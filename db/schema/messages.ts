@@ -1,0 +1,48 @@
+import { isNotNull } from "drizzle-orm";
+import { bigserial, index, integer, json, primaryKey, text } from "drizzle-orm/pg-core";
+import { instant, kiki } from "./kiki.ts";
+
+export type Payload = Record<string, string | number | boolean>;
+
+export interface StoredContent {
+  text: string;
+  blocks?: unknown[];
+  payload?: Payload;
+}
+
+/** Each Slack message that Kiki wants shown, and how far its delivery has come. */
+export const messages = kiki.table(
+  "messages",
+  {
+    companyId: text().notNull(),
+    key: text().notNull(),
+    position: bigserial({ mode: "number" }),
+    /** Set for a DM, whose `channelId` is known only once it has been opened. */
+    userId: text(),
+    channelId: text(),
+    /** The key of the message under which this one is a reply. */
+    threadOf: text(),
+    /** Shared by the copies of one notice to the leads. */
+    groupKey: text(),
+    /** Set on the channel's copy of a DM that could not be delivered to this person. */
+    standsInFor: text(),
+    content: json().$type<StoredContent>().notNull(),
+    contentHash: text().notNull(),
+    /** Slack's id for the message, once it is known to be there. */
+    ts: text(),
+    /** When to post or update next. Null while Slack shows `content`. */
+    dueAt: instant(),
+    /** Saved before a post goes out, and cleared if it is known not to have arrived. */
+    attemptedAt: instant(),
+    /** When a look for an attempted post first found nothing. */
+    missedAt: instant(),
+    failures: integer().notNull().default(0),
+    createdAt: instant().notNull(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.companyId, table.key] }),
+    index("messages_due").on(table.companyId, table.dueAt).where(isNotNull(table.dueAt)),
+    index("messages_place").on(table.channelId, table.ts),
+    index("messages_group").on(table.companyId, table.groupKey),
+  ],
+);
