@@ -4,8 +4,9 @@ import type { View } from "./block-kit.ts";
 import type { Channel } from "./channel.ts";
 import type { Entry, Name } from "./controls.ts";
 import { tsOfMicros } from "./installation.ts";
-import { closeModal, type Interaction, runCommand, submitModal, useControl } from "./interactions.ts";
+import { type Interaction, runCommand, useControl } from "./interactions.ts";
 import type { Message, Metadata } from "./message.ts";
+import { closeModal, submitModal } from "./modals.ts";
 import type { User } from "./workspace.ts";
 
 export interface PostOptions {
