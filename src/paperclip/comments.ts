@@ -1,0 +1,23 @@
+import { z } from "zod";
+import type { Paperclip } from "./client.ts";
+import { instant, orNull } from "./fields.ts";
+
+const commentSchema = z.object({
+  id: z.string(),
+  body: z.string(),
+  authorAgentId: orNull(z.string()),
+  authorUserId: orNull(z.string()),
+  /** With `derivedAuthorAgentId`, marks what a local agent wrote under a user's name. */
+  createdByRunId: orNull(z.string()),
+  derivedAuthorAgentId: orNull(z.string()),
+  /** Compare with `requestIdOf`. Older releases do not keep it. */
+  clientRequestId: orNull(z.string()),
+  createdAt: instant,
+});
+
+export type Comment = z.output<typeof commentSchema>;
+
+/** Newest first. */
+export function listComments(paperclip: Paperclip, issueId: string): Promise<Comment[]> {
+  return paperclip.get(`/issues/${issueId}/comments`, z.array(commentSchema));
+}

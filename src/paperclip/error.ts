@@ -1,0 +1,26 @@
+import { type Outcome, ServiceError } from "../service-error.ts";
+
+export class PaperclipError extends ServiceError {
+  override name = "PaperclipError";
+
+  constructor(
+    request: string,
+    /** Paperclip's own words, or what went wrong on the way. Outside text. */
+    readonly reason: string,
+    outcome: Outcome,
+    /** Absent when no answer came. */
+    readonly status?: number,
+  ) {
+    super(`Paperclip's ${request} failed: ${status ? `${status} ` : ""}${reason}`, outcome);
+  }
+}
+
+export function outcomeOfStatus(status: number): Outcome {
+  // A refused key says nothing about the request, which will work once the key is replaced.
+  if (status === 401 || status === 408 || status === 429) return "not_sent";
+  return status < 500 ? "refused" : "unknown";
+}
+
+export function hasStatus(error: unknown, ...statuses: number[]): error is PaperclipError {
+  return error instanceof PaperclipError && error.status !== undefined && statuses.includes(error.status);
+}

@@ -1,0 +1,78 @@
+import pLimit from "p-limit";
+import { z } from "zod";
+import type { Paperclip } from "./client.ts";
+import { instant, orNull } from "./fields.ts";
+
+/** What a list row and a single read share. A flow that needs more extends it. */
+export const issueSchema = z.object({
+  id: z.string(),
+  companyId: z.string(),
+  identifier: z.string(),
+  title: z.string(),
+  /** Cut at 1,200 characters in a list. */
+  description: orNull(z.string()),
+  status: z.string(),
+  priority: z.string(),
+  projectId: orNull(z.string()),
+  parentId: orNull(z.string()),
+  assigneeAgentId: orNull(z.string()),
+  assigneeUserId: orNull(z.string()),
+  createdByAgentId: orNull(z.string()),
+  originRunId: orNull(z.string()),
+  hiddenAt: orNull(instant),
+  createdAt: instant,
+  updatedAt: instant,
+});
+
+export type Issue = z.output<typeof issueSchema>;
+
+const PRIORITIES = ["critical", "high", "medium", "low"];
+
+/** Lower is more urgent. */
+export function priorityRank(priority: string): number {
+  return PRIORITIES.includes(priority) ? PRIORITIES.indexOf(priority) : PRIORITIES.length;
+}
+
+export function issueUrl(paperclip: Pick<Paperclip, "url">, identifier: string): string {
+  const prefix = identifier.replace(/-\d+$/, "");
+  return `${paperclip.url}/${encodeURIComponent(prefix)}/issues/${encodeURIComponent(identifier)}`;
+}
+
+/** By id or identifier, in any company. A 404 may also mean that the key has lost its rights. */
+export function getIssue<T>(paperclip: Paperclip, id: string, schema: z.ZodType<T>): Promise<T> {
+  return paperclip.get(`/issues/${encodeURIComponent(id)}`, schema);
+}
+
+const PAGE_SIZE = 1000;
+const rowsSchema = z.array(z.unknown());
+const idSchema = z.object({ id: z.string() });
+// Paperclip answers 429 to many lists at once.
+const listing = pLimit(3);
+
+/** Every issue that fits the filter, a page at a time. A row that cannot be read is logged and left out. */
+export async function* walkIssues<T>(
+  paperclip: Paperclip,
+  companyId: string,
+  filter: Record<string, string | undefined>,
+  schema: z.ZodType<T>,
+): AsyncGenerator<T[]> {
+  let afterId: string | undefined;
+  for (;;) {
+    const query = { ...filter, limit: PAGE_SIZE, sortField: "id", sortDir: "asc", afterId };
+    const rows = await listing(() => paperclip.get(`/companies/${companyId}/issues`, rowsSchema, query));
+    const lastId = idSchema.safeParse(rows.at(-1)).data?.id;
+    // Older releases ignore paging, and send everything each time.
+    if (lastId === afterId) return;
+    yield rows.flatMap((row) => readRow(paperclip, row, schema));
+    if (rows.length !== PAGE_SIZE) return;
+    afterId = lastId;
+  }
+}
+
+function readRow<T>(paperclip: Paperclip, row: unknown, schema: z.ZodType<T>): T[] {
+  const result = schema.safeParse(row);
+  if (result.success) return [result.data];
+  const issue = idSchema.safeParse(row).data?.id;
+  paperclip.log.warn({ issue, problem: z.prettifyError(result.error) }, "An issue could not be read");
+  return [];
+}

@@ -1,0 +1,21 @@
+import { z } from "zod";
+import type { Paperclip } from "./client.ts";
+import { instant, orNull } from "./fields.ts";
+
+const projectSchema = z.object({
+  id: z.string(),
+  name: z.string(),
+  urlKey: z.string().optional(),
+  pausedAt: orNull(instant),
+  archivedAt: orNull(instant),
+  primaryWorkspace: orNull(
+    z.object({ id: z.string(), cwd: orNull(z.string()), repoUrl: orNull(z.string()) }),
+  ),
+});
+const projectsSchema = z.array(projectSchema);
+
+export type Project = z.output<typeof projectSchema>;
+
+export function listProjects(paperclip: Paperclip, companyId: string): Promise<readonly Project[]> {
+  return paperclip.getCached(`/companies/${companyId}/projects`, projectsSchema);
+}

@@ -1,0 +1,40 @@
+import { v5 as uuidV5 } from "uuid";
+import { z } from "zod";
+import type { Paperclip } from "./client.ts";
+import { orNull } from "./fields.ts";
+import { issueSchema } from "./issues.ts";
+
+const KIKI_NAMESPACE = "6f1c0b52-8d0e-4c55-9a57-3b1de2a7c9f4";
+
+/** Paperclip takes only a UUID as a comment's key. The same intent always gives the same one. */
+export function requestIdOf(intentKey: string): string {
+  return uuidV5(intentKey, KIKI_NAMESPACE);
+}
+
+const change = z.object({ from: z.unknown(), to: z.unknown() });
+
+const updatedSchema = issueSchema.extend({
+  /** What the write really changed, which shows a lost race. Older releases do not say. */
+  changes: orNull(z.record(z.string(), change)),
+  comment: orNull(z.object({ id: z.string() })),
+});
+
+export type UpdatedIssue = z.output<typeof updatedSchema>;
+
+export interface IssueUpdate {
+  status?: string;
+  assigneeAgentId?: string | null;
+  assigneeUserId?: string | null;
+  /** Any comment wakes the assignee, and reopens a closed issue. */
+  comment?: { body: string; intentKey: string };
+}
+
+/** Paperclip has no compare-and-swap: read first, then check `changes`. */
+export function updateIssue(
+  paperclip: Paperclip,
+  id: string,
+  { comment, ...fields }: IssueUpdate,
+): Promise<UpdatedIssue> {
+  const words = comment && { comment: comment.body, commentClientRequestId: requestIdOf(comment.intentKey) };
+  return paperclip.send("PATCH", `/issues/${encodeURIComponent(id)}`, { ...fields, ...words }, updatedSchema);
+}

@@ -1,0 +1,61 @@
+import { adoptMessage, type NewMessage, newestDeliveredTs } from "../../db/messages.ts";
+import { SECOND } from "../clock.ts";
+import { type CompanyContext, inTransaction } from "../context.ts";
+import { openDirectChannel } from "./channels.ts";
+import { isSlackRefusal } from "./error.ts";
+import { ownMessages } from "./own-messages.ts";
+
+/** Lanes deliver side by side, so a backup can lack a message slightly older than its newest. */
+const OVERLAP_SECONDS = 600;
+
+/**
+ * Learns of messages that Kiki posted but the database does not know, as after a restore or on an
+ * empty database, so that none is posted twice. Runs before anything else does.
+ */
+export async function adoptMessages(ctx: CompanyContext): Promise<void> {
+  const newest = await newestDeliveredTs(ctx);
+  const oldest = newest && (Number(newest) - OVERLAP_SECONDS).toFixed(6);
+  const found = await postedIn(ctx, ctx.company.channelId, oldest);
+  for (const userId of new Set([...(await ctx.roster.leads()), ...(await ctx.roster.approvers())])) {
+    try {
+      found.push(...(await postedIn(ctx, await openDirectChannel(ctx.slack.api, userId), oldest, userId)));
+    } catch (error) {
+      if (!isSlackRefusal(error)) throw error;
+    }
+  }
+  // All or nothing: a part would move `newest` past the rest.
+  const adopted = await inTransaction(ctx, async (tx) => {
+    let count = 0;
+    for (const message of found.sort((a, b) => Number(a.ts) - Number(b.ts))) {
+      if (await adoptMessage(tx, message)) count++;
+    }
+    return count;
+  });
+  if (adopted > 0) ctx.log.info({ adopted }, "Found messages of Kiki's own that the database did not know");
+}
+
+async function postedIn(
+  ctx: CompanyContext,
+  channelId: string,
+  oldest?: string,
+  userId?: string,
+): Promise<NewMessage[]> {
+  const found: NewMessage[] = [];
+  for await (const { key, groupKey, ts, contentHash, text, blocks, payload } of ownMessages(ctx, {
+    channel: channelId,
+    oldest,
+  })) {
+    const createdAt = new Date(Number(ts) * SECOND);
+    found.push({
+      key,
+      groupKey,
+      userId,
+      channelId,
+      ts,
+      contentHash,
+      content: { text, blocks, payload },
+      createdAt,
+    });
+  }
+  return found;
+}

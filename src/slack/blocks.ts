@@ -1,0 +1,101 @@
+import type { types } from "@slack/bolt";
+import type { Payload } from "../../db/schema/messages.ts";
+import { oneLine, shorten } from "../shorten.ts";
+import { fitMrkdwn } from "./text.ts";
+
+export type Block = types.KnownBlock;
+
+export interface Content {
+  /** Mrkdwn for the notification, and the whole message where there are no blocks. */
+  text: string;
+  blocks?: Block[];
+  /** Kept in the message's metadata, where it outlives the database. Any member can read it. */
+  payload?: Payload;
+}
+
+export const SECTION_LIMIT = 3000;
+export const OPEN_LINK = "open_link";
+
+export function plainText(text: string, most: number): types.PlainTextElement {
+  return { type: "plain_text", text: oneLine(text, most) || "…", emoji: false };
+}
+
+function mrkdwn(text: string, most: number): types.MrkdwnElement {
+  return { type: "mrkdwn", text: fitMrkdwn(text, most) || "…", verbatim: true };
+}
+
+/** Takes outside text as it is. */
+export function header(text: string): types.HeaderBlock {
+  return { type: "header", text: plainText(text, 150) };
+}
+
+/** Takes outside text as it is, and shows its characters with no formatting. */
+export function plainSection(text: string, most = SECTION_LIMIT): types.SectionBlock {
+  return {
+    type: "section",
+    text: { type: "plain_text", text: shorten(text.trim(), most) || "…", emoji: false },
+  };
+}
+
+/** Takes mrkdwn, as do the builders below: escape outside text first. */
+export function section(text: string, accessory?: types.SectionBlockAccessory): types.SectionBlock {
+  return { type: "section", text: mrkdwn(text, SECTION_LIMIT), ...(accessory && { accessory }) };
+}
+
+/** As few sections as hold these lines. */
+export function sections(lines: readonly string[]): types.SectionBlock[] {
+  const texts: string[] = [];
+  for (const line of lines) {
+    const last = texts.at(-1);
+    if (last !== undefined && last.length + line.length < SECTION_LIMIT)
+      texts[texts.length - 1] = `${last}\n${line}`;
+    else texts.push(line);
+  }
+  return texts.map((text) => section(text));
+}
+
+export function fields(labelled: Record<string, string>): types.SectionBlock {
+  return {
+    type: "section",
+    fields: Object.entries(labelled).map(([label, value]) => mrkdwn(`*${label}*\n${value}`, 2000)),
+  };
+}
+
+export function context(text: string): types.ContextBlock {
+  return { type: "context", elements: [mrkdwn(text, 2000)] };
+}
+
+export function actions(...elements: types.ActionsBlockElement[]): types.ActionsBlock {
+  return { type: "actions", elements };
+}
+
+export function linkButton(label: string, url: string): types.Button {
+  return { type: "button", action_id: OPEN_LINK, text: plainText(label, 75), url };
+}
+
+/** Takes its label as it is. */
+export function option(label: string, value: string): types.PlainTextOption {
+  return { text: plainText(label, 75), value };
+}
+
+/** A field of a form, whose answer comes back under `name`. */
+export function input(
+  name: string,
+  label: string,
+  element: types.InputBlockElement,
+  { optional = false }: { optional?: boolean } = {},
+): types.InputBlock {
+  return {
+    type: "input",
+    block_id: name,
+    label: plainText(label, 2000),
+    element: { ...element, action_id: name },
+    optional,
+  };
+}
+
+export function toContent(reply: string | Content): Content {
+  return typeof reply === "string"
+    ? { text: fitMrkdwn(reply, SECTION_LIMIT), blocks: sections(reply.split("\n")) }
+    : reply;
+}

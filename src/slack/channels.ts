@@ -1,0 +1,53 @@
+import { z } from "zod";
+import { UserError } from "../errors.ts";
+import { nearest } from "../nearest.ts";
+import type { SlackApi } from "./api.ts";
+
+const channelSchema = z
+  .object({
+    id: z.string(),
+    name: z.string(),
+    is_private: z.boolean().default(false),
+    is_ext_shared: z.boolean().default(false),
+    is_pending_ext_shared: z.boolean().default(false),
+  })
+  .transform((channel) => ({
+    id: channel.id,
+    name: channel.name,
+    isPrivate: channel.is_private,
+    isSharedOutside: channel.is_ext_shared || channel.is_pending_ext_shared,
+  }));
+
+export type Channel = z.output<typeof channelSchema>;
+
+/** The live channels that Kiki has been invited to. */
+export async function joinedChannels(api: SlackApi): Promise<Channel[]> {
+  const channels: Channel[] = [];
+  const args = { types: "public_channel,private_channel", exclude_archived: true };
+  for await (const page of api.pages(
+    "users.conversations",
+    args,
+    z.object({ channels: z.array(channelSchema) }),
+  )) {
+    channels.push(...page.channels);
+  }
+  return channels;
+}
+
+export function pickChannel(typed: string, joined: Channel[]): Channel {
+  const wanted = typed.replace(/^#/, "").normalize().toLowerCase();
+  const channel = joined.find(({ id, name }) => id.toLowerCase() === wanted || name.normalize() === wanted);
+  if (channel) return channel;
+  const near = nearest(
+    wanted,
+    joined.map(({ name }) => name),
+  );
+  throw new UserError(
+    `Kiki is not in a channel "${typed}". Type /invite @Kiki there${near ? `, or did you mean "#${near}"?` : ", or correct the name."}`,
+  );
+}
+
+export async function openDirectChannel(api: SlackApi, userId: string): Promise<string> {
+  const reply = z.object({ channel: z.object({ id: z.string() }) });
+  return (await api.call("conversations.open", { users: userId }, reply)).channel.id;
+}

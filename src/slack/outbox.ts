@@ -1,0 +1,86 @@
+import { createHash } from "node:crypto";
+import { addMessage, dropUnsent, reviseMessages } from "../../db/messages.ts";
+import type { CompanyContext } from "../context.ts";
+import { type Content, toContent } from "./blocks.ts";
+import { afterQuietHours } from "./quiet-hours.ts";
+
+// These functions only save. The courier delivers each key exactly once, whenever Slack lets it.
+
+/** Where a message goes: a DM, the thread under another key, or else the company's channel. */
+export type Place = { userId: string } | { threadOf: string } | "channel";
+
+function revisionOf(message: string | Content): { content: Content; contentHash: string } {
+  const content = toContent(message);
+  return {
+    content,
+    contentHash: createHash("sha256").update(JSON.stringify(content)).digest("hex").slice(0, 16),
+  };
+}
+
+async function add(
+  ctx: CompanyContext,
+  key: string,
+  message: string | Content,
+  place: Place,
+  groupKey?: string,
+): Promise<boolean> {
+  const now = ctx.now();
+  const address = place === "channel" ? { channelId: ctx.company.channelId } : place;
+  const dueAt = "userId" in address ? afterQuietHours(ctx.company, now) : now;
+  const added = await addMessage(ctx, {
+    key,
+    groupKey,
+    ...address,
+    ...revisionOf(message),
+    dueAt,
+    createdAt: now,
+  });
+  if (added) ctx.wakeCourier();
+  return added;
+}
+
+/** Posts under a key once; later calls with that key do nothing. Returns whether it was new. */
+export function postOnce(
+  ctx: CompanyContext,
+  key: string,
+  message: string | Content,
+  place: Place = "channel",
+): Promise<boolean> {
+  return add(ctx, key, message, place);
+}
+
+/** Posts under a key once, and from then on updates that message in place when its content differs. */
+export async function show(
+  ctx: CompanyContext,
+  key: string,
+  message: string | Content,
+  place: Place = "channel",
+): Promise<void> {
+  if (await add(ctx, key, message, place)) return;
+  if (await reviseMessages(ctx, { key }, revisionOf(message), ctx.now())) ctx.wakeCourier();
+}
+
+/**
+ * `show`, as a DM to each lead. DMs wait out the quiet hours, and one that cannot be delivered
+ * is stood in for by a copy in the channel.
+ */
+export async function tellLeads(ctx: CompanyContext, key: string, message: string | Content): Promise<void> {
+  const leads = await ctx.roster.leads();
+  for (const userId of leads) await add(ctx, `${key}@${userId}`, message, { userId }, key);
+  if (leads.length === 0) await add(ctx, channelCopyKey(key), message, "channel", key);
+  if (await reviseMessages(ctx, { groupKey: key }, revisionOf(message), ctx.now())) ctx.wakeCourier();
+}
+
+/** The last word on what `tellLeads` said. A lead who has not heard of it yet is not disturbed. */
+export async function closeWithLeads(
+  ctx: CompanyContext,
+  key: string,
+  message: string | Content,
+): Promise<void> {
+  await dropUnsent(ctx, key);
+  if (await reviseMessages(ctx, { groupKey: key }, revisionOf(message), ctx.now())) ctx.wakeCourier();
+}
+
+export function channelCopyKey(groupKey: string): string {
+  return `${groupKey}@channel`;
+}

@@ -1,0 +1,79 @@
+import { z } from "zod";
+import type { MessageRow } from "../../db/messages.ts";
+import type { Payload } from "../../db/schema/messages.ts";
+import type { CompanyContext } from "../context.ts";
+
+const EVENT_TYPE = "kiki_message";
+
+const metadataSchema = z.object({
+  event_type: z.literal(EVENT_TYPE),
+  event_payload: z
+    .object({
+      kiki_company: z.string(),
+      kiki_key: z.string(),
+      kiki_hash: z.string(),
+      kiki_group: z.string().optional(),
+    })
+    .catchall(z.union([z.string(), z.number(), z.boolean()])),
+});
+
+export const reactionSchema = z.object({ name: z.string(), count: z.number(), users: z.array(z.string()) });
+
+const pageSchema = z.object({
+  messages: z.array(
+    z.object({
+      ts: z.string(),
+      bot_id: z.string().nullish(),
+      user: z.string().nullish(),
+      text: z.string().default(""),
+      blocks: z.array(z.unknown()).optional(),
+      metadata: z.unknown().optional(),
+      reactions: z.array(reactionSchema).default([]),
+    }),
+  ),
+});
+
+export interface OwnMessage {
+  key: string;
+  groupKey?: string;
+  contentHash: string;
+  ts: string;
+  text: string;
+  blocks?: unknown[];
+  payload: Payload;
+  /** `users` may be cut short; `count` is exact. */
+  reactions: z.output<typeof reactionSchema>[];
+}
+
+/** What lets Kiki know a message again, even without its database. */
+export function metadataOf(row: MessageRow): z.input<typeof metadataSchema> {
+  const own = { kiki_company: row.companyId, kiki_key: row.key, kiki_hash: row.contentHash };
+  const group = row.groupKey && { kiki_group: row.groupKey };
+  return { event_type: EVENT_TYPE, event_payload: { ...row.content.payload, ...own, ...group } };
+}
+
+/** Kiki's messages for this company in a channel, newest first, or in one thread. Bounds are inclusive. */
+export async function* ownMessages(
+  { slack, company }: CompanyContext,
+  where: { channel: string; threadTs?: string; oldest?: string; latest?: string },
+): AsyncGenerator<OwnMessage> {
+  const { threadTs, ...range } = where;
+  const method = threadTs ? "conversations.replies" : "conversations.history";
+  const args = { ...range, ts: threadTs, inclusive: true, include_all_metadata: true };
+  for await (const page of slack.api.pages(method, args, pageSchema)) {
+    for (const { bot_id, user, metadata, ...message } of page.messages) {
+      // Any app can post the same metadata.
+      if (bot_id !== slack.self.botId && user !== slack.self.userId) continue;
+      const found = metadataSchema.safeParse(metadata).data?.event_payload;
+      if (found?.kiki_company !== company.id) continue;
+      const {
+        kiki_company: _,
+        kiki_key: key,
+        kiki_hash: contentHash,
+        kiki_group: groupKey,
+        ...payload
+      } = found;
+      yield { ...message, key, groupKey, contentHash, payload };
+    }
+  }
+}

@@ -1,0 +1,47 @@
+import { oneLine, shorten } from "../shorten.ts";
+
+function escapeControls(text: string): string {
+  return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+}
+
+/** Cuts mrkdwn to size without leaving half an entity, link or mention at its end. */
+export function fitMrkdwn(mrkdwn: string, most: number): string {
+  if (mrkdwn.length <= most) return mrkdwn;
+  const cut = shorten(mrkdwn, most).slice(0, -1);
+  const opened = cut.lastIndexOf("<");
+  return `${(opened > cut.lastIndexOf(">") ? cut.slice(0, opened) : cut).replace(/&\w{0,3}$/, "")}…`;
+}
+
+/** Outside text for mrkdwn, where it can neither ping nor link. At most `most` long once escaped. */
+export function escaped(text: string, most = 2900): string {
+  return fitMrkdwn(escapeControls(shorten(text, most)), most);
+}
+
+/** Like `escaped`, on one line, so that it cannot pose as a line of Kiki's. For titles and names. */
+export function inline(text: string, most = 200): string {
+  return escaped(oneLine(text, most), most);
+}
+
+/** Outside text of several lines, each marked as quoted. */
+export function quoted(text: string, most = 2900): string {
+  const lines = escaped(text.trim(), most).split(/\r\n|[\n\r\u2028\u2029]/);
+  return fitMrkdwn(lines.map((line) => `> ${line}`).join("\n"), most + 2);
+}
+
+export function link(url: string, label: string): string {
+  return `<${escapeControls(url).replaceAll("|", "%7C")}|${inline(label)}>`;
+}
+
+export function mention(userId: string): string {
+  return `<@${userId}>`;
+}
+
+/** Shown in each reader's own time zone. */
+export function dateTime(at: Date): string {
+  const fallback = `${at.toISOString().slice(0, 16).replace("T", " ")} UTC`;
+  return `<!date^${Math.floor(at.getTime() / 1000)}^{date_short_pretty} {time}|${fallback}>`;
+}
+
+export function plural(count: number, one: string, many = `${one}s`): string {
+  return `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
+}
