@@ -4,6 +4,8 @@ const endToEnd = "test/**/*.e2e.test.ts";
 
 export default defineConfig({
   test: {
+    globalSetup: ["test/sandbox/postgres-setup.ts"],
+    maxWorkers: 2,
     projects: [
       {
         test: {

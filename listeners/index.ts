@@ -1,0 +1,17 @@
+import type { App } from "@slack/bolt";
+import type { Kiki } from "../src/context.ts";
+import { listenForDirectives } from "./directives.ts";
+import { listenForMaintenance } from "./maintenance.ts";
+import { listenForOperations } from "./operations.ts";
+import { listenForProposals } from "./proposals.ts";
+import { listenForReaper } from "./reaper.ts";
+import { Router } from "./router.ts";
+
+export function listen(app: App, kiki: Kiki): void {
+  const on = new Router(app, kiki);
+  listenForReaper(on);
+  listenForProposals(on);
+  listenForMaintenance(on);
+  listenForDirectives(on);
+  listenForOperations(on);
+}

@@ -1,0 +1,65 @@
+import { PostgresBackend } from "@agendajs/postgres-backend";
+import { Agenda, type Job as AgendaJob } from "agenda";
+import type { Store } from "../db/database.ts";
+import { SECOND } from "../src/clock.ts";
+import type { CompanyContext } from "../src/context.ts";
+import type { Log } from "../src/log.ts";
+import type { Job } from "./job.ts";
+
+/** How long a killed process keeps a job from the others. A live one renews its lock. */
+const LOCK_LIFETIME = 10 * SECOND;
+
+export interface Scheduler {
+  add(ctx: CompanyContext, jobs: readonly Job[]): Promise<void>;
+  stop(): Promise<void>;
+}
+
+export async function startScheduler(store: Store, log: Log): Promise<Scheduler> {
+  const pool = store.jobPool;
+  // Replicas that boot at once would collide creating Agenda's table.
+  await store.locks.exclusive("schema", () =>
+    new PostgresBackend({ pool, disableNotifications: true }).repository.connect(),
+  );
+  // The embedded database has one owner, so any lock in it is a dead process's.
+  if (store.kind === "embedded") await pool.query("update agenda_jobs set locked_at = null");
+
+  const backend = new PostgresBackend({ pool, disableNotifications: true, ensureSchema: false });
+  const agenda = new Agenda({
+    backend,
+    processEvery: SECOND,
+    defaultLockLifetime: LOCK_LIFETIME,
+    maxConcurrency: 1000,
+  });
+  agenda.on("error", (err) => log.warn({ err }, "The scheduler could not use the database"));
+  await agenda.start();
+  const stopping = new AbortController();
+
+  async function run(ctx: CompanyContext, job: Job, turn: AgendaJob): Promise<void> {
+    const renewal = setInterval(() => turn.touch().catch(() => {}), LOCK_LIFETIME / 4);
+    try {
+      // Agenda's lock can lapse under a job that still runs; this one cannot.
+      await ctx.locks.ifFree(`job:${turn.attrs.name}`, () => job.run(ctx, stopping.signal));
+    } catch (err) {
+      if (!stopping.signal.aborted) ctx.log.warn({ err, job: job.name }, "A job failed, and will run again");
+    } finally {
+      clearInterval(renewal);
+    }
+  }
+
+  return {
+    async add(ctx, jobs) {
+      for (const job of jobs) {
+        const every = job.every(ctx.company);
+        if (every === false) continue;
+        const name = `${job.name}:${ctx.company.id}`;
+        agenda.define(name, (turn) => run(ctx, job, turn));
+        await agenda.every(every, name);
+      }
+    },
+    async stop() {
+      stopping.abort();
+      await agenda.drain({ timeout: 3 * SECOND, closeConnection: false });
+      await agenda.stop(false);
+    },
+  };
+}

@@ -1,0 +1,16 @@
+import { directiveJobs } from "./directives.ts";
+import type { Job } from "./job.ts";
+import { maintenanceJobs } from "./maintenance.ts";
+import { messageJobs } from "./messages.ts";
+import { operationJobs } from "./operations.ts";
+import { proposalJobs } from "./proposals.ts";
+import { reaperJobs } from "./reaper.ts";
+
+export const JOBS: readonly Job[] = [
+  ...messageJobs,
+  ...proposalJobs,
+  ...maintenanceJobs,
+  ...reaperJobs,
+  ...directiveJobs,
+  ...operationJobs,
+];

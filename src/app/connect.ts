@@ -1,0 +1,64 @@
+import { z } from "zod";
+import { type Environment, requireToken, secretsOf, variableError } from "../config/environment.ts";
+import { createLog, type Log } from "../log.ts";
+import { Paperclip } from "../paperclip/client.ts";
+import { listCompanies, type PaperclipCompany } from "../paperclip/companies.ts";
+import { hasStatus } from "../paperclip/error.ts";
+import { SlackApi } from "../slack/api.ts";
+import { connectSlack, type Slack } from "../slack/client.ts";
+import { isSlackRefusal } from "../slack/error.ts";
+
+export function logFor(env: Environment): Log {
+  return createLog({ level: env.KIKI_LOG_LEVEL, secrets: secretsOf(env) });
+}
+
+export function paperclipFor(env: Environment, log: Log): Paperclip {
+  return new Paperclip({ url: env.PAPERCLIP_URL, apiKey: env.PAPERCLIP_API_KEY, log });
+}
+
+/** The first call to Paperclip, at which a wrong address or key shows. */
+export async function visibleCompanies(paperclip: Paperclip): Promise<PaperclipCompany[]> {
+  try {
+    return await listCompanies(paperclip);
+  } catch (error) {
+    if (hasStatus(error, 401, 403)) {
+      throw variableError(
+        "PAPERCLIP_API_KEY",
+        `Paperclip refused access (${error.status}): the key is missing, wrong, expired or an agent's. Set a company admin's board key; "kiki init" gets one.`,
+      );
+    }
+    if (hasStatus(error, 200, 301, 302, 307, 308, 404)) {
+      throw variableError(
+        "PAPERCLIP_URL",
+        `${paperclip.url} does not answer as Paperclip does (${error.status}). Set the address at which you open Paperclip, with no path.`,
+      );
+    }
+    throw error;
+  }
+}
+
+export async function slackFor(env: Environment, log: Log): Promise<Slack> {
+  const api = new SlackApi({ token: requireToken(env, "SLACK_BOT_TOKEN"), apiUrl: env.SLACK_API_URL, log });
+  try {
+    return await connectSlack(api);
+  } catch (error) {
+    if (!isSlackRefusal(error)) throw error;
+    throw variableError(
+      "SLACK_BOT_TOKEN",
+      `Slack refused it (${error.reason}). Copy the Bot User OAuth Token from your app's OAuth & Permissions page.`,
+    );
+  }
+}
+
+export async function checkAppToken(env: Environment, log: Log): Promise<void> {
+  const api = new SlackApi({ token: requireToken(env, "SLACK_APP_TOKEN"), apiUrl: env.SLACK_API_URL, log });
+  try {
+    await api.call("apps.connections.open", {}, z.unknown());
+  } catch (error) {
+    if (!isSlackRefusal(error)) throw error;
+    throw variableError(
+      "SLACK_APP_TOKEN",
+      `Slack refused it (${error.reason}). Make an App-Level Token with the scope connections:write on your app's Basic Information page.`,
+    );
+  }
+}

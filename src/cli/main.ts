@@ -1,0 +1,30 @@
+#!/usr/bin/env node
+import { readFileSync } from "node:fs";
+import { Command } from "commander";
+import { UserError } from "../errors.ts";
+import { packageFile } from "../package-file.ts";
+import { ServiceError } from "../service-error.ts";
+import { addDataCommands } from "./data.ts";
+import { addDirectiveCommands } from "./directives.ts";
+import { addLearnCommand } from "./learn.ts";
+import { addScanCommand } from "./scan.ts";
+import { addSetUpCommands } from "./set-up.ts";
+import { addStartCommand } from "./start.ts";
+
+const { version, description } = JSON.parse(readFileSync(packageFile("package.json"), "utf8"));
+const program = new Command("kiki").description(description).version(version);
+
+addStartCommand(program);
+addScanCommand(program);
+addSetUpCommands(program);
+addLearnCommand(program);
+addDirectiveCommands(program);
+addDataCommands(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (!(error instanceof UserError || error instanceof ServiceError)) throw error;
+  // Exits at once: a start that failed may have left timers behind.
+  program.error(error.message.replace(/(?!\n)\p{Cc}/gu, " "));
+}

@@ -1,0 +1,58 @@
+import type { Kiki } from "../context.ts";
+import { nearest } from "../nearest.ts";
+import { refusalFor } from "../slack/access.ts";
+import type { Reply } from "../slack/controls.ts";
+import { inline } from "../slack/text.ts";
+import { pickCompany } from "./pick-company.ts";
+import type { Subcommand } from "./subcommand.ts";
+import { issuePrefixOf, typedWords } from "./typed-text.ts";
+
+export interface Invocation {
+  text: string;
+  userId: string;
+  channelId: string;
+  /** Turning a page runs the command again, which only a reading command may. */
+  isRepeat?: boolean;
+}
+
+export async function answerCommand(
+  kiki: Kiki,
+  subcommands: readonly Subcommand[],
+  invocation: Invocation,
+): Promise<Reply> {
+  const typed = typedWords(invocation.text);
+  const [first = "help", ...rest] = issuePrefixOf(typed[0] ?? "") ? ["status", ...typed] : typed;
+  if (first.toLowerCase() === "help") return help(subcommands, kiki.companies.length > 1);
+  const subcommand = subcommands.find(({ name }) => name === first.toLowerCase());
+  if (!subcommand) return unknown(first, subcommands);
+  if (invocation.isRepeat && subcommand.access !== "read") return "That command is not run a second time.";
+
+  const { ctx, words } = await pickCompany(kiki.companies, rest, invocation);
+  const refusal = await refusalFor(ctx, invocation.userId, subcommand.access);
+  if (refusal) return refusal;
+  const args = words.map((word) =>
+    issuePrefixOf(word) === ctx.company.issuePrefix ? word.toUpperCase() : word,
+  );
+  return subcommand.run({ ctx, userId: invocation.userId, args: args.join(" ") });
+}
+
+function help(subcommands: readonly Subcommand[], severalCompanies: boolean): Reply {
+  const lines = (reads: boolean): string[] =>
+    subcommands
+      .filter(({ access }) => (access === "read") === reads)
+      .map(({ name, takes, summary }) => `\`/kiki ${name}${takes ? ` ${takes}` : ""}\` ${summary}`);
+  return [
+    "*For everyone in the company's channel*",
+    ...lines(true),
+    "`/kiki help` This list.",
+    "*For leads and approvers*",
+    ...lines(false),
+    ...(severalCompanies ? ["Outside a company's channel, end a command with `in COMPANY`."] : []),
+  ].join("\n");
+}
+
+function unknown(word: string, subcommands: readonly Subcommand[]): Reply {
+  const near = nearest(word, [...subcommands.map(({ name }) => name), "help"]);
+  const advice = near ? `Did you mean \`/kiki ${near}\`?` : "`/kiki help` lists them.";
+  return `"${inline(word, 60)}" is not one of Kiki's commands. ${advice}`;
+}

@@ -1,0 +1,48 @@
+import type { types } from "@slack/bolt";
+import { z } from "zod";
+import { actions, type Block, type Content, context, plainText } from "../slack/blocks.ts";
+
+export const TURN_PAGE = /^turn_page:/;
+export const pageRequestSchema = z.object({ text: z.string(), page: z.int().min(1) });
+
+type PageRequest = z.output<typeof pageRequestSchema>;
+
+const BLOCKS_PER_PAGE = 45;
+const CHARACTERS_PER_PAGE = 12_000;
+
+/** One page of a long reply, with buttons to its neighbours. A short reply is returned as it is. */
+export function pageOf(content: Content, request: PageRequest): Content {
+  const pages = paginate(content.blocks ?? []);
+  if (pages.length <= 1) return content;
+  const page = Math.min(request.page, pages.length);
+  const turn = (label: string, to: number): types.Button => ({
+    type: "button",
+    action_id: `turn_page:${label}`,
+    text: plainText(label, 75),
+    value: JSON.stringify({ text: request.text.slice(0, 300), page: to }),
+  });
+  const buttons = [
+    ...(page > 1 ? [turn("Previous", page - 1)] : []),
+    ...(page < pages.length ? [turn("Next", page + 1)] : []),
+  ];
+  return {
+    text: content.text,
+    blocks: [...(pages[page - 1] ?? []), context(`Page ${page} of ${pages.length}`), actions(...buttons)],
+  };
+}
+
+function paginate(blocks: Block[]): Block[][] {
+  const pages: Block[][] = [];
+  let room = 0;
+  for (const block of blocks) {
+    const size = JSON.stringify(block).length;
+    const page = pages.at(-1);
+    if (page && page.length < BLOCKS_PER_PAGE && size <= room) page.push(block);
+    else {
+      pages.push([block]);
+      room = CHARACTERS_PER_PAGE;
+    }
+    room -= size;
+  }
+  return pages;
+}

@@ -1,0 +1,19 @@
+import type { CompanyContext } from "../context.ts";
+import type { Access, Reply } from "../slack/controls.ts";
+
+export interface CommandRequest {
+  ctx: CompanyContext;
+  userId: string;
+  /** What followed the subcommand, without Slack's formatting, and with an issue's link as its identifier. */
+  args: string;
+}
+
+/** One word after `/kiki`. Its reply is paged, so it may have any number of blocks. */
+export interface Subcommand {
+  name: string;
+  /** Its arguments as help shows them, such as "[ISSUE]". */
+  takes?: string;
+  summary: string;
+  access: Access;
+  run(request: CommandRequest): Promise<Reply>;
+}

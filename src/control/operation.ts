@@ -1,0 +1,22 @@
+import type { z } from "zod";
+import type { Store } from "../../db/database.ts";
+import type { Kiki } from "../context.ts";
+import type { Log } from "../log.ts";
+
+/** The process that has the database open: the bot, or else the command itself. */
+export interface Host {
+  store: Store;
+  log: Log;
+  /** Needs the settings and Slack, which `store` alone does not. */
+  kiki(): Promise<Kiki>;
+}
+
+/** Something that a command needs done on stored state. Its input and output travel as JSON. */
+export interface Operation<Input, Output> {
+  name: string;
+  input: z.ZodType<Input>;
+  output: z.ZodType<Output>;
+  run(host: Host, input: Input): Promise<Output>;
+}
+
+export type AnyOperation = Operation<unknown, unknown>;
