@@ -44,4 +44,10 @@ it("has a lasting key and a signed-in user in authenticated mode", async ({ onTe
   await expect(cli("GET", "/cli-auth/me")).rejects.toMatchObject({ status: 401 });
   await paperclip.user?.approveChallenge(challenge.approvalUrl);
   expect(await cli("GET", "/cli-auth/me")).toMatchObject({ companyIds: [company.id] });
+
+  const unwanted = await stranger("POST", "/cli-auth/challenges", { command: "kiki init" });
+  await paperclip.user?.cancelChallenge(unwanted.approvalPath);
+  expect(await stranger("GET", `${unwanted.pollPath}?token=${unwanted.token}`)).toMatchObject({
+    status: "cancelled",
+  });
 });
