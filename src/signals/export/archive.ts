@@ -1,0 +1,86 @@
+import { readdir, readFile, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { crc32 } from "node:zlib";
+import yauzl from "yauzl";
+import { errorText, UserError } from "../../errors.ts";
+import { limits, overLimit } from "./limits.ts";
+
+export interface ArchiveFile {
+  /** With forward slashes, from the top of the archive. */
+  path: string;
+  bytes: number;
+  read: () => Promise<Buffer>;
+}
+
+/** The JSON files of a ZIP or a folder. Nothing is written to disk. */
+export interface Archive {
+  files: ArchiveFile[];
+  close: () => void;
+}
+
+const utf8Flag = 0x800;
+const clutter = /(?:^|\/)(?:__MACOSX(?:\/|$)|\.[^./])/;
+const isWanted = (path: string): boolean => /\.json$/i.test(path) && !clutter.test(path);
+
+async function readEntry(zip: yauzl.ZipFile, entry: yauzl.Entry): Promise<Buffer> {
+  const bytes = await buffer(await zip.openReadStreamPromise(entry));
+  if (crc32(bytes) !== entry.crc32) throw new Error("its checksum is wrong");
+  return bytes;
+}
+
+async function openZip(location: string): Promise<Archive> {
+  const zip = await yauzl.openPromise(location, { autoClose: false, decodeStrings: false });
+  try {
+    if (zip.entryCount > limits.files) throw overLimit(location, "files");
+    const files: ArchiveFile[] = [];
+    for await (const entry of zip.eachEntry()) {
+      // Slack writes names in UTF-8 without setting the flag that says so.
+      const path = yauzl.getFileNameLowLevel(utf8Flag, entry.fileNameRaw, entry.extraFields, false);
+      if (!isWanted(path)) continue;
+      if (entry.isEncrypted())
+        throw new UserError(`${location} has a password. Unpack it, and give the folder.`);
+      files.push({ path, bytes: entry.uncompressedSize, read: () => readEntry(zip, entry) });
+    }
+    return { files, close: () => zip.close() };
+  } catch (error) {
+    zip.close();
+    throw error;
+  }
+}
+
+async function openFolder(location: string): Promise<Archive> {
+  const files: ArchiveFile[] = [];
+  const folders = [""];
+  let entries = 0;
+  for (const folder of folders) {
+    const listing = await readdir(join(location, folder), { withFileTypes: true });
+    entries += listing.length;
+    if (entries > limits.files) throw overLimit(location, "files");
+    for (const entry of listing) {
+      const path = folder + entry.name;
+      const file = join(location, path);
+      if (entry.isDirectory() && !clutter.test(path)) folders.push(`${path}/`);
+      const stats = isWanted(path) ? await stat(file).catch(() => undefined) : undefined;
+      if (stats?.isFile()) files.push({ path, bytes: stats.size, read: () => readFile(file) });
+    }
+  }
+  return { files, close: () => {} };
+}
+
+export async function openArchive(location: string): Promise<Archive> {
+  try {
+    const stats = await stat(location);
+    if (stats.isDirectory()) return await openFolder(location);
+    if (!stats.isFile()) throw new Error("not a file");
+    return await openZip(location);
+  } catch (error) {
+    if (error instanceof UserError) throw error;
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === "ENOENT") throw new UserError(`${location}: there is no such file or folder.`);
+    if (code) throw new UserError(`${location} cannot be read: ${errorText(error)}.`);
+    throw new UserError(
+      `${location} is not a Slack export: it is neither a folder nor a complete ZIP. Give the ZIP that Slack made, or the folder unpacked from it.`,
+    );
+  }
+}

@@ -1,0 +1,100 @@
+import { UserError } from "../../errors.ts";
+import { nearest } from "../../nearest.ts";
+import { oneLine } from "../../shorten.ts";
+import { type Channel, comparableName, isCalled, mayRead } from "../channel-rules.ts";
+import { Collector } from "../collector.ts";
+import type { Findings } from "../findings.ts";
+import { Lexicon } from "../text/lexicon.ts";
+import { type ArchiveFile, openArchive } from "./archive.ts";
+import { exportedChannels } from "./channels.ts";
+import { findLayout } from "./layout.ts";
+import { limits, overLimit } from "./limits.ts";
+import { readRecords } from "./records.ts";
+import { exportedAuthors } from "./users.ts";
+
+export interface ExportOptions {
+  /** Names or ids. Default: every public channel. */
+  channels?: readonly string[];
+  /** Default: the one that most of the authors are in. */
+  timezone?: string;
+  onProgress?: (bytesRead: number, bytesInAll: number) => void;
+}
+
+function requireKnown(named: readonly string[], channels: readonly Channel[]): void {
+  const missing = named.find((name) => !channels.some((channel) => isCalled(channel, name)));
+  if (missing === undefined) return;
+  const near = nearest(
+    comparableName(missing),
+    channels.map(({ name }) => name),
+  );
+  const hint = near ? `Did you mean "#${oneLine(near, 80)}"?` : "Direct messages are never read.";
+  throw new UserError(`The export has no channel "${missing}". ${hint}`);
+}
+
+function requireWithinLimit(files: readonly ArchiveFile[]): void {
+  const huge = files.find(({ bytes }) => bytes > limits.bytesPerFile);
+  if (huge) throw overLimit(oneLine(huge.path, 200), "bytesPerFile");
+}
+
+/** Unpacks the next file while the caller works on this one. */
+async function* readAhead(files: readonly ArchiveFile[]): AsyncGenerator<[ArchiveFile, unknown[] | string]> {
+  let next: Promise<unknown[] | string> | undefined;
+  for (const [index, file] of files.entries()) {
+    const current = next ?? readRecords(file);
+    const following = files[index + 1];
+    next = following && readRecords(following);
+    yield [file, await current];
+  }
+}
+
+function collectDay(
+  collector: Collector,
+  channel: Channel,
+  { path }: ArchiveFile,
+  records: unknown[] | string,
+): void {
+  if (typeof records === "string") {
+    collector.drop("damaged");
+    collector.report(path, records);
+    return;
+  }
+  if (collector.read + records.length > limits.messages) throw overLimit("The export", "messages");
+  for (const [index, record] of records.entries()) {
+    if (collector.add(channel, record) === "damaged")
+      collector.report(`${path}, record ${index + 1}`, "is not a message");
+  }
+}
+
+/** Learns from a Slack export, a ZIP or a folder, one day file at a time. */
+export async function collectExport(location: string, options: ExportOptions = {}): Promise<Findings> {
+  const archive = await openArchive(location);
+  try {
+    const layout = findLayout(location, archive.files);
+    requireWithinLimit(
+      layout.lists("users.json", "org_users.json", "channels.json", "groups.json", "dms.json", "mpims.json"),
+    );
+    const problems: Findings["problems"] = [];
+    const all = await exportedChannels(layout, problems);
+    requireKnown(options.channels ?? [], [...all.keys()]);
+    const channels = [...all].filter(([channel]) => mayRead(channel, options.channels));
+    const days = channels.flatMap(([, files]) => files);
+    const bytesInAll = days.reduce((sum, { bytes }) => sum + bytes, 0);
+    requireWithinLimit(days);
+    if (bytesInAll > limits.bytes) throw overLimit(location, "bytes");
+
+    const collector = new Collector(await exportedAuthors(layout, problems), await Lexicon.load());
+    for (const { where, why } of problems) collector.report(where, why);
+    let bytesRead = 0;
+    for (const [channel, files] of channels) {
+      for await (const [file, records] of readAhead(files)) {
+        collectDay(collector, channel, file, records);
+        bytesRead += file.bytes;
+        options.onProgress?.(bytesRead, bytesInAll);
+      }
+      collector.finish(channel);
+    }
+    return await collector.findings(options.timezone);
+  } finally {
+    archive.close();
+  }
+}

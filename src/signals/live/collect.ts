@@ -1,0 +1,130 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { z } from "zod";
+import {
+  forgetOtherChannels,
+  forgetThreads,
+  type StoredThread,
+  signalSalt,
+  storedThreads,
+} from "../../../db/signals.ts";
+import type { Slack } from "../../slack/client.ts";
+import { userSchema } from "../../slack/people.ts";
+import { Authors, type User } from "../authors.ts";
+import { Collector } from "../collector.ts";
+import { messageSchema, slackTs } from "../filter.ts";
+import type { Findings } from "../findings.ts";
+import { Lexicon } from "../text/lexicon.ts";
+import { type LiveChannel, listSignalChannels } from "./channels.ts";
+import { disguise } from "./disguise.ts";
+import { historyPageSchema, windowStart } from "./history.ts";
+import { currentDigest, readThread, replayThread, type SignalContext, type Thread } from "./threads.ts";
+
+interface LiveOptions {
+  signal?: AbortSignal;
+  /** Called after each page or thread that came from Slack. */
+  onProgress?: () => void | Promise<void>;
+}
+
+interface Run {
+  context: SignalContext;
+  collector: Collector;
+  salt: string;
+  progressed: () => Promise<void>;
+}
+
+async function liveAuthors(
+  { api, self }: Slack,
+  salt: string,
+  progressed: Run["progressed"],
+): Promise<Authors> {
+  const users: User[] = [];
+  for await (const page of api.pages(
+    "users.list",
+    { limit: 999 },
+    z.object({ members: z.array(userSchema) }),
+  )) {
+    users.push(...page.members);
+    await progressed();
+  }
+  const ids = new Set([self.teamId, self.enterpriseId ?? self.teamId]);
+  return new Authors(users, { ids, kikiUserId: self.userId }, (id) => disguise(salt, id));
+}
+
+/** The whole window is listed on every run: only a thread's first message shows that it has a new reply. */
+async function readPosts({ context, collector, progressed }: Run, channel: LiveChannel): Promise<Thread[]> {
+  const threads = new Map<string, Thread>();
+  const args = { channel: channel.id, oldest: windowStart(context), limit: 999 };
+  for await (const page of context.slack.api.pages("conversations.history", args, historyPageSchema)) {
+    for (const record of page.messages) {
+      collector.add(channel, record);
+      const message = messageSchema.safeParse(record).data;
+      if (!message?.reply_count) continue;
+      const ts = slackTs(message.ts);
+      threads.set(ts, {
+        channel,
+        ts,
+        replyCount: message.reply_count,
+        latestReply: message.latest_reply ?? ts,
+      });
+    }
+    await progressed();
+  }
+  return [...threads.values()];
+}
+
+async function readReplies(
+  run: Run,
+  channel: LiveChannel,
+  threads: Thread[],
+  words: Map<string, string>,
+): Promise<void> {
+  const { context, collector, salt } = run;
+  const outdated = new Map<string, StoredThread>();
+  for await (const rows of storedThreads(context, channel.id)) {
+    for (const row of rows) outdated.set(row.ts, row);
+    await nextTurn();
+  }
+  for (const thread of threads) {
+    const digest = currentDigest(thread, outdated.get(thread.ts), context.now());
+    if (digest) replayThread(collector, thread, digest, words);
+    if (digest || (await readThread(context, collector, thread, salt))) outdated.delete(thread.ts);
+    await (digest ? nextTurn() : run.progressed());
+  }
+  await forgetThreads(context, channel.id, [...outdated.keys()]);
+}
+
+/** Stored replies hold disguised words. The posts, which are read anew each time, tell what they are. */
+async function undisguised({ collector, salt }: Run): Promise<Map<string, string>> {
+  const words = new Map<string, string>();
+  for (const word of collector.termsSoFar()) {
+    if (words.set(disguise(salt, word), word).size % 2000 === 0) await nextTurn();
+  }
+  return words;
+}
+
+/**
+ * Learns from the company's channels. Each thread is stored as soon as it is read, so a run that fails
+ * or is stopped loses no work. It throws rather than return findings from part of the history.
+ */
+export async function collectLive(context: SignalContext, options: LiveOptions = {}): Promise<Findings> {
+  const progressed = async (): Promise<void> => {
+    await options.onProgress?.();
+    options.signal?.throwIfAborted();
+  };
+  const { channels, problems } = await listSignalChannels(context);
+  await forgetOtherChannels(
+    context,
+    channels.map(({ id }) => id),
+  );
+  if (channels.length === 0) return { read: 0, kept: 0, dropped: {}, patterns: [], rules: [], problems };
+
+  const salt = await signalSalt(context);
+  const collector = new Collector(await liveAuthors(context.slack, salt, progressed), await Lexicon.load());
+  for (const { where, why } of problems) collector.report(where, why);
+  const run = { context, collector, salt, progressed };
+  const threads = new Map<LiveChannel, Thread[]>();
+  for (const channel of channels) threads.set(channel, await readPosts(run, channel));
+  const words = await undisguised(run);
+  for (const [channel, itsThreads] of threads) await readReplies(run, channel, itsThreads, words);
+  return collector.findings(context.company.timezone);
+}

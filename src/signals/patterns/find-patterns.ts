@@ -1,0 +1,55 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Authors } from "../authors.ts";
+import type { Pattern } from "../findings.ts";
+import type { Observation } from "../observation.ts";
+import type { Lexicon } from "../text/lexicon.ts";
+import { approvalEmoji } from "./approval-emoji.ts";
+import { channelTopics } from "./channel-topics.ts";
+import { responseTime, threadUse } from "./conversation.ts";
+import { glossary } from "./glossary.ts";
+import type { LanguageSample } from "./language.ts";
+import { schedulePatterns } from "./schedule.ts";
+import { messageStyle } from "./style.ts";
+import { usableTerms } from "./terms.ts";
+import { tools } from "./tools.ts";
+import type { Vocabulary } from "./vocabulary.ts";
+
+interface Material {
+  /** Each channel's messages, oldest first. */
+  channels: Observation[][];
+  vocabularies: Vocabulary[];
+  sample: LanguageSample;
+  authors: Authors;
+  lexicon: Lexicon;
+  timezone: string | undefined;
+  newest: number;
+}
+
+/** Gives the event loop a turn after each pass over the messages. */
+async function inTurn<T>(pass: () => T): Promise<T> {
+  await nextTurn();
+  return pass();
+}
+
+export async function findPatterns(material: Material): Promise<Pattern[]> {
+  const { channels, vocabularies, authors, lexicon, newest } = material;
+  const messages = ([] as Observation[]).concat(...channels);
+  const people = new Set<string>();
+  for (const { author } of messages) people.add(author);
+  const timezone = material.timezone ?? authors.commonTimezone(people) ?? "UTC";
+  const language = await material.sample.pattern();
+  const terms = await inTurn(() => usableTerms(vocabularies, authors, lexicon));
+  const mayName = (channel: string): boolean => !channel.split(/[_.-]/).some((part) => authors.isName(part));
+  const patterns = [
+    ...(await inTurn(() => schedulePatterns(messages, timezone))),
+    language,
+    await inTurn(() => messageStyle(messages)),
+    await inTurn(() => threadUse(channels)),
+    await inTurn(() => responseTime(channels)),
+    await inTurn(() => approvalEmoji(messages, authors)),
+    await inTurn(() => tools(messages, newest)),
+    await inTurn(() => glossary(terms, { lexicon, language: language?.value, newest, mayName })),
+    await inTurn(() => channelTopics(vocabularies, terms, { newest, mayName })),
+  ];
+  return patterns.filter((pattern) => pattern !== undefined);
+}

@@ -1,0 +1,54 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { PatternOf } from "../findings.ts";
+import type { Observation } from "../observation.ts";
+import { minMessages, minPeople } from "./evidence.ts";
+import { Poll } from "./poll.ts";
+
+interface Sample {
+  rank: number;
+  at: number;
+  text: string;
+}
+
+const perPerson = 40;
+const inAll = 4000;
+
+/** Scatters timestamps, so that the sample is the same in whatever order messages are read. */
+function rankOf(at: number): number {
+  const mixed = Math.imul(Math.floor(at) ^ Math.round((at % 1) * 1e6), 0x9e3779b1);
+  return Math.imul(mixed ^ (mixed >>> 15), 0x85ebca6b) >>> 1;
+}
+
+/** Holds a few of each person's messages in memory, since detecting a language is slow. */
+export class LanguageSample {
+  private readonly samples = new Map<string, Sample[]>();
+
+  add({ author, at, wordCount }: Observation, prose: string): void {
+    if (wordCount < 3) return;
+    const rank = rankOf(at);
+    const own = this.samples.get(author) ?? [];
+    if (rank >= (own[perPerson - 1]?.rank ?? Infinity)) return;
+    own.push({ rank, at, text: prose.slice(0, 200) });
+    this.samples.set(author, own.sort((a, b) => a.rank - b.rank).slice(0, perPerson));
+  }
+
+  async pattern(): Promise<PatternOf<"language"> | undefined> {
+    if (this.samples.size < minPeople || [...this.samples.values()].flat().length < minMessages)
+      return undefined;
+    const { eld } = await import("eld/extrasmall");
+    const poll = new Poll<string>();
+    const each = Math.ceil(inAll / this.samples.size);
+    for (const [author, own] of this.samples) {
+      for (const { at, text } of own.slice(0, each)) {
+        const detected = eld.detect(text);
+        poll.add({ author, at }, detected.isReliable() ? detected.language : "");
+      }
+      await nextTurn();
+    }
+    const [language] = poll.shares().keys();
+    const agreed = language && poll.agreement((option) => option === language, 0.7);
+    return agreed
+      ? { kind: "language", value: language, support: agreed.support, period: agreed.period }
+      : undefined;
+  }
+}

@@ -1,0 +1,44 @@
+import { anyOf, type Grammar, pattern } from "./grammar.ts";
+
+// After "always" or "never", these tell a story, a feeling or a complaint.
+const notAnAction = anyOf(`
+  (?!need\\b|embed\\b|feed\\b|seed\\b|proceed\\b|exceed\\b)\\w+ed (?!ping\\b|bring\\b)\\w+ing \\w+[^s]s been had got gotten did done was were
+  saw seen heard thought knew known made went gone came found felt took gave said sent met ran built wrote kept paid
+  understood forgot mind again ever_again know seem end_up forget(?!_to) get(?!_(?:a|an|two|approval|sign)) have(?!_to|_a|_two|_someone)
+  see hear think feel learn love like hate wonder want struggle lose miss fail run_into run_out hit care worry bother
+  happy glad good great nice fun welcome a an the so too very such on in at with this that there here one really
+  be_(?:a|an|the) say_never understand remember(?!_to) expect mean believe agree hesitate panic work talk_about
+`);
+const action = String.raw`(?:ever,? )?(?!${notAnAction}\b)[a-z]+`;
+const weekday = "(?:mon|tues|wednes|thurs|fri|satur|sun)day";
+const participle = anyOf(
+  "\\w+ed \\w+en kept run sent set done made built put read paid green in on under behind",
+);
+
+export const english: Grammar = {
+  norms: [
+    pattern`(?:^|, |\bplease |\bpls )(?:always|never) ${action} \S`,
+    pattern`\b(?:we|everyone|everybody) (?:should |must |need to |have to |will )?(?:always|never) ${action} \S`,
+    pattern`\b(?:must|should|shall) (?:always|never) (?!have\b|happen|be (?:a|an|the)\b)\w+ \S`,
+    pattern`\b(?:must(?: not|n't)?) (?:be ${participle}|have (?:a|an|at least|two|tests)|(?!be\b|have\b|say\b|admit\b|not\b|[a-z]+ed\b)[a-z]+)\b`,
+    pattern`^(?:all|every|each|any) [^,]{2,60} (?:should|needs?|requires?|ha(?:s|ve) to|gets?|go(?:es)? through) \S`,
+    pattern`\b(?:is|are) (?:not allowed|not permitted|forbidden|prohibited|mandatory|off[ -]limits)\b|\b(?:is|are)n't allowed\b`,
+    pattern`^(?:(?:our|the|team|house|golden|new) ){0,2}(?:rule|policy|convention)(?: of thumb| here)?(?::| is\b:? (?:that|to|no|never|always|we)\b)`,
+    pattern`^(?:from now on|going forward|as a rule),? (?!with\b)\S+ \S`,
+    pattern`^(?:please )?no [a-z]+(?: [a-z]+){0,3} (?:without|on ${weekday}s|on weekends|after \d)`,
+    pattern`^(?:nobody|no one|nothing) [a-z]+s\b.{0,50} without `,
+  ],
+  whenScoped: [
+    pattern`^(?:please,? |pls )?(?:don't|dont|do not) ${action} \S`,
+    pattern`\bwe (?:don't|dont|do not) (?!need\b|have\b|get\b)${action} \S`,
+    pattern`\bwe (?:only|require) ${action} \S`,
+    pattern`^(?:please )?(?:make sure|remember to|be sure to|only [a-z]+ (?:to|on|after|from)) `,
+    pattern`^[a-z ]{0,30}s (?:need|require|should|have to) `,
+  ],
+  scope: pattern`\b(?:${weekday}s|on (?:a )?friday|weekends|without|unless|ever|directly|whenever|every time|before (?:[a-z]+ing|you|every|each|any|merge)|(?:in|to|on|into) (?:prod|production|main|master|slack|public|git|logs|the repo)|after (?:\d|hours)|secrets|passwords|credentials|(?:customer|personal|user) data|approvals)`,
+  unless: pattern`\b${anyOf(`
+    i i'm i'd i'll i've im my me he she they his her today tonight tomorrow yesterday right_now yet this_(?:time|week|morning|afternoon|one|pr)
+    for_now anymore maybe perhaps probably apparently hopefully wish would could might said says used_to lol lmao haha jk kidding
+    was were why how_come
+  `)}\b|^(?:it|this|that|these|those|there|something|someone|somebody|you must be|(?:do|does|did|should|must|can|shall|are|is) (?:we|you|all|every|it))\b`,
+};

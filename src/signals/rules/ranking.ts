@@ -1,0 +1,68 @@
+import type { Channel } from "../channel-rules.ts";
+import { type Message, slackTs } from "../filter.ts";
+import type { RuleCandidate } from "../findings.ts";
+import type { Observation } from "../observation.ts";
+import { endorses, objects } from "../reactions.ts";
+import { ruleKey } from "./key.ts";
+
+interface Statement {
+  text: string;
+  source: RuleCandidate["source"];
+  observation: Observation;
+}
+
+const most = 100;
+const halfLifeSeconds = 180 * 86_400;
+
+function reactors(statements: readonly Statement[], meant: (emoji: string) => boolean): number {
+  const reactions = statements.flatMap(({ observation }) => observation.reactions ?? []);
+  return new Set(reactions.filter(({ emoji }) => meant(emoji)).map(({ author }) => author)).size;
+}
+
+function candidate(key: string, statements: Statement[], newest: number): RuleCandidate | undefined {
+  const [best] = statements
+    .map((statement) => ({ ...statement, endorsements: reactors([statement], endorses) }))
+    .sort(
+      (a, b) =>
+        Number(a.source.private) - Number(b.source.private) ||
+        b.endorsements - a.endorsements ||
+        b.observation.at - a.observation.at,
+    );
+  const people = new Set(statements.map(({ observation }) => observation.author)).size;
+  const endorsements = reactors(statements, endorses);
+  const last = statements.reduce((latest, { observation }) => Math.max(latest, observation.at), 0);
+  // Saying it again adds less than one more person saying it, however often.
+  const repetition = 1.5 * (1 - people / statements.length);
+  const weight = 2 * people - 1 + repetition + endorsements - reactors(statements, objects);
+  if (!best || weight <= 0) return undefined;
+  const score = Math.round(100 * weight * 0.5 ** ((newest - last) / halfLifeSeconds)) / 100;
+  const support = { people, messages: statements.length, endorsements };
+  return { text: best.text, key, score, support, source: best.source };
+}
+
+/** Gathers the statements of each norm, and ranks norms by who said them, who agreed, and how lately. */
+export class RuleRanking {
+  private readonly statements = new Map<string, Statement[]>();
+
+  add(text: string, channel: Channel, message: Message, observation: Observation): void {
+    const key = ruleKey(text);
+    const earlier = this.statements.get(key) ?? [];
+    if (earlier.at(-1)?.observation === observation) return;
+    const source = {
+      ...(channel.id && { channelId: channel.id }),
+      channel: channel.name,
+      ts: slackTs(message.ts),
+      ...(observation.thread !== 0 && { threadTs: slackTs(message.thread_ts ?? message.ts) }),
+      private: channel.private,
+    };
+    earlier.push({ text, source, observation });
+    this.statements.set(key, earlier);
+  }
+
+  best(newest: number): RuleCandidate[] {
+    return [...this.statements]
+      .flatMap(([key, statements]) => candidate(key, statements, newest) ?? [])
+      .sort((a, b) => b.score - a.score || (a.key < b.key ? -1 : 1))
+      .slice(0, most);
+  }
+}

@@ -1,0 +1,45 @@
+import { redact } from "./redact.ts";
+
+export const someone = "@someone";
+
+const codeBlock = /```[\s\S]*?(?:```|$)/g;
+const quotation = /^(?:&gt;|>){3}[\s\S]*|^ {0,3}(?:&gt;|>).*/gm;
+const inlineCode = /`[^`\n]+`/g;
+const reference = /<([^<>|]*)(?:\|([^<>]*))?>/g;
+export const emojiCode = /:(?:[a-z+-][a-z\d_+-]{0,40}|100):/g;
+// Control and direction characters can hide text from the person who reviews it.
+const invisible = /(?![\n\t\u200d])[\p{Cc}\p{Cf}]/gu;
+const entities: Record<string, string> = { "&lt;": "<", "&gt;": ">", "&amp;": "&" };
+
+/** A message without what its author only quoted or pasted. */
+export function ownWords(markup: string): string {
+  return markup.replace(codeBlock, "\n").replace(quotation, "");
+}
+
+function spellOut(_whole: string, target: string, label: string | undefined): string {
+  if (target.startsWith("@")) return someone;
+  if (target.startsWith("#")) return `#${label || "channel"}`;
+  if (target.startsWith("!")) return label ?? `@${target.slice(1).split("^")[0]}`;
+  if (/^(?:mailto|tel):/.test(target)) return "[redacted]";
+  // A link's query often holds a signature or a password.
+  const address = target.split(/[?#]/)[0] ?? "";
+  return label && !target.includes(label) ? `${label} (${address})` : address;
+}
+
+/** Slack's markup as redacted text that names nobody by id. */
+export function plainText(markup: string): string {
+  const text = markup
+    .replace(invisible, "")
+    .replace(reference, spellOut)
+    .replace(/&(?:lt|gt|amp);/g, (entity) => entities[entity] ?? entity);
+  return redact(text);
+}
+
+/** Only the author's sentences: no code, quotations, links, mentions, emoji or secrets. */
+export function prose(markup: string): string {
+  if (!/[`<>&:]/.test(markup)) return redact(markup, " ");
+  const text = ownWords(markup)
+    .replace(reference, " ")
+    .replace(/&(?:lt|gt|amp);/g, " ");
+  return redact(text, " ").replace(inlineCode, " ").replace(emojiCode, " ");
+}
