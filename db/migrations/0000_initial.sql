@@ -37,6 +37,21 @@ CREATE TABLE "kiki"."messages" (
 	CONSTRAINT "messages_company_id_key_pk" PRIMARY KEY("company_id","key")
 );
 --> statement-breakpoint
+CREATE TABLE "kiki"."signal_salts" (
+	"company_id" text PRIMARY KEY NOT NULL,
+	"salt" text NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "kiki"."signal_threads" (
+	"company_id" text NOT NULL,
+	"channel_id" text NOT NULL,
+	"ts" text NOT NULL,
+	"version" text NOT NULL,
+	"read_at" timestamp (3) with time zone NOT NULL,
+	"digest" json NOT NULL,
+	CONSTRAINT "signal_threads_company_id_channel_id_ts_pk" PRIMARY KEY("company_id","channel_id","ts")
+);
+--> statement-breakpoint
 CREATE INDEX "audit_entries_issue" ON "kiki"."audit_entries" USING btree ("company_id","issue");--> statement-breakpoint
 CREATE INDEX "audit_entries_at" ON "kiki"."audit_entries" USING btree ("company_id","at");--> statement-breakpoint
 CREATE INDEX "messages_due" ON "kiki"."messages" USING btree ("company_id","due_at") WHERE "kiki"."messages"."due_at" is not null;--> statement-breakpoint
