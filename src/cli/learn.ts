@@ -1,0 +1,22 @@
+import type { Command } from "commander";
+
+export interface LearnOptions {
+  export: string;
+  json?: boolean;
+  channel?: string[];
+  timezone?: string;
+}
+
+export function addLearnCommand(program: Command): void {
+  program
+    .command("learn")
+    .description("learn how a team works from a Slack export")
+    .requiredOption("--export <zip-or-dir>", "the export, packed or unpacked")
+    .option("--json", "print the findings as JSON")
+    .option("--channel <names...>", "read only these channels; a private one is read only if named")
+    .option("--timezone <zone>", "for hours and days (default: that of most authors)")
+    .action(async (options: LearnOptions) => {
+      const { learn } = await import("./learn-export.ts");
+      await learn(options);
+    });
+}
