@@ -1,0 +1,169 @@
+import { afterAll, describe, it, type TestContext } from "vitest";
+import { Locks } from "../../db/locks.ts";
+import { DAY, MINUTE } from "../../src/clock.ts";
+import { inTransaction } from "../../src/context.ts";
+import { adoptMessages } from "../../src/slack/adopt-messages.ts";
+import { Courier } from "../../src/slack/courier.ts";
+import { closeWithLeads, postOnce, show, tellLeads } from "../../src/slack/outbox.ts";
+import { type Message, referencesOf, startSlack } from "../sandbox/slack/index.ts";
+import { testContext } from "../support/context.ts";
+import { openTestStore } from "../support/database.ts";
+
+const [store, emptyStore] = await Promise.all([openTestStore(), openTestStore()]);
+afterAll(() => Promise.all([store.close(), emptyStore.close()]));
+
+const texts = (messages: Message[]) => messages.map(({ text }) => text);
+
+async function setUp({ onTestFinished }: TestContext, more = {}) {
+  const slack = await startSlack();
+  onTestFinished(() => slack.stop());
+  const [lead, other] = [slack.addUser(), slack.addUser()];
+  const channel = slack.addChannel({ members: [lead] });
+  const settings = { channel: channel.id, leads: [lead.id, other.id], ...more };
+  const kiki = await testContext({ store, slack, settings, timeout: 5000 });
+  async function deliverFor(minutes: number) {
+    for (let minute = 0; minute < minutes; minute++) {
+      await kiki.deliver();
+      kiki.advance(MINUTE);
+    }
+  }
+  return { ...kiki, slack, lead, other, channel, settings, deliverFor };
+}
+
+describe.concurrent("the outbox", () => {
+  it("posts once, and updates only when the content differs", async (t) => {
+    const { ctx, deliver, channel, slack } = await setUp(t);
+    for (const text of ["first", "first", "second", "second"]) {
+      await show(ctx, "card", text);
+      await postOnce(ctx, "reply", `about ${text}`, { threadOf: "card" });
+      await deliver();
+    }
+    t.expect(texts(channel.messages())).toEqual(["second"]);
+    t.expect(texts(slack.thread(channel.messages()[0] as Message))).toEqual(["about first"]);
+    t.expect(slack.callsTo("chat.update")).toHaveLength(1);
+    t.expect(slack.refusals).toEqual([]);
+  });
+
+  it.for(["500", "429", "hang", "reset", "lost-reply", "500-after-write"] as const)(
+    "posts exactly once through a %s",
+    async (fault, t) => {
+      const { ctx, deliverFor, channel, slack } = await setUp(t);
+      const injected = slack.faults.add("chat.postMessage", fault);
+      await show(ctx, "card", "the card");
+      await deliverFor(4);
+      t.expect(injected.hits).toBe(1);
+      t.expect(texts(channel.messages())).toEqual(["the card"]);
+    },
+  );
+
+  it("does not post again while it cannot look, and then shows the newest content", async (t) => {
+    const { ctx, deliverFor, channel, slack } = await setUp(t);
+    slack.faults.add("chat.postMessage", "lost-reply");
+    const blind = slack.faults.add("conversations.history", "500", { times: Number.POSITIVE_INFINITY });
+    await show(ctx, "card", "old");
+    await deliverFor(4);
+    await show(ctx, "card", "new");
+    blind.clear();
+    await deliverFor(2);
+    t.expect(texts(channel.messages())).toEqual(["new"]);
+  });
+
+  it("is not fooled by another app's message with its metadata", async (t) => {
+    const { ctx, deliverFor, channel, slack, lead } = await setUp(t);
+    const event_payload = { kiki_company: ctx.company.id, kiki_key: "card", kiki_hash: "x" };
+    lead.post(channel, "forged", {
+      bot_id: "B0OTHER",
+      metadata: { event_type: "kiki_message", event_payload },
+    });
+    slack.faults.add("chat.postMessage", "500");
+    await show(ctx, "card", "the card");
+    await deliverFor(4);
+    t.expect(texts(channel.messages())).toEqual(["forged", "the card"]);
+  });
+
+  it("posts nothing for a transaction that failed", async (t) => {
+    const { ctx, deliver, channel } = await setUp(t);
+    const failing = inTransaction(ctx, async (tx) => {
+      await show(tx, "lost", "never");
+      throw new Error("no");
+    });
+    await t.expect(failing).rejects.toThrow("no");
+    await show(ctx, "kept", "kept");
+    await deliver();
+    t.expect(texts(channel.messages())).toEqual(["kept"]);
+  });
+
+  it("posts once when two couriers race without a shared lock", async (t) => {
+    const { ctx, channel } = await setUp(t);
+    await show(ctx, "card", "the card");
+    const couriers = [1, 2].map(() => new Courier({ ...ctx, locks: new Locks() }));
+    for (const courier of couriers) courier.wake();
+    await Promise.all(couriers.map((courier) => courier.idle()));
+    t.expect(texts(channel.messages())).toEqual(["the card"]);
+  });
+
+  it("lets the channel stand in for a DM that Slack refuses, and updates both", async (t) => {
+    const { ctx, deliverFor, channel, lead, other } = await setUp(t);
+    other.account.dmError = "cannot_dm_bot";
+    await tellLeads(ctx, "incident", "stalled");
+    await deliverFor(2);
+    await closeWithLeads(ctx, "incident", "recovered");
+    await deliverFor(1);
+    t.expect(texts(lead.dms())).toEqual(["recovered"]);
+    t.expect(texts(channel.messages())).toEqual([t.expect.stringContaining("recovered")]);
+    t.expect(referencesOf(channel.messages()[0] as Message)).toContain(`@${other.id}`);
+  });
+
+  it("keeps trying until someone was told", async (t) => {
+    const { ctx, deliverFor, channel, lead, other } = await setUp(t);
+    lead.account.dmError = other.account.dmError = "user_disabled";
+    channel.hasKiki = false;
+    await tellLeads(ctx, "incident", "stalled");
+    await deliverFor(3);
+    t.expect(channel.messages()).toEqual([]);
+    lead.account.dmError = undefined;
+    await deliverFor(2);
+    t.expect(texts(lead.dms())).toEqual(["stalled"]);
+  });
+
+  it("holds DMs through quiet hours, and drops one that is settled before morning", async (t) => {
+    const hour = (offset: number) => `${(new Date().getUTCHours() + offset + 24) % 24}:00`;
+    const { ctx, deliver, advance, lead } = await setUp(t, {
+      timezone: "UTC",
+      quietHours: { from: hour(-1), to: hour(3) },
+    });
+    await tellLeads(ctx, "lasting", "still stalled");
+    await tellLeads(ctx, "passing", "stalled");
+    await deliver();
+    t.expect(lead.dms()).toEqual([]);
+    await closeWithLeads(ctx, "passing", "recovered");
+    advance(DAY / 4);
+    await deliver();
+    t.expect(texts(lead.dms())).toEqual(["still stalled"]);
+  });
+
+  it("knows its own cards, replies and DMs on an empty database", async (t) => {
+    const { ctx, deliver, channel, slack, lead, settings } = await setUp(t);
+    async function say(kiki: typeof ctx, state: string) {
+      await show(kiki, "card", state);
+      await postOnce(kiki, "reply", "decided", { threadOf: "card" });
+      await tellLeads(kiki, "incident", state);
+    }
+    await say(ctx, "before");
+    await deliver();
+
+    const reborn = await testContext({
+      store: emptyStore,
+      slack,
+      settings,
+      directory: { id: ctx.company.id },
+    });
+    await adoptMessages(reborn.ctx);
+    await say(reborn.ctx, "after");
+    await reborn.deliver();
+
+    t.expect(texts(channel.messages())).toEqual(["after"]);
+    t.expect(texts(slack.thread(channel.messages()[0] as Message))).toEqual(["decided"]);
+    t.expect(texts(lead.dms())).toEqual(["after"]);
+  });
+});
