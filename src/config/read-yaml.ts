@@ -7,7 +7,9 @@ const UNQUOTED_HASH = /(?:^\s*-\s+|:\s+|[[,]\s*)(#[^\s,\]}]+)/;
  * Every value is read as text, so that an agent named 007 keeps its zeros; the schema finds the numbers.
  * A key left empty is left out, and so takes its default.
  */
-export function readYaml(file: string, text: string): unknown {
+export function readYaml(file: string, saved: string): unknown {
+  // Text copied from a web page or a chat brings no-break spaces, which look like indentation but are not.
+  const text = saved.replace(/\r\n?/g, "\n").replaceAll("\u00a0", " ");
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { schema: "failsafe", merge: true, lineCounter, prettyErrors: false });
   const lines = text.split("\n");
@@ -25,6 +27,8 @@ export function readYaml(file: string, text: string): unknown {
 
   const [error] = document.errors;
   if (error) {
+    if (/^```/m.test(text))
+      throw new UserError(`${file}: the \`\`\` lines are Markdown, not YAML. Delete them.`);
     for (let line = 1; line <= lineAt(error.pos[0]); line++) refuseUnquotedHash(line);
     throw new UserError(`${file}: line ${lineAt(error.pos[0])}: ${explain(error)}`);
   }

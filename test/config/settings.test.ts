@@ -33,6 +33,8 @@ describe("kiki.yaml", () => {
 
   it.each([
     ["CRLF", LEAST.replaceAll("\n", "\r\n")],
+    ["CR", LEAST.replaceAll("\n", "\r")],
+    ["no-break spaces", LEAST.replaceAll(" ", "\u00a0")],
     ["a BOM", `\ufeff${LEAST}`],
     ["one lead instead of a list", LEAST.replace("[U0123ABCD]", "U0123ABCD")],
     ["other quotes and stray spaces", LEAST.replace("Acme", "' Acme '")],
@@ -82,6 +84,7 @@ describe("kiki.yaml", () => {
     ["    signals:\n      channels: [#eng]", /line 6: channels: YAML reads an unquoted #eng as a comment/],
     ["    signals:\n      channels:\n        - #eng", /line 7: YAML reads an unquoted #eng/],
     ["    leads: [U1]", /line 5: this key is given twice/],
+    ["```", /are Markdown, not YAML/],
     ["\treaper: {}", /line 5: .*tabs/],
   ])("names the key and the fix for %j", (line, message) => {
     expect(() => company(`${line}\n`)).toThrow(message);
