@@ -31,7 +31,7 @@ export function describePattern({ kind, value }: Pattern): string {
     case "working_days":
       return `The team works ${dayNames(value.days)}, ${value.timezone} (${percent(value.share)} of messages).`;
     case "release_days":
-      return `Releases go out ${dayNames(value.days)}, ${value.timezone} (${percent(value.share)} of announcements).`;
+      return `Release days: ${dayNames(value.days)}, ${value.timezone} (${percent(value.share)} of announcements).`;
     case "language":
       return `The team writes in ${new Intl.DisplayNames("en", { type: "language" }).of(value)}.`;
     case "message_style":

@@ -7,7 +7,7 @@ import { approvalEmoji } from "./approval-emoji.ts";
 import { channelTopics } from "./channel-topics.ts";
 import { responseTime, threadUse } from "./conversation.ts";
 import { glossary } from "./glossary.ts";
-import type { LanguageSample } from "./language.ts";
+import { type LanguageSample, language } from "./language.ts";
 import { schedulePatterns } from "./schedule.ts";
 import { messageStyle } from "./style.ts";
 import { usableTerms } from "./terms.ts";
@@ -37,18 +37,18 @@ export async function findPatterns(material: Material): Promise<Pattern[]> {
   const people = new Set<string>();
   for (const { author } of messages) people.add(author);
   const timezone = material.timezone ?? authors.commonTimezone(people) ?? "UTC";
-  const language = await material.sample.pattern();
+  const languages = await material.sample.poll();
   const terms = await inTurn(() => usableTerms(vocabularies, authors, lexicon));
   const mayName = (channel: string): boolean => !channel.split(/[_.-]/).some((part) => authors.isName(part));
   const patterns = [
     ...(await inTurn(() => schedulePatterns(messages, timezone))),
-    language,
+    language(languages),
     await inTurn(() => messageStyle(messages)),
     await inTurn(() => threadUse(channels)),
     await inTurn(() => responseTime(channels)),
     await inTurn(() => approvalEmoji(messages, authors)),
     await inTurn(() => tools(messages, newest)),
-    await inTurn(() => glossary(terms, { lexicon, language: language?.value, newest, mayName })),
+    await inTurn(() => glossary(terms, { lexicon, languages: languages.shares(), newest, mayName })),
     await inTurn(() => channelTopics(vocabularies, terms, { newest, mayName })),
   ];
   return patterns.filter((pattern) => pattern !== undefined);

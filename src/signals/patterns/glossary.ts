@@ -5,19 +5,25 @@ import type { TeamTerm } from "./terms.ts";
 
 interface Circumstances {
   lexicon: Lexicon;
-  language: string | undefined;
+  /** Each language's share of the messages. */
+  languages: Map<string, number>;
   newest: number;
   mayName: (channel: string) => boolean;
 }
 
-// In any other language, an ordinary word would pass for an unknown one.
-const languagesUnderstood = new Set(["en", "de", "nl", "ko", "ja"]);
+// Korean and Japanese need no dictionary, since only words in Latin letters can be terms.
+const languagesUnderstood = new Set(["en", "de", "nl", "ko", "ja", ""]);
 const latin = /^[\p{sc=Latin}\d-]+$/u;
 const most = 15;
 
-function isUnknownWord({ key }: TeamTerm, { lexicon, language = "" }: Circumstances): boolean {
-  if (!languagesUnderstood.has(language) || key.length < 3 || lexicon.isOrdinary(key)) return false;
-  return !(language === "nl" && lexicon.isCompound(key));
+function isUnknownWord({ key }: TeamTerm, { lexicon, languages }: Circumstances): boolean {
+  // In any other language, an ordinary word would pass for an unknown one.
+  if ([...languages].some(([code, share]) => share > 0.05 && !languagesUnderstood.has(code))) return false;
+  return (
+    key.length >= 3 &&
+    !lexicon.isEnglish(key) &&
+    !((languages.get("nl") ?? 0) > 0.005 && lexicon.isDutch(key))
+  );
 }
 
 /** A dictionary word in capitals is emphasis: URGENT, NOT. */
@@ -40,7 +46,9 @@ export async function glossary(
     .filter((term) => latin.test(term.key) && !lexicon.isGeneric(term.key) && !isShouted(term, lexicon))
     .filter((term) => term.standsOut || isUnknownWord(term, given))
     .slice(0, 1000);
-  const german = await germanWordsAmong(candidates.filter((term) => !term.standsOut).map(({ key }) => key));
+  const writesGerman = (given.languages.get("de") ?? 0) > 0.005;
+  const mayBeGerman = candidates.filter((term) => writesGerman && !term.standsOut);
+  const german = await germanWordsAmong(mayBeGerman.map(({ key }) => key));
   const value: PatternOf<"glossary">["value"] = [];
   const chosen: TeamTerm[] = [];
   for (const term of candidates) {

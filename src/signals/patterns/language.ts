@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { PatternOf } from "../findings.ts";
+import type { Pattern } from "../findings.ts";
 import type { Observation } from "../observation.ts";
-import { minMessages, minPeople } from "./evidence.ts";
+import { minPeople } from "./evidence.ts";
 import { Poll } from "./poll.ts";
 
 interface Sample {
@@ -32,11 +32,11 @@ export class LanguageSample {
     this.samples.set(author, own.sort((a, b) => a.rank - b.rank).slice(0, perPerson));
   }
 
-  async pattern(): Promise<PatternOf<"language"> | undefined> {
-    if (this.samples.size < minPeople || [...this.samples.values()].flat().length < minMessages)
-      return undefined;
-    const { eld } = await import("eld/extrasmall");
+  /** The sample's messages by language. Those too short or odd to tell count under "". */
+  async poll(): Promise<Poll<string>> {
     const poll = new Poll<string>();
+    if (this.samples.size < minPeople) return poll;
+    const { eld } = await import("eld/extrasmall");
     const each = Math.ceil(inAll / this.samples.size);
     for (const [author, own] of this.samples) {
       for (const { at, text } of own.slice(0, each)) {
@@ -45,10 +45,14 @@ export class LanguageSample {
       }
       await nextTurn();
     }
-    const [language] = poll.shares().keys();
-    const agreed = language && poll.agreement((option) => option === language, 0.7);
-    return agreed
-      ? { kind: "language", value: language, support: agreed.support, period: agreed.period }
-      : undefined;
+    return poll;
   }
+}
+
+export function language(poll: Poll<string>): Pattern | undefined {
+  const [code] = poll.shares().keys();
+  const agreed = code && poll.agreement((option) => option === code, 0.7);
+  return agreed
+    ? { kind: "language", value: code, support: agreed.support, period: agreed.period }
+    : undefined;
 }

@@ -40,6 +40,22 @@ export class Poll<Option> {
     return new Map([...shares].sort(([, a], [, b]) => b - a));
   }
 
+  /** The same, less what only one person does: of each option, nobody gives more than twice the next. */
+  commonShares(): Map<Option, number> {
+    const leaders = new Map<Option, number[]>();
+    for (const { total, counts, weight } of this.weighted()) {
+      for (const [option, count] of counts) {
+        const parts = [...(leaders.get(option) ?? []), (weight * count) / total];
+        leaders.set(option, parts.sort((a, b) => b - a).slice(0, 2));
+      }
+    }
+    const common = [...this.shares()].map(([option, share]) => {
+      const [first = 0, second = 0] = leaders.get(option) ?? [];
+      return [option, share - Math.max(0, first - 2 * second)] as const;
+    });
+    return new Map(common.sort(([, a], [, b]) => b - a));
+  }
+
   /** How many equally weighted messages would be as informative as these (Kish's effective size). */
   effectiveSize(): number {
     return 1 / this.weighted().reduce((sum, { weight, total }) => sum + weight ** 2 / total, 0);

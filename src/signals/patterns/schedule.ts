@@ -1,3 +1,4 @@
+import { DAY } from "../../clock.ts";
 import { type Pattern, type Weekday, weekdays } from "../findings.ts";
 import type { Observation } from "../observation.ts";
 import { Mark } from "../text/marks.ts";
@@ -34,7 +35,7 @@ function busiestRun(shares: Map<number, number>): { start: number; length: numbe
 }
 
 function workingHours(hours: Timing, dates: number, timezone: string): Pattern | undefined {
-  const { start, length } = busiestRun(hours.poll.shares());
+  const { start, length } = busiestRun(hours.poll.commonShares());
   if (dates < 5 || length < 3 || length > 13) return undefined;
   const agreed = hours.poll.agreement((hour) => (hour - start + 24) % 24 < length, 0.75);
   if (!agreed || surprise(agreed.share, length / 24, hours.trials(1)) < 12) return undefined;
@@ -55,16 +56,20 @@ function named(days: number[]): Weekday[] {
 }
 
 function workingDays(activity: Timing, timezone: string): Pattern | undefined {
-  const days = busyDays(activity.poll.shares());
+  const days = busyDays(activity.poll.commonShares());
   const agreed = activity.poll.agreement((day) => days.includes(day), 0.85);
-  if (!agreed || days.length < 3 || activity.occasions.size < 2 * days.length) return undefined;
+  if (!agreed || days.length < 3) return undefined;
+  // A few lively days fall on some weekdays by chance. A working week repeats, and has few gaps.
+  const weeksSeen = activity.occasions.size / days.length;
+  const weeks = (Date.parse(agreed.period.to) - Date.parse(agreed.period.from)) / (7 * DAY);
+  if (weeksSeen < Math.max(2, Math.min(6, 0.6 * weeks))) return undefined;
   if (surprise(agreed.share, days.length / 7, activity.trials(4)) < 9) return undefined;
   const { share, ...evidence } = agreed;
   return { kind: "working_days", value: { days: named(days), timezone, share }, ...evidence };
 }
 
 function releaseDays(releases: Timing, activity: Timing, timezone: string): Pattern | undefined {
-  const days = busyDays(releases.poll.shares());
+  const days = busyDays(releases.poll.commonShares());
   const agreed = releases.poll.agreement((day) => days.includes(day), 0.75);
   if (!agreed || releases.occasions.size < 3 * days.length) return undefined;
   // Releasing on the days when everyone works is no habit.

@@ -32,7 +32,7 @@ const beyondAscii = /[\u0080-\uffff]/;
 // Leaves out addresses, file names, ticket numbers, ids and Japanese grammar.
 const notTerm = /['’_@./]|^\d|\d{3}|-\d|\p{sc=Hiragana}/u;
 const german =
-  /\b(?:der|das|und|ist|nicht|ich|wir|eine?|bitte|mit|für|auf|noch|auch|wird|beim|zum|vom|dem|sich|habe)\b/i;
+  /[äöüßÄÖÜ]|\b(?:der|die|das|dem|den|und|ist|sind|nicht|ich|wir|mir|eine?[mnr]?|bitte|mit|auf|aus|bei|nach|noch|auch|wird|werden|beim|zum|zur|vom|von|im|sich|habe|haben|kann|muss|wer|wo|wie|jede[rs]?|keine?)\b/i;
 const scriptRun = /\p{sc=Han}+|[\p{sc=Katakana}ー]+|\p{sc=Hiragana}+|\p{sc=Hangul}+/gu;
 const koreanEnding =
   /(?<=\p{sc=Hangul}{2})(?:에서|으로|에게|[은는이가을를에의도로])$|^.*(?:니다|[어아세해네]요)$/u;

@@ -1,0 +1,49 @@
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { cpus, tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { parseArgs } from "node:util";
+import { exportFiles } from "../signals/synthetic/export-files.ts";
+import { benchmarkWorkspace } from "../signals/synthetic/workspace.ts";
+import { writeZip } from "../signals/zip.ts";
+import type { Measurement } from "./learn-once.ts";
+
+const { values } = parseArgs({
+  options: { messages: { type: "string", multiple: true, default: ["100000", "1000000"] } },
+});
+const folder = mkdtempSync(join(tmpdir(), "kiki-bench-"));
+
+/** In a process of its own, so that the peak memory is that of the work alone. */
+function measure(work: "floor" | "learn", zip: string): Measurement {
+  const script = fileURLToPath(new URL("learn-once.ts", import.meta.url));
+  return JSON.parse(
+    execFileSync(process.execPath, [...process.execArgv, script, work, zip], { encoding: "utf8" }),
+  );
+}
+
+const rounded = (figure: number): number => Number(figure.toFixed(2));
+const rows = [];
+try {
+  for (const messages of values.messages.map(Number)) {
+    const zip = await writeZip(join(folder, "export.zip"), exportFiles(benchmarkWorkspace(messages)));
+    const [floor, learn] = [measure("floor", zip), measure("learn", zip)];
+    if (floor.records !== learn.records)
+      throw new Error(`Read ${learn.records} of ${floor.records} records.`);
+    rows.push({
+      messages: learn.records,
+      patterns: learn.patterns,
+      "floor s": rounded(floor.seconds),
+      "learn s": rounded(learn.seconds),
+      ratio: rounded(learn.seconds / floor.seconds),
+      "floor CPU s": rounded(floor.cpuSeconds),
+      "learn CPU s": rounded(learn.cpuSeconds),
+      "CPU ratio": rounded(learn.cpuSeconds / floor.cpuSeconds),
+      "peak MB": Math.round(learn.peakMegabytes),
+    });
+  }
+} finally {
+  rmSync(folder, { recursive: true });
+}
+console.log(`${cpus().length} × ${cpus()[0]?.model}, Node ${process.version}`);
+console.table(rows);

@@ -1,0 +1,25 @@
+import { createWriteStream } from "node:fs";
+import { pipeline } from "node:stream/promises";
+import { ZipFile } from "yazl";
+
+export type Files = Iterable<[path: string, content: unknown]>;
+
+/** Text and bytes stay as they are. Anything else becomes JSON, indented as Slack does. */
+export function bytesOf(content: unknown): Buffer {
+  if (Buffer.isBuffer(content)) return content;
+  return Buffer.from(typeof content === "string" ? content : JSON.stringify(content, null, 4));
+}
+
+export async function writeZip(path: string, files: Files, compress = true): Promise<string> {
+  const zip = new ZipFile();
+  const written = pipeline(zip.outputStream, createWriteStream(path));
+  let count = 0;
+  for (const [name, content] of files) {
+    zip.addBuffer(bytesOf(content), name, { compress });
+    // Lets compression catch up, so that a large export is never in memory whole.
+    if (++count % 50 === 0) await new Promise((resume) => setTimeout(resume, 20));
+  }
+  zip.end();
+  await written;
+  return path;
+}
