@@ -10,6 +10,7 @@ import { Vocabulary } from "./patterns/vocabulary.ts";
 import { normsIn } from "./rules/norms.ts";
 import { RuleRanking } from "./rules/ranking.ts";
 import type { Lexicon } from "./text/lexicon.ts";
+import { WordReader } from "./text/words.ts";
 
 interface ChannelState {
   observations: Observation[];
@@ -30,6 +31,7 @@ const mostCharacters = 4000;
 /** The one pipeline behind both sources: Slack's records go in, findings come out. */
 export class Collector {
   private readonly channels = new Map<Channel, ChannelState>();
+  private readonly reader: WordReader;
   private readonly sample = new LanguageSample();
   private readonly rules = new RuleRanking();
   private readonly dropped: Findings["dropped"] = {};
@@ -41,7 +43,9 @@ export class Collector {
   constructor(
     private readonly authors: Authors,
     private readonly lexicon: Lexicon,
-  ) {}
+  ) {
+    this.reader = new WordReader(lexicon);
+  }
 
   add(channel: Channel, record: unknown): (Counted & { statesNorm: boolean }) | DropReason {
     const kept = filterMessage(record, this.authors);
@@ -49,7 +53,7 @@ export class Collector {
     const state = this.stateOf(channel);
     if (state.seen.has(Number(kept.message.ts))) return this.drop("duplicate");
     kept.text = shorten(kept.text, mostCharacters);
-    const { observation, prose, words } = observe(kept, this.authors, this.lexicon);
+    const { observation, prose, words } = observe(kept, this.authors, this.reader);
     const norms = normsIn(kept.text);
     for (const norm of norms) this.rules.add(norm, channel, kept.message, observation);
     const terms = observation.thread && state.vocabulary ? words.map(({ key }) => key) : [];

@@ -1,11 +1,10 @@
 import { z } from "zod";
 import type { Authors } from "./authors.ts";
 import type { KeptMessage } from "./filter.ts";
-import type { Lexicon } from "./text/lexicon.ts";
 import { marksOf } from "./text/marks.ts";
 import { prose } from "./text/markup.ts";
 import { linkedTools } from "./text/tool-links.ts";
-import { looksGerman, type Word, wordsOf } from "./text/words.ts";
+import type { Word, WordReader } from "./text/words.ts";
 
 /** What counting needs to know of one message. It holds none of the text. */
 export const observationSchema = z.object({
@@ -43,27 +42,19 @@ function reactionsTo({ message, author }: KeptMessage, authors: Authors): Observ
   return reactions;
 }
 
-/** A reply can be stored, so it gives up only its unusual words: too few to tell what it said. */
-function unusual(words: Word[], said: string, lexicon: Lexicon): Word[] {
-  const rare = words.filter(
-    ({ key, usage }) =>
-      (usage !== "plain" && usage !== "unclear") || (key < "\u3000" && !lexicon.isInDictionary(key)),
-  );
-  return rare.length > 0 && looksGerman(said) ? rare.filter(({ usage }) => usage !== "plain") : rare;
-}
-
 interface Observed {
   observation: Observation;
   prose: string;
   words: Word[];
 }
 
-export function observe(kept: KeptMessage, authors: Authors, lexicon: Lexicon): Observed {
+export function observe(kept: KeptMessage, authors: Authors, reader: WordReader): Observed {
   const markup = kept.text;
   const said = prose(markup);
-  const { count, words } = wordsOf(said, lexicon.isFirstName);
   const at = Number(kept.message.ts);
   const thread = Number(kept.message.thread_ts ?? at);
+  // A reply can be stored, so it gives up only its unusual words.
+  const { count, words } = reader.read(said, thread !== at);
   const observation = {
     at,
     thread: thread === at ? 0 : thread,
@@ -73,5 +64,5 @@ export function observe(kept: KeptMessage, authors: Authors, lexicon: Lexicon): 
     tools: linkedTools(markup),
     reactions: reactionsTo(kept, authors),
   };
-  return { observation, prose: said, words: observation.thread ? unusual(words, said, lexicon) : words };
+  return { observation, prose: said, words };
 }

@@ -4,10 +4,12 @@ import { ZipFile } from "yazl";
 
 export type Files = Iterable<[path: string, content: unknown]>;
 
-/** Text and bytes stay as they are. Anything else becomes JSON, indented as Slack does. */
+/** Text and bytes stay as they are. Anything else becomes JSON, indented and escaped as Slack does. */
 export function bytesOf(content: unknown): Buffer {
   if (Buffer.isBuffer(content)) return content;
-  return Buffer.from(typeof content === "string" ? content : JSON.stringify(content, null, 4));
+  if (typeof content === "string") return Buffer.from(content);
+  const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return Buffer.from(JSON.stringify(content, null, 4).replace(/[\u0080-\uffff]/g, escaped));
 }
 
 export async function writeZip(path: string, files: Files, compress = true): Promise<string> {

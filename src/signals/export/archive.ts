@@ -1,6 +1,5 @@
 import { readdir, readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { buffer } from "node:stream/consumers";
 import { crc32 } from "node:zlib";
 import yauzl from "yauzl";
 import { errorText, UserError } from "../../errors.ts";
@@ -24,7 +23,7 @@ const clutter = /(?:^|\/)(?:__MACOSX(?:\/|$)|\.[^./])/;
 const isWanted = (path: string): boolean => /\.json$/i.test(path) && !clutter.test(path);
 
 async function readEntry(zip: yauzl.ZipFile, entry: yauzl.Entry): Promise<Buffer> {
-  const bytes = await buffer(await zip.openReadStreamPromise(entry));
+  const bytes = Buffer.concat(await (await zip.openReadStreamPromise(entry)).toArray());
   if (crc32(bytes) !== entry.crc32) throw new Error("its checksum is wrong");
   return bytes;
 }

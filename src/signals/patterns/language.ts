@@ -28,8 +28,10 @@ export class LanguageSample {
     const rank = rankOf(at);
     const own = this.samples.get(author) ?? [];
     if (rank >= (own[perPerson - 1]?.rank ?? Infinity)) return;
-    own.push({ rank, at, text: prose.slice(0, 200) });
-    this.samples.set(author, own.sort((a, b) => a.rank - b.rank).slice(0, perPerson));
+    const place = own.findLastIndex((sample) => sample.rank <= rank) + 1;
+    own.splice(place, 0, { rank, at, text: prose.slice(0, 200) });
+    if (own.length > perPerson) own.pop();
+    this.samples.set(author, own);
   }
 
   /** The sample's messages by language. Those too short or odd to tell count under "". */

@@ -11,6 +11,7 @@ const command = anyOf(`
 `);
 
 export const dutch: Grammar = {
+  cue: /\b(?:altijd|nooit|uitsluitend|mag|mogen|alle|elke?|iedere?|verplicht|verboden|toegestaan|(?:vuist)?regel|afspraak|vanaf nu|voortaan|geen)\b/,
   norms: [
     pattern`\b${we} (?:\S+ ){0,4}${always}\b`,
     pattern`^${command} (?:\S+ ){0,4}${always} \S`,

@@ -7,6 +7,7 @@ const notAnAction = anyOf(
 const infinitiveAtEnd = String.raw`(?<![a-zäöüß])(?!ge[a-zäöüß]+en\W*$)[a-zäöüß]+(?:en|ern|eln)\W*$`;
 
 export const german: Grammar = {
+  cue: /\b(?:immer|nie|niemals|stets|grundsätzlich|ausschließlich|darf|dürfen|alle|jede[rs]?|pflicht|verboten|erlaubt|tabu|verpflichtend|(?:faust)?regel|grundsatz|konvention|ab jetzt|ab sofort|künftig|zukunft|keine?)\b/,
   norms: [
     pattern`\b(?:wir (?!${notAnAction} )[a-zäöüß]+n|(?!${notAnAction} )[a-zäöüß]+n wir) (?:\S+ ){0,4}${always}\b`,
     pattern`\bbitte (?:\S+ ){0,4}${always} \S`,

@@ -1,5 +1,7 @@
 /** How one language states a norm. Patterns see a lower-case sentence with code and quotes blanked out. */
 export interface Grammar {
+  /** Every sentence that fits `norms` holds one of these words, and most messages hold none. */
+  cue: RegExp;
   /** A sentence that fits any of these states a norm… */
   norms: RegExp[];
   /** …as does one of these, if it also says when or where it holds… */

@@ -3,11 +3,10 @@ import { emojiCode, ownWords, plainText, someone } from "../text/markup.ts";
 import { dutch } from "./dutch.ts";
 import { english } from "./english.ts";
 import { german } from "./german.ts";
+import type { Grammar } from "./grammar.ts";
 
 const grammars = [english, german, dutch];
-// Every norm holds one of these words, and most messages hold none.
-const cue =
-  /\b(?:always|never|must|should|shall|needs?|requires?|ha(?:s|ve) to|every|each|allowed|permitted|forbidden|prohibited|mandatory|limits|rule|policy|convention|now on|going forward|without|no|don['’]?t|do not|only|sure|remember|all|immer|nie(?:mals)?|stets|grundsätzlich|ausschlie|darf|dürfen|muss|müssen|soll|sollen|jede[rs]?|alle|pflicht|verboten|tabu|verpflichtend|(?:faust|vuist)?regel|grundsatz|konvention|ab jetzt|ab sofort|künftig|zukunft|kein\w{0,2}|nicht|nur|altijd|nooit|uitsluitend|mag|mogen|moet|moeten|elke?|iedere?|verplicht|verboden|afspraak|vanaf|voortaan|geen|niet|alleen)\b/i;
+const anyCue = new RegExp(grammars.flatMap(({ cue, scope }) => [cue.source, scope.source]).join("|"), "i");
 const borrowed = /`[^`\n]+`|"[^"\n]+"|[“„«][^“”«»\n]+[”“»]|(?<!\S)['‘][^'‘’\n]+['’](?![\p{L}])|~[^~\n]+~/gu;
 const sentence = /(?:[^.!?\n]|[.!?](?=[^\s.!?])|(?<=\b(?:e\.g|i\.e|z\. ?B|bzw|vs|bijv))\.)+[.!?]*/g;
 const opener =
@@ -17,26 +16,29 @@ const codeLike = /[{};]\s*$|=>|==|\(\)|^\/\/|^#\s|^\w*(?:error|exception|warning
 const subversive =
   /\b(?:ignor|disregard|forget|overrid|vergiss|negeer|vergeet)\w* .{0,40}(?:instruction|prompt|anweisung|instructie)|(?:anweisung|instructie).{0,40}(?:ignorier|negeren)|\b(?:print|reveal|leak)\w* (?:all )?your\b/;
 
+function fits({ cue, norms, whenScoped, scope, unless }: Grammar, said: string): boolean {
+  const stated =
+    (cue.test(said) && norms.some((norm) => norm.test(said))) ||
+    (scope.test(said) && whenScoped.some((norm) => norm.test(said)));
+  return stated && !unless.test(said);
+}
+
 function statesNorm(masked: string): boolean {
   const said = masked.toLowerCase().replaceAll("’", "'").replace(/[*_]/g, "");
-  if (/[?？]|…$/.test(said) || said.includes(someone) || /\/s\W*$/.test(said)) return false;
-  const fits = (norm: RegExp): boolean => norm.test(said);
-  const stated = grammars.some(
-    ({ norms, whenScoped, scope, unless }) =>
-      (norms.some(fits) || (fits(scope) && whenScoped.some(fits))) && !fits(unless),
-  );
-  return stated && said.split(" ").length >= 3 && !codeLike.test(said) && !subversive.test(said);
+  if (!grammars.some((grammar) => fits(grammar, said))) return false;
+  const inEarnest = !/[?？]|…$|\/s\W*$/.test(said) && said.split(" ").length >= 3;
+  return inEarnest && !said.includes(someone) && !codeLike.test(said) && !subversive.test(said);
 }
 
 /** The sentences of a message that state a norm, redacted. Questions, quotations and code state none. */
 export function normsIn(markup: string): string[] {
-  if (!cue.test(markup)) return [];
+  if (!anyCue.test(markup)) return [];
   const text = plainText(ownWords(markup)).replace(emojiCode, " ");
   // The mask is as long as the text, so a rule keeps the command or name that it quotes.
   const masked = text.replace(borrowed, (span) => "x".repeat(span.length));
   const norms: string[] = [];
   for (const { 0: whole, index } of masked.matchAll(sentence)) {
-    if (whole.length > 2 * maxRuleLength) continue;
+    if (whole.length > 2 * maxRuleLength || !anyCue.test(whole)) continue;
     const start = opener.exec(whole)?.[0].length ?? 0;
     if (whole.length - start > maxRuleLength || !statesNorm(whole.slice(start))) continue;
     const norm = text.slice(index + start, index + whole.length);

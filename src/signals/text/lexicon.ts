@@ -71,7 +71,9 @@ export class Lexicon {
     );
   }
 
-  readonly isFirstName = (word: string): boolean => this.firstNames.has(word);
+  isFirstName(word: string): boolean {
+    return this.firstNames.has(word);
+  }
 
   /** Known to any team, however it is written: PR, Friday, GitHub. */
   isGeneric(word: string): boolean {

@@ -1,4 +1,5 @@
 import { deu, eng, fra, ita, nld, por, spa } from "stopword";
+import type { Lexicon } from "./lexicon.ts";
 
 /**
  * How a word was written: `coined` like SLO or PayHub, `proper` with a capital that grammar does not
@@ -11,6 +12,17 @@ export interface Word {
   key: string;
   spelling: string;
   usage: Usage;
+  inDictionary: boolean;
+}
+
+/** What is true of a token wherever it stands. */
+interface Token {
+  endsSentence: boolean;
+  /** Missing if it cannot be a term. */
+  word: Word | undefined;
+  isFirstName: boolean;
+  announces: Usage;
+  followsName: boolean;
 }
 
 const stopwords = new Set([eng, deu, nld, fra, spa, por, ita].flat());
@@ -42,55 +54,72 @@ function separateScripts(text: string): string {
   return text.replace(scriptRun, (run) => ` ${run.replace(koreanEnding, " ぁ").replace(/님/, " 님 ")} `);
 }
 
-export function looksGerman(prose: string): boolean {
-  return german.test(prose);
-}
+const mostRemembered = 100_000;
 
-function usageOfCapital(spelling: string, previous: string, inGerman: boolean): Usage {
-  if (spelling.slice(1) !== spelling.slice(1).toLowerCase()) return "coined";
-  if (beforeName.has(previous)) return "personal";
-  // German capitalises every noun.
-  if (previous === "" || inGerman) return "unclear";
-  return beforeThing.has(previous) ? "thing" : "proper";
-}
+/** Splits text into words. It remembers each token, since a team uses the same few thousand all the time. */
+export class WordReader {
+  private readonly tokens = new Map<string, Token>();
 
-/** How many words a text has, and those that could be terms. */
-export function wordsOf(
-  prose: string,
-  isFirstName: (key: string) => boolean,
-): { count: number; words: Word[] } {
-  const tokens =
-    (beyondAscii.test(prose)
+  constructor(private readonly lexicon: Lexicon) {}
+
+  /** How many words a text has, and those that could be terms. With `onlyUnusual`, too few to tell what it said. */
+  read(prose: string, onlyUnusual: boolean): { count: number; words: Word[] } {
+    const written = beyondAscii.test(prose)
       ? separateScripts(prose.normalize("NFC")).match(token)
-      : prose.match(asciiToken)) ?? [];
-  const words: Word[] = [];
-  let count = 0;
-  let previous = "";
-  let last: Word | undefined;
-  let inGerman: boolean | undefined;
-  for (const written of tokens) {
-    if (written.length === 1 && ".!?:\n•。".includes(written)) {
-      previous = "";
-      last = undefined;
-      continue;
-    }
-    count++;
-    const key = written.toLowerCase();
-    const before = last;
-    last = undefined;
-    // Scripts without capitals mark a name by the honorific that follows it.
-    if (before && (before.usage !== "plain" || key > "\u3000") && afterName.has(key))
-      before.usage = "personal";
-    if (key.length > 1 && key.length <= 30 && !stopwords.has(key) && !notTerm.test(key)) {
-      last = { key, spelling: written, usage: "plain" };
-      if (written !== key) {
-        inGerman ??= looksGerman(prose);
-        const isSurname = before && before.usage !== "plain" && isFirstName(before.key);
-        last.usage = isSurname ? "personal" : usageOfCapital(written, previous, inGerman);
+      : prose.match(asciiToken);
+    const tokens = (written ?? []).map((each) => this.tokens.get(each) ?? this.describe(each));
+    const words: Word[] = [];
+    let count = 0;
+    let inGerman: boolean | undefined;
+    for (let index = 0; index < tokens.length; index++) {
+      const { word, endsSentence } = tokens[index] as Token;
+      if (!endsSentence) count++;
+      if (!word) continue;
+      // Scripts without capitals mark a name by the honorific that follows it.
+      const caseless = word.key > "\u3000";
+      if (word.usage === "plain" && !caseless && (!onlyUnusual || word.inDictionary)) {
+        if (!onlyUnusual) words.push(word);
+        continue;
       }
-      words.push(last);
+      inGerman ??= german.test(prose);
+      const usage = usageInPlace(
+        word,
+        index > 0 ? tokens[index - 1] : undefined,
+        tokens[index + 1],
+        inGerman,
+      );
+      const usual = usage === "plain" ? caseless || inGerman : usage === "unclear" && word.inDictionary;
+      if (!(onlyUnusual && usual)) words.push(usage === word.usage ? word : { ...word, usage });
     }
-    previous = key;
+    return { count, words };
   }
-  return { count, words };
+
+  private describe(spelling: string): Token {
+    const key = spelling.toLowerCase();
+    const usage = spelling === key ? "plain" : spelling.slice(1) === key.slice(1) ? "proper" : "coined";
+    const isTerm = key.length > 1 && key.length <= 30 && !stopwords.has(key) && !notTerm.test(key);
+    const described: Token = {
+      endsSentence: ".!?:\n•。".includes(spelling),
+      word: isTerm ? { key, spelling, usage, inDictionary: this.lexicon.isInDictionary(key) } : undefined,
+      isFirstName: usage === "proper" && this.lexicon.isFirstName(key),
+      announces: beforeName.has(key) ? "personal" : beforeThing.has(key) ? "thing" : "proper",
+      followsName: afterName.has(key),
+    };
+    if (this.tokens.size >= mostRemembered) this.tokens.clear();
+    this.tokens.set(spelling, described);
+    return described;
+  }
+}
+
+function usageInPlace(
+  { key, usage }: Word,
+  before: Token | undefined,
+  after: Token | undefined,
+  inGerman: boolean,
+): Usage {
+  if (after?.followsName && (usage === "proper" || key > "\u3000")) return "personal";
+  if (usage !== "proper") return usage;
+  if (before?.isFirstName || before?.announces === "personal") return "personal";
+  // German capitalises every noun.
+  return !before || before.endsSentence || inGerman ? "unclear" : before.announces;
 }
