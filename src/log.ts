@@ -35,7 +35,7 @@ export function createLog({ level, secrets, destination = stderr() }: LogOptions
   );
 }
 
-function stderr(): DestinationStream {
+export function stderr(): DestinationStream {
   if (!process.stderr.isTTY) return pino.destination({ fd: 2, sync: true });
   return pretty({
     destination: 2,
