@@ -11,6 +11,7 @@ const agentSchema = z.object({
   status: z.string(),
   reportsTo: orNull(z.string()),
   adapterType: z.string(),
+  updatedAt: z.string().optional(),
   pauseReason: orNull(z.string()),
   errorReason: orNull(z.string()),
   budgetMonthlyCents: z.number().default(0),
