@@ -17,6 +17,41 @@ CREATE TABLE "kiki"."company_state" (
 	CONSTRAINT "company_state_company_id_name_pk" PRIMARY KEY("company_id","name")
 );
 --> statement-breakpoint
+CREATE TABLE "kiki"."directive_deliveries" (
+	"company_id" text NOT NULL,
+	"agent_id" text NOT NULL,
+	"status" text NOT NULL,
+	"detail" text,
+	"status_since" timestamp (3) with time zone NOT NULL,
+	"checked_at" timestamp (3) with time zone NOT NULL,
+	"wanted_hash" text NOT NULL,
+	"agent_updated_at" text,
+	"path" text,
+	"written" text,
+	"written_at" timestamp (3) with time zone,
+	"restores" json NOT NULL,
+	"notice" json,
+	CONSTRAINT "directive_deliveries_company_id_agent_id_pk" PRIMARY KEY("company_id","agent_id")
+);
+--> statement-breakpoint
+CREATE TABLE "kiki"."profiles" (
+	"company_id" text NOT NULL,
+	"version" integer NOT NULL,
+	"at" timestamp (3) with time zone NOT NULL,
+	"actor" text NOT NULL,
+	"changes" json NOT NULL,
+	"profile" json NOT NULL,
+	CONSTRAINT "profiles_company_id_version_pk" PRIMARY KEY("company_id","version")
+);
+--> statement-breakpoint
+CREATE TABLE "kiki"."rules" (
+	"company_id" text NOT NULL,
+	"key" text NOT NULL,
+	"status" text NOT NULL,
+	"rule" json NOT NULL,
+	CONSTRAINT "rules_company_id_key_pk" PRIMARY KEY("company_id","key")
+);
+--> statement-breakpoint
 CREATE TABLE "kiki"."messages" (
 	"company_id" text NOT NULL,
 	"key" text NOT NULL,
