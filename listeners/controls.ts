@@ -4,6 +4,7 @@ import type { Kiki } from "../src/context.ts";
 import { refusalFor } from "../src/slack/access.ts";
 import { toContent } from "../src/slack/blocks.ts";
 import { type Control, type Press, type Reply, stampSchema } from "../src/slack/controls.ts";
+import { showForm } from "../src/slack/forms.ts";
 import { replyPrivately } from "../src/slack/private-reply.ts";
 import { explainFailure } from "./failure.ts";
 
@@ -39,18 +40,7 @@ export function listenForControl<Value>(
     const { company, value } = stampSchema.parse(JSON.parse(stamp));
     const ctx = kiki.companies.find((candidate) => candidate.company.id === company);
     if (!ctx) return "Kiki is not serving that company now, so nothing was changed.";
-    const openForm: Press<Value>["openForm"] = async (form) => {
-      // A form's submission names no channel, so the form remembers where to answer.
-      const private_metadata = JSON.stringify({
-        ...JSON.parse(form.private_metadata ?? "{}"),
-        channel: channelId,
-      });
-      await kiki.slack.api.call(
-        "views.open",
-        { trigger_id: triggerId, view: { ...form, private_metadata } },
-        z.unknown(),
-      );
-    };
+    const openForm: Press<Value>["openForm"] = (form) => showForm(kiki.slack, form, { triggerId, channelId });
     const refusal = await refusalFor(ctx, use.userId, control.access);
     return refusal ?? handle({ ...use, ctx, answers, openForm, value: control.schema.parse(value) });
   }

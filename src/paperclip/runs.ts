@@ -6,6 +6,8 @@ const runSchema = z.object({
   runId: z.string(),
   agentId: z.string(),
   status: z.string(),
+  /** An issue's list also holds runs about other issues that merely touched it. */
+  contextIssueId: orNull(z.string()),
   invocationSource: orNull(z.string()),
   errorCode: orNull(z.string()),
   createdAt: instant,

@@ -18,8 +18,8 @@ export interface Press<Value> {
   choice?: string;
   /** A form's answers, by the names of its fields. */
   answers: Record<string, string | undefined>;
-  /** Opens a form. Slack allows that for only 3 s, so call it before anything slow. */
-  openForm(view: types.ModalView): Promise<void>;
+  /** Opens a form. Slack allows that for only 3 s, so do slow work afterwards, and then replace it. */
+  openForm(view: types.ModalView): Promise<(replacement: types.ModalView) => Promise<void>>;
 }
 
 export const stampSchema = z.object({
