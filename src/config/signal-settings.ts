@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { duration, listOf, name } from "./fields.ts";
 
+export const DEFAULT_FADE_AFTER = "7d";
+
 export const signalSettings = z.strictObject({
   channels: listOf(name)
     .optional()
@@ -9,6 +11,9 @@ export const signalSettings = z.strictObject({
     ),
   every: duration.prefault("24h").describe("Time between learning runs."),
   window: duration.prefault("90d").describe("How far back history counts."),
+  fadeAfter: duration
+    .prefault(DEFAULT_FADE_AFTER)
+    .describe("How long a pattern stays in the profile once learning no longer finds it."),
 });
 
 export const directiveSettings = z.strictObject({

@@ -1,3 +1,126 @@
-import type { AnyOperation } from "./operation.ts";
+import { z } from "zod";
+import { loadEnvironment } from "../config/environment.ts";
+import { pickNamed } from "../config/pick-named.ts";
+import type { CompanyContext } from "../context.ts";
+import { directivesReport } from "../directives/delivery/report.ts";
+import { directivesReportSchema } from "../directives/delivery/states.ts";
+import { resumeDirectives, withdrawDirectives } from "../directives/delivery/withdraw.ts";
+import { learnFrom, learningLock } from "../directives/learn.ts";
+import { learnedSummary } from "../directives/learned-summary.ts";
+import { currentProfile } from "../directives/profile/versions.ts";
+import { listRules } from "../directives/rules/rule.ts";
+import { rulesAsSeenBy } from "../directives/rules/visibility.ts";
+import { UserError } from "../errors.ts";
+import { oneLine } from "../shorten.ts";
+import { type Findings, findingsSchema } from "../signals/findings.ts";
+import { listSignalChannels } from "../signals/live/channels.ts";
+import { collectLive } from "../signals/live/collect.ts";
+import { readSignalPage } from "../signals/live/page.ts";
+import {
+  channelSchema,
+  forCompany,
+  shownProfileSchema,
+  signalPageSchema,
+  signalRequestSchema,
+} from "./directive-schemas.ts";
+import type { AnyOperation, Host, Operation } from "./operation.ts";
+import { perform } from "./perform.ts";
 
-export const directiveOperations: AnyOperation[] = [];
+async function companyOf(host: Host, typed: string | undefined): Promise<CompanyContext> {
+  const { companies } = await host.kiki();
+  const [first, second] = companies;
+  if (!first) throw new UserError("Kiki is still starting. Try again in a moment.");
+  const named = companies.map((ctx) => ({ ...ctx.company, ctx }));
+  if (typed !== undefined) return pickNamed("company", typed, named, ({ issuePrefix }) => issuePrefix).ctx;
+  if (!second) return first;
+  throw new UserError(
+    `Kiki serves several companies. Name one: ${named.map(({ name }) => name).join(", ")}.`,
+  );
+}
+
+function operation<Input extends { company?: string }, Output>(
+  name: string,
+  schemas: { input: z.ZodType<Input>; output: z.ZodType<Output> },
+  run: (ctx: CompanyContext, input: Input) => Promise<Output>,
+): Operation<Input, Output> {
+  return { name, ...schemas, run: async (host, input) => run(await companyOf(host, input.company), input) };
+}
+
+const applyExport = operation(
+  "apply-export",
+  { input: forCompany.extend({ findings: findingsSchema }), output: z.array(z.string()) },
+  // The command has already named the files that it could not read.
+  async (ctx, { findings }) => learnedSummary(await learnFrom(ctx, { ...findings, problems: [] }, "export")),
+);
+
+export const removeBlocks = operation(
+  "remove-directives",
+  {
+    input: forCompany,
+    output: z.object({
+      removed: z.array(z.string()),
+      failed: z.array(z.object({ agent: z.string(), why: z.string() })),
+    }),
+  },
+  withdrawDirectives,
+);
+
+export const resumeBlocks = operation(
+  "resume-directives",
+  { input: forCompany, output: z.boolean() },
+  resumeDirectives,
+);
+
+export const readChannels = operation(
+  "signal-channels",
+  { input: forCompany, output: z.array(channelSchema) },
+  async (ctx) => (await listSignalChannels(ctx)).channels,
+);
+
+export const readSignals = operation(
+  "signal-page",
+  { input: signalRequestSchema, output: signalPageSchema },
+  readSignalPage,
+);
+
+export const readFindings = operation(
+  "findings",
+  { input: forCompany, output: findingsSchema },
+  async (ctx) => {
+    const findings = await ctx.locks.exclusive(learningLock(ctx), () => collectLive(ctx));
+    return { ...findings, rules: findings.rules.filter(({ source }) => !source.private) };
+  },
+);
+
+export const readProfile = operation(
+  "profile",
+  { input: forCompany, output: shownProfileSchema },
+  async (ctx) => {
+    const { version, profile } = await currentProfile(ctx);
+    const rules = await rulesAsSeenBy(ctx, await listRules(ctx, "adopted"));
+    return { version, ...profile, rules: rules.map(({ text, role }) => ({ text, role })) };
+  },
+);
+
+export const readDirectives = operation(
+  "directives",
+  { input: forCompany.extend({ agent: z.string() }), output: directivesReportSchema },
+  (ctx, { agent }) => directivesReport(ctx, agent),
+);
+
+export const directiveOperations: AnyOperation[] = [
+  applyExport,
+  removeBlocks,
+  resumeBlocks,
+  readChannels,
+  readSignals,
+  readFindings,
+  readProfile,
+  readDirectives,
+];
+
+/** Merges an export's findings into the profile, whether or not the bot runs. Returns a summary to print. */
+export async function applyFindings(company: string | undefined, findings: Findings): Promise<string> {
+  const lines = await perform(loadEnvironment(), applyExport, { company, findings });
+  return lines.map((line) => oneLine(line, 400)).join("\n");
+}

@@ -1,0 +1,60 @@
+import { findDelivery } from "../../../db/directives/deliveries.ts";
+import { pickNamed } from "../../config/pick-named.ts";
+import type { CompanyContext } from "../../context.ts";
+import { type Agent, listAgents } from "../../paperclip/agents.ts";
+import { PaperclipError } from "../../paperclip/error.ts";
+import { describePattern } from "../../signals/describe.ts";
+import { joinPatterns } from "../profile/entries.ts";
+import { currentProfile } from "../profile/versions.ts";
+import { listRules } from "../rules/rule.ts";
+import { HIDDEN_TEXT, maySee } from "../rules/visibility.ts";
+import { ruleLine } from "../text/compose.ts";
+import { directivesAmong } from "../text/for-agents.ts";
+import { inspect } from "./inspect.ts";
+import { nextStep } from "./next-step.ts";
+import { type DirectivesReport, explained } from "./states.ts";
+
+/** From the file as it is now, not from what Kiki remembers doing. */
+async function deliveryOf(
+  ctx: CompanyContext,
+  agent: Agent,
+  wanted: string,
+): Promise<DirectivesReport["delivery"]> {
+  const known = await findDelivery(ctx, agent.id);
+  try {
+    const file = await inspect(ctx, agent);
+    if (typeof file === "string") return explained(file);
+    const step = nextStep({ wanted, holds: file.holds }, known ?? { written: null, restores: [] }, ctx.now());
+    if (step.kind !== "leave")
+      return explained(known?.status === "refused" ? "refused" : "pending", known?.detail);
+    const writtenAt = step.status === "written" ? known?.writtenAt?.toISOString() : undefined;
+    return { ...explained(step.status), writtenAt };
+  } catch (error) {
+    if (!(error instanceof PaperclipError)) throw error;
+    return explained(error.outcome === "refused" ? "refused" : "unknown", error.reason);
+  }
+}
+
+/** An agent's directives as `userId` may see them. Without a person, private rules are hidden. */
+export async function directivesReport(
+  ctx: CompanyContext,
+  typed: string,
+  userId?: string,
+): Promise<DirectivesReport> {
+  const agents = await listAgents(ctx.paperclip, ctx.company.id);
+  const agent = pickNamed("agent", typed.replace(/^@/, ""), agents, ({ urlKey }) => urlKey);
+  const { version, profile } = await currentProfile(ctx);
+  const rules = await listRules(ctx, "adopted");
+  const { text: wanted, leftOut } = directivesAmong(agents, profile.entries, rules)(agent);
+  let text = wanted;
+  for (const rule of rules) {
+    if (!(await maySee(ctx, rule, userId))) text = text.replace(ruleLine(rule.text), `- ${HIDDEN_TEXT}`);
+  }
+  return {
+    agent: { id: agent.id, name: agent.name, role: agent.role, adapter: agent.adapterType },
+    profileVersion: version,
+    text,
+    leftOut: joinPatterns(leftOut).map(describePattern),
+    delivery: profile.withdrawn ? explained("withdrawn") : await deliveryOf(ctx, agent, wanted),
+  };
+}

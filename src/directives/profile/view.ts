@@ -1,0 +1,126 @@
+import type { types } from "@slack/bolt";
+import { latestVersions } from "../../../db/directives/profiles.ts";
+import type { CompanyContext } from "../../context.ts";
+import { describePattern } from "../../signals/describe.ts";
+import type { Pattern } from "../../signals/findings.ts";
+import {
+  actions,
+  type Block,
+  type Content,
+  context,
+  header,
+  option,
+  section,
+  sections,
+} from "../../slack/blocks.ts";
+import type { Control } from "../../slack/controls.ts";
+import { dateTime, inline, plural } from "../../slack/text.ts";
+import { decisionLine } from "../rules/card.ts";
+import { addRuleButton, ruleMenu } from "../rules/controls.ts";
+import { listRules, type Rule } from "../rules/rule.ts";
+import { rulesAsSeenBy, rulesWaitingFor } from "../rules/visibility.ts";
+import { byWhom, changeLines } from "./diff-message.ts";
+import { entryKey, itemName, joinPatterns } from "./entries.ts";
+import type { Entry } from "./profile.ts";
+import { entryMenu } from "./set-state.ts";
+import { currentProfile } from "./versions.ts";
+
+const MOVES: Record<Entry["state"], [label: string, to: Entry["state"]][]> = {
+  learned: [
+    ["Pin", "pinned"],
+    ["Remove", "removed"],
+  ],
+  pinned: [
+    ["Unpin", "learned"],
+    ["Remove", "removed"],
+  ],
+  removed: [["Bring back", "learned"]],
+};
+
+function withMenu(
+  text: string,
+  { company }: CompanyContext,
+  menu: { control: Control<string>; value: string; options: types.PlainTextOption[] },
+): Block {
+  const { block_id, elements } = menu.control.selectRow(company.id, "Change…", menu.value, menu.options);
+  return { ...section(text, elements[0] as types.StaticSelect), block_id };
+}
+
+function evidence({ pattern, state, source, doubtedSince }: Entry): string {
+  const { support, period } = pattern;
+  const item = itemName(pattern);
+  return [
+    `${item ? `${inline(item)}: ` : ""}${plural(support.people, "person", "people")}, ${plural(support.messages, "message")}`,
+    `${period.from} to ${period.to}`,
+    source === "export" && "from an export",
+    state !== "learned" && `*${state}*`,
+    doubtedSince && `*fading*, unconfirmed since ${dateTime(new Date(doubtedSince))}`,
+  ]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+function kindBlocks(ctx: CompanyContext, kind: Pattern["kind"], entries: Entry[]): Block[] {
+  const describe = (parts: Entry[]): string[] =>
+    joinPatterns(parts.map(({ pattern }) => pattern)).map((pattern) =>
+      inline(describePattern(pattern), 2500),
+    );
+  const [text = `Removed: ${describe(entries)}`] = describe(
+    entries.filter(({ state }) => state !== "removed"),
+  );
+  const options = entries.flatMap(({ pattern, state }) =>
+    MOVES[state].map(([label, to]) =>
+      option(`${label} ${itemName(pattern) ?? ""}`, `${to} ${entryKey(pattern)}`),
+    ),
+  );
+  return [
+    withMenu(text, ctx, { control: entryMenu, value: kind, options }),
+    context(entries.map(evidence).join("\n")),
+  ];
+}
+
+function ruleBlocks(ctx: CompanyContext, rule: Rule): Block[] {
+  const options = [option("Edit…", "edit"), option("Remove", "remove")];
+  return [
+    withMenu(inline(rule.text, 1500), ctx, { control: ruleMenu, value: rule.key, options }),
+    context(decisionLine(rule)),
+  ];
+}
+
+export async function profileView(ctx: CompanyContext, userId: string): Promise<Content> {
+  const { version, profile } = await currentProfile(ctx);
+  const rules = await rulesAsSeenBy(ctx, await listRules(ctx, "adopted"), userId);
+  const waiting = await rulesWaitingFor(ctx, userId);
+  const kinds = [...new Set(profile.entries.map(({ pattern }) => pattern.kind))];
+  const history = (await latestVersions(ctx, 3)).flatMap((row) => [
+    `Version ${row.version}, ${dateTime(row.at)}${byWhom(row.actor)}`,
+    ...changeLines(row.changes, 2),
+  ]);
+  const title = `Team profile of ${ctx.company.name}${version > 0 ? `, version ${version}` : ""}`;
+  const noPatterns =
+    "None yet. A pattern needs at least 3 people and 20 messages. Invite Kiki to the team's channels, then use `/kiki learn`.";
+  const blocks = [
+    header(title),
+    ...(profile.withdrawn
+      ? [section("*No agent gets directives now.* `kiki directives resume` on Kiki's host turns them on.")]
+      : []),
+    section(`*Rules*${rules.length === 0 ? "\nNone adopted yet." : ""}`),
+    ...rules.flatMap((rule) => ruleBlocks(ctx, rule)),
+    ...(waiting.length > 0
+      ? [context(`Waiting for your decision: ${plural(waiting.length, "rule card")}.`)]
+      : []),
+    actions(addRuleButton.button(ctx.company.id, "Add a rule…", null)),
+    section(
+      `*Patterns*\n${kinds.length === 0 ? noPatterns : "A pinned one never changes or fades. A removed one is not learned again."}`,
+    ),
+    ...kinds.flatMap((kind) =>
+      kindBlocks(
+        ctx,
+        kind,
+        profile.entries.filter(({ pattern }) => pattern.kind === kind),
+      ),
+    ),
+    ...(history.length > 0 ? sections(["*Latest changes*", ...history]) : []),
+  ];
+  return { text: inline(title), blocks };
+}

@@ -1,0 +1,66 @@
+import { z } from "zod";
+import type { Pattern } from "../../signals/findings.ts";
+
+/** Paperclip's roles, as it labels them. */
+export const ROLE_NAMES = {
+  engineer: "Engineer",
+  qa: "QA",
+  devops: "DevOps",
+  security: "Security",
+  designer: "Designer",
+  researcher: "Researcher",
+  pm: "PM",
+  ceo: "CEO",
+  cto: "CTO",
+  cmo: "CMO",
+  cfo: "CFO",
+  general: "General",
+} as const;
+
+export type Role = keyof typeof ROLE_NAMES;
+export const roleSchema = z.enum(Object.keys(ROLE_NAMES) as Role[]);
+
+export function audienceName(role: Role | undefined): string {
+  return role ? `${ROLE_NAMES[role]} agents` : "all agents";
+}
+
+/** What an agent's directives depend on, beside the profile. */
+export interface Reader {
+  role: string;
+  hasReports: boolean;
+}
+
+type Kinds = readonly Pattern["kind"][];
+
+const BUILDING: Kinds = ["release_days", "tools"];
+const MANAGING: Kinds = ["working_hours", "working_days", "response_time", "approval_emoji", "thread_use"];
+const EVERYTHING: Kinds = [...BUILDING, ...MANAGING];
+
+const NEEDS: Record<Role, Kinds> = {
+  engineer: BUILDING,
+  qa: BUILDING,
+  devops: [...BUILDING, "working_hours", "working_days"],
+  security: [...BUILDING, "working_hours", "working_days"],
+  designer: ["tools", "approval_emoji", "response_time"],
+  researcher: ["tools"],
+  pm: [...MANAGING, "release_days"],
+  ceo: MANAGING,
+  cto: EVERYTHING,
+  cmo: [...MANAGING, "release_days"],
+  cfo: MANAGING,
+  general: EVERYTHING,
+};
+
+/** The kinds of pattern that this agent has a use for, the most useful first. */
+export function kindsFor({ role, hasReports }: Reader): Kinds {
+  const ofRole = NEEDS[roleSchema.catch("general").parse(role)];
+  const kinds: Kinds = [
+    "language",
+    ...ofRole,
+    ...(hasReports ? MANAGING : []),
+    "message_style",
+    "glossary",
+    "channel_topics",
+  ];
+  return [...new Set(kinds)];
+}

@@ -1,0 +1,96 @@
+import {
+  type Pattern,
+  type StyleTrait,
+  styleTraits,
+  type ToolUse,
+  toolUses,
+  type Weekday,
+  weekdays,
+} from "../../signals/findings.ts";
+
+const DAY_NAMES = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+
+const TRAITS: Record<StyleTrait, string> = {
+  short: "keep messages short",
+  long: "write long, thorough messages",
+  emoji: "often use emoji",
+  lowercase: "write informally, in lower case",
+  lists: "often use lists",
+  code: "often include code",
+};
+
+const USES: Record<ToolUse, string> = {
+  code: "code",
+  issues: "issues",
+  docs: "documents",
+  design: "designs",
+  builds: "builds",
+  hosting: "hosting",
+  monitoring: "monitoring",
+  incidents: "incidents",
+  analytics: "analytics",
+  customers: "customer work",
+  meetings: "meetings",
+};
+
+const and = (items: string[]): string => new Intl.ListFormat("en-GB").format(items);
+const clock = (hour: number): string => `${String(hour).padStart(2, "0")}:00`;
+
+function dayList(days: readonly Weekday[], ending = ""): string {
+  const names = DAY_NAMES.filter((_, index) => days.some((day) => weekdays.indexOf(day) === index));
+  const isUnbroken = names.length > 2 && DAY_NAMES.join().includes(names.join());
+  return isUnbroken ? `${names[0]} to ${names.at(-1)}` : and(names.map((name) => name + ending));
+}
+
+/** No more exact than the measurement is steady. */
+function roughly(minutes: number): string {
+  const count = (amount: number, unit: string): string => `${amount} ${unit}${amount === 1 ? "" : "s"}`;
+  if (minutes < 10) return count(Math.max(1, minutes), "minute");
+  if (minutes < 55) return count(5 * Math.round(minutes / 5), "minute");
+  if (minutes < 22 * 60) return count(Math.round(minutes / 30) / 2, "hour");
+  return count(Math.round(minutes / (24 * 60)), "day");
+}
+
+/**
+ * A pattern in words for an agent: what was seen, and what follows for its work. Only numbers and
+ * validated tokens go in, and no figure that moves with each run.
+ */
+export function sentenceFor({ kind, value }: Pattern): string {
+  switch (kind) {
+    case "language": {
+      const name = new Intl.DisplayNames("en", { type: "language" }).of(value);
+      return `The team writes in ${name}. Use ${name} in comments and summaries meant for them.`;
+    }
+    case "working_hours":
+      return `People are mostly around from ${clock(value.start)} to ${clock(value.end)} (${value.timezone}). Do not count on an answer outside those hours.`;
+    case "working_days":
+      return `The working week is ${dayList(value.days)}. A question asked on another day will probably wait.`;
+    case "release_days":
+      return `Releases usually go out ${dayList(value.days, "s").includes(" to ") ? "from" : "on"} ${dayList(value.days, "s")} (${value.timezone}). Leave time for review before then.`;
+    case "response_time":
+      return `In Slack, a first reply typically takes about ${roughly(value.medianMinutes)}, and most come within ${roughly(value.mostWithinMinutes)}. Allow at least that long before you follow up.`;
+    case "approval_emoji":
+      return `In Slack, people approve with a :${value.emoji}: reaction. That does not replace an approval in Paperclip.`;
+    case "thread_use":
+      return value.replies === "in_threads"
+        ? "People keep each topic in its own thread. Answer where a question was asked."
+        : "People answer in the channel, not in threads. Say what you are replying to.";
+    case "message_style":
+      return `People ${and(styleTraits.filter((trait) => value.traits.includes(trait)).map((trait) => TRAITS[trait]))}. Write to them in a similar way.`;
+    case "tools": {
+      const byUse = toolUses.flatMap((use) => {
+        const names = value.filter((tool) => tool.use === use).map(({ name }) => name);
+        return names.length > 0 ? [`${and(names.sort())} for ${USES[use]}`] : [];
+      });
+      return `The team uses ${byUse.join("; ")}. Link to these when you refer to work there.`;
+    }
+    case "glossary": {
+      const terms = value.map(({ term, channel }) => (channel ? `${term} (in #${channel})` : term));
+      return `Terms the team uses: ${terms.sort().join(", ")}. Spell them this way, and look up or ask what one means rather than guess.`;
+    }
+    case "channel_topics": {
+      const topics = value.map(({ channel, terms }) => `#${channel} (${terms.join(", ")})`);
+      return `Where to point people in Slack: ${topics.sort().join("; ")}.`;
+    }
+  }
+}
