@@ -1,4 +1,5 @@
-import type { CompanyScope } from "./database.ts";
+import { and, desc, eq, gte } from "drizzle-orm";
+import type { CompanyScope, Database } from "./database.ts";
 import { auditEntries } from "./schema/audit.ts";
 
 export type AuditEntry = typeof auditEntries.$inferSelect;
@@ -9,4 +10,22 @@ export async function recordAudit(
 ): Promise<void> {
   const detail = entry.detail.replaceAll("\0", "");
   await db.insert(auditEntries).values({ ...entry, detail, companyId: company.id, at: now() });
+}
+
+/** Newest first. */
+export function listAudit(
+  db: Database,
+  { companyId, issue, since }: { companyId?: string; issue?: string; since?: Date },
+): Promise<AuditEntry[]> {
+  return db
+    .select()
+    .from(auditEntries)
+    .where(
+      and(
+        companyId ? eq(auditEntries.companyId, companyId) : undefined,
+        issue ? eq(auditEntries.issue, issue) : undefined,
+        since && gte(auditEntries.at, since),
+      ),
+    )
+    .orderBy(desc(auditEntries.at), desc(auditEntries.id));
 }

@@ -1,18 +1,26 @@
 import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
-import { join } from "node:path";
 import { PGlite } from "@electric-sql/pglite";
-import { drizzle } from "drizzle-orm/pglite";
+import { drizzle, type PgliteDatabase } from "drizzle-orm/pglite";
 import { migrate } from "drizzle-orm/pglite/migrator";
 import type { Pool } from "pg";
-import { MIGRATIONS, type Store } from "./database.ts";
+import { MINUTE } from "../src/clock.ts";
+import { stamp } from "./backup/files.ts";
+import type { Backup } from "./backup/format.ts";
+import { load } from "./backup/load.ts";
+import { withCheckedCopy } from "./damage.ts";
+import { type Database, MIGRATIONS, type Store } from "./database.ts";
+import { databaseFolder, hasDatabase } from "./embedded-folder.ts";
 import { lockFolder } from "./folder-lock.ts";
 import { Locks } from "./locks.ts";
+
+export const TIDY_EVERY = 5 * MINUTE;
 
 export async function openEmbedded(dataFolder: string): Promise<Store> {
   const release = lockFolder(dataFolder);
   try {
-    const folder = join(dataFolder, "database");
-    if (!existsSync(folder)) await createDatabase(folder);
+    const folder = databaseFolder(dataFolder);
+    if (await hasDatabase(dataFolder)) await withCheckedCopy(dataFolder, async () => {});
+    else renameSync(await draftDatabase(folder), folder);
     const store = await storeOn(await PGlite.create(folder));
     return { ...store, close: () => store.close().finally(release) };
   } catch (error) {
@@ -22,24 +30,81 @@ export async function openEmbedded(dataFolder: string): Promise<Store> {
 }
 
 /** A database that is gone when it closes. */
-export async function openInMemory(): Promise<Store> {
-  return storeOn(await PGlite.create());
+export async function openInMemory(backup?: Backup): Promise<Store> {
+  const client = await PGlite.create();
+  if (backup) await load(drizzleOn(client), backup);
+  return storeOn(client);
+}
+
+/** Reads without changing or migrating anything. Undefined before the first start. */
+export async function readEmbedded<T>(
+  dataFolder: string,
+  read: (db: Database) => Promise<T>,
+): Promise<T | undefined> {
+  if (!existsSync(dataFolder)) return undefined;
+  const release = lockFolder(dataFolder);
+  try {
+    if (!(await hasDatabase(dataFolder))) return undefined;
+    return await withCheckedCopy(dataFolder, (copy) => read(drizzleOn(copy)));
+  } finally {
+    release();
+  }
+}
+
+/** Never opens the present database, which may be damaged. Returns where that is now. */
+export async function restoreEmbedded(
+  dataFolder: string,
+  backup: Backup,
+  now: Date,
+): Promise<string | undefined> {
+  const release = lockFolder(dataFolder);
+  try {
+    const folder = databaseFolder(dataFolder);
+    const draft = await draftDatabase(folder, backup);
+    const aside = existsSync(folder) ? `${folder}.before-restore-${stamp(now)}` : undefined;
+    if (aside) renameSync(folder, aside);
+    renameSync(draft, folder);
+    return aside;
+  } finally {
+    release();
+  }
 }
 
 /** Made under another name, so that a kill in the middle leaves no half-made database. */
-async function createDatabase(folder: string): Promise<void> {
+async function draftDatabase(folder: string, backup?: Backup): Promise<string> {
   const draft = `${folder}.new`;
   rmSync(draft, { recursive: true, force: true });
   mkdirSync(draft, { mode: 0o700 });
-  await (await PGlite.create(draft)).close();
-  renameSync(draft, folder);
+  const client = await PGlite.create(draft);
+  try {
+    if (backup) await load(drizzleOn(client), backup);
+  } finally {
+    await client.close();
+  }
+  return draft;
+}
+
+function drizzleOn(client: PGlite): PgliteDatabase {
+  return drizzle(client, { casing: "snake_case" });
 }
 
 async function storeOn(client: PGlite): Promise<Store> {
-  const db = drizzle(client, { casing: "snake_case" });
+  const db = drizzleOn(client);
   await migrate(db, MIGRATIONS);
   await client.exec("set search_path to kiki");
-  return { kind: "embedded", db, locks: new Locks(), jobPool: poolOver(client), close: () => client.close() };
+  // A failure here also fails the next backup, which reports it.
+  const tidying = setInterval(() => tidy(client).catch(() => {}), TIDY_EVERY).unref();
+  function close(): Promise<void> {
+    clearInterval(tidying);
+    return client.close();
+  }
+  return { kind: "embedded", db, locks: new Locks(), jobPool: poolOver(client), close };
+}
+
+/** PGlite has neither autovacuum nor a checkpointer, so dead rows and the WAL would grow for ever. */
+async function tidy(client: PGlite): Promise<void> {
+  await client.exec("vacuum");
+  await client.exec("checkpoint");
 }
 
 /** The part of `pg.Pool` that Agenda uses. */

@@ -1,6 +1,13 @@
+import { join } from "node:path";
 import { type Environment, variableError } from "../src/config/environment.ts";
-import { errorText } from "../src/errors.ts";
-import type { Store } from "./database.ts";
+import { errorText, UserError } from "../src/errors.ts";
+import { migrationLevel } from "./backup/catalog.ts";
+import { dump } from "./backup/dump.ts";
+import { backupFolder, stamp, writeBackup } from "./backup/files.ts";
+import type { Backup } from "./backup/format.ts";
+import { load } from "./backup/load.ts";
+import type { Database, Store } from "./database.ts";
+import { sqlState } from "./sql-state.ts";
 
 // SQLSTATE: a refused login, an unknown database, missing rights.
 const WRONG_ADDRESS = /^(?:28|3D|42501)/;
@@ -11,15 +18,51 @@ export async function openStore(env: Environment): Promise<Store> {
   try {
     return await (await import("./postgres.ts")).openPostgres(env.DATABASE_URL);
   } catch (error) {
-    if (!WRONG_ADDRESS.test(sqlState(error))) throw error;
-    throw variableError(
-      "DATABASE_URL",
-      `Postgres refused it (${errorText(error)}). Check the user, the password and the database, and that the user may create the schema "kiki".`,
-    );
+    throw WRONG_ADDRESS.test(sqlState(error)) ? refusal(error) : error;
   }
 }
 
-function sqlState(error: unknown): string {
-  if (!(error instanceof Error)) return "";
-  return "code" in error ? String(error.code) : sqlState(error.cause);
+/** Reads without creating, migrating or changing anything. Undefined where Kiki has never run. */
+export async function readStore<T>(
+  env: Environment,
+  read: (db: Database) => Promise<T>,
+): Promise<T | undefined> {
+  const readIfUsed = async (db: Database): Promise<T | undefined> =>
+    (await migrationLevel(db)) === undefined ? undefined : read(db);
+  if (!env.DATABASE_URL) return (await import("./embedded.ts")).readEmbedded(env.KIKI_DATA_DIR, readIfUsed);
+  return (await import("./postgres.ts")).withPostgres(env.DATABASE_URL, readIfUsed).catch(explain);
+}
+
+/** Returns where what the database held before is kept, if it held anything. */
+export async function restoreStore(env: Environment, backup: Backup, now: Date): Promise<string | undefined> {
+  if (!env.DATABASE_URL)
+    return (await import("./embedded.ts")).restoreEmbedded(env.KIKI_DATA_DIR, backup, now);
+
+  async function replace(db: Database): Promise<string | undefined> {
+    const before = await dump(db, now);
+    const aside = join(backupFolder(env.KIKI_DATA_DIR), `before-restore-${stamp(now)}.backup.gz`);
+    if (before) await writeBackup(aside, before);
+    await load(db, backup);
+    return before && aside;
+  }
+  return (await import("./postgres.ts"))
+    .withPostgres(env.DATABASE_URL, replace, { alone: true })
+    .catch(explain);
+}
+
+function refusal(error: unknown): UserError {
+  return variableError(
+    "DATABASE_URL",
+    `Postgres refused it (${errorText(error)}). Check the user, the password and the database, and that the user may create the schema "kiki".`,
+  );
+}
+
+/** For a command, which unlike the bot does not wait for the database to come back. */
+function explain(error: unknown): never {
+  if (error instanceof UserError || !sqlState(error)) throw error;
+  if (WRONG_ADDRESS.test(sqlState(error))) throw refusal(error);
+  throw variableError(
+    "DATABASE_URL",
+    `Postgres could not be used (${errorText(error)}). Check the address, and that the server runs.`,
+  );
 }

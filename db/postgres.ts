@@ -2,7 +2,9 @@ import { drizzle } from "drizzle-orm/postgres-js";
 import { migrate } from "drizzle-orm/postgres-js/migrator";
 import pg from "pg";
 import postgres, { type Sql } from "postgres";
-import { MIGRATIONS, type Store } from "./database.ts";
+import { SECOND } from "../src/clock.ts";
+import { UserError } from "../src/errors.ts";
+import { type Database, MIGRATIONS, type Store } from "./database.ts";
 import { Locks, type SharedLocks } from "./locks.ts";
 
 const CONNECTION = {
@@ -11,6 +13,9 @@ const CONNECTION = {
   // The driver's own wait between reconnects grows to 20 s.
   backoff: (): number => 0.5,
 };
+
+/** Shared by every process that has the database open. A restore needs it alone. */
+const IN_USE = "kiki:in-use";
 
 export async function openPostgres(url: string): Promise<Store> {
   const queries = postgres(url, { ...CONNECTION, max: 8 });
@@ -27,17 +32,43 @@ export async function openPostgres(url: string): Promise<Store> {
   const db = drizzle(queries, { casing: "snake_case" });
   const locks = new Locks(advisoryLocks(lockSession));
 
+  const claimUse = async (): Promise<unknown> =>
+    lockSession`select pg_advisory_lock_shared(hashtextextended(${IN_USE}, 0))`;
+  // A restart of the database drops the claim.
+  const reclaiming = setInterval(() => claimUse().catch(() => {}), 2 * SECOND).unref();
+
   async function close(): Promise<void> {
+    clearInterval(reclaiming);
     await Promise.all([queries.end({ timeout: 2 }), lockSession.end({ timeout: 2 }), jobPool.end()]);
   }
 
   try {
+    await claimUse();
     await locks.exclusive("schema", () => migrate(db, MIGRATIONS));
   } catch (error) {
     await close();
     throw error;
   }
   return { kind: "postgres", db, locks, jobPool, close };
+}
+
+/** One connection, with nothing migrated. With `alone`, no Kiki has the database open or can open it meanwhile. */
+export async function withPostgres<T>(
+  url: string,
+  use: (db: Database) => Promise<T>,
+  { alone = false }: { alone?: boolean } = {},
+): Promise<T> {
+  const session = postgres(url, { ...CONNECTION, max: 1, max_lifetime: null });
+  try {
+    if (alone) {
+      const [row] = await session`select pg_try_advisory_lock(hashtextextended(${IN_USE}, 0)) as got`;
+      if (!row?.got)
+        throw new UserError("A Kiki process is using this database. Stop every one, and try again.");
+    }
+    return await use(drizzle(session, { casing: "snake_case" }));
+  } finally {
+    await session.end({ timeout: 2 });
+  }
 }
 
 function advisoryLocks(session: Sql): SharedLocks {

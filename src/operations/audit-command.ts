@@ -1,0 +1,32 @@
+import { type AuditEntry, listAudit } from "../../db/audit.ts";
+import type { Subcommand } from "../commands/subcommand.ts";
+import { issuePrefixOf } from "../commands/typed-text.ts";
+import { issueUrl } from "../paperclip/issues.ts";
+import { sections } from "../slack/blocks.ts";
+import { dateTime, inline, link, mention } from "../slack/text.ts";
+
+const ACTORS = new Map([
+  ["kiki", "Kiki"],
+  ["paperclip", "In Paperclip"],
+]);
+
+function line({ at, actor, detail }: AuditEntry): string {
+  const who = /^[UW][A-Z0-9]+$/.test(actor) ? mention(actor) : (ACTORS.get(actor) ?? inline(actor));
+  return `${dateTime(at)} · ${who} · ${inline(detail, 600)}`;
+}
+
+export const auditCommand: Subcommand = {
+  name: "audit",
+  takes: "ISSUE",
+  summary: "Who decided what on an issue, and what Kiki did.",
+  access: "read",
+  async run({ ctx, args }) {
+    const { id, issuePrefix } = ctx.company;
+    if (issuePrefixOf(args) !== issuePrefix) return `Name one issue, as in \`/kiki audit ${issuePrefix}-7\`.`;
+    const issue = link(issueUrl(ctx.paperclip, args), args);
+    const entries = await listAudit(ctx.db, { companyId: id, issue: args });
+    if (entries.length === 0) return `Kiki has no record of anything on ${issue}.`;
+    const heading = `*Audit trail of ${issue}*, newest first`;
+    return { text: heading, blocks: sections([heading, ...entries.map(line)]) };
+  },
+};
