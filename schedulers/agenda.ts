@@ -5,12 +5,15 @@ import { SECOND } from "../src/clock.ts";
 import type { CompanyContext } from "../src/context.ts";
 import type { Log } from "../src/log.ts";
 import type { Job } from "./job.ts";
+import { isAlive } from "./liveness.ts";
 
 /** How long a killed process keeps a job from the others. A live one renews its lock. */
 const LOCK_LIFETIME = 10 * SECOND;
 
 export interface Scheduler {
   add(ctx: CompanyContext, jobs: readonly Job[]): Promise<void>;
+  /** The jobs that no process is getting done. */
+  deadJobs(now: Date): Promise<string[]>;
   stop(): Promise<void>;
 }
 
@@ -33,6 +36,7 @@ export async function startScheduler(store: Store, log: Log): Promise<Scheduler>
   agenda.on("error", (err) => log.warn({ err }, "The scheduler could not use the database"));
   await agenda.start();
   const stopping = new AbortController();
+  const intervals = new Map<string, number>();
 
   async function run(ctx: CompanyContext, job: Job, turn: AgendaJob): Promise<void> {
     const renewal = setInterval(() => turn.touch().catch(() => {}), LOCK_LIFETIME / 4);
@@ -54,7 +58,18 @@ export async function startScheduler(store: Store, log: Log): Promise<Scheduler>
         const name = `${job.name}:${ctx.company.id}`;
         agenda.define(name, (turn) => run(ctx, job, turn));
         await agenda.every(every, name);
+        intervals.set(name, every);
       }
+    },
+    async deadJobs(now) {
+      const expected = [...intervals];
+      const { jobs } = await agenda.queryJobs({
+        names: expected.map(([name]) => name),
+        limit: expected.length,
+      });
+      return expected
+        .filter(([name, every]) => !jobs.some((job) => job.name === name && isAlive(job, every, now)))
+        .map(([name]) => name);
     },
     async stop() {
       stopping.abort();

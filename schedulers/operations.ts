@@ -1,3 +1,9 @@
+import { pruneHistory } from "../db/pruning.ts";
+import { DAY, MINUTE } from "../src/clock.ts";
+import { watchKey } from "../src/operations/watch-key.ts";
 import type { Job } from "./job.ts";
 
-export const operationJobs: Job[] = [];
+export const operationJobs: Job[] = [
+  { name: "watch-key", every: () => MINUTE, run: watchKey },
+  { name: "prune-history", every: () => DAY, run: (ctx) => pruneHistory(ctx, ctx.now()) },
+];

@@ -10,7 +10,7 @@ interface LogOptions {
   destination?: DestinationStream;
 }
 
-const TOKEN_SHAPES = /\b(?:xox[a-z]|xapp)-[\w-]+|(?<=[?&]ticket=)[\w-]+/g;
+const TOKEN_SHAPES = /\b(?:xox[a-z]-|xapp-|pcp_)[\w-]+|(?<=[?&]ticket=)[\w-]+/g;
 const TERMINAL_CONTROLS = /(?![\n\t])\p{Cc}/gu;
 
 export function hideSecrets(text: string, secrets: string[]): string {

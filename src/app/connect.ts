@@ -1,3 +1,4 @@
+import type { DestinationStream } from "pino";
 import { z } from "zod";
 import { type Environment, requireToken, secretsOf, variableError } from "../config/environment.ts";
 import { createLog, type Log } from "../log.ts";
@@ -8,8 +9,8 @@ import { SlackApi } from "../slack/api.ts";
 import { connectSlack, type Slack } from "../slack/client.ts";
 import { isSlackRefusal } from "../slack/error.ts";
 
-export function logFor(env: Environment): Log {
-  return createLog({ level: env.KIKI_LOG_LEVEL, secrets: secretsOf(env) });
+export function logFor(env: Environment, destination?: DestinationStream): Log {
+  return createLog({ level: env.KIKI_LOG_LEVEL, secrets: secretsOf(env), destination });
 }
 
 export function paperclipFor(env: Environment, log: Log): Paperclip {
@@ -37,8 +38,8 @@ export async function visibleCompanies(paperclip: Paperclip): Promise<PaperclipC
   }
 }
 
-export async function slackFor(env: Environment, log: Log): Promise<Slack> {
-  const api = new SlackApi({ token: requireToken(env, "SLACK_BOT_TOKEN"), apiUrl: env.SLACK_API_URL, log });
+export async function slackFor(env: Environment, log: Log, Api = SlackApi): Promise<Slack> {
+  const api = new Api({ token: requireToken(env, "SLACK_BOT_TOKEN"), apiUrl: env.SLACK_API_URL, log });
   try {
     return await connectSlack(api);
   } catch (error) {

@@ -1,36 +1,40 @@
 import { once } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
 import { openStore } from "../../db/open-store.ts";
 import { connectBolt } from "../../listeners/bolt.ts";
 import { startScheduler } from "../../schedulers/agenda.ts";
 import { JOBS } from "../../schedulers/index.ts";
-import { type Clock, SECOND } from "../clock.ts";
+import type { Clock } from "../clock.ts";
 import { type Environment, requireToken } from "../config/environment.ts";
 import type { Kiki } from "../context.ts";
 import { OPERATIONS } from "../control/operations.ts";
 import { serveOperations } from "../control/server.ts";
 import type { Log } from "../log.ts";
+import { type Probes, serveHealth } from "../operations/health.ts";
+import { keepBackups } from "../operations/rotating-backups.ts";
 import { loadCompanyEntries } from "./company-entry.ts";
 import { checkAppToken, paperclipFor, slackFor } from "./connect.ts";
 import { openCompanies } from "./open-companies.ts";
 import type { OpenCompany } from "./open-company.ts";
 import { patiently } from "./patiently.ts";
-
-/** Work that is cut off after this long is picked up at the next start, as after a crash. */
-const PATIENCE_PER_STOP = 4 * SECOND;
+import { type Stop, stopAll } from "./stop-all.ts";
 
 /** Wires everything, and runs until `signal` says stop. */
 export async function runBot(env: Environment, log: Log, signal: AbortSignal): Promise<void> {
   const now: Clock = () => new Date();
   const entries = loadCompanyEntries(env.KIKI_CONFIG);
   const tokens = { bot: requireToken(env, "SLACK_BOT_TOKEN"), app: requireToken(env, "SLACK_APP_TOKEN") };
-  const stops: (() => Promise<unknown>)[] = [];
+  const stops: Stop[] = [];
   const couriers: OpenCompany["courier"][] = [];
+  let probes: Probes | undefined;
   try {
+    if (env.KIKI_HEALTH_PORT) stops.push(await serveHealth(env, () => probes));
     const slack = await patiently("Slack", log, signal, () => slackFor(env, log));
     await patiently("Slack", log, signal, () => checkAppToken(env, log));
     const store = await patiently("the database", log, signal, () => openStore(env));
     stops.push(() => store.close());
+    const backups =
+      store.kind === "embedded" ? keepBackups(store.db, env.KIKI_DATA_DIR, log, now) : undefined;
+    if (backups) stops.push(backups.stop);
     stops.push(() => Promise.all(couriers.map((courier) => courier.stop())));
 
     const kiki: Kiki = { companies: [], slack, log };
@@ -57,16 +61,14 @@ export async function runBot(env: Environment, log: Log, signal: AbortSignal): P
     }
     const bolt = await patiently("Slack", log, signal, () => connectBolt(kiki, tokens, env.SLACK_API_URL));
     stops.push(() => bolt.stop());
+    probes = { isConnected: bolt.isConnected, deadJobs: () => scheduler.deadJobs(now()) };
 
     log.info({ companies: open.map(({ ctx }) => ctx.company.name), database: store.kind }, "Kiki is running");
-    if (!signal.aborted) await once(signal, "abort");
+    if (!signal.aborted) await Promise.race([once(signal, "abort"), ...(backups ? [backups.damage] : [])]);
   } catch (error) {
     if (!signal.aborted) throw error;
   } finally {
-    for (const stop of stops.reverse()) {
-      const stopped = stop().catch((err) => log.warn({ err }, "A part of Kiki did not stop cleanly"));
-      await Promise.race([stopped, sleep(PATIENCE_PER_STOP)]);
-    }
+    await stopAll(stops, log);
   }
   log.info("Kiki has stopped");
 }

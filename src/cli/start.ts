@@ -1,22 +1,30 @@
 import type { Command } from "commander";
 
 export function addStartCommand(program: Command): void {
-  program.command("start").description("run the bot").action(start);
+  program
+    .command("start")
+    .description("run the bot")
+    .option("--dry-run", "log what Kiki would do, and write nothing anywhere")
+    .action(start);
 }
 
-async function start(): Promise<void> {
+async function start({ dryRun }: { dryRun?: boolean }): Promise<void> {
   const stopping = new AbortController();
   for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => stopping.abort());
-  const [{ loadEnvironment }, { logFor }, { runBot }] = await Promise.all([
+  const [{ loadEnvironment }, { logFor }, { stderr }, { withoutHeldBack }] = await Promise.all([
     import("../config/environment.ts"),
     import("../app/connect.ts"),
-    import("../app/run-bot.ts"),
+    import("../log.ts"),
+    import("../operations/dry-run/plan.ts"),
   ]);
   const env = loadEnvironment();
-  const log = logFor(env);
+  const log = logFor(env, dryRun ? withoutHeldBack(stderr()) : undefined);
   // Agenda and the socket client leave some promises unwatched, which fail when their server restarts.
   process.on("unhandledRejection", (err) => log.error({ err }, "A background task failed"));
-  await runBot(env, log, stopping.signal);
+  const run = dryRun
+    ? (await import("../app/run-dry.ts")).runDry
+    : (await import("../app/run-bot.ts")).runBot;
+  await run(env, log, stopping.signal);
   // Calls that were cut off may still hold timers.
   process.exit(0);
 }

@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { parse as parseDotenv } from "dotenv";
 import { z } from "zod";
 import type { UserError } from "../errors.ts";
+import { count } from "./fields.ts";
 import { readSettingsText } from "./read-text.ts";
 import { settingError } from "./setting-error.ts";
 
@@ -47,15 +48,23 @@ const environmentSchema = z.object({
     .toLowerCase()
     .pipe(z.enum(["debug", "info", "warn", "error"], "must be debug, info, warn or error."))
     .prefault("info"),
+  KIKI_HEALTH_PORT: count(1, 65_535).optional(),
+  KIKI_HEALTH_HOST: z.string().default("127.0.0.1"),
 });
 
 export type Environment = z.output<typeof environmentSchema>;
 
-type Variables = Record<string, string | undefined>;
+export type Variables = Record<string, string | undefined>;
 
-/** The process's variables over those in `.env`. An empty value counts as unset. */
-export function loadEnvironment(variables: Variables = process.env, file = ".env"): Environment {
-  return parseEnvironment({ ...filled(parseDotenv(readSettingsText(file) ?? "")), ...filled(variables) });
+export const ENV_FILE = ".env";
+
+export function loadEnvironment(variables: Variables = process.env, file = ENV_FILE): Environment {
+  return parseEnvironment(readVariables(variables, file));
+}
+
+/** The process's variables over those in `.env`, unchecked. An empty value counts as unset. */
+export function readVariables(variables: Variables = process.env, file = ENV_FILE): Variables {
+  return { ...filled(parseDotenv(readSettingsText(file) ?? "")), ...filled(variables) };
 }
 
 export function parseEnvironment(variables: Variables): Environment {

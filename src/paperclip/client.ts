@@ -15,7 +15,7 @@ export interface PaperclipOptions {
 }
 
 type Query = Record<string, string | number | boolean | undefined>;
-type WriteMethod = "POST" | "PUT" | "PATCH" | "DELETE";
+export type WriteMethod = "POST" | "PUT" | "PATCH" | "DELETE";
 
 interface Answer {
   status: number;

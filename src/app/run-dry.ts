@@ -1,0 +1,54 @@
+import { once } from "node:events";
+import { openInMemory } from "../../db/embedded.ts";
+import { startScheduler } from "../../schedulers/agenda.ts";
+import { JOBS } from "../../schedulers/index.ts";
+import type { Environment } from "../config/environment.ts";
+import { takeBackup } from "../control/inspect.ts";
+import type { Log } from "../log.ts";
+import { noteDueMessages } from "../operations/dry-run/due-messages.ts";
+import { HELD_BACK, Plan } from "../operations/dry-run/plan.ts";
+import { ReadOnlySlackApi } from "../operations/dry-run/read-only-slack.ts";
+import { DryRunPaperclip } from "../paperclip/dry-run.ts";
+import { loadCompanyEntries } from "./company-entry.ts";
+import { slackFor } from "./connect.ts";
+import { openCompany } from "./open-company.ts";
+import { type Stop, stopAll } from "./stop-all.ts";
+
+/**
+ * Runs the jobs on a copy of the database in memory, with clients that do not write. It opens no
+ * socket to Slack, which would take events away from a real Kiki.
+ */
+export async function runDry(env: Environment, log: Log, signal: AbortSignal): Promise<void> {
+  const entries = loadCompanyEntries(env.KIKI_CONFIG);
+  const plan = new Plan(log);
+  const slack = await slackFor(env, log, ReadOnlySlackApi);
+  const paperclip = new DryRunPaperclip(
+    { url: env.PAPERCLIP_URL, apiKey: env.PAPERCLIP_API_KEY, log },
+    (key, describe) => plan.note(key, describe).then(() => HELD_BACK),
+  );
+  const store = await openInMemory(await takeBackup(env));
+  const stops: Stop[] = [() => store.close()];
+  try {
+    const scheduler = await startScheduler(store, log);
+    stops.push(() => scheduler.stop());
+    for (const entry of entries) {
+      const { ctx, courier } = await openCompany(
+        { store, slack, paperclip, log, now: () => new Date() },
+        entry,
+      );
+      await courier.stop();
+      ctx.wakeCourier = () => {
+        noteDueMessages(ctx, plan).catch((err) =>
+          log.warn({ err }, "Could not read the messages that are due"),
+        );
+      };
+      await scheduler.add(ctx, JOBS);
+    }
+    log.info({ dryRun: true }, "Kiki is running");
+    log.info("This is a dry run: nothing is written to Paperclip, Slack or the database. Ctrl-C ends it.");
+    if (!signal.aborted) await once(signal, "abort");
+  } finally {
+    await stopAll(stops, log);
+  }
+  log.info("Kiki has stopped");
+}

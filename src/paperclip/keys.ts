@@ -1,0 +1,63 @@
+import { z } from "zod";
+import type { Paperclip } from "./client.ts";
+import { hasStatus } from "./error.ts";
+import { instant, orNull } from "./fields.ts";
+
+const accessSchema = z.object({
+  user: orNull(z.object({ name: orNull(z.string()) })),
+  isInstanceAdmin: z.boolean(),
+  companyIds: z.array(z.string()),
+  /** Older releases have no roles. */
+  memberships: orNull(z.array(z.object({ companyId: z.string(), membershipRole: orNull(z.string()) }))),
+  source: z.string(),
+  keyId: orNull(z.string()),
+});
+
+/** Whom Paperclip takes Kiki for. */
+export type Access = z.output<typeof accessSchema>;
+
+/** Undefined if Paperclip refuses the key, or wants one and got none. */
+export async function readAccess(paperclip: Paperclip): Promise<Access | undefined> {
+  try {
+    return await paperclip.get("/cli-auth/me", accessSchema);
+  } catch (error) {
+    if (hasStatus(error, 401)) return undefined;
+    throw error;
+  }
+}
+
+/** `limited` is an operator, who cannot write agents' instructions, or a viewer, who can write nothing. */
+export function rightsIn(access: Access, companyId: string): "full" | "limited" | "none" {
+  if (access.source === "local_implicit") return "full";
+  if (!access.companyIds.includes(companyId)) return "none";
+  if (access.isInstanceAdmin || !access.memberships) return "full";
+  const role = access.memberships.find((membership) => membership.companyId === companyId)?.membershipRole;
+  return role === "owner" || role === "admin" ? "full" : "limited";
+}
+
+const keysSchema = z.array(z.object({ id: z.string(), expiresAt: orNull(instant) }));
+
+/** Older releases do not say, and their keys last 30 days. */
+export async function keyExpiry(
+  paperclip: Paperclip,
+  { keyId }: Access,
+): Promise<Date | "never" | "unknown"> {
+  if (!keyId) return "never";
+  try {
+    const key = (await paperclip.get("/board-api-keys", keysSchema)).find(({ id }) => id === keyId);
+    return key ? (key.expiresAt ?? "never") : "unknown";
+  } catch (error) {
+    if (hasStatus(error, 404)) return "unknown";
+    throw error;
+  }
+}
+
+/** A new key of the same person. */
+export async function createLastingKey(paperclip: Paperclip): Promise<string> {
+  const body = { name: "Kiki", expiresAt: null };
+  return (await paperclip.send("POST", "/board-api-keys", body, z.object({ token: z.string() }))).token;
+}
+
+export async function revokeOwnKey(paperclip: Paperclip): Promise<void> {
+  await paperclip.send("POST", "/cli-auth/revoke-current", {}, z.unknown());
+}
