@@ -52,6 +52,18 @@ CREATE TABLE "kiki"."rules" (
 	CONSTRAINT "rules_company_id_key_pk" PRIMARY KEY("company_id","key")
 );
 --> statement-breakpoint
+CREATE TABLE "kiki"."reviews" (
+	"company_id" text NOT NULL,
+	"project_id" text NOT NULL,
+	"slot" timestamp (3) with time zone NOT NULL,
+	"asked_by" text,
+	"attempted_at" timestamp (3) with time zone,
+	"issue_id" text,
+	"identifier" text,
+	"ended_at" timestamp (3) with time zone,
+	CONSTRAINT "reviews_company_id_project_id_slot_pk" PRIMARY KEY("company_id","project_id","slot")
+);
+--> statement-breakpoint
 CREATE TABLE "kiki"."messages" (
 	"company_id" text NOT NULL,
 	"key" text NOT NULL,
@@ -70,6 +82,51 @@ CREATE TABLE "kiki"."messages" (
 	"failures" integer DEFAULT 0 NOT NULL,
 	"created_at" timestamp (3) with time zone NOT NULL,
 	CONSTRAINT "messages_company_id_key_pk" PRIMARY KEY("company_id","key")
+);
+--> statement-breakpoint
+CREATE TABLE "kiki"."proposals" (
+	"company_id" text NOT NULL,
+	"issue_id" text NOT NULL,
+	"identifier" text NOT NULL,
+	"title" text NOT NULL,
+	"summary" text NOT NULL,
+	"text_hash" text NOT NULL,
+	"text_changed" boolean NOT NULL,
+	"paths" json NOT NULL,
+	"migration" boolean NOT NULL,
+	"risk" text,
+	"size" text,
+	"priority" text NOT NULL,
+	"project_id" text,
+	"project_name" text,
+	"author_name" text NOT NULL,
+	"proposed_at" timestamp (3) with time zone NOT NULL,
+	"status" text NOT NULL,
+	"assignee_agent_id" text,
+	"assignee_name" text,
+	"gone" boolean NOT NULL,
+	"stalled" boolean NOT NULL,
+	"seen_updated_at" timestamp (3) with time zone,
+	"read_at" timestamp (3) with time zone NOT NULL,
+	"round" integer NOT NULL,
+	"verdict" text,
+	"decided_by" text,
+	"decided_at" timestamp (3) with time zone,
+	"reason" text,
+	"edited_since_decision" boolean NOT NULL,
+	"skip" json,
+	"assigned_by" text,
+	"assigned_at" timestamp (3) with time zone,
+	"started_at" timestamp (3) with time zone,
+	"done_at" timestamp (3) with time zone,
+	"intent" json,
+	"place" text NOT NULL,
+	"repeat_of" text,
+	"buttons_only" text,
+	"told" text[] NOT NULL,
+	"reactions_read" text,
+	"reminded_unassigned" boolean NOT NULL,
+	CONSTRAINT "proposals_company_id_issue_id_pk" PRIMARY KEY("company_id","issue_id")
 );
 --> statement-breakpoint
 CREATE TABLE "kiki"."signal_salts" (
@@ -91,4 +148,5 @@ CREATE INDEX "audit_entries_issue" ON "kiki"."audit_entries" USING btree ("compa
 CREATE INDEX "audit_entries_at" ON "kiki"."audit_entries" USING btree ("company_id","at");--> statement-breakpoint
 CREATE INDEX "messages_due" ON "kiki"."messages" USING btree ("company_id","due_at") WHERE "kiki"."messages"."due_at" is not null;--> statement-breakpoint
 CREATE INDEX "messages_place" ON "kiki"."messages" USING btree ("channel_id","ts");--> statement-breakpoint
-CREATE INDEX "messages_group" ON "kiki"."messages" USING btree ("company_id","group_key");
+CREATE INDEX "messages_group" ON "kiki"."messages" USING btree ("company_id","group_key");--> statement-breakpoint
+CREATE INDEX "proposals_status" ON "kiki"."proposals" USING btree ("company_id","status");
