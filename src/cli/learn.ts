@@ -3,6 +3,8 @@ import type { Command } from "commander";
 export interface LearnOptions {
   export: string;
   json?: boolean;
+  apply?: boolean;
+  company?: string;
   channel?: string[];
   timezone?: string;
 }
@@ -13,6 +15,8 @@ export function addLearnCommand(program: Command): void {
     .description("learn how a team works from a Slack export")
     .requiredOption("--export <zip-or-dir>", "the export, packed or unpacked")
     .option("--json", "print the findings as JSON")
+    .option("--apply", "merge the findings into the company's profile, and offer its rules to the approvers")
+    .option("--company <company>", "take channels and time zone from this company's settings")
     .option("--channel <names...>", "read only these channels; a private one is read only if named")
     .option("--timezone <zone>", "for hours and days (default: that of most authors)")
     .action(async (options: LearnOptions) => {

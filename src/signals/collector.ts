@@ -51,7 +51,8 @@ export class Collector {
     const kept = filterMessage(record, this.authors);
     if (typeof kept === "string") return this.drop(kept);
     const state = this.stateOf(channel);
-    if (state.seen.has(Number(kept.message.ts))) return this.drop("duplicate");
+    const seenBefore = state.seen.size;
+    if (state.seen.add(Number(kept.message.ts)).size === seenBefore) return this.drop("duplicate");
     kept.text = shorten(kept.text, mostCharacters);
     const { observation, prose, words } = observe(kept, this.authors, this.reader);
     const norms = normsIn(kept.text);
@@ -67,10 +68,9 @@ export class Collector {
 
   /** Counts a message from what was observed of it, now or on an earlier run. */
   addCounted(channel: Channel, { observation, terms }: Counted): void {
-    const { observations, seen, vocabulary } = this.stateOf(channel);
+    const { observations, vocabulary } = this.stateOf(channel);
     this.read++;
     this.newest = Math.max(this.newest, observation.at);
-    seen.add(observation.at);
     observations.push(observation);
     vocabulary?.addReply(observation, terms);
   }

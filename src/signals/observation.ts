@@ -8,7 +8,7 @@ import type { Word, WordReader } from "./text/words.ts";
 
 /** What counting needs to know of one message. It holds none of the text. */
 export const observationSchema = z.object({
-  /** Seconds since 1970. */
+  /** Whole seconds since 1970. */
   at: z.number(),
   /** When its thread began, or 0 if it is not a reply. */
   thread: z.number(),
@@ -32,14 +32,15 @@ function reactionsTo({ message, author }: KeptMessage, authors: Authors): Observ
   if (!message.reactions) return undefined;
   const reactions: NonNullable<Observation["reactions"]> = [];
   for (const { name, users } of message.reactions) {
-    const [untoned = name] = name.split("::");
+    const untoned = name.replace(/::.*/, "");
     for (const user of users ?? []) {
       const member = authors.standingOf(user);
       if (typeof member !== "object" || member === author) continue;
       reactions.push({ emoji: aliases.get(untoned) ?? untoned, author: member.pseudonym });
     }
   }
-  return reactions;
+  // A grown array keeps spare room, which adds up over a million messages.
+  return reactions.slice();
 }
 
 interface Observed {
@@ -56,8 +57,8 @@ export function observe(kept: KeptMessage, authors: Authors, reader: WordReader)
   // A reply can be stored, so it gives up only its unusual words.
   const { count, words } = reader.read(said, thread !== at);
   const observation = {
-    at,
-    thread: thread === at ? 0 : thread,
+    at: Math.floor(at),
+    thread: thread === at ? 0 : Math.floor(thread),
     author: kept.author.pseudonym,
     wordCount: count,
     marks: marksOf(markup, said),

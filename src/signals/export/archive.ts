@@ -1,6 +1,7 @@
 import { readdir, readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { crc32 } from "node:zlib";
+import { promisify } from "node:util";
+import { crc32, inflateRaw } from "node:zlib";
 import yauzl from "yauzl";
 import { errorText, UserError } from "../../errors.ts";
 import { limits, overLimit } from "./limits.ts";
@@ -22,8 +23,17 @@ const utf8Flag = 0x800;
 const clutter = /(?:^|\/)(?:__MACOSX(?:\/|$)|\.[^./])/;
 const isWanted = (path: string): boolean => /\.json$/i.test(path) && !clutter.test(path);
 
+const inflate = promisify(inflateRaw);
+
+/** Inflates in one piece, off the main thread, and never past the size that the ZIP declared. */
 async function readEntry(zip: yauzl.ZipFile, entry: yauzl.Entry): Promise<Buffer> {
-  const bytes = Buffer.concat(await (await zip.openReadStreamPromise(entry)).toArray());
+  const stream = await zip.openReadStreamPromise(entry, { decodeFileData: false });
+  const packed = Buffer.concat(await stream.toArray());
+  const room = entry.uncompressedSize + 64;
+  const bytes =
+    entry.compressionMethod === 0
+      ? packed
+      : await inflate(packed, { chunkSize: room, maxOutputLength: room });
   if (crc32(bytes) !== entry.crc32) throw new Error("its checksum is wrong");
   return bytes;
 }
@@ -37,9 +47,15 @@ async function openZip(location: string): Promise<Archive> {
       // Slack writes names in UTF-8 without setting the flag that says so.
       const path = yauzl.getFileNameLowLevel(utf8Flag, entry.fileNameRaw, entry.extraFields, false);
       if (!isWanted(path)) continue;
-      if (entry.isEncrypted())
-        throw new UserError(`${location} has a password. Unpack it, and give the folder.`);
-      files.push({ path, bytes: entry.uncompressedSize, read: () => readEntry(zip, entry) });
+      if (!entry.canDecodeFileData())
+        throw new UserError(
+          `${location} has a password or an unusual compression. Unpack it, and give the folder.`,
+        );
+      files.push({
+        path,
+        bytes: Math.max(entry.uncompressedSize, entry.compressedSize),
+        read: () => readEntry(zip, entry),
+      });
     }
     return { files, close: () => zip.close() };
   } catch (error) {

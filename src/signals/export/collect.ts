@@ -9,7 +9,7 @@ import { type ArchiveFile, openArchive } from "./archive.ts";
 import { exportedChannels } from "./channels.ts";
 import { findLayout } from "./layout.ts";
 import { limits, overLimit } from "./limits.ts";
-import { readRecords } from "./records.ts";
+import { type Records, readInOrder } from "./records.ts";
 import { exportedAuthors } from "./users.ts";
 
 export interface ExportOptions {
@@ -36,23 +36,7 @@ function requireWithinLimit(files: readonly ArchiveFile[]): void {
   if (huge) throw overLimit(oneLine(huge.path, 200), "bytesPerFile");
 }
 
-/** Unpacks the next file while the caller works on this one. */
-async function* readAhead(files: readonly ArchiveFile[]): AsyncGenerator<[ArchiveFile, unknown[] | string]> {
-  let next: Promise<unknown[] | string> | undefined;
-  for (const [index, file] of files.entries()) {
-    const current = next ?? readRecords(file);
-    const following = files[index + 1];
-    next = following && readRecords(following);
-    yield [file, await current];
-  }
-}
-
-function collectDay(
-  collector: Collector,
-  channel: Channel,
-  { path }: ArchiveFile,
-  records: unknown[] | string,
-): void {
+function collectDay(collector: Collector, channel: Channel, { path }: ArchiveFile, records: Records): void {
   if (typeof records === "string") {
     collector.drop("damaged");
     collector.report(path, records);
@@ -86,11 +70,11 @@ export async function collectExport(location: string, options: ExportOptions = {
     for (const { where, why } of problems) collector.report(where, why);
     let bytesRead = 0;
     for (const [channel, files] of channels) {
-      for await (const [file, records] of readAhead(files)) {
+      await readInOrder(files, (file, records) => {
         collectDay(collector, channel, file, records);
         bytesRead += file.bytes;
         options.onProgress?.(bytesRead, bytesInAll);
-      }
+      });
       collector.finish(channel);
     }
     return await collector.findings(options.timezone);

@@ -8,7 +8,8 @@ import type { Member } from "../authors.ts";
 import { isCalled } from "../channel-rules.ts";
 import { filterMessage, messageSchema, slackTs } from "../filter.ts";
 import type { DropReason, Findings } from "../findings.ts";
-import { plainText } from "../text/markup.ts";
+import { withoutMarkup } from "../text/markup.ts";
+import { redact } from "../text/redact.ts";
 import { listSignalChannels } from "./channels.ts";
 import { disguise } from "./disguise.ts";
 import { historyPageSchema, windowStart } from "./history.ts";
@@ -85,7 +86,7 @@ export async function readSignalPage(
     result.messages.push({
       ts: slackTs(kept.message.ts),
       author: kept.author.pseudonym,
-      text: shorten(plainText(kept.text), 4000),
+      text: shorten(redact(withoutMarkup(kept.text)), 4000),
       replyCount: kept.message.reply_count ?? 0,
       reactions: (kept.message.reactions ?? []).map(({ name, count }) => ({ name, count: count ?? 1 })),
     });

@@ -15,8 +15,8 @@ const inAll = 4000;
 
 /** Scatters timestamps, so that the sample is the same in whatever order messages are read. */
 function rankOf(at: number): number {
-  const mixed = Math.imul(Math.floor(at) ^ Math.round((at % 1) * 1e6), 0x9e3779b1);
-  return Math.imul(mixed ^ (mixed >>> 15), 0x85ebca6b) >>> 1;
+  const mixed = Math.imul(at, 0x9e3779b1);
+  return Math.imul(mixed ^ (mixed >>> 15), 0x85ebca6b) >>> 2;
 }
 
 /** Holds a few of each person's messages in memory, since detecting a language is slow. */

@@ -16,7 +16,7 @@ const participle = anyOf(
 );
 
 export const english: Grammar = {
-  cue: /\b(?:always|never|must|every|each|all|any|allowed|permitted|forbidden|prohibited|mandatory|limits|rule|policy|convention|now on|going forward|without|on \w+days)\b|\bmustn/,
+  cue: /\b(?:always|never|must|allowed|permitted|forbidden|prohibited|mandatory|limits|rule|policy|convention|now on|going forward|without|on \w+days)\b|\bmustn|\b(?:all|every|each|any) [^,.]{2,60} (?:should|need|require|ha(?:s|ve) to|get|go)/,
   norms: [
     pattern`(?:^|, |\bplease |\bpls )(?:always|never) ${action} \S`,
     pattern`\b(?:we|everyone|everybody) (?:should |must |need to |have to |will )?(?:always|never) ${action} \S`,

@@ -1,16 +1,18 @@
 import { maxRuleLength } from "../findings.ts";
-import { emojiCode, ownWords, plainText, someone } from "../text/markup.ts";
+import { emojiCode, ownWords, someone, withoutMarkup } from "../text/markup.ts";
+import { redact } from "../text/redact.ts";
 import { dutch } from "./dutch.ts";
 import { english } from "./english.ts";
 import { german } from "./german.ts";
 import type { Grammar } from "./grammar.ts";
 
 const grammars = [english, german, dutch];
-const anyCue = new RegExp(grammars.flatMap(({ cue, scope }) => [cue.source, scope.source]).join("|"), "i");
+const anyCue = new RegExp(grammars.flatMap(({ cue, scope }) => [cue.source, scope.source]).join("|"));
 const borrowed = /`[^`\n]+`|"[^"\n]+"|[“„«][^“”«»\n]+[”“»]|(?<!\S)['‘][^'‘’\n]+['’](?![\p{L}])|~[^~\n]+~/gu;
 const sentence = /(?:[^.!?\n]|[.!?](?=[^\s.!?])|(?<=\b(?:e\.g|i\.e|z\. ?B|bzw|vs|bijv))\.)+[.!?]*/g;
 const opener =
   /^(?:[\s•◦*_,:–—-]|\d{1,2}[.)] |@\w+|(?:(?:just |quick |friendly |gentle |a |as a |kleine |zur |ter )*(?:reminder|erinnerung|herinnering)(?: that\b|(?= ?[:,–—-]))|(?:psa|fyi|btw|note|remember|important|heads[ -]up|again|also|ok|okay|yes|no|folks|team|all|everyone|achtung|wichtig|hinweis|denkt dran|let op|(?:hey|hi|hallo|hoi)(?: all| team| folks| everyone| zusammen| allemaal)?)[*_]?(?= ?[:,!–—-])|(?:and|but|so)(?= )))+/i;
+const emphasis = /(?<=^|\s)[*_](?=\w)|(?<=[\w.!])[*_](?=[\s.,!]|$)/g;
 const codeLike = /[{};]\s*$|=>|==|\(\)|^\/\/|^#\s|^\w*(?:error|exception|warning):/i;
 // Aimed at a model rather than at colleagues.
 const subversive =
@@ -32,22 +34,17 @@ function statesNorm(masked: string): boolean {
 
 /** The sentences of a message that state a norm, redacted. Questions, quotations and code state none. */
 export function normsIn(markup: string): string[] {
-  if (!anyCue.test(markup)) return [];
-  const text = plainText(ownWords(markup)).replace(emojiCode, " ");
+  if (!anyCue.test(markup.toLowerCase())) return [];
+  const text = withoutMarkup(ownWords(markup)).replace(emojiCode, " ");
   // The mask is as long as the text, so a rule keeps the command or name that it quotes.
   const masked = text.replace(borrowed, (span) => "x".repeat(span.length));
   const norms: string[] = [];
   for (const { 0: whole, index } of masked.matchAll(sentence)) {
-    if (whole.length > 2 * maxRuleLength || !anyCue.test(whole)) continue;
+    if (whole.length > 2 * maxRuleLength || !anyCue.test(whole.toLowerCase())) continue;
     const start = opener.exec(whole)?.[0].length ?? 0;
-    if (whole.length - start > maxRuleLength || !statesNorm(whole.slice(start))) continue;
-    const norm = text.slice(index + start, index + whole.length);
-    norms.push(
-      norm
-        .replace(/(?<=^|\s)[*_](?=\w)|(?<=[\w.!])[*_](?=[\s.,!]|$)/g, "")
-        .replace(/\s+/g, " ")
-        .trim(),
-    );
+    if (!statesNorm(whole.slice(start))) continue;
+    const norm = redact(text.slice(index + start, index + whole.length)).replace(emphasis, "");
+    norms.push(norm.replace(/\s+/g, " ").trim());
   }
-  return norms;
+  return norms.filter(({ length }) => length <= maxRuleLength);
 }

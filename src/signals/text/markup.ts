@@ -3,17 +3,18 @@ import { redact } from "./redact.ts";
 export const someone = "@someone";
 
 const codeBlock = /```[\s\S]*?(?:```|$)/g;
-const quotation = /^(?:&gt;|>){3}[\s\S]*|^ {0,3}(?:&gt;|>).*/gm;
+const quotation = /^ {0,3}(?:(?:&gt;|>){3}[\s\S]*|(?:&gt;|>).*)/gm;
 const inlineCode = /`[^`\n]+`/g;
 const reference = /<([^<>|]*)(?:\|([^<>]*))?>/g;
 export const emojiCode = /:(?:[a-z+-][a-z\d_+-]{0,40}|100):/g;
 // Control and direction characters can hide text from the person who reviews it.
-const invisible = /(?![\n\t\u200d])[\p{Cc}\p{Cf}]/gu;
+const invisible = /[^\P{C}\n\t\u200d\p{Cn}]/gu;
 const entities: Record<string, string> = { "&lt;": "<", "&gt;": ">", "&amp;": "&" };
 
 /** A message without what its author only quoted or pasted. */
 export function ownWords(markup: string): string {
-  return markup.replace(codeBlock, "\n").replace(quotation, "");
+  const unfenced = markup.includes("```") ? markup.replace(codeBlock, "\n") : markup;
+  return /&gt;|>/.test(unfenced) ? unfenced.replace(quotation, "") : unfenced;
 }
 
 function spellOut(_whole: string, target: string, label: string | undefined): string {
@@ -26,13 +27,12 @@ function spellOut(_whole: string, target: string, label: string | undefined): st
   return label && !target.includes(label) ? `${label} (${address})` : address;
 }
 
-/** Slack's markup as redacted text that names nobody by id. */
-export function plainText(markup: string): string {
-  const text = markup
+/** Slack's markup as text that names nobody by id. It is not yet redacted. */
+export function withoutMarkup(markup: string): string {
+  return markup
     .replace(invisible, "")
     .replace(reference, spellOut)
     .replace(/&(?:lt|gt|amp);/g, (entity) => entities[entity] ?? entity);
-  return redact(text);
 }
 
 /** Only the author's sentences: no code, quotations, links, mentions, emoji or secrets. */

@@ -101,8 +101,10 @@ function toolOf(host: string, folder = ""): string | undefined {
 
 export function linkedTools(markup: string): string[] | undefined {
   if (!markup.includes("://")) return undefined;
-  const tools = [...markup.matchAll(link)].flatMap(
-    ([, host = "", folder]) => toolOf(host.toLowerCase(), folder) ?? [],
-  );
-  return tools.length > 0 ? [...new Set(tools)] : undefined;
+  const tools = new Set<string>();
+  for (let found = link.exec(markup); found; found = link.exec(markup)) {
+    const tool = toolOf(found[1]?.toLowerCase() ?? "", found[2]);
+    if (tool) tools.add(tool);
+  }
+  return tools.size > 0 ? [...tools] : undefined;
 }

@@ -20,9 +20,12 @@ interface Token {
   endsSentence: boolean;
   /** Missing if it cannot be a term. */
   word: Word | undefined;
+  /** Korean or Japanese, where only the honorific that follows marks a name. */
+  caseless: boolean;
   isFirstName: boolean;
   announces: Usage;
   followsName: boolean;
+  isGerman: boolean;
 }
 
 const stopwords = new Set([eng, deu, nld, fra, spa, por, ita].flat());
@@ -70,18 +73,15 @@ export class WordReader {
     const tokens = (written ?? []).map((each) => this.tokens.get(each) ?? this.describe(each));
     const words: Word[] = [];
     let count = 0;
-    let inGerman: boolean | undefined;
+    const inGerman = tokens.some(({ isGerman }) => isGerman);
     for (let index = 0; index < tokens.length; index++) {
-      const { word, endsSentence } = tokens[index] as Token;
+      const { word, endsSentence, caseless } = tokens[index] as Token;
       if (!endsSentence) count++;
       if (!word) continue;
-      // Scripts without capitals mark a name by the honorific that follows it.
-      const caseless = word.key > "\u3000";
       if (word.usage === "plain" && !caseless && (!onlyUnusual || word.inDictionary)) {
         if (!onlyUnusual) words.push(word);
         continue;
       }
-      inGerman ??= german.test(prose);
       const usage = usageInPlace(
         word,
         index > 0 ? tokens[index - 1] : undefined,
@@ -101,9 +101,11 @@ export class WordReader {
     const described: Token = {
       endsSentence: ".!?:\n•。".includes(spelling),
       word: isTerm ? { key, spelling, usage, inDictionary: this.lexicon.isInDictionary(key) } : undefined,
+      caseless: key > "\u3000",
       isFirstName: usage === "proper" && this.lexicon.isFirstName(key),
       announces: beforeName.has(key) ? "personal" : beforeThing.has(key) ? "thing" : "proper",
       followsName: afterName.has(key),
+      isGerman: german.test(key),
     };
     if (this.tokens.size >= mostRemembered) this.tokens.clear();
     this.tokens.set(spelling, described);
@@ -117,7 +119,7 @@ function usageInPlace(
   after: Token | undefined,
   inGerman: boolean,
 ): Usage {
-  if (after?.followsName && (usage === "proper" || key > "\u3000")) return "personal";
+  if (after?.followsName && (usage === "proper" || beyondAscii.test(key))) return "personal";
   if (usage !== "proper") return usage;
   if (before?.isFirstName || before?.announces === "personal") return "personal";
   // German capitalises every noun.
