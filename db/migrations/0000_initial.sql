@@ -129,6 +129,89 @@ CREATE TABLE "kiki"."proposals" (
 	CONSTRAINT "proposals_company_id_issue_id_pk" PRIMARY KEY("company_id","issue_id")
 );
 --> statement-breakpoint
+CREATE TABLE "kiki"."alerts" (
+	"id" bigserial PRIMARY KEY NOT NULL,
+	"company_id" text NOT NULL,
+	"issue_id" text NOT NULL,
+	"agent_id" text NOT NULL,
+	"topic" text NOT NULL,
+	"ref" text NOT NULL,
+	"view" json NOT NULL,
+	"raised_at" timestamp (3) with time zone NOT NULL,
+	"incident" text,
+	"closed_at" timestamp (3) with time zone,
+	"outcome" text
+);
+--> statement-breakpoint
+CREATE TABLE "kiki"."attempts" (
+	"company_id" text NOT NULL,
+	"issue_id" text NOT NULL,
+	"number" integer NOT NULL,
+	"kind" text NOT NULL,
+	"agent_id" text NOT NULL,
+	"at" timestamp (3) with time zone NOT NULL,
+	"pending" boolean NOT NULL,
+	"woke_at" timestamp (3) with time zone,
+	"refusal" text,
+	"runs" integer DEFAULT 0 NOT NULL,
+	"cost_usd" double precision DEFAULT 0 NOT NULL,
+	CONSTRAINT "attempts_company_id_issue_id_number_pk" PRIMARY KEY("company_id","issue_id","number")
+);
+--> statement-breakpoint
+CREATE TABLE "kiki"."marks" (
+	"company_id" text NOT NULL,
+	"issue_id" text NOT NULL,
+	"kind" text NOT NULL,
+	"ref" text NOT NULL,
+	"at" timestamp (3) with time zone NOT NULL,
+	"pending" boolean NOT NULL,
+	"line" text,
+	"message_key" text,
+	CONSTRAINT "marks_company_id_issue_id_kind_ref_pk" PRIMARY KEY("company_id","issue_id","kind","ref")
+);
+--> statement-breakpoint
+CREATE TABLE "kiki"."snoozes" (
+	"company_id" text NOT NULL,
+	"target_id" text NOT NULL,
+	"until" timestamp (3) with time zone NOT NULL,
+	CONSTRAINT "snoozes_company_id_target_id_pk" PRIMARY KEY("company_id","target_id")
+);
+--> statement-breakpoint
+CREATE TABLE "kiki"."stalls" (
+	"id" bigserial PRIMARY KEY NOT NULL,
+	"company_id" text NOT NULL,
+	"issue_id" text NOT NULL,
+	"cause" text NOT NULL,
+	"start_id" text NOT NULL,
+	"began_at" timestamp (3) with time zone NOT NULL,
+	"seen_at" timestamp (3) with time zone NOT NULL,
+	"escalated_at" timestamp (3) with time zone,
+	"ended_at" timestamp (3) with time zone,
+	"ending" text,
+	"with_person" boolean DEFAULT false NOT NULL,
+	"closed_as" text
+);
+--> statement-breakpoint
+CREATE TABLE "kiki"."watches" (
+	"company_id" text NOT NULL,
+	"issue_id" text NOT NULL,
+	"agent_id" text NOT NULL,
+	"priority" integer NOT NULL,
+	"updated_at" timestamp (3) with time zone NOT NULL,
+	"due_at" timestamp (3) with time zone,
+	"recheck_at" timestamp (3) with time zone,
+	"read_at" timestamp (3) with time zone,
+	"eager" boolean,
+	"failed_reads" integer,
+	"cause" text,
+	"waits_on" text,
+	"since" timestamp (3) with time zone,
+	"nudge_due" boolean,
+	"retry_as" integer,
+	"finding" json,
+	CONSTRAINT "watches_company_id_issue_id_pk" PRIMARY KEY("company_id","issue_id")
+);
+--> statement-breakpoint
 CREATE TABLE "kiki"."signal_salts" (
 	"company_id" text PRIMARY KEY NOT NULL,
 	"salt" text NOT NULL
@@ -149,4 +232,10 @@ CREATE INDEX "audit_entries_at" ON "kiki"."audit_entries" USING btree ("company_
 CREATE INDEX "messages_due" ON "kiki"."messages" USING btree ("company_id","due_at") WHERE "kiki"."messages"."due_at" is not null;--> statement-breakpoint
 CREATE INDEX "messages_place" ON "kiki"."messages" USING btree ("channel_id","ts");--> statement-breakpoint
 CREATE INDEX "messages_group" ON "kiki"."messages" USING btree ("company_id","group_key");--> statement-breakpoint
-CREATE INDEX "proposals_status" ON "kiki"."proposals" USING btree ("company_id","status");
+CREATE INDEX "proposals_status" ON "kiki"."proposals" USING btree ("company_id","status");--> statement-breakpoint
+CREATE UNIQUE INDEX "alerts_open" ON "kiki"."alerts" USING btree ("company_id","issue_id") WHERE "kiki"."alerts"."closed_at" is null;--> statement-breakpoint
+CREATE INDEX "alerts_incident" ON "kiki"."alerts" USING btree ("company_id","incident");--> statement-breakpoint
+CREATE INDEX "attempts_at" ON "kiki"."attempts" USING btree ("company_id","at");--> statement-breakpoint
+CREATE INDEX "marks_message" ON "kiki"."marks" USING btree ("company_id","message_key");--> statement-breakpoint
+CREATE UNIQUE INDEX "stalls_open" ON "kiki"."stalls" USING btree ("company_id","issue_id") WHERE "kiki"."stalls"."ended_at" is null;--> statement-breakpoint
+CREATE INDEX "stalls_issue" ON "kiki"."stalls" USING btree ("company_id","issue_id");
