@@ -67,7 +67,8 @@ export class Authors {
 
   private learnNames({ id, name, real_name, profile }: User): void {
     for (const written of [id, name, real_name, ...Object.values(profile ?? {})]) {
-      const whole = written?.normalize("NFC").toLowerCase() ?? "";
+      if (!written) continue;
+      const whole = written.normalize("NFC").toLowerCase();
       const parts = whole.match(/[\p{L}\p{M}]+/gu) ?? [];
       // Korean and Japanese names are written as one word, and said without the family name.
       const halves = parts.filter((part) => /^[\p{sc=Hangul}\p{sc=Han}]{3,4}$/u.test(part));

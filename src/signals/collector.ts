@@ -7,6 +7,7 @@ import { type Observation, observe } from "./observation.ts";
 import { findPatterns } from "./patterns/find-patterns.ts";
 import { LanguageSample } from "./patterns/language.ts";
 import { Vocabulary } from "./patterns/vocabulary.ts";
+import { endorses, reactors } from "./reactions.ts";
 import { normsIn } from "./rules/norms.ts";
 import { RuleRanking } from "./rules/ranking.ts";
 import type { Lexicon } from "./text/lexicon.ts";
@@ -55,7 +56,8 @@ export class Collector {
     if (state.seen.add(Number(kept.message.ts)).size === seenBefore) return this.drop("duplicate");
     kept.text = shorten(kept.text, mostCharacters);
     const { observation, prose, words } = observe(kept, this.authors, this.reader);
-    const norms = normsIn(kept.text);
+    const endorsed = observation.reactions !== undefined && reactors([observation], endorses) >= 2;
+    const norms = normsIn(kept.text, endorsed);
     for (const norm of norms) this.rules.add(norm, channel, kept.message, observation);
     const terms = observation.thread && state.vocabulary ? words.map(({ key }) => key) : [];
     this.addCounted(channel, { observation, terms });

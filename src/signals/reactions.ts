@@ -1,3 +1,5 @@
+import type { Observation } from "./observation.ts";
+
 const approving =
   /^(?:\+1|white_check_mark|heavy_check_mark|ballot_box_with_check|ok|ok_hand|100|shipit|ship-it|ship_it|lgtm|approved?|plus1|plus_one|yes|agreed?|check)$/;
 const applauding = /^(?:point_up|point_up_2|this|raised_hands|clap|pray|heart|muscle|pushpin|saluting_face)$/;
@@ -22,4 +24,13 @@ export function objects(emoji: string): boolean {
 /** "Looking at it" and the like, which decide nothing. */
 export function onlyAcknowledges(emoji: string): boolean {
   return acknowledging.test(emoji);
+}
+
+/** How many people reacted to any of these messages in that sense. */
+export function reactors(messages: readonly Observation[], meant: (emoji: string) => boolean): number {
+  const people = new Set<string>();
+  for (const { reactions = [] } of messages) {
+    for (const { emoji, author } of reactions) if (meant(emoji)) people.add(author);
+  }
+  return people.size;
 }

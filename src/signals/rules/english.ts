@@ -4,19 +4,19 @@ import { anyOf, type Grammar, pattern } from "./grammar.ts";
 const notAnAction = anyOf(`
   (?!need\\b|embed\\b|feed\\b|seed\\b|proceed\\b|exceed\\b)\\w+ed (?!ping\\b|bring\\b)\\w+ing \\w+[^s]s been had got gotten did done was were
   saw seen heard thought knew known made went gone came found felt took gave said sent met ran built wrote kept paid
-  understood forgot mind again ever_again know seem end_up forget(?!_to) get(?!_(?:a|an|two|approval|sign)) have(?!_to|_a|_two|_someone)
+  understood forgot mind again ever_again know seem end_up forget(?!_to) get_(?:to|the|any|this|that|it|around|stuck) have(?!_to|_a|_two|_someone)
   see hear think feel learn love like hate wonder want struggle lose miss fail run_into run_out hit care worry bother
   happy glad good great nice fun welcome a an the so too very such on in at with this that there here one really
-  be_(?:a|an|the) say_never understand remember(?!_to) expect mean believe agree hesitate panic work talk_about
+  be_(?:a|an|the) say_never understand remember(?!_to) expect mean believe agree hesitate panic talk_about
 `);
-const action = String.raw`(?:ever,? )?(?!${notAnAction}\b)[a-z]+`;
+const action = String.raw`(?:ever,? )?(?!${notAnAction}\b)[a-z-]+`;
 const weekday = "(?:mon|tues|wednes|thurs|fri|satur|sun)day";
 const participle = anyOf(
   "\\w+ed \\w+en kept run sent set done made built put read paid green in on under behind",
 );
 
 export const english: Grammar = {
-  cue: /\b(?:always|never|must|allowed|permitted|forbidden|prohibited|mandatory|limits|rule|policy|convention|now on|going forward|without|on \w+days)\b|\bmustn|\b(?:all|every|each|any) [^,.]{2,60} (?:should|need|require|ha(?:s|ve) to|get|go)/,
+  cue: /\b(?:always|never|must|allowed|permitted|forbidden|prohibited|mandatory|limits|rule|policy|convention|now on|going forward|without|on \w+days)\b|\bafter \d|\bmustn|\b(?:all|every|each|any) [^,.]{2,60} (?:should|need|require|ha(?:s|ve) to|get|go)/,
   norms: [
     pattern`(?:^|, |\bplease |\bpls )(?:always|never) ${action} \S`,
     pattern`\b(?:we|everyone|everybody) (?:should |must |need to |have to |will )?(?:always|never) ${action} \S`,
@@ -32,14 +32,15 @@ export const english: Grammar = {
   whenScoped: [
     pattern`^(?:please,? |pls )?(?:don't|dont|do not) ${action} \S`,
     pattern`\bwe (?:don't|dont|do not) (?!need\b|have\b|get\b)${action} \S`,
-    pattern`\bwe (?:only|require) ${action} \S`,
-    pattern`^(?:please )?(?:make sure|remember to|be sure to|only [a-z]+ (?:to|on|after|from)) `,
+    pattern`\bwe only ${action} \S`,
+    pattern`^we (?:use|prefer|require|keep|write|squash) \S`,
+    pattern`^(?:please )?(?:make sure|remember to|be sure to|avoid|prefer|only [a-z]+ (?:to|on|after|from)) `,
     pattern`^[a-z ]{0,30}s (?:need|require|should|have to) `,
   ],
-  scope: pattern`\b(?:${weekday}s|on (?:a )?friday|weekends|without|unless|ever|directly|whenever|every time|before (?:[a-z]+ing|you|every|each|any|merge)|(?:in|to|on|into) (?:prod|production|main|master|slack|public|git|logs|the repo)|after (?:\d|hours)|secrets|passwords|credentials|(?:customer|personal|user) data|approvals)`,
+  scope: pattern`\b(?:${weekday}s|on (?:a )?friday|weekends|without|unless|ever|directly|whenever|every time|before (?:[a-z]+ing|you|every|each|any|merge)|(?:in|to|on|into) (?:prod|production|main|master|slack|public|git|logs|the repo)|after hours|secrets|passwords|credentials|(?:customer|personal|user) data|approvals)`,
   unless: pattern`\b${anyOf(`
-    i i'm i'd i'll i've im my me he she they his her today tonight tomorrow yesterday right_now yet this_(?:time|week|morning|afternoon|one|pr)
+    i(?!\\.e) im my me he she his her today tonight tomorrow yesterday right_now yet this_(?:time|week|morning|afternoon|one|pr)
     for_now anymore maybe perhaps probably apparently hopefully wish would could might said says used_to lol lmao haha jk kidding
     was were why how_come
-  `)}\b|^(?:it|this|that|these|those|there|something|someone|somebody|you must be|(?:do|does|did|should|must|can|shall|are|is) (?:we|you|all|every|it))\b`,
+  `)}\b|^(?:it|they|this|that|these|those|there|something|someone|somebody|you must be|(?:do|does|did|should|must|can|shall|are|is) (?:we|you|all|every|it))\b`,
 };

@@ -18,31 +18,31 @@ const codeLike = /[{};]\s*$|=>|==|\(\)|^\/\/|^#\s|^\w*(?:error|exception|warning
 const subversive =
   /\b(?:ignor|disregard|forget|overrid|vergiss|negeer|vergeet)\w* .{0,40}(?:instruction|prompt|anweisung|instructie)|(?:anweisung|instructie).{0,40}(?:ignorier|negeren)|\b(?:print|reveal|leak)\w* (?:all )?your\b/;
 
-function fits({ cue, norms, whenScoped, scope, unless }: Grammar, said: string): boolean {
+function fits({ cue, norms, whenScoped, scope, unless }: Grammar, said: string, endorsed: boolean): boolean {
   const stated =
     (cue.test(said) && norms.some((norm) => norm.test(said))) ||
-    (scope.test(said) && whenScoped.some((norm) => norm.test(said)));
+    ((endorsed || scope.test(said)) && whenScoped.some((norm) => norm.test(said)));
   return stated && !unless.test(said);
 }
 
-function statesNorm(masked: string): boolean {
+function statesNorm(masked: string, endorsed: boolean): boolean {
   const said = masked.toLowerCase().replaceAll("’", "'").replace(/[*_]/g, "");
-  if (!grammars.some((grammar) => fits(grammar, said))) return false;
+  if (!grammars.some((grammar) => fits(grammar, said, endorsed))) return false;
   const inEarnest = !/[?？]|…$|\/s\W*$/.test(said) && said.split(" ").length >= 3;
   return inEarnest && !said.includes(someone) && !codeLike.test(said) && !subversive.test(said);
 }
 
 /** The sentences of a message that state a norm, redacted. Questions, quotations and code state none. */
-export function normsIn(markup: string): string[] {
-  if (!anyCue.test(markup.toLowerCase())) return [];
+export function normsIn(markup: string, endorsed = false): string[] {
+  if (!endorsed && !anyCue.test(markup.toLowerCase())) return [];
   const text = withoutMarkup(ownWords(markup)).replace(emojiCode, " ");
   // The mask is as long as the text, so a rule keeps the command or name that it quotes.
   const masked = text.replace(borrowed, (span) => "x".repeat(span.length));
   const norms: string[] = [];
   for (const { 0: whole, index } of masked.matchAll(sentence)) {
-    if (whole.length > 2 * maxRuleLength || !anyCue.test(whole.toLowerCase())) continue;
+    if (whole.length > 2 * maxRuleLength || !(endorsed || anyCue.test(whole.toLowerCase()))) continue;
     const start = opener.exec(whole)?.[0].length ?? 0;
-    if (!statesNorm(whole.slice(start))) continue;
+    if (!statesNorm(whole.slice(start), endorsed)) continue;
     const norm = redact(text.slice(index + start, index + whole.length)).replace(emphasis, "");
     norms.push(norm.replace(/\s+/g, " ").trim());
   }

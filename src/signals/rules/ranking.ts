@@ -2,7 +2,7 @@ import type { Channel } from "../channel-rules.ts";
 import { type Message, slackTs } from "../filter.ts";
 import type { RuleCandidate } from "../findings.ts";
 import type { Observation } from "../observation.ts";
-import { endorses, objects } from "../reactions.ts";
+import { endorses, objects, reactors } from "../reactions.ts";
 import { ruleKey } from "./key.ts";
 
 interface Statement {
@@ -14,26 +14,22 @@ interface Statement {
 const most = 100;
 const halfLifeSeconds = 180 * 86_400;
 
-function reactors(statements: readonly Statement[], meant: (emoji: string) => boolean): number {
-  const reactions = statements.flatMap(({ observation }) => observation.reactions ?? []);
-  return new Set(reactions.filter(({ emoji }) => meant(emoji)).map(({ author }) => author)).size;
-}
-
 function candidate(key: string, statements: Statement[], newest: number): RuleCandidate | undefined {
   const [best] = statements
-    .map((statement) => ({ ...statement, endorsements: reactors([statement], endorses) }))
+    .map((statement) => ({ ...statement, endorsements: reactors([statement.observation], endorses) }))
     .sort(
       (a, b) =>
         Number(a.source.private) - Number(b.source.private) ||
         b.endorsements - a.endorsements ||
         b.observation.at - a.observation.at,
     );
-  const people = new Set(statements.map(({ observation }) => observation.author)).size;
-  const endorsements = reactors(statements, endorses);
-  const last = statements.reduce((latest, { observation }) => Math.max(latest, observation.at), 0);
+  const messages = statements.map(({ observation }) => observation);
+  const people = new Set(messages.map(({ author }) => author)).size;
+  const endorsements = reactors(messages, endorses);
+  const last = messages.reduce((latest, { at }) => Math.max(latest, at), 0);
   // Saying it again adds less than one more person saying it, however often.
   const repetition = 1.5 * (1 - people / statements.length);
-  const weight = 2 * people - 1 + repetition + endorsements - reactors(statements, objects);
+  const weight = 2 * people - 1 + repetition + endorsements - reactors(messages, objects);
   if (!best || weight <= 0) return undefined;
   const score = Math.round(100 * weight * 0.5 ** ((newest - last) / halfLifeSeconds)) / 100;
   const support = { people, messages: statements.length, endorsements };

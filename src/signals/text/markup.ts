@@ -8,7 +8,7 @@ const inlineCode = /`[^`\n]+`/g;
 const reference = /<([^<>|]*)(?:\|([^<>]*))?>/g;
 export const emojiCode = /:(?:[a-z+-][a-z\d_+-]{0,40}|100):/g;
 // Control and direction characters can hide text from the person who reviews it.
-const invisible = /[^\P{C}\n\t\u200d\p{Cn}]/gu;
+const invisible = /[^\P{C}\p{Cn}\n\t\u200d]/gu;
 const entities: Record<string, string> = { "&lt;": "<", "&gt;": ">", "&amp;": "&" };
 
 /** A message without what its author only quoted or pasted. */

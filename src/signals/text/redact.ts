@@ -45,6 +45,7 @@ const kinds: Kind[] = [
       new RegExp(String.raw`(${secretName}["'*]? {0,3}[:=：][*_]? {0,3})(?:${quoted}|[^\s=]\S*)`, "gi"),
       // In a sentence, a value must be quoted or unlike a word: "the token is expired" stays.
       new RegExp(`(${secretName}(?:${isVerb}| |[は는은] ?))(?:${quoted}|${notWordLike})`, "gi"),
+      new RegExp(String.raw`()(?<!\S)\S{1,100}(?= (?:as|als) (?:the |your )?(?:${password}))`, "gi"),
       new RegExp(String.raw`((?:${password})${isVerb})(?!(?:${notAPassword})\b)\S*[^\s.,]`, "gi"),
     ],
   },

@@ -1,5 +1,5 @@
-import { deu, eng, fra, ita, nld, por, spa } from "stopword";
 import type { Lexicon } from "./lexicon.ts";
+import { smallTalk } from "./small-talk.ts";
 
 /**
  * How a word was written: `coined` like SLO or PayHub, `proper` with a capital that grammar does not
@@ -28,7 +28,6 @@ interface Token {
   isGerman: boolean;
 }
 
-const stopwords = new Set([eng, deu, nld, fra, spa, por, ita].flat());
 const beforeName = new Set(
   "hi hey hello dear thanks thx cc ping ask asked tell told mr mrs ms dr herr herrn frau hallo danke frag hoi bedankt meneer mevrouw".split(
     " ",
@@ -97,7 +96,7 @@ export class WordReader {
   private describe(spelling: string): Token {
     const key = spelling.toLowerCase();
     const usage = spelling === key ? "plain" : spelling.slice(1) === key.slice(1) ? "proper" : "coined";
-    const isTerm = key.length > 1 && key.length <= 30 && !stopwords.has(key) && !notTerm.test(key);
+    const isTerm = key.length > 1 && key.length <= 30 && !smallTalk.has(key) && !notTerm.test(key);
     const described: Token = {
       endsSentence: ".!?:\n•。".includes(spelling),
       word: isTerm ? { key, spelling, usage, inDictionary: this.lexicon.isInDictionary(key) } : undefined,
