@@ -15,7 +15,7 @@ export const dutch: Grammar = {
   norms: [
     pattern`\b${we} (?:\S+ ){0,4}${always}\b`,
     pattern`^${command} (?:\S+ ){0,4}${always} \S`,
-    pattern`^(?:graag |alsjeblieft |aub )?${always} .{3,} (?!ge)[a-z]+en\b`,
+    pattern`^(?:graag |alsjeblieft |aub )?${always} .{3,}(?<! te) (?!ge)[a-z]+en\b`,
     pattern`\b(?:moet|moeten|mag|mogen|dient|dienen|wordt|worden) (?:\S+ ){0,4}${always}\b`,
     pattern`\b(?:mag|mogen) (?:\S+ ){0,4}(?:niet|alleen|geen) \S`,
     pattern`^(?:alle|elke?|iedere?) .{2,60} (?:moet|moeten|vereist|(?:heeft|hebben) .{2,40} nodig)\b`,

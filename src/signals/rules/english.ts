@@ -6,7 +6,7 @@ const notAnAction = anyOf(`
   saw seen heard thought knew known made went gone came found felt took gave said sent met ran built wrote kept paid
   understood forgot mind again ever_again know seem end_up forget(?!_to) get_(?:to|the|any|this|that|it|around|stuck) have(?!_to|_a|_two|_someone)
   see hear think feel learn love like hate wonder want struggle lose miss fail run_into run_out hit care worry bother
-  happy glad good great nice fun welcome a an the so too very such on in at with this that there here one really
+  happy glad good great nice fun welcome a an the so too very such on in at with this that there here one really actually quite even
   be_(?:a|an|the) say_never understand remember(?!_to) expect mean believe agree hesitate panic talk_about
 `);
 const action = String.raw`(?:ever,? )?(?!${notAnAction}\b)[a-z-]+`;
@@ -21,8 +21,8 @@ export const english: Grammar = {
     pattern`(?:^|, |\bplease |\bpls )(?:always|never) ${action} \S`,
     pattern`\b(?:we|everyone|everybody) (?:should |must |need to |have to |will )?(?:always|never) ${action} \S`,
     pattern`\b(?:must|should|shall) (?:always|never) (?!have\b|happen|be (?:a|an|the)\b)\w+ \S`,
-    pattern`\b(?:must(?: not|n't)?) (?:be ${participle}|have (?:a|an|at least|two|tests)|(?!be\b|have\b|say\b|admit\b|not\b|[a-z]+ed\b)[a-z]+)\b`,
-    pattern`^(?:all|every|each|any) [^,]{2,60} (?:should|needs?|requires?|ha(?:s|ve) to|gets?|go(?:es)? through) \S`,
+    pattern`\S (?:must(?: not|n't)?) (?:be ${participle}|have (?:a|an|at least|two|tests)|(?!be\b|have\b|(?:say|admit|see|try|watch)\b|not\b|[a-z]+ed\b)[a-z]+)\b`,
+    pattern`^(?:all|every|each|any) (?!time\b|ideas?\b|of\b)[^,]{2,60} (?:should|needs?(?! \w+ing\b)|requires?|ha(?:s|ve) to|gets?|go(?:es)? through) \S`,
     pattern`\b(?:is|are) (?:not allowed|not permitted|forbidden|prohibited|mandatory|off[ -]limits)\b|\b(?:is|are)n't allowed\b`,
     pattern`^(?:(?:our|the|team|house|golden|new) ){0,2}(?:rule|policy|convention)(?: of thumb| here)?(?::| is\b:? (?:that|to|no|never|always|we)\b)`,
     pattern`^(?:from now on|going forward|as a rule),? (?!with\b)\S+ \S`,

@@ -4,13 +4,14 @@ const always = "(?:immer(?! (?:noch|wieder|mehr|so)\\b)|nie|niemals|stets|grunds
 const notAnAction = anyOf(
   "haben hatten sind waren wussten wissen dachten kommen bekommen vergessen freuen wollten konnten werden sehen",
 );
-const infinitiveAtEnd = String.raw`(?<![a-zäöüß])(?!ge[a-zäöüß]+en\W*$)[a-zäöüß]+(?:en|ern|eln)\W*$`;
+const command = `${anyOf("push schreib nutz benutz verwend teil test merg commit deploy frag prüf leg setz")}(?:e?t|e)?`;
+const infinitiveAtEnd = String.raw`(?<![a-zäöüß]| zu )(?!ge[a-zäöüß]+en\W*$)[a-zäöüß]+(?:en|ern|eln)\W*$`;
 
 export const german: Grammar = {
   cue: /\b(?:immer|nie|niemals|stets|grundsätzlich|ausschließlich|darf|dürfen|alle|jede[rs]?|pflicht|verboten|erlaubt|tabu|verpflichtend|(?:faust)?regel|grundsatz|konvention|ab jetzt|ab sofort|künftig|zukunft|keine?)\b/,
   norms: [
     pattern`\b(?:wir (?!${notAnAction} )[a-zäöüß]+n|(?!${notAnAction} )[a-zäöüß]+n wir) (?:\S+ ){0,4}${always}\b`,
-    pattern`\bbitte (?:\S+ ){0,4}${always} \S`,
+    pattern`(?:\bbitte|^${command}) (?:\S+ ){0,4}${always} \S`,
     pattern`^(?:[a-zäöüß]+s |\S+ bitte )?${always} .{3,}${infinitiveAtEnd}`,
     pattern`\b(?:muss|müssen|soll|sollen|sollte|sollten|darf|dürfen|wird|werden) (?:\S+ ){0,4}${always}\b`,
     pattern`\b(?:darf|dürfen) (?:\S+ ){0,4}(?:nicht|nur|keine?[nmrs]?) \S`,

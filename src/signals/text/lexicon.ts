@@ -86,7 +86,7 @@ export class Lexicon {
 
   isEnglish(word: string): boolean {
     const known = (stem: string): boolean => this.english.has(stem) || this.generic.has(stem);
-    return word.split("-").every((part) => part.length < 3 || englishStems(part).some(known));
+    return word.split(/[-\d]/).every((part) => part.length < 3 || englishStems(part).some(known));
   }
 
   /** Dutch borrows from English and joins words freely, so no dictionary lists all the results. */

@@ -1,10 +1,5 @@
 /** Words that every office or software team uses and that dictionaries lack. They set no team apart. */
 export const shopTalk = `
-  afaik afk aka asap atm bbl brb btw cc congrats cya dm eod eom eow eta etc faq fwiw fyi gg gonna gotcha gotta
-  haha hahaha hehe hey hi hm hmm hmmm idk ie eg iirc imho imo irl kinda lgtm lmao lmk lol meh nah nit nope np nvm
-  ok okay omg ooo oops pls plz ptal pto sgtm sorta tba tbd tbh thx til tldr todo ty ugh wanna wdyt wfh wip woohoo
-  wow wtf yay yeah yep yup dont doesnt didnt cant wont isnt im ive thats whats lets vs
-  bzw ggf evtl lg mfg moin usw vg zb ff idd mss ofzo aub svp
   am pm cet cest est edt pst pdt utc gmt kst jst mon tue tues wed thu thur thurs fri sat sun jan feb mar apr jun
   jul aug sep sept oct nov dec q1 q2 q3 q4 h1 h2 v1 v2 v3 p0 p1 p2 p3 kb mb gb tb ms eu uk us usa usd eur christmas
   ceo cfo coo cto vp hr it kpi okr roi crm erp mvp poc prd rfc nda gdpr vat b2b saas seo sla qa ui ux po
@@ -18,6 +13,7 @@ export const shopTalk = `
   rebase redeploy refactor regex repo repro rerun retro roadmap rollback rollout runbook runtime screenshot scrum
   signup spec stacktrace standup startup subtask sync teammate timeline timeout timestamp timezone tooltip
   unblock uptime username walkthrough webapp webhook webinar whitelist wifi wiki wireframe workflow workspace
+  alt arg bool cmd const ctrl dir eval expr func impl lib repl src stderr stdin stdout struct sudo tmp util var
   android angular ansible apple chatgpt chrome claude django docker dockerfile elasticsearch eslint excel facebook
   firefox git gmail golang google graphql grpc instagram ios ipad iphone java javascript k8s kafka kotlin kubectl
   kubernetes linkedin linux mac macbook macos microsoft mongodb mysql nginx node nodejs npm openai outlook paperclip

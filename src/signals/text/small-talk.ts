@@ -12,8 +12,16 @@ const english = `
   went when whether why will within without yeah yes yesterday yet
 `;
 
+const chat = `
+  afaik afk aka asap atm bbl brb btw cc congrats cya dm eod eom eow eta etc faq fwiw fyi gg gonna gotcha gotta
+  haha hahaha hehe hey hi hm hmm hmmm idk ie eg iirc imho imo irl kinda lgtm lmao lmk lol meh nah nit nope np nvm
+  ok okay omg ooo oops pls plz ptal pto sgtm sorta tba tbd tbh thx til tldr todo ty ugh wanna wdyt wfh wip woohoo
+  wow wtf yay yeah yep yup dont doesnt didnt cant wont isnt im ive thats whats lets vs
+  bzw ggf evtl lg mfg moin usw vg zb ff idd mss ofzo aub svp
+`;
+
 /** Words that carry no subject. */
 export const smallTalk = new Set([
-  ...english.trim().split(/\s+/),
+  ...(english + chat).trim().split(/\s+/),
   ...[eng, deu, nld, fra, spa, por, ita].flat(),
 ]);

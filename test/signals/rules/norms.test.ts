@@ -34,6 +34,7 @@ test.each(
     Freitags deployen wir nicht.
     Bitte immer einen Test dazu schreiben.
     Niemals direkt auf main pushen!
+    Pusht niemals direkt auf main.
     Jeder PR braucht zwei Reviews.
     Kundendaten dürfen nicht in Slack geteilt werden.
     Keine Deployments am Freitag.
@@ -70,6 +71,11 @@ test.each([
     Don't merge to main yet.
     Please don't deploy to production today.
     That must be annoying.
+    Must try that new ramen place
+    We never actually fixed that.
+    Every time it gets stuck
+    Immer schön dich zu sehen
+    Altijd leuk om te horen
     There must be a simpler way.
     The cache must have expired.
     Maybe we should always pin versions.
