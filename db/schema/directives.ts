@@ -48,6 +48,7 @@ export const deliveries = kiki.table(
         "not_utf8",
         "contested",
         "refused",
+        "agent_gone",
       ],
     }).notNull(),
     /** Paperclip's reason for a refusal or a failure. Outside text. */

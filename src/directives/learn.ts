@@ -19,6 +19,8 @@ export interface Learned extends Offer {
   findings: Findings;
   version: number;
   changes: string[];
+  /** How many entries learning no longer confirms. */
+  fading: number;
 }
 
 /** One reading of a company's channels at a time: they share Slack's rate limit and the stored threads. */
@@ -29,10 +31,11 @@ export function learningLock({ company }: CompanyContext): string {
 export async function learnFrom(ctx: CompanyContext, findings: Findings, source: Source): Promise<Learned> {
   const patch = { source, at: ctx.now(), kept: findings.kept, patterns: findings.patterns };
   const fadeAfter = ctx.company.signals ? ctx.company.signals.fadeAfter : duration.parse(DEFAULT_FADE_AFTER);
-  const { version, changes } = await changeProfile(ctx, "kiki", (profile) =>
+  const { version, changes, profile } = await changeProfile(ctx, "kiki", (profile) =>
     mergePatch(profile, patch, fadeAfter),
   );
-  return { findings, version, changes, ...(await offerRules(ctx, findings.rules)) };
+  const fading = profile.entries.filter(({ doubtedSince }) => doubtedSince).length;
+  return { findings, version, changes, fading, ...(await offerRules(ctx, findings.rules)) };
 }
 
 async function learnLive(ctx: CompanyContext, signal?: AbortSignal): Promise<Learned> {

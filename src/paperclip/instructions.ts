@@ -45,6 +45,11 @@ export async function locateInstructions(
   return { agentId, entryFile: bundle.entryFile, path: bundle.resolvedEntryPath, isExternal };
 }
 
+/** Paperclip shows an external bundle to an instance admin only, so this refusal tells that it is one. */
+export function isRefusalOfExternal(error: unknown): boolean {
+  return hasStatus(error, 403) && /instance admin/i.test(error.reason);
+}
+
 /** Undefined if the file is not there. */
 export async function readInstructions(
   paperclip: Paperclip,

@@ -6,6 +6,7 @@ import { listRules } from "../rules/rule.ts";
 import { directivesAmong, fingerprint } from "../text/for-agents.ts";
 import { checkAgent } from "./check-agent.ts";
 import { dueChecks } from "./due.ts";
+import { isNamedExternal } from "./inspect.ts";
 import { reviewNotices } from "./notices.ts";
 
 /** Held by whoever writes instructions for the company. */
@@ -20,25 +21,29 @@ export async function deliverDirectives(ctx: CompanyContext, signal?: AbortSigna
     const rules = await listRules(ctx, "adopted");
     if (profile.withdrawn || (version === 0 && rules.length === 0)) return;
 
-    const agents = await listAgents(ctx.paperclip, ctx.company.id);
+    // The slower jobs log an outage. At this pace it would drown the log.
+    const agents = await listAgents(ctx.paperclip, ctx.company.id).catch((err) =>
+      ctx.log.debug({ err }, "Agents could not be listed"),
+    );
+    if (!agents) return;
     const deliveries = new Map((await listDeliveries(ctx)).map((row) => [row.agentId, row]));
     const directivesOf = directivesAmong(agents, profile.entries, rules);
     const candidates = agents.map((agent) => {
       const wanted = directivesOf(agent).text;
-      const wantedHash = fingerprint([wanted, ctx.company.directives.externalAgentIds.includes(agent.id)]);
+      const wantedHash = fingerprint([wanted, isNamedExternal(ctx, agent.id)]);
       return { agent, wanted, wantedHash, delivery: deliveries.get(agent.id) };
     });
 
     // An agent that has left gives up its file, which a successor may share.
     const present = new Set(agents.map(({ id }) => id));
     const gone = [...deliveries.values()].filter(
-      ({ agentId, status }) => !present.has(agentId) && status !== "nothing_to_say",
+      ({ agentId, status }) => !present.has(agentId) && status !== "agent_gone",
     );
     if (gone.length > 0) {
       await updateDeliveries(
         ctx,
         gone.map(({ agentId }) => agentId),
-        { status: "nothing_to_say" },
+        { status: "agent_gone" },
       );
     }
 

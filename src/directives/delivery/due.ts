@@ -1,6 +1,6 @@
 import type { DeliverySummary } from "../../../db/directives/deliveries.ts";
 import { elapsed, SECOND } from "../../clock.ts";
-import { awaitsSecondLook, SECOND_LOOK } from "./problems.ts";
+import { awaitsSecondLook } from "./problems.ts";
 
 /** Small enough that a new agent never waits long behind a change for everyone. */
 const CHECKS_PER_TURN = 10;
@@ -26,7 +26,7 @@ function reasonToCheck({ agent, wantedHash, delivery }: Candidate, now: Date): R
     const pause = Math.min(elapsed(delivery.statusSince, delivery.checkedAt), REST);
     return age >= pause ? "unsettled" : undefined;
   }
-  if (awaitsSecondLook(delivery) && age >= SECOND_LOOK) return "unsettled";
+  if (awaitsSecondLook(delivery)) return "unsettled";
   if (delivery.agentUpdatedAt !== (agent.updatedAt ?? null)) return "touched";
   // These two follow from the agent's settings alone.
   return age >= REST && delivery.status !== "not_read" && delivery.status !== "external"

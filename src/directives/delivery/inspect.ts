@@ -4,23 +4,39 @@ import type { Agent } from "../../paperclip/agents.ts";
 import {
   adapterReadsInstructions,
   type InstructionsPlace,
+  isRefusalOfExternal,
   locateInstructions,
   readInstructions,
 } from "../../paperclip/instructions.ts";
 import { locateBlock } from "./block.ts";
 
 /** A file that Kiki may write, with the directives that it holds now, if it has a block. */
-export interface OpenFile {
+interface OpenFile {
   place: InstructionsPlace;
   content: string;
   holds: string | undefined;
 }
 
 type Unusable = "missing" | "not_utf8" | "damaged";
-export type Obstacle = Unusable | "not_read" | "external" | "shared_file";
+type Obstacle = Unusable | "not_read" | "external" | "shared_file";
 
-export function mayWrite({ company }: CompanyContext, place: InstructionsPlace): boolean {
-  return !place.isExternal || company.directives.externalAgentIds.includes(place.agentId);
+export function isNamedExternal({ company }: CompanyContext, agentId: string): boolean {
+  return company.directives.externalAgentIds.includes(agentId);
+}
+
+/** An external file is off limits unless `mayBeExternal`. */
+export async function locate(
+  ctx: CompanyContext,
+  agentId: string,
+  mayBeExternal: boolean,
+): Promise<InstructionsPlace | "missing" | "external"> {
+  try {
+    const place = await locateInstructions(ctx.paperclip, agentId);
+    return place?.isExternal && !mayBeExternal ? "external" : (place ?? "missing");
+  } catch (error) {
+    if (isRefusalOfExternal(error) && !mayBeExternal) return "external";
+    throw error;
+  }
 }
 
 export async function openFile(ctx: CompanyContext, place: InstructionsPlace): Promise<OpenFile | Unusable> {
@@ -36,9 +52,8 @@ export async function openFile(ctx: CompanyContext, place: InstructionsPlace): P
 /** An agent's instructions as they are now, or why directives cannot go there. Changes nothing. */
 export async function inspect(ctx: CompanyContext, agent: Agent): Promise<OpenFile | Obstacle> {
   if (!(await adapterReadsInstructions(ctx.paperclip, agent.adapterType))) return "not_read";
-  const place = await locateInstructions(ctx.paperclip, agent.id);
-  if (!place) return "missing";
-  if (!mayWrite(ctx, place)) return "external";
-  if (place.isExternal && (await isOthersFile(ctx, agent.id, place.path))) return "shared_file";
+  const place = await locate(ctx, agent.id, isNamedExternal(ctx, agent.id));
+  if (typeof place === "string") return place;
+  if (await isOthersFile(ctx, agent.id, place.path)) return "shared_file";
   return openFile(ctx, place);
 }

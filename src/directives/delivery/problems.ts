@@ -3,7 +3,7 @@ import { elapsed, SECOND } from "../../clock.ts";
 import { RESTORES_PER_DAY } from "./next-step.ts";
 
 /** An agent is listed a moment before its file exists, so a problem counts only when it is seen again. */
-export const SECOND_LOOK = 5 * SECOND;
+const SECOND_LOOK = 5 * SECOND;
 
 /** What needs a person, in plain text: what Kiki found, what it does about it, and what they can do. */
 export const PROBLEMS = {

@@ -3,11 +3,11 @@ import { listDeliveries, updateDeliveries } from "../../../db/directives/deliver
 import type { CompanyContext } from "../../context.ts";
 import { listAgents } from "../../paperclip/agents.ts";
 import { hasStatus, PaperclipError } from "../../paperclip/error.ts";
-import { locateInstructions, replaceInstructions } from "../../paperclip/instructions.ts";
+import { replaceInstructions } from "../../paperclip/instructions.ts";
 import { changeProfile } from "../profile/versions.ts";
 import { withoutBlock } from "./block.ts";
 import { instructionsLock } from "./deliver.ts";
-import { mayWrite, openFile } from "./inspect.ts";
+import { isNamedExternal, locate, openFile } from "./inspect.ts";
 
 export interface Withdrawal {
   removed: string[];
@@ -33,9 +33,11 @@ async function removeBlock(
   agentId: string,
   writtenPath?: string | null,
 ): Promise<Outcome> {
-  const place = await locateInstructions(ctx.paperclip, agentId);
-  // An external file that the settings no longer name is still Kiki's to clean up.
-  if (!place || !(mayWrite(ctx, place) || place.path === writtenPath)) return "no_block";
+  // An external file that the settings no longer name is still Kiki's to clean up, if Kiki wrote to it.
+  const isNamed = isNamedExternal(ctx, agentId);
+  const place = await locate(ctx, agentId, isNamed || Boolean(writtenPath));
+  if (typeof place === "string" || (place.isExternal && !isNamed && place.path !== writtenPath))
+    return "no_block";
   const file = await openFile(ctx, place);
   if (file === "damaged") return { why: "Its markers are damaged. Delete the block by hand." };
   if (file === "not_utf8" && writtenPath)

@@ -38,7 +38,7 @@ export function diffMessage({
         "Agents' directives are made from it. `/kiki profile` has the evidence, and lets a lead pin or remove.",
       ),
     ],
-    payload: { version, ...(copy.length <= LONGEST_COPY && { profile: copy }) },
+    payload: { version, withdrawn: profile.withdrawn, ...(copy.length <= LONGEST_COPY && { profile: copy }) },
   };
 }
 

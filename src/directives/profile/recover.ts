@@ -5,11 +5,12 @@ import type { MessageRow } from "../../../db/messages.ts";
 import type { Payload } from "../../../db/schema/messages.ts";
 import type { Company } from "../../config/company.ts";
 import { type CompanyContext, inTransaction } from "../../context.ts";
+import { isSlackRefusal } from "../../slack/error.ts";
 import { ownMessages } from "../../slack/own-messages.ts";
 import { CARD_KEY, ruleIn } from "../rules/card.ts";
 import { listRules, type Rule } from "../rules/rule.ts";
 import { DIFF_KEY, profileIn } from "./diff-message.ts";
-import { EMPTY_PROFILE } from "./profile.ts";
+import { EMPTY_PROFILE, profileSchema } from "./profile.ts";
 
 const recovered = new WeakSet<Company>();
 
@@ -40,7 +41,8 @@ async function recover(ctx: CompanyContext): Promise<void> {
     for (const rule of rules) await saveRule(tx, rule);
     if (!newest) return;
     const copy = unknownDiffs.findLast(({ payload }) => payload?.profile);
-    const profile = profileIn(copy?.payload) ?? latest?.profile ?? EMPTY_PROFILE;
+    const { entries } = profileIn(copy?.payload) ?? profileSchema.parse(latest?.profile ?? EMPTY_PROFILE);
+    const profile = { entries, withdrawn: newest.payload?.withdrawn === true };
     const changes = ["Taken back from Kiki's messages, because the database was behind."];
     await addVersion(tx, { version: newest.version, at: ctx.now(), actor: "kiki", changes, profile });
   });
@@ -53,7 +55,9 @@ async function rulesNewerInSlack(ctx: CompanyContext, isBehind: boolean): Promis
     const saved = ruleIn(card.content.payload);
     if (!saved) continue;
     // A card that an old backup knows may have been decided since.
-    const shown = (isBehind && known.has(saved.key) && ruleIn(await shownPayload(ctx, card))) || saved;
+    const status = known.get(saved.key)?.status;
+    const mayBeStale = status === "offered" || (isBehind && status !== undefined);
+    const shown = (mayBeStale && ruleIn(await shownPayload(ctx, card))) || saved;
     const best = newer.get(shown.key) ?? known.get(shown.key);
     if (!best || (shown.decided?.at ?? "") > (best.decided?.at ?? "")) newer.set(shown.key, shown);
   }
@@ -65,7 +69,12 @@ async function shownPayload(
   { channelId, ts }: MessageRow,
 ): Promise<Payload | undefined> {
   if (!channelId || !ts) return undefined;
-  for await (const { payload } of ownMessages(ctx, { channel: channelId, oldest: ts, latest: ts }))
-    return payload;
+  try {
+    for await (const { payload } of ownMessages(ctx, { channel: channelId, oldest: ts, latest: ts }))
+      return payload;
+  } catch (error) {
+    // Kiki may have left that channel since.
+    if (!isSlackRefusal(error)) throw error;
+  }
   return undefined;
 }

@@ -54,7 +54,7 @@ function evidence({ pattern, state, source, doubtedSince }: Entry): string {
     `${period.from} to ${period.to}`,
     source === "export" && "from an export",
     state !== "learned" && `*${state}*`,
-    doubtedSince && `*fading*, unconfirmed since ${dateTime(new Date(doubtedSince))}`,
+    doubtedSince && `*fading*, unconfirmed since ${doubtedSince.slice(0, 10)}`,
   ]
     .filter(Boolean)
     .join(" · ");

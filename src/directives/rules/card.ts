@@ -70,7 +70,8 @@ export function ruleCard(ctx: CompanyContext, rule: Rule): Content & { blocks: B
       ...(rule.found ? [context(sourceLine(ctx, rule.found))] : []),
       ...(rule.status === "offered" ? choices(ctx, rule) : [context(decisionLine(rule))]),
     ],
-    payload: { rule: JSON.stringify(rule) },
+    // Parsed, so that the fields keep one order and the same rule never updates its card.
+    payload: { rule: JSON.stringify(ruleSchema.parse(rule)) },
   };
 }
 

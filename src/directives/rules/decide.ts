@@ -7,6 +7,7 @@ import { maxRuleLength } from "../../signals/findings.ts";
 import { ruleKey } from "../../signals/rules/key.ts";
 import { redact } from "../../signals/text/redact.ts";
 import type { Press } from "../../slack/controls.ts";
+import { recoverOnce } from "../profile/recover.ts";
 import { changeProfile } from "../profile/versions.ts";
 import { rulesFit } from "../text/compose.ts";
 import { audienceName, roleSchema } from "../text/roles.ts";
@@ -18,6 +19,7 @@ import { HIDDEN_TEXT, maySee } from "./visibility.ts";
 type Presser = Pick<Press<unknown>, "ctx" | "userId">;
 
 async function ruleFor({ ctx, userId }: Presser, key: string): Promise<Rule> {
+  await recoverOnce(ctx);
   const rule = await findRule(ctx, key);
   if (!rule) throw new UserError("Kiki no longer knows that rule, so nothing was changed.");
   if (await maySee(ctx, rule, userId)) return rule;

@@ -14,6 +14,8 @@ export interface Offer {
   offered: number;
   /** Candidates that get their card at a later run, once others are decided. */
   heldBack: number;
+  /** Candidates from a private channel in which Kiki sees no approver. */
+  unseen: number;
 }
 
 function placeOf(rule: Rule): string {
@@ -29,20 +31,20 @@ export async function offerRules(ctx: CompanyContext, candidates: readonly RuleC
     if (!readers.has(placeOf(rule))) readers.set(placeOf(rule), await approversOf(ctx, rule));
   }
 
-  const offer = { offered: 0, heldBack: 0 };
+  const offer = { offered: 0, heldBack: 0, unseen: 0 };
   await changeProfile(ctx, "kiki", async (profile, tx) => {
     const rules = await listRules(tx);
     const known = new Set(rules.flatMap(({ key, text }) => [key, ruleKey(text)]));
     const open = rules.filter(({ status }) => status === "offered");
     for (const rule of found) {
-      if (known.has(rule.key) || !readers.get(placeOf(rule))?.length) continue;
-      if (open.filter((other) => placeOf(other) === placeOf(rule)).length >= MOST_OPEN) {
-        offer.heldBack++;
-        continue;
+      if (known.has(rule.key)) continue;
+      if (!readers.get(placeOf(rule))?.length) offer.unseen++;
+      else if (open.filter((other) => placeOf(other) === placeOf(rule)).length >= MOST_OPEN) offer.heldBack++;
+      else {
+        await saveRule(tx, rule);
+        open.push(rule);
+        offer.offered++;
       }
-      await saveRule(tx, rule);
-      open.push(rule);
-      offer.offered++;
     }
     // Earlier cards too: an approver may have joined a private channel since.
     for (const rule of open) await showCard(tx, rule, readers.get(placeOf(rule)));

@@ -36,10 +36,14 @@ const USES: Record<ToolUse, string> = {
 const and = (items: string[]): string => new Intl.ListFormat("en-GB").format(items);
 const clock = (hour: number): string => `${String(hour).padStart(2, "0")}:00`;
 
-function dayList(days: readonly Weekday[], ending = ""): string {
-  const names = DAY_NAMES.filter((_, index) => days.some((day) => weekdays.indexOf(day) === index));
+function dayNames(days: readonly Weekday[]): string[] {
+  return DAY_NAMES.filter((_, index) => days.some((day) => weekdays.indexOf(day) === index));
+}
+
+function workingWeek(days: readonly Weekday[]): string {
+  const names = dayNames(days);
   const isUnbroken = names.length > 2 && DAY_NAMES.join().includes(names.join());
-  return isUnbroken ? `${names[0]} to ${names.at(-1)}` : and(names.map((name) => name + ending));
+  return isUnbroken ? `${names[0]} to ${names.at(-1)}` : and(names);
 }
 
 /** No more exact than the measurement is steady. */
@@ -64,11 +68,14 @@ export function sentenceFor({ kind, value }: Pattern): string {
     case "working_hours":
       return `People are mostly around from ${clock(value.start)} to ${clock(value.end)} (${value.timezone}). Do not count on an answer outside those hours.`;
     case "working_days":
-      return `The working week is ${dayList(value.days)}. A question asked on another day will probably wait.`;
+      return `The working week is ${workingWeek(value.days)}. A question asked on another day will probably wait.`;
     case "release_days":
-      return `Releases usually go out ${dayList(value.days, "s").includes(" to ") ? "from" : "on"} ${dayList(value.days, "s")} (${value.timezone}). Leave time for review before then.`;
-    case "response_time":
-      return `In Slack, a first reply typically takes about ${roughly(value.medianMinutes)}, and most come within ${roughly(value.mostWithinMinutes)}. Allow at least that long before you follow up.`;
+      return `Releases usually go out on ${and(dayNames(value.days).map((name) => `${name}s`))} (${value.timezone}). Leave time for review before then.`;
+    case "response_time": {
+      const [typical, most] = [roughly(value.medianMinutes), roughly(value.mostWithinMinutes)];
+      const slower = most === typical ? "" : `, and most come within ${most}`;
+      return `In Slack, a first reply typically takes about ${typical}${slower}. Allow at least that long before you follow up.`;
+    }
     case "approval_emoji":
       return `In Slack, people approve with a :${value.emoji}: reaction. That does not replace an approval in Paperclip.`;
     case "thread_use":
@@ -82,11 +89,11 @@ export function sentenceFor({ kind, value }: Pattern): string {
         const names = value.filter((tool) => tool.use === use).map(({ name }) => name);
         return names.length > 0 ? [`${and(names.sort())} for ${USES[use]}`] : [];
       });
-      return `The team uses ${byUse.join("; ")}. Link to these when you refer to work there.`;
+      return `The team uses ${byUse.join("; ")}. Give a link when you refer to something there.`;
     }
     case "glossary": {
       const terms = value.map(({ term, channel }) => (channel ? `${term} (in #${channel})` : term));
-      return `Terms the team uses: ${terms.sort().join(", ")}. Spell them this way, and look up or ask what one means rather than guess.`;
+      return `The team's own vocabulary includes ${and(terms.sort())}. Keep the spelling, and look up or ask for a meaning rather than guess.`;
     }
     case "channel_topics": {
       const topics = value.map(({ channel, terms }) => `#${channel} (${terms.join(", ")})`);
