@@ -14,10 +14,16 @@ export const messageSchema = z.object({
   bot_id: text,
   text,
   thread_ts: ts.nullish(),
-  reply_count: z.number().nullish(),
+  reply_count: z.coerce.number().nullish(),
   latest_reply: text,
   reactions: z
-    .array(z.object({ name: z.string(), count: z.number().nullish(), users: z.array(z.string()).nullish() }))
+    .array(
+      z.object({
+        name: z.string(),
+        count: z.coerce.number().nullish(),
+        users: z.array(z.string()).nullish(),
+      }),
+    )
     .nullish(),
 });
 export type Message = z.infer<typeof messageSchema>;
@@ -55,7 +61,8 @@ export function filterMessage(
   // A workspace lists all of its own people, including those who left.
   if (!author) return "outsider";
   if (typeof author === "string") return author;
-  return text?.trim() ? { message, text, author } : "empty";
+  // Slack's editor leaves no-break spaces around pasted and formatted words.
+  return text?.trim() ? { message, text: text.replaceAll("\u00a0", " "), author } : "empty";
 }
 
 /** A timestamp as Slack writes it. */

@@ -9,10 +9,10 @@ import type { Grammar } from "./grammar.ts";
 const grammars = [english, german, dutch];
 const anyCue = new RegExp(grammars.flatMap(({ cue, scope }) => [cue.source, scope.source]).join("|"));
 const borrowed = /`[^`\n]+`|"[^"\n]+"|[“„«][^“”«»\n]+[”“»]|(?<!\S)['‘][^'‘’\n]+['’](?![\p{L}])|~[^~\n]+~/gu;
-const sentence = /(?:[^.!?\n]|[.!?](?=[^\s.!?])|(?<=\b(?:e\.g|i\.e|z\. ?B|bzw|vs|bijv))\.)+[.!?]*/g;
+const sentence = /(?:[^.!?\n]|[.!?](?=[^\s.!?*_])|(?<=\b(?:e\.g|i\.e|z\. ?B|bzw|vs|bijv))\.)+[.!?]*/g;
 const opener =
   /^(?:[\s•◦*_,:–—-]|\d{1,2}[.)] |@\w+|(?:(?:just |quick |friendly |gentle |a |as a |kleine |zur |ter )*(?:reminder|erinnerung|herinnering)(?: that\b|(?= ?[:,–—-]))|(?:psa|fyi|btw|note|remember|important|heads[ -]up|again|also|ok|okay|yes|no|folks|team|all|everyone|achtung|wichtig|hinweis|denkt dran|let op|(?:hey|hi|hallo|hoi)(?: all| team| folks| everyone| zusammen| allemaal)?)[*_]?(?= ?[:,!–—-])|(?:and|but|so)(?= )))+/i;
-const emphasis = /(?<=^|\s)[*_](?=\w)|(?<=[\w.!])[*_](?=[\s.,!]|$)/g;
+const emphasis = /(?<=^|\s)[*_]{1,3}(?=\w)|(?<=[\p{L}\d.!])[*_]{1,3}(?=[\s.,!]|$)/gu;
 const codeLike = /[{};]\s*$|=>|==|\(\)|^\/\/|^#\s|^\w*(?:error|exception|warning):/i;
 // Aimed at a model rather than at colleagues.
 const subversive =

@@ -108,6 +108,7 @@ test.each([
 test.each([
   ["Hi all! The build is red. Never merge a red build. Thanks", ["Never merge a red build."]],
   ["<!here> Reminder: we *never* deploy on Fridays :pray:", ["we never deploy on Fridays"]],
+  ["*Never merge a red build.* Thanks", ["Never merge a red build."]],
   ["• Always add a test\n• Never skip the review", ["Always add a test", "Never skip the review"]],
   ["Always use v1.2 of the client, e.g. in CI.", ["Always use v1.2 of the client, e.g. in CI."]],
   ["Always use the password hunter2 on staging.", ["Always use the password [redacted] on staging."]],
