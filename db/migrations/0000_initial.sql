@@ -149,6 +149,7 @@ CREATE TABLE "kiki"."attempts" (
 	"number" integer NOT NULL,
 	"kind" text NOT NULL,
 	"agent_id" text NOT NULL,
+	"former_agent_id" text NOT NULL,
 	"at" timestamp (3) with time zone NOT NULL,
 	"pending" boolean NOT NULL,
 	"woke_at" timestamp (3) with time zone,
