@@ -1,3 +1,46 @@
+import { SECOND } from "../src/clock.ts";
+import { postCardAnyway } from "../src/proposals/cards/post-cards.ts";
+import {
+  approveButton,
+  assignButton,
+  assignForm,
+  cardAnywayButton,
+  rejectButton,
+  rejectForm,
+  stopButton,
+} from "../src/proposals/controls.ts";
+import { assignAgent, offerAgents } from "../src/proposals/decisions/assignment.ts";
+import { approve, askForReason, reject } from "../src/proposals/decisions/buttons.ts";
+import { onReaction } from "../src/proposals/decisions/on-reaction.ts";
+import { stopSkipped } from "../src/proposals/decisions/stop.ts";
+import { listProposals } from "../src/proposals/overview.ts";
 import type { Router } from "./router.ts";
 
-export function listenForProposals(_on: Router): void {}
+export function listenForProposals(on: Router): void {
+  on.control(approveButton, approve);
+  on.control(rejectButton, askForReason);
+  on.control(rejectForm, reject);
+  on.control(cardAnywayButton, postCardAnyway);
+  on.control(assignButton, offerAgents);
+  on.control(assignForm, assignAgent);
+  on.control(stopButton, stopSkipped);
+  on.command({
+    name: "proposals",
+    summary: "The open proposals, and those that wait for a card.",
+    access: "read",
+    run: ({ ctx }) => listProposals(ctx),
+  });
+
+  on.app.event("reaction_added", async ({ event, context }) => {
+    const reaction = {
+      userId: event.user,
+      name: event.reaction,
+      channelId: event.item.channel,
+      ts: event.item.ts,
+      authorId: event.item_user,
+      addedAt: new Date(Number(event.event_ts) * SECOND),
+      isRedelivery: (context.retryNum ?? 0) > 0,
+    };
+    await Promise.all(on.kiki.companies.map((ctx) => onReaction(ctx, reaction)));
+  });
+}

@@ -1,3 +1,27 @@
+import type { Company } from "../src/config/company.ts";
+import { findMissedReactions, reactionsInterval } from "../src/proposals/decisions/missed-reactions.ts";
+import { pollProposals } from "../src/proposals/poll.ts";
+import { remindOfUnassigned, remindOfUndecided } from "../src/proposals/reminders.ts";
 import type { Job } from "./job.ts";
 
-export const proposalJobs: Job[] = [];
+function hasProposals({ proposals, maintenance }: Company): boolean {
+  return proposals.fromAgentIds.length > 0 || maintenance.length > 0;
+}
+
+export const proposalJobs: Job[] = [
+  {
+    name: "poll-proposals",
+    every: (company) => hasProposals(company) && company.proposals.every,
+    async run(ctx, signal) {
+      await pollProposals(ctx, signal);
+      await remindOfUndecided(ctx);
+      await remindOfUnassigned(ctx);
+    },
+  },
+  // A job of its own, so that neither service's outage holds up the other's work.
+  {
+    name: "find-missed-reactions",
+    every: (company) => hasProposals(company) && reactionsInterval(company),
+    run: findMissedReactions,
+  },
+];

@@ -1,0 +1,129 @@
+import {
+  and,
+  asc,
+  eq,
+  gte,
+  inArray,
+  isNotNull,
+  isNull,
+  like,
+  lte,
+  not,
+  notInArray,
+  or,
+  type SQL,
+  sql,
+} from "drizzle-orm";
+import type { CompanyScope } from "./database.ts";
+import { hasCard, inCompany, isUndecided, type Proposal } from "./proposals.ts";
+import { messages } from "./schema/messages.ts";
+import { proposals } from "./schema/proposals.ts";
+
+const CARD_PREFIX = "card:";
+
+export function cardKey(issueId: string): string {
+  return `${CARD_PREFIX}${issueId}`;
+}
+
+export function issueOfCard(key: string): string | undefined {
+  return key.startsWith(CARD_PREFIX) ? key.slice(CARD_PREFIX.length) : undefined;
+}
+
+/** With its card's place in Slack, which is null until the card is delivered. */
+export type ListedProposal = Proposal & { channelId: string | null; ts: string | null };
+
+const isUnfinished = and(notInArray(proposals.status, ["done", "cancelled"]), not(proposals.gone));
+const itsCard = and(
+  eq(messages.companyId, proposals.companyId),
+  eq(messages.key, sql`${CARD_PREFIX} || ${proposals.issueId}`),
+);
+
+/** Oldest first. */
+async function list(scope: CompanyScope, ...conditions: (SQL | undefined)[]): Promise<ListedProposal[]> {
+  const rows = await scope.db
+    .select({ proposal: proposals, channelId: messages.channelId, ts: messages.ts })
+    .from(proposals)
+    .leftJoin(messages, itsCard)
+    .where(inCompany(scope, ...conditions))
+    .orderBy(asc(proposals.proposedAt), asc(proposals.identifier));
+  return rows.map(({ proposal, ...card }) => ({ ...proposal, ...card }));
+}
+
+export function undecidedProposals(scope: CompanyScope): Promise<ListedProposal[]> {
+  return list(scope, isUndecided);
+}
+
+export function openCards(scope: CompanyScope): Promise<ListedProposal[]> {
+  return list(scope, isUndecided, hasCard);
+}
+
+export function rejectedProposals(scope: CompanyScope): Promise<ListedProposal[]> {
+  return list(scope, eq(proposals.verdict, "rejected"));
+}
+
+export function unassignedProposals(scope: CompanyScope): Promise<ListedProposal[]> {
+  const unassigned = and(eq(proposals.status, "todo"), isNull(proposals.assigneeName));
+  return list(scope, eq(proposals.verdict, "approved"), not(proposals.gone), unassigned);
+}
+
+export function proposalsWithAgents(scope: CompanyScope): Promise<ListedProposal[]> {
+  return list(scope, isUnfinished, isNotNull(proposals.assigneeAgentId));
+}
+
+export function proposalsAmong(scope: CompanyScope, issueIds: string[]): Promise<ListedProposal[]> {
+  return list(scope, inArray(proposals.issueId, issueIds));
+}
+
+/** Those that took any step since then. */
+export function proposalsActiveSince(scope: CompanyScope, since: Date): Promise<ListedProposal[]> {
+  const steps = [proposals.proposedAt, proposals.decidedAt, proposals.assignedAt, proposals.doneAt];
+  return list(scope, or(...steps.map((step) => gte(step, since))));
+}
+
+/** Those with an intent, and those whose agent is new and has not been seen to run. */
+export async function unconfirmedIssueIds(scope: CompanyScope, assignedSince: Date): Promise<string[]> {
+  const awaitsRun = and(
+    isUnfinished,
+    isNotNull(proposals.assigneeAgentId),
+    isNull(proposals.startedAt),
+    gte(proposals.assignedAt, assignedSince),
+  );
+  const rows = await list(scope, or(isNotNull(proposals.intent), awaitsRun));
+  return rows.map(({ issueId }) => issueId);
+}
+
+/** Unfinished proposals with a card, longest unread first. */
+export async function longestUnreadIssueIds(
+  scope: CompanyScope,
+  readBefore: Date,
+  most: number,
+): Promise<string[]> {
+  const rows = await scope.db
+    .select({ issueId: proposals.issueId })
+    .from(proposals)
+    .where(inCompany(scope, isUnfinished, hasCard, lte(proposals.readAt, readBefore)))
+    .orderBy(asc(proposals.readAt))
+    .limit(most);
+  return rows.map(({ issueId }) => issueId);
+}
+
+/** Cards that were found in Slack, and of whose proposals the database knows nothing. */
+export async function strayCards(scope: CompanyScope): Promise<{ key: string; createdAt: Date }[]> {
+  return scope.db
+    .select({ key: messages.key, createdAt: messages.createdAt })
+    .from(messages)
+    .leftJoin(proposals, itsCard)
+    .where(and(keyStartsWith(scope, CARD_PREFIX), isNull(proposals.issueId)));
+}
+
+export async function messageKeysFrom(scope: CompanyScope, prefix: string): Promise<string[]> {
+  const rows = await scope.db
+    .select({ key: messages.key })
+    .from(messages)
+    .where(keyStartsWith(scope, prefix));
+  return rows.map(({ key }) => key);
+}
+
+function keyStartsWith({ company }: CompanyScope, prefix: string): SQL | undefined {
+  return and(eq(messages.companyId, company.id), like(messages.key, `${prefix}%`));
+}

@@ -1,0 +1,71 @@
+import { and, arrayContains, eq, isNull, not, type SQL, sql } from "drizzle-orm";
+import type { CompanyScope } from "./database.ts";
+import { type Intent, proposals } from "./schema/proposals.ts";
+
+export type Proposal = typeof proposals.$inferSelect;
+
+export function inCompany({ company }: CompanyScope, ...conditions: (SQL | undefined)[]): SQL | undefined {
+  return and(eq(proposals.companyId, company.id), ...conditions);
+}
+
+export const isUndecided = and(isNull(proposals.verdict), not(proposals.gone));
+export const hasCard = eq(proposals.place, "card");
+
+export async function findProposal(scope: CompanyScope, issueId: string): Promise<Proposal | undefined> {
+  const [row] = await scope.db
+    .select()
+    .from(proposals)
+    .where(inCompany(scope, eq(proposals.issueId, issueId)));
+  return row;
+}
+
+export async function addProposal(scope: CompanyScope, proposal: Proposal): Promise<void> {
+  await scope.db.insert(proposals).values(proposal).onConflictDoNothing();
+}
+
+async function updateWhere(
+  scope: CompanyScope,
+  issueId: string,
+  change: Parameters<ReturnType<typeof scope.db.update<typeof proposals>>["set"]>[0],
+  ...conditions: (SQL | undefined)[]
+): Promise<Proposal | undefined> {
+  const [row] = await scope.db
+    .update(proposals)
+    .set(change)
+    .where(inCompany(scope, eq(proposals.issueId, issueId), ...conditions))
+    .returning();
+  return row;
+}
+
+/** Writes only the given columns, so an intent that was claimed meanwhile stays. */
+export async function updateProposal(
+  scope: CompanyScope,
+  issueId: string,
+  change: Partial<Proposal>,
+): Promise<Proposal> {
+  const row = await updateWhere(scope, issueId, change);
+  if (!row) throw new Error(`The database no longer holds the proposal ${issueId}`);
+  return row;
+}
+
+/** Saves an intent if there is none, and if the proposal still is as `expected`. The first claim wins. */
+export function claimIntent(
+  scope: CompanyScope,
+  issueId: string,
+  intent: Intent,
+  expected: Partial<Pick<Proposal, "verdict" | "textHash" | "buttonsOnly" | "assigneeName">>,
+): Promise<Proposal | undefined> {
+  const conditions = Object.entries(expected).map(([name, value]) => {
+    const column = proposals[name as keyof typeof expected];
+    return value === null ? isNull(column) : eq(column, value);
+  });
+  const free = and(isNull(proposals.intent), not(proposals.gone), eq(proposals.round, intent.round));
+  return updateWhere(scope, issueId, { intent }, free, ...conditions);
+}
+
+/** True the first time for each person and undecided card. */
+export async function claimTelling(scope: CompanyScope, issueId: string, userId: string): Promise<boolean> {
+  const told = sql`array_append(${proposals.told}, ${userId})`;
+  const untold = not(arrayContains(proposals.told, [userId]));
+  return (await updateWhere(scope, issueId, { told }, isUndecided, untold)) !== undefined;
+}

@@ -1,0 +1,87 @@
+import type { Proposal } from "../../../db/proposals.ts";
+import type { ButtonsOnly, Choice, Skip } from "../../../db/schema/proposals.ts";
+import { inline, mention, quoted } from "../../slack/text.ts";
+import { stageOf } from "../stage.ts";
+
+export const NOUN: Record<Choice, string> = { approved: "approval", rejected: "rejection" };
+
+export const WHY_BUTTONS_ONLY: Record<ButtonsOnly, string> = {
+  text_changed:
+    "The text has changed since this card was posted. Read it again, and decide with a button: reactions no longer count.",
+  reopened: "This is back in the backlog and needs a new decision. Use a button: reactions no longer count.",
+  conflict:
+    "Approvers reacted both for and against, so nothing was decided. Settle it with a button: reactions no longer count.",
+  not_applied: "The last decision could not be applied. Decide with a button: reactions no longer count.",
+};
+
+/** Where the proposal stands, in lines of mrkdwn. Each says only what Paperclip has shown. */
+export function standingOf(proposal: Proposal): string[] {
+  const { intent, skip, buttonsOnly } = proposal;
+  if (stageOf(proposal) === "gone")
+    return [":wastebasket: *Hidden or deleted in Paperclip.* There is nothing to do here."];
+  if (intent?.kind === "decide") {
+    return [
+      `:hourglass_flowing_sand: *Pending:* ${mention(intent.userId)}'s ${NOUN[intent.choice]} is saved, but Paperclip has not confirmed it. Kiki keeps trying.`,
+    ];
+  }
+  if (!proposal.verdict) {
+    const justReturned = skip?.round === proposal.round - 1;
+    return [
+      ...(justReturned ? [`:leftwards_arrow_with_hook: ${skipped(skip)} ${returned(skip)}`] : []),
+      ...(buttonsOnly ? [`:warning: ${WHY_BUTTONS_ONLY[buttonsOnly]}`] : []),
+    ];
+  }
+  const edited = proposal.editedSinceDecision && proposal.verdict === "approved";
+  return [
+    decisionOf(proposal),
+    progressOf(proposal),
+    edited ? ":warning: The text has changed since the approval." : undefined,
+  ].filter((line) => line !== undefined);
+}
+
+export function skipped(skip: Skip): string {
+  return `*Approval was skipped:* ${inline(skip.agentName)} moved this on by itself.`;
+}
+
+export function returned({ returnedBy }: Skip): string {
+  if (!returnedBy) return "It is back in the backlog, unassigned.";
+  if (returnedBy === "kiki") return "No run had begun, so Kiki returned it to the backlog, unassigned.";
+  return `${mention(returnedBy)} stopped it, and it is back in the backlog, unassigned.`;
+}
+
+export function decisionOf({ verdict, decidedBy, reason, skip, status }: Proposal): string {
+  const by = decidedBy ? `by ${mention(decidedBy)}` : "in Paperclip";
+  if (verdict === "skipped" && skip) return `:rotating_light: ${skipped(skip)}`;
+  if (verdict === "withdrawn")
+    return ":heavy_minus_sign: *Withdrawn:* an agent cancelled it before anyone decided.";
+  if (verdict === "rejected") return `:x: *Rejected* ${by}.${reason ? `\n${quoted(reason)}` : ""}`;
+  if (status === "backlog")
+    return ":bust_in_silhouette: *Given an assignee in Paperclip*, so there is nothing to decide here.";
+  return `:white_check_mark: *Approved* ${by}.`;
+}
+
+export function progressOf(proposal: Proposal): string | undefined {
+  const { status, intent } = proposal;
+  const assignee = inline(proposal.assigneeName ?? "");
+  const by = proposal.assignedBy ? ` by ${mention(proposal.assignedBy)}` : "";
+  const inStatus = `It is in \`${inline(status)}\``;
+  switch (stageOf(proposal)) {
+    case "approved":
+      return intent?.kind === "assign"
+        ? `:hourglass_flowing_sand: ${mention(intent.userId)} chose an agent, but Paperclip has not confirmed it. Kiki keeps trying.`
+        : `${inStatus}, and nobody is assigned yet.`;
+    case "assigned":
+      return `:inbox_tray: *Assigned* to ${assignee}${by}. ${inStatus}${proposal.assigneeAgentId ? ", and no run has begun yet" : ""}.`;
+    case "working":
+      if (status === "blocked") return `:no_entry: *Blocked*, with ${assignee}.`;
+      return `:hammer_and_wrench: *Working:* ${assignee} has started${by && `, assigned${by}`}. ${inStatus}.`;
+    case "stalled":
+      return `:warning: *Stalled* with ${assignee}. \`/kiki status ${inline(proposal.identifier)}\` says why.`;
+    case "done":
+      return `:checkered_flag: *Done*${assignee && ` by ${assignee}`}.`;
+    case "cancelled":
+      return ":heavy_minus_sign: *Cancelled* in Paperclip since then.";
+    default:
+      return undefined;
+  }
+}

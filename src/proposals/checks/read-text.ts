@@ -1,0 +1,53 @@
+import { createHash } from "node:crypto";
+import type { Proposal } from "../../../db/proposals.ts";
+import { oneLine, shorten } from "../../shorten.ts";
+import { pathsIn } from "./paths.ts";
+
+interface Text {
+  title: string;
+  description: string | null;
+}
+
+type Reading = Pick<Proposal, "title" | "summary" | "textHash" | "paths" | "migration" | "risk" | "size">;
+
+const SUMMARY_LIMIT = 900;
+
+const NO_MIGRATION =
+  /\b(?:no|without|not (?:need|require|involve)|n't (?:need|require|involve))(?: an?| any)?(?: (?:database|db|schema|data))? migrations?\b|\bmigrations?(?: needed| required)?[*_]{0,2}[:?][*_ ]{0,4}(?:no|none|false|n\/a)\b|\bmigrations? (?:is |are )?not (?:needed|required)/gi;
+const MIGRATION =
+  /\bmigrations?\b|\b(?:alter|create|drop) (?:table|column|index)\b|\b(?:db|prisma|manage\.py|knex|drizzle-kit)[ :]migrate\b|\bdb\/migrate\b|\balembic\b|\bschema changes?\b|\bmigrat(?:e|es|ing)\b[^.\n]{0,60}\b(?:database|db|schema|tables?|columns?)\b|\b(?:add|drop|rename|remove)\b[^.\n]{0,60}\b(?:column|index)\b[^.\n]{0,60}\b(?:table|database)\b/i;
+
+export function textHashOf({ title, description }: Text): string {
+  return createHash("sha256")
+    .update(JSON.stringify([title, description ?? ""]))
+    .digest("hex")
+    .slice(0, 32);
+}
+
+/** What a card needs from a proposal's full text. */
+export function readText(issue: Text): Reading {
+  const description = issue.description ?? "";
+  const whole = `${issue.title}\n${description}`;
+  const [risk, size] = [statedAs("risk", description), statedAs("size", description)];
+  // The card shows these in places of their own.
+  const summary = description
+    .split("\n")
+    .filter((line) => ![risk?.line, size?.line].includes(line) && !/^migration: no\.?\s*$/i.test(line))
+    .join("\n");
+  return {
+    title: oneLine(issue.title, 300),
+    summary: shorten(summary.trim(), SUMMARY_LIMIT),
+    textHash: textHashOf(issue),
+    paths: pathsIn(whole).map((path) => ({ path, result: "unasked" })),
+    migration: MIGRATION.test(whole.replace(NO_MIGRATION, "")),
+    risk: risk?.value ?? null,
+    size: size?.value ?? null,
+  };
+}
+
+/** A short line such as "Risk: low" or "- **Size:** small". */
+function statedAs(label: string, description: string): { line: string; value: string } | undefined {
+  const pattern = new RegExp(`^[-*_ ]{0,6}${label}[*_]{0,2}:[*_ ]{0,4}(\\S.{0,150})$`, "im");
+  const [line, value] = pattern.exec(description) ?? [];
+  return line && value ? { line, value: value.trim() } : undefined;
+}

@@ -1,0 +1,33 @@
+import { claimIntent, findProposal, type Proposal } from "../../../db/proposals.ts";
+import type { Intent } from "../../../db/schema/proposals.ts";
+import type { CompanyContext } from "../../context.ts";
+import { UserError } from "../../errors.ts";
+import { follow } from "../following/follow.ts";
+
+export interface Requested {
+  /** False if the proposal was no longer as expected, or another request came first. */
+  wasSaved: boolean;
+  proposal: Proposal;
+}
+
+/** Saves what a person asked for, then tries it at once. If that fails, each poll tries again. */
+export async function request(
+  ctx: CompanyContext,
+  issueId: string,
+  intent: Intent,
+  expected: Parameters<typeof claimIntent>[3],
+): Promise<Requested> {
+  const claimed = { ...intent, attemptedAt: ctx.now().getTime() };
+  const saved = await claimIntent(ctx, issueId, claimed, expected);
+  if (saved) {
+    const followed = await follow(ctx, issueId, { claimed }).catch((err) => {
+      ctx.log.warn({ err, issue: saved.identifier }, "A request is saved, and will be tried again");
+    });
+    return { wasSaved: true, proposal: followed ?? saved };
+  }
+  const proposal = await findProposal(ctx, issueId);
+  if (proposal) return { wasSaved: false, proposal };
+  // The database is new, and no poll has come to this card yet.
+  if (await follow(ctx, issueId)) return request(ctx, issueId, intent, expected);
+  throw new UserError("Kiki does not know that proposal, so nothing was changed.");
+}

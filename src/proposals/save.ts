@@ -1,0 +1,93 @@
+import { isDeepStrictEqual } from "node:util";
+import { recordAudit } from "../../db/audit.ts";
+import { cardKey } from "../../db/proposal-lists.ts";
+import { addProposal, findProposal, type Proposal, updateProposal } from "../../db/proposals.ts";
+import { type CompanyContext, inTransaction } from "../context.ts";
+import { postOnce, show, tellLeads } from "../slack/outbox.ts";
+import { cardOf } from "./cards/card.ts";
+import { repeatNotice, skipNotice, threadNotices } from "./cards/notices.ts";
+
+/** Everything that writes to a proposal holds this, except the claim of an intent. */
+export function withProposalLock<T>(
+  ctx: CompanyContext,
+  issueId: string,
+  work: () => Promise<T>,
+): Promise<T> {
+  return ctx.locks.exclusive(`proposal:${issueId}`, work);
+}
+
+interface Extras {
+  /** The row is not in the database yet. */
+  isNew?: boolean;
+  /** More for the card's thread, by name. */
+  notices?: Record<string, string>;
+  audit?: { actor: string; action: string; detail: string };
+}
+
+/** Commits a change together with the card, notices and audit entries that tell of it. */
+export async function save(
+  ctx: CompanyContext,
+  before: Proposal,
+  change: Partial<Proposal>,
+  { isNew, notices, audit }: Extras = {},
+): Promise<Proposal> {
+  // Fills the roster's cache, so that the transaction does not wait for Slack.
+  if (change.skip ?? before.skip) await ctx.roster.leads();
+  const differing = Object.entries(change).filter(
+    ([name, value]) => !isDeepStrictEqual(value, before[name as keyof Proposal]),
+  );
+  return inTransaction(ctx, async (tx) => {
+    if (isNew) await addProposal(tx, before);
+    const after = await updateProposal(tx, before.issueId, {
+      issueId: before.issueId,
+      ...Object.fromEntries(differing),
+    });
+    if (after.place === "card") {
+      await show(tx, cardKey(after.issueId), cardOf(tx, after));
+      const said = { ...(before.place === "card" && threadNotices(before, after)), ...notices };
+      for (const [name, text] of Object.entries(said)) await sayInThread(tx, after, name, text);
+    }
+    await tellOfSkip(tx, before, after);
+    await noteRepeat(tx, after);
+    for (const entry of [...auditOf(before, after), ...(audit ? [audit] : [])]) {
+      await recordAudit(tx, { ...entry, issue: after.identifier });
+    }
+    return after;
+  });
+}
+
+/** Once per name and round. */
+export function sayInThread(
+  ctx: CompanyContext,
+  { issueId, round }: Proposal,
+  name: string,
+  message: Parameters<typeof postOnce>[2],
+): Promise<boolean> {
+  return postOnce(ctx, `proposal:${issueId}:${round}:${name}`, message, { threadOf: cardKey(issueId) });
+}
+
+async function tellOfSkip(ctx: CompanyContext, before: Proposal, after: Proposal): Promise<void> {
+  const notice = skipNotice(ctx, after);
+  if (!notice || isDeepStrictEqual(notice, skipNotice(ctx, before))) return;
+  await tellLeads(ctx, `skipped:${after.issueId}:${after.skip?.round}`, notice);
+}
+
+async function noteRepeat(ctx: CompanyContext, repeat: Proposal): Promise<void> {
+  const first = repeat.repeatOf && (await findProposal(ctx, repeat.repeatOf));
+  if (!first) return;
+  const place = first.place === "card" ? { threadOf: cardKey(first.issueId) } : "channel";
+  await show(ctx, `repeat:${repeat.issueId}:${first.issueId}`, repeatNotice(ctx, repeat, first), place);
+}
+
+function auditOf(before: Proposal, after: Proposal): NonNullable<Extras["audit"]>[] {
+  if (after.verdict === before.verdict) return [];
+  if (!after.verdict)
+    return [{ actor: "paperclip", action: "proposal.reopened", detail: "It is back in the backlog." }];
+  const detail = {
+    approved: "The proposal was approved.",
+    rejected: `The proposal was rejected.${after.reason ? ` Reason: ${after.reason}` : ""}`,
+    withdrawn: "An agent cancelled the proposal.",
+    skipped: `${after.skip?.agentName} moved the proposal on without approval.`,
+  }[after.verdict];
+  return [{ actor: after.decidedBy ?? "paperclip", action: `proposal.${after.verdict}`, detail }];
+}

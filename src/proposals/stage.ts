@@ -1,0 +1,40 @@
+import type { Proposal } from "../../db/proposals.ts";
+
+export type Stage =
+  | "undecided"
+  | "rejected"
+  | "withdrawn"
+  | "approved"
+  | "assigned"
+  | "working"
+  | "stalled"
+  | "done"
+  | "cancelled"
+  | "gone";
+
+/** How far the issue has come. One that skipped approval goes through the same stages. */
+export function stageOf(proposal: Proposal): Stage {
+  const { verdict, status } = proposal;
+  if (verdict === "rejected" || verdict === "withdrawn") return verdict;
+  if (status === "done" || status === "cancelled") return status;
+  if (proposal.gone) return "gone";
+  if (!verdict) return "undecided";
+  if (!proposal.assigneeName) return "approved";
+  if (proposal.stalled) return "stalled";
+  const began = proposal.assigneeAgentId
+    ? proposal.startedAt
+    : status === "in_progress" || status === "in_review";
+  return began ? "working" : "assigned";
+}
+
+export function isOver(proposal: Proposal): boolean {
+  return ["rejected", "withdrawn", "done", "cancelled", "gone"].includes(stageOf(proposal));
+}
+
+export function canBeAssigned(proposal: Proposal): boolean {
+  return proposal.verdict === "approved" && proposal.status === "todo" && stageOf(proposal) === "approved";
+}
+
+export function takesReactions(proposal: Proposal): boolean {
+  return stageOf(proposal) === "undecided" && !proposal.buttonsOnly && !proposal.intent;
+}
