@@ -1,3 +1,19 @@
+import { maintainNow, showPrompt } from "../src/maintenance/commands.ts";
 import type { Router } from "./router.ts";
 
-export function listenForMaintenance(_on: Router): void {}
+export function listenForMaintenance(on: Router): void {
+  on.command({
+    name: "prompt",
+    takes: "PROJECT",
+    summary: "The exact prompt that the project's next review would get.",
+    access: "read",
+    run: showPrompt,
+  });
+  on.command({
+    name: "maintain",
+    takes: "PROJECT",
+    summary: "Have the PO review the project now.",
+    access: "change",
+    run: maintainNow,
+  });
+}

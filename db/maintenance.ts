@@ -1,0 +1,46 @@
+import { and, eq, isNull, max, type SQL } from "drizzle-orm";
+import type { CompanyScope } from "./database.ts";
+import { reviews } from "./schema/maintenance.ts";
+
+export type Review = typeof reviews.$inferSelect;
+type NewReview = Omit<typeof reviews.$inferInsert, "companyId">;
+
+function ofProject({ company }: CompanyScope, projectId: string, ...conditions: SQL[]): SQL | undefined {
+  return and(eq(reviews.companyId, company.id), eq(reviews.projectId, projectId), ...conditions);
+}
+
+/** Undefined if the slot already has its review. */
+export async function claimSlot(scope: CompanyScope, review: NewReview): Promise<Review | undefined> {
+  const [claimed] = await scope.db
+    .insert(reviews)
+    .values({ ...review, companyId: scope.company.id })
+    .onConflictDoNothing()
+    .returning();
+  return claimed;
+}
+
+export async function updateReview(
+  scope: CompanyScope,
+  { projectId, slot }: Pick<Review, "projectId" | "slot">,
+  change: Partial<Review>,
+): Promise<void> {
+  await scope.db
+    .update(reviews)
+    .set(change)
+    .where(ofProject(scope, projectId, eq(reviews.slot, slot)));
+}
+
+export function openReviews(scope: CompanyScope, projectId: string): Promise<Review[]> {
+  return scope.db
+    .select()
+    .from(reviews)
+    .where(ofProject(scope, projectId, isNull(reviews.endedAt)));
+}
+
+export async function latestSlot(scope: CompanyScope, projectId: string): Promise<Date | undefined> {
+  const [row] = await scope.db
+    .select({ slot: max(reviews.slot) })
+    .from(reviews)
+    .where(ofProject(scope, projectId));
+  return row?.slot ?? undefined;
+}

@@ -1,0 +1,21 @@
+import { primaryKey, text } from "drizzle-orm/pg-core";
+import { instant, kiki } from "./kiki.ts";
+
+/** One row per call to a PO, saved before the call goes out. */
+export const reviews = kiki.table(
+  "reviews",
+  {
+    companyId: text().notNull(),
+    projectId: text().notNull(),
+    /** When the schedule fell due, or when someone asked. */
+    slot: instant().notNull(),
+    /** A Slack id. Null for the schedule. */
+    askedBy: text(),
+    /** Set while a call may have arrived. */
+    attemptedAt: instant(),
+    issueId: text(),
+    identifier: text(),
+    endedAt: instant(),
+  },
+  (table) => [primaryKey({ columns: [table.companyId, table.projectId, table.slot] })],
+);

@@ -1,0 +1,56 @@
+import { SECOND } from "../clock.ts";
+import type { CommandRequest } from "../commands/subcommand.ts";
+import type { MaintenanceEntry } from "../config/company.ts";
+import { pickNamed } from "../config/pick-named.ts";
+import { UserError } from "../errors.ts";
+import { issueUrl } from "../paperclip/issues.ts";
+import { plainSection, SECTION_LIMIT, section } from "../slack/blocks.ts";
+import type { Reply } from "../slack/controls.ts";
+import { dateTime, inline, link } from "../slack/text.ts";
+import { currentPrompt } from "./current-prompt.ts";
+import { nextSlot } from "./slots.ts";
+import { startReview, withProjectLock } from "./start-review.ts";
+
+/** Whole lines, as many as fit in a section. */
+const SECTION_OF_LINES = new RegExp(`[^]{1,${SECTION_LIMIT}}(?:\\n|$)`, "g");
+
+function entryFor({ ctx, args }: CommandRequest): MaintenanceEntry {
+  const entries = ctx.company.maintenance.map((entry) => ({ ...entry.project, entry }));
+  const [only, another] = entries;
+  if (!only)
+    throw new UserError(
+      "No project is under maintenance. Add one to `maintenance` in kiki.yaml, with its PO and schedule.",
+    );
+  if (args) return pickNamed("project under maintenance", args, entries).entry;
+  if (another) throw new UserError(`Name the project: ${entries.map(({ name }) => name).join(", ")}.`);
+  return only.entry;
+}
+
+export async function maintainNow(request: CommandRequest): Promise<Reply> {
+  const { ctx, userId } = request;
+  const entry = entryFor(request);
+  const slot = new Date(Math.floor(ctx.now().getTime() / SECOND) * SECOND);
+  const start = await withProjectLock(ctx, entry, () => startReview(ctx, entry, slot, userId));
+  const project = `*${inline(entry.project.name)}*`;
+  switch (start.kind) {
+    case "started":
+      return `Kiki gave ${inline(entry.agent.name)} the review of ${project}, as ${link(issueUrl(ctx.paperclip, start.identifier), start.identifier)}. The channel will hear what comes of it.`;
+    case "pending":
+      return `The review of ${project} is saved, but Paperclip has not confirmed it. Kiki keeps trying.`;
+    case "refused":
+      return `Paperclip refused the review of ${project}: ${inline(start.reason, 300)}`;
+    case "held":
+      return `No review of ${project} was started, because ${start.why}.`;
+    case "handled":
+      return `A review of ${project} was started just now, so there is no second one.`;
+  }
+}
+
+export async function showPrompt(request: CommandRequest): Promise<Reply> {
+  const { ctx } = request;
+  const entry = entryFor(request);
+  const next = dateTime(nextSlot(entry.schedule, ctx.company.timezone, ctx.now()));
+  const text = `This is what ${inline(entry.agent.name)} would be sent now for *${inline(entry.project.name)}*. The next slot is ${next}.`;
+  const parts = (await currentPrompt(ctx, entry)).match(SECTION_OF_LINES) ?? [];
+  return { text, blocks: [section(text), ...parts.map((part) => plainSection(part))] };
+}

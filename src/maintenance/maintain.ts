@@ -1,0 +1,55 @@
+import { z } from "zod";
+import { readState, writeState } from "../../db/company-state.ts";
+import { latestSlot } from "../../db/maintenance.ts";
+import type { MaintenanceEntry } from "../config/company.ts";
+import type { CompanyContext } from "../context.ts";
+import { postOnce } from "../slack/outbox.ts";
+import { inline } from "../slack/text.ts";
+import { dueSlot } from "./slots.ts";
+import { adoptReviews, startReview, tendReviews, withProjectLock } from "./start-review.ts";
+
+const scheduleSchema = z.object({ schedule: z.string(), since: z.coerce.date() });
+
+/** Follows each project's open review, and starts the one that is due. */
+export async function maintainProjects(ctx: CompanyContext, signal?: AbortSignal): Promise<void> {
+  for (const entry of ctx.company.maintenance) {
+    signal?.throwIfAborted();
+    await withProjectLock(ctx, entry, () => maintain(ctx, entry)).catch((err) => {
+      ctx.log.warn({ err, project: entry.project.name }, "A project's review could not be looked after");
+    });
+  }
+}
+
+async function maintain(ctx: CompanyContext, entry: MaintenanceEntry): Promise<void> {
+  const since = await scheduledSince(ctx, entry);
+  await tendReviews(ctx, entry);
+  const latest = await latestSlot(ctx, entry.project.id);
+  const slot = dueSlot(
+    entry.schedule,
+    ctx.company.timezone,
+    latest && latest > since ? latest : since,
+    ctx.now(),
+  );
+  if (!slot) return;
+  const start = await startReview(ctx, entry, slot);
+  if (start.kind !== "held") return;
+  // One message for the whole wait, however many slots pass.
+  await postOnce(
+    ctx,
+    `review-held:${entry.project.id}:${latest?.toISOString() ?? "first"}`,
+    `A review of *${inline(entry.project.name)}* is due, but ${start.why}. Kiki starts it when that changes.`,
+  );
+}
+
+/** Slots count from when Kiki first saw this schedule. After a lost database, from the last review. */
+async function scheduledSince(ctx: CompanyContext, entry: MaintenanceEntry): Promise<Date> {
+  const name = `maintenance.${entry.project.id}`;
+  const schedule = `${entry.schedule} ${ctx.company.timezone}`;
+  const stored = await readState(ctx, name, scheduleSchema);
+  if (stored?.schedule === schedule) return stored.since;
+  const now = ctx.now();
+  if (!stored) await adoptReviews(ctx, entry);
+  const since = (!stored && (await latestSlot(ctx, entry.project.id))) || now;
+  await writeState(ctx, name, { schedule, since });
+  return since;
+}

@@ -1,0 +1,126 @@
+import { inject, type TestContext } from "vitest";
+import type { Store } from "../../db/database.ts";
+import { maintainProjects } from "../../src/maintenance/maintain.ts";
+import { findMissedReactions } from "../../src/proposals/decisions/missed-reactions.ts";
+import { onReaction } from "../../src/proposals/decisions/on-reaction.ts";
+import { pollProposals } from "../../src/proposals/poll.ts";
+import { adoptMessages } from "../../src/slack/adopt-messages.ts";
+import type { Press } from "../../src/slack/controls.ts";
+import { eventually } from "../sandbox/eventually.ts";
+import type { AgentOptions } from "../sandbox/paperclip/agent.ts";
+import { createCompany } from "../sandbox/paperclip/company.ts";
+import { startProxy } from "../sandbox/proxy.ts";
+import { type Message, type Person, shownText, startSlack } from "../sandbox/slack/index.ts";
+import { testContext } from "../support/context.ts";
+
+interface Issue {
+  id: string;
+  identifier: string;
+}
+
+export interface BoardOptions {
+  po?: AgentOptions;
+  proposals?: Record<string, unknown>;
+  /** Puts the project under maintenance, with these settings. */
+  maintenance?: Record<string, unknown>;
+}
+
+/** A company on the real Paperclip with a PO and a project, behind a proxy, and a Slack with its people. */
+export async function openBoard({ onTestFinished }: TestContext, options: BoardOptions = {}) {
+  const paperclip = inject("paperclip");
+  const [company, slack, proxy] = await Promise.all([
+    createCompany(paperclip),
+    startSlack({ triggerMs: 60_000 }),
+    startProxy(paperclip.url),
+  ]);
+  onTestFinished(async () => void (await Promise.all([company.dispose(), slack.stop(), proxy.stop()])));
+  const files = { "src/cart.ts": "export {};\n", "src/legacy.ts": "export {};\n", ".env": "A=1\n" };
+  const project = await company.createProject({ name: "Website", files });
+  const po = await company.createAgent({ name: "Product Owner", ...options.po });
+  const [lead, approver, member] = [
+    slack.addUser({ name: "Lead" }),
+    slack.addUser({ name: "Approver" }),
+    slack.addUser(),
+  ];
+  const channel = slack.addChannel({ name: "agent-ops", members: [lead, approver, member] });
+  const review = { project: "Website", agent: po.name, schedule: "0 9 29 2 *", ...options.maintenance };
+  const settings = {
+    company: company.id,
+    channel: "#agent-ops",
+    leads: [lead.id],
+    approvers: [lead.id, approver.id],
+    timezone: "UTC",
+    digest: false,
+    signals: false,
+    proposals: { from: [po.name], ...options.proposals },
+    maintenance: options.maintenance ? [review] : [],
+  };
+  const cardsOf = (issue: Issue) =>
+    channel.messages().filter(({ metadata }) => metadata?.event_payload.kiki_key === `card:${issue.id}`);
+  return {
+    ...{ company, slack, proxy, project, po, lead, approver, member, channel, settings, cardsOf },
+    propose: (title: string, fields = {}) =>
+      po.propose({ title, projectId: project.id, ...fields }) as Promise<Issue>,
+    cardOf: (issue: Issue) =>
+      eventually(() => cardsOf(issue)[0], { what: `the card of ${issue.identifier}` }),
+    statusOf: async (issue: Issue) => (await company.issue(issue.id)).status,
+    threadOf: (card: Message) => slack.thread(card).map((message) => shownText(message)),
+  };
+}
+
+export type Board = Awaited<ReturnType<typeof openBoard>>;
+
+/** Kiki's use cases in this process, one turn at a time. */
+export async function kikiOn({ slack, settings, proxy }: Board, store: Store) {
+  const kiki = await testContext({ store, slack, settings, paperclipUrl: proxy.url });
+  const { ctx, deliver } = kiki;
+  await adoptMessages(ctx);
+  async function findReactions() {
+    await findMissedReactions(ctx);
+    await deliver();
+  }
+  return {
+    ...kiki,
+    findReactions,
+    async poll() {
+      await pollProposals(ctx);
+      await deliver();
+      await findReactions();
+    },
+    async maintain() {
+      await maintainProjects(ctx);
+      await deliver();
+    },
+    /** Adds the reaction, and hands Kiki its event. */
+    async react(
+      person: Person,
+      card: Message,
+      name: string,
+      { isRedelivery = false, isTakenBack = false } = {},
+    ) {
+      await person.react(card, name, { deliveries: 0 });
+      if (isTakenBack) person.unreact(card, name);
+      await onReaction(ctx, {
+        userId: person.id,
+        name,
+        channelId: card.channel,
+        ts: card.ts,
+        addedAt: ctx.now(),
+        isRedelivery,
+      });
+      await deliver();
+    },
+    /** What the listener would pass on for a button of this message. */
+    pressOn(message: Message, person: Person, answers = {}): Press<never> {
+      const [, stamp = ""] = /"value":("(?:[^"\\]|\\.)*")/.exec(JSON.stringify(message.blocks)) ?? [];
+      const value = JSON.parse(JSON.parse(stamp)).value as never;
+      return {
+        ctx,
+        userId: person.id,
+        value,
+        answers,
+        openForm: () => Promise.reject(new Error("No form here")),
+      };
+    },
+  };
+}

@@ -1,0 +1,183 @@
+import { afterAll, describe, it, type TestContext } from "vitest";
+import { MINUTE } from "../../src/clock.ts";
+import { approve, reject } from "../../src/proposals/decisions/buttons.ts";
+import { buttonsOf, shownText } from "../sandbox/slack/index.ts";
+import { openTestStore } from "../support/database.ts";
+import { kikiOn, openBoard } from "./board.ts";
+
+const store = await openTestStore();
+afterAll(() => store.close());
+
+async function withCard(t: TestContext) {
+  const board = await openBoard(t);
+  const kiki = await kikiOn(board, store);
+  const issue = await board.propose("Fix rounding");
+  await kiki.poll();
+  const patches = () =>
+    board.proxy.requests.filter(({ method, forwarded }) => method === "PATCH" && forwarded);
+  return { ...board, kiki, issue, patches, card: await board.cardOf(issue) };
+}
+
+describe.concurrent("a decision", () => {
+  it("takes one GET and one PATCH, and the first of several stands", async (t) => {
+    const { kiki, proxy, lead, approver, card, issue, statusOf, threadOf } = await withCard(t);
+    const stale = kiki.pressOn(card, approver);
+    const before = proxy.requests.length;
+    await kiki.react(lead, card, "white_check_mark");
+    t.expect(proxy.requests.slice(before).map(({ method }) => method)).toEqual(["GET", "PATCH"]);
+
+    lead.unreact(card, "white_check_mark");
+    await kiki.react(approver, card, "x");
+    t.expect(await reject(stale)).toMatch(/changed nothing.*Approved/);
+    await kiki.poll();
+    t.expect(await statusOf(issue)).toBe("todo");
+    t.expect(threadOf(card)).toHaveLength(1);
+    t.expect(card.edits).toHaveLength(1);
+  });
+
+  it("is only an approver's, and anyone else is told so once", async (t) => {
+    const { kiki, slack, member, lead, card, issue, statusOf } = await withCard(t);
+    const others = [
+      member,
+      ...(["guest", "outsider", "bot"] as const).map((kind) => slack.addUser({ kind })),
+    ];
+    for (const person of others) await person.react(card, "+1", { deliveries: 0 });
+    await kiki.poll();
+    await kiki.poll();
+    t.expect(await statusOf(issue)).toBe("backlog");
+    t.expect(member.ephemerals()).toHaveLength(1);
+    t.expect(slack.callsTo("reactions.get")).toHaveLength(1);
+
+    // History names three people, so this one is found only in the full list.
+    await lead.react(card, "+1", { deliveries: 0 });
+    await kiki.poll();
+    t.expect(await statusOf(issue)).toBe("todo");
+  });
+
+  it("is not made by opposite reactions found together, nor by a late one that was taken back", async (t) => {
+    const { kiki, lead, approver, card, issue, statusOf, threadOf, propose, cardOf } = await withCard(t);
+    await lead.react(card, "white_check_mark", { deliveries: 0 });
+    await kiki.react(approver, card, "-1", { isRedelivery: true });
+    approver.unreact(card, "-1");
+    const other = await propose("Second thoughts");
+    await kiki.poll();
+    await kiki.react(lead, await cardOf(other), "x", { isRedelivery: true, isTakenBack: true });
+    t.expect(await Promise.all([issue, other].map(statusOf))).toEqual(["backlog", "backlog"]);
+    t.expect(threadOf(card)).toEqual([t.expect.stringContaining("Which is it?")]);
+
+    await approve(kiki.pressOn(card, lead));
+    t.expect(await statusOf(issue)).toBe("todo");
+  });
+
+  it("needs a button once the text has changed, even past the 1,200 characters of a list", async (t) => {
+    const { kiki, company, lead, propose, cardOf, statusOf, threadOf } = await withCard(t);
+    const description = "Long. ".repeat(400);
+    const issue = await propose("Long one", { description });
+    await kiki.poll();
+    const card = await cardOf(issue);
+    const stale = kiki.pressOn(card, lead);
+    await company.updateIssue(issue.id, { description: `${description}And drop the database.` });
+    await kiki.react(lead, card, "white_check_mark");
+    t.expect(threadOf(card)).toEqual([t.expect.stringMatching(/not applied.*text changed/)]);
+    t.expect(card.metadata?.event_payload).toMatchObject({ text_changed: true });
+    t.expect(await approve(stale)).toMatch(/text changed/);
+
+    await company.updateIssue(issue.id, { description });
+    await kiki.poll();
+    await kiki.react(lead, card, "+1");
+    t.expect(await statusOf(issue)).toBe("backlog");
+    await approve(kiki.pressOn(card, lead));
+    t.expect(await statusOf(issue)).toBe("todo");
+  });
+
+  it("is pending while Paperclip is down, then applied unless the issue has moved on", async (t) => {
+    const { kiki, company, proxy, lead, card, issue, statusOf, propose, cardOf, threadOf } =
+      await withCard(t);
+    const overtaken = await propose("Cancelled meanwhile");
+    await kiki.poll();
+    const overtakenCard = await cardOf(overtaken);
+    await proxy.down();
+    await kiki.react(lead, card, "white_check_mark");
+    await kiki.react(lead, overtakenCard, "white_check_mark");
+    lead.unreact(card, "white_check_mark");
+    t.expect(shownText(card)).toMatch(/Pending/);
+    t.expect(shownText(card)).not.toMatch(/Approved/);
+    await t.expect(kiki.poll()).rejects.toThrow(/Paperclip/);
+
+    await company.updateIssue(overtaken.id, { status: "cancelled" });
+    await proxy.up();
+    await kiki.poll();
+    t.expect(await Promise.all([issue, overtaken].map(statusOf))).toEqual(["todo", "cancelled"]);
+    t.expect(shownText(card)).toMatch(/Approved\* by/);
+    t.expect(shownText(overtakenCard)).toMatch(/Rejected\* in Paperclip/);
+    t.expect(threadOf(overtakenCard)).toContainEqual(t.expect.stringContaining("approval was not applied"));
+  });
+
+  it.for(["lose-reply", { status: 500 }, { status: 429 }] as const)(
+    "is applied once despite %o",
+    async (fault, t) => {
+      const { kiki, company, proxy, lead, card, issue, patches, threadOf } = await withCard(t);
+      proxy.rule({ method: "PATCH", fault, times: 1 });
+      await reject(kiki.pressOn(card, lead, { reason: "Not `now`" }));
+      await kiki.deliver();
+      t.expect(shownText(card)).toMatch(/Pending/);
+      kiki.advance(MINUTE);
+      await kiki.poll();
+      t.expect(shownText(card)).toMatch(/Rejected\* by .*\n> Not `now`/);
+      t.expect(patches()).toHaveLength(1);
+      t.expect(await company.comments(issue.id)).toHaveLength(1);
+      t.expect(threadOf(card)).toHaveLength(1);
+    },
+  );
+
+  it.for([undefined, "lose-reply"] as const)(
+    "gives way to a person who got there first (%s)",
+    async (fault, t) => {
+      const { kiki, company, proxy, lead, card, issue, statusOf, threadOf } = await withCard(t);
+      const before = async () => void (await company.updateIssue(issue.id, { status: "cancelled" }));
+      proxy.rule({ method: "PATCH", times: 1, before, fault });
+      await kiki.react(lead, card, "white_check_mark");
+      kiki.advance(MINUTE);
+      await kiki.poll();
+      t.expect(await statusOf(issue)).toBe("cancelled");
+      t.expect(shownText(card)).toMatch(/Rejected\* in Paperclip/);
+      t.expect(threadOf(card)).toContainEqual(
+        t.expect.stringContaining("just moved the issue to `cancelled`"),
+      );
+      t.expect(JSON.stringify([card, threadOf(card)])).not.toMatch(/Approved\*/);
+    },
+  );
+
+  it("is given up, with the reason, when Paperclip refuses it", async (t) => {
+    const { kiki, proxy, lead, card, threadOf } = await withCard(t);
+    const refusal = proxy.rule({ method: "PATCH", fault: { status: 403, body: { error: "Read-only key" } } });
+    await kiki.react(lead, card, "white_check_mark");
+    await kiki.poll();
+    t.expect(refusal.hits).toBe(1);
+    t.expect(threadOf(card)).toEqual([t.expect.stringContaining("Paperclip refused it: Read-only key")]);
+    t.expect(buttonsOf(card)).toContain("Approve");
+  });
+
+  it("is not repeated by an old reaction when a person moves the issue back, even from an old backup", async (t) => {
+    const board = await withCard(t);
+    const { kiki, company, lead, card, issue, statusOf, cardsOf } = board;
+    const otherStore = await openTestStore();
+    t.onTestFinished(() => otherStore.close());
+    const restored = await kikiOn(board, otherStore);
+    await restored.poll();
+
+    const stale = kiki.pressOn(card, lead);
+    await kiki.react(lead, card, "white_check_mark");
+    await company.updateIssue(issue.id, { status: "backlog" });
+    await restored.findReactions();
+    await restored.poll();
+    await kiki.poll();
+    t.expect(await approve(stale)).toMatch(/needs a new decision/);
+    t.expect(await statusOf(issue)).toBe("backlog");
+    t.expect(shownText(card)).toMatch(/needs a new decision/);
+
+    await approve(kiki.pressOn(card, lead));
+    t.expect(await company.comments(issue.id)).toHaveLength(2);
+    t.expect(cardsOf(issue)).toHaveLength(1);
+  });
+});
