@@ -1,3 +1,4 @@
+import { sweep } from "../src/reaper/sweep.ts";
 import type { Job } from "./job.ts";
 
-export const reaperJobs: Job[] = [];
+export const reaperJobs: Job[] = [{ name: "reap", every: ({ reaper }) => reaper.every, run: sweep }];

@@ -1,0 +1,90 @@
+import { asc, desc, eq, gt, inArray, isNotNull, isNull, lte, or, sql } from "drizzle-orm";
+import type { CompanyScope } from "../database.ts";
+import { watches } from "../schema/reaper.ts";
+import { ofCompany } from "./rows.ts";
+import type { Watch } from "./watches.ts";
+
+export type ListedWatch = Pick<
+  Watch,
+  "issueId" | "agentId" | "priority" | "updatedAt" | "dueAt" | "recheckAt"
+>;
+
+/** A change never postpones a reading: an issue in a loop changes all the time. */
+export async function saveListed(scope: CompanyScope, listed: ListedWatch[], now: Date): Promise<void> {
+  if (listed.length === 0) return;
+  const companyId = scope.company.id;
+  await scope.db
+    .insert(watches)
+    .values(listed.map((watch) => ({ ...watch, companyId })))
+    .onConflictDoUpdate({
+      target: [watches.companyId, watches.issueId],
+      set: {
+        agentId: sql`excluded.agent_id`,
+        priority: sql`excluded.priority`,
+        updatedAt: sql`excluded.updated_at`,
+        dueAt: sql`least(${watches.dueAt}, excluded.due_at, case when ${watches.eager} then ${now.toISOString()}::timestamptz end)`,
+        recheckAt: sql`least(${watches.recheckAt}, excluded.recheck_at)`,
+        readAt: null,
+      },
+      setWhere: sql`${watches.updatedAt} <> excluded.updated_at`,
+    });
+}
+
+/** Forgets issues that are no longer watched, except those whose end has yet to be recorded. */
+export async function saveUnwatched(scope: CompanyScope, issueIds: string[], now: Date): Promise<void> {
+  if (issueIds.length === 0) return;
+  const listed = inArray(watches.issueId, issueIds);
+  await scope.db
+    .delete(watches)
+    .where(ofCompany(scope, watches, listed, or(isNull(watches.eager), eq(watches.eager, false))));
+  await scope.db
+    .update(watches)
+    .set({ dueAt: now, nudgeDue: false })
+    .where(ofCompany(scope, watches, listed));
+}
+
+/** Makes the issues with these ids, or of the agents with these ids, due. */
+export async function makeDue(scope: CompanyScope, ids: string[], now: Date): Promise<void> {
+  if (ids.length === 0) return;
+  await scope.db
+    .update(watches)
+    .set({ dueAt: now })
+    .where(ofCompany(scope, watches, or(inArray(watches.issueId, ids), inArray(watches.agentId, ids))));
+}
+
+export async function makeStalledDue(scope: CompanyScope, now: Date): Promise<void> {
+  await scope.db
+    .update(watches)
+    .set({ dueAt: now })
+    .where(ofCompany(scope, watches, isNotNull(watches.cause)));
+}
+
+export async function recheckAll(scope: CompanyScope, now: Date): Promise<void> {
+  await scope.db.update(watches).set({ recheckAt: now }).where(ofCompany(scope, watches));
+}
+
+/** What fell due after `lately` comes first, so that a backlog delays no new stall. */
+export async function dueIssues(
+  scope: CompanyScope,
+  now: Date,
+  lately: Date,
+  most: number,
+): Promise<string[]> {
+  const rows = await scope.db
+    .select({ issueId: watches.issueId })
+    .from(watches)
+    .where(ofCompany(scope, watches, lte(watches.dueAt, now)))
+    .orderBy(desc(gt(watches.dueAt, lately)), asc(watches.priority), asc(watches.dueAt))
+    .limit(most);
+  return rows.map(({ issueId }) => issueId);
+}
+
+export async function issuesToRecheck(scope: CompanyScope, now: Date, most: number): Promise<string[]> {
+  const rows = await scope.db
+    .select({ issueId: watches.issueId })
+    .from(watches)
+    .where(ofCompany(scope, watches, lte(watches.recheckAt, now)))
+    .orderBy(asc(watches.recheckAt))
+    .limit(most);
+  return rows.map(({ issueId }) => issueId);
+}

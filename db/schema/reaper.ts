@@ -1,0 +1,184 @@
+import { isNull } from "drizzle-orm";
+import {
+  bigserial,
+  boolean,
+  doublePrecision,
+  index,
+  integer,
+  json,
+  primaryKey,
+  text,
+  uniqueIndex,
+} from "drizzle-orm/pg-core";
+import { instant, kiki } from "./kiki.ts";
+
+export type Cause = "agent_unavailable" | "held" | "hung" | "queued" | "looping" | "parked" | "silent";
+export type WaitsOn = "question" | "approval" | "review" | "blocked";
+export type AttemptKind = "nudge" | "probe" | "retry" | "handover" | "reassign";
+export type Ending = "recovered" | "reassigned" | "withdrawn";
+/** What the issues of one incident share. `unanswered` is `silent` and `parked`, which take turns. */
+export type Topic = "agent_unavailable" | "held" | "hung" | "looping" | "unanswered" | "old";
+
+/** An issue in words, as of its last reading. Plain text. */
+export interface Finding {
+  identifier: string;
+  title: string;
+  agentName: string;
+  evidence: string;
+  next: string;
+}
+
+export type Remedy = "retry" | "reassign" | "stop" | "vouch" | "resume";
+
+export interface AlertView extends Finding {
+  cause: Cause;
+  /** Milliseconds since 1970. */
+  since: number;
+  /** What Kiki has done about it. */
+  done: string;
+  remedies: Remedy[];
+  /** The run that hangs or crashed. */
+  runId?: string;
+}
+
+/** Each issue that the reaper watches, and when to read it next. All of it can be rebuilt from Paperclip. */
+export const watches = kiki.table(
+  "watches",
+  {
+    companyId: text().notNull(),
+    issueId: text().notNull(),
+    agentId: text().notNull(),
+    priority: integer().notNull(),
+    /** Paperclip's, which tells a changed issue from one that is merely listed again. */
+    updatedAt: instant().notNull(),
+    /** When it may have stalled, or its next step may be due. */
+    dueAt: instant(),
+    /** When to read it if the sweep has budget left. */
+    recheckAt: instant(),
+    /** Null until its present version has been read. */
+    readAt: instant(),
+    /** Any change is read at once. */
+    eager: boolean(),
+    failedReads: integer(),
+    cause: text().$type<Cause>(),
+    waitsOn: text().$type<WaitsOn>(),
+    since: instant(),
+    /** Its nudge is due, and waits only for the brakes. */
+    nudgeDue: boolean(),
+    /** A retry has been asked for, as the attempt of this number. */
+    retryAs: integer(),
+    finding: json().$type<Finding>(),
+  },
+  (table) => [primaryKey({ columns: [table.companyId, table.issueId] })],
+);
+
+/** Each comment by which Kiki asks an agent to work, saved before it is sent. */
+export const attempts = kiki.table(
+  "attempts",
+  {
+    companyId: text().notNull(),
+    issueId: text().notNull(),
+    /** Counts up per issue, and stands in the comment. */
+    number: integer().notNull(),
+    kind: text().$type<AttemptKind>().notNull(),
+    agentId: text().notNull(),
+    /** The assignee that Kiki read just before. Any other that the call replaced was a person's choice. */
+    formerAgentId: text().notNull(),
+    at: instant().notNull(),
+    /** Kiki has yet to see what came of it. */
+    pending: boolean().notNull(),
+    /** Saved before the one wake call. */
+    wokeAt: instant(),
+    refusal: text(),
+    runs: integer().notNull().default(0),
+    costUsd: doublePrecision().notNull().default(0),
+  },
+  (table) => [
+    primaryKey({ columns: [table.companyId, table.issueId, table.number] }),
+    index("attempts_at").on(table.companyId, table.at),
+  ],
+);
+
+/** Escalations and warnings, each of which happens once and is noted on the issue. */
+export const marks = kiki.table(
+  "marks",
+  {
+    companyId: text().notNull(),
+    issueId: text().notNull(),
+    kind: text().$type<"escalated" | "warned">().notNull(),
+    /** The count or the stage that it is about. */
+    ref: text().notNull(),
+    at: instant().notNull(),
+    /** Its writes to Paperclip are still to be made. */
+    pending: boolean().notNull(),
+    /** A warning's line in the channel, as mrkdwn, and the message that holds it. */
+    line: text(),
+    messageKey: text(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.companyId, table.issueId, table.kind, table.ref] }),
+    index("marks_message").on(table.companyId, table.messageKey),
+  ],
+);
+
+/** The record of each stall, from when it was seen until progress or the issue's end. */
+export const stalls = kiki.table(
+  "stalls",
+  {
+    id: bigserial({ mode: "number" }).primaryKey(),
+    companyId: text().notNull(),
+    issueId: text().notNull(),
+    /** When first seen. */
+    cause: text().$type<Cause>().notNull(),
+    /** The last progress or assignment before it. Any later one ends the stall. */
+    startId: text().notNull(),
+    beganAt: instant().notNull(),
+    seenAt: instant().notNull(),
+    escalatedAt: instant(),
+    endedAt: instant(),
+    ending: text().$type<Ending>(),
+    withPerson: boolean().notNull().default(false),
+    /** `done` or `cancelled`, once the issue is. */
+    closedAs: text(),
+  },
+  (table) => [
+    uniqueIndex("stalls_open").on(table.companyId, table.issueId).where(isNull(table.endedAt)),
+    index("stalls_issue").on(table.companyId, table.issueId),
+  ],
+);
+
+/** An issue's place in an incident: one row each time that it needs a person. */
+export const alerts = kiki.table(
+  "alerts",
+  {
+    id: bigserial({ mode: "number" }).primaryKey(),
+    companyId: text().notNull(),
+    issueId: text().notNull(),
+    agentId: text().notNull(),
+    topic: text().$type<Topic>().notNull(),
+    /** Tells a new reason to alert from the one that stands. */
+    ref: text().notNull(),
+    view: json().$type<AlertView>().notNull(),
+    raisedAt: instant().notNull(),
+    /** The key of its DM. Null until the end of the sweep, which may fold many into one. */
+    incident: text(),
+    closedAt: instant(),
+    /** Why it closed, as mrkdwn. */
+    outcome: text(),
+  },
+  (table) => [
+    uniqueIndex("alerts_open").on(table.companyId, table.issueId).where(isNull(table.closedAt)),
+    index("alerts_incident").on(table.companyId, table.incident),
+  ],
+);
+
+export const snoozes = kiki.table(
+  "snoozes",
+  {
+    companyId: text().notNull(),
+    /** An issue's id or an agent's. */
+    targetId: text().notNull(),
+    until: instant().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.companyId, table.targetId] })],
+);

@@ -1,0 +1,41 @@
+import { SingleBar } from "cli-progress";
+import { logFor, paperclipFor, visibleCompanies } from "../app/connect.ts";
+import { loadEnvironment } from "../config/environment.ts";
+import { pickNamed } from "../config/pick-named.ts";
+import { reaperSettings } from "../config/reaper-settings.ts";
+import { UserError } from "../errors.ts";
+import { PaperclipError } from "../paperclip/error.ts";
+import { scanCompanies } from "../reaper/scan/scan.ts";
+import { scanText } from "../reaper/scan/text.ts";
+import type { ScanOptions } from "./scan.ts";
+
+export async function runScan({ company, silentAfter, hungAfter, json }: ScanOptions): Promise<void> {
+  const { data: policy, error } = reaperSettings.safeParse({ silentAfter, hungAfter });
+  if (!policy) {
+    const [issue] = error.issues;
+    throw new UserError(
+      `${issue?.path[0] === "hungAfter" ? "--hung-after" : "--silent-after"}: ${issue?.message}`,
+    );
+  }
+  const env = loadEnvironment();
+  const paperclip = paperclipFor(env, logFor(env));
+  const all = await visibleCompanies(paperclip).catch((failure) => {
+    if (!(failure instanceof PaperclipError) || failure.status) throw failure;
+    throw new UserError(
+      `No Paperclip answers at ${paperclip.url} (${failure.reason}). Start it, or set PAPERCLIP_URL to its address.`,
+    );
+  });
+  const companies = company
+    ? [pickNamed("company", company, all, ({ issuePrefix }) => issuePrefix)]
+    : all.filter(({ status }) => status !== "archived");
+
+  const bar = new SingleBar({ format: "Reading issues {bar} {value}/{total}", clearOnComplete: true });
+  const onProgress = (read: number, total: number): void =>
+    read === 1 ? bar.start(total, read) : bar.update(read);
+  const scan = await scanCompanies(
+    { paperclip, policy, now: () => new Date(), onProgress },
+    companies,
+  ).finally(() => bar.stop());
+  console.log(json ? JSON.stringify(scan, null, 2) : scanText(scan, companies.length, policy));
+  if (scan.problems.length > 0) process.exitCode = 1;
+}

@@ -1,0 +1,31 @@
+import type { CompanyContext } from "../../context.ts";
+import { cancelRun, isLive } from "../../paperclip/runs.ts";
+import type { Reply } from "../../slack/controls.ts";
+import { inline } from "../../slack/text.ts";
+import type { RunValue } from "../controls.ts";
+import { issueHeading } from "../messages/issue.ts";
+import { tend } from "../tend.ts";
+import { act, creditLead, requireIssue } from "./act.ts";
+import { retry } from "./retry.ts";
+
+export function stopAndRetry(
+  ctx: CompanyContext,
+  userId: string,
+  { issueId, runId }: RunValue,
+): Promise<Reply> {
+  return act(ctx, async (board) => {
+    const { diagnosis, finding, facts } = await requireIssue(ctx, board, issueId);
+    const heading = issueHeading(ctx, finding);
+    if (diagnosis.kind !== "stall" || diagnosis.cause === "held" || diagnosis.runId !== runId) {
+      await tend(ctx, board, issueId);
+      return `${heading}\nThat run no longer hangs, so nothing was stopped. ${inline(diagnosis.evidence, 700)}`;
+    }
+    const status = await cancelRun(ctx.paperclip, runId);
+    if (isLive({ status }))
+      return `${heading}\nKiki asked Paperclip to stop the run, but it is still ${inline(status)}.`;
+    await creditLead(ctx, userId, facts.issue, "stopped the hung run");
+    if (diagnosis.cause !== "queued") return retry(ctx, board, userId, issueId, "The run is stopped. ");
+    await tend(ctx, board, issueId);
+    return `${heading}\nThe run ahead of it is stopped, so its own can start.`;
+  });
+}

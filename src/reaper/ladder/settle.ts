@@ -1,0 +1,78 @@
+import { type Attempt, claimWake, updateAttempt } from "../../../db/reaper/attempts.ts";
+import { updateWatch } from "../../../db/reaper/watches.ts";
+import { elapsed, SECOND } from "../../clock.ts";
+import { type CompanyContext, inTransaction } from "../../context.ts";
+import { PaperclipError } from "../../paperclip/error.ts";
+import { wakeAgent } from "../../paperclip/wake.ts";
+import { isWatched } from "../facts.ts";
+import { addToTimeline } from "../timeline.ts";
+import { type Aftermath, awaitAftermath, readAftermath } from "./aftermath.ts";
+import { overwrittenBy, undoAttempt } from "./undo.ts";
+
+export type AttemptResult =
+  | { kind: "restarted" | "no_run" | "unconfirmed" | "undone" | "changed" }
+  | { kind: "refused"; reason: string };
+
+/** How long after a time-out a write may still take effect. */
+const LATE_ARRIVAL = 30 * SECOND;
+
+/**
+ * Sees an attempt through: undoes it if it lost a race, and makes the one wake call if no run came.
+ * It goes by what Paperclip holds, so any process can take it up after a crash or a lost reply.
+ */
+export async function settleAttempt(
+  ctx: CompanyContext,
+  attempt: Attempt,
+  expectRun: boolean,
+): Promise<AttemptResult> {
+  const enough = (found: Aftermath): boolean =>
+    !expectRun || found.runs.length > 0 || overwrittenBy(attempt, found) !== undefined;
+  const aftermath = await awaitAftermath(ctx.paperclip, attempt, enough);
+  if (aftermath && !aftermath.seen && elapsed(attempt.at, ctx.now()) < LATE_ARRIVAL)
+    return { kind: "unconfirmed" };
+  const result: AttemptResult = aftermath ? await conclude(ctx, attempt, aftermath) : { kind: "changed" };
+  const refusal = result.kind === "refused" ? result.reason : null;
+  await inTransaction(ctx, async (tx) => {
+    await updateAttempt(tx, attempt, { pending: false, refusal });
+    await updateWatch(tx, attempt.issueId, { dueAt: tx.now() });
+    const words = refusal ? `Paperclip refused the wake: ${refusal}` : TIMELINE[result.kind];
+    if (aftermath && words) await addToTimeline(tx, aftermath.issue.identifier, result.kind, words);
+  });
+  return result;
+}
+
+const TIMELINE: Partial<Record<AttemptResult["kind"], string>> = {
+  restarted: "Restarted: a new run was seen.",
+  no_run: "No new run was seen.",
+  unconfirmed: "Kiki's comment is not on the issue. The attempt counts all the same.",
+  undone: "Someone changed it in the instant before Kiki's comment, so Kiki put their change back.",
+};
+
+async function conclude(ctx: CompanyContext, attempt: Attempt, aftermath: Aftermath): Promise<AttemptResult> {
+  const { issue, seen, runs } = aftermath;
+  if (!seen) return { kind: "unconfirmed" };
+  const overwritten = overwrittenBy(attempt, aftermath);
+  if (overwritten) return undoAttempt(ctx, attempt, overwritten);
+  if (runs.length > 0) return { kind: "restarted" };
+  // A wake runs an issue whatever its status.
+  if (!isWatched(issue) || issue.assigneeAgentId !== attempt.agentId) return { kind: "changed" };
+  if (!(await claimWake(ctx, attempt, ctx.now()))) return { kind: "no_run" };
+
+  const request = {
+    issueId: issue.id,
+    reason: "kiki_nudge",
+    intentKey: `wake:${issue.id}:${attempt.number}`,
+  };
+  const wake = await wakeAgent(ctx.paperclip, attempt.agentId, request).catch(
+    (error: PaperclipError) => error,
+  );
+  if (wake instanceof PaperclipError && wake.outcome === "not_sent") {
+    await updateAttempt(ctx, attempt, { wokeAt: null });
+    throw wake;
+  }
+  if (!(wake instanceof PaperclipError) && wake.started) return { kind: "restarted" };
+  // The comment's own run may have come late, and be why the wake was skipped.
+  if ((await readAftermath(ctx.paperclip, attempt))?.runs.length) return { kind: "restarted" };
+  if (wake instanceof PaperclipError && wake.outcome === "unknown") return { kind: "no_run" };
+  return { kind: "refused", reason: wake.reason };
+}

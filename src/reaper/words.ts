@@ -1,0 +1,30 @@
+import type { Cause } from "../../db/schema/reaper.ts";
+import { oneLine } from "../shorten.ts";
+import type { Facts } from "./facts.ts";
+
+/** Each completes "The issue is …". */
+export const CAUSE_WORDS: Record<Cause, string> = {
+  agent_unavailable: "without an agent that can run",
+  held: "held after a crash",
+  hung: "hung",
+  queued: "queued behind a hung run",
+  looping: "looping",
+  parked: "parked by Paperclip",
+  silent: "silent",
+};
+
+export function agentName({ agent }: Pick<Facts, "agent">): string {
+  return agent ? oneLine(agent.name, 80) : "Its agent";
+}
+
+export function sentences(...parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join(" ");
+}
+
+export function times(count: number): string {
+  return ["never", "once", "twice"][count] ?? `${count} times`;
+}
+
+export function dollars(amount: number): string {
+  return amount.toLocaleString("en", { style: "currency", currency: "USD" });
+}

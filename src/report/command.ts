@@ -1,0 +1,30 @@
+import { DAY, formatSpan, later } from "../clock.ts";
+import type { Subcommand } from "../commands/subcommand.ts";
+import { readDuration } from "../config/fields.ts";
+import { UserError } from "../errors.ts";
+import { stallFigures, stallSection } from "../reaper/figures.ts";
+import { section } from "../slack/blocks.ts";
+import { inline } from "../slack/text.ts";
+
+const NAMED_PERIODS = new Map([
+  ["", 7 * DAY],
+  ["day", DAY],
+  ["week", 7 * DAY],
+  ["month", 30 * DAY],
+]);
+
+export const reportCommand: Subcommand = {
+  name: "report",
+  takes: "[PERIOD]",
+  summary: "Stalls and proposals in figures, for the last 7 days or a period such as 24h or 30d.",
+  access: "read",
+  async run({ ctx, args }) {
+    const typed = args.toLowerCase().replace(/^(last|past) /, "");
+    const span = NAMED_PERIODS.get(typed) ?? readDuration(typed);
+    if (!span) throw new UserError(`"${args}" is not a period. Write it like 24h, 7d or 4w.`);
+    const to = ctx.now();
+    const period = { from: later(to, -span), to };
+    const text = `${inline(ctx.company.name)}: the last ${formatSpan(span)}`;
+    return { text, blocks: [section(`*${text}*`), ...stallSection(await stallFigures(ctx, period))] };
+  },
+};
