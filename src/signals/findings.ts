@@ -46,7 +46,6 @@ const share = z.number().min(0).max(1);
 const days = z.array(z.enum(weekdays)).min(1).max(6);
 
 const supportSchema = z.object({ people: count, messages: count });
-export type Support = z.infer<typeof supportSchema>;
 
 const evidence = { support: supportSchema, period: z.object({ from: z.iso.date(), to: z.iso.date() }) };
 

@@ -14,7 +14,7 @@ export interface ArchiveFile {
 }
 
 /** The JSON files of a ZIP or a folder. Nothing is written to disk. */
-export interface Archive {
+interface Archive {
   files: ArchiveFile[];
   close: () => void;
 }

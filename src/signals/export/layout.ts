@@ -3,7 +3,7 @@ import { UserError } from "../../errors.ts";
 import { oneLine } from "../../shorten.ts";
 import type { ArchiveFile } from "./archive.ts";
 
-export interface Folder {
+interface Folder {
   name: string;
   /** Oldest first. */
   days: ArchiveFile[];

@@ -22,7 +22,7 @@ interface PageRequest {
   limit?: number;
 }
 
-export interface SignalPage {
+interface SignalPage {
   messages: {
     ts: string;
     author: string;

@@ -55,8 +55,10 @@ export function responseTime(channels: Channels): Pattern | undefined {
     quantile(poll, 0.5),
     quantile(poll, 0.75),
   ];
-  // Slow replies are a habit only when they are about equally slow.
-  if (mostWithinMinutes > 120 && mostWithinMinutes > 2.25 * quick) return undefined;
+  // Slow replies are a habit only when they are about equally slow. Evenly scattered ones have
+  // quartiles 3 times apart, give or take 1.6 / √n in the logarithm; this stays three of those below.
+  const widestSpread = Math.min(2.25, 3 * Math.exp(-5 / Math.sqrt(poll.effectiveSize())));
+  if (mostWithinMinutes > 120 && mostWithinMinutes > widestSpread * quick) return undefined;
   const agreed = poll.agreement((minutes) => minutes <= mostWithinMinutes, 0.75);
   if (!agreed) return undefined;
   const { support, period } = agreed;

@@ -5,7 +5,7 @@ interface Ballot<Option> {
   counts: Map<Option, number>;
 }
 
-export interface Agreement extends Evidence {
+interface Agreement extends Evidence {
   share: number;
 }
 

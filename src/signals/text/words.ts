@@ -20,7 +20,7 @@ interface Token {
   endsSentence: boolean;
   /** Missing if it cannot be a term. */
   word: Word | undefined;
-  /** Korean or Japanese, where only the honorific that follows marks a name. */
+  /** Korean or Japanese. */
   caseless: boolean;
   isFirstName: boolean;
   announces: Usage;
@@ -28,17 +28,11 @@ interface Token {
   isGerman: boolean;
 }
 
-const beforeName = new Set(
-  "hi hey hello dear thanks thx cc ping ask asked tell told mr mrs ms dr herr herrn frau hallo danke frag hoi bedankt meneer mevrouw".split(
-    " ",
-  ),
-);
-const beforeThing = new Set(["the", "our", "in", "into", "on", "project", "projekt", "het"]);
-const afterName = new Set(
-  "said says asked asks wrote wants thinks told called mentioned sagt sagte meint fragt zegt zei vraagt さん 様 님".split(
-    " ",
-  ),
-);
+const beforeName =
+  /^(?:hi|hey|hello|dear|thanks|thx|cc|ping|ask|asked|tell|told|mr|mrs|ms|dr|herrn?|frau|hallo|danke|frag|hoi|bedankt|meneer|mevrouw)$/;
+const beforeThing = /^(?:the|our|in|into|on|project|projekt|het)$/;
+const afterName =
+  /^(?:said|says|asked|asks|wrote|wants|thinks|told|called|mentioned|sagte?|meint|fragt|zegt|zei|vraagt|さん.*|様|님)$/;
 const token = /[\p{L}\p{N}][\p{L}\p{M}\p{N}]*(?:['’_@./-][\p{L}\p{N}]+)*|[.!?:\n•。]/gu;
 // The same for ASCII text, which most chat is, at a fraction of the cost.
 const asciiToken = /[A-Za-z\d]+(?:['_@./-][A-Za-z\d]+)*|[.!?:\n]/g;
@@ -56,6 +50,7 @@ function separateScripts(text: string): string {
   return text.replace(scriptRun, (run) => ` ${run.replace(koreanEnding, " ぁ").replace(/님/, " 님 ")} `);
 }
 
+const mostUnusual = 4;
 const mostRemembered = 100_000;
 
 /** Splits text into words. It remembers each token, since a team uses the same few thousand all the time. */
@@ -77,20 +72,18 @@ export class WordReader {
       const { word, endsSentence, caseless } = tokens[index] as Token;
       if (!endsSentence) count++;
       if (!word) continue;
-      if (word.usage === "plain" && !caseless && (!onlyUnusual || word.inDictionary)) {
+      if (word.usage === "plain" && word.inDictionary) {
         if (!onlyUnusual) words.push(word);
         continue;
       }
-      const usage = usageInPlace(
-        word,
-        index > 0 ? tokens[index - 1] : undefined,
-        tokens[index + 1],
-        inGerman,
-      );
+      const before = index > 0 ? tokens[index - 1] : undefined;
+      const usage = usageInPlace(word.usage, before, tokens[index + 1], inGerman);
       const usual = usage === "plain" ? caseless || inGerman : usage === "unclear" && word.inDictionary;
       if (!(onlyUnusual && usual)) words.push(usage === word.usage ? word : { ...word, usage });
     }
-    return { count, words };
+    if (!onlyUnusual || words.length <= mostUnusual) return { count, words };
+    // In a language without a dictionary here, every word is unusual.
+    return { count, words: words.filter(({ usage }) => usage !== "plain").slice(0, mostUnusual) };
   }
 
   private describe(spelling: string): Token {
@@ -102,8 +95,8 @@ export class WordReader {
       word: isTerm ? { key, spelling, usage, inDictionary: this.lexicon.isInDictionary(key) } : undefined,
       caseless: key > "\u3000",
       isFirstName: usage === "proper" && this.lexicon.isFirstName(key),
-      announces: beforeName.has(key) ? "personal" : beforeThing.has(key) ? "thing" : "proper",
-      followsName: afterName.has(key),
+      announces: beforeName.test(key) ? "personal" : beforeThing.test(key) ? "thing" : "proper",
+      followsName: afterName.test(key),
       isGerman: german.test(key),
     };
     if (this.tokens.size >= mostRemembered) this.tokens.clear();
@@ -113,14 +106,15 @@ export class WordReader {
 }
 
 function usageInPlace(
-  { key, usage }: Word,
+  usage: Usage,
   before: Token | undefined,
   after: Token | undefined,
   inGerman: boolean,
 ): Usage {
-  if (after?.followsName && (usage === "proper" || beyondAscii.test(key))) return "personal";
-  if (usage !== "proper") return usage;
-  if (before?.isFirstName || before?.announces === "personal") return "personal";
+  if (usage === "coined") return usage;
+  if (after?.followsName || before?.announces === "personal") return "personal";
+  if (usage === "plain") return usage;
+  if (before?.isFirstName) return "personal";
   // German capitalises every noun.
   return !before || before.endsSentence || inGerman ? "unclear" : before.announces;
 }

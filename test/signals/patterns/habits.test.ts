@@ -132,6 +132,14 @@ describe("threads", () => {
     ).toEqual({ replies: "in_threads", share: 0.67 });
   });
 
+  test("slow but steady response times give a pattern", async () => {
+    const steady = await found(
+      "response_time",
+      threads((index) => 210 + index),
+    );
+    expect(steady?.value.medianMinutes).toBe(239);
+  });
+
   test("scattered response times give no pattern", async () => {
     expect(
       await found(

@@ -28,7 +28,7 @@ test("no pattern holds a name, an id, an address or a secret, however often they
   const { patterns } = await learn(said);
   expect(patterns.map(({ kind }) => kind)).toContain("channel_topics");
   expect(await glossaryOf(...said)).toEqual([]);
-  const each = ["Zuleika", "vantongeren", "Sarah", "Xiadani said", "민준님이"].map((name) =>
+  const each = ["Zuleika", "vantongeren", "Sarah", "Xiadani said", "thanks xiadani", "민준님이"].map((name) =>
     found("channel_topics", [
       ...times(60, () => ({ text: `with ${name}`, channel: "sales" })),
       ...times(60, () => ({ text: "Thanks again!" })),

@@ -12,7 +12,7 @@ type Claim = string;
 
 const dayNames = (days: number[]): string => days.map((day) => weekdays[day]).join();
 
-export function plantedClaims({ habits, timezone, channelNames }: Workspace): Claim[] {
+function plantedClaims({ habits, timezone, channelNames }: Workspace): Claim[] {
   return [
     habits.hours && `working_hours ${habits.hours.start}-${habits.hours.end} ${timezone}`,
     habits.days && `working_days ${dayNames(habits.days)}`,
@@ -65,7 +65,7 @@ function claimsOf({ kind, value }: Pattern, { habits, channelNames }: Workspace)
   }
 }
 
-export function foundClaims({ patterns, rules }: Findings, workspace: Workspace): Claim[] {
+function foundClaims({ patterns, rules }: Findings, workspace: Workspace): Claim[] {
   return [
     ...patterns.flatMap((pattern) => claimsOf(pattern, workspace).map((claim) => `${pattern.kind} ${claim}`)),
     ...rules.map(({ text }) => `rules ${text}`),
