@@ -2,7 +2,7 @@ import { and, desc, eq } from "drizzle-orm";
 import type { CompanyScope } from "../database.ts";
 import { profiles } from "../schema/directives.ts";
 
-export type ProfileRow = typeof profiles.$inferSelect;
+type ProfileRow = typeof profiles.$inferSelect;
 
 /** Newest first. */
 export function latestVersions({ db, company }: CompanyScope, most: number): Promise<ProfileRow[]> {

@@ -16,3 +16,15 @@ export function pageOf<T>(
   const end = Number(cursor) + limit;
   return { page: items.slice(Number(cursor), end), nextCursor: end < items.length ? String(end) : undefined };
 }
+
+/** A first page reads anew. Later ones come from that reading, which is slow and would shift between pages. */
+export function pagedReading<T>(
+  read: (company?: string) => Promise<T>,
+): (company: string | undefined, page: { cursor?: string }) => Promise<T> {
+  const last = new Map<string | undefined, T>();
+  return async (company, { cursor }) => {
+    const reading = (cursor && last.get(company)) || (await read(company));
+    last.set(company, reading);
+    return reading;
+  };
+}

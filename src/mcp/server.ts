@@ -2,6 +2,7 @@ import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { addProfileTools } from "./profile-tools.ts";
 import { addSignalTools } from "./signal-tools.ts";
+import { addStallTool } from "./stall-tool.ts";
 import { UNTRUSTED } from "./tool.ts";
 
 export async function serveMcp(version: string): Promise<void> {
@@ -9,5 +10,6 @@ export async function serveMcp(version: string): Promise<void> {
   const server = new McpServer({ name: "kiki", version }, { instructions });
   addSignalTools(server);
   addProfileTools(server);
+  addStallTool(server);
   await server.connect(new StdioServerTransport());
 }

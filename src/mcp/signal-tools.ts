@@ -8,8 +8,8 @@ import {
   signalRequestSchema,
 } from "../control/directive-schemas.ts";
 import { performLazily } from "../control/perform-lazily.ts";
-import { type Findings, findingsSchema, ruleCandidateSchema } from "../signals/findings.ts";
-import { nextCursor, pageOf, pageRequest } from "./paging.ts";
+import { findingsSchema, ruleCandidateSchema } from "../signals/findings.ts";
+import { nextCursor, pagedReading, pageOf, pageRequest } from "./paging.ts";
 import { addTool } from "./tool.ts";
 
 export function addSignalTools(server: McpServer): void {
@@ -47,8 +47,7 @@ export function addSignalTools(server: McpServer): void {
     },
   });
 
-  // Later pages come from the same reading, which can take minutes.
-  const lastRead = new Map<string | undefined, Findings>();
+  const read = pagedReading((company) => performLazily(({ readFindings }) => readFindings, { company }));
   addTool(server, {
     name: "extract_patterns",
     description:
@@ -62,10 +61,7 @@ export function addSignalTools(server: McpServer): void {
     }),
     untrusted: true,
     async run({ company, ...paging }) {
-      const findings =
-        (paging.cursor && lastRead.get(company)) ||
-        (await performLazily(({ readFindings }) => readFindings, { company }));
-      lastRead.set(company, findings);
+      const findings = await read(company, paging);
       const { page, nextCursor } = pageOf(findings.rules, paging);
       return { ...findings, rules: page.map((rule) => ({ ...rule, untrustedText: rule.text })), nextCursor };
     },

@@ -8,5 +8,5 @@ export function press<Value>(
   value: Value,
   rest: Partial<Press<Value>> = {},
 ): Press<Value> {
-  return { ctx, userId: person.id, value, answers: {}, openForm: async () => {}, ...rest };
+  return { ctx, userId: person.id, value, answers: {}, openForm: async () => async () => {}, ...rest };
 }

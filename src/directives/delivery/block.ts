@@ -6,7 +6,7 @@ const MARKER_LIKE =
   /(?:<|&lt;)!-{1,3} {0,3}\/? {0,3}kiki\\?:directives|kiki\\?:directives {0,3}-{1,3}(?:>|&gt;)/gi;
 const FENCE = /^ {0,3}(?:```|~~~)/gm;
 
-export type Located =
+type Located =
   | { kind: "absent" }
   | { kind: "damaged" }
   /** `before` and `after` are all that lies outside the markers. `text` has plain line feeds. */

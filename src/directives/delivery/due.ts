@@ -9,7 +9,7 @@ const TOUCHED_PER_TURN = 3;
 /** An edit on disk shows nowhere in the list of agents, so each turn also reads one file on the off chance. */
 const REST = 30 * SECOND;
 
-export interface Candidate {
+interface Candidate {
   agent: { updatedAt?: string };
   wantedHash: string;
   delivery?: DeliverySummary;

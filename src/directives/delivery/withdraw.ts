@@ -9,7 +9,7 @@ import { withoutBlock } from "./block.ts";
 import { instructionsLock } from "./deliver.ts";
 import { isNamedExternal, locate, openFile } from "./inspect.ts";
 
-export interface Withdrawal {
+interface Withdrawal {
   removed: string[];
   /** Files that may still hold a block. */
   failed: { agent: string; why: string }[];

@@ -9,7 +9,7 @@ import type { Pattern, PatternOf } from "../../signals/findings.ts";
  *
  * It is always held against the statement, never against the last run, so slow drift adds up.
  */
-export type Likeness = "same" | "drift" | "near" | "different";
+type Likeness = "same" | "drift" | "near" | "different";
 
 type Comparisons = {
   [Kind in Pattern["kind"]]: (stated: PatternOf<Kind>["value"], found: PatternOf<Kind>["value"]) => Likeness;

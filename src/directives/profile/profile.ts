@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { type Pattern, patternSchema } from "../../signals/findings.ts";
 
-export const sourceSchema = z.enum(["slack", "export"]);
+const sourceSchema = z.enum(["slack", "export"]);
 export type Source = z.output<typeof sourceSchema>;
 
 /** One statement that can be pinned, removed or fade by itself. A pattern's list holds a single item here. */

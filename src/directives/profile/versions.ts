@@ -6,7 +6,7 @@ import { DIFF_KEY, diffMessage } from "./diff-message.ts";
 import { EMPTY_PROFILE, type Profile, profileSchema, type Revision } from "./profile.ts";
 import { profileLock, recoverOnce } from "./recover.ts";
 
-export interface CurrentProfile {
+interface CurrentProfile {
   /** 0 until something is learned or set. */
   version: number;
   profile: Profile;

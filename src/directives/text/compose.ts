@@ -7,7 +7,7 @@ import { kindsFor, type Reader, roleSchema } from "./roles.ts";
 import { sentenceFor } from "./sentences.ts";
 
 /** With its markers, a block stays within 2,000 characters. */
-export const MOST_CHARACTERS = 1950;
+const MOST_CHARACTERS = 1950;
 
 const HEADING =
   "## How this team works\n\nKiki, the team's Slack bot, maintains this block and replaces edits to it.";

@@ -1,0 +1,49 @@
+import type { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+import { z } from "zod";
+import { nextCursor, pagedReading, pageOf, pageRequest } from "./paging.ts";
+import { addTool } from "./tool.ts";
+
+const stallSchema = z.object({
+  issue: z.string(),
+  company: z.string(),
+  untrustedTitle: z.string(),
+  agent: z.string(),
+  status: z.string(),
+  cause: z.string(),
+  since: z.iso.datetime(),
+  untrustedEvidence: z.string().describe("Why it is a stall. It can quote an agent or its error."),
+  nudges: z.int().describe("Kiki's unanswered nudges."),
+  escalated: z.boolean(),
+  next: z.string().describe("What a running Kiki would do."),
+  url: z.string(),
+});
+
+export function addStallTool(server: McpServer): void {
+  const read = pagedReading(async (company) => (await import("./scan-stalls.ts")).scanStalls(company));
+  addTool(server, {
+    name: "list_stalls",
+    description:
+      "The issues that are stalled in Paperclip now, oldest first in each company, with the cause. Snoozed ones are listed too.",
+    input: z.object({
+      company: z.string().optional().describe("Its name, issue prefix or id. Default: all."),
+      ...pageRequest,
+    }),
+    output: z.object({
+      stalls: z.array(stallSchema),
+      problems: z.array(z.object({ where: z.string(), why: z.string() })).describe("What could not be read."),
+      nextCursor,
+    }),
+    untrusted: true,
+    async run({ company, ...paging }) {
+      const { stalls, problems } = await read(company, paging);
+      const { page, nextCursor } = pageOf(stalls, paging);
+      const shown = page.map((stall) => ({
+        ...stall,
+        since: stall.since.toISOString(),
+        untrustedTitle: stall.title,
+        untrustedEvidence: stall.evidence,
+      }));
+      return { stalls: shown, problems, nextCursor };
+    },
+  });
+}
