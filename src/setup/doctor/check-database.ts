@@ -1,0 +1,45 @@
+import { accessSync, constants, existsSync } from "node:fs";
+import { dirname } from "node:path";
+import { latestBackup } from "../../../db/backup/files.ts";
+import { type Environment, variableError } from "../../config/environment.ts";
+import { takeBackup } from "../../control/inspect.ts";
+import { errorText } from "../../errors.ts";
+import { databaseName } from "../../operations/database-name.ts";
+import { plural } from "../../slack/text.ts";
+import type { Report } from "./report.ts";
+
+/** Taking a backup reads every row, and changes nothing. */
+export async function checkDatabase(report: Report, env: Environment): Promise<void> {
+  const read = await report.check(
+    "Database",
+    () => {
+      if (!env.DATABASE_URL) requireWritable(env.KIKI_DATA_DIR);
+      return takeBackup(env);
+    },
+    (backup) =>
+      backup
+        ? `read all ${plural(backup.rows, "row")} of ${databaseName(env)}`
+        : `the first start will set up ${databaseName(env)}`,
+  );
+  if (!read || env.DATABASE_URL) return;
+  const latest = await latestBackup(env.KIKI_DATA_DIR);
+  if (latest) report.ok("Backups", `the latest is of ${latest.takenAt}`);
+  else
+    report.warn(
+      "Backups",
+      'there is none. The bot takes one at its start and every hour; "kiki backup" takes one now.',
+    );
+}
+
+function requireWritable(folder: string): void {
+  let existing = folder;
+  while (!existsSync(existing)) existing = dirname(existing);
+  try {
+    accessSync(`${existing}/`, constants.W_OK);
+  } catch (error) {
+    throw variableError(
+      "KIKI_DATA_DIR",
+      `${folder} cannot be written (${errorText(error)}). Set a folder that can.`,
+    );
+  }
+}

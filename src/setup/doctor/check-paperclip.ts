@@ -1,0 +1,90 @@
+import { paperclipFor } from "../../app/connect.ts";
+import { elapsed } from "../../clock.ts";
+import { type Environment, variableError } from "../../config/environment.ts";
+import { UserError } from "../../errors.ts";
+import type { Log } from "../../log.ts";
+import { EXPIRY_NOTICE } from "../../operations/watch-key.ts";
+import { Paperclip } from "../../paperclip/client.ts";
+import { type Access, keyExpiry, readAccess } from "../../paperclip/keys.ts";
+import { readServerInfo } from "../../paperclip/server-info.ts";
+import { reachPaperclip } from "../reach-paperclip.ts";
+import type { Report } from "./report.ts";
+
+const TESTED = "2026.916.1";
+const OLDEST = "2026.403.0";
+const NEW_KEY = 'Run "kiki init" for a board key that does not expire.';
+
+export interface SignedIn {
+  paperclip: Paperclip;
+  access: Access;
+}
+
+export async function checkPaperclip(
+  report: Report,
+  env: Environment,
+  log: Log,
+): Promise<SignedIn | undefined> {
+  // Without the key, which if wrong would make the address look wrong too.
+  const reached = await report.check(
+    "Paperclip",
+    () => reachPaperclip(new Paperclip({ url: env.PAPERCLIP_URL, log })),
+    ({ deploymentMode }) => `answers at ${env.PAPERCLIP_URL}, in ${deploymentMode} mode`,
+  );
+  if (!reached) return undefined;
+  const paperclip = paperclipFor(env, log);
+  const access = await report.check("Paperclip key", () => checkKey(report, paperclip));
+  if (!access) return undefined;
+  await report.check("Paperclip version", async () =>
+    checkVersion(report, (await readServerInfo(paperclip)).version),
+  );
+  return { paperclip, access };
+}
+
+async function checkKey(report: Report, paperclip: Paperclip): Promise<Access> {
+  const access = await readAccess(paperclip);
+  if (!access)
+    throw variableError("PAPERCLIP_API_KEY", `is missing, wrong, expired or an agent's. ${NEW_KEY}`);
+  await report.check("Paperclip key", async () => {
+    const expiry = await keyExpiry(paperclip, access);
+    if (expiry === "never") {
+      return report.ok(
+        "Paperclip key",
+        access.keyId ? `${access.user?.name}'s, and does not expire` : "none is needed",
+      );
+    }
+    if (expiry === "unknown") {
+      return report.warn(
+        "Paperclip key",
+        "lapses 30 days after it was made. Upgrade Paperclip for lasting keys.",
+      );
+    }
+    const finding = `expires at ${expiry.toISOString()}. ${NEW_KEY}`;
+    if (elapsed(new Date(), expiry) <= EXPIRY_NOTICE) throw new UserError(finding);
+    return report.warn("Paperclip key", finding);
+  });
+  return access;
+}
+
+function checkVersion(report: Report, version: string | undefined): void {
+  const subject = "Paperclip version";
+  const isBefore = (other: string): boolean =>
+    (version ?? "").localeCompare(other, "en", { numeric: true }) < 0;
+  // A build from source has a version that is no date.
+  if (!version || !/^\d{4}\./.test(version)) {
+    report.warn(subject, `${version ?? "not given"}, which is no release. Kiki was tested with ${TESTED}.`);
+  } else if (isBefore(OLDEST)) {
+    throw new UserError(
+      `${version} is older than any that Kiki was tested with. Upgrade Paperclip to ${TESTED}.`,
+    );
+  } else if (isBefore(TESTED)) {
+    report.warn(
+      subject,
+      `${version} may lack path checks, paging and lasting keys. Upgrade Paperclip to ${TESTED}.`,
+    );
+  } else {
+    report.ok(
+      subject,
+      version === TESTED ? version : `${version}, newer than the ${TESTED} that Kiki was tested with`,
+    );
+  }
+}

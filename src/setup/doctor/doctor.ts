@@ -1,0 +1,60 @@
+import { statSync } from "node:fs";
+import { loadCompanyEntries } from "../../app/company-entry.ts";
+import { checkAppToken, logFor, slackFor } from "../../app/connect.ts";
+import { ENV_FILE, type Environment, loadEnvironment, secretsOf } from "../../config/environment.ts";
+import { UserError } from "../../errors.ts";
+import type { Log } from "../../log.ts";
+import type { Slack } from "../../slack/client.ts";
+import { plural } from "../../slack/text.ts";
+import { requireScopes } from "../manifest.ts";
+import { checkCompanies } from "./check-company.ts";
+import { checkDatabase } from "./check-database.ts";
+import { checkPaperclip } from "./check-paperclip.ts";
+import { Report } from "./report.ts";
+
+/** Changes nothing, and goes on after a failure as far as it can. */
+export async function doctor(): Promise<void> {
+  const report = new Report();
+  const env = await report.check("Environment", () => loadEnvironment());
+  if (env) await checkAll(report, env);
+  if (report.failures.size > 0) throw new UserError(`\n${plural(report.failures.size, "check")} failed.`);
+  console.log("\nKiki is ready to run.");
+}
+
+async function checkAll(report: Report, env: Environment): Promise<void> {
+  report.secrets = secretsOf(env);
+  const log = logFor(env);
+  const mode = statSync(ENV_FILE, { throwIfNoEntry: false })?.mode ?? 0;
+  if (mode & 0o077 && process.platform !== "win32") {
+    report.warn("Environment", `other users can read ${ENV_FILE}. Run "chmod 600 ${ENV_FILE}".`);
+  }
+  const entries = await report.check(
+    "Settings",
+    () => loadCompanyEntries(env.KIKI_CONFIG),
+    ({ length }) => `${env.KIKI_CONFIG} is valid, with ${plural(length, "company", "companies")}`,
+  );
+  const slack = await checkSlack(report, env, log);
+  const signedIn = await checkPaperclip(report, env, log);
+  await checkCompanies(report, entries ?? [], slack, signedIn);
+  await checkDatabase(report, env);
+}
+
+async function checkSlack(report: Report, env: Environment, log: Log): Promise<Slack | undefined> {
+  const slack = await report.check(
+    "Slack bot token",
+    () => slackFor(env, log),
+    ({ self }) => `works, in ${self.workspaceUrl}`,
+  );
+  if (slack)
+    await report.check(
+      "Slack scopes",
+      () => requireScopes(slack),
+      () => "all that the manifest lists",
+    );
+  await report.check(
+    "Slack app token",
+    () => checkAppToken(env, log),
+    () => "works",
+  );
+  return slack;
+}

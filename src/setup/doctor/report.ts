@@ -1,0 +1,50 @@
+import { styleText } from "node:util";
+import { UserError } from "../../errors.ts";
+import { hideSecrets } from "../../log.ts";
+import { ServiceError } from "../../service-error.ts";
+
+const MARKS = { ok: "green", warn: "yellow", FAIL: "red" } as const;
+
+/** Prints each finding as it comes. */
+export class Report {
+  readonly failures = new Set<string>();
+  secrets: string[] = [];
+
+  ok(subject: string, finding: string): void {
+    this.print("ok", subject, finding);
+  }
+
+  warn(subject: string, finding: string): void {
+    this.print("warn", subject, finding);
+  }
+
+  /** Undefined if the check fails. Its error holds the fix. */
+  async check<T>(
+    subject: string,
+    run: () => T | Promise<T>,
+    describe?: (result: T) => string,
+  ): Promise<T | undefined> {
+    try {
+      const result = await run();
+      if (describe) this.ok(subject, describe(result));
+      return result;
+    } catch (error) {
+      if (!(error instanceof UserError || error instanceof ServiceError)) throw error;
+      const fix =
+        error instanceof ServiceError
+          ? ". Check that this machine can reach the service, and try again."
+          : "";
+      if (!this.failures.has(error.message)) this.print("FAIL", subject, error.message + fix);
+      this.failures.add(error.message);
+      return undefined;
+    }
+  }
+
+  private print(mark: keyof typeof MARKS, subject: string, finding: string): void {
+    const line = hideSecrets(`${subject}: ${finding}`, this.secrets)
+      .replace(/(?!\n)\p{Cc}/gu, " ")
+      .replaceAll("\n", "\n      ");
+    const label = mark.padEnd(4);
+    console.log(`${process.stdout.isTTY ? styleText(MARKS[mark], label) : label}  ${line}`);
+  }
+}

@@ -1,0 +1,107 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { SECOND } from "../../clock.ts";
+import { parseEnvironment, type Variables } from "../../config/environment.ts";
+import { UserError } from "../../errors.ts";
+import type { Log } from "../../log.ts";
+import { Paperclip } from "../../paperclip/client.ts";
+import { hasStatus, PaperclipError } from "../../paperclip/error.ts";
+import { type Access, createLastingKey, keyExpiry, readAccess, revokeOwnKey } from "../../paperclip/keys.ts";
+import { challengeStatus, createChallenge } from "../../paperclip/sign-in.ts";
+import { reachPaperclip } from "../reach-paperclip.ts";
+import { askText, canAsk, done, say, showLink, untilAccepted, warn } from "./dialogue.ts";
+
+export interface Session {
+  paperclip: Paperclip;
+  access: Access;
+  key?: string;
+  /** The key will lapse, so Kiki needs another. */
+  lapses: boolean;
+  /** The key was granted to this set-up, and is no one else's. */
+  isOurs: boolean;
+}
+
+export async function connectToPaperclip(
+  flag: string | undefined,
+  known: Variables,
+  log: Log,
+): Promise<Session> {
+  const usual = parseEnvironment({}).PAPERCLIP_URL;
+  const anonymous = await untilAccepted(
+    flag ?? known.PAPERCLIP_URL ?? (canAsk ? undefined : usual),
+    (last) => askText("The address at which you open Paperclip", last ?? usual, "--paperclip-url"),
+    async (PAPERCLIP_URL) => {
+      const paperclip = new Paperclip({ url: parseEnvironment({ PAPERCLIP_URL }).PAPERCLIP_URL, log });
+      await reachPaperclip(paperclip);
+      return paperclip;
+    },
+  );
+
+  async function sessionWith(key: string | undefined, isOurs = false): Promise<Session | undefined> {
+    const paperclip = new Paperclip({ url: anonymous.url, apiKey: key, log });
+    const access = await readAccess(paperclip);
+    return (
+      access && { paperclip, access, key, isOurs, lapses: (await keyExpiry(paperclip, access)) !== "never" }
+    );
+  }
+
+  // One server's key is not shown to another.
+  const keyIsFor = URL.parse(known.PAPERCLIP_URL ?? anonymous.url)?.origin;
+  const key = keyIsFor === new URL(anonymous.url).origin ? known.PAPERCLIP_API_KEY : undefined;
+  let session = key ? await sessionWith(key) : undefined;
+  if (key && !session) warn("Paperclip refuses PAPERCLIP_API_KEY: it is wrong, expired or an agent's.");
+  session ??= (await sessionWith(undefined)) ?? (await sessionWith(await signIn(anonymous), true));
+  if (!session)
+    throw new UserError('Paperclip refuses the key that it has just granted. Run "kiki init" again.');
+  done(
+    session.key
+      ? `Signed in to ${anonymous.url} as ${session.access.user?.name ?? "a board member"}`
+      : `Paperclip at ${anonymous.url} needs no key`,
+  );
+  return session;
+}
+
+async function signIn(paperclip: Paperclip): Promise<string> {
+  const challenge = await createChallenge(paperclip);
+  say(
+    "Open this link as an admin of the company, and approve. Kiki will write to Paperclip under that name.",
+  );
+  showLink(`${paperclip.url}${challenge.approvalPath}`);
+  for (;;) {
+    await sleep(SECOND);
+    const status = await challengeStatus(paperclip, challenge).catch((error) => {
+      if (error instanceof PaperclipError && error.outcome !== "refused") return "pending";
+      throw error;
+    });
+    if (status === "approved") return challenge.boardApiToken;
+    if (status !== "pending") {
+      throw new UserError(
+        `The sign-in ${status === "expired" ? "expired" : "was cancelled"}. Nothing was written.`,
+      );
+    }
+  }
+}
+
+/** The key for `.env`. It is made last, so that a set-up that is given up leaves no lasting key behind. */
+export async function lastingKey({ paperclip, key, lapses }: Session): Promise<string | undefined> {
+  if (!lapses) return key;
+  try {
+    const lasting = await createLastingKey(paperclip);
+    done('Made the board key "Kiki", which does not expire');
+    return lasting;
+  } catch (error) {
+    if (!hasStatus(error, 404)) throw error;
+    warn("This release of Paperclip has no lasting keys. Upgrade it, or sign in again every 30 days.");
+    return key;
+  }
+}
+
+/** Gives back the key from the sign-in, unless Kiki goes on using it. */
+export async function signOut(
+  { paperclip, key, isOurs }: Session,
+  savedKey: string | undefined,
+): Promise<void> {
+  if (!isOurs || key === savedKey) return;
+  await revokeOwnKey(paperclip).catch(() =>
+    warn("The key from the sign-in was not revoked. It lapses in 30 days."),
+  );
+}

@@ -1,0 +1,10 @@
+export interface InitOptions {
+  paperclipUrl?: string;
+  company?: string;
+  channel?: string;
+  leads?: string[];
+  po?: string;
+  project?: string;
+  schedule?: string;
+  force?: boolean;
+}

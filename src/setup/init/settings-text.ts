@@ -1,0 +1,55 @@
+import { pathToFileURL } from "node:url";
+import { stringify } from "yaml";
+import { packageFile } from "../../package-file.ts";
+import { oneLine } from "../../shorten.ts";
+import type { Review } from "./choose-in-paperclip.ts";
+import type { Lead } from "./choose-in-slack.ts";
+
+interface Answers extends Review {
+  company: string;
+  channel: string;
+  leads: Lead[];
+}
+
+function quoted(text: string): string {
+  return stringify(text, { defaultStringType: "QUOTE_DOUBLE", doubleQuotedAsJSON: true }).trimEnd();
+}
+
+function reviewLines({ po, project, schedule }: Review): string[] {
+  if (po && project) {
+    return [
+      "# The PO reviews the project on this schedule, in the first lead's time zone. Its proposals get cards.",
+      "maintenance:",
+      `  - project: ${quoted(project)}`,
+      `    agent: ${quoted(po)}`,
+      `    schedule: ${quoted(schedule)}`,
+    ];
+  }
+  return [
+    ...(po ? ["proposals:", `  from: [${quoted(po)}] # whose unassigned backlog issues get cards`] : []),
+    "# To have a PO review a project, and propose work:",
+    "# maintenance:",
+    `#   - { project: Website, agent: Product Owner, schedule: ${quoted(schedule)} }`,
+  ];
+}
+
+export function settingsText(answers: Answers): string {
+  const entry = [
+    `channel: ${quoted(`#${answers.channel}`)} # for cards and notices`,
+    "leads: # decide on proposals and hear of stalls: Slack ids, emails or @groups",
+    ...answers.leads.map(({ entry, name }) => `  - ${quoted(entry)}${name ? ` # ${oneLine(name, 60)}` : ""}`),
+    ...reviewLines(answers),
+    "# reaper:",
+    "#   silentAfter: 30m # silence before a nudge",
+    "#   limit: 3 # nudges before the leads hear of it",
+    "# signals: false # learn nothing from Slack",
+  ];
+  return [
+    `# yaml-language-server: $schema=${pathToFileURL(packageFile("kiki.schema.json"))}`,
+    `# Every setting is in ${packageFile("docs/settings.md")}`,
+    "companies:",
+    `  - company: ${quoted(answers.company)}`,
+    ...entry.map((line) => `    ${line}`),
+    "",
+  ].join("\n");
+}
