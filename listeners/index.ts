@@ -1,6 +1,7 @@
 import type { App } from "@slack/bolt";
 import type { Kiki } from "../src/context.ts";
 import { listenForDirectives } from "./directives.ts";
+import { listenForHome } from "./home.ts";
 import { listenForMaintenance } from "./maintenance.ts";
 import { listenForOperations } from "./operations.ts";
 import { listenForProposals } from "./proposals.ts";
@@ -14,4 +15,5 @@ export function listen(app: App, kiki: Kiki): void {
   listenForMaintenance(on);
   listenForDirectives(on);
   listenForOperations(on);
+  listenForHome(on);
 }

@@ -3,6 +3,7 @@ import type { Job } from "./job.ts";
 import { maintenanceJobs } from "./maintenance.ts";
 import { messageJobs } from "./messages.ts";
 import { operationJobs } from "./operations.ts";
+import { overviewJobs } from "./overview.ts";
 import { proposalJobs } from "./proposals.ts";
 import { reaperJobs } from "./reaper.ts";
 
@@ -12,5 +13,6 @@ export const JOBS: readonly Job[] = [
   ...maintenanceJobs,
   ...reaperJobs,
   ...directiveJobs,
+  ...overviewJobs,
   ...operationJobs,
 ];

@@ -1,0 +1,7 @@
+import { MINUTE } from "../src/clock.ts";
+import { postDigest } from "../src/overview/digest.ts";
+import type { Job } from "./job.ts";
+
+export const overviewJobs: Job[] = [
+  { name: "post-digest", every: ({ digest }) => digest && MINUTE, run: postDigest },
+];

@@ -1,0 +1,72 @@
+import type { CompanyContext } from "../context.ts";
+import { ruleCard } from "../directives/rules/card.ts";
+import { rulesWaitingFor } from "../directives/rules/visibility.ts";
+import { proposalBlocks, proposalOverview } from "../proposals/overview.ts";
+import { openIncidents, waitingLine, waitingOnYou } from "../reaper/overview.ts";
+import { type Block, context, section } from "../slack/blocks.ts";
+
+/** Things of one kind that wait for this person, each as its blocks. */
+export interface Need {
+  title: string;
+  items: Block[][];
+  /** Where to find those that do not fit. */
+  rest: string;
+}
+
+/** Only what this person may act on. Anyone may answer an agent in Paperclip. */
+export async function needsOf(ctx: CompanyContext, userId: string): Promise<Need[]> {
+  const [mayChange, mayDecide] = await Promise.all([
+    ctx.roster.mayChange(userId),
+    ctx.roster.mayDecide(userId),
+  ]);
+  const { open, unassigned } = await proposalOverview(ctx);
+  const needs: Need[] = [
+    {
+      title: "Escalations",
+      items: mayChange ? (await openIncidents(ctx)).map(({ blocks }) => blocks) : [],
+      rest: "`/kiki status` lists every stall.",
+    },
+    {
+      title: "Waiting on you",
+      items: (await waitingOnYou(ctx)).map((waiting) => [section(waitingLine(ctx, waiting))]),
+      rest: "`/kiki status` lists them all.",
+    },
+    {
+      title: "Proposals to decide",
+      items: mayDecide ? open.map((proposal) => proposalBlocks(ctx, proposal)) : [],
+      rest: "`/kiki proposals` lists them all.",
+    },
+    {
+      title: "Approved, not assigned",
+      items: mayChange ? unassigned.map((proposal) => proposalBlocks(ctx, proposal)) : [],
+      rest: "`/kiki proposals` lists them all.",
+    },
+    {
+      title: "Rules to adopt or dismiss",
+      items: (await rulesWaitingFor(ctx, userId)).map((rule) => ruleCard(ctx, rule).blocks ?? []),
+      rest: "Each has a card of its own.",
+    },
+  ];
+  return needs.filter(({ items }) => items.length > 0);
+}
+
+/** At most `room` blocks. The kinds take turns, so that a flood of one hides no other. */
+export function needBlocks(needs: Need[], room: number): Block[] {
+  const shares = needs.map((need) => ({ ...need, shown: [] as Block[][] }));
+  let left = room - 2 * needs.length;
+  for (let grew = true; grew; ) {
+    grew = false;
+    for (const { items, shown } of shares) {
+      const next = items[shown.length];
+      if (!next || next.length > left) continue;
+      shown.push(next);
+      left -= next.length;
+      grew = true;
+    }
+  }
+  return shares.flatMap(({ title, items, shown, rest }) => [
+    section(`*${title} (${items.length})*`),
+    ...shown.flat(),
+    ...(shown.length < items.length ? [context(`And ${items.length - shown.length} more. ${rest}`)] : []),
+  ]);
+}
