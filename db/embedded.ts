@@ -93,7 +93,7 @@ async function storeOn(client: PGlite): Promise<Store> {
   await migrate(db, MIGRATIONS);
   await client.exec("set search_path to kiki");
   // A failure here also fails the next backup, which reports it.
-  const tidying = setInterval(() => tidy(client).catch(() => {}), TIDY_EVERY).unref();
+  const tidying = setInterval(() => tidy(db).catch(() => {}), TIDY_EVERY).unref();
   function close(): Promise<void> {
     clearInterval(tidying);
     return client.close();
@@ -102,9 +102,9 @@ async function storeOn(client: PGlite): Promise<Store> {
 }
 
 /** PGlite has neither autovacuum nor a checkpointer, so dead rows and the WAL would grow for ever. */
-async function tidy(client: PGlite): Promise<void> {
-  await client.exec("vacuum");
-  await client.exec("checkpoint");
+export async function tidy(db: Database): Promise<void> {
+  await db.execute("vacuum");
+  await db.execute("checkpoint");
 }
 
 /** The part of `pg.Pool` that Agenda uses. */
