@@ -15,8 +15,8 @@ export type ProxiedRequest = {
 };
 
 export type Fault =
-  /** Answers in the server's place. */
-  | { status: number; retryAfter?: number; body?: unknown }
+  /** Answers in the server's place. With `afterWrite`, the server gets the request all the same. */
+  | { status: number; retryAfter?: number; body?: unknown; afterWrite?: boolean }
   /** Never answers, and never forwards. */
   | "hang"
   /** Drops the connection without forwarding. */
@@ -24,16 +24,21 @@ export type Fault =
   /** Forwards, waits for the server's answer, then drops the connection. */
   | "lose-reply";
 
-export type Rule = {
+export type Treatment = {
+  /** Awaited before the request is forwarded or faulted, to stage a race or a delay. */
+  before?: (request: ProxiedRequest) => unknown;
+  /** Awaited once the server has answered, before the client hears of it. */
+  after?: (request: ProxiedRequest) => unknown;
+  fault?: Fault;
+};
+
+export type Rule = Treatment & {
   method?: string;
   /** A string matches any part of the path and query. */
   path?: string | RegExp;
   body?: string | RegExp;
   /** How many requests the rule applies to. Default: all, until it is removed. */
   times?: number;
-  /** Awaited before the request is forwarded or faulted, to stage a race or a delay. */
-  before?: (request: ProxiedRequest) => unknown;
-  fault?: Fault;
 };
 
 export type ActiveRule = { hits: number; remove(): void };

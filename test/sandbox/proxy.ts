@@ -3,7 +3,14 @@ import { createServer, request as httpRequest, type IncomingMessage, type Server
 
 import { buffer } from "node:stream/consumers";
 import { freePort } from "./paperclip/free-port.ts";
-import { type ActiveRule, type Fault, type ProxiedRequest, type Rule, takeRule } from "./proxy-rules.ts";
+import {
+  type ActiveRule,
+  type Fault,
+  type ProxiedRequest,
+  type Rule,
+  type Treatment,
+  takeRule,
+} from "./proxy-rules.ts";
 
 export type FaultProxy = {
   /** The target's URL, path included, with the proxy's address in place of the target's. */
@@ -15,15 +22,27 @@ export type FaultProxy = {
   /** Cuts open connections and refuses new ones until `up()`. */
   down(): Promise<void>;
   up(): Promise<void>;
-  /** Rejects if a `before` callback threw, so that a race which was never staged cannot pass. */
+  /** Rejects if a callback threw, so that a race which was never staged cannot pass. */
   stop(): Promise<void>;
 };
 
-export async function startProxy(targetUrl: string): Promise<FaultProxy> {
+/** `treat` decides the requests that no rule matches. */
+export async function startProxy(
+  targetUrl: string,
+  treat?: (request: ProxiedRequest) => Treatment | undefined,
+): Promise<FaultProxy> {
   const target = new URL(targetUrl);
   const rules = new Map<Rule, ActiveRule>();
   const requests: ProxiedRequest[] = [];
   const callbackErrors: unknown[] = [];
+
+  async function callBack(callback: Treatment["before"], request: ProxiedRequest): Promise<void> {
+    try {
+      await callback?.(request);
+    } catch (error) {
+      callbackErrors.push(error);
+    }
+  }
 
   async function handle(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const body = await buffer(incoming);
@@ -37,18 +56,16 @@ export async function startProxy(targetUrl: string): Promise<FaultProxy> {
       forwarded: false,
     };
     requests.push(request);
-    const rule = takeRule(rules, request);
+    const rule = takeRule(rules, request) ?? treat?.(request);
     const fault = rule?.fault;
     request.fault = fault;
-    try {
-      await rule?.before?.(request);
-    } catch (error) {
-      callbackErrors.push(error);
-    }
+    await callBack(rule?.before, request);
     if (fault === "hang") return;
     if (fault === "reset") return void incoming.socket.resetAndDestroy();
+    if (typeof fault === "object" && fault.afterWrite) await forward(target, incoming, body);
     const reply = typeof fault === "object" ? faultReply(fault) : await forward(target, incoming, body);
-    request.forwarded = typeof fault !== "object";
+    request.forwarded = typeof fault !== "object" || fault.afterWrite === true;
+    await callBack(rule?.after, request);
     if (fault === "lose-reply") return void incoming.socket.resetAndDestroy();
     request.status = reply.status;
     request.responseBytes = reply.body.length;
