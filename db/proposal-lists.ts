@@ -8,6 +8,7 @@ import {
   isNull,
   like,
   lte,
+  ne,
   not,
   notInArray,
   or,
@@ -92,28 +93,34 @@ export async function unconfirmedIssueIds(scope: CompanyScope, assignedSince: Da
   return rows.map(({ issueId }) => issueId);
 }
 
-/** Unfinished proposals with a card, longest unread first. */
-export async function longestUnreadIssueIds(
+/** The unfinished proposals in Slack that have gone unread the longest. They go to the back of that queue. */
+export async function takeLongestUnread(
   scope: CompanyScope,
   readBefore: Date,
   most: number,
+  now: Date,
 ): Promise<string[]> {
-  const rows = await scope.db
+  const longestUnread = scope.db
     .select({ issueId: proposals.issueId })
     .from(proposals)
-    .where(inCompany(scope, isUnfinished, hasCard, lte(proposals.readAt, readBefore)))
+    .where(inCompany(scope, isUnfinished, ne(proposals.place, "waiting"), lte(proposals.readAt, readBefore)))
     .orderBy(asc(proposals.readAt))
     .limit(most);
+  const rows = await scope.db
+    .update(proposals)
+    .set({ readAt: now, reactionsRead: null })
+    .where(inCompany(scope, inArray(proposals.issueId, longestUnread)))
+    .returning({ issueId: proposals.issueId });
   return rows.map(({ issueId }) => issueId);
 }
 
-/** Cards that were found in Slack, and of whose proposals the database knows nothing. */
+/** Cards that were found in Slack, and that the database does not know its proposals to have. */
 export async function strayCards(scope: CompanyScope): Promise<{ key: string; createdAt: Date }[]> {
   return scope.db
     .select({ key: messages.key, createdAt: messages.createdAt })
     .from(messages)
     .leftJoin(proposals, itsCard)
-    .where(and(keyStartsWith(scope, CARD_PREFIX), isNull(proposals.issueId)));
+    .where(and(keyStartsWith(scope, CARD_PREFIX), or(isNull(proposals.issueId), not(hasCard))));
 }
 
 export async function messageKeysFrom(scope: CompanyScope, prefix: string): Promise<string[]> {

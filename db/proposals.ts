@@ -1,4 +1,5 @@
 import { and, arrayContains, eq, isNull, not, type SQL, sql } from "drizzle-orm";
+import type { PgUpdateSetSource } from "drizzle-orm/pg-core";
 import type { CompanyScope } from "./database.ts";
 import { type Intent, proposals } from "./schema/proposals.ts";
 
@@ -19,14 +20,17 @@ export async function findProposal(scope: CompanyScope, issueId: string): Promis
   return row;
 }
 
-export async function addProposal(scope: CompanyScope, proposal: Proposal): Promise<void> {
-  await scope.db.insert(proposals).values(proposal).onConflictDoNothing();
+export async function putProposal(scope: CompanyScope, proposal: Proposal): Promise<void> {
+  await scope.db
+    .insert(proposals)
+    .values(proposal)
+    .onConflictDoUpdate({ target: [proposals.companyId, proposals.issueId], set: proposal });
 }
 
 async function updateWhere(
   scope: CompanyScope,
   issueId: string,
-  change: Parameters<ReturnType<typeof scope.db.update<typeof proposals>>["set"]>[0],
+  change: PgUpdateSetSource<typeof proposals>,
   ...conditions: (SQL | undefined)[]
 ): Promise<Proposal | undefined> {
   const [row] = await scope.db
@@ -53,7 +57,7 @@ export function claimIntent(
   scope: CompanyScope,
   issueId: string,
   intent: Intent,
-  expected: Partial<Pick<Proposal, "verdict" | "textHash" | "buttonsOnly" | "assigneeName">>,
+  expected: Partial<Pick<Proposal, "verdict" | "place" | "textHash" | "buttonsOnly" | "assigneeName">>,
 ): Promise<Proposal | undefined> {
   const conditions = Object.entries(expected).map(([name, value]) => {
     const column = proposals[name as keyof typeof expected];

@@ -38,7 +38,7 @@ export type Intent = {
   attemptedAt?: number;
 } & (
   | { kind: "decide"; choice: Choice; textHash: string; userId: string; reason?: string }
-  | { kind: "assign"; agentId: string; userId: string }
+  | { kind: "assign"; textHash: string; agentId: string; userId: string }
   | { kind: "return"; userId?: string }
   | { kind: "undo"; wrote: Partial<Placement>; restore: Partial<Placement> }
 );

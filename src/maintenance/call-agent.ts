@@ -1,18 +1,16 @@
 import { recordAudit } from "../../db/audit.ts";
 import { type Review, updateReview } from "../../db/maintenance.ts";
-import { elapsed, SECOND } from "../clock.ts";
+import { elapsed } from "../clock.ts";
 import type { MaintenanceEntry } from "../config/company.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import { createTask } from "../paperclip/create-issue.ts";
 import { PaperclipError } from "../paperclip/error.ts";
 import type { Issue } from "../paperclip/issues.ts";
+import { isSettling } from "../paperclip/settling.ts";
 import { tellLeads } from "../slack/outbox.ts";
 import { inline } from "../slack/text.ts";
 import { currentPrompt } from "./current-prompt.ts";
 import { findReviewIssues, reviewTitle } from "./review-issues.ts";
-
-/** A call whose reply was lost may still be on its way for this long. */
-const SETTLE = 5 * SECOND;
 
 export type Call =
   { kind: "started"; identifier: string } | { kind: "pending" } | { kind: "refused"; reason: string };
@@ -25,7 +23,7 @@ export async function callAgent(ctx: CompanyContext, entry: MaintenanceEntry, re
       ({ slot }) => elapsed(slot, review.slot) === 0,
     );
     if (earlier) return started(ctx, entry, review, earlier);
-    if (elapsed(review.attemptedAt, ctx.now()) < SETTLE) return { kind: "pending" };
+    if (isSettling(review.attemptedAt, ctx.now())) return { kind: "pending" };
   }
   const description = await currentPrompt(ctx, entry);
   await updateReview(ctx, review, { attemptedAt: ctx.now() });

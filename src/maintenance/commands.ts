@@ -12,7 +12,7 @@ import { nextSlot } from "./slots.ts";
 import { startReview, withProjectLock } from "./start-review.ts";
 
 /** Whole lines, as many as fit in a section. */
-const SECTION_OF_LINES = new RegExp(`[^]{1,${SECTION_LIMIT}}(?:\\n|$)`, "g");
+const SECTION_OF_LINES = new RegExp(`.{1,${SECTION_LIMIT}}(?:\\n|$)`, "gs");
 
 function entryFor({ ctx, args }: CommandRequest): MaintenanceEntry {
   const entries = ctx.company.maintenance.map((entry) => ({ ...entry.project, entry }));

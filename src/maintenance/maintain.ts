@@ -1,12 +1,13 @@
 import { z } from "zod";
 import { readState, writeState } from "../../db/company-state.ts";
 import { latestSlot } from "../../db/maintenance.ts";
+import { findMessage } from "../../db/messages.ts";
 import type { MaintenanceEntry } from "../config/company.ts";
 import type { CompanyContext } from "../context.ts";
 import { postOnce } from "../slack/outbox.ts";
 import { inline } from "../slack/text.ts";
 import { dueSlot } from "./slots.ts";
-import { adoptReviews, startReview, tendReviews, withProjectLock } from "./start-review.ts";
+import { adoptReviews, holdInDatabase, startReview, tendReviews, withProjectLock } from "./start-review.ts";
 
 const scheduleSchema = z.object({ schedule: z.string(), since: z.coerce.date() });
 
@@ -31,13 +32,16 @@ async function maintain(ctx: CompanyContext, entry: MaintenanceEntry): Promise<v
     ctx.now(),
   );
   if (!slot) return;
+  // One message for the whole wait, however many slots pass. Meanwhile it costs Paperclip nothing.
+  const heldKey = `review-held:${entry.project.id}:${latest?.toISOString() ?? "first"}`;
+  if ((await findMessage(ctx, heldKey)) && (await holdInDatabase(ctx, entry))) return;
   const start = await startReview(ctx, entry, slot);
   if (start.kind !== "held") return;
-  // One message for the whole wait, however many slots pass.
+  const project = inline(entry.project.name);
   await postOnce(
     ctx,
-    `review-held:${entry.project.id}:${latest?.toISOString() ?? "first"}`,
-    `A review of *${inline(entry.project.name)}* is due, but ${start.why}. Kiki starts it when that changes.`,
+    heldKey,
+    `A review of *${project}* is due, but ${start.why}. Kiki starts it when that changes.`,
   );
 }
 

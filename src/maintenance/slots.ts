@@ -1,20 +1,20 @@
 import { CronExpressionParser } from "cron-parser";
-import { later, SECOND } from "../clock.ts";
+import { elapsed, later, SECOND } from "../clock.ts";
 
 /** The latest slot after `handledUntil` that has come. However many were missed, they are one. */
 export function dueSlot(schedule: string, timezone: string, handledUntil: Date, now: Date): Date | undefined {
-  // Forward, because only then does the library take a time that the clocks skip or repeat once.
-  let due: Date | undefined;
-  for (let lookBack = SECOND; ; lookBack *= 8) {
-    const from = new Date(Math.max(handledUntil.getTime(), later(now, -lookBack).getTime()));
-    for (
-      let slot = nextSlot(schedule, timezone, from);
-      slot <= now;
-      slot = nextSlot(schedule, timezone, slot)
-    )
-      due = slot;
-    if (due || from <= handledUntil) return due;
+  const next = (after: Date): Date => nextSlot(schedule, timezone, after);
+  let due = next(handledUntil);
+  if (due > now) return undefined;
+  // Only forward does the library take a time that the clocks skip or repeat exactly once. Halving
+  // the way keeps that quick after a long pause.
+  for (let back = elapsed(due, now) / 2; back > SECOND; back /= 2) {
+    const slot = next(later(now, -back));
+    if (slot > now) break;
+    due = slot;
   }
+  while (next(due) <= now) due = next(due);
+  return due;
 }
 
 export function nextSlot(schedule: string, timezone: string, after: Date): Date {

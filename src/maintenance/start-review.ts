@@ -11,7 +11,7 @@ import { findReviewIssues, isClosed } from "./review-issues.ts";
 import { watchReview } from "./watch-review.ts";
 
 /** `why` is a clause of mrkdwn. */
-export type Start = Call | { kind: "held"; why: string } | { kind: "handled" };
+type Start = Call | { kind: "held"; why: string } | { kind: "handled" };
 
 export function withProjectLock<T>(
   ctx: CompanyContext,
@@ -52,10 +52,6 @@ export async function startReview(
   slot: Date,
   askedBy?: string,
 ): Promise<Start> {
-  // A slot can wait for days, and meanwhile costs Paperclip nothing.
-  const knownHold = askedBy ? undefined : await holdInDatabase(ctx, entry);
-  if (knownHold) return { kind: "held", why: knownHold };
-
   await adoptReviews(ctx, entry);
   await tendReviews(ctx, entry);
   const latest = await latestSlot(ctx, entry.project.id);
@@ -68,7 +64,7 @@ export async function startReview(
   return review ? callAgent(ctx, entry, review) : { kind: "handled" };
 }
 
-async function holdInDatabase(
+export async function holdInDatabase(
   ctx: CompanyContext,
   { project }: MaintenanceEntry,
 ): Promise<string | undefined> {

@@ -1,18 +1,14 @@
 import pLimit from "p-limit";
 import { z } from "zod";
 import { readState, writeState } from "../../db/company-state.ts";
-import {
-  issueOfCard,
-  longestUnreadIssueIds,
-  strayCards,
-  unconfirmedIssueIds,
-} from "../../db/proposal-lists.ts";
+import { issueOfCard, strayCards, takeLongestUnread, unconfirmedIssueIds } from "../../db/proposal-lists.ts";
 import { later, MINUTE } from "../clock.ts";
 import type { CompanyContext } from "../context.ts";
 import { postCards } from "./cards/post-cards.ts";
 import { findChanges } from "./following/changes.ts";
 import { advance, cursorSchema } from "./following/cursor.ts";
 import { follow } from "./following/follow.ts";
+import { followStalls } from "./following/stalls.ts";
 import { watchingSince } from "./following/watching.ts";
 
 const STATE = "proposals.poll";
@@ -38,7 +34,8 @@ export function pollProposals(ctx: CompanyContext, signal?: AbortSignal): Promis
     const unconfirmed = await unconfirmedIssueIds(ctx, quietSince);
     await followAll(ctx, unconfirmed, signal);
     await followChanges(ctx, since, signal);
-    await followAll(ctx, await longestUnreadIssueIds(ctx, quietSince, REREADS_PER_POLL), signal);
+    await followAll(ctx, await takeLongestUnread(ctx, quietSince, REREADS_PER_POLL, ctx.now()), signal);
+    await followStalls(ctx);
     await postCards(ctx, signal);
   });
 }

@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { recordAudit } from "../../db/audit.ts";
 import { cardKey } from "../../db/proposal-lists.ts";
-import { addProposal, findProposal, type Proposal, updateProposal } from "../../db/proposals.ts";
+import { findProposal, type Proposal, putProposal, updateProposal } from "../../db/proposals.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import { postOnce, show, tellLeads } from "../slack/outbox.ts";
+import { type Audit, auditOf } from "./audit.ts";
 import { cardOf } from "./cards/card.ts";
 import { repeatNotice, skipNotice, threadNotices } from "./cards/notices.ts";
 
@@ -17,11 +18,11 @@ export function withProposalLock<T>(
 }
 
 interface Extras {
-  /** The row is not in the database yet. */
-  isNew?: boolean;
+  /** `before` is not what the database holds. */
+  isUnsaved?: boolean;
   /** More for the card's thread, by name. */
   notices?: Record<string, string>;
-  audit?: { actor: string; action: string; detail: string };
+  audit?: Audit;
 }
 
 /** Commits a change together with the card, notices and audit entries that tell of it. */
@@ -29,7 +30,7 @@ export async function save(
   ctx: CompanyContext,
   before: Proposal,
   change: Partial<Proposal>,
-  { isNew, notices, audit }: Extras = {},
+  { isUnsaved, notices, audit }: Extras = {},
 ): Promise<Proposal> {
   // Fills the roster's cache, so that the transaction does not wait for Slack.
   if (change.skip ?? before.skip) await ctx.roster.leads();
@@ -37,7 +38,7 @@ export async function save(
     ([name, value]) => !isDeepStrictEqual(value, before[name as keyof Proposal]),
   );
   return inTransaction(ctx, async (tx) => {
-    if (isNew) await addProposal(tx, before);
+    if (isUnsaved) await putProposal(tx, before);
     const after = await updateProposal(tx, before.issueId, {
       issueId: before.issueId,
       ...Object.fromEntries(differing),
@@ -77,17 +78,4 @@ async function noteRepeat(ctx: CompanyContext, repeat: Proposal): Promise<void> 
   if (!first) return;
   const place = first.place === "card" ? { threadOf: cardKey(first.issueId) } : "channel";
   await show(ctx, `repeat:${repeat.issueId}:${first.issueId}`, repeatNotice(ctx, repeat, first), place);
-}
-
-function auditOf(before: Proposal, after: Proposal): NonNullable<Extras["audit"]>[] {
-  if (after.verdict === before.verdict) return [];
-  if (!after.verdict)
-    return [{ actor: "paperclip", action: "proposal.reopened", detail: "It is back in the backlog." }];
-  const detail = {
-    approved: "The proposal was approved.",
-    rejected: `The proposal was rejected.${after.reason ? ` Reason: ${after.reason}` : ""}`,
-    withdrawn: "An agent cancelled the proposal.",
-    skipped: `${after.skip?.agentName} moved the proposal on without approval.`,
-  }[after.verdict];
-  return [{ actor: after.decidedBy ?? "paperclip", action: `proposal.${after.verdict}`, detail }];
 }

@@ -24,7 +24,7 @@ export function stageOf(proposal: Proposal): Stage {
   const began = proposal.assigneeAgentId
     ? proposal.startedAt
     : status === "in_progress" || status === "in_review";
-  return began ? "working" : "assigned";
+  return began && status !== "backlog" ? "working" : "assigned";
 }
 
 export function isOver(proposal: Proposal): boolean {

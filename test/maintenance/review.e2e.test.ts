@@ -70,7 +70,7 @@ it("takes a PO's review through checks, approval and assignment to a finished is
   expect(shownText(card).match(/`.*` (found|missing|not checkable)/g)).toEqual(["`src/cart.ts` found"]);
   expect(shownText(card)).not.toMatch(/migration/i);
   expect(shownText(await cardOf(invented))).toMatch(
-    /`src\/invented.ts` missing\n.*`.env` not checkable[^]*Involves a migration/,
+    /`src\/invented.ts` missing\n.*`.env` not checkable\n.*Involves a migration/,
   );
   expect(shownText(await cardOf(hasty))).toMatch(/Approval was skipped.*Kiki returned it/);
   expect(await company.issue(hasty.id)).toMatchObject({ status: "backlog", assigneeAgentId: null });
@@ -87,7 +87,7 @@ it("takes a PO's review through checks, approval and assignment to a finished is
   await eventuallyPasses(() => expect(JSON.stringify(picker)).toContain("Builder · 0 open issues"));
   expect(JSON.stringify(picker)).not.toContain("Resting");
   await lead.submit({ Agent: builder.id });
-  await eventuallyPasses(() => expect(shownText(card)).toContain("*Done* by Builder"));
+  await eventuallyPasses(() => expect(shownText(card)).toContain("*Done*. Its assignee was Builder"));
   await eventuallyPasses(() => expect(threadOf(card)[1]).toContain("to Builder, and its run has begun"));
   expect(await company.issue(good.id)).toMatchObject({ status: "done", assigneeAgentId: builder.id });
 

@@ -87,7 +87,7 @@ export function nameOf(ctx: CompanyContext, proposal: Proposal | ListedProposal)
   return `${link(url, proposal.identifier)} ${inline(proposal.title, 120)}`;
 }
 
-export function factsOf({ projectName, priority, authorName, risk, size }: Proposal): string {
+function factsOf({ projectName, priority, authorName, risk, size }: Proposal): string {
   const facts = {
     "Proposed by": authorName,
     Project: projectName ?? "none",

@@ -7,7 +7,7 @@ import { isOver, stageOf } from "../stage.ts";
 import { buttonsFor, nameOf } from "./card.ts";
 import { decisionOf, NOUN, progressOf, returned, skipped } from "./standing.ts";
 
-export function withButtons(ctx: CompanyContext, proposal: Proposal, text: string): Content {
+function withButtons(ctx: CompanyContext, proposal: Proposal, text: string): Content {
   return { text, blocks: [section(text), actions(...buttonsFor(ctx, proposal))] };
 }
 

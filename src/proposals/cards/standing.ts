@@ -55,7 +55,7 @@ export function decisionOf({ verdict, decidedBy, reason, skip, status }: Proposa
   if (verdict === "withdrawn")
     return ":heavy_minus_sign: *Withdrawn:* an agent cancelled it before anyone decided.";
   if (verdict === "rejected") return `:x: *Rejected* ${by}.${reason ? `\n${quoted(reason)}` : ""}`;
-  if (status === "backlog")
+  if (status === "backlog" && !decidedBy)
     return ":bust_in_silhouette: *Given an assignee in Paperclip*, so there is nothing to decide here.";
   return `:white_check_mark: *Approved* ${by}.`;
 }
@@ -71,14 +71,14 @@ export function progressOf(proposal: Proposal): string | undefined {
         ? `:hourglass_flowing_sand: ${mention(intent.userId)} chose an agent, but Paperclip has not confirmed it. Kiki keeps trying.`
         : `${inStatus}, and nobody is assigned yet.`;
     case "assigned":
-      return `:inbox_tray: *Assigned* to ${assignee}${by}. ${inStatus}${proposal.assigneeAgentId ? ", and no run has begun yet" : ""}.`;
+      return `:inbox_tray: *Assigned* to ${assignee}${by}. ${inStatus}${proposal.assigneeAgentId && !proposal.startedAt ? ", and no run has begun yet" : ""}.`;
     case "working":
       if (status === "blocked") return `:no_entry: *Blocked*, with ${assignee}.`;
       return `:hammer_and_wrench: *Working:* ${assignee} has started${by && `, assigned${by}`}. ${inStatus}.`;
     case "stalled":
       return `:warning: *Stalled* with ${assignee}. \`/kiki status ${inline(proposal.identifier)}\` says why.`;
     case "done":
-      return `:checkered_flag: *Done*${assignee && ` by ${assignee}`}.`;
+      return `:checkered_flag: *Done*.${assignee && ` Its assignee was ${assignee}.`}`;
     case "cancelled":
       return ":heavy_minus_sign: *Cancelled* in Paperclip since then.";
     default:

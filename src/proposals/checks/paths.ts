@@ -13,25 +13,22 @@ const LIBRARY =
   /^(?:node|next|nuxt|vue|react|express|nest|three|d3|chart|moment|ember|angular|backbone|alpine|day|p5)\.js$/i;
 const HOST =
   /^(?:localhost|\d{1,3}(?:\.\d{1,3}){3}|(?:[\w-]+\.)+(?:com|org|net|io|dev|app|ai|co|de|uk|eu|gov|edu|test|example))(?::\d+)?\//i;
-const NOT_A_PATH = /:\/\/|^(?:www\.|mailto:|@|-|\$)|[=<>"|]|^[^/]*@/;
+const NOT_A_PATH =
+  /:\/\/|^(?:www\.|mailto:|@|-|\$)|[=<>"|]|^[^/]*@|\p{Cc}|\(\)|^(?:none|n\/a|v?\d[\d.x]*)$/iu;
 const PATHS_HEADING = /^[\s#*_>-]*(?:verified |affected )?(?:paths?|files?)[*_]*(?::|\s*$)/i;
-const OTHER_HEADING = /^\s*(?:#|[*_]*[A-Z][a-z]+(?: \w+){0,2}[*_]*:)/;
+const OTHER_HEADING = /^[\s*•-]*(?:[A-Z][a-z]+(?: \w+){0,2}[*_]*:)/;
+
+const LIST_ITEM = /^[\s*•-]*(?:`([^`]+)`|([^\s`]+\/[^\s`]*))/;
+
+/** Where a word stands, which decides how much it must look like a path. */
+type Setting = "prose" | "code" | "listed";
 
 /** The distinct paths that a proposal names, without line numbers, in order of appearance. */
 export function pathsIn(text: string): string[] {
   const paths = new Set<string>();
-  let listsPaths = false;
-  for (const line of text.split("\n")) {
-    listsPaths =
-      PATHS_HEADING.test(line.slice(0, 60)) || (listsPaths && !OTHER_HEADING.test(line.slice(0, 60)));
-    for (const [index, part] of line.split("`").entries()) {
-      const isCode = index % 2 === 1;
-      const isDeclared = listsPaths && isCode;
-      for (const word of isDeclared && !/[,;]/.test(part) ? [part] : wordsOf(part)) {
-        const path = word.length <= LONGEST_PATH ? tidy(word) : "";
-        if (isPath(path, isCode, isDeclared)) paths.add(posix.normalize(path));
-      }
-    }
+  for (const [word, setting] of wordsIn(text)) {
+    const path = word.length <= LONGEST_PATH ? tidy(word) : "";
+    if (isPath(path, setting)) paths.add(posix.normalize(path));
   }
   // "cart.ts" next to "src/cart.ts" is the same file, called by its short name.
   const shortNames = new Set(
@@ -40,8 +37,22 @@ export function pathsIn(text: string): string[] {
   return [...paths].filter((path) => !shortNames.has(path));
 }
 
-function wordsOf(text: string): string[] {
-  return text.replaceAll("](", "] (").split(/[\s,;“”‘’—，。、]+/);
+function* wordsIn(text: string): Generator<[string, Setting]> {
+  let listsPaths = false;
+  for (const line of text.split("\n")) {
+    const [heading] = PATHS_HEADING.exec(line.slice(0, 60)) ?? [];
+    listsPaths =
+      heading !== undefined ||
+      (listsPaths && /^\s*(?:[-*•] |`|$)/.test(line) && !OTHER_HEADING.test(line.slice(0, 60)));
+    for (const item of listsPaths ? line.slice(heading?.length).split(/[,;]/) : [line]) {
+      const [start = "", quoted, bare] = (listsPaths && LIST_ITEM.exec(item)) || [];
+      if (start) yield [quoted ?? bare ?? "", "listed"];
+      for (const [index, part] of item.slice(start.length).split("`").entries()) {
+        const words = part.replaceAll("](", "] (").split(/[\s,;“”‘’—，。、]+/);
+        for (const word of words) yield [word, index % 2 === 1 ? "code" : "prose"];
+      }
+    }
+  }
 }
 
 function tidy(word: string): string {
@@ -60,23 +71,23 @@ function tidy(word: string): string {
   return path;
 }
 
-function isPath(word: string, isCode: boolean, isDeclared: boolean): boolean {
-  if (!/\p{L}/u.test(word) || /\p{Cc}|\(\)/u.test(word) || NOT_A_PATH.test(word) || HOST.test(word))
-    return false;
+function isPath(word: string, setting: Setting): boolean {
+  if (!/\p{L}/u.test(word) || NOT_A_PATH.test(word) || HOST.test(word)) return false;
   const parts = word.split("/");
   const name = parts.at(-1) ?? "";
   const isFile = WELL_KNOWN_FILE.test(name) || (FILE_ENDING.test(name) && name.lastIndexOf(".") > 0);
+  // Without a file's ending, "/api/users" is a route.
+  if (word.startsWith("/")) return isFile;
+  if (setting === "listed") return true;
   if (parts.length === 1) {
     // In prose, a capital marks a product such as Node.js.
-    return isFile && (isDeclared || !(LIBRARY.test(word) || (!isCode && /^[A-Z]\w*\.js$/.test(word))));
+    return isFile && !LIBRARY.test(word) && (setting === "code" || !/^[A-Z]\w*\.js$/.test(word));
   }
-  // "Node.js/Next.js" and "package.json/yarn.lock" are alternatives.
-  if (!isDeclared && (LIBRARY.test(name) || FILE_ENDING.test(parts[0] ?? "")) && !USUAL_FOLDER.test(word))
-    return false;
-  if (isFile) return true;
-  // Without a file's ending, "/api/users" is a route.
-  if (word.startsWith("/")) return false;
-  return (
-    isDeclared || USUAL_FOLDER.test(word) || (isCode && name === "") || /^[\w-]{2,}\.[a-z]{2,8}$/.test(name)
-  );
+  if (USUAL_FOLDER.test(word)) {
+    // "test/staging" may be a choice between two things.
+    return setting === "code" || parts.length > 2 || /^(?:src\/|lib\/|\.)|\/$|\./.test(word);
+  }
+  // So are "Node.js/Next.js" and "package.json/yarn.lock".
+  if (LIBRARY.test(name) || FILE_ENDING.test(parts[0] ?? "")) return false;
+  return isFile || (setting === "code" && name === "") || /^[\w-]{2,}\.[a-z]{2,8}$/.test(name);
 }

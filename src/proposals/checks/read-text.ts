@@ -13,7 +13,7 @@ type Reading = Pick<Proposal, "title" | "summary" | "textHash" | "paths" | "migr
 const SUMMARY_LIMIT = 900;
 
 const NO_MIGRATION =
-  /\b(?:no|without|not (?:need|require|involve)|n't (?:need|require|involve))(?: an?| any)?(?: (?:database|db|schema|data))? migrations?\b|\bmigrations?(?: needed| required)?[*_]{0,2}[:?][*_ ]{0,4}(?:no|none|false|n\/a)\b|\bmigrations? (?:is |are )?not (?:needed|required)/gi;
+  /(?:\bno|\bwithout|n[o'’]t (?:need|require|involve))(?: an?| any)?(?: (?:database|db|schema|data))? migrations?\b|\bmigrations?(?: needed| required)?[*_]{0,2}[:?][*_ ]{0,4}(?:no|none|false|n\/a)\b|\bmigrations? (?:is |are )?not (?:needed|required)/gi;
 const MIGRATION =
   /\bmigrations?\b|\b(?:alter|create|drop) (?:table|column|index)\b|\b(?:db|prisma|manage\.py|knex|drizzle-kit)[ :]migrate\b|\bdb\/migrate\b|\balembic\b|\bschema changes?\b|\bmigrat(?:e|es|ing)\b[^.\n]{0,60}\b(?:database|db|schema|tables?|columns?)\b|\b(?:add|drop|rename|remove)\b[^.\n]{0,60}\b(?:column|index)\b[^.\n]{0,60}\b(?:table|database)\b/i;
 
@@ -31,7 +31,7 @@ export function readText(issue: Text): Reading {
   const [risk, size] = [statedAs("risk", description), statedAs("size", description)];
   // The card shows these in places of their own.
   const summary = description
-    .split("\n")
+    .split(/\r?\n/)
     .filter((line) => ![risk?.line, size?.line].includes(line) && !/^migration: no\.?\s*$/i.test(line))
     .join("\n");
   return {

@@ -3,7 +3,7 @@ import type { Proposal } from "../../../db/proposals.ts";
 
 type Comparable = Pick<Proposal, "title" | "paths" | "projectId">;
 
-const FILLERS = new Set(eng);
+const FILLERS = new Set([...eng, "latest", "version", "code", "file", "module"]);
 /** Enough of a word to match "remove" with "removing". */
 const STEM_LENGTH = 5;
 

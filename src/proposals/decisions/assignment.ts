@@ -58,7 +58,7 @@ export async function assignAgent({
   const { issueId, round, textHash } = value;
   const agentId = answers.agent;
   if (!agentId) throw new UserError("No agent was chosen, so nothing was changed.");
-  const intent = { kind: "assign", round, agentId, userId } as const;
+  const intent = { kind: "assign", round, textHash, agentId, userId } as const;
   const { wasSaved, proposal } = await request(ctx, issueId, intent, {
     verdict: "approved",
     assigneeName: null,

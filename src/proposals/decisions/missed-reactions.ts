@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { readState, writeState } from "../../../db/company-state.ts";
-import { type ListedProposal, openCards } from "../../../db/proposal-lists.ts";
+import { updateDelivery } from "../../../db/messages.ts";
+import { cardKey, type ListedProposal, openCards } from "../../../db/proposal-lists.ts";
 import { findProposal, updateProposal } from "../../../db/proposals.ts";
 import { SECOND } from "../../clock.ts";
 import type { Company } from "../../config/company.ts";
@@ -42,6 +43,8 @@ export async function findMissedReactions(ctx: CompanyContext, signal?: AbortSig
     .filter((card): card is PostedCard => card.ts !== null && card.channelId !== null && takesReactions(card))
     .sort((a, b) => Number(b.ts) - Number(a.ts));
   if (cards.length === 0) return;
+  // With the approvers in the cache, a reaction does not wait for Slack to say who they are.
+  await ctx.roster.approvers();
   const resumeAt = await readState(ctx, RESUME_AT, z.string().nullable());
   const rest = cards.filter(({ ts }) => resumeAt && Number(ts) <= Number(resumeAt));
   let unread = rest.length > 0 ? rest : cards;
@@ -73,6 +76,7 @@ async function readPage(ctx: CompanyContext, cards: PostedCard[]): Promise<Set<P
   for (const card of covered) {
     const message = page?.messages.find(({ ts }) => ts === card.ts);
     const shown = memoryIn(message?.metadata?.event_payload);
+    if (page && !message) await postAgain(ctx, card);
     if (!message || !shown) continue;
     const reading = shown.takes_reactions
       ? weigh(ctx, card, shown, message.reactions)
@@ -82,6 +86,12 @@ async function readPage(ctx: CompanyContext, cards: PostedCard[]): Promise<Set<P
     );
   }
   return new Set(covered);
+}
+
+/** Someone deleted a card that nobody has decided. The courier looks for it once more before it posts. */
+async function postAgain(ctx: CompanyContext, { issueId }: PostedCard): Promise<void> {
+  const now = ctx.now();
+  await updateDelivery(ctx, cardKey(issueId), { ts: null, attemptedAt: now, missedAt: null, dueAt: now });
 }
 
 async function weigh(ctx: CompanyContext, card: PostedCard, shown: Memory, all: Reactions): Promise<void> {

@@ -4,7 +4,7 @@ import type { CompanyContext } from "../../context.ts";
 import { UserError } from "../../errors.ts";
 import { follow } from "../following/follow.ts";
 
-export interface Requested {
+interface Requested {
   /** False if the proposal was no longer as expected, or another request came first. */
   wasSaved: boolean;
   proposal: Proposal;

@@ -14,7 +14,7 @@ export interface Vote {
 }
 
 /** A card, with the version of the proposal that it shows. */
-export type Card = Pick<Proposal, "issueId" | "identifier" | "round" | "textHash"> & { channelId: string };
+type Card = Pick<Proposal, "issueId" | "identifier" | "round" | "textHash"> & { channelId: string };
 
 /** Acts on reactions that were seen together, and whose order is therefore unknown. */
 export async function countVotes(ctx: CompanyContext, card: Card, votes: Vote[]): Promise<void> {
@@ -31,7 +31,7 @@ export async function countVotes(ctx: CompanyContext, card: Card, votes: Vote[])
   if (valid.some(({ choice }) => choice !== first.choice)) return askToSettle(ctx, card, valid);
 
   const { issueId, round, textHash } = card;
-  const expected = { verdict: null, buttonsOnly: null, textHash };
+  const expected = { verdict: null, place: "card", buttonsOnly: null, textHash } as const;
   const { wasSaved, proposal } = await request(
     ctx,
     issueId,

@@ -1,24 +1,13 @@
-import { findMessage } from "../../../db/messages.ts";
-import { cardKey } from "../../../db/proposal-lists.ts";
-import { findProposal, type Proposal, updateProposal } from "../../../db/proposals.ts";
+import { findProposal, type Proposal } from "../../../db/proposals.ts";
 import type { Intent } from "../../../db/schema/proposals.ts";
-import { SECOND } from "../../clock.ts";
 import type { CompanyContext } from "../../context.ts";
 import type { Issue } from "../../paperclip/issues.ts";
+import { isSettling } from "../../paperclip/settling.ts";
 import { getVisibleIssue } from "../../paperclip/visible-issue.ts";
-import { memoryIn, recall } from "../cards/memory.ts";
-import { notApplied } from "../cards/notices.ts";
-import { checkPaths } from "../checks/check-paths.ts";
 import { save, withProposalLock } from "../save.ts";
-import { stageOf } from "../stage.ts";
 import { carryOut } from "./carry-out.ts";
-import { type Facts, readFacts } from "./facts.ts";
-import { blankProposal, observe } from "./observe.ts";
-import { GONE, settleIntent } from "./settle-intent.ts";
-import { isProposal, watchingSince, withoutOldSkip } from "./watching.ts";
-
-/** A write whose reply was lost may still be on its way for this long. */
-const SETTLE = 5 * SECOND;
+import type { Facts } from "./facts.ts";
+import { awaitsPathCheck, type Known, recallFromCard, refresh } from "./refresh.ts";
 
 interface Occasion {
   /** The intent that the caller has just claimed. Nobody has tried it, so there is nothing to look for. */
@@ -34,49 +23,49 @@ interface Occasion {
 export function follow(
   ctx: CompanyContext,
   issueId: string,
-  occasion: Occasion = {},
+  { claimed, fromReview }: Occasion = {},
 ): Promise<Proposal | undefined> {
   return withProposalLock(ctx, issueId, async () => {
-    const read = (): Promise<Issue | undefined> => getVisibleIssue(ctx.paperclip, ctx.company.id, issueId);
     const stored = await findProposal(ctx, issueId);
     const attemptedAt = stored?.intent?.attemptedAt;
-    const isClaimFresh = attemptedAt !== undefined && attemptedAt === occasion.claimed?.attemptedAt;
-    if (attemptedAt && !isClaimFresh && ctx.now().getTime() - attemptedAt < SETTLE) return stored;
+    const isClaimFresh = attemptedAt !== undefined && attemptedAt === claimed?.attemptedAt;
+    if (attemptedAt && !isClaimFresh && isSettling(new Date(attemptedAt), ctx.now())) return stored;
 
-    let issue: Issue | undefined;
-    let refreshed: Refreshed;
-    try {
-      issue = await read();
-      refreshed =
-        stored && issue && isCurrent(stored, issue, isClaimFresh)
-          ? { proposal: isClaimFresh ? stored : await markRead(ctx, stored) }
-          : await refresh(ctx, issueId, stored, issue, occasion);
-    } catch (error) {
-      // The card now shows the intent as pending.
-      if (stored?.intent)
-        await save(ctx, stored, {
-          intent: { ...stored.intent, ...(isClaimFresh && { attemptedAt: undefined }) },
-        });
-      throw error;
-    }
-    const { proposal, facts } = refreshed;
+    const recalled = stored?.place === "card" ? undefined : await recallFromCard(ctx, issueId);
+    const { proposal, issue, facts } = await look(
+      ctx,
+      { issueId, stored, recalled, fromReview },
+      isClaimFresh,
+    );
     if (!proposal?.intent || !issue) return proposal;
 
-    const { kind } = proposal.intent;
-    const step = { issue: facts?.issue ?? issue, runs: facts?.runs ?? [] };
-    let after = await carryOut(ctx, proposal, {
-      ...step,
-      isClaimFresh: isClaimFresh && proposal.intent.attemptedAt === attemptedAt,
-    });
-    if (after.intent?.kind === "undo" && kind !== "undo")
-      after = await carryOut(ctx, after, { ...step, isClaimFresh: false });
-    // A decision's reply says all there is to show.
-    if (after.intent || (kind === "decide" && after.verdict)) return after;
-    const moved = await read();
-    return moved && isCurrent(after, moved, false)
-      ? after
-      : (await refresh(ctx, issueId, after, moved, occasion)).proposal;
+    const isSaved = isClaimFresh && proposal.intent.attemptedAt === attemptedAt;
+    const written = await carryOut(ctx, proposal, { issue, runs: facts?.runs ?? [] }, isSaved);
+    if (!written.needsLook) return written.proposal;
+    return (await look(ctx, { issueId, stored: written.proposal }, false)).proposal;
   });
+}
+
+async function look(
+  ctx: CompanyContext,
+  known: Known,
+  isClaimFresh: boolean,
+): Promise<{ proposal?: Proposal; issue?: Issue; facts?: Facts }> {
+  const { stored, recalled } = known;
+  try {
+    const issue = await getVisibleIssue(ctx.paperclip, ctx.company.id, known.issueId);
+    if (stored && !recalled && issue && isCurrent(stored, issue, isClaimFresh))
+      return { proposal: stored, issue };
+    const { proposal, facts } = await refresh(ctx, known, issue);
+    return { proposal, facts, issue: facts?.issue };
+  } catch (error) {
+    if (stored?.intent) {
+      // Saving shows the intent as pending on the card.
+      const attemptedAt = isClaimFresh ? undefined : stored.intent.attemptedAt;
+      await save(ctx, stored, { intent: { ...stored.intent, attemptedAt } });
+    }
+    throw error;
+  }
 }
 
 /** Whether the issue's history needs no new look. */
@@ -84,60 +73,10 @@ function isCurrent(stored: Proposal, issue: Issue, isClaimFresh: boolean): boole
   if (stored.gone || stored.seenUpdatedAt?.getTime() !== issue.updatedAt.getTime()) return false;
   const { intent } = stored;
   if (intent) {
-    return (
-      isClaimFresh &&
-      intent.kind === "decide" &&
-      !stored.verdict &&
-      intent.round === stored.round &&
-      intent.textHash === stored.textHash
-    );
+    const isForThisVersion =
+      intent.kind === "decide" && intent.round === stored.round && intent.textHash === stored.textHash;
+    return isClaimFresh && isForThisVersion && !stored.verdict;
   }
   // The start of a run does not always move `updatedAt`.
   return !(stored.assigneeAgentId && !stored.startedAt) && !awaitsPathCheck(stored);
-}
-
-function awaitsPathCheck(proposal: Proposal): boolean {
-  const isShown = proposal.place === "card" && stageOf(proposal) === "undecided";
-  return isShown && proposal.paths.some(({ result }) => result === "unasked");
-}
-
-function markRead(ctx: CompanyContext, { issueId }: Proposal): Promise<Proposal> {
-  return updateProposal(ctx, issueId, { readAt: ctx.now(), reactionsRead: null });
-}
-
-interface Refreshed {
-  proposal?: Proposal;
-  facts?: Facts;
-}
-
-async function refresh(
-  ctx: CompanyContext,
-  issueId: string,
-  stored: Proposal | undefined,
-  issue: Issue | undefined,
-  { fromReview }: Occasion,
-): Promise<Refreshed> {
-  const memory = stored ? undefined : memoryIn((await findMessage(ctx, cardKey(issueId)))?.content.payload);
-  const before = stored ?? {
-    ...blankProposal(ctx.company.id, issueId, ctx.now()),
-    ...(memory && recall(memory)),
-  };
-  const isKnown = stored !== undefined || memory !== undefined;
-  const isNew = !stored;
-  if (!issue) {
-    if (!isKnown) return {};
-    const notices = notApplied(before, before.intent, GONE);
-    return {
-      proposal: await save(ctx, before, { gone: true, intent: null, readAt: ctx.now() }, { isNew, notices }),
-    };
-  }
-  const since = await watchingSince(ctx);
-  const facts = withoutOldSkip(await readFacts(ctx, issue), since);
-  if (!isKnown && !fromReview && !isProposal(facts, ctx.company.proposals.fromAgentIds, since)) return {};
-
-  const seen = { ...observe(before, facts), readAt: ctx.now() };
-  if (awaitsPathCheck(seen)) seen.paths = await checkPaths(ctx, seen);
-  const { change, dropped } = settleIntent(before, seen, facts);
-  const notices = notApplied(seen, before.intent, dropped);
-  return { facts, proposal: await save(ctx, before, { ...seen, ...change }, { isNew, notices }) };
 }

@@ -1,5 +1,6 @@
 import type { Proposal } from "../../../db/proposals.ts";
 import type { Choice, Intent, Placement } from "../../../db/schema/proposals.ts";
+import { isLive } from "../../paperclip/runs.ts";
 import { inline } from "../../slack/text.ts";
 import { canBeAssigned, isOver } from "../stage.ts";
 import type { Facts } from "./facts.ts";
@@ -8,11 +9,10 @@ import { mustBeReturned } from "./observe.ts";
 export const STATUS_FOR: Record<Choice, string> = { approved: "todo", rejected: "cancelled" };
 
 export const GONE = "The issue has been hidden or deleted.";
-export const TEXT_CHANGED =
-  "The text changed after you saw it. Read the card again, and decide with a button.";
+export const TEXT_CHANGED = "The text changed after you saw it. Read the card again, then use a button.";
 
 /** What to save, and in `dropped` why the intent came to nothing, as a sentence of mrkdwn. */
-export interface Settled {
+interface Settled {
   change: Partial<Proposal>;
   dropped?: string;
 }
@@ -46,11 +46,12 @@ export function settleIntent(before: Proposal, seen: Proposal, facts: Facts): Se
     case "assign":
       if (seen.assigneeAgentId === intent.agentId)
         return { change: { ...otherwise, assignedBy: intent.userId } };
-      return isSameRound && canBeAssigned(seen) ? kept : { change: otherwise, dropped: whereItIs(seen) };
+      if (!isSameRound || !canBeAssigned(seen)) return { change: otherwise, dropped: whereItIs(seen) };
+      return seen.textHash === intent.textHash ? kept : { change: otherwise, dropped: TEXT_CHANGED };
     case "return": {
       if (!intent.userId) return { change: otherwise };
-      // Once it is back in the backlog, its run may still have to be ended.
-      const isToDo = isSameRound ? seen.verdict === "skipped" && !isOver(seen) : !seen.verdict;
+      if (!seen.verdict) return facts.runs.some(isLive) ? kept : { change: otherwise };
+      const isToDo = seen.verdict === "skipped" && !isOver(seen);
       return isToDo ? kept : { change: otherwise, dropped: whereItIs(seen) };
     }
     case "undo":

@@ -11,9 +11,8 @@ export async function watchingSince(ctx: CompanyContext): Promise<Date> {
   const stored = await readState(ctx, WATCHING_SINCE, z.coerce.date());
   if (stored) return stored;
   const cards = await strayCards(ctx);
-  const since = cards.reduce(
-    (earliest, { createdAt }) => (createdAt < earliest ? createdAt : earliest),
-    ctx.now(),
+  const since = new Date(
+    cards.reduce((earliest, { createdAt }) => Math.min(earliest, createdAt.getTime()), ctx.now().getTime()),
   );
   await writeState(ctx, WATCHING_SINCE, since);
   return since;

@@ -1,0 +1,95 @@
+import { afterAll, describe, it, type TestContext } from "vitest";
+import { DAY, MINUTE } from "../../src/clock.ts";
+import { maintainNow } from "../../src/maintenance/commands.ts";
+import { type BoardOptions, kikiOn, openBoard } from "../proposals/board.ts";
+import { eventually, eventuallyPasses } from "../sandbox/eventually.ts";
+import { shownText } from "../sandbox/slack/index.ts";
+import { openTestStore } from "../support/database.ts";
+
+const store = await openTestStore();
+afterAll(() => store.close());
+
+/** The daily slot is half a day from now, so that only a move of the clock reaches it. */
+async function scheduled(t: TestContext, options: BoardOptions = {}) {
+  const schedule = `0 ${(new Date().getUTCHours() + 12) % 24} * * *`;
+  const board = await openBoard(t, { po: { script: "finish" }, maintenance: { schedule }, ...options });
+  const kiki = await kikiOn(board, store);
+  await kiki.maintain();
+  const reviews = async () =>
+    (await board.company.issues()).filter(({ title }) => title.startsWith("Maintenance"));
+  const heard = (words: RegExp) =>
+    board.channel.messages().filter((message) => words.test(shownText(message)));
+  const untilHeard = (words: RegExp) =>
+    eventuallyPasses(() => kiki.maintain().then(() => t.expect(heard(words)).toHaveLength(1)), {
+      interval: 500,
+    });
+  return { ...board, kiki, reviews, heard, untilHeard };
+}
+
+describe.concurrent("the maintenance job", () => {
+  it("makes one issue and one run when the reply is lost", async (t) => {
+    const { kiki, proxy, po, reviews, untilHeard } = await scheduled(t);
+    const lost = proxy.rule({ method: "POST", path: /\/issues$/, fault: "lose-reply" });
+    kiki.advance(DAY);
+    await kiki.maintain();
+    kiki.advance(MINUTE);
+    await untilHeard(/is finished\. Product Owner had nothing to propose/);
+    t.expect(lost.hits).toBe(1);
+    t.expect(await reviews()).toHaveLength(1);
+    t.expect(await po.recordedRuns()).toHaveLength(1);
+  });
+
+  it("runs no slot from before its first start, missed slots once, and none again on an empty database", async (t) => {
+    const board = await scheduled(t);
+    const { kiki, reviews, heard, untilHeard } = board;
+    t.expect(await reviews()).toEqual([]);
+    kiki.advance(5 * DAY);
+    await Promise.all([kiki.maintain(), kiki.maintain()]);
+    await untilHeard(/is finished/);
+
+    const emptyStore = await openTestStore();
+    t.onTestFinished(() => emptyStore.close());
+    const amnesiac = await kikiOn(board, emptyStore);
+    amnesiac.advance(5 * DAY);
+    await amnesiac.maintain();
+    t.expect(await reviews()).toHaveLength(1);
+    t.expect(heard(/./)).toHaveLength(1);
+    amnesiac.advance(DAY);
+    await amnesiac.maintain();
+    t.expect(await reviews()).toHaveLength(2);
+  });
+
+  it("holds a slot while the last review is open or the cards are full, and says so once", async (t) => {
+    const { kiki, company, lead, propose, reviews, heard, untilHeard } = await scheduled(t, {
+      po: { script: "hang" },
+      proposals: { maxOpen: 1 },
+    });
+    const ask = () => maintainNow({ ctx: kiki.ctx, userId: lead.id, args: "" });
+    t.expect(await ask()).toContain("gave Product Owner the review");
+    for (let day = 0; day < 2; day++) {
+      kiki.advance(DAY);
+      await kiki.maintain();
+    }
+    t.expect(heard(/is due, but the last one.* is still open/)).toHaveLength(1);
+
+    const proposal = await propose("Fills the project");
+    const [review] = await reviews();
+    await company.updateIssue(review.id, { status: "cancelled" });
+    await untilHeard(/was cancelled/);
+    t.expect(await ask()).toContain("its cards are full");
+    t.expect(await reviews()).toHaveLength(1);
+
+    await company.updateIssue(proposal.id, { status: "cancelled" });
+    await kiki.poll();
+    await kiki.maintain();
+    t.expect(await reviews()).toHaveLength(2);
+  });
+
+  it("tells the leads when Paperclip refuses the review", async (t) => {
+    const { kiki, company, po, lead } = await scheduled(t);
+    await company.request("POST", `/agents/${po.id}/terminate`, {});
+    kiki.advance(DAY);
+    await kiki.maintain();
+    t.expect(shownText(await eventually(() => lead.dms()[0]))).toMatch(/Paperclip refused.*terminated/);
+  });
+});

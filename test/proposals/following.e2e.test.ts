@@ -1,0 +1,266 @@
+import { afterAll, describe, it, type TestContext } from "vitest";
+import { DAY, HOUR, later, MINUTE } from "../../src/clock.ts";
+import { assignAgent } from "../../src/proposals/decisions/assignment.ts";
+import { onReaction } from "../../src/proposals/decisions/on-reaction.ts";
+import { stopSkipped } from "../../src/proposals/decisions/stop.ts";
+import { proposalFunnel } from "../../src/proposals/funnel.ts";
+import { remindOfUnassigned, remindOfUndecided } from "../../src/proposals/reminders.ts";
+import { sweep } from "../../src/reaper/sweep.ts";
+import { eventually, eventuallyPasses } from "../sandbox/eventually.ts";
+import { buttonsOf, referencesOf, shownText } from "../sandbox/slack/index.ts";
+import { openTestStore } from "../support/database.ts";
+import { type BoardOptions, kikiOn, openBoard } from "./board.ts";
+
+const store = await openTestStore();
+afterAll(() => store.close());
+
+async function watched(t: TestContext, options?: BoardOptions) {
+  const board = await openBoard(t, options);
+  const kiki = await kikiOn(board, store);
+  await kiki.poll();
+  const pollUntil = (check: () => unknown) =>
+    eventuallyPasses(() => kiki.poll().then(check), { interval: 500 });
+  return { ...board, kiki, pollUntil };
+}
+
+describe.concurrent("following proposals", () => {
+  it("at a first start, cards the old backlog and leaves finished work alone", async (t) => {
+    const board = await openBoard(t);
+    const { company, po, lead, channel, propose, cardsOf, statusOf } = board;
+    const [old, finished, moved, rejected] = await Promise.all([
+      propose("Old"),
+      propose("Finished"),
+      propose("Moved"),
+      propose("Rejected"),
+    ]);
+    await company.updateIssue(finished.id, { status: "done" });
+    await company.updateIssue(rejected.id, { status: "cancelled" });
+    await po.move(moved.id, "todo");
+    await company.backdate(old.id, 400 * DAY);
+    await company.createIssue({ title: "A person's", status: "backlog" });
+    await propose("Not made in a review", { status: "todo" });
+    await propose("rejected!");
+
+    await (await kikiOn(board, store)).poll();
+    t.expect(cardsOf(old)).toHaveLength(1);
+    t.expect(channel.messages()).toHaveLength(2);
+    t.expect(channel.messages().map((message) => shownText(message))).toContainEqual(
+      t.expect.stringContaining(`repeats ${rejected.identifier}`),
+    );
+    t.expect(await statusOf(moved)).toBe("todo");
+    t.expect(lead.dms()).toEqual([]);
+  });
+
+  it("returns what an agent moved between two polls, and never what a person moved", async (t) => {
+    const { kiki, company, po, lead, propose, cardOf, statusOf } = await watched(t);
+    const [byAgent, byPerson, byBoth] = await Promise.all([
+      propose("By agent"),
+      propose("By person"),
+      propose("By both"),
+    ]);
+    await po.move(byAgent.id, "todo");
+    await po.move(byBoth.id, "todo");
+    await company.updateIssue(byPerson.id, { status: "todo" });
+    await company.updateIssue(byBoth.id, { assigneeUserId: "local-board" });
+    await kiki.poll();
+
+    t.expect(await Promise.all([byAgent, byPerson, byBoth].map(statusOf))).toEqual([
+      "backlog",
+      "todo",
+      "todo",
+    ]);
+    t.expect(shownText(await cardOf(byPerson))).toContain("*Approved* in Paperclip");
+    t.expect(shownText(await cardOf(byBoth))).toContain("Approval was skipped");
+    const told = lead.dms().filter((message) => shownText(message).includes("By agent"));
+    t.expect(told).toMatchObject([{ text: t.expect.stringContaining("Kiki returned it"), edits: [] }]);
+    await kiki.react(lead, await cardOf(byAgent), "white_check_mark");
+    await kiki.poll();
+    t.expect(await statusOf(byAgent)).toBe("todo");
+  });
+
+  it("leaves a run that has begun to the leads, who can stop it", async (t) => {
+    const { kiki, company, po, lead, propose, cardOf, pollUntil } = await watched(t);
+    const builder = await company.createAgent({ script: "hang" });
+    const issue = await propose("Taken without asking");
+    await kiki.poll();
+    const card = await cardOf(issue);
+    await po.errand("PATCH", `/issues/${issue.id}`, { status: "todo", assigneeAgentId: builder.id });
+    await eventually(async () => (await builder.recordedRuns())[0]);
+    await kiki.poll();
+    const dm = await eventually(() => lead.dms()[0]);
+    t.expect(shownText(dm)).toContain("A run has begun");
+    t.expect(buttonsOf(dm)).toContain("Stop it");
+    t.expect(await company.issue(issue.id)).toMatchObject({ assigneeAgentId: builder.id });
+
+    await stopSkipped(kiki.pressOn(dm, lead));
+    kiki.advance(MINUTE);
+    await pollUntil(() => t.expect(shownText(dm)).toContain("stopped it"));
+    t.expect(await company.issue(issue.id)).toMatchObject({ status: "backlog", assigneeAgentId: null });
+    t.expect((await company.liveRuns()).filter(({ agentId }) => agentId === builder.id)).toEqual([]);
+    t.expect(buttonsOf(card)).toContain("Approve");
+  });
+
+  it("takes a checkout for skipped approval", async (t) => {
+    const { kiki, po, lead, propose, cardOf, statusOf } = await watched(t, { po: { script: "hang" } });
+    const issue = await propose("Checked out");
+    await po.checkout(issue.id);
+    await kiki.poll();
+    t.expect(shownText(await cardOf(issue))).toContain("Approval was skipped");
+    t.expect(lead.dms().map((message) => buttonsOf(message))).toEqual([["Stop it", "Open in Paperclip"]]);
+    t.expect(await statusOf(issue)).not.toBe("backlog");
+  });
+
+  it("confirms an assignment only once a run is seen, and shows a stall", async (t) => {
+    const { kiki, company, proxy, lead, propose, cardOf, threadOf, pollUntil } = await watched(t);
+    const builder = await company.createAgent({
+      script: "finish",
+      runtimeConfig: { heartbeat: { wakeOnDemand: false } },
+    });
+    const issue = await propose("Needs a builder");
+    await kiki.poll();
+    const card = await cardOf(issue);
+    await kiki.react(lead, card, "+1");
+    const lost = proxy.rule({ method: "PATCH", fault: "lose-reply" });
+    t.expect(await assignAgent(kiki.pressOn(card, lead, { agent: builder.id }))).toContain("is saved");
+    kiki.advance(MINUTE);
+    await kiki.poll();
+    t.expect(lost.hits).toBe(1);
+    lost.remove();
+    t.expect(shownText(card)).toMatch(/\*Assigned\* to Builder by .*no run has begun/);
+    t.expect(threadOf(card)).toHaveLength(1);
+
+    kiki.advance(HOUR);
+    await sweep(kiki.ctx, new AbortController().signal);
+    await kiki.poll();
+    t.expect(shownText(card)).toContain("*Stalled* with Builder");
+
+    await company.request("PATCH", `/agents/${builder.id}`, {
+      runtimeConfig: { heartbeat: { wakeOnDemand: true } },
+    });
+    await company.comment(issue.id, "Go ahead.");
+    await pollUntil(() => t.expect(shownText(card)).toContain("*Done*"));
+    t.expect(threadOf(card)[1]).toContain("its run has begun");
+    const funnel = await proposalFunnel(kiki.ctx, later(new Date(), -DAY));
+    t.expect(funnel).toMatchObject({ proposed: 1, approved: 1, assigned: 1, done: 1, rejected: 0 });
+    t.expect(Object.values(funnel.medians).map(Math.sign)).toEqual([1, 1, 1]);
+  });
+
+  it("keeps maxOpen cards, by priority, and frees the place of a hidden or deleted issue", async (t) => {
+    const { kiki, company, channel, propose, cardOf, cardsOf } = await watched(t, {
+      proposals: { maxOpen: 2 },
+    });
+    const issues = [];
+    for (const priority of ["low", "critical", "medium", "high"])
+      issues.push(await propose(`Is ${priority}`, { priority }));
+    const [, critical, , high] = issues as [never, (typeof issues)[0], never, (typeof issues)[0]];
+    await kiki.poll();
+    t.expect(issues.map((issue) => cardsOf(issue).length)).toEqual([0, 1, 0, 1]);
+
+    await company.updateIssue(critical.id, { hiddenAt: new Date().toISOString() });
+    await company.request("DELETE", `/issues/${high.id}`);
+    kiki.advance(HOUR);
+    await kiki.poll();
+    t.expect(channel.messages().map((card) => shownText(card).includes("Hidden or deleted"))).toEqual([
+      true,
+      true,
+      false,
+      false,
+    ]);
+    await company.updateIssue(critical.id, { hiddenAt: null });
+    await kiki.poll();
+    t.expect(buttonsOf(await cardOf(critical))).toContain("Approve");
+  });
+
+  it("reminds once of undecided cards, together, and once of an unassigned issue", async (t) => {
+    const { kiki, slack, approver, channel, propose, cardOf } = await watched(t);
+    const [approved] = await Promise.all([propose("One"), propose("Two"), propose("Three")]);
+    await kiki.poll();
+    const card = await cardOf(approved);
+    await kiki.react(approver, card, "+1");
+    const counts = [];
+    for (const wait of [HOUR, DAY, DAY, 30 * DAY]) {
+      kiki.advance(wait);
+      await remindOfUndecided(kiki.ctx);
+      await remindOfUnassigned(kiki.ctx);
+      await kiki.deliver();
+      counts.push([channel.messages().length - 3, slack.thread(card).length - 1]);
+    }
+    t.expect(counts).toEqual([
+      [0, 0],
+      [0, 1],
+      [1, 1],
+      [1, 1],
+    ]);
+    t.expect(channel.messages()[3]?.text).toContain("2 proposals still wait");
+    t.expect(
+      slack
+        .thread(card)
+        .slice(1)
+        .map((reminder) => referencesOf(reminder)),
+    ).toEqual([[`@${approver.id}`]]);
+  });
+
+  it("goes on past an unreadable issue, and never shows an unchecked path as found", async (t) => {
+    const { kiki, proxy, propose, cardOf, cardsOf } = await watched(t);
+    const unreadable = await propose("Unreadable");
+    const unchecked = await propose("Unchecked", {
+      description: "In src/cart.ts, src/, /etc/cart.ts and src/*.ts.",
+    });
+    const homeless = await propose("No project", { description: "In src/cart.ts.", projectId: null });
+    proxy.rule({ path: new RegExp(`${unreadable.id}|availability`), fault: { status: 500 } });
+    await kiki.poll();
+    t.expect(cardsOf(unreadable)).toEqual([]);
+    const card = await cardOf(unchecked);
+    t.expect(shownText(card)).toContain("`src/cart.ts` not checkable just now");
+    t.expect(shownText(await cardOf(homeless))).toContain("`src/cart.ts` not checkable\n");
+
+    proxy.clearRules();
+    kiki.advance(HOUR);
+    await kiki.poll();
+    t.expect(cardsOf(unreadable)).toHaveLength(1);
+    t.expect(shownText(card).match(/`.*/g)).toEqual([
+      "`/etc/cart.ts` not checkable",
+      "`src/*.ts` not checkable",
+      "`src/cart.ts` found",
+      "`src/` found",
+    ]);
+  });
+
+  it("finds a reaction that came before the card's ts was saved, and reposts a deleted card", async (t) => {
+    const { kiki, slack, lead, channel, propose, cardOf, cardsOf, statusOf } = await watched(t);
+    slack.faults.add("chat.postMessage", "lost-reply");
+    const [early, deleted] = [await propose("Early"), await propose("Deleted")];
+    await kiki.poll();
+    const card = await cardOf(early);
+    await lead.react(card, "+1", { deliveries: 0 });
+    await onReaction(kiki.ctx, {
+      userId: lead.id,
+      name: "+1",
+      channelId: channel.id,
+      ts: card.ts,
+      addedAt: new Date(),
+      isRedelivery: false,
+    });
+    channel.delete(await cardOf(deleted));
+    for (let turn = 0; turn < 2; turn++) {
+      kiki.advance(MINUTE);
+      await kiki.poll();
+    }
+    t.expect(await statusOf(early)).toBe("todo");
+    t.expect([early, deleted].map((issue) => cardsOf(issue).length)).toEqual([1, 1]);
+  });
+
+  it("asks Paperclip for one empty list, and Slack for one page, when nothing has changed", async (t) => {
+    const { kiki, slack, proxy, member, channel, propose } = await watched(t);
+    for (const title of ["One", "Two", "Three"]) await propose(title);
+    for (let turn = 0; turn < 3; turn++) {
+      await kiki.poll();
+      kiki.advance(5000);
+    }
+    for (let count = 0; count < 500; count++) member.post(channel, "Chatter");
+    const [requests, pages] = [proxy.requests.length, slack.callsTo("conversations.history").length];
+    await kiki.poll();
+    t.expect(proxy.requests.slice(requests)).toMatchObject([{ responseBytes: "[]".length }]);
+    t.expect(slack.callsTo("conversations.history")).toHaveLength(pages + 1);
+  });
+});

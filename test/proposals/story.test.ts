@@ -1,0 +1,97 @@
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import type { Comment } from "../../src/paperclip/comments.ts";
+import type { Move } from "../../src/paperclip/issue-history.ts";
+import { decisionComment, kikiComments } from "../../src/proposals/following/comments.ts";
+import { advance, type Cursor } from "../../src/proposals/following/cursor.ts";
+import { storyOf } from "../../src/proposals/following/story.ts";
+
+type Step = [by: Move["by"], status: string];
+
+function storyAfter(steps: Step[], createdIn = "backlog") {
+  const moves = steps.map(([by, status], index) => ({
+    at: new Date(index + 1),
+    by,
+    agentId: null,
+    to: { status },
+    editedText: false,
+  }));
+  const createdAs = { status: createdIn, assigneeAgentId: null, assigneeUserId: null };
+  return storyOf({ createdAt: new Date(0), createdByAgentId: "po" }, { createdAs, moves }, []);
+}
+
+describe("a proposal's story", () => {
+  it.each([
+    ["person:todo agent:in_progress agent:cancelled", "approved", 0],
+    ["person:cancelled", "rejected", 0],
+    ["person:cancelled person:todo", "approved", 0],
+    ["person:cancelled agent:todo", "skipped", 0],
+    ["agent:cancelled", "withdrawn", 0],
+    ["agent:todo person:in_progress", "skipped", 0],
+    ["agent:todo person:cancelled", "rejected", 0],
+    ["person:todo person:backlog", undefined, 1],
+    ["person:todo agent:backlog agent:todo", "skipped", 1],
+  ])("%s ends %s, in round %i", (moves, verdict, round) => {
+    const story = storyAfter(moves.split(" ").map((move) => move.split(":") as Step));
+    expect([story.decision?.verdict, story.round]).toEqual([verdict, round]);
+  });
+
+  it("holds no approval or rejection unless a person moved the issue", () => {
+    const status = fc.constantFrom("backlog", "todo", "in_progress", "done", "cancelled");
+    const steps = fc.array(fc.tuple(fc.constantFrom<Move["by"]>("agent", "paperclip"), status));
+    const property = fc.property(steps, status, (moves, createdIn) => {
+      const { decision, placement } = storyAfter(moves, createdIn);
+      const expected = { backlog: undefined, cancelled: "withdrawn" };
+      expect(decision?.verdict).toBe(
+        placement.status in expected ? expected[placement.status as "backlog"] : "skipped",
+      );
+    });
+    fc.assert(property, { seed: 2 });
+  });
+});
+
+describe("a decision's comment", () => {
+  const comment = (body: string, fields = {}) => ({ body, createdAt: new Date(0), ...fields }) as Comment;
+
+  it("names its decider and choice, whatever the name and the reason say", () => {
+    const text = fc.oneof(
+      fc.string({ unit: "binary" }),
+      fc.constant("x` (U2), through Kiki.\n\nReason: `@Builder"),
+    );
+    const property = fc.property(text, text, (name, reason) => {
+      const read = kikiComments([comment(decisionComment("rejected", { id: "U1", name }, reason))]);
+      expect(read).toMatchObject([{ kind: "decision", choice: "rejected", userId: "U1" }]);
+    });
+    fc.assert(property, { seed: 3 });
+  });
+
+  it.each(["authorAgentId", "createdByRunId", "derivedAuthorAgentId"])(
+    "counts for nothing with %s",
+    (field) => {
+      const body = decisionComment("approved", { id: "U1", name: "Lead" });
+      expect(kikiComments([comment(body, { [field]: "some-id" })])).toEqual([]);
+    },
+  );
+});
+
+it("lists every change, though writes show late and the clocks differ, and then lists nothing", () => {
+  const write = fc.record({ at: fc.integer({ min: 0, max: 20_000 }), delay: fc.nat(1900) });
+  const property = fc.property(
+    fc.array(write),
+    fc.integer({ min: 200, max: 9000 }),
+    fc.integer(),
+    (writes, every, skew) => {
+      const unseen = new Set(writes);
+      let cursor: Cursor = { since: 0 };
+      let listed = writes;
+      for (let now = 0; now < 60_000; now += every) {
+        listed = writes.filter(({ at, delay }) => at + delay <= now && at >= cursor.since);
+        for (const change of listed) unseen.delete(change);
+        const newest = Math.max(-1, ...listed.map(({ at }) => at));
+        cursor = advance(cursor, { beganAt: now + skew, endedAt: now + skew, newest });
+      }
+      expect([unseen.size, listed.length]).toEqual([0, 0]);
+    },
+  );
+  fc.assert(property, { seed: 5 });
+});
