@@ -18,6 +18,11 @@ const emoji: Record<string, string> = {
   warning: "⚠️",
   hourglass_flowing_sand: "⏳",
   rotating_light: "🚨",
+  checkered_flag: "🏁",
+  inbox_tray: "📥",
+  red_circle: "🔴",
+  large_green_circle: "🟢",
+  white_circle: "⚪",
 };
 
 function withEmoji(text: string): string {

@@ -1,0 +1,56 @@
+import { mkdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { addTeam } from "../directives/team.ts";
+import { startKiki } from "../sandbox/kiki-process.ts";
+import { createCompany } from "../sandbox/paperclip/company.ts";
+import { startPaperclip } from "../sandbox/paperclip/server.ts";
+import { type Message, startSlack } from "../sandbox/slack/index.ts";
+import { progress, say } from "./narrator.ts";
+
+export const NUDGE_LIMIT = 2;
+
+/** A company with scripted agents on a real Paperclip, a team in the Slack stand-in, and Kiki between them. */
+export async function setStage(stops: (() => Promise<unknown>)[]) {
+  progress("Starting a real Paperclip server…");
+  const paperclip = await startPaperclip({ progress });
+  stops.push(paperclip.stop);
+  const company = await createCompany(paperclip, "Acme");
+  stops.push(company.dispose);
+
+  const cwd = join(paperclip.workDir, "website");
+  await mkdir(join(cwd, "src"), { recursive: true });
+  await writeFile(join(cwd, "src/cart.ts"), "export const total = 0;\n");
+  await company.createProject({
+    name: "Website",
+    files: null,
+    workspace: { name: "main", cwd, isPrimary: true },
+  });
+  const po = await company.createAgent({ name: "Product Owner" });
+
+  progress("Starting the Slack stand-in, with eight weeks of made-up history…");
+  const slack = await startSlack({ triggerMs: 60_000 });
+  stops.push(() => slack.stop());
+  const { lead, member, ops, eng } = addTeam(slack);
+  member(0).post(eng, "We never deploy on Fridays.");
+
+  progress("Starting Kiki on its embedded database…");
+  const settings = {
+    company: "Acme",
+    channel: "#agent-ops",
+    leads: [lead.id],
+    reaper: { every: "1s", silentAfter: "8s", limit: NUDGE_LIMIT },
+    proposals: { every: "1s" },
+    maintenance: [{ project: "Website", agent: po.name, schedule: "0 9 29 2 *" }],
+    digest: false,
+  };
+  const kiki = await startKiki({
+    config: { companies: [settings] },
+    env: { ...slack.env, PAPERCLIP_URL: paperclip.url },
+  });
+  stops.push(() => kiki.stop());
+
+  const show = (message: Message): void => say(slack.render(message));
+  return { company, po, slack, lead, ops, kiki, show };
+}
+
+export type Stage = Awaited<ReturnType<typeof setStage>>;
