@@ -1,11 +1,12 @@
-import { drizzle } from "drizzle-orm/postgres-js";
+import { drizzle, type PostgresJsDatabase } from "drizzle-orm/postgres-js";
 import { migrate } from "drizzle-orm/postgres-js/migrator";
 import pg from "pg";
-import postgres, { type Sql } from "postgres";
+import postgres from "postgres";
 import { SECOND } from "../src/clock.ts";
 import { UserError } from "../src/errors.ts";
-import { type Database, MIGRATIONS, type Store } from "./database.ts";
-import { Locks, type SharedLocks } from "./locks.ts";
+import { AdvisoryLocks, IN_USE } from "./advisory-locks.ts";
+import { MIGRATIONS, type Store } from "./database.ts";
+import { Locks } from "./locks.ts";
 
 const CONNECTION = {
   onnotice: (): void => {},
@@ -14,37 +15,38 @@ const CONNECTION = {
   backoff: (): number => 0.5,
 };
 
-/** Shared by every process that has the database open. A restore needs it alone. */
-const IN_USE = "kiki:in-use";
+/** Has the server drop a vanished process's connections, and their locks, in 25 s and not in two hours. */
+const KEEPALIVE = {
+  tcp_keepalives_idle: 10,
+  tcp_keepalives_interval: 5,
+  tcp_keepalives_count: 3,
+  tcp_user_timeout: 25 * SECOND,
+};
 
-export async function openPostgres(url: string): Promise<Store> {
-  const queries = postgres(url, { ...CONNECTION, max: 8 });
-  // Advisory locks belong to a session, so theirs is never recycled.
-  const lockSession = postgres(url, { ...CONNECTION, max: 1, max_lifetime: null });
+/** Without a `timeout`, a query to a server that has vanished would hold up its job for many minutes. */
+export async function openPostgres(url: string, timeout = 30 * SECOND): Promise<Store> {
+  const options = { ...CONNECTION, query_timeout: timeout / SECOND, connection: KEEPALIVE };
+  const queries = postgres(url, { ...options, max: 8 });
+  const advisoryLocks = new AdvisoryLocks(() => postgres(url, { ...options, max: 1, max_lifetime: null }));
   const jobPool = new pg.Pool({
     connectionString: url,
     max: 2,
     options: "-c search_path=kiki",
     connectionTimeoutMillis: 10_000,
+    query_timeout: timeout,
   });
   // An idle connection that breaks is replaced on the next query; unheard, it would end the process.
   jobPool.on("error", () => {});
   const db = drizzle(queries, { casing: "snake_case" });
-  const locks = new Locks(advisoryLocks(lockSession));
-
-  const claimUse = async (): Promise<unknown> =>
-    lockSession`select pg_advisory_lock_shared(hashtextextended(${IN_USE}, 0))`;
-  // A restart of the database drops the claim.
-  const reclaiming = setInterval(() => claimUse().catch(() => {}), 2 * SECOND).unref();
+  const locks = new Locks(advisoryLocks);
 
   async function close(): Promise<void> {
-    clearInterval(reclaiming);
-    await Promise.all([queries.end({ timeout: 2 }), lockSession.end({ timeout: 2 }), jobPool.end()]);
+    await Promise.all([queries.end({ timeout: 2 }), advisoryLocks.close(), jobPool.end()]);
   }
 
   try {
-    await claimUse();
-    await locks.exclusive("schema", () => migrate(db, MIGRATIONS));
+    // On a connection of its own, as a migration may take longer than any query should.
+    await locks.exclusive("schema", () => withPostgres(url, (session) => migrate(session, MIGRATIONS)));
   } catch (error) {
     await close();
     throw error;
@@ -55,7 +57,7 @@ export async function openPostgres(url: string): Promise<Store> {
 /** One connection, with nothing migrated. With `alone`, no Kiki has the database open or can open it meanwhile. */
 export async function withPostgres<T>(
   url: string,
-  use: (db: Database) => Promise<T>,
+  use: (db: PostgresJsDatabase) => Promise<T>,
   { alone = false }: { alone?: boolean } = {},
 ): Promise<T> {
   const session = postgres(url, { ...CONNECTION, max: 1, max_lifetime: null });
@@ -69,16 +71,4 @@ export async function withPostgres<T>(
   } finally {
     await session.end({ timeout: 2 });
   }
-}
-
-function advisoryLocks(session: Sql): SharedLocks {
-  return {
-    async tryLock(name) {
-      const [row] = await session`select pg_try_advisory_lock(hashtextextended(${`kiki:${name}`}, 0)) as got`;
-      return row?.got === true;
-    },
-    async unlock(name) {
-      await session`select pg_advisory_unlock(hashtextextended(${`kiki:${name}`}, 0))`;
-    },
-  };
 }
