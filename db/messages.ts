@@ -29,9 +29,14 @@ export async function reviseMessages(
   now: Date,
 ): Promise<boolean> {
   const chosen = "key" in which ? eq(messages.key, which.key) : eq(messages.groupKey, which.groupKey);
+  // New content waits for quiet hours and for the pause after a failure, but not for a planned repeat.
+  const waits = sql`${messages.ts} is null or ${messages.failures} > 0`;
   const revised = await scope.db
     .update(messages)
-    .set({ ...revision, dueAt: sql`coalesce(${messages.dueAt}, ${now.toISOString()})` })
+    .set({
+      ...revision,
+      dueAt: sql`coalesce(case when ${waits} then ${messages.dueAt} end, ${now.toISOString()})`,
+    })
     .where(inCompany(scope, chosen, ne(messages.contentHash, revision.contentHash)))
     .returning({ key: messages.key });
   return revised.length > 0;
@@ -130,20 +135,27 @@ export async function claimPost(
   return claimed.length > 0;
 }
 
+/** When an edit was found unconfirmed, and when to show the message again in case that has landed since. */
+export type Doubt = { missedAt: Date; repeatAt: Date };
+
 /** The message stays due if its content has moved on from what Slack shows. */
 export async function markShown(
   scope: CompanyScope,
   key: string,
   shown: { channelId: string; ts: string; contentHash: string },
   now: Date,
+  doubt?: Doubt,
 ): Promise<void> {
+  const repeatAt = doubt?.repeatAt.toISOString() ?? null;
   await scope.db
     .update(messages)
     .set({
       channelId: shown.channelId,
       ts: shown.ts,
       failures: 0,
-      dueAt: sql`case when ${messages.contentHash} <> ${shown.contentHash} then ${now.toISOString()}::timestamptz end`,
+      attemptedAt: null,
+      missedAt: doubt?.missedAt ?? null,
+      dueAt: sql`case when ${messages.contentHash} <> ${shown.contentHash} then ${now.toISOString()}::timestamptz else ${repeatAt}::timestamptz end`,
     })
     .where(inCompany(scope, eq(messages.key, key)));
 }

@@ -32,9 +32,9 @@ export const messages = kiki.table(
     ts: text(),
     /** When to post or update next. Null while Slack shows `content`. */
     dueAt: instant(),
-    /** Saved before a post goes out, and cleared if it is known not to have arrived. */
+    /** Saved before a post or an edit goes out, and cleared once its outcome is known. */
     attemptedAt: instant(),
-    /** When a look for an attempted post first found nothing. */
+    /** When a look for an attempted post first found nothing, or an attempted edit was found unconfirmed. */
     missedAt: instant(),
     failures: integer().notNull().default(0),
     createdAt: instant().notNull(),

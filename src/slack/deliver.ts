@@ -1,5 +1,12 @@
 import { z } from "zod";
-import { claimPost, findMessage, type MessageRow, markShown, updateDelivery } from "../../db/messages.ts";
+import {
+  claimPost,
+  type Doubt,
+  findMessage,
+  type MessageRow,
+  markShown,
+  updateDelivery,
+} from "../../db/messages.ts";
 import { elapsed, HOUR, later, SECOND } from "../clock.ts";
 import type { CompanyContext } from "../context.ts";
 import { context } from "./blocks.ts";
@@ -10,6 +17,8 @@ import { mention } from "./text.ts";
 
 /** A post whose reply was lost may still be on its way, so it is repeated only after two looks this far apart. */
 const SETTLE = 5 * SECOND;
+/** An edit whose reply never came may yet land on top of a newer one, so that is repeated this much later. */
+const EDIT_MAY_LAND = 15 * SECOND;
 /** Allows for this machine's clock being ahead of Slack's. */
 const CLOCK_SKEW = HOUR;
 
@@ -54,8 +63,7 @@ async function post(
     const { ts } = await ctx.slack.api.call("chat.postMessage", args, z.object({ ts: z.string() }));
     await markShown(ctx, row.key, { channelId, ts, contentHash: row.contentHash }, ctx.now());
   } catch (error) {
-    const knownAbsent = error instanceof SlackError && error.outcome !== "unknown";
-    if (knownAbsent) await updateDelivery(ctx, row.key, { attemptedAt: null });
+    await forgetIfAbsent(ctx, row, error);
     throw error;
   }
 }
@@ -74,6 +82,9 @@ async function lookFor(
 }
 
 async function update(ctx: CompanyContext, row: MessageRow, channelId: string, ts: string): Promise<void> {
+  const now = ctx.now();
+  const doubt = doubtSince(row.attemptedAt ? now : row.missedAt, now);
+  await updateDelivery(ctx, row.key, { attemptedAt: now, missedAt: doubt?.missedAt ?? null });
   try {
     // Without `blocks`, Slack would keep the old ones.
     await ctx.slack.api.call(
@@ -81,12 +92,24 @@ async function update(ctx: CompanyContext, row: MessageRow, channelId: string, t
       { blocks: [], ...bodyOf(row), channel: channelId, ts },
       z.unknown(),
     );
-    await markShown(ctx, row.key, { channelId, ts, contentHash: row.contentHash }, ctx.now());
+    await markShown(ctx, row.key, { channelId, ts, contentHash: row.contentHash }, ctx.now(), doubt);
   } catch (error) {
+    await forgetIfAbsent(ctx, row, error);
     if (!isSlackRefusal(error, "message_not_found")) throw error;
     // Someone deleted it, and it has something new to say.
-    await updateDelivery(ctx, row.key, { ts: null, attemptedAt: null, missedAt: null });
+    await updateDelivery(ctx, row.key, { ts: null, missedAt: null });
   }
+}
+
+function doubtSince(missedAt: Date | null, now: Date): Doubt | undefined {
+  const isOpen = missedAt && elapsed(missedAt, now) < EDIT_MAY_LAND;
+  return isOpen ? { missedAt, repeatAt: later(missedAt, EDIT_MAY_LAND) } : undefined;
+}
+
+/** An attempt that is known not to have arrived needs no second thought. */
+async function forgetIfAbsent(ctx: CompanyContext, { key }: MessageRow, error: unknown): Promise<void> {
+  if (error instanceof SlackError && error.outcome !== "unknown")
+    await updateDelivery(ctx, key, { attemptedAt: null });
 }
 
 function bodyOf(row: MessageRow): Record<string, unknown> {

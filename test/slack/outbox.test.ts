@@ -1,6 +1,7 @@
 import { afterAll, describe, it, type TestContext } from "vitest";
+import { z } from "zod";
 import { Locks } from "../../db/locks.ts";
-import { DAY, MINUTE } from "../../src/clock.ts";
+import { DAY, MINUTE, SECOND } from "../../src/clock.ts";
 import { inTransaction } from "../../src/context.ts";
 import { adoptMessages } from "../../src/slack/adopt-messages.ts";
 import { Courier } from "../../src/slack/courier.ts";
@@ -66,6 +67,25 @@ describe.concurrent("the outbox", () => {
     blind.clear();
     await deliverFor(2);
     t.expect(texts(channel.messages())).toEqual(["new"]);
+  });
+
+  it("mends a message when an edit that got no reply lands on top of a newer one", async (t) => {
+    const { ctx, deliver, deliverFor, advance, channel, slack } = await setUp(t);
+    await show(ctx, "card", "undecided");
+    await deliver();
+    slack.faults.add("chat.update", "reset");
+    for (const text of ["pending", "approved", "done"]) {
+      await show(ctx, "card", text);
+      await deliver();
+      advance(2 * SECOND);
+    }
+    t.expect(texts(channel.messages())).toEqual(["done"]);
+
+    await ctx.slack.api.call("chat.update", slack.callsTo("chat.update")[0]?.args ?? {}, z.unknown());
+    t.expect(texts(channel.messages())).toEqual(["pending"]);
+    await deliverFor(4);
+    t.expect(texts(channel.messages())).toEqual(["done"]);
+    t.expect(slack.callsTo("chat.update")).toHaveLength(5);
   });
 
   it("is not fooled by another app's message with its metadata", async (t) => {
