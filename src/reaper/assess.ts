@@ -65,7 +65,10 @@ export function assess(facts: Facts, memory: Memory, policy: ReaperPolicy, now: 
   const stallEnded =
     memory.stall !== undefined && (diagnosis.kind === "unwatched" || !(sameStart || sameTrouble));
   const stall = stallEnded ? undefined : memory.stall;
-  const step = nextStep(diagnosis, count, { ...memory, retryAsked, seenAt: stall?.seenAt }, policy, now);
+  // A lead who retries one issue means it, pause or no pause.
+  const paused = memory.paused && !memory.retryAsked;
+  const given = { outage: memory.outage, paused, retryAsked, seenAt: stall?.seenAt };
+  const step = nextStep(diagnosis, count, given, policy, now);
 
   const warned = notes.some(({ kind, ref }) => kind === "warned" && ref === history.stage.ref);
   const leftAlone =

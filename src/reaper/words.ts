@@ -5,7 +5,7 @@ import type { Facts } from "./facts.ts";
 /** Each completes "The issue is …". */
 export const CAUSE_WORDS: Record<Cause, string> = {
   agent_unavailable: "without an agent that can run",
-  held: "held after a crash",
+  held: "held by Paperclip",
   hung: "hung",
   queued: "queued behind a hung run",
   looping: "looping",
@@ -27,4 +27,13 @@ export function times(count: number): string {
 
 export function dollars(amount: number): string {
   return amount.toLocaleString("en", { style: "currency", currency: "USD" });
+}
+
+/** Completes "The issue is …". */
+export function statusWords(status: string): string {
+  return status === "todo" || status === "backlog" ? `in ${status}` : status.replace("_", " ");
+}
+
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
 }

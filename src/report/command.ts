@@ -2,6 +2,7 @@ import { DAY, formatSpan, later } from "../clock.ts";
 import type { Subcommand } from "../commands/subcommand.ts";
 import { readDuration } from "../config/fields.ts";
 import { UserError } from "../errors.ts";
+import { funnelSection, proposalFunnel } from "../proposals/funnel.ts";
 import { stallFigures, stallSection } from "../reaper/figures.ts";
 import { section } from "../slack/blocks.ts";
 import { inline } from "../slack/text.ts";
@@ -25,6 +26,8 @@ export const reportCommand: Subcommand = {
     const to = ctx.now();
     const period = { from: later(to, -span), to };
     const text = `${inline(ctx.company.name)}: the last ${formatSpan(span)}`;
-    return { text, blocks: [section(`*${text}*`), ...stallSection(await stallFigures(ctx, period))] };
+    const stalls = stallSection(await stallFigures(ctx, period));
+    const proposals = funnelSection(await proposalFunnel(ctx, period.from));
+    return { text, blocks: [section(`*${text}*`), ...stalls, ...proposals] };
   },
 };

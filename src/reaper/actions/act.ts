@@ -1,4 +1,4 @@
-import { closeAlert } from "../../../db/reaper/alerts.ts";
+import { type Alert, closeAlert } from "../../../db/reaper/alerts.ts";
 import { updateOpenStall } from "../../../db/reaper/stalls.ts";
 import { type CompanyContext, inTransaction } from "../../context.ts";
 import { UserError } from "../../errors.ts";
@@ -8,6 +8,7 @@ import { type Board, readBoard } from "../facts.ts";
 import { publishIncidents } from "../incidents/publish.ts";
 import type { AttemptResult } from "../ladder/settle.ts";
 import { inTurn } from "../lock.ts";
+import { readPause } from "../pause.ts";
 import { assessIssue } from "../recall.ts";
 import { addToTimeline } from "../timeline.ts";
 
@@ -36,11 +37,25 @@ export async function requireIssue(
   throw new UserError(`Paperclip has ${named} in ${ctx.company.name}. It may have been deleted.`);
 }
 
+export interface IssueRef {
+  id: string;
+  identifier: string;
+}
+
+export function issueOf({ issueId, view }: Alert): IssueRef {
+  return { id: issueId, identifier: view.identifier };
+}
+
+/** For a reply that promises something of the next sweeps. */
+export async function pauseCaveat(ctx: CompanyContext): Promise<string> {
+  return (await readPause(ctx)) ? " The reaper is paused, so that waits for `/kiki resume`." : "";
+}
+
 /** Closes the issue's alert in the lead's name. `did` completes "The lead …", and `mrkdwn` is the same for Slack. */
 export function creditLead(
   ctx: CompanyContext,
   userId: string,
-  issue: { id: string; identifier: string },
+  issue: IssueRef,
   did: string,
   mrkdwn = inline(did),
 ): Promise<void> {

@@ -56,7 +56,11 @@ export async function reassignIssue({
     };
     const agent = board.agents.find(({ id }) => id === answers.agent);
     if (!agent || unavailability(agent)) return refuse("That agent cannot run any more.");
-    if (diagnosis.kind === "unwatched" || diagnosis.kind === "waiting") return refuse(diagnosis.evidence);
+    // The comment would expire a question, or lift someone's block.
+    const staysBlocked =
+      facts.issue.status === "blocked" && (diagnosis.kind === "excused" || diagnosis.kind === "resting");
+    if (diagnosis.kind === "unwatched" || diagnosis.kind === "waiting" || staysBlocked)
+      return refuse(diagnosis.evidence);
     if (facts.issue.assigneeAgentId !== value.from)
       return refuse(`It has gone to ${finding.agentName} meanwhile.`);
     if (diagnosis.kind === "stall" && diagnosis.cause === "held") return refuse(diagnosis.evidence);

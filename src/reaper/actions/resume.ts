@@ -6,7 +6,7 @@ import { resumeAgent } from "../../paperclip/recovery.ts";
 import type { Reply } from "../../slack/controls.ts";
 import { inline, plural } from "../../slack/text.ts";
 import { agentEvidence } from "../diagnosis/evidence.ts";
-import { act, creditLead } from "./act.ts";
+import { act, creditLead, issueOf, pauseCaveat } from "./act.ts";
 
 /** Resuming leaves the agent's issues blocked. The sweep retries them when it sees that the agent can run. */
 export function resumePausedAgent(ctx: CompanyContext, userId: string, agentId: string): Promise<Reply> {
@@ -23,14 +23,8 @@ export function resumePausedAgent(ctx: CompanyContext, userId: string, agentId: 
     const alerts = (await openAlerts(ctx)).filter(
       (alert) => alert.agentId === agentId && alert.topic === "agent_unavailable",
     );
-    for (const { issueId, view } of alerts) {
-      await creditLead(
-        ctx,
-        userId,
-        { id: issueId, identifier: view.identifier },
-        `resumed ${view.agentName}`,
-      );
-    }
-    return `${name} is resumed. Kiki will ask it to take up ${plural(alerts.length, "issue")}, one in each sweep.`;
+    for (const alert of alerts)
+      await creditLead(ctx, userId, issueOf(alert), `resumed ${alert.view.agentName}`);
+    return `${name} is resumed. Kiki will ask it to take up ${plural(alerts.length, "issue")}, one in each sweep.${await pauseCaveat(ctx)}`;
   });
 }

@@ -13,7 +13,7 @@ import { cappedUntil, isNudgeable } from "../ladder/next-step.ts";
 import { issueHeading } from "../messages/issue.ts";
 import { stateButtons } from "../messages/issue-status.ts";
 import { record, tend } from "../tend.ts";
-import { act, creditLead, describeResult, requireIssue } from "./act.ts";
+import { act, creditLead, describeResult, issueOf, pauseCaveat, requireIssue } from "./act.ts";
 
 export function retryIssue(ctx: CompanyContext, userId: string, issue: string): Promise<Reply> {
   return act(ctx, (board) => retry(ctx, board, userId, issue));
@@ -63,14 +63,15 @@ export function retryIncident(ctx: CompanyContext, userId: string, incident: str
     const alerts = (await openAlerts(ctx)).filter(
       (alert) => alert.incident === incident && alert.view.remedies.includes("retry"),
     );
-    for (const { issueId, view } of alerts) {
+    for (const alert of alerts) {
+      const { issueId } = alert;
       await updateWatch(ctx, issueId, {
         retryAs: nextAttemptNumber(await attemptsOn(ctx, issueId)),
         dueAt: ctx.now(),
       });
-      await creditLead(ctx, userId, { id: issueId, identifier: view.identifier }, "asked for a retry");
+      await creditLead(ctx, userId, issueOf(alert), "asked for a retry");
     }
     if (alerts.length === 0) return "Nothing in that message is left to retry.";
-    return `Kiki will retry ${plural(alerts.length, "issue")}: one per agent in each sweep, and at most ${ctx.company.reaper.maxNudgesPerHour} an hour.`;
+    return `Kiki will retry ${plural(alerts.length, "issue")}: one per agent in each sweep, and at most ${ctx.company.reaper.maxNudgesPerHour} an hour.${await pauseCaveat(ctx)}`;
   });
 }

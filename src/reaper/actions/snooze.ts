@@ -16,9 +16,7 @@ import { snoozeForm, type Target } from "../controls.ts";
 import { publishIncidents } from "../incidents/publish.ts";
 import { inTurn } from "../lock.ts";
 import { issueLink } from "../messages/issue.ts";
-import { act, creditLead, requireIssue } from "./act.ts";
-
-type Issue = { id: string; identifier: string };
+import { act, creditLead, type IssueRef, issueOf, requireIssue } from "./act.ts";
 
 const CHOICES = ["1 hour", "4 hours", "1 day", "3 days", "1 week"];
 const USAGE = 'Name an issue or an agent, then how long, as in "/kiki snooze ACM-7 4h". "off" ends a snooze.';
@@ -46,13 +44,7 @@ export function snoozeByName(ctx: CompanyContext, userId: string, args: string):
     }
     const agent = pickNamed("agent", name, board.agents, ({ urlKey }) => urlKey);
     const alerts = (await openAlerts(ctx)).filter(({ agentId }) => agentId === agent.id);
-    await snooze(
-      ctx,
-      userId,
-      [agent.id],
-      alerts.map(({ issueId, view }) => ({ ...view, id: issueId })),
-      until,
-    );
+    await snooze(ctx, userId, [agent.id], alerts.map(issueOf), until);
     await recordAudit(ctx, {
       actor: userId,
       action: "reaper.snoozed",
@@ -96,10 +88,10 @@ export async function snoozeTarget({ ctx, userId, value, answers }: Press<Target
   });
 }
 
-async function issuesOf(ctx: CompanyContext, target: Target): Promise<Issue[]> {
+async function issuesOf(ctx: CompanyContext, target: Target): Promise<IssueRef[]> {
   if ("incident" in target) {
     const alerts = (await openAlerts(ctx)).filter(({ incident }) => incident === target.incident);
-    return alerts.map(({ issueId, view }) => ({ id: issueId, identifier: view.identifier }));
+    return alerts.map(issueOf);
   }
   const finding = (await findWatch(ctx, target.issueId))?.finding;
   return finding ? [{ id: target.issueId, identifier: finding.identifier }] : [];
@@ -109,7 +101,7 @@ async function snooze(
   ctx: CompanyContext,
   userId: string,
   targetIds: string[],
-  issues: Issue[],
+  issues: IssueRef[],
   until: Date,
 ): Promise<void> {
   for (const targetId of targetIds) await saveSnooze(ctx, targetId, until);

@@ -5,6 +5,7 @@ import { isChat, isClosed, isPaperclipsOwn, OPEN_STATUSES } from "../../papercli
 import { oneLine } from "../../shorten.ts";
 import { plural } from "../../slack/text.ts";
 import { type Facts, isWatched } from "../facts.ts";
+import { statusWords } from "../words.ts";
 import type { Rules } from "./diagnose.ts";
 import type { History } from "./history.ts";
 
@@ -26,7 +27,7 @@ function unwatched({ issue }: Facts): NoStall | undefined {
   if (issue.hiddenAt) return because("It is hidden.");
   if (isChat(issue)) return because("It is a chat.");
   if (OPEN_STATUSES.includes(issue.status)) return because("It is not assigned to an agent.");
-  return because(`It is ${isClosed(issue.status) ? "" : "in "}${issue.status}.`);
+  return because(`It is ${statusWords(issue.status)}.`);
 }
 
 function excused(

@@ -46,9 +46,9 @@ export function nextStep(
     return { kind: "wait", why: "no_stall", until: "until" in diagnosis ? diagnosis.until : undefined };
   }
   const capped = cappedUntil(count, policy);
-  if (isNudgeable(diagnosis) && given.retryAsked && !capped) return { kind: "nudge", as: "retry" };
   if (given.paused) return { kind: "wait", why: "paused" };
   if (!isNudgeable(diagnosis)) return { kind: "tell" };
+  if (given.retryAsked && !capped) return { kind: "nudge", as: "retry" };
   if (count.escalatedAt) return inCooldown(count, count.escalatedAt, policy, now);
   if (count.last?.refusal) return { kind: "escalate", why: "refused" };
   if (!count.last && elapsed(diagnosis.since, given.seenAt ?? now) > OLD_AFTER) return { kind: "list" };

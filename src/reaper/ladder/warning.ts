@@ -14,12 +14,13 @@ import { inline, plural } from "../../slack/text.ts";
 import type { Assessment } from "../assess.ts";
 import { issueHeading } from "../messages/issue.ts";
 import { addToTimeline } from "../timeline.ts";
+import { statusWords } from "../words.ts";
 import { writeNote } from "./notes.ts";
 
 const MOST_LINES = 15;
 
 function stageWords({ facts, history }: Assessment, at: Date): string {
-  return `has been in ${facts.issue.status} for ${formatSpan(elapsed(history.stage.since, at))}`;
+  return `has been ${statusWords(facts.issue.status)} for ${formatSpan(elapsed(history.stage.since, at))}`;
 }
 
 /** Returns whether a warning was due. */

@@ -124,7 +124,7 @@ function alertBlocks(ctx: CompanyContext, { owner, topic, open }: Incident, aler
       ? `Its last signal was ${dateTime(since)}.`
       : stalledSince(view.cause, since),
     inline(view.done, 700),
-    !saidAbove && inline(view.evidence, 700),
+    !saidAbove && view.cause !== "queued" && inline(view.evidence, 700),
     topic === "unanswered" && `Kiki will ${inline(view.next)}.`,
   );
   const heading = issueHeading(ctx, view) + (owner === ALL ? ` · ${inline(view.agentName)}` : "");

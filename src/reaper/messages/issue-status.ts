@@ -5,7 +5,7 @@ import { type Block, type Content, context, section, sections } from "../../slac
 import { dateTime, inline, mention } from "../../slack/text.ts";
 import type { Assessment } from "../assess.ts";
 import { remediesFor } from "../wanted-alert.ts";
-import { sentences } from "../words.ts";
+import { capitalised, sentences, statusWords } from "../words.ts";
 import { issueButtons, issueHeading, stalledSince } from "./issue.ts";
 
 /** The buttons for an issue that is stalled, and none for another. */
@@ -30,7 +30,7 @@ export function issueStatus(ctx: CompanyContext, assessment: Assessment, timelin
       ? ` until ${dateTime(until)}`
       : ` (${dateTime(until)})`);
   const stage = [
-    `In ${inline(status)} for ${formatSpan(elapsed(history.stage.since, ctx.now()))}`,
+    `${inline(capitalised(statusWords(status)))} for ${formatSpan(elapsed(history.stage.since, ctx.now()))}`,
     assigneeAgentId && `with ${inline(finding.agentName)}`,
     count.nudges.length > 0 && `${count.nudges.length} of ${ctx.company.reaper.limit} nudges unanswered`,
   ];

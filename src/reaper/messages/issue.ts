@@ -12,7 +12,7 @@ import {
   stopButton,
   vouchButton,
 } from "../controls.ts";
-import { CAUSE_WORDS } from "../words.ts";
+import { CAUSE_WORDS, capitalised } from "../words.ts";
 
 export function issueLink(ctx: CompanyContext, identifier: string): string {
   return link(issueUrl(ctx.paperclip, identifier), identifier);
@@ -26,7 +26,7 @@ export function issueHeading(
 }
 
 export function stalledSince(cause: Cause, since: Date): string {
-  return `${CAUSE_WORDS[cause].replace(/^./, (first) => first.toUpperCase())} since ${dateTime(since)}.`;
+  return `${capitalised(CAUSE_WORDS[cause])} since ${dateTime(since)}.`;
 }
 
 export interface Remediable {

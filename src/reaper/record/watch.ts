@@ -1,10 +1,11 @@
 import { dropWatch, saveWatch } from "../../../db/reaper/watches.ts";
-import { later, MINUTE } from "../../clock.ts";
+import { DAY, elapsed, later, MINUTE } from "../../clock.ts";
 import type { ReaperPolicy } from "../../config/reaper-settings.ts";
 import type { CompanyContext } from "../../context.ts";
 import { priorityRank } from "../../paperclip/issues.ts";
 import { isLive } from "../../paperclip/runs.ts";
 import type { Assessment } from "../assess.ts";
+import { isNudgeable } from "../ladder/next-step.ts";
 
 /** A hung run can come back to life without touching its issue. */
 const RECHECK_HUNG = 5 * MINUTE;
@@ -23,13 +24,30 @@ export function nextReading(
   return new Date(Math.min(Number(diagnosis.until), Number(later(now, policy.silentAfter))));
 }
 
+/** No list shows a document, a lifted pause or an expired question, so what rests is read now and then. */
+function nextRecheck(
+  { facts, diagnosis, step, stalled, warnAt }: Assessment,
+  { silentAfter }: ReaperPolicy,
+  now: Date,
+): Date | null {
+  const isDueAnyway = diagnosis.kind === "quiet" || diagnosis.kind === "running" || step.kind === "nudge";
+  const endsWithAnEdit = step.kind === "list" || (diagnosis.kind === "excused" && !facts.paused);
+  const hangs = stalled?.cause === "hung" || stalled?.cause === "queued";
+  const wait = Math.min(
+    isDueAnyway ? Infinity : endsWithAnEdit ? DAY : silentAfter,
+    hangs ? RECHECK_HUNG : Infinity,
+    warnAt && warnAt > now ? elapsed(now, warnAt) : Infinity,
+  );
+  return Number.isFinite(wait) ? later(now, wait) : null;
+}
+
 /** `unfinished` keeps the issue due, so that a crash before Kiki's next write loses nothing. */
 export async function recordWatch(
   tx: CompanyContext,
   assessment: Assessment,
   unfinished: boolean,
 ): Promise<void> {
-  const { facts, diagnosis, step, stalled, history, count, finding, warnAt, memory } = assessment;
+  const { facts, diagnosis, step, stalled, history, count, finding, memory } = assessment;
   const { issue } = facts;
   const policy = tx.company.reaper;
   const now = tx.now();
@@ -37,31 +55,24 @@ export async function recordWatch(
   if (diagnosis.kind === "unwatched" && !awaitsCost) return dropWatch(tx, issue.id);
 
   const waiting = diagnosis.kind === "waiting" ? diagnosis : undefined;
-  const hangs = stalled?.cause === "hung" || stalled?.cause === "queued";
-  const recheck = later(now, Math.min(policy.silentAfter, hangs ? RECHECK_HUNG : Infinity));
-  const dueAt = nextReading(assessment, policy, now);
-  const nudgeDue = step.kind === "nudge";
-  // No list shows a document, a lifted pause or an expired question, so all else is looked at now and then.
-  const lookAgain =
-    diagnosis.kind === "quiet" || diagnosis.kind === "running" || nudgeDue ? undefined : recheck;
-  const rechecks = [lookAgain, warnAt && warnAt > now ? warnAt : undefined].flatMap((at) =>
-    at ? Number(at) : [],
-  );
   await saveWatch(tx, {
     issueId: issue.id,
     agentId: issue.assigneeAgentId ?? "",
     priority: priorityRank(issue.priority),
     updatedAt: issue.updatedAt,
-    dueAt: unfinished ? now : dueAt,
-    recheckAt: rechecks.length > 0 ? new Date(Math.min(...rechecks)) : null,
+    dueAt: unfinished ? now : nextReading(assessment, policy, now),
+    recheckAt: nextRecheck(assessment, policy, now),
     readAt: now,
     eager: Boolean(stalled || waiting || awaitsCost || (memory.stall && !assessment.stallEnded)),
     failedReads: null,
     cause: stalled?.cause ?? null,
     waitsOn: waiting?.on ?? null,
     since: stalled?.since ?? waiting?.since ?? null,
-    nudgeDue,
-    retryAs: assessment.retryAsked && (nudgeDue || diagnosis.kind === "quiet") ? count.nextNumber : null,
+    nudgeDue: step.kind === "nudge",
+    retryAs:
+      assessment.retryAsked && (isNudgeable(diagnosis) || diagnosis.kind === "quiet")
+        ? count.nextNumber
+        : null,
     finding,
   });
 }

@@ -1,0 +1,106 @@
+import fc from "fast-check";
+import { expect, it } from "vitest";
+import type { Database } from "../../db/database.ts";
+import { Locks } from "../../db/locks.ts";
+import { sweep } from "../../src/reaper/sweep.ts";
+import { timelines } from "./timeline.ts";
+
+const timeline = await timelines();
+const LIMIT = 2;
+
+const event = fc.oneof(
+  { weight: 5, arbitrary: fc.constant({ kind: "sweep" }) },
+  {
+    weight: 2,
+    arbitrary: fc.record({
+      kind: fc.constant("write_fault"),
+      fault: fc.constantFrom("not_sent", "lost_reply"),
+    }),
+  },
+  { weight: 5, arbitrary: fc.record({ kind: fc.constantFrom("failed_save", "killed"), at: fc.nat(7) }) },
+  { weight: 2, arbitrary: fc.constant({ kind: "replicas" }) },
+  { weight: 1, arbitrary: fc.constant({ kind: "empty_database" }) },
+  { weight: 1, arbitrary: fc.constant({ kind: "progress" }) },
+  {
+    weight: 1,
+    arbitrary: fc.record({
+      kind: fc.constant("move"),
+      status: fc.constantFrom("backlog", "done", "cancelled"),
+    }),
+  },
+);
+
+/** Fails the save of that number and, for a killed process, every one after it. */
+function failing(db: Database, at: number, killed: boolean): Database {
+  let saves = 0;
+  return new Proxy(db, {
+    get(target, name) {
+      if (!["insert", "update", "delete", "transaction"].includes(String(name)))
+        return target[name]?.bind?.(target) ?? target[name];
+      return (...args) => {
+        if (killed ? saves++ >= at : saves++ === at) throw new Error("The database is gone");
+        return target[name](...args);
+      };
+    },
+  });
+}
+
+it("keeps the limit, escalates each stall once and writes to no closed issue, whatever fails", {
+  timeout: 240_000,
+}, async () => {
+  let escalations = 0;
+  const property = fc.asyncProperty(
+    fc.array(event, { minLength: 6, maxLength: 14 }),
+    fc.constantFrom("nothing", "ok"),
+    async (events, answer) => {
+      const t = await timeline({ limit: LIMIT, cooldown: "30d", stageWarnAfter: "2h" });
+      const issue = t.board.addIssue(t.board.addAgent({ answer }));
+      const seen = { nudges: 0, dms: 0 };
+      let progressed = false;
+
+      async function checkStall(expectEscalated: boolean) {
+        await t.deliver();
+        const [nudges, dms] = [t.asked(issue).length, t.leads.map((lead) => lead.dms().length)];
+        expect(nudges - seen.nudges).toBeLessThanOrEqual(LIMIT);
+        expect(dms[0]).toBe(dms[1]);
+        expect(dms[0] - seen.dms).toBeLessThanOrEqual(1);
+        if (expectEscalated) expect(dms[0] - seen.dms).toBe(1);
+        escalations += dms[0] - seen.dms;
+        Object.assign(seen, { nudges, dms: dms[0] });
+      }
+
+      for (const { kind, fault, at, status } of events as Record<string, never>[]) {
+        if (kind === "progress" && !progressed) {
+          await t.after("1s");
+          await checkStall(false);
+          t.board.comment(issue, "I have fixed the build");
+          await t.after("1s");
+          progressed = true;
+        }
+        if (kind === "move") t.board.edit(issue, { status });
+        if (kind === "empty_database") await t.loseDatabase();
+        const faults = [fault];
+        t.board.nextFault = () => faults.pop();
+        t.skip("31m");
+        const db = at === undefined ? t.ctx.db : failing(t.ctx.db, at, kind === "killed");
+        // Replicas whose locks a database restart has dropped.
+        const processes = Array.from({ length: kind === "replicas" ? 2 : 1 }, () => ({
+          ...t.ctx,
+          db,
+          locks: new Locks(),
+        }));
+        await Promise.allSettled(processes.map((ctx) => sweep(ctx)));
+        await t.deliver();
+      }
+      t.board.nextFault = () => undefined;
+      await t.after("31m", LIMIT + 2);
+      await checkStall(issue.status === "in_progress");
+
+      expect(t.board.writes.filter(({ readAs }) => readAs !== "in_progress")).toEqual([]);
+      expect(issue.runs).toHaveLength(t.asked(issue).length);
+      expect(issue.notes?.body.match(/Warning/g)?.length ?? 0).toBeLessThanOrEqual(1);
+    },
+  );
+  await fc.assert(property, { seed: 7, numRuns: Number(process.env.KIKI_PROPERTY_RUNS ?? 30) });
+  expect(escalations).toBeGreaterThan(10);
+});

@@ -1,0 +1,208 @@
+import { describe, expect, it } from "vitest";
+import { stalledAmong } from "../../db/reaper/watches.ts";
+import { messages } from "../../db/schema/messages.ts";
+import { retryIssue } from "../../src/reaper/actions/retry.ts";
+import { stallFigures } from "../../src/reaper/figures.ts";
+import { adoptMessages } from "../../src/slack/adopt-messages.ts";
+import { buttonsOf, referencesOf, shownText } from "../sandbox/slack/index.ts";
+import { span, timelines } from "./timeline.ts";
+
+const timeline = await timelines();
+const THREE = ["nudge", "nudge", "nudge"];
+
+async function stalled(reaper = {}, agentFields = {}) {
+  const t = await timeline(reaper);
+  const agent = t.board.addAgent({ name: "Builder", ...agentFields });
+  const issue = t.board.addIssue(agent);
+  await t.after("1s");
+  return { ...t, agent, issue };
+}
+
+describe("the ladder", () => {
+  it("nudges silentAfter apart, escalates once, then probes and reminds after cooldowns that double", async () => {
+    const t = await stalled({ stageWarnAfter: "30d" }, { answer: "ok" });
+    await t.after("29m");
+    expect(t.asked(t.issue)).toEqual([]);
+    await t.after("1m");
+    await t.after("29m");
+    expect(t.asked(t.issue)).toEqual(["nudge"]);
+    expect((await stalledAmong(t.ctx, [t.issue.id])).get(t.issue.id)?.cause).toBe("silent");
+    await t.after("31m", 2);
+    expect(t.asked(t.issue)).toEqual(THREE);
+    expect(await t.dms()).toEqual([]);
+
+    await t.after("31m");
+    await t.deliver();
+    const [dm] = t.leads[0].dms();
+    expect(shownText(dm)).toContain("Kiki asked Builder 3 times; each run ended without progress.");
+    expect(buttonsOf(dm)).toEqual(["Retry", "Reassign…", "Snooze…", "Open in Paperclip"]);
+    expect(t.issue.notes.body).toContain("No progress after 3 nudges");
+
+    const after = async (text: string) => {
+      await t.after(text);
+      await t.deliver();
+      return [t.asked(t.issue).length - 3, t.slack.thread(dm).length];
+    };
+    expect(await after("5h 59m")).toEqual([0, 0]);
+    expect(await after("2m")).toEqual([1, 0]);
+    expect(await after("35m")).toEqual([1, 1]);
+    expect(await after("11h")).toEqual([1, 1]);
+    expect(await after("1h 5m")).toEqual([2, 2]);
+    expect(t.leads.map((lead) => lead.dms().length)).toEqual([1, 1]);
+
+    t.board.run(t.issue, "finish", { invocationSource: "timer" });
+    await after("1m");
+    for (const lead of t.leads) expect(shownText(lead.dms()[0])).toContain("Recovered: it is done.");
+    expect(await stalledAmong(t.ctx, [t.issue.id])).toEqual(new Map());
+    expect(await stallFigures(t.ctx, { from: new Date(0), to: t.ctx.now() })).toMatchObject({
+      ...{ stalls: 1, recoveredAlone: 1, escalated: 1, completed: 1, stillOpen: 0 },
+      ...{ nudges: 5, runs: 5, costUsd: 2.5, byCause: [{ cause: "silent", count: 1 }] },
+    });
+  });
+
+  it("starts afresh on a person's comment, even one that begins with Kiki's name", async () => {
+    const t = await stalled();
+    await t.after("31m", 2);
+    t.board.comment(t.issue, "Kiki: please leave this one to me");
+    await t.after("31m", 3);
+    expect(t.asked(t.issue)).toHaveLength(5);
+    expect(await t.dms()).toEqual([]);
+  });
+
+  it("stops at twice the limit in a day when every nudge buys a little progress, and tells the leads", async () => {
+    const t = await stalled({}, { answer: "document" });
+    await t.after("31m", 12);
+    expect(t.asked(t.issue)).toHaveLength(6);
+    expect(await t.dms()).toMatchObject([
+      { open: true, text: expect.stringContaining("6 nudges within a day") },
+    ]);
+    expect(JSON.stringify(await retryIssue(t.ctx, t.leads[0].id, "ACM-1"))).toContain("Not retried");
+    expect(t.asked(t.issue)).toHaveLength(6);
+  });
+
+  it("starts afresh on a retry, and escalates again in a new DM", async () => {
+    const t = await stalled();
+    await t.after("31m", 4);
+    await t.deliver();
+    expect(await retryIssue(t.ctx, t.leads[1].id, "ACM-1")).toContain("saw a new run");
+    await t.after("31m", 3);
+    expect(t.asked(t.issue)).toEqual([...THREE, "retry", "nudge", "nudge"]);
+    expect(await t.dms()).toMatchObject([
+      { open: false, text: expect.stringContaining(`<@${t.leads[1].id}> asked for a retry`) },
+      { open: true },
+    ]);
+  });
+
+  it("hands over once, gives the manager a count of its own, and goes no higher", async () => {
+    const t = await stalled();
+    const manager = t.board.addAgent({ name: "Manager", reportsTo: t.board.addAgent().id });
+    t.agent.reportsTo = manager.id;
+    await t.after("31m", 4);
+    expect(await t.dms()).toMatchObject([
+      { open: true, text: expect.stringMatching(/asked Builder 3 times.*handed it to its manager, Manager/) },
+    ]);
+    await t.deliver();
+    await t.after("31m", 5);
+    expect(t.asked(t.issue)).toEqual([...THREE, "handover", ...THREE]);
+    expect(t.issue.assigneeAgentId).toBe(manager.id);
+    expect(await t.dms()).toMatchObject([
+      { open: false },
+      { open: true, text: expect.stringContaining("Manager is stuck") },
+    ]);
+  });
+
+  it.for([
+    ["twice a day to one manager", { agents: 1, issues: 4 }, 2],
+    ["not when several agents fail together", { agents: 3, issues: 1 }, 0],
+    ["not to a paused manager", { agents: 1, issues: 1, status: "paused" }, 0],
+    ["not if turned off", { agents: 1, issues: 1, reassignToLead: false }, 0],
+  ] as const)("hands over %s", async ([, { agents, issues, status = "idle", ...reaper }, expected]) => {
+    const t = await timeline({ limit: 1, ...reaper });
+    const manager = t.board.addAgent({ status, answer: "finish" });
+    for (let a = 0; a < agents; a++) {
+      const agent = t.board.addAgent({ reportsTo: manager.id });
+      for (let i = 0; i < issues; i++) t.board.addIssue(agent, { age: span("1h") });
+    }
+    await t.after("1m", 4);
+    await t.after("31m", 2);
+    expect(t.board.issues.filter(({ notes }) => notes)).toHaveLength(agents * issues);
+    expect(t.board.issues.filter(({ assigneeAgentId }) => assigneeAgentId === manager.id)).toHaveLength(
+      expected,
+    );
+  });
+
+  it("moves back to todo, and does not take that for a person's progress, even without its database", async () => {
+    const t = await stalled({ resetToTodo: true });
+    await t.after("31m", 5);
+    expect(t.issue.status).toBe("todo");
+    await t.loseDatabase();
+    await t.after("31m", 3);
+    expect(t.asked(t.issue)).toEqual(THREE);
+    expect(await t.dms()).toMatchObject([{ open: true }]);
+  });
+
+  it.for([
+    ["not_sent", 3, 3],
+    ["never_arrived", 2, 2],
+    ["lost_reply", 3, 3],
+  ] as const)("counts a first attempt that was %s rightly", async ([fault, comments, runs]) => {
+    const t = await stalled();
+    const faults = [fault];
+    t.board.nextFault = () => faults.pop();
+    await t.after("31m", 7);
+    expect([t.asked(t.issue).length, t.issue.runs.length, (await t.dms()).length]).toEqual([
+      comments,
+      runs,
+      1,
+    ]);
+  });
+
+  it("escalates a refused nudge at once, with the reason", async () => {
+    const t = await stalled();
+    t.board.nextFault = () => "refused";
+    await t.after("31m");
+    expect(await t.dms()).toMatchObject([
+      { text: expect.stringContaining("Paperclip refused Kiki's request: “refused”") },
+    ]);
+  });
+
+  it("keeps the count and sends no second escalation on an empty database", async () => {
+    const t = await stalled();
+    await t.after("31m", 2);
+    await t.loseDatabase();
+    await t.after("31m", 2);
+    await t.deliver();
+    await t.loseDatabase(messages);
+    await adoptMessages(t.ctx);
+    await t.after("31m", 3);
+    await t.deliver();
+    expect(t.asked(t.issue)).toEqual(THREE);
+    expect(t.leads.map((lead) => lead.dms().length)).toEqual([1, 1]);
+    expect(buttonsOf(t.leads[0].dms()[0])).toContain("Retry");
+  });
+
+  it("warns once about an old stage, by its true age, and that is no signal", async () => {
+    const t = await timeline();
+    const issue = t.board.addIssue(t.board.addAgent(), {
+      age: span("3d"),
+      title: "<!channel> <https://example.test|click>",
+    });
+    t.board.comment(issue, "How is it going?");
+    await t.after("20m");
+    await t.deliver();
+    await t.loseDatabase();
+    await t.after("11m");
+    await t.deliver();
+    const [warning, ...others] = t.channel.messages();
+    expect(shownText(warning)).toContain(
+      "<!channel> <https://example.test|click> has been in progress for 3 d",
+    );
+    expect(referencesOf(warning)).toEqual(["http://paperclip.test/ACM/issues/ACM-1"]);
+    expect([others, issue.notes.body.match(/Warning/g), issue.status]).toEqual([
+      [],
+      ["Warning"],
+      "in_progress",
+    ]);
+    expect(t.asked(issue)).toEqual(["nudge"]);
+  });
+});

@@ -1,0 +1,69 @@
+import { and, eq, type Table } from "drizzle-orm";
+import { afterAll } from "vitest";
+import { companyState } from "../../db/schema/company-state.ts";
+import { messages } from "../../db/schema/messages.ts";
+import { alerts, attempts, marks, stalls, watches } from "../../db/schema/reaper.ts";
+import { readDuration } from "../../src/config/fields.ts";
+import { sweep } from "../../src/reaper/sweep.ts";
+import { startSlack } from "../sandbox/slack/index.ts";
+import { testContext } from "../support/context.ts";
+import { openTestStore } from "../support/database.ts";
+import { ModelPaperclip } from "./model.ts";
+
+export const span = (text: string) => readDuration(text) as number;
+
+/** Call once per file. Each `timeline()` is a company of its own on the model, with a clock that only the test moves. */
+export async function timelines() {
+  const [store, slack] = await Promise.all([openTestStore(), startSlack()]);
+  afterAll(() => Promise.all([store.close(), slack.stop()]));
+
+  return async function timeline(reaper = {}) {
+    const leads = [slack.addUser(), slack.addUser()];
+    const channel = slack.addChannel({ name: `ops-${leads[0].id.toLowerCase()}`, members: leads });
+    const settings = { channel: channel.id, leads: leads.map(({ id }) => id), reaper };
+    const { ctx, deliver, logs } = await testContext({ store, slack, settings });
+    let time = Date.now();
+    const board = new ModelPaperclip(ctx.log, ctx.company.id, () => new Date(++time));
+    Object.assign(ctx, { paperclip: board, now: () => new Date(++time) });
+    const own = (table) => eq(table.companyId, ctx.company.id);
+
+    return {
+      ctx,
+      board,
+      leads,
+      channel,
+      slack,
+      logs,
+      deliver,
+      skip: (text: string) => void (time += span(text)),
+      /** Sweeps `times` times, each that long after the last. */
+      async after(text: string, times = 1) {
+        for (let n = 0; n < times; n++) {
+          time += span(text);
+          await sweep(ctx);
+        }
+      },
+      /** The kinds of Kiki's comments on an issue. */
+      asked: (issue) =>
+        issue.comments.flatMap(({ body }) => /`kiki:(\w+):\d+`$/.exec(body)?.[1] ?? []) as string[],
+      /** What is saved for the first lead, as plain JSON, without waiting for Slack's pace. */
+      async dms() {
+        const rows = await store.db
+          .select()
+          .from(messages)
+          .where(and(own(messages), eq(messages.userId, leads[0].id)))
+          .orderBy(messages.position);
+        return rows.map(({ key, content }) => ({
+          key,
+          open: content.payload?.open,
+          text: JSON.stringify(content),
+        }));
+      },
+      /** Kiki's messages stay, unless asked for too: the start finds those again in Slack. */
+      async loseDatabase(...also: Table[]) {
+        for (const table of [alerts, attempts, marks, stalls, watches, companyState, ...also])
+          await store.db.delete(table).where(own(table));
+      },
+    };
+  };
+}
