@@ -196,6 +196,7 @@ CREATE TABLE "kiki"."stalls" (
 CREATE TABLE "kiki"."watches" (
 	"company_id" text NOT NULL,
 	"issue_id" text NOT NULL,
+	"identifier" text NOT NULL,
 	"agent_id" text NOT NULL,
 	"priority" integer NOT NULL,
 	"updated_at" timestamp (3) with time zone NOT NULL,
@@ -204,6 +205,8 @@ CREATE TABLE "kiki"."watches" (
 	"read_at" timestamp (3) with time zone,
 	"eager" boolean,
 	"failed_reads" integer,
+	"failure" text,
+	"lost_attempts" integer,
 	"cause" text,
 	"waits_on" text,
 	"since" timestamp (3) with time zone,
