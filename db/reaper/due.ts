@@ -6,7 +6,7 @@ import type { Watch } from "./watches.ts";
 
 export type ListedWatch = Pick<
   Watch,
-  "issueId" | "agentId" | "priority" | "updatedAt" | "dueAt" | "recheckAt"
+  "issueId" | "identifier" | "agentId" | "priority" | "updatedAt" | "dueAt" | "recheckAt"
 >;
 
 /** A change never postpones a reading: an issue in a loop changes all the time. */

@@ -1,4 +1,4 @@
-import { asc, count, eq, inArray, isNotNull, isNull, lte, or, sql } from "drizzle-orm";
+import { asc, count, eq, gte, inArray, isNotNull, isNull, lte, or, sql } from "drizzle-orm";
 import type { CompanyScope } from "../database.ts";
 import { type Cause, watches } from "../schema/reaper.ts";
 import { ofCompany, ofIssue } from "./rows.ts";
@@ -13,7 +13,10 @@ export async function findWatch(scope: CompanyScope, issueId: string): Promise<W
   return watch;
 }
 
-export async function saveWatch(scope: CompanyScope, watch: Omit<Watch, "companyId">): Promise<void> {
+export async function saveWatch(
+  scope: CompanyScope,
+  watch: Omit<Watch, "companyId" | "lostAttempts">,
+): Promise<void> {
   await scope.db
     .insert(watches)
     .values({ ...watch, companyId: scope.company.id })
@@ -122,4 +125,12 @@ export function countUnread(scope: CompanyScope, now: Date): Promise<number> {
     watches,
     ofCompany(scope, watches, isNull(watches.finding), lte(watches.dueAt, now)),
   );
+}
+
+export function watchesFailing(scope: CompanyScope, times: number): Promise<Watch[]> {
+  return scope.db
+    .select()
+    .from(watches)
+    .where(ofCompany(scope, watches, gte(watches.failedReads, times)))
+    .orderBy(asc(watches.issueId));
 }

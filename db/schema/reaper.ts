@@ -47,6 +47,7 @@ export const watches = kiki.table(
   {
     companyId: text().notNull(),
     issueId: text().notNull(),
+    identifier: text().notNull(),
     agentId: text().notNull(),
     priority: integer().notNull(),
     /** Paperclip's, which tells a changed issue from one that is merely listed again. */
@@ -59,7 +60,11 @@ export const watches = kiki.table(
     readAt: instant(),
     /** Any change is read at once. */
     eager: boolean(),
+    /** In a row, with the last one's reason. */
     failedReads: integer(),
+    failure: text(),
+    /** Attempts in a row that did not arrive, though Paperclip was up. */
+    lostAttempts: integer(),
     cause: text().$type<Cause>(),
     waitsOn: text().$type<WaitsOn>(),
     since: instant(),

@@ -2,6 +2,7 @@ import { nudgesIn, type Period, stallsSeenIn } from "../../db/reaper/history.ts"
 import type { Cause } from "../../db/schema/reaper.ts";
 import { elapsed, formatSpan } from "../clock.ts";
 import type { CompanyContext } from "../context.ts";
+import { median } from "../median.ts";
 import { type Block, fields, section } from "../slack/blocks.ts";
 import { plural } from "../slack/text.ts";
 import { CAUSE_WORDS, dollars } from "./words.ts";
@@ -48,12 +49,6 @@ export async function stallFigures(ctx: CompanyContext, period: Period): Promise
     runs: nudges.reduce((sum, { runs }) => sum + runs, 0),
     costUsd: nudges.reduce((sum, { costUsd }) => sum + costUsd, 0),
   };
-}
-
-function median(values: number[]): number | undefined {
-  const sorted = values.toSorted((a, b) => a - b);
-  const [low, high] = [sorted[Math.floor((sorted.length - 1) / 2)], sorted[Math.floor(sorted.length / 2)]];
-  return low === undefined || high === undefined ? undefined : (low + high) / 2;
 }
 
 export function stallSection(figures: StallFigures): Block[] {

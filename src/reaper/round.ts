@@ -3,7 +3,9 @@ import { pendingAttempts } from "../../db/reaper/attempts.ts";
 import { findWatch, updateWatch } from "../../db/reaper/watches.ts";
 import { elapsed, later, SECOND } from "../clock.ts";
 import type { CompanyContext } from "../context.ts";
+import { errorText } from "../errors.ts";
 import { PaperclipError } from "../paperclip/error.ts";
+import { oneLine } from "../shorten.ts";
 import type { Assessment } from "./assess.ts";
 import { type Board, readBoard } from "./facts.ts";
 import { makeAttempt } from "./ladder/attempt.ts";
@@ -28,8 +30,8 @@ export class Round {
 
   async settlePending(): Promise<void> {
     for (const attempt of await pendingAttempts(this.ctx)) {
-      const isRecent = elapsed(attempt.at, this.ctx.now()) < FRESH_FOR;
-      await this.each([attempt.issueId], () => settleAttempt(this.ctx, attempt, isRecent));
+      // A comment that has only just arrived needs time for its run, however old the attempt.
+      await this.each([attempt.issueId], () => settleAttempt(this.ctx, attempt, true));
     }
   }
 
@@ -77,6 +79,12 @@ export class Round {
     ctx.log.warn({ err, issueId }, "An issue could not be tended, and will be tried again");
     const failures = (await findWatch(ctx, issueId))?.failedReads ?? 0;
     const dueAt = later(ctx.now(), Math.min(silentAfter, every * (2 ** failures - 1)));
-    await updateWatch(ctx, issueId, { dueAt, recheckAt: null, nudgeDue: false, failedReads: failures + 1 });
+    await updateWatch(ctx, issueId, {
+      dueAt,
+      recheckAt: null,
+      nudgeDue: false,
+      failedReads: failures + 1,
+      failure: oneLine(errorText(err), 200),
+    });
   }
 }

@@ -13,6 +13,7 @@ import { readOutage } from "./outage.ts";
 import { stalledLine, stalledNow, waitingLine, waitingOnYou } from "./overview.ts";
 import { describePause, readPause } from "./pause.ts";
 import { hasSynced } from "./sync.ts";
+import { unreadableLines } from "./unreadable.ts";
 
 const TIMELINE_ENTRIES = 30;
 
@@ -55,6 +56,7 @@ export async function statusOfCompany(ctx: CompanyContext): Promise<Reply> {
     pause && describePause(pause),
     unread > 0 && `${plural(unread, "issue is", "issues are")} due and not read yet, so there may be more.`,
     snoozes > 0 && `${plural(snoozes, "snooze is", "snoozes are")} running.`,
+    ...(await unreadableLines(ctx)),
     stalled.length > 0 && "*Stalled*",
     ...stalled.map((stall) => `${stalledLine(ctx, stall)}. Kiki will ${inline(stall.next)}.`),
     waiting.length > 0 && "*Waiting on you*",

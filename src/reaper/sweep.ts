@@ -10,6 +10,7 @@ import { inTurn } from "./lock.ts";
 import { noteReachable, noteUnreachable } from "./outage.ts";
 import { Round } from "./round.ts";
 import { syncWatches } from "./sync.ts";
+import { tellOfUnreadable } from "./unreadable.ts";
 
 /** Issues whose details one sweep reads, at about ten requests each. */
 const READ_BUDGET = 40;
@@ -35,5 +36,6 @@ export function sweep(ctx: CompanyContext, signal?: AbortSignal): Promise<void> 
 
     await postWarnings(ctx);
     await publishIncidents(ctx);
+    await tellOfUnreadable(ctx);
   });
 }

@@ -116,6 +116,7 @@ function watchOf(
   ];
   return {
     issueId,
+    identifier: issue.identifier,
     agentId,
     priority: priorityRank(issue.priority),
     updatedAt,

@@ -45,8 +45,9 @@ export function record(ctx: CompanyContext, assessment: Assessment): Promise<boo
     await recordStall(tx, assessment);
     await recordAlert(tx, assessment);
     const warned = await recordWarning(tx, assessment);
+    const mayWrite = !memory.paused && !memory.attempts.some(({ pending }) => pending);
     const unfinished =
-      !memory.paused && (warned || step.kind === "escalate" || memory.marks.some(({ pending }) => pending));
+      mayWrite && (warned || step.kind === "escalate" || memory.marks.some(({ pending }) => pending));
     await recordWatch(tx, assessment, unfinished);
     return unfinished;
   });
@@ -56,7 +57,7 @@ function forgetDeleted(ctx: CompanyContext, issueId: string): Promise<void> {
   const words = "No longer watched. It was deleted.";
   return inTransaction(ctx, async (tx) => {
     const watch = await findWatch(tx, issueId);
-    if (watch?.cause && watch.finding) await addToTimeline(tx, watch.finding.identifier, "withdrawn", words);
+    if (watch?.cause) await addToTimeline(tx, watch.identifier, "withdrawn", words);
     await updateOpenStall(tx, issueId, { ending: "withdrawn", endedAt: tx.now() });
     await closeAlert(tx, issueId, words, tx.now());
     await dropWatch(tx, issueId);

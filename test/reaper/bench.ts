@@ -6,7 +6,7 @@ import type { AgentOptions } from "../sandbox/paperclip/agent.ts";
 import { type Company, createCompany } from "../sandbox/paperclip/company.ts";
 import type { PaperclipAddress } from "../sandbox/paperclip/server.ts";
 import { startProxy } from "../sandbox/proxy.ts";
-import { startSlack } from "../sandbox/slack/index.ts";
+import { type Message, type Person, startSlack } from "../sandbox/slack/index.ts";
 import { testContext } from "../support/context.ts";
 
 export async function kikiComments(company: Company, issue: { id: string }) {
@@ -54,18 +54,25 @@ export async function realBench(t: TestContext, paperclip: PaperclipAddress, sto
       };
       return eventually(check, { timeout: 200_000, interval: 700, what: String(reached) });
     },
-    /** An agent with an issue on which its first run, and Paperclip's follow-up, have ended. */
+    /** An agent with an issue on which its first run has ended. */
     async assign(options: AgentOptions = {}, fields = {}) {
       const agent = await company.createAgent(options);
       const issue = await company.createIssue({ assigneeAgentId: agent.id, ...fields });
       await eventually(
         async () => {
           const runs = await company.runs(issue.id);
-          return runs.length >= 2 && runs.every(({ finishedAt }) => finishedAt);
+          return runs.length > 0 && runs.every(({ finishedAt }) => finishedAt);
         },
         { timeout: 150_000, interval: 500 },
       );
       return { agent, issue };
     },
   };
+}
+
+/** Throws if there is none yet. */
+export function firstDm(person: Person): Message {
+  const [dm] = person.dms();
+  if (!dm) throw new Error("No DM has come");
+  return dm;
 }

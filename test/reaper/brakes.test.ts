@@ -23,7 +23,7 @@ describe("the brakes", { timeout: 240_000 }, () => {
       ["2h", "low"],
       ["1h", "high"],
       ["3h", "low"],
-    ])
+    ] as const)
       t.board.addIssue(agent, { age: span(age), priority });
     const done = async () => {
       await t.after("1m");
@@ -154,6 +154,17 @@ describe("a sweep", () => {
     await t.after("1m");
     expect(t.asked(broken)).toEqual(["nudge"]);
     expect(await statusOfCompany(t.ctx)).toContain("3 issues watched, 2 stalled");
+  });
+
+  it("tells the leads once of an issue that stays unreadable", async () => {
+    const t = await crowded(1, 1, "1h");
+    t.board.readFails = (path) => path.endsWith("/runs");
+    await t.after("31m", 7);
+    await t.deliver();
+    expect(await statusOfCompany(t.ctx)).toMatch(/keeps failing to read 1 issue.*ACM-1.*500/s);
+    t.board.readFails = () => false;
+    await t.after("31m");
+    expect(await t.dms()).toMatchObject([{ text: expect.stringContaining("now can again") }]);
   });
 
   it("notices an agent that is terminated, though it is no longer listed and its issue did not change", async () => {

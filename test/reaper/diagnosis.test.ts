@@ -5,13 +5,21 @@ import { reaperSettings } from "../../src/config/reaper-settings.ts";
 import { createLog } from "../../src/log.ts";
 import { assess } from "../../src/reaper/assess.ts";
 import { type Facts, readBoard, readFacts } from "../../src/reaper/facts.ts";
+import type { Json } from "../sandbox/paperclip/request.ts";
 import { ModelPaperclip } from "./model.ts";
 
 const policy = reaperSettings.parse({});
 const log = createLog({ level: "error", secrets: [] });
 
+type Stage = (
+  scene: { board: ModelPaperclip; now: Date } & Record<
+    "agent" | "issue" | "pending" | "nudge" | "park" | "live" | "wait",
+    Json
+  >,
+) => unknown;
+
 /** Stages an issue, and assesses it two hours later. */
-async function staged(stage) {
+async function staged(stage: Stage) {
   let time = Date.parse("2026-03-02T09:00Z");
   const board = new ModelPaperclip(log, "acme", () => new Date(++time));
   const agent = board.addAgent();
@@ -25,7 +33,7 @@ async function staged(stage) {
   };
   const live = (fields = {}, on = issue) =>
     board.run(on, "nothing", { status: "running", finishedAt: null, ...fields });
-  stage({ board, agent, issue, now, pending, nudge, park, live, wait: (ms) => (time += ms) });
+  stage({ board, agent, issue, now, pending, nudge, park, live, wait: (ms: number) => (time += ms) });
   const facts = await readFacts(board, await readBoard(board, "acme"), issue.id, {
     now,
     hungAfter: policy.hungAfter,
@@ -33,11 +41,11 @@ async function staged(stage) {
   return assess(facts as Facts, { attempts: [], marks: [] }, policy, now);
 }
 
-const repeat = (times: number, act) => Array.from({ length: times }, act);
+const repeat = (times: number, act: (_: unknown, n: number) => unknown) => Array.from({ length: times }, act);
 const hold = { executionBlocker: { recoveryActionId: "action", runId: "run" } };
 
 // biome-ignore format: one case to a line
-const CAUSES = [
+const CAUSES: [string, Stage, string][] = [
   ["nothing at all", () => {}, "silent"],
   ["the backlog", ({ issue }) => (issue.status = "backlog"), "unwatched"],
   ["a chat", ({ issue }) => (issue.originKind = "chat_channel"), "unwatched"],
@@ -68,10 +76,10 @@ const CAUSES = [
   ["20 with a document among them", ({ board, issue }) => repeat(20, (_, n) => board.run(issue, n === 9 ? "document" : "ok")), "silent"],
   ["20 that nudges caused", ({ board, issue, nudge }) => repeat(20, (_, n) => board.run(issue, "ok", { wakeCommentId: nudge(n + 1) })), "silent"],
   ["a loop that one nudge set off", ({ board, issue, nudge }) => { nudge(); repeat(30, () => board.run(issue, "ok")); }, "looping"],
-] as const;
+];
 
 // biome-ignore format: one case to a line
-const AFTER_A_NUDGE = [
+const AFTER_A_NUDGE: [string, Stage, boolean][] = [
   ["OK in the nudge's run", ({ board, issue }) => board.run(issue, "ok"), false],
   ["OK in Paperclip's follow-up", ({ board, issue }) => repeat(3, () => board.run(issue, "ok")), false],
   ["OK in a run of the wake fallback", ({ board, issue }) => board.run(issue, "ok", { invocationSource: "on_demand" }), false],
@@ -86,7 +94,7 @@ const AFTER_A_NUDGE = [
   ["an attachment", ({ board, issue }) => board.record(issue, "attachment_added", {}, "run"), true],
   ["a child issue", ({ board, agent, issue }) => board.addIssue(agent, { parentId: issue.id, status: "backlog", createdByAgentId: agent.id }), true],
   ["a person's edit", ({ board, issue }) => board.edit(issue, { priority: "high" }), true],
-] as const;
+];
 
 describe("the diagnosis", () => {
   it.for(CAUSES)("of %s", async ([, stage, expected]) => {

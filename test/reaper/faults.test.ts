@@ -3,6 +3,7 @@ import { expect, it } from "vitest";
 import type { Database } from "../../db/database.ts";
 import { Locks } from "../../db/locks.ts";
 import { sweep } from "../../src/reaper/sweep.ts";
+import type { Json } from "../sandbox/paperclip/request.ts";
 import { timelines } from "./timeline.ts";
 
 const timeline = await timelines();
@@ -14,7 +15,7 @@ const event = fc.oneof(
     weight: 2,
     arbitrary: fc.record({
       kind: fc.constant("write_fault"),
-      fault: fc.constantFrom("not_sent", "lost_reply"),
+      fault: fc.constantFrom("not_sent", "lost_reply", "never_arrived"),
     }),
   },
   { weight: 5, arbitrary: fc.record({ kind: fc.constantFrom("failed_save", "killed"), at: fc.nat(7) }) },
@@ -34,10 +35,10 @@ const event = fc.oneof(
 function failing(db: Database, at: number, killed: boolean): Database {
   let saves = 0;
   return new Proxy(db, {
-    get(target, name) {
+    get(target: Json, name) {
       if (!["insert", "update", "delete", "transaction"].includes(String(name)))
         return target[name]?.bind?.(target) ?? target[name];
-      return (...args) => {
+      return (...args: unknown[]) => {
         if (killed ? saves++ >= at : saves++ === at) throw new Error("The database is gone");
         return target[name](...args);
       };
@@ -60,16 +61,17 @@ it("keeps the limit, escalates each stall once and writes to no closed issue, wh
 
       async function checkStall(expectEscalated: boolean) {
         await t.deliver();
-        const [nudges, dms] = [t.asked(issue).length, t.leads.map((lead) => lead.dms().length)];
+        const nudges = t.asked(issue).length;
+        const dms = t.leads[0].dms().length;
         expect(nudges - seen.nudges).toBeLessThanOrEqual(LIMIT);
-        expect(dms[0]).toBe(dms[1]);
-        expect(dms[0] - seen.dms).toBeLessThanOrEqual(1);
-        if (expectEscalated) expect(dms[0] - seen.dms).toBe(1);
-        escalations += dms[0] - seen.dms;
-        Object.assign(seen, { nudges, dms: dms[0] });
+        expect(t.leads[1].dms()).toHaveLength(dms);
+        expect(dms - seen.dms).toBeLessThanOrEqual(1);
+        if (expectEscalated) expect(dms - seen.dms).toBe(1);
+        escalations += dms - seen.dms;
+        Object.assign(seen, { nudges, dms });
       }
 
-      for (const { kind, fault, at, status } of events as Record<string, never>[]) {
+      for (const { kind, fault, at, status } of events as Json[]) {
         if (kind === "progress" && !progressed) {
           await t.after("1s");
           await checkStall(false);

@@ -4,7 +4,8 @@ import { messages } from "../../db/schema/messages.ts";
 import { retryIssue } from "../../src/reaper/actions/retry.ts";
 import { stallFigures } from "../../src/reaper/figures.ts";
 import { adoptMessages } from "../../src/slack/adopt-messages.ts";
-import { buttonsOf, referencesOf, shownText } from "../sandbox/slack/index.ts";
+import { buttonsOf, type Message, referencesOf, shownText } from "../sandbox/slack/index.ts";
+import { firstDm } from "./bench.ts";
 import { span, timelines } from "./timeline.ts";
 
 const timeline = await timelines();
@@ -33,7 +34,7 @@ describe("the ladder", () => {
 
     await t.after("31m");
     await t.deliver();
-    const [dm] = t.leads[0].dms();
+    const dm = firstDm(t.leads[0]);
     expect(shownText(dm)).toContain("Kiki asked Builder 3 times; each run ended without progress.");
     expect(buttonsOf(dm)).toEqual(["Retry", "Reassign…", "Snooze…", "Open in Paperclip"]);
     expect(t.issue.notes.body).toContain("No progress after 3 nudges");
@@ -52,7 +53,7 @@ describe("the ladder", () => {
 
     t.board.run(t.issue, "finish", { invocationSource: "timer" });
     await after("1m");
-    for (const lead of t.leads) expect(shownText(lead.dms()[0])).toContain("Recovered: it is done.");
+    for (const lead of t.leads) expect(shownText(firstDm(lead))).toContain("Recovered: it is done.");
     expect(await stalledAmong(t.ctx, [t.issue.id])).toEqual(new Map());
     expect(await stallFigures(t.ctx, { from: new Date(0), to: t.ctx.now() })).toMatchObject({
       ...{ stalls: 1, recoveredAlone: 1, escalated: 1, completed: 1, stillOpen: 0 },
@@ -112,11 +113,11 @@ describe("the ladder", () => {
   });
 
   it.for([
-    ["twice a day to one manager", { agents: 1, issues: 4 }, 2],
-    ["not when several agents fail together", { agents: 3, issues: 1 }, 0],
+    ["twice a day to one manager", { agents: 1, issues: 4, status: "idle" }, 2],
+    ["not when several agents fail together", { agents: 3, issues: 1, status: "idle" }, 0],
     ["not to a paused manager", { agents: 1, issues: 1, status: "paused" }, 0],
-    ["not if turned off", { agents: 1, issues: 1, reassignToLead: false }, 0],
-  ] as const)("hands over %s", async ([, { agents, issues, status = "idle", ...reaper }, expected]) => {
+    ["not if turned off", { agents: 1, issues: 1, status: "idle", reassignToLead: false }, 0],
+  ] as const)("hands over %s", async ([, { agents, issues, status, ...reaper }, expected]) => {
     const t = await timeline({ limit: 1, ...reaper });
     const manager = t.board.addAgent({ status, answer: "finish" });
     for (let a = 0; a < agents; a++) {
@@ -143,7 +144,7 @@ describe("the ladder", () => {
 
   it.for([
     ["not_sent", 3, 3],
-    ["never_arrived", 2, 2],
+    ["never_arrived", 3, 3],
     ["lost_reply", 3, 3],
   ] as const)("counts a first attempt that was %s rightly", async ([fault, comments, runs]) => {
     const t = await stalled();
@@ -155,6 +156,16 @@ describe("the ladder", () => {
       runs,
       1,
     ]);
+  });
+
+  it("tells the leads when no nudge ever gets through, and claims none", async () => {
+    const t = await stalled();
+    t.board.nextFault = () => "never_arrived";
+    t.skip("30m");
+    await t.after("1m", 7);
+    const [dm, ...others] = await t.dms();
+    expect([dm.text, others]).toEqual([expect.stringContaining("5 tries in a row failed"), []]);
+    expect(dm.text).not.toContain("Kiki asked");
   });
 
   it("escalates a refused nudge at once, with the reason", async () => {
@@ -178,7 +189,7 @@ describe("the ladder", () => {
     await t.deliver();
     expect(t.asked(t.issue)).toEqual(THREE);
     expect(t.leads.map((lead) => lead.dms().length)).toEqual([1, 1]);
-    expect(buttonsOf(t.leads[0].dms()[0])).toContain("Retry");
+    expect(buttonsOf(firstDm(t.leads[0]))).toContain("Retry");
   });
 
   it("warns once about an old stage, by its true age, and that is no signal", async () => {
@@ -193,7 +204,7 @@ describe("the ladder", () => {
     await t.loseDatabase();
     await t.after("11m");
     await t.deliver();
-    const [warning, ...others] = t.channel.messages();
+    const [warning, ...others] = t.channel.messages() as [Message];
     expect(shownText(warning)).toContain(
       "<!channel> <https://example.test|click> has been in progress for 3 d",
     );

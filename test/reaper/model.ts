@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { Paperclip } from "../../src/paperclip/client.ts";
 import { PaperclipError } from "../../src/paperclip/error.ts";
+import type { Json } from "../sandbox/paperclip/request.ts";
 
-// biome-ignore lint/suspicious/noExplicitAny: these are Paperclip's JSON replies
-type Row = Record<string, any>;
+type Row = Record<string, Json>;
 
 export type ModelFault = "not_sent" | "never_arrived" | "lost_reply" | "refused";
 
@@ -15,8 +15,8 @@ export type Answer = "nothing" | "ok" | "document" | "finish";
  * It answers as that was seen to; the end-to-end tests hold Kiki to the real thing.
  */
 export class ModelPaperclip extends Paperclip {
-  readonly agents: Row[] = [];
-  readonly issues: Row[] = [];
+  readonly agents: Json[] = [];
+  readonly issues: Json[] = [];
   readonly requests: { method: string; path: string; rows: number }[] = [];
   /** Each write, with the status that Kiki had last read for its issue. */
   readonly writes: { path: string; body: Row; readAs?: string }[] = [];
@@ -164,7 +164,9 @@ export class ModelPaperclip extends Paperclip {
     const [, kind, id, part] = path.split("/");
     if (kind === "agents") return this.agents.find((agent) => agent.id === id);
     if (kind === "heartbeat-runs")
-      return part ? undefined : this.issues.flatMap(({ runs }) => runs).find(({ runId }) => runId === id);
+      return part
+        ? undefined
+        : this.issues.flatMap(({ runs }): Row[] => runs).find(({ runId }) => runId === id);
     if (kind === "companies") return this.answerCompany(part, query);
     const issue = this.issues.find((candidate) => candidate.id === id || candidate.identifier === id);
     if (issue && !part) this.lastRead.set(issue.id, issue.status);
@@ -179,8 +181,8 @@ export class ModelPaperclip extends Paperclip {
     if (part === "agents") return this.agents.filter((agent) => agent.status !== "terminated");
     if (part === "projects") return [];
     if (part === "live-runs")
-      return this.issues.flatMap(({ runs }) =>
-        runs.filter((run) => !run.finishedAt).map((run) => ({ ...run, id: run.runId })),
+      return this.issues.flatMap(({ runs }): Row[] =>
+        runs.filter((run: Row) => !run.finishedAt).map((run: Row) => ({ ...run, id: run.runId })),
       );
     if (!part) return { id: this.companyId, name: "Acme", issuePrefix: "ACM", status: "active" };
     return this.issues

@@ -3,6 +3,8 @@ import { eventually, eventuallyPasses } from "../sandbox/eventually.ts";
 import { runKiki, startKiki } from "../sandbox/kiki-process.ts";
 import { createCompany } from "../sandbox/paperclip/company.ts";
 import { oldRelease } from "../sandbox/paperclip/install.ts";
+import type { Json } from "../sandbox/paperclip/request.ts";
+import type { Script } from "../sandbox/paperclip/script.ts";
 import { startPaperclip } from "../sandbox/paperclip/server.ts";
 import { shownText, startSlack } from "../sandbox/slack/index.ts";
 import { testDatabaseUrl } from "../support/database.ts";
@@ -21,7 +23,7 @@ it(`approves a proposal and recovers a stall on Paperclip ${oldRelease}`, { time
   const channel = slack.addChannel({ name: "agent-ops", members: [lead] });
   const owner = await company.createAgent({ name: "Product Owner" });
   const proposal = await owner.propose({ title: "Fix checkout rounding" });
-  const assign = async (name: string, script) => {
+  const assign = async (name: string, script: Script) => {
     const agent = await company.createAgent({ name, script });
     const issue = await company.createIssue({ assigneeAgentId: agent.id });
     await eventually(async () => (await agent.recordedRuns()).length > 0, patience);
@@ -37,7 +39,7 @@ it(`approves a proposal and recovers a stall on Paperclip ${oldRelease}`, { time
     const { stdout } = await runKiki(["scan", "--json", "--silent-after", "1s", "--hung-after", "8s"], {
       env,
     });
-    const causes = JSON.parse(stdout).stalls.map(({ agent, cause }) => `${agent} ${cause}`);
+    const causes = JSON.parse(stdout).stalls.map(({ agent, cause }: Json) => `${agent} ${cause}`);
     expect(causes.sort()).toEqual(["Hanger hung", "Idler silent", "Nodder silent"]);
   }, patience);
 

@@ -3,8 +3,9 @@ import { eventually, eventuallyPasses } from "../sandbox/eventually.ts";
 import { type RunningKiki, runKiki, startKiki } from "../sandbox/kiki-process.ts";
 import type { AgentOptions } from "../sandbox/paperclip/agent.ts";
 import { createCompany } from "../sandbox/paperclip/company.ts";
+import type { Json } from "../sandbox/paperclip/request.ts";
 import { startProxy } from "../sandbox/proxy.ts";
-import { buttonsOf, shownText, startSlack } from "../sandbox/slack/index.ts";
+import { buttonsOf, type Message, shownText, startSlack } from "../sandbox/slack/index.ts";
 import { testDatabaseUrl } from "../support/database.ts";
 import { kikiComments } from "./bench.ts";
 
@@ -55,13 +56,14 @@ const asker = await assign("Asker", { script: { firstRun: [{ do: "ask", question
 const spare = await company.createAgent({ name: "Spare", script: "finish" });
 const queued = hung.all[1];
 
-const dmsAbout = ({ identifier }, person = lead) =>
+const dmsAbout = ({ identifier }: Json, person = lead): Json[] =>
   person
     .dms()
     .filter((dm) => shownText(dm).includes(`${identifier} `) || shownText(dm).includes(`${identifier}*`));
-const dmAbout = (issue, person = lead) =>
+const dmAbout = (issue: Json, person = lead) =>
   eventually(() => dmsAbout(issue, person).findLast((dm) => buttonsOf(dm).length > 0), patience);
-const isDone = (issue) => eventually(async () => (await company.issue(issue.id)).status === "done", patience);
+const isDone = (issue: Json) =>
+  eventually(async () => (await company.issue(issue.id)).status === "done", patience);
 
 afterAll(async () => {
   await kiki?.kill();
@@ -90,7 +92,7 @@ describe("kiki scan", () => {
     const env = { PAPERCLIP_URL: proxy.url };
     await eventuallyPasses(async () => {
       const { stalls, waiting } = JSON.parse((await runKiki([...args, "--json"], { env })).stdout);
-      expect(Object.fromEntries(stalls.map(({ issue, cause }) => [issue, cause]))).toEqual({
+      expect(Object.fromEntries(stalls.map(({ issue, cause }: Json) => [issue, cause]))).toEqual({
         // Paperclip parks an idle agent's issue after some minutes.
         [idle.issue.identifier]: expect.stringMatching(/silent|parked/),
         [commenter.issue.identifier]: "parked",
@@ -178,7 +180,7 @@ describe("kiki start", () => {
   });
 
   it.concurrent("moves held and unwakeable issues through the forms of their DMs", async () => {
-    async function vouch({ agent, issue }, message) {
+    async function vouch({ agent, issue }: typeof held, message: Message) {
       await agent.setScript("finish");
       await lead.click(message, "Say what the run did…");
       await lead.modal();

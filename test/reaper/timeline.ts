@@ -5,7 +5,8 @@ import { messages } from "../../db/schema/messages.ts";
 import { alerts, attempts, marks, stalls, watches } from "../../db/schema/reaper.ts";
 import { readDuration } from "../../src/config/fields.ts";
 import { sweep } from "../../src/reaper/sweep.ts";
-import { startSlack } from "../sandbox/slack/index.ts";
+import type { Json } from "../sandbox/paperclip/request.ts";
+import { type Person, startSlack } from "../sandbox/slack/index.ts";
 import { testContext } from "../support/context.ts";
 import { openTestStore } from "../support/database.ts";
 import { ModelPaperclip } from "./model.ts";
@@ -18,14 +19,14 @@ export async function timelines() {
   afterAll(() => Promise.all([store.close(), slack.stop()]));
 
   return async function timeline(reaper = {}) {
-    const leads = [slack.addUser(), slack.addUser()];
+    const leads: [Person, Person] = [slack.addUser(), slack.addUser()];
     const channel = slack.addChannel({ name: `ops-${leads[0].id.toLowerCase()}`, members: leads });
     const settings = { channel: channel.id, leads: leads.map(({ id }) => id), reaper };
     const { ctx, deliver, logs } = await testContext({ store, slack, settings });
     let time = Date.now();
     const board = new ModelPaperclip(ctx.log, ctx.company.id, () => new Date(++time));
     Object.assign(ctx, { paperclip: board, now: () => new Date(++time) });
-    const own = (table) => eq(table.companyId, ctx.company.id);
+    const own = (table: Json) => eq(table.companyId, ctx.company.id);
 
     return {
       ctx,
@@ -35,7 +36,9 @@ export async function timelines() {
       slack,
       logs,
       deliver,
-      skip: (text: string) => void (time += span(text)),
+      skip(text: string) {
+        time += span(text);
+      },
       /** Sweeps `times` times, each that long after the last. */
       async after(text: string, times = 1) {
         for (let n = 0; n < times; n++) {
@@ -44,10 +47,10 @@ export async function timelines() {
         }
       },
       /** The kinds of Kiki's comments on an issue. */
-      asked: (issue) =>
-        issue.comments.flatMap(({ body }) => /`kiki:(\w+):\d+`$/.exec(body)?.[1] ?? []) as string[],
+      asked: (issue: Json) =>
+        issue.comments.flatMap(({ body }: Json) => /`kiki:(\w+):\d+`$/.exec(body)?.[1] ?? []) as string[],
       /** What is saved for the first lead, as plain JSON, without waiting for Slack's pace. */
-      async dms() {
+      async dms(): Promise<Json[]> {
         const rows = await store.db
           .select()
           .from(messages)

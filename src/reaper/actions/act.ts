@@ -75,7 +75,7 @@ export function describeResult(result: AttemptResult, agentName: string): string
     case "no_run":
       return `Kiki asked ${agent}, but has seen no run yet. It keeps watching.`;
     case "unconfirmed":
-      return `Paperclip did not confirm the request to ${agent}. Kiki keeps watching, and will not send it twice.`;
+      return `Paperclip did not confirm the request to ${agent}. Kiki will see whether it arrived.`;
     case "undone":
       return "Someone changed the issue at that very moment, so Kiki put their change back.";
     case "changed":

@@ -93,8 +93,8 @@ async function issuesOf(ctx: CompanyContext, target: Target): Promise<IssueRef[]
     const alerts = (await openAlerts(ctx)).filter(({ incident }) => incident === target.incident);
     return alerts.map(issueOf);
   }
-  const finding = (await findWatch(ctx, target.issueId))?.finding;
-  return finding ? [{ id: target.issueId, identifier: finding.identifier }] : [];
+  const watch = await findWatch(ctx, target.issueId);
+  return watch ? [{ id: watch.issueId, identifier: watch.identifier }] : [];
 }
 
 async function snooze(

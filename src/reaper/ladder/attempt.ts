@@ -3,13 +3,14 @@ import { updateWatch } from "../../../db/reaper/watches.ts";
 import type { AttemptKind } from "../../../db/schema/reaper.ts";
 import type { Named } from "../../config/company.ts";
 import { type CompanyContext, inTransaction } from "../../context.ts";
-import { PaperclipError } from "../../paperclip/error.ts";
+import { hasStatus, PaperclipError } from "../../paperclip/error.ts";
 import { updateIssue } from "../../paperclip/update-issue.ts";
 import { findIssueDetail } from "../../paperclip/watched-issues.ts";
 import { oneLine } from "../../shorten.ts";
 import type { Assessment } from "../assess.ts";
 import { addToTimeline } from "../timeline.ts";
 import { commentFor } from "./comments.ts";
+import { loseAttempt } from "./lost.ts";
 import { type AttemptResult, settleAttempt } from "./settle.ts";
 
 interface Request {
@@ -63,7 +64,9 @@ export async function makeAttempt(
   }).catch((error: PaperclipError) => error);
   const failure = reply instanceof PaperclipError ? reply : undefined;
   if (failure?.outcome === "not_sent") {
-    await dropAttempt(ctx, attempt);
+    // Not so when Paperclip is down or refuses the key: the leads hear of that in other ways.
+    if (hasStatus(failure, 408, 429)) await loseAttempt(ctx, attempt, failure.reason);
+    else await dropAttempt(ctx, attempt);
     throw failure;
   }
   if (failure?.outcome === "refused") {
@@ -82,7 +85,7 @@ export async function makeAttempt(
     handover: `Handed it to the manager, ${agent}.`,
     reassign: `Reassigned it to ${agent}.`,
   };
-  const doubt = failure ? " Paperclip did not confirm that." : "";
+  const doubt = failure ? ` Paperclip did not confirm that: ${failure.reason}` : "";
   await addToTimeline(ctx, identifier, to ? "reassigned" : "nudged", did[kind] + doubt, request.by);
   // A release that does not report its changes starts no run for a comment either.
   const expectRun = reply instanceof PaperclipError || reply.changes !== null || to !== undefined;

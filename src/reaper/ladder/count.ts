@@ -10,6 +10,8 @@ export interface CountedAttempt {
   at: Date;
   refusal?: string;
   restarted: boolean;
+  /** It may yet arrive, or turn out not to have. */
+  inDoubt: boolean;
 }
 
 /** Where an issue stands on the ladder. */
@@ -46,6 +48,7 @@ export function countOf(history: History, saved: Attempt[], notes: Note[], now: 
         kind,
         at: intents.get(number)?.at ?? at,
         refusal: intents.get(number)?.refusal ?? undefined,
+        inDoubt: intents.get(number)?.pending === true && !seen.has(number),
         restarted: history.runs.some(({ attempt }) => attempt === number),
       }),
     )

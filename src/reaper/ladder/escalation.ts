@@ -53,7 +53,10 @@ export async function finishEscalation(
     const manager = await managerToTakeOver(ctx, board, assessment);
     if (!manager) return false;
     const { kind } = await makeAttempt(ctx, assessment, { kind: "handover", to: manager, reset });
-    if (kind === "changed") throw new Error(`${facts.issue.identifier} changed just before its handover`);
+    if (kind === "changed" || kind === "unconfirmed")
+      throw new Error(
+        `The handover of ${facts.issue.identifier} is ${kind === "changed" ? "put off" : kind}`,
+      );
     return kind !== "refused";
   });
   return handedOver || (reset && (await moveBackToTodo(ctx, assessment)));

@@ -48,6 +48,7 @@ export function nextStep(
   const capped = cappedUntil(count, policy);
   if (given.paused) return { kind: "wait", why: "paused" };
   if (!isNudgeable(diagnosis)) return { kind: "tell" };
+  if (count.last?.inDoubt) return { kind: "wait", why: "answer" };
   if (given.retryAsked && !capped) return { kind: "nudge", as: "retry" };
   if (count.escalatedAt) return inCooldown(count, count.escalatedAt, policy, now);
   if (count.last?.refusal) return { kind: "escalate", why: "refused" };

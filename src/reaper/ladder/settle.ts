@@ -7,6 +7,7 @@ import { wakeAgent } from "../../paperclip/wake.ts";
 import { isWatched } from "../facts.ts";
 import { addToTimeline } from "../timeline.ts";
 import { type Aftermath, awaitAftermath, readAftermath } from "./aftermath.ts";
+import { loseAttempt } from "./lost.ts";
 import { overwrittenBy, undoAttempt } from "./undo.ts";
 
 export type AttemptResult =
@@ -26,15 +27,25 @@ export async function settleAttempt(
   expectRun: boolean,
 ): Promise<AttemptResult> {
   const enough = (found: Aftermath): boolean =>
-    !expectRun || found.runs.length > 0 || overwrittenBy(attempt, found) !== undefined;
+    !expectRun || !found.seen || found.runs.length > 0 || overwrittenBy(attempt, found) !== undefined;
   const aftermath = await awaitAftermath(ctx.paperclip, attempt, enough);
-  if (aftermath && !aftermath.seen && elapsed(attempt.at, ctx.now()) < LATE_ARRIVAL)
+  if (aftermath && !aftermath.seen) {
+    if (elapsed(attempt.at, ctx.now()) >= LATE_ARRIVAL) {
+      await loseAttempt(ctx, attempt, "the comment did not appear on the issue");
+      await addToTimeline(
+        ctx,
+        aftermath.issue.identifier,
+        "lost",
+        "That request never arrived, so it does not count.",
+      );
+    }
     return { kind: "unconfirmed" };
+  }
   const result: AttemptResult = aftermath ? await conclude(ctx, attempt, aftermath) : { kind: "changed" };
   const refusal = result.kind === "refused" ? result.reason : null;
   await inTransaction(ctx, async (tx) => {
     await updateAttempt(tx, attempt, { pending: false, refusal });
-    await updateWatch(tx, attempt.issueId, { dueAt: tx.now() });
+    await updateWatch(tx, attempt.issueId, { dueAt: tx.now(), lostAttempts: null });
     const words = refusal ? `Paperclip refused the wake: ${refusal}` : TIMELINE[result.kind];
     if (aftermath && words) await addToTimeline(tx, aftermath.issue.identifier, result.kind, words);
   });
@@ -44,13 +55,12 @@ export async function settleAttempt(
 const TIMELINE: Partial<Record<AttemptResult["kind"], string>> = {
   restarted: "Restarted: a new run was seen.",
   no_run: "No new run was seen.",
-  unconfirmed: "Kiki's comment is not on the issue. The attempt counts all the same.",
+
   undone: "Someone changed it in the instant before Kiki's comment, so Kiki put their change back.",
 };
 
 async function conclude(ctx: CompanyContext, attempt: Attempt, aftermath: Aftermath): Promise<AttemptResult> {
-  const { issue, seen, runs } = aftermath;
-  if (!seen) return { kind: "unconfirmed" };
+  const { issue, runs } = aftermath;
   const overwritten = overwrittenBy(attempt, aftermath);
   if (overwritten) return undoAttempt(ctx, attempt, overwritten);
   if (runs.length > 0) return { kind: "restarted" };

@@ -57,6 +57,7 @@ export async function recordWatch(
   const waiting = diagnosis.kind === "waiting" ? diagnosis : undefined;
   await saveWatch(tx, {
     issueId: issue.id,
+    identifier: issue.identifier,
     agentId: issue.assigneeAgentId ?? "",
     priority: priorityRank(issue.priority),
     updatedAt: issue.updatedAt,
@@ -65,6 +66,7 @@ export async function recordWatch(
     readAt: now,
     eager: Boolean(stalled || waiting || awaitsCost || (memory.stall && !assessment.stallEnded)),
     failedReads: null,
+    failure: null,
     cause: stalled?.cause ?? null,
     waitsOn: waiting?.on ?? null,
     since: stalled?.since ?? waiting?.since ?? null,
