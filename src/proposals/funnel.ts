@@ -2,6 +2,7 @@ import { proposalsActiveSince } from "../../db/proposal-lists.ts";
 import type { Proposal } from "../../db/proposals.ts";
 import { elapsed, formatSpan } from "../clock.ts";
 import type { CompanyContext } from "../context.ts";
+import { median } from "../median.ts";
 import { type Block, section } from "../slack/blocks.ts";
 
 export interface ProposalCounts {
@@ -40,11 +41,7 @@ function countSteps(all: Steps[], since: Date): ProposalCounts {
 }
 
 function medianTime(all: Steps[], from: keyof Steps, to: keyof Steps): number | undefined {
-  const spans = all
-    .flatMap(({ [from]: start, [to]: end }) => (start && end ? [elapsed(start, end)] : []))
-    .sort((a, b) => a - b);
-  const [low, high] = [spans[(spans.length - 1) >> 1], spans[spans.length >> 1]];
-  return low === undefined || high === undefined ? undefined : (low + high) / 2;
+  return median(all.flatMap(({ [from]: start, [to]: end }) => (start && end ? [elapsed(start, end)] : [])));
 }
 
 /** The steps taken since then, whenever each proposal was made. */

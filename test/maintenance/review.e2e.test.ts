@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { openBoard } from "../proposals/board.ts";
+import { openBoard, PATIENTLY } from "../proposals/board.ts";
 import { eventually, eventuallyPasses } from "../sandbox/eventually.ts";
 import { startKiki } from "../sandbox/kiki-process.ts";
 import { shownText } from "../sandbox/slack/index.ts";
@@ -52,8 +52,9 @@ it("takes a PO's review through checks, approval and assignment to a finished is
   );
   await (await member.command("/kiki maintain Website", channel)).reply(/Only leads and approvers/);
   await (await lead.command("/kiki maintain Website", channel)).reply(/gave Product Owner the review/);
-  const outcome = await eventually(() =>
-    channel.messages().find((message) => /is finished/.test(shownText(message))),
+  const outcome = await eventually(
+    () => channel.messages().find((message) => /is finished/.test(shownText(message))),
+    PATIENTLY,
   );
 
   const issues = await company.issues();
@@ -87,7 +88,10 @@ it("takes a PO's review through checks, approval and assignment to a finished is
   await eventuallyPasses(() => expect(JSON.stringify(picker)).toContain("Builder · 0 open issues"));
   expect(JSON.stringify(picker)).not.toContain("Resting");
   await lead.submit({ Agent: builder.id });
-  await eventuallyPasses(() => expect(shownText(card)).toContain("*Done*. Its assignee was Builder"));
+  await eventuallyPasses(
+    () => expect(shownText(card)).toContain("*Done*. Its assignee was Builder"),
+    PATIENTLY,
+  );
   await eventuallyPasses(() => expect(threadOf(card)[1]).toContain("to Builder, and its run has begun"));
   expect(await company.issue(good.id)).toMatchObject({ status: "done", assigneeAgentId: builder.id });
 

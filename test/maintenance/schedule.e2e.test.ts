@@ -1,7 +1,7 @@
 import { afterAll, describe, it, type TestContext } from "vitest";
 import { DAY, MINUTE } from "../../src/clock.ts";
 import { maintainNow } from "../../src/maintenance/commands.ts";
-import { type BoardOptions, kikiOn, openBoard } from "../proposals/board.ts";
+import { type BoardOptions, kikiOn, openBoard, PATIENTLY } from "../proposals/board.ts";
 import { eventually, eventuallyPasses } from "../sandbox/eventually.ts";
 import { shownText } from "../sandbox/slack/index.ts";
 import { openTestStore } from "../support/database.ts";
@@ -20,9 +20,7 @@ async function scheduled(t: TestContext, options: BoardOptions = {}) {
   const heard = (words: RegExp) =>
     board.channel.messages().filter((message) => words.test(shownText(message)));
   const untilHeard = (words: RegExp) =>
-    eventuallyPasses(() => kiki.maintain().then(() => t.expect(heard(words)).toHaveLength(1)), {
-      interval: 500,
-    });
+    eventuallyPasses(() => kiki.maintain().then(() => t.expect(heard(words)).toHaveLength(1)), PATIENTLY);
   return { ...board, kiki, reviews, heard, untilHeard };
 }
 
@@ -83,6 +81,22 @@ describe.concurrent("the maintenance job", () => {
     await kiki.poll();
     await kiki.maintain();
     t.expect(await reviews()).toHaveLength(2);
+  });
+
+  it("returns what a review filed with an assignee, and wakes nobody by doing so", async (t) => {
+    const { kiki, company, po, lead, untilHeard, heard } = await scheduled(t);
+    const builder = await company.createAgent({ script: "finish" });
+    await po.setScript([
+      { do: "propose", title: "Assigned already", assigneeAgentId: builder.id },
+      { do: "status", status: "done", comment: "Reviewed." },
+    ]);
+    kiki.advance(DAY);
+    await untilHeard(/filed 1 proposal:\n.*skipped approval/);
+    const [issue] = await company.issues({ status: "backlog" });
+    t.expect(issue).toMatchObject({ title: "Assigned already", assigneeAgentId: null });
+    t.expect(heard(/Kiki returned it/)).toHaveLength(1);
+    t.expect(lead.dms()).toHaveLength(1);
+    t.expect((await company.runs(issue.id)).filter(({ agentId }) => agentId === builder.id)).toEqual([]);
   });
 
   it("tells the leads when Paperclip refuses the review", async (t) => {

@@ -18,6 +18,9 @@ interface Issue {
   identifier: string;
 }
 
+/** For what takes an agent's run, or many calls, on a loaded machine. */
+export const PATIENTLY = { timeout: 180_000, interval: 500 };
+
 export interface BoardOptions {
   po?: AgentOptions;
   proposals?: Record<string, unknown>;

@@ -42,6 +42,10 @@ describe("the paths that a proposal names", () => {
     expect(pathsIn(text)).toEqual([]);
   });
 
+  it.each(["-*", "(", "a.", "a/"])("finds one after a very long run of %j", (run) => {
+    expect(pathsIn(`Paths:\n- ${run.repeat(100_000)} src/a.ts`)).toEqual(["src/a.ts"]);
+  });
+
   it("gives only distinct paths that Paperclip's route accepts, whatever the text", () => {
     const piece = fc.oneof(
       fc.constantFrom("src/", "a.ts", "`", "Paths:", "\n", "\t", "(", ")", "../"),

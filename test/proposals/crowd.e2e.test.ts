@@ -4,9 +4,7 @@ import { eventually, eventuallyPasses } from "../sandbox/eventually.ts";
 import { startKiki } from "../sandbox/kiki-process.ts";
 import { buttonsOf, shownText } from "../sandbox/slack/index.ts";
 import { testDatabaseUrl } from "../support/database.ts";
-import { openBoard } from "./board.ts";
-
-const PATIENTLY = { timeout: 240_000, interval: 500 };
+import { openBoard, PATIENTLY } from "./board.ts";
 
 it("loses nothing and breaks no Slack limit with 200 proposals at once and 150 agents", {
   timeout: 600_000,

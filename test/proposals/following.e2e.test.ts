@@ -9,7 +9,7 @@ import { sweep } from "../../src/reaper/sweep.ts";
 import { eventually, eventuallyPasses } from "../sandbox/eventually.ts";
 import { buttonsOf, referencesOf, shownText } from "../sandbox/slack/index.ts";
 import { openTestStore } from "../support/database.ts";
-import { type BoardOptions, kikiOn, openBoard } from "./board.ts";
+import { type BoardOptions, kikiOn, openBoard, PATIENTLY } from "./board.ts";
 
 const store = await openTestStore();
 afterAll(() => store.close());
@@ -18,8 +18,7 @@ async function watched(t: TestContext, options?: BoardOptions) {
   const board = await openBoard(t, options);
   const kiki = await kikiOn(board, store);
   await kiki.poll();
-  const pollUntil = (check: () => unknown) =>
-    eventuallyPasses(() => kiki.poll().then(check), { interval: 500 });
+  const pollUntil = (check: () => unknown) => eventuallyPasses(() => kiki.poll().then(check), PATIENTLY);
   return { ...board, kiki, pollUntil };
 }
 

@@ -20,7 +20,7 @@ export function threadNotices(before: Proposal, after: Proposal): Record<string,
     notices[after.verdict] =
       `${decisionOf({ ...after, reason: null })} ${issue} is now in \`${inline(after.status)}\`.`;
   }
-  if (before.verdict === "approved" && !after.verdict) {
+  if (before.verdict && before.verdict !== "skipped" && !after.verdict) {
     notices.reopened = `${issue} is back in the backlog, and needs a new decision. Use the buttons on the card.`;
   }
   if (after.assignedBy && after.startedAt && !before.startedAt && before.seenUpdatedAt) {

@@ -18,7 +18,7 @@ const NOT_A_PATH =
 const PATHS_HEADING = /^[\s#*_>-]*(?:verified |affected )?(?:paths?|files?)[*_]*(?::|\s*$)/i;
 const OTHER_HEADING = /^[\s*•-]*(?:[A-Z][a-z]+(?: \w+){0,2}[*_]*:)/;
 
-const LIST_ITEM = /^[\s*•-]*(?:`([^`]+)`|([^\s`]+\/[^\s`]*))/;
+const LIST_ITEM = /^[\s*•-]{0,12}(?:`([^`]+)`|([^\s`]+\/[^\s`]*))/;
 
 /** Where a word stands, which decides how much it must look like a path. */
 type Setting = "prose" | "code" | "listed";
