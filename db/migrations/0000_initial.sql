@@ -202,7 +202,6 @@ CREATE TABLE "kiki"."watches" (
 	"updated_at" timestamp (3) with time zone NOT NULL,
 	"due_at" timestamp (3) with time zone,
 	"recheck_at" timestamp (3) with time zone,
-	"read_at" timestamp (3) with time zone,
 	"eager" boolean,
 	"failed_reads" integer,
 	"failure" text,
