@@ -1,3 +1,4 @@
+import pRetry from "p-retry";
 import { adoptMessage, type NewMessage, newestDeliveredTs } from "../../db/messages.ts";
 import { SECOND } from "../clock.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
@@ -8,6 +9,15 @@ import { ownMessages } from "./own-messages.ts";
 /** Lanes deliver side by side, so a backup can lack a message slightly older than its newest. */
 const OVERLAP_SECONDS = 600;
 
+/** Each place gets tries of its own. If one failure began the search anew, a large team's would never end. */
+function withRetries<T>(read: () => Promise<T>): Promise<T> {
+  return pRetry(read, {
+    retries: 3,
+    minTimeout: SECOND / 4,
+    shouldRetry: ({ error }) => !isSlackRefusal(error),
+  });
+}
+
 /**
  * Learns of messages that Kiki posted but the database does not know, as after a restore or on an
  * empty database, so that none is posted twice. Runs before anything else does.
@@ -15,10 +25,11 @@ const OVERLAP_SECONDS = 600;
 export async function adoptMessages(ctx: CompanyContext): Promise<void> {
   const newest = await newestDeliveredTs(ctx);
   const oldest = newest && (Number(newest) - OVERLAP_SECONDS).toFixed(6);
-  const found = await postedIn(ctx, ctx.company.channelId, oldest);
+  const found = await withRetries(() => postedIn(ctx, ctx.company.channelId, oldest));
   for (const userId of new Set([...(await ctx.roster.leads()), ...(await ctx.roster.approvers())])) {
     try {
-      found.push(...(await postedIn(ctx, await openDirectChannel(ctx.slack.api, userId), oldest, userId)));
+      const channelId = await withRetries(() => openDirectChannel(ctx.slack.api, userId));
+      found.push(...(await withRetries(() => postedIn(ctx, channelId, oldest, userId))));
     } catch (error) {
       if (!isSlackRefusal(error)) throw error;
     }

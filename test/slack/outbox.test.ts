@@ -162,6 +162,14 @@ describe.concurrent("the outbox", () => {
     t.expect(texts(lead.dms())).toEqual(["still stalled"]);
   });
 
+  it("gets through its search at start while Slack fails every other call", async (t) => {
+    const { ctx, slack } = await setUp(t);
+    let calls = 0;
+    const flaky = slack.faults.add("*", "500", { times: 99, when: () => calls++ % 2 === 0 });
+    await adoptMessages(ctx);
+    t.expect(flaky.hits).toBe(5);
+  });
+
   it("knows its own cards, replies and DMs on an empty database", async (t) => {
     const { ctx, deliver, channel, slack, lead, settings } = await setUp(t);
     async function say(kiki: typeof ctx, state: string) {
