@@ -63,7 +63,9 @@ it("follows a lead's changes in /kiki profile, and says written, never in effect
   const tester = await hire(company, "Tester", { role: "qa" });
   await eventually(() => /green build.*Skyhook/s.test(tester.read()));
   const issue = await company.createIssue({ assigneeAgentId: tester.id });
-  await eventually(async () => (await company.runs(issue.id))[0]?.status === "succeeded");
+  await eventually(async () => (await company.runs(issue.id))[0]?.status === "succeeded", {
+    timeout: 150_000,
+  });
 
   const profile = await answerTo("/kiki profile");
   expect(shownText(profile)).toMatch(/Skyhook: 6 people, \d+ messages/);

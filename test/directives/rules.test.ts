@@ -2,7 +2,8 @@ import { afterAll, describe, it, type TestContext } from "vitest";
 import { latestVersions } from "../../db/directives/profiles.ts";
 import { DAY, MINUTE } from "../../src/clock.ts";
 import type { CompanyContext } from "../../src/context.ts";
-import { learnFrom, learnIfDue } from "../../src/directives/learn.ts";
+import { learnFrom, learnIfDue, learningLock } from "../../src/directives/learn.ts";
+import { learnCommand } from "../../src/directives/learn-command.ts";
 import { setEntryState } from "../../src/directives/profile/set-state.ts";
 import { currentProfile } from "../../src/directives/profile/versions.ts";
 import { profileView } from "../../src/directives/profile/view.ts";
@@ -10,6 +11,7 @@ import { adopt, dismiss, editOrRemove, saveRuleForm } from "../../src/directives
 import { listRules } from "../../src/directives/rules/rule.ts";
 import { rulesWaitingFor } from "../../src/directives/rules/visibility.ts";
 import { adoptMessages } from "../../src/slack/adopt-messages.ts";
+import { eventually } from "../sandbox/eventually.ts";
 import { buttonsOf, referencesOf, shownText, startSlack } from "../sandbox/slack/index.ts";
 import { testContext } from "../support/context.ts";
 import { openTestStore } from "../support/database.ts";
@@ -210,5 +212,15 @@ describe.concurrent("the profile", () => {
       await learnIfDue(ctx);
       t.expect(runs()).toBe(expected);
     }
+  });
+
+  it("sends the result of a long /kiki learn as a DM", async (t) => {
+    const { ctx, deliver, ann } = await setUp(t);
+    const answer = await ctx.locks.exclusive(learningLock(ctx), () =>
+      learnCommand({ ctx, userId: ann.id, args: "" }),
+    );
+    t.expect(answer).toContain("still reading");
+    const dm = await eventually(() => deliver().then(() => ann.dms()[0]));
+    t.expect(shownText(dm)).toContain("Learned from 0 messages");
   });
 });
