@@ -53,5 +53,5 @@ it("loses nothing and breaks no Slack limit with 200 proposals at once and 150 a
   await lead.click(cards[0] as (typeof cards)[0], "Assign…");
   const picker = await lead.modal();
   await eventuallyPasses(() => expect(JSON.stringify(picker).match(/open issues/g)).toHaveLength(150));
-  expect([slack.refusals, slack.rateLimits.exceeded]).toEqual([[], []]);
+  expect([slack.refusals, slack.rateLimits.exceeded]).toEqual([[], 0]);
 });
