@@ -12,22 +12,19 @@ export type ListedWatch = Pick<
 /** A change never postpones a reading: an issue in a loop changes all the time. */
 export async function saveListed(scope: CompanyScope, listed: ListedWatch[], now: Date): Promise<void> {
   if (listed.length === 0) return;
-  const companyId = scope.company.id;
-  await scope.db
-    .insert(watches)
-    .values(listed.map((watch) => ({ ...watch, companyId })))
-    .onConflictDoUpdate({
-      target: [watches.companyId, watches.issueId],
-      set: {
-        agentId: sql`excluded.agent_id`,
-        priority: sql`excluded.priority`,
-        updatedAt: sql`excluded.updated_at`,
-        dueAt: sql`least(${watches.dueAt}, excluded.due_at, case when ${watches.eager} then ${now.toISOString()}::timestamptz end)`,
-        recheckAt: sql`least(${watches.recheckAt}, excluded.recheck_at)`,
-        readAt: null,
-      },
-      setWhere: sql`${watches.updatedAt} <> excluded.updated_at`,
-    });
+  // One parameter for the whole page: building and binding thousands takes longer than fetching them.
+  await scope.db.execute(sql`
+    insert into ${watches} (company_id, issue_id, identifier, agent_id, priority, updated_at, due_at, recheck_at)
+    select ${scope.company.id}, * from json_to_recordset(${JSON.stringify(listed)}::text::json) as listed(
+      "issueId" text, identifier text, "agentId" text, priority integer,
+      "updatedAt" timestamptz, "dueAt" timestamptz, "recheckAt" timestamptz)
+    on conflict (company_id, issue_id) do update set
+      agent_id = excluded.agent_id,
+      priority = excluded.priority,
+      updated_at = excluded.updated_at,
+      due_at = least(watches.due_at, excluded.due_at, case when watches.eager then ${now.toISOString()}::text::timestamptz end),
+      recheck_at = least(watches.recheck_at, excluded.recheck_at)
+    where watches.updated_at <> excluded.updated_at`);
 }
 
 /** Forgets issues that are no longer watched, except those whose end has yet to be recorded. */

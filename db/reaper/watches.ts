@@ -100,7 +100,7 @@ export async function firstDueNudges(scope: CompanyScope): Promise<string[]> {
     .map(({ id }) => id);
 }
 
-/** Has the issues that were not read since they last changed read soon. Returns whether there are any. */
+/** Has the issues that were never read read soon. Returns whether there are any. */
 export async function hurryUnread(
   scope: CompanyScope,
   agentId: string | undefined,
@@ -109,7 +109,7 @@ export async function hurryUnread(
   const unread = ofCompany(
     scope,
     watches,
-    isNull(watches.readAt),
+    isNull(watches.finding),
     agentId ? eq(watches.agentId, agentId) : undefined,
   );
   await scope.db

@@ -56,8 +56,7 @@ export const watches = kiki.table(
     dueAt: instant(),
     /** When to read it if the sweep has budget left. */
     recheckAt: instant(),
-    /** Null until its present version has been read. */
-    readAt: instant(),
+
     /** Any change is read at once. */
     eager: boolean(),
     /** In a row, with the last one's reason. */
@@ -72,6 +71,7 @@ export const watches = kiki.table(
     nudgeDue: boolean(),
     /** A retry has been asked for, as the attempt of this number. */
     retryAs: integer(),
+    /** Null until it has been read. */
     finding: json().$type<Finding>(),
   },
   (table) => [primaryKey({ columns: [table.companyId, table.issueId] })],

@@ -5,7 +5,7 @@ import { dropWatch, findWatch, updateWatch } from "../../db/reaper/watches.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import type { Assessment } from "./assess.ts";
 import type { Board } from "./facts.ts";
-import { finishEscalation } from "./ladder/escalation.ts";
+import { finishEscalation, mustWait } from "./ladder/escalation.ts";
 import { noteWarning, recordWarning } from "./ladder/warning.ts";
 import { assessIssue } from "./recall.ts";
 import { recordAlert } from "./record/alert.ts";
@@ -28,6 +28,7 @@ export async function tend(
 
   let changed = false;
   for (const mark of (await marksOn(ctx, issueId)).filter(({ pending }) => pending)) {
+    if (mustWait(assessment, mark)) continue;
     if (mark.kind === "warned") await noteWarning(ctx, assessment, mark);
     else changed = (await finishEscalation(ctx, board, assessment, mark)) || changed;
     await finishMark(ctx, mark);

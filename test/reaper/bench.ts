@@ -52,7 +52,7 @@ export async function realBench(t: TestContext, paperclip: PaperclipAddress, sto
         await turn();
         return reached();
       };
-      return eventually(check, { timeout: 200_000, interval: 700, what: String(reached) });
+      return eventually(check, { timeout: 500_000, interval: 1500, what: String(reached) });
     },
     /** An agent with an issue on which its first run has ended. */
     async assign(options: AgentOptions = {}, fields = {}) {

@@ -175,7 +175,7 @@ describe("kiki start", () => {
     await hung.agent.setScript("finish");
     await (await lead.click(dm, "Stop run and retry")).reply(/The run is stopped/);
     await Promise.all(hung.all.map(isDone));
-    await (await lead.click(stale, "Stop run and retry")).reply(/no longer hangs, so nothing was stopped/);
+    await (await lead.click(stale, "Stop run and retry")).reply(/so nothing was stopped/);
     expect(dmsAbout(queued)).toHaveLength(1);
   });
 

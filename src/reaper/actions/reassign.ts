@@ -7,7 +7,7 @@ import { type Press, type Reply, select } from "../../slack/controls.ts";
 import { inline } from "../../slack/text.ts";
 import { type IssueValue, reassignForm } from "../controls.ts";
 import { makeAttempt } from "../ladder/attempt.ts";
-import { issueHeading } from "../messages/issue.ts";
+import { issueHeading, issueLink } from "../messages/issue.ts";
 import { tend } from "../tend.ts";
 import { act, creditLead, describeResult, requireIssue } from "./act.ts";
 
@@ -17,8 +17,8 @@ export async function openReassignForm({
   openForm,
 }: Press<IssueValue>): Promise<Reply | undefined> {
   const watch = await findWatch(ctx, value.issueId);
-  if (!watch?.finding) return "Kiki no longer watches that issue, so there is nothing to reassign.";
-  const { agentId: from, finding } = watch;
+  if (!watch) return "Kiki no longer watches that issue, so there is nothing to reassign.";
+  const { agentId: from, identifier } = watch;
   const form = (...blocks: Block[]): types.ModalView =>
     reassignForm.form(ctx.company.id, { ...value, from }, { title: "Reassign", submit: "Reassign", blocks });
   // Slack gives a form 3 s to open, which a slow Paperclip would use up.
@@ -29,9 +29,7 @@ export async function openReassignForm({
   const options = agents
     .toSorted((a, b) => a.name.localeCompare(b.name))
     .map(({ id, name }) => option(name, id));
-  const about = section(
-    `${issueHeading(ctx, finding)}\nIt is with ${inline(finding.agentName)}. Reassigning stops any live run on it.`,
-  );
+  const about = section(`Reassigning ${issueLink(ctx, identifier)} stops any live run on it.`);
   await replace(
     options.length > 0
       ? form(about, input("agent", "New assignee", select("Choose an agent", options)))

@@ -20,7 +20,7 @@ export function stopAndRetry(
     const heading = issueHeading(ctx, finding);
     if (diagnosis.kind !== "stall" || diagnosis.cause === "held" || diagnosis.runId !== runId) {
       await tend(ctx, board, issueId);
-      return `${heading}\nThat run no longer hangs, so nothing was stopped. ${inline(diagnosis.evidence, 700)}`;
+      return `${heading}\nThings have changed since that message, so nothing was stopped. ${inline(diagnosis.evidence, 700)}`;
     }
     const status = await cancelRun(ctx.paperclip, runId);
     if (isLive({ status }))

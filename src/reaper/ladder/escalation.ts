@@ -9,7 +9,7 @@ import { updateIssue } from "../../paperclip/update-issue.ts";
 import { isClosed } from "../../paperclip/watched-issues.ts";
 import { plural } from "../../slack/text.ts";
 import type { Assessment } from "../assess.ts";
-import type { Board } from "../facts.ts";
+import type { Board, Facts } from "../facts.ts";
 import { addToTimeline } from "../timeline.ts";
 import { isUnchanged, makeAttempt } from "./attempt.ts";
 import { isNudgeable } from "./next-step.ts";
@@ -39,12 +39,13 @@ export async function finishEscalation(
   const why = refusal
     ? `Paperclip refused a nudge: ${asLiteral(refusal)}`
     : `No progress after ${plural(count.nudges.length, "nudge")}`;
-  await writeNote(
-    ctx,
-    mark.issueId,
-    mark,
-    `${why}. Kiki has stopped nudging, and is escalating to the leads.`,
-  );
+  if (!isNoted(facts, mark))
+    await writeNote(
+      ctx,
+      mark.issueId,
+      mark,
+      `${why}. Kiki has stopped nudging, and is escalating to the leads.`,
+    );
   if (!isNudgeable(diagnosis) || refusal || count.nudges.length < limit) return false;
 
   const reset = resetToTodo && facts.issue.status === "in_progress";
@@ -60,6 +61,19 @@ export async function finishEscalation(
     return kind !== "refused";
   });
   return handedOver || (reset && (await moveBackToTodo(ctx, assessment)));
+}
+
+/** A handover waits out a run of Paperclip's that came between it and its escalation. */
+export function mustWait({ facts, diagnosis, count }: Assessment, mark: Mark): boolean {
+  return (
+    count.ref === mark.ref &&
+    isNoted(facts, mark) &&
+    (diagnosis.kind === "running" || diagnosis.kind === "quiet")
+  );
+}
+
+function isNoted({ notes }: Facts, mark: Mark): boolean {
+  return notes.some(({ kind, ref }) => kind === mark.kind && ref === mark.ref);
 }
 
 async function managerToTakeOver(

@@ -1,6 +1,6 @@
 import { type Attempt, claimWake, updateAttempt } from "../../../db/reaper/attempts.ts";
 import { updateWatch } from "../../../db/reaper/watches.ts";
-import { elapsed, SECOND } from "../../clock.ts";
+import { elapsed, MINUTE, SECOND } from "../../clock.ts";
 import { type CompanyContext, inTransaction } from "../../context.ts";
 import { PaperclipError } from "../../paperclip/error.ts";
 import { wakeAgent } from "../../paperclip/wake.ts";
@@ -16,6 +16,8 @@ export type AttemptResult =
 
 /** How long after a time-out a write may still take effect. */
 const LATE_ARRIVAL = 30 * SECOND;
+/** Paperclip's recovery answers a cancelled run a little later, with a retry or by blocking the issue. */
+const UNDO_FOR = 2 * MINUTE;
 
 /**
  * Sees an attempt through: undoes it if it lost a race, and makes the one wake call if no run came.
@@ -42,11 +44,12 @@ export async function settleAttempt(
     return { kind: "unconfirmed" };
   }
   const result: AttemptResult = aftermath ? await conclude(ctx, attempt, aftermath) : { kind: "changed" };
+  if (result.kind === "undone" && elapsed(attempt.at, ctx.now()) < UNDO_FOR) return result;
   const refusal = result.kind === "refused" ? result.reason : null;
   await inTransaction(ctx, async (tx) => {
     await updateAttempt(tx, attempt, { pending: false, refusal });
     await updateWatch(tx, attempt.issueId, { dueAt: tx.now(), lostAttempts: null });
-    const words = refusal ? `Paperclip refused the wake: ${refusal}` : TIMELINE[result.kind];
+    const words = refusal ? `Paperclip refused: ${refusal}` : TIMELINE[result.kind];
     if (aftermath && words) await addToTimeline(tx, aftermath.issue.identifier, result.kind, words);
   });
   return result;
@@ -55,14 +58,20 @@ export async function settleAttempt(
 const TIMELINE: Partial<Record<AttemptResult["kind"], string>> = {
   restarted: "Restarted: a new run was seen.",
   no_run: "No new run was seen.",
-
-  undone: "Someone changed it in the instant before Kiki's comment, so Kiki put their change back.",
 };
 
 async function conclude(ctx: CompanyContext, attempt: Attempt, aftermath: Aftermath): Promise<AttemptResult> {
   const { issue, runs } = aftermath;
   const overwritten = overwrittenBy(attempt, aftermath);
-  if (overwritten) return undoAttempt(ctx, attempt, overwritten);
+  if (overwritten) {
+    try {
+      await undoAttempt(ctx, attempt, overwritten);
+      return { kind: "undone" };
+    } catch (error) {
+      if (!(error instanceof PaperclipError) || error.outcome !== "refused") throw error;
+      return { kind: "refused", reason: error.reason };
+    }
+  }
   if (runs.length > 0) return { kind: "restarted" };
   // A wake runs an issue whatever its status.
   if (!isWatched(issue) || issue.assigneeAgentId !== attempt.agentId) return { kind: "changed" };

@@ -1,9 +1,9 @@
 import type { Attempt } from "../../../db/reaper/attempts.ts";
 import type { CompanyContext } from "../../context.ts";
-import { PaperclipError } from "../../paperclip/error.ts";
-import { cancelRun, isLive } from "../../paperclip/runs.ts";
+import { cancelRun } from "../../paperclip/runs.ts";
 import { type IssueUpdate, updateIssue } from "../../paperclip/update-issue.ts";
 import { isClosed } from "../../paperclip/watched-issues.ts";
+import { addToTimeline } from "../timeline.ts";
 import { type Aftermath, awaitAftermath, readAftermath } from "./aftermath.ts";
 
 type Overwritten = Pick<IssueUpdate, "status" | "assigneeAgentId">;
@@ -25,12 +25,12 @@ export function overwrittenBy(attempt: Attempt, { seen, changes }: Aftermath): O
   };
 }
 
-/** Puts back what an attempt overwrote, and cancels the run that it caused. Safe to repeat. */
+/** Puts back what an attempt overwrote, and cancels the runs that it caused. Safe to repeat. */
 export async function undoAttempt(
   ctx: CompanyContext,
   attempt: Attempt,
   overwritten: Overwritten,
-): Promise<{ kind: "undone" } | { kind: "refused"; reason: string }> {
+): Promise<void> {
   const { paperclip } = ctx;
 
   async function putBack(): Promise<void> {
@@ -39,30 +39,32 @@ export async function undoAttempt(
     const status = overwritten.status === found.issue.status ? undefined : overwritten.status;
     const assigneeAgentId =
       found.issue.assigneeAgentId === attempt.agentId ? overwritten.assigneeAgentId : undefined;
-    if (status || assigneeAgentId !== undefined)
-      await updateIssue(paperclip, attempt.issueId, { status, assigneeAgentId });
+    if (!status && assigneeAgentId === undefined) return;
+    await updateIssue(paperclip, attempt.issueId, { status, assigneeAgentId });
+    const words =
+      "Someone had changed it in the instant before Kiki's comment, so Kiki put their change back.";
+    await addToTimeline(ctx, found.issue.identifier, "undone", words);
   }
 
-  try {
-    await putBack();
-    const found = await awaitAftermath(paperclip, attempt, ({ runs }) => runs.length > 0);
-    const [caused] = found?.runs ?? [];
-    if (caused && isLive(caused) && found && !hasMovedOn(found, overwritten))
-      await cancelRun(paperclip, caused.runId);
-    // The run may have checked the issue out meanwhile.
-    await putBack();
-    return { kind: "undone" };
-  } catch (error) {
-    if (error instanceof PaperclipError && error.outcome === "refused")
-      return { kind: "refused", reason: error.reason };
-    throw error;
-  }
+  await putBack();
+  const found = await awaitAftermath(paperclip, attempt, ({ runs }) => runs.length > 0);
+  if (!found || hasMovedOn(found, overwritten)) return;
+  // A run that fails on the closed issue is followed by a scheduled retry, for the same comment.
+  const caused = found.runs.filter(
+    ({ wakeCommentId }, index) => index === 0 || wakeCommentId === found.seen?.commentId,
+  );
+  for (const { runId, finishedAt } of caused) if (!finishedAt) await cancelRun(paperclip, runId);
+  await putBack();
 }
 
-/** A person has set another status since, and theirs is the last word. */
-function hasMovedOn({ seen, changes }: Aftermath, overwritten: Overwritten): boolean {
-  const move = changes.findLast(
-    ({ actor, status, at }) => actor === "user" && status && seen && at > seen.at,
+/** A person has set another status or assignee since, and theirs is the last word. */
+function hasMovedOn({ seen, changes }: Aftermath, { status, assigneeAgentId }: Overwritten): boolean {
+  return changes.some(
+    (change) =>
+      change.actor === "user" &&
+      seen !== undefined &&
+      change.at > seen.at &&
+      ((status !== undefined && change.status !== undefined && change.status.to !== status) ||
+        (assigneeAgentId !== undefined && change.formerAgentId === assigneeAgentId)),
   );
-  return overwritten.status !== undefined && move !== undefined && move.status?.to !== overwritten.status;
 }

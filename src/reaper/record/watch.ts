@@ -63,7 +63,7 @@ export async function recordWatch(
     updatedAt: issue.updatedAt,
     dueAt: unfinished ? now : nextReading(assessment, policy, now),
     recheckAt: nextRecheck(assessment, policy, now),
-    readAt: now,
+
     eager: Boolean(stalled || waiting || awaitsCost || (memory.stall && !assessment.stallEnded)),
     failedReads: null,
     failure: null,

@@ -1,0 +1,222 @@
+import postgres from "postgres";
+import { afterAll, describe, inject, it } from "vitest";
+import { stalledAmong } from "../../db/reaper/watches.ts";
+import { HOUR, MINUTE } from "../../src/clock.ts";
+import { snoozeByName } from "../../src/reaper/actions/snooze.ts";
+import { stallFigures } from "../../src/reaper/figures.ts";
+import { statusOfCompany } from "../../src/reaper/status.ts";
+import { sweep } from "../../src/reaper/sweep.ts";
+import { eventually } from "../sandbox/eventually.ts";
+import { shownText } from "../sandbox/slack/index.ts";
+import { testContext } from "../support/context.ts";
+import { openTestStore } from "../support/database.ts";
+import { firstDm, realBench } from "./bench.ts";
+
+const paperclip = inject("paperclip");
+const store = await openTestStore();
+afterAll(() => store.close());
+
+const SILENCE = 31 * MINUTE;
+
+describe.concurrent("on a real Paperclip", { timeout: 600_000 }, () => {
+  it("an agent that answers each nudge with OK gets three, which ask it to check its work, then one escalation", async (t) => {
+    const b = await realBench(t, paperclip, store, { cooldown: "300d", stageWarnAfter: "300d" });
+    const project = await b.company.createProject();
+    const { agent, issue } = await b.assign(
+      { adapter: "claude_local", script: "reply-ok", costUsd: 0.25 },
+      { projectId: project.id },
+    );
+    await b.until(() => b.lead.dms().length > 0, SILENCE);
+    await b.until(async () => (await b.company.liveRuns()).length === 0, SILENCE);
+
+    t.expect(await b.comments(issue)).toHaveLength(3);
+    t.expect((await b.company.comments(issue.id)).filter(({ body }) => body === "OK")).toHaveLength(3);
+    t.expect(b.lead.dms().map((dm) => shownText(dm))).toEqual([
+      t.expect.stringContaining("Kiki asked Builder 3 times"),
+    ]);
+    t.expect((await agent.recordedRuns()).find(({ nudged }) => nudged)?.prompt).toContain(
+      "Check the existing work first",
+    );
+    t.expect((await b.company.documents(issue.id)).find(({ key }) => key === "kiki").body).toContain(
+      "No progress after 3 nudges",
+    );
+    const { runs, costUsd } = await stallFigures(b.ctx, { from: new Date(0), to: b.ctx.now() });
+    t.expect(runs).toBeGreaterThanOrEqual(3);
+    t.expect(costUsd).toBeGreaterThanOrEqual(0.75);
+
+    b.advance(SILENCE);
+    await b.company.comment(issue.id, "I have given you the missing key");
+    await b.until(() => shownText(firstDm(b.lead)).includes("Recovered: a person commented"));
+  });
+
+  it("standing, sleeping, paused and waiting issues get no nudge, and only the waiting ones a warning", async (t) => {
+    const b = await realBench(t, paperclip, store, { limit: 1, cooldown: "300d" });
+    const { company } = b;
+    const label = await company.createLabel("kiki-ignore");
+    // No run starts, and any of these issues that Kiki does not leave alone is a stall at once.
+    const agent = await company.createAgent({ runtimeConfig: { heartbeat: { wakeOnDemand: false } } });
+    const create = (fields: object) =>
+      company.createIssue({ assigneeAgentId: agent.id, status: "in_progress", ...fields });
+    const nextCheckAt = new Date(Date.now() + 72 * HOUR).toISOString();
+    const sleeping = await create({ executionPolicy: { monitor: { nextCheckAt } } });
+    const review = await create({ status: "in_review" });
+    const held = await create({});
+    await company.request("POST", `/issues/${held.id}/tree-holds`, { mode: "pause" });
+    const alone = [
+      sleeping,
+      held,
+      await create({ status: "blocked", unblockDescriptor: { owner: "board", action: "Wait" } }),
+    ];
+    for (let n = 0; n < 14; n++) alone.push(await create({ labelIds: [label.id] }));
+
+    b.advance(25 * HOUR);
+    await b.until(() =>
+      b.channel.messages().some((warning) => shownText(warning).includes(`${review.identifier}*`)),
+    );
+    const status = await statusOfCompany(b.ctx);
+    t.expect(status).toMatch(
+      new RegExp(`Waiting on you\\*\\n.*${review.identifier}.*a review has waited for 25 h`),
+    );
+    t.expect(
+      await stalledAmong(
+        b.ctx,
+        [review, ...alone].map(({ id }) => id),
+      ),
+    ).toEqual(new Map());
+    const written = b.proxy.requests.filter(({ method }) => method !== "GET").map(({ path }) => path);
+    t.expect(written.filter((path) => alone.some(({ id }) => path.includes(id)))).toEqual([]);
+    t.expect(written).toContain(`/api/issues/${review.id}/documents/kiki`);
+    t.expect([await b.comments(review), await company.runs(review.id)]).toEqual([[], []]);
+
+    b.advance(48 * HOUR);
+    await b.until(async () => (await stalledAmong(b.ctx, [sleeping.id])).size === 1);
+  });
+
+  it("an issue that its agent marked blocked waits on you", async (t) => {
+    const b = await realBench(t, paperclip, store);
+    const body = {
+      status: "blocked",
+      unblockDescriptor: { owner: { agentId: "{agentId}" }, action: "Get the API key" },
+      comment: "Stuck",
+    };
+    const agent = await b.company.createAgent({
+      script: { firstRun: [{ do: "call", method: "PATCH", path: "/issues/{issueId}", body }] },
+    });
+    const issue = await b.company.createIssue({ assigneeAgentId: agent.id });
+    await eventually(async () => (await b.company.issue(issue.id)).status === "blocked", {
+      timeout: 150_000,
+    });
+    b.advance(SILENCE);
+    await b.turn();
+    t.expect(await statusOfCompany(b.ctx)).toContain("the agent has had it blocked");
+    t.expect(await b.comments(issue)).toEqual([]);
+  });
+
+  it("a snoozed alert stays quiet after a restart", async (t) => {
+    const b = await realBench(t, paperclip, store);
+    const [first, second] = [
+      await b.company.createAgent({ name: "First" }),
+      await b.company.createAgent({ name: "Second" }),
+    ];
+    await first.pause();
+    const issue = await b.company.createIssue({ assigneeAgentId: first.id });
+    await b.until(() => b.lead.dms().length === 1);
+    await snoozeByName(b.ctx, b.lead.id, `${issue.identifier} 1d`);
+
+    const settings = { company: b.company.name, channel: b.channel.id, leads: [b.lead.id] };
+    const restarted = await testContext({ store, slack: b.slack, settings, paperclipUrl: paperclip.url });
+    await second.pause();
+    await b.company.createIssue({ assigneeAgentId: second.id });
+    restarted.advance(7 * HOUR);
+    await sweep(restarted.ctx);
+    await restarted.deliver();
+    t.expect(b.lead.dms().map((dm) => shownText(dm))).toEqual([
+      t.expect.stringContaining("snoozed it until"),
+      t.expect.stringContaining("Second is paused"),
+    ]);
+  });
+
+  it("an agent that runs again and again and leaves only comments is reported, not nudged", async (t) => {
+    const b = await realBench(t, paperclip, store);
+    const { issue } = await b.assign({ script: "comment-only" });
+    // Twenty real runs would take a minute, so its first is copied in Paperclip's database.
+    const sql = postgres(paperclip.databaseUrl ?? "", { max: 1 });
+    await sql`
+      insert into heartbeat_runs (company_id, agent_id, invocation_source, status, context_snapshot, usage_json, created_at, started_at, finished_at)
+      select company_id, agent_id, 'timer', status, context_snapshot, '{"costUsd": 0.5}', created_at, started_at, finished_at
+      from heartbeat_runs, generate_series(1, 19)
+      where id = ${(await b.company.runs(issue.id))[0].runId}`.finally(() => sql.end());
+    await b.until(() => b.lead.dms().length > 0, SILENCE);
+    t.expect(shownText(firstDm(b.lead))).toMatch(
+      /Builder is looping.*2\d runs within 6 h left nothing but comments, and cost \$9\.50/s,
+    );
+    t.expect(await b.comments(issue)).toEqual([]);
+  });
+
+  it("at the limit, the manager takes over and finishes", async (t) => {
+    const b = await realBench(t, paperclip, store, {
+      limit: 1,
+      resetToTodo: true,
+      cooldown: "300d",
+      stageWarnAfter: "300d",
+    });
+    const manager = await b.company.createAgent({ name: "Manager", script: "finish" });
+    const { issue } = await b.assign({ reportsTo: manager.id });
+    await b.until(async () => (await b.company.issue(issue.id)).assigneeAgentId === manager.id, SILENCE);
+    await b.until(() => shownText(firstDm(b.lead)).includes("Recovered: it is done"));
+    t.expect(await b.company.issue(issue.id)).toMatchObject({ status: "done", assigneeAgentId: manager.id });
+    t.expect(await b.comments(issue)).toHaveLength(2);
+  });
+
+  it.for([
+    ["done", undefined],
+    ["cancelled", "lose-reply"],
+    ["backlog", undefined],
+  ] as const)(
+    "an issue moved to %s just before the nudge is put back, and the run cancelled (%s)",
+    async ([status, fault], t) => {
+      const b = await realBench(t, paperclip, store);
+      const { issue } = await b.assign({ script: { whenNudged: "hang" } });
+      const race = b.proxy.rule({
+        method: "PATCH",
+        body: "kiki:nudge",
+        times: 1,
+        fault,
+        before: () => b.company.updateIssue(issue.id, { status }),
+      });
+      await b.until(() => race.hits > 0, SILENCE);
+      // Paperclip's recovery has had its say once no action of its own is open.
+      await b.until(async () => {
+        const [now, runs] = await Promise.all([b.company.issue(issue.id), b.company.runs(issue.id)]);
+        return (
+          now.status === status && !now.activeRecoveryAction && runs.every(({ finishedAt }) => finishedAt)
+        );
+      });
+      t.expect(await b.comments(issue)).toHaveLength(1);
+    },
+  );
+
+  it("a reassignment that the nudge overwrote is put back", async (t) => {
+    const b = await realBench(t, paperclip, store);
+    const project = await b.company.createProject();
+    const { agent, issue } = await b.assign(
+      { adapter: "claude_local", script: { whenNudged: "hang" } },
+      { projectId: project.id },
+    );
+    const other = await b.company.createAgent({
+      name: "Other",
+      runtimeConfig: { heartbeat: { wakeOnDemand: false } },
+    });
+    const race = b.proxy.rule({
+      method: "PATCH",
+      body: "kiki:nudge",
+      times: 1,
+      before: () => b.company.updateIssue(issue.id, { assigneeAgentId: other.id }),
+    });
+    await b.until(() => race.hits > 0, SILENCE);
+    t.expect((await b.company.issue(issue.id)).assigneeAgentId).toBe(other.id);
+    t.expect(
+      (await b.company.runs(issue.id)).filter((run) => run.agentId === agent.id && !run.finishedAt),
+    ).toEqual([]);
+  });
+});
