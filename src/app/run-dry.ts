@@ -3,10 +3,12 @@ import { openInMemory } from "../../db/embedded.ts";
 import { startScheduler } from "../../schedulers/agenda.ts";
 import { JOBS } from "../../schedulers/index.ts";
 import type { Environment } from "../config/environment.ts";
+import type { CompanyContext } from "../context.ts";
 import { takeBackup } from "../control/inspect.ts";
 import type { Log } from "../log.ts";
 import { noteDueMessages } from "../operations/dry-run/due-messages.ts";
-import { HELD_BACK, Plan } from "../operations/dry-run/plan.ts";
+import { holdBack } from "../operations/dry-run/hold-back.ts";
+import { Plan } from "../operations/dry-run/plan.ts";
 import { ReadOnlySlackApi } from "../operations/dry-run/read-only-slack.ts";
 import { DryRunPaperclip } from "../paperclip/dry-run.ts";
 import { loadCompanyEntries } from "./company-entry.ts";
@@ -22,9 +24,10 @@ export async function runDry(env: Environment, log: Log, signal: AbortSignal): P
   const entries = loadCompanyEntries(env.KIKI_CONFIG);
   const plan = new Plan(log);
   const slack = await slackFor(env, log, ReadOnlySlackApi);
+  const companies: CompanyContext[] = [];
   const paperclip = new DryRunPaperclip(
     { url: env.PAPERCLIP_URL, apiKey: env.PAPERCLIP_API_KEY, log },
-    (key, describe) => plan.note(key, describe).then(() => HELD_BACK),
+    (write) => holdBack(companies, plan, write),
   );
   const store = await openInMemory(await takeBackup(env));
   const stops: Stop[] = [() => store.close()];
@@ -37,6 +40,7 @@ export async function runDry(env: Environment, log: Log, signal: AbortSignal): P
         entry,
       );
       await courier.stop();
+      companies.push(ctx);
       ctx.wakeCourier = () => {
         noteDueMessages(ctx, plan).catch((err) =>
           log.warn({ err }, "Could not read the messages that are due"),

@@ -5,14 +5,23 @@ import { PaperclipError } from "./error.ts";
 import { getIssue, issueSchema } from "./issues.ts";
 
 const ONLY_READS = /\/file-resources\/availability$/;
+const NOTE = /^\/issues\/[^/]+\/documents\//;
+const LOCKED = 423;
 
 const text = z.string().nullish().catch(undefined);
 const writeSchema = z
   .object({ status: text, assigneeAgentId: text, title: text, comment: text, body: text })
   .catch({});
 
-/** Hears of a write, under a key that is the same when it is tried again, and returns why it was not sent. */
-type HoldBack = (key: string, describe: () => Promise<string>) => Promise<string>;
+export interface HeldWrite {
+  /** The same when the write is tried again. */
+  key: string;
+  describe(): Promise<string>;
+  comment?: { issueId: string; body: string };
+}
+
+/** Hears of a write, and returns why it was not sent. */
+type HoldBack = (write: HeldWrite) => Promise<string>;
 
 /** Reads as usual, and sends no write. */
 export class DryRunPaperclip extends Paperclip {
@@ -26,14 +35,18 @@ export class DryRunPaperclip extends Paperclip {
   override async send<T>(method: WriteMethod, path: string, body: unknown, schema: z.ZodType<T>): Promise<T> {
     if (ONLY_READS.test(path)) return super.send(method, path, body, schema);
     const write = writeSchema.parse(body);
-    // Without the words, which tell of ages that grow from one try to the next.
-    const key = JSON.stringify([method, path, write.status, write.assigneeAgentId, write.title]);
-    const reason = await this.holdBack(key, () =>
-      this.describe(path, write)
-        .catch(() => undefined)
-        .then((words) => words ?? `send ${method} ${path}`),
-    );
-    throw new PaperclipError(`${method} ${path}`, reason, "not_sent");
+    // Without a comment's words, which tell of ages that grow from one try to the next.
+    const key = JSON.stringify([method, path, write.status, write.assigneeAgentId, write.title, write.body]);
+    const reason = await this.holdBack({
+      key,
+      describe: async () =>
+        (await this.describe(path, write).catch(() => undefined)) ?? `send ${method} ${path}`,
+      comment: write.comment ? { issueId: path.replace("/issues/", ""), body: write.comment } : undefined,
+    });
+    // A note passes for written: its failure would keep the issue's nudge out of sight.
+    if (NOTE.test(path)) return schema.parse({ body: write.body, latestRevisionId: "" });
+    // With a status, or Paperclip would seem to have stopped answering, and the sweep would end early.
+    throw new PaperclipError(`${method} ${path}`, reason, "not_sent", LOCKED);
   }
 
   private async describe(path: string, write: z.output<typeof writeSchema>): Promise<string | undefined> {
@@ -49,7 +62,7 @@ export class DryRunPaperclip extends Paperclip {
     if (kind !== "issues" || (part && part !== "documents")) return undefined;
 
     const issue = await getIssue(this, id, issueSchema);
-    if (part) return `write a note on ${issue.identifier}: ${write.body}`;
+    if (part) return `write a note on ${issue.identifier}: ${write.body?.trimEnd().split("\n").at(-1)}`;
     const isNudge = assignee && write.assigneeAgentId === issue.assigneeAgentId && write.comment;
     const changes = [
       isNudge ? `nudge ${assignee}` : assignee && `assign it to ${assignee}`,
