@@ -1,0 +1,72 @@
+import { chmodSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, it } from "vitest";
+import { installation } from "../operations/installation.ts";
+import { runKiki } from "../sandbox/kiki-process.ts";
+import { freePort } from "../sandbox/paperclip/free-port.ts";
+
+it("names every failure with its fix, and exits with 1", { timeout: 600_000 }, async (t) => {
+  const { slack, proxy, lead, po, entry, options } = await installation(t);
+  async function doctor(change: object = {}, env: object = {}) {
+    const config = { companies: [{ ...entry, ...change }] };
+    const { code, stdout, stderr } = await runKiki(["doctor"], {
+      ...options,
+      config,
+      env: { ...options.env, ...env },
+    });
+    expect(stdout + stderr).not.toMatch(/xoxb-\w|xapp-\w|hunter2|\n +at /);
+    return { code, findings: stdout.split("\n").filter((line) => /^(?:FAIL|warn)/.test(line)) };
+  }
+  const matching = (...patterns: RegExp[]) => patterns.map((pattern) => expect.stringMatching(pattern));
+  const review = { project: "website", agent: po.name, schedule: "0 9 * * 1" };
+
+  await po.pause();
+  writeFileSync(join(options.cwd, ".env"), "", { mode: 0o640 });
+  expect(await doctor({ maintenance: review })).toEqual({
+    code: 0,
+    findings: matching(/^warn.*chmod 600/, /^warn.*Product Owner cannot run \(paused\)/),
+  });
+  chmodSync(join(options.cwd, ".env"), 0o600);
+
+  slack.scopes.delete("im:write");
+  slack.addChannel({ name: "elsewhere", kiki: false });
+  const guest = slack.addUser({ kind: "guest" });
+  proxy.rule({
+    path: /\/health$/,
+    fault: { status: 200, body: { version: "2026.59.0", deploymentMode: "local_trusted" } },
+    times: 2,
+  });
+  const wrong = {
+    channel: "#elsewhere",
+    leads: [lead.id, guest.id],
+    maintenance: { ...review, project: "Websit" },
+  };
+  const nowhere = `127.0.0.1:${await freePort()}`;
+  expect(
+    await doctor(wrong, {
+      SLACK_APP_TOKEN: "xapp-wrong",
+      DATABASE_URL: `postgres://kiki:hunter2@${nowhere}/kiki`,
+    }),
+  ).toEqual({
+    code: 1,
+    findings: matching(
+      /lacks the scopes im:write\. Add them/,
+      /SLACK_APP_TOKEN: Slack refused it.*connections:write/,
+      /2026\.59\.0 is older.*Upgrade/,
+      /companies\[0\]\.channel: .*\/invite @Kiki/,
+      /companies\[0\]\.leads\[1\]: .*is a guest/,
+      /maintenance\[0\]\.project: .*Did you mean "Website"/,
+      /DATABASE_URL: Postgres could not be used/,
+    ),
+  });
+
+  const broken = { SLACK_BOT_TOKEN: "xoxb-wrong", PAPERCLIP_URL: `http://${nowhere}` };
+  expect(await doctor({ maintenance: { ...review, schedule: "0 9 31 2 *" } }, broken)).toEqual({
+    code: 1,
+    findings: matching(
+      /schedule: .*not a schedule that ever falls due/,
+      /SLACK_BOT_TOKEN: Slack refused/,
+      /no Paperclip answers/,
+    ),
+  });
+});
