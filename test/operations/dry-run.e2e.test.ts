@@ -6,21 +6,29 @@ import { type RunningKiki, runKiki, startKiki } from "../sandbox/kiki-process.ts
 import type { Json } from "../sandbox/paperclip/request.ts";
 import { installation } from "./installation.ts";
 
-const planOf = (kiki: RunningKiki) => kiki.logs.flatMap(({ msg = "" }) => (msg.startsWith("Would ") ? msg : []));
+const planOf = (kiki: RunningKiki) =>
+  kiki.logs.flatMap(({ msg = "" }) => (msg.startsWith("Would ") ? msg : []));
 const planned = (kiki: RunningKiki, words: RegExp) =>
-  eventuallyPasses(() => expect(planOf(kiki).join("
-"), kiki.stderr).toMatch(new RegExp(words, "m")), { timeout: 180_000 });
+  eventuallyPasses(() => expect(planOf(kiki).join("\n"), kiki.stderr).toMatch(new RegExp(words, "m")), {
+    timeout: 180_000,
+  });
 
-it("logs each thing once, writes nothing, and leaves all of it to a real Kiki", { timeout: 600_000 }, async (t) => {
+it("logs each thing once, writes nothing, and leaves all of it to a real Kiki", {
+  timeout: 600_000,
+}, async (t) => {
   const { company, slack, proxy, lead, po, proposal, options, cards, card } = await installation(t, {
     reaper: { every: "1s", silentAfter: "2s", stageWarnAfter: "1s" },
     maintenance: { project: "Website", agent: "Product Owner", schedule: "*/5 * * * * *" },
   });
   const builder = await company.createAgent({ name: "Builder", script: "idle-until-nudged" });
   const stalled: Json[] = [];
-  for (const title of ["One", "Two"]) stalled.push(await company.createIssue({ title, assigneeAgentId: builder.id }));
+  for (const title of ["One", "Two"])
+    stalled.push(await company.createIssue({ title, assigneeAgentId: builder.id }));
   for (const { id } of stalled) {
-    await eventually(async () => (await company.runs(id)).filter(({ finishedAt }) => finishedAt).length >= 2, { timeout: 300_000, interval: 1000 });
+    await eventually(
+      async () => (await company.runs(id)).filter(({ finishedAt }) => finishedAt).length >= 2,
+      { timeout: 300_000, interval: 1000 },
+    );
   }
   const dry = await startKiki({ ...options, args: ["--dry-run"] });
   t.onTestFinished(() => dry.kill());
@@ -37,7 +45,9 @@ it("logs each thing once, writes nothing, and leaves all of it to a real Kiki", 
   expect(planOf(dry).filter((line) => /nudge Builder|Round|create the issue/.test(line))).toHaveLength(4);
   expect(planOf(dry).filter((line) => line.includes("DM"))).toEqual([]);
   expect(dry.logs.filter(({ level }) => level !== "info")).toEqual([]);
-  expect(proxy.requests.filter(({ method, path }) => method !== "GET" && !path.endsWith("/availability"))).toEqual([]);
+  expect(
+    proxy.requests.filter(({ method, path }) => method !== "GET" && !path.endsWith("/availability")),
+  ).toEqual([]);
   expect(slack.calls.filter(({ method }) => /^(?:chat|views|apps)\.|\.open$/.test(method))).toEqual([]);
   expect(existsSync(join(options.cwd, "data"))).toBe(false);
   expect((await runKiki(["audit"], options)).stderr).toContain("Kiki has stored nothing");
