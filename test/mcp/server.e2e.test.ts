@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
@@ -62,7 +63,8 @@ it("answers initialize while Slack and Paperclip answer nothing", async () => {
   onTestFinished(() => silent.stop());
   silent.rule({ fault: "hang" });
   const env = { ...slack.env, SLACK_API_URL: silent.url, PAPERCLIP_URL: silent.url };
-  const { tools, call } = await connect([], { env });
+  const cwd = kikiFolder();
+  const { tools, call } = await connect([], { env, cwd });
   expect(tools.map(({ name }) => name).sort()).toEqual([
     "collect_signals",
     "extract_patterns",
@@ -75,6 +77,7 @@ it("answers initialize while Slack and Paperclip answer nothing", async () => {
     expect(tool).toMatchObject({ outputSchema: { type: "object" }, annotations: { readOnlyHint: true } });
   expect(silent.requests).toEqual([]);
   await expect(call("get_profile")).rejects.toThrow("kiki init");
+  expect(existsSync(join(cwd, "data"))).toBe(false);
 });
 
 it("serves every tool while the bot runs, and shows nothing private", async () => {
