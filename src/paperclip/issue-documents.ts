@@ -4,7 +4,7 @@ import { unlessMissing } from "./watched-issues.ts";
 
 const documentSchema = z.object({ body: z.string(), latestRevisionId: z.string() });
 
-export type IssueDocument = z.output<typeof documentSchema>;
+type IssueDocument = z.output<typeof documentSchema>;
 
 export function findDocument(
   paperclip: Paperclip,

@@ -34,7 +34,7 @@ export interface Board {
   agents: readonly Agent[];
 }
 
-export interface RunOutput {
+interface RunOutput {
   runId: string;
   at: Date;
 }

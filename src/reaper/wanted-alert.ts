@@ -7,7 +7,7 @@ import { cappedUntil } from "./ladder/next-step.ts";
 import { describeAttempts } from "./ladder/step-words.ts";
 import { sentences } from "./words.ts";
 
-export const TOPICS: Record<Cause, Topic> = {
+const TOPICS: Record<Cause, Topic> = {
   agent_unavailable: "agent_unavailable",
   held: "held",
   hung: "hung",

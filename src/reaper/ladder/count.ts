@@ -4,7 +4,7 @@ import { DAY, later } from "../../clock.ts";
 import type { History } from "../diagnosis/history.ts";
 import type { Note } from "../markers.ts";
 
-export interface CountedAttempt {
+interface CountedAttempt {
   number: number;
   kind: AttemptKind;
   at: Date;

@@ -21,7 +21,7 @@ export interface Circumstances {
   outage?: { from: Date; to: Date };
 }
 
-export const OLD_AFTER = 7 * DAY;
+const OLD_AFTER = 7 * DAY;
 
 export function isNudgeable(diagnosis: Diagnosis): boolean {
   return diagnosis.kind === "stall" && (diagnosis.cause === "silent" || diagnosis.cause === "parked");

@@ -29,7 +29,7 @@ export function stalledSince(cause: Cause, since: Date): string {
   return `${capitalised(CAUSE_WORDS[cause])} since ${dateTime(since)}.`;
 }
 
-export interface Remediable {
+interface Remediable {
   issueId: string;
   agentId: string;
   identifier: string;

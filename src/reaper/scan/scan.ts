@@ -33,7 +33,7 @@ export interface Scan {
   problems: { where: string; why: string }[];
 }
 
-export interface ScanContext {
+interface ScanContext {
   paperclip: Paperclip;
   policy: ReaperPolicy;
   now: Clock;
