@@ -1,8 +1,9 @@
 import { z } from "zod";
-import type { Placement } from "../../db/schema/proposals.ts";
 import { type Activity, listActivity } from "./activity.ts";
 import type { Paperclip } from "./client.ts";
 import type { Issue } from "./issues.ts";
+
+type Placement = Pick<Issue, "status" | "assigneeAgentId" | "assigneeUserId">;
 
 /** A change of an issue's status, assignee or text. */
 export interface Move {
