@@ -1,0 +1,80 @@
+import { cpus, loadavg } from "node:os";
+import { Command, Option } from "commander";
+import { Deck } from "./deck.ts";
+import { type Figure, HEADING, tableRow } from "./figures.ts";
+import { BURST, burst } from "./rows/burst.ts";
+import { firstSweep } from "./rows/first-sweep.ts";
+import { idleBot, idleSweeps } from "./rows/idle.ts";
+import { memory } from "./rows/memory.ts";
+import {
+  reactionsAtRest,
+  reactionsDuringImport,
+  reactionsDuringSweep,
+  reactionsWhileLearning,
+} from "./rows/reactions.ts";
+import { scan } from "./rows/scan.ts";
+import { backlog, stallToRun } from "./rows/stalls.ts";
+import { type Database, type Sizes, Stage } from "./stage.ts";
+
+type Row = (stage: Stage) => Promise<Figure[]>;
+
+/** In the order of running. Those that let agents run come last, as runs leave their mark on the board. */
+const ROWS: Record<string, Row> = {
+  "first-sweep": firstSweep,
+  "idle-sweep": idleSweeps,
+  "idle-bot": idleBot,
+  memory,
+  reaction: onEachDatabase(reactionsAtRest),
+  "reaction-sweep": onEachDatabase(reactionsDuringSweep),
+  "reaction-learning": onEachDatabase(reactionsWhileLearning),
+  "reaction-import": onEachDatabase(reactionsDuringImport),
+  burst: async (stage) => burst(await deckOn(stage)),
+  scan,
+  stall: stallToRun,
+  backlog,
+};
+const DATABASES: Database[] = ["Postgres", "embedded"];
+
+const options = new Command("npm run bench --")
+  .addOption(new Option("--row <names...>", "only these rows").choices(Object.keys(ROWS)))
+  .addOption(new Option("--database <names...>", "for the reaction rows").choices(DATABASES))
+  .option("--issues <count>", "open issues on the board", Number, 10_000)
+  .option("--samples <count>", "reactions in each row", Number, 60)
+  .option("--sweeps-per-turn <count>", "in the memory row, where a turn is a second", Number, 25)
+  .parse()
+  .opts<Sizes & { row?: string[]; database?: Database[] }>();
+const chosen = Object.entries(ROWS).filter(([name]) => options.row?.includes(name) ?? true);
+
+let deck: Deck | undefined;
+
+async function deckOn(stage: Stage): Promise<Deck> {
+  const cards = Math.max(options.samples, chosen.some(([name]) => name === "burst") ? BURST : 0);
+  deck ??= await Deck.deal(stage, cards);
+  return deck;
+}
+
+function onEachDatabase(measure: typeof reactionsAtRest): Row {
+  return async (stage) => {
+    const figures: Figure[] = [];
+    for (const database of options.database ?? DATABASES)
+      figures.push(...(await measure(stage, await deckOn(stage), database)));
+    return figures;
+  };
+}
+
+const load = loadavg()[0]?.toFixed(1);
+console.log(`${cpus().length} × ${cpus()[0]?.model}, Node ${process.version}, load ${load} at the start\n`);
+const stage = await Stage.open(options);
+try {
+  console.log(HEADING);
+  for (const [, measure] of chosen) {
+    await deck?.rewind();
+    await stage.board.silence();
+    for (const figure of await measure(stage)) {
+      console.log(tableRow(figure));
+      if (figure.met === false) process.exitCode = 1;
+    }
+  }
+} finally {
+  await stage.close();
+}

@@ -1,0 +1,65 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { MINUTE } from "../../../../src/clock.ts";
+import { startProxy } from "../../../sandbox/proxy.ts";
+import { Board } from "../board.ts";
+import type { Figure } from "../figures.ts";
+import { addHistory } from "../history.ts";
+import { type Stage, stopBot, sweepsOf, untilLearned, untilSweep } from "../stage.ts";
+
+const SWEEPS = 5;
+
+export async function idleSweeps(stage: Stage): Promise<Figure[]> {
+  const small = await Board.open(stage.paperclip, stage.sql, 100);
+  return [...(await idleSweepsOn(stage, small)), ...(await idleSweepsOn(stage, stage.board))];
+}
+
+/** The costliest of several sweeps. No other job is given cause to ask Paperclip anything. */
+async function idleSweepsOn(stage: Stage, board: Board): Promise<Figure[]> {
+  const proxy = await startProxy(stage.paperclip.url);
+  const settings = { reaper: { every: "1s" }, proposals: {}, signals: false };
+  const env = { PAPERCLIP_URL: proxy.url };
+  const kiki = await stage.startBot(await stage.openOffice(), { board, settings, env, probed: true });
+  await untilSweep(kiki, 2);
+
+  async function measure(work: string): Promise<Figure> {
+    const skipped = sweepsOf(kiki).length + 1;
+    await untilSweep(kiki, skipped + SWEEPS);
+    const sweeps = sweepsOf(kiki)
+      .slice(skipped)
+      .map(({ began, ended }) => proxy.requests.filter(({ at }) => began <= +at && +at <= ended));
+    const requests = Math.max(...sweeps.map(({ length }) => length));
+    const kB =
+      Math.max(...sweeps.map((made) => made.reduce((sum, one) => sum + one.responseBytes, 0))) / 1000;
+    const met = requests <= 5 && kB <= 100;
+    return { work, figure: `${requests} requests, ${kB.toFixed(1)} kB`, goal: "≤ 5 requests, 100 kB", met };
+  }
+
+  const quiet = await measure(`Idle sweep, ${board.size} issues`);
+  // What each run of an agent does to the list.
+  const before = async (): Promise<void> =>
+    void (await stage.sql`update agents set last_heartbeat_at = now() where id = ${board.owner.id}`);
+  proxy.rule({ path: /\/agents$/, before });
+  const changing = await measure(`… with a list of ${board.workers.length + 1} agents that always changes`);
+  await stopBot(kiki);
+  await proxy.stop();
+  return [quiet, changing];
+}
+
+/** With default settings and a profile, which is when the most jobs poll. */
+export async function idleBot(stage: Stage): Promise<Figure[]> {
+  const office = await stage.openOffice();
+  addHistory(office.slack);
+  const proxy = await startProxy(stage.paperclip.url);
+  const kiki = await stage.startBot(office, { env: { PAPERCLIP_URL: proxy.url }, probed: true });
+  await Promise.all([untilLearned(kiki), untilSweep(kiki, 1)]);
+  await sleep(MINUTE / 4);
+  const before = { paperclip: proxy.requests.length, slack: office.slack.calls.length };
+  await sleep(MINUTE);
+  const requests = proxy.requests.slice(before.paperclip);
+  const kB = requests.reduce((sum, { responseBytes }) => sum + responseBytes, 0) / 1000;
+  const slackCalls = office.slack.calls.length - before.slack;
+  await stopBot(kiki);
+  await proxy.stop();
+  const figure = `${requests.length} requests to Paperclip (${kB.toFixed(1)} kB), ${slackCalls} to Slack`;
+  return [{ work: "A minute of the whole idle bot", figure }];
+}
