@@ -1,7 +1,7 @@
 import { PostgresBackend } from "@agendajs/postgres-backend";
 import { Agenda, type Job as AgendaJob } from "agenda";
 import type { Store } from "../db/database.ts";
-import { SECOND } from "../src/clock.ts";
+import { MINUTE, SECOND } from "../src/clock.ts";
 import type { CompanyContext } from "../src/context.ts";
 import type { Log } from "../src/log.ts";
 import type { Job } from "./job.ts";
@@ -33,7 +33,13 @@ export async function startScheduler(store: Store, log: Log): Promise<Scheduler>
     defaultLockLifetime: LOCK_LIFETIME,
     maxConcurrency: 1000,
   });
-  agenda.on("error", (err) => log.warn({ err }, "The scheduler could not use the database"));
+  // While the database is down, each job fails each second.
+  let quietUntil = 0;
+  agenda.on("error", (err) => {
+    if (Date.now() < quietUntil) return;
+    quietUntil = Date.now() + MINUTE;
+    log.warn({ err }, "The scheduler could not use the database");
+  });
   await agenda.start();
   const stopping = new AbortController();
   const intervals = new Map<string, number>();
