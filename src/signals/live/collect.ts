@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { z } from "zod";
 import {
   forgetOtherChannels,
@@ -7,6 +6,7 @@ import {
   signalSalt,
   storedThreads,
 } from "../../../db/signals.ts";
+import { giveWay, inSlices } from "../../right-of-way.ts";
 import type { Slack } from "../../slack/client.ts";
 import { userSchema } from "../../slack/people.ts";
 import { Authors, type User } from "../authors.ts";
@@ -55,10 +55,10 @@ async function readPosts({ context, collector, progressed }: Run, channel: LiveC
   const threads = new Map<string, Thread>();
   const args = { channel: channel.id, oldest: windowStart(context), limit: 999 };
   for await (const page of context.slack.api.pages("conversations.history", args, historyPageSchema)) {
-    for (const record of page.messages) {
+    await inSlices(page.messages, (record) => {
       collector.add(channel, record);
       const message = messageSchema.safeParse(record).data;
-      if (!message?.reply_count) continue;
+      if (!message?.reply_count) return;
       const ts = slackTs(message.ts);
       threads.set(ts, {
         channel,
@@ -66,7 +66,7 @@ async function readPosts({ context, collector, progressed }: Run, channel: LiveC
         replyCount: message.reply_count,
         latestReply: message.latest_reply ?? ts,
       });
-    }
+    });
     await progressed();
   }
   return [...threads.values()];
@@ -82,13 +82,13 @@ async function readReplies(
   const outdated = new Map<string, StoredThread>();
   for await (const rows of storedThreads(context, channel.id)) {
     for (const row of rows) outdated.set(row.ts, row);
-    await nextTurn();
+    await giveWay();
   }
   for (const thread of threads) {
     const digest = currentDigest(thread, outdated.get(thread.ts), context.now());
     if (digest) replayThread(collector, thread, digest, words);
     if (digest || (await readThread(context, collector, thread, salt))) outdated.delete(thread.ts);
-    await (digest ? nextTurn() : run.progressed());
+    await (digest ? giveWay() : run.progressed());
   }
   await forgetThreads(context, channel.id, [...outdated.keys()]);
 }
@@ -96,9 +96,7 @@ async function readReplies(
 /** Stored replies hold disguised words. The posts, which are read anew each time, tell what they are. */
 async function undisguised({ collector, salt }: Run): Promise<Map<string, string>> {
   const words = new Map<string, string>();
-  for (const word of collector.termsSoFar()) {
-    if (words.set(disguise(salt, word), word).size % 2000 === 0) await nextTurn();
-  }
+  await inSlices(collector.termsSoFar(), (word) => words.set(disguise(salt, word), word));
   return words;
 }
 

@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { giveWay } from "../../right-of-way.ts";
 import type { Authors } from "../authors.ts";
 import type { Pattern } from "../findings.ts";
 import type { Observation } from "../observation.ts";
@@ -27,7 +27,7 @@ interface Material {
 
 /** Gives the event loop a turn after each pass over the messages. */
 async function inTurn<T>(pass: () => T): Promise<T> {
-  await nextTurn();
+  await giveWay();
   return pass();
 }
 

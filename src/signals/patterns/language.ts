@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { giveWay, inSlices } from "../../right-of-way.ts";
 import type { Pattern } from "../findings.ts";
 import type { Observation } from "../observation.ts";
 import { minPeople } from "./evidence.ts";
@@ -40,13 +40,13 @@ export class LanguageSample {
     if (this.samples.size < minPeople) return poll;
     const { eld } = await import("eld/extrasmall");
     const each = Math.ceil(inAll / this.samples.size);
-    for (const [author, own] of this.samples) {
+    await giveWay();
+    await inSlices(this.samples, ([author, own]) => {
       for (const { at, text } of own.slice(0, each)) {
         const detected = eld.detect(text);
         poll.add({ author, at }, detected.isReliable() ? detected.language : "");
       }
-      await nextTurn();
-    }
+    });
     return poll;
   }
 }
