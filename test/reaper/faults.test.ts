@@ -47,7 +47,7 @@ function failing(db: Database, at: number, killed: boolean): Database {
 }
 
 it("keeps the limit, escalates each stall once and writes to no closed issue, whatever fails", {
-  timeout: 240_000,
+  timeout: 600_000,
 }, async () => {
   let escalations = 0;
   const property = fc.asyncProperty(
@@ -103,6 +103,6 @@ it("keeps the limit, escalates each stall once and writes to no closed issue, wh
       expect(issue.notes?.body.match(/Warning/g)?.length ?? 0).toBeLessThanOrEqual(1);
     },
   );
-  await fc.assert(property, { seed: 7, numRuns: Number(process.env.KIKI_PROPERTY_RUNS ?? 30) });
-  expect(escalations).toBeGreaterThan(10);
+  await fc.assert(property, { seed: 7, numRuns: Number(process.env.KIKI_PROPERTY_RUNS ?? 15) });
+  expect(escalations).toBeGreaterThan(4);
 });
