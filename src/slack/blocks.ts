@@ -1,4 +1,4 @@
-import type { types } from "@slack/bolt";
+import type * as types from "@slack/types";
 import type { Payload } from "../../db/schema/messages.ts";
 import { oneLine, shorten } from "../shorten.ts";
 import { fitMrkdwn } from "./text.ts";

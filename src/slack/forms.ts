@@ -1,4 +1,4 @@
-import type { types } from "@slack/bolt";
+import type * as types from "@slack/types";
 import { z } from "zod";
 import type { Slack } from "./client.ts";
 

@@ -1,4 +1,4 @@
-import type { types } from "@slack/bolt";
+import type * as types from "@slack/types";
 import { latestVersions } from "../../../db/directives/profiles.ts";
 import type { CompanyContext } from "../../context.ts";
 import { describePattern } from "../../signals/describe.ts";

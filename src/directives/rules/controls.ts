@@ -1,4 +1,4 @@
-import type { types } from "@slack/bolt";
+import type * as types from "@slack/types";
 import { z } from "zod";
 import { maxRuleLength } from "../../signals/findings.ts";
 import { context, input, option } from "../../slack/blocks.ts";

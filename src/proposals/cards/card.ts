@@ -1,4 +1,4 @@
-import type { types } from "@slack/bolt";
+import type * as types from "@slack/types";
 import type { ListedProposal } from "../../../db/proposal-lists.ts";
 import type { Proposal } from "../../../db/proposals.ts";
 import type { NamedPath } from "../../../db/schema/proposals.ts";

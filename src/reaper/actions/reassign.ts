@@ -1,4 +1,4 @@
-import type { types } from "@slack/bolt";
+import type * as types from "@slack/types";
 import { findWatch } from "../../../db/reaper/watches.ts";
 import { UserError } from "../../errors.ts";
 import { listAgents, unavailability } from "../../paperclip/agents.ts";

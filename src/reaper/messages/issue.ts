@@ -1,4 +1,4 @@
-import type { types } from "@slack/bolt";
+import type * as types from "@slack/types";
 import type { Cause, Finding, Remedy } from "../../../db/schema/reaper.ts";
 import type { CompanyContext } from "../../context.ts";
 import { issueUrl } from "../../paperclip/issues.ts";
