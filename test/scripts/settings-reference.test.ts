@@ -10,13 +10,10 @@ const page = readFileSync("docs/settings.md", "utf8");
 const schema = readFileSync("kiki.schema.json", "utf8");
 const fitsSchema = (settings: unknown) => z.fromJSONSchema(JSON.parse(schema)).safeParse(settings).success;
 
-/** The formatter lines up a table's columns. */
-const unpadded = (text: string) => text.replace(/\s+/g, "").replace(/-{3,}/g, "---");
-
 describe("what `npm run generate` writes", () => {
   it("is current", () => {
     expect(schema).toBe(editorSchema());
-    expect(unpadded(page)).toBe(unpadded(withSettingsTable(page)));
+    expect(page).toBe(withSettingsTable(page));
   });
 
   it.each([
