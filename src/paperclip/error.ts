@@ -24,3 +24,13 @@ export function outcomeOfStatus(status: number): Outcome {
 export function hasStatus(error: unknown, ...statuses: number[]): error is PaperclipError {
   return error instanceof PaperclipError && error.status !== undefined && statuses.includes(error.status);
 }
+
+/** For what may not exist, and for routes that older releases lack. */
+export async function unlessMissing<T>(read: Promise<T>): Promise<T | undefined> {
+  try {
+    return await read;
+  } catch (error) {
+    if (hasStatus(error, 404)) return undefined;
+    throw error;
+  }
+}

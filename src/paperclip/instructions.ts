@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Paperclip } from "./client.ts";
-import { hasStatus } from "./error.ts";
+import { hasStatus, unlessMissing } from "./error.ts";
 
 /** Where an agent's entry file is: the only one of its bundle that reaches the prompt. */
 export interface InstructionsPlace {
@@ -55,12 +55,8 @@ export async function readInstructions(
   paperclip: Paperclip,
   { agentId, entryFile }: InstructionsPlace,
 ): Promise<string | undefined> {
-  try {
-    return (await paperclip.get(`${bundlePath(agentId)}/file`, fileSchema, { path: entryFile })).content;
-  } catch (error) {
-    if (hasStatus(error, 404)) return undefined;
-    throw error;
-  }
+  return (await unlessMissing(paperclip.get(`${bundlePath(agentId)}/file`, fileSchema, { path: entryFile })))
+    ?.content;
 }
 
 /**
@@ -81,10 +77,7 @@ export async function replaceInstructions(
 
 /** The others accept a write too, and never read it. */
 export async function adapterReadsInstructions(paperclip: Paperclip, adapterType: string): Promise<boolean> {
-  const adapters = await paperclip.getCached("/adapters", adaptersSchema).catch((error) => {
-    if (hasStatus(error, 404)) return [];
-    throw error;
-  });
+  const adapters = (await unlessMissing(paperclip.getCached("/adapters", adaptersSchema))) ?? [];
   const stated = adapters.find(({ type }) => type === adapterType)?.capabilities?.supportsInstructionsBundle;
   // Older releases do not say.
   return stated ?? !/^(?:process|http)$|_gateway$/.test(adapterType);

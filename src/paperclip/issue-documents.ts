@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Paperclip } from "./client.ts";
-import { unlessMissing } from "./watched-issues.ts";
+import { unlessMissing } from "./error.ts";
 
 const documentSchema = z.object({ body: z.string(), latestRevisionId: z.string() });
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Paperclip } from "./client.ts";
+import { unlessMissing } from "./error.ts";
 import { instant, orNull } from "./fields.ts";
-import { unlessMissing } from "./watched-issues.ts";
 
 export interface IssueWaits {
   /** When the oldest that is still pending was asked for. */

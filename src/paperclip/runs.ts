@@ -2,18 +2,23 @@ import { z } from "zod";
 import type { Paperclip } from "./client.ts";
 import { instant, orNull } from "./fields.ts";
 
-const runSchema = z.object({
-  runId: z.string(),
-  agentId: z.string(),
-  status: z.string(),
-  /** An issue's list also holds runs about other issues that merely touched it. */
-  contextIssueId: orNull(z.string()),
-  invocationSource: orNull(z.string()),
-  errorCode: orNull(z.string()),
-  createdAt: instant,
-  startedAt: orNull(instant),
-  finishedAt: orNull(instant),
-});
+const runSchema = z
+  .object({
+    runId: z.string(),
+    agentId: z.string(),
+    status: z.string(),
+    /** `automation` covers comments, Paperclip's follow-ups and its recovery alike. */
+    invocationSource: orNull(z.string()),
+    /** The issue that the run is for. The list also holds other issues' runs that wrote on this one. */
+    contextIssueId: orNull(z.string()),
+    retryOfRunId: orNull(z.string()),
+    wakeCommentId: orNull(z.string()),
+    usageJson: orNull(z.object({ costUsd: z.number().nullish().catch(null) })),
+    createdAt: instant,
+    startedAt: orNull(instant),
+    finishedAt: orNull(instant),
+  })
+  .transform(({ usageJson, ...run }) => ({ ...run, costUsd: usageJson?.costUsd ?? 0 }));
 
 export type Run = z.output<typeof runSchema>;
 
@@ -21,9 +26,9 @@ export function isLive({ status }: Pick<Run, "status">): boolean {
   return status === "queued" || status === "running";
 }
 
-/** Newest first. */
-export function listRuns(paperclip: Paperclip, issueId: string): Promise<Run[]> {
-  return paperclip.get(`/issues/${issueId}/runs`, z.array(runSchema));
+/** Oldest first. */
+export async function listRuns(paperclip: Paperclip, issueId: string): Promise<Run[]> {
+  return (await paperclip.get(`/issues/${issueId}/runs`, z.array(runSchema))).reverse();
 }
 
 /** Returns the run's status afterwards. */

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Paperclip } from "./client.ts";
-import { hasStatus } from "./error.ts";
+import { unlessMissing } from "./error.ts";
 import { instant, orNull } from "./fields.ts";
 import { getIssue, issueSchema, walkIssues } from "./issues.ts";
 
@@ -79,14 +79,4 @@ export async function listIssuesWhere(
 /** Undefined on a 404, which means "deleted" only if the key can still read the company. */
 export function findIssueDetail(paperclip: Paperclip, id: string): Promise<IssueDetail | undefined> {
   return unlessMissing(getIssue(paperclip, id, detailSchema));
-}
-
-/** For what may not exist, and for routes that older releases lack. */
-export async function unlessMissing<T>(read: Promise<T>): Promise<T | undefined> {
-  try {
-    return await read;
-  } catch (error) {
-    if (hasStatus(error, 404)) return undefined;
-    throw error;
-  }
 }

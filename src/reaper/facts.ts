@@ -3,18 +3,13 @@ import { type Agent, getAgent, listAgents } from "../paperclip/agents.ts";
 import type { Paperclip } from "../paperclip/client.ts";
 import { type Comment, listComments } from "../paperclip/comments.ts";
 import { getCompany } from "../paperclip/companies.ts";
+import { unlessMissing } from "../paperclip/error.ts";
 import { type Change, listChanges } from "../paperclip/issue-changes.ts";
 import { findDocument } from "../paperclip/issue-documents.ts";
-import {
-  type IssueRun,
-  listIssueRuns,
-  listRunningIds,
-  readLastOutput,
-  readRunError,
-} from "../paperclip/issue-runs.ts";
 import { type IssueWaits, readSkippedWake, readWaits } from "../paperclip/issue-waits.ts";
 import { listProjects } from "../paperclip/projects.ts";
-import { isLive } from "../paperclip/runs.ts";
+import { listRunningIds, readLastOutput, readRunError } from "../paperclip/run-output.ts";
+import { isLive, listRuns, type Run } from "../paperclip/runs.ts";
 import {
   findIssueDetail,
   type IssueDetail,
@@ -22,7 +17,6 @@ import {
   type ListedIssue,
   listIssuesWhere,
   OPEN_STATUSES,
-  unlessMissing,
 } from "../paperclip/watched-issues.ts";
 import { NOTES_KEY, type Note, notesIn } from "./markers.ts";
 
@@ -49,7 +43,7 @@ export interface Facts {
   changes: Change[];
   comments: Comment[];
   children: ListedIssue[];
-  runs: IssueRun[];
+  runs: Run[];
   /** The last output of its own running runs or, while its run is queued, of the runs ahead. */
   outputs: RunOutput[];
   runError?: string;
@@ -67,7 +61,7 @@ export function isWatched(issue: ListedIssue | IssueDetail): boolean {
 }
 
 /** Without the runs of other issues that merely wrote on this one. */
-export function ownRuns({ issue, runs }: Pick<Facts, "issue" | "runs">): IssueRun[] {
+export function ownRuns({ issue, runs }: Pick<Facts, "issue" | "runs">): Run[] {
   return runs.filter(
     (run) =>
       run.runId === issue.executionRunId ||
@@ -100,7 +94,7 @@ export async function readFacts(
     listChanges(paperclip, issue.id),
     listComments(paperclip, issue.id),
     listIssuesWhere(paperclip, board.companyId, { parentId: issue.id }),
-    listIssueRuns(paperclip, issue.id),
+    listRuns(paperclip, issue.id),
   ]);
   const own = ownRuns({ issue, runs });
   const last = own.findLast(({ finishedAt }) => finishedAt);
@@ -148,7 +142,7 @@ async function findAgent(
 async function readOutputs(
   paperclip: Paperclip,
   board: Board,
-  live: IssueRun[],
+  live: Run[],
   hungBefore: Date,
 ): Promise<RunOutput[]> {
   const running = live.filter(({ status }) => status === "running").map(({ runId }) => runId);

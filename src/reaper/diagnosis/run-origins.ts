@@ -1,8 +1,8 @@
 import { elapsed, later, MINUTE, SECOND } from "../../clock.ts";
-import type { IssueRun } from "../../paperclip/issue-runs.ts";
+import type { Run } from "../../paperclip/runs.ts";
 import type { Moment, SeenAttempt } from "./moments.ts";
 
-export interface TracedRun extends IssueRun {
+export interface TracedRun extends Run {
   /** `recovery` is any run that Paperclip adds because the one before left the issue open. */
   origin: "attempt" | "recovery" | "independent";
   /** The number of the attempt that caused it, at first or second hand. */
@@ -16,7 +16,7 @@ const LOG_LAG = 2 * SECOND;
 const MOST_FOLLOW_UPS = 5;
 
 /** Says what started each run. A run's list entry does not, so this goes by what came just before it. */
-export function traceRuns(runs: IssueRun[], attempts: SeenAttempt[], moments: Moment[]): TracedRun[] {
+export function traceRuns(runs: Run[], attempts: SeenAttempt[], moments: Moment[]): TracedRun[] {
   const causes = moments
     .filter(({ by, weight }) => by === "person" || weight === "wake_cause")
     .map(({ at }) => at);

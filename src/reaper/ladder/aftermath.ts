@@ -3,7 +3,7 @@ import type { Attempt } from "../../../db/reaper/attempts.ts";
 import type { Paperclip } from "../../paperclip/client.ts";
 import { listComments } from "../../paperclip/comments.ts";
 import { type Change, listChanges } from "../../paperclip/issue-changes.ts";
-import { type IssueRun, listIssueRuns } from "../../paperclip/issue-runs.ts";
+import { listRuns, type Run } from "../../paperclip/runs.ts";
 import { findIssueDetail, type IssueDetail } from "../../paperclip/watched-issues.ts";
 import { type SeenAttempt, seenAttempts } from "../diagnosis/moments.ts";
 import { ownRuns } from "../facts.ts";
@@ -15,7 +15,7 @@ export interface Aftermath {
   /** Undefined while its comment is not there. */
   seen?: SeenAttempt;
   /** The runs of its agent since then. */
-  runs: IssueRun[];
+  runs: Run[];
 }
 
 /** Paperclip starts a run within 150 ms when it is idle. These add up to 3 s. */
@@ -27,7 +27,7 @@ export async function readAftermath(paperclip: Paperclip, attempt: Attempt): Pro
   const [comments, changes, runs] = await Promise.all([
     listComments(paperclip, issue.id),
     listChanges(paperclip, issue.id),
-    listIssueRuns(paperclip, issue.id),
+    listRuns(paperclip, issue.id),
   ]);
   const seen = seenAttempts({ comments, changes }).find(({ number }) => number === attempt.number);
   const since = ownRuns({ issue: { ...issue, assigneeAgentId: attempt.agentId }, runs }).filter(

@@ -11,7 +11,7 @@ import type { Session } from "./connect-paperclip.ts";
 import { canAsk, done, pick, say } from "./dialogue.ts";
 import type { InitOptions } from "./options.ts";
 
-export const WEEKLY = "0 9 * * 1";
+const WEEKLY = "0 9 * * 1";
 
 /** Each as it goes into the settings. */
 export interface Review {

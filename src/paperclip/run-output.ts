@@ -1,32 +1,8 @@
 import { z } from "zod";
 import type { Paperclip } from "./client.ts";
+import { unlessMissing } from "./error.ts";
 import { instant, orNull } from "./fields.ts";
-import { listIssuesWhere, unlessMissing } from "./watched-issues.ts";
-
-const issueRunSchema = z
-  .object({
-    runId: z.string(),
-    agentId: z.string(),
-    status: z.string(),
-    /** `automation` covers comments, Paperclip's follow-ups and its recovery alike. */
-    invocationSource: orNull(z.string()),
-    /** The issue that the run is for. The list also holds other issues' runs that wrote on this one. */
-    contextIssueId: orNull(z.string()),
-    retryOfRunId: orNull(z.string()),
-    wakeCommentId: orNull(z.string()),
-    usageJson: orNull(z.object({ costUsd: z.number().nullish().catch(null) })),
-    createdAt: instant,
-    startedAt: orNull(instant),
-    finishedAt: orNull(instant),
-  })
-  .transform(({ usageJson, ...run }) => ({ ...run, costUsd: usageJson?.costUsd ?? 0 }));
-
-export type IssueRun = z.output<typeof issueRunSchema>;
-
-/** Oldest first. */
-export async function listIssueRuns(paperclip: Paperclip, issueId: string): Promise<IssueRun[]> {
-  return (await paperclip.get(`/issues/${issueId}/runs`, z.array(issueRunSchema))).reverse();
-}
+import { listIssuesWhere } from "./watched-issues.ts";
 
 const runStateSchema = z.object({
   error: orNull(z.string()),
