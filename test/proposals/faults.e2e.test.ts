@@ -1,4 +1,5 @@
 import { afterAll, describe, it, type TestContext } from "vitest";
+import { findProposal } from "../../db/proposals.ts";
 import { MINUTE } from "../../src/clock.ts";
 import { approve, reject } from "../../src/proposals/decisions/buttons.ts";
 import { buttonsOf, shownText } from "../sandbox/slack/index.ts";
@@ -129,6 +130,21 @@ describe.concurrent("a decision", () => {
       t.expect(threadOf(card)).toHaveLength(1);
     },
   );
+
+  it("is saved as in flight when it goes out, however long the read before it took", async (t) => {
+    const { kiki, proxy, lead, card, issue } = await withCard(t);
+    let attemptedAt = 0;
+    proxy.rule({ method: "GET", times: 1, before: () => kiki.advance(MINUTE) });
+    proxy.rule({
+      method: "PATCH",
+      before: async () => {
+        attemptedAt = (await findProposal(kiki.ctx, issue.id))?.intent?.attemptedAt ?? 0;
+      },
+    });
+    const readEnds = kiki.ctx.now().getTime() + MINUTE;
+    await approve(kiki.pressOn(card, lead));
+    t.expect(attemptedAt).toBeGreaterThanOrEqual(readEnds);
+  });
 
   it.for([undefined, "lose-reply"] as const)(
     "gives way to a person who got there first (%s)",

@@ -1,5 +1,6 @@
 import { findProposal, type Proposal } from "../../../db/proposals.ts";
 import type { Intent } from "../../../db/schema/proposals.ts";
+import { SECOND } from "../../clock.ts";
 import type { CompanyContext } from "../../context.ts";
 import type { Issue } from "../../paperclip/issues.ts";
 import { isSettling } from "../../paperclip/settling.ts";
@@ -39,7 +40,11 @@ export function follow(
     );
     if (!proposal?.intent || !issue) return proposal;
 
-    const isSaved = isClaimFresh && proposal.intent.attemptedAt === attemptedAt;
+    // After a crash, the wait for a write in flight counts from the saved time, so a slow read saves it anew.
+    const isSaved =
+      isClaimFresh &&
+      proposal.intent.attemptedAt === attemptedAt &&
+      ctx.now().getTime() - attemptedAt < SECOND;
     const written = await carryOut(ctx, proposal, { issue, runs: facts?.runs ?? [] }, isSaved);
     if (!written.needsLook) return written.proposal;
     return (await look(ctx, { issueId, stored: written.proposal }, false)).proposal;
