@@ -1,0 +1,23 @@
+import type { ProxiedRequest } from "../../sandbox/proxy-rules.ts";
+
+const PATTERNS = {
+  card: /^POST \/api\/chat\.postMessage (?!.*thread_ts=).*kiki_key":"card:/s,
+  escalation: /^POST \/api\/chat\.postMessage (?!.*thread_ts=).*kiki_key":"stall:/s,
+  "other post": /^POST \/api\/chat\.postMessage /,
+  edit: /^POST \/api\/chat\.update /,
+  nudge: /^PATCH .*`kiki:nudge:/s,
+  decision: /^PATCH .* in Slack by /s,
+  assignment: /^PATCH /,
+  review: /^POST \/api\/companies\/[\w-]+\/issues /,
+  note: /^PUT \S+\/documents\//,
+  instructions: /^PUT /,
+  wake: /^POST \S+\/wakeup /,
+};
+
+export type Write = keyof typeof PATTERNS;
+
+/** What a request to Slack or Paperclip writes. Undefined for one that leaves nothing behind. */
+export function writeIn({ method, path, body }: ProxiedRequest): Write | undefined {
+  const text = `${method} ${path} ${path.includes("/chat.") ? decodeURIComponent(body) : body}`;
+  return (Object.keys(PATTERNS) as Write[]).find((write) => PATTERNS[write].test(text));
+}

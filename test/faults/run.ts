@@ -1,0 +1,128 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { eventually } from "../sandbox/eventually.ts";
+import type { PaperclipAddress } from "../sandbox/paperclip/server.ts";
+import { type Postgres, startPostgres } from "../sandbox/postgres.ts";
+import { Random } from "../signals/synthetic/random.ts";
+import { type Fleet, launchFleet } from "./fleet.ts";
+import { breakSockets, eventFaults } from "./injection/events.ts";
+import type { Strike } from "./injection/tally.ts";
+import { type Stage, setStage } from "./stage.ts";
+import { watchCards } from "./verdict/claims.ts";
+import { type Evidence, gatherEvidence, type Ledger, repeatedKeys } from "./verdict/evidence.ts";
+import { type Finding, judge } from "./verdict/judge.ts";
+import { propose } from "./workload/proposals.ts";
+import { reword } from "./workload/rules.ts";
+import { stall } from "./workload/stalls.ts";
+
+export interface RunOptions {
+  paperclip: PaperclipAddress;
+  /** From `buildKiki`. */
+  entry: string;
+  seed: number;
+  /** The run goes on until so many have struck, and one of each kind. */
+  faults: number;
+  database: "postgres" | "embedded";
+  replicas: number;
+  /** A folder for Kiki's logs, each request and each fault. */
+  logs?: string;
+  progress?: (strikes: number) => void;
+}
+
+export interface Outcome {
+  strikes: Strike[];
+  evidence: Evidence;
+  findings: Finding[];
+  seconds: { faults: number; settling: number };
+}
+
+/** Kiki is waited for as long as it gets work done, however slow the machine. This long without any, it is stuck. */
+const STANDSTILL = 120_000;
+/** For a Kiki that goes on writing and never finishes. */
+const MOST_SETTLING = 480_000;
+
+export async function runFaults(options: RunOptions): Promise<Outcome> {
+  const stage = await setStage(options.paperclip);
+  const [calm, over] = [new AbortController(), new AbortController()];
+  let postgres: Postgres | undefined;
+  let fleet: Fleet | undefined;
+  try {
+    if (options.logs) mkdirSync(options.logs, { recursive: true });
+    if (options.database === "postgres") postgres = await startPostgres();
+    fleet = await launchFleet(stage, postgres, options, calm.signal);
+    return await play(stage, fleet, options, { calm, over });
+  } finally {
+    for (const end of [calm, over]) end.abort();
+    await fleet?.stop();
+    await Promise.all([stage.clear(), postgres?.stop()]);
+    if (options.logs && fleet) {
+      const lines = [
+        ...fleet.tally.strikes,
+        ...fleet.requests.flatMap((all, proxy) => all.map((request) => ({ proxy, ...request }))),
+      ];
+      const inOrder = lines.sort((a, b) => Number(a.at) - Number(b.at)).map((line) => JSON.stringify(line));
+      writeFileSync(join(options.logs, "requests.jsonl"), inOrder.join("\n"));
+    }
+  }
+}
+
+async function play(
+  stage: Stage,
+  fleet: Fleet,
+  options: RunOptions,
+  { calm, over }: Record<"calm" | "over", AbortController>,
+): Promise<Outcome> {
+  const { slack } = stage;
+  const { tally, requests } = fleet;
+  const ledger: Ledger = {
+    proposed: [],
+    stalled: [],
+    directives: { agents: [], rule: "" },
+    sightings: [],
+    requests,
+  };
+  // Each part draws from a sequence of its own, so that their timing does not change what each one picks.
+  const seeds = new Random(~options.seed);
+  const random = () => new Random(seeds.whole(0, 2 ** 31));
+  const shift = () => ({ ...stage, random: random(), calm: calm.signal, over: over.signal });
+
+  const began = Date.now();
+  const work = Promise.all([
+    propose(shift(), eventFaults(slack, random(), tally, calm.signal), ledger.proposed),
+    stall(shift(), ledger.stalled),
+    reword(shift(), ledger.directives),
+    breakSockets(slack, random(), tally, calm.signal),
+    fleet.runCrashes(),
+  ]);
+  const watching = watchCards(stage, ledger, over.signal);
+  const isStuck = () => Date.now() - Math.max(began, fleet.lastWorkAt()) > STANDSTILL;
+  const whileWorking = (ms: number) => Promise.race([sleep(ms), work, watching]);
+
+  while (tally.strikes.length < options.faults || tally.missing.length > 0) {
+    await whileWorking(1000);
+    options.progress?.(tally.strikes.length);
+    if (repeatedKeys(stage).length > 0 || isStuck()) break;
+  }
+  calm.abort();
+  ledger.calmSince = new Date();
+
+  const deadline = Date.now() + MOST_SETTLING;
+  const givesUp = () => isStuck() || Date.now() > deadline;
+  while (!(await Promise.race([work, sleep(1000)])) && !givesUp());
+  for (;;) {
+    await eventually(() => fleet.isQuiet());
+    const evidence = await gatherEvidence(stage, ledger);
+    const findings = [...judge(evidence), ...fleet.findings()];
+    if (findings.every(({ kind }) => kind === "broken") || givesUp()) {
+      const seconds = {
+        faults: (Number(ledger.calmSince) - began) / 1000,
+        settling: (Date.now() - Number(ledger.calmSince)) / 1000,
+      };
+      over.abort();
+      await Promise.all([work, watching]);
+      return { strikes: tally.strikes, evidence, findings, seconds };
+    }
+    await sleep(3000);
+  }
+}

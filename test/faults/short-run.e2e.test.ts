@@ -1,0 +1,21 @@
+import { expect, inject, it } from "vitest";
+import { buildKiki } from "./build.ts";
+import { report } from "./report.ts";
+import { runFaults } from "./run.ts";
+
+// The suite runs once on each database. On Postgres this starts a server of its own, to restart it.
+const setUp = inject("postgresUrl")
+  ? ({ database: "postgres", replicas: 2 } as const)
+  : ({ database: "embedded", replicas: 1 } as const);
+
+it("keeps every guarantee through a short run with each kind of fault", { timeout: 900_000 }, async () => {
+  const outcome = await runFaults({
+    ...setUp,
+    paperclip: inject("paperclip"),
+    entry: await buildKiki(),
+    seed: 1,
+    faults: 60,
+  });
+  expect(outcome.findings, report(outcome)).toEqual([]);
+  expect(outcome.strikes.length).toBeGreaterThanOrEqual(60);
+});

@@ -1,0 +1,50 @@
+import pLimit from "p-limit";
+import { createCompany } from "../sandbox/paperclip/company.ts";
+import type { PaperclipAddress } from "../sandbox/paperclip/server.ts";
+import { startSlack } from "../sandbox/slack/index.ts";
+
+export const NUDGE_LIMIT = 2;
+export const SLOT_SECONDS = 10;
+
+/** A company in Paperclip and its team in Slack, with settings under which a day's work takes seconds. */
+export async function setStage(paperclip: PaperclipAddress) {
+  const [company, slack] = await Promise.all([
+    createCompany(paperclip),
+    startSlack({ triggerMs: 30_000, ackMs: 10_000, retryDelaysMs: [0, 6000, 30_000] }),
+  ]);
+  const project = await company.createProject({ name: "Website", files: { "src/cart.ts": "export {};\n" } });
+  const po = await company.createAgent({ name: "Product Owner", script: "finish" });
+  const builder = await company.createAgent({ name: "Builder", script: "finish" });
+  // A person has one form open at a time.
+  const person = (name: string) => Object.assign(slack.addUser({ name }), { inTurn: pLimit(1) });
+  const leads = [person("Lead 1"), person("Lead 2")] as const;
+  const approvers = [1, 2, 3, 4].map((number) => person(`Approver ${number}`));
+  const member = person("Member");
+  const channel = slack.addChannel({ name: "agent-ops", members: [...leads, ...approvers, member] });
+  const settings = {
+    company: company.id,
+    channel: channel.id,
+    leads: leads.map(({ id }) => id),
+    approvers: [...leads, ...approvers].map(({ id }) => id),
+    timezone: "UTC",
+    digest: false,
+    signals: false,
+    reaper: { every: "1s", silentAfter: "3s", limit: NUDGE_LIMIT, maxNudgesPerHour: 10_000 },
+    proposals: { from: [po.id], every: "1s", maxOpen: 1000 },
+    maintenance: [{ project: project.id, agent: po.id, schedule: `*/${SLOT_SECONDS} * * * * *` }],
+  };
+  return {
+    ...{ company, slack, project, po, builder, leads, approvers, member, channel, settings },
+    /** Its runs end at once, having done nothing. */
+    hireIdler: (name: string): Promise<{ id: string }> =>
+      company.request("POST", `/companies/${company.id}/agents`, {
+        name,
+        adapterType: "process",
+        adapterConfig: { command: "true" },
+      }),
+    clear: () => Promise.all([company.dispose(), slack.stop()]),
+  };
+}
+
+export type Stage = Awaited<ReturnType<typeof setStage>>;
+export type Teammate = Stage["member"];
