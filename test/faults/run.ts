@@ -109,20 +109,37 @@ async function play(
 
   const deadline = Date.now() + MOST_SETTLING;
   const givesUp = () => isStuck() || Date.now() > deadline;
-  while (!(await Promise.race([work, sleep(1000)])) && !givesUp());
-  for (;;) {
-    await eventually(() => fleet.isQuiet());
+  async function verdict(): Promise<Pick<Outcome, "evidence" | "findings">> {
     const evidence = await gatherEvidence(stage, ledger);
-    const findings = [...judge(evidence), ...fleet.findings()];
-    if (findings.every(({ kind }) => kind === "broken") || givesUp()) {
-      const seconds = {
-        faults: (Number(ledger.calmSince) - began) / 1000,
-        settling: (Date.now() - Number(ledger.calmSince)) / 1000,
-      };
-      over.abort();
-      await Promise.all([work, watching]);
-      return { strikes: tally.strikes, evidence, findings, seconds };
-    }
-    await sleep(3000);
+    return { evidence, findings: [...judge(evidence), ...fleet.findings()] };
   }
+  async function settledVerdict(): ReturnType<typeof verdict> {
+    while (!(await Promise.race([work, sleep(1000)])) && !givesUp());
+    await eventually(() => fleet.isQuiet());
+    for (;;) {
+      const found = await verdict();
+      if (found.findings.every(isBroken) || givesUp()) return found;
+      await sleep(3000);
+    }
+  }
+
+  // A run that has already failed is cut short, so the work that it leaves undone is no finding.
+  const isCutShort = repeatedKeys(stage).length > 0;
+  const { evidence, findings } = await (isCutShort ? verdict() : settledVerdict());
+  const seconds = {
+    faults: (Number(ledger.calmSince) - began) / 1000,
+    settling: (Date.now() - Number(ledger.calmSince)) / 1000,
+  };
+  over.abort();
+  await Promise.all([work, watching]);
+  return {
+    strikes: tally.strikes,
+    evidence,
+    findings: isCutShort ? findings.filter(isBroken) : findings,
+    seconds,
+  };
+}
+
+function isBroken({ kind }: Finding): boolean {
+  return kind === "broken";
 }
