@@ -1,4 +1,4 @@
-import { asc, desc, eq, gt, inArray, isNotNull, isNull, lte, or, sql } from "drizzle-orm";
+import { asc, between, desc, eq, inArray, isNotNull, isNull, lte, or, type SQL, sql } from "drizzle-orm";
 import type { CompanyScope } from "../database.ts";
 import { watches } from "../schema/reaper.ts";
 import { ofCompany } from "./rows.ts";
@@ -60,28 +60,31 @@ export async function recheckAll(scope: CompanyScope, now: Date): Promise<void> 
   await scope.db.update(watches).set({ recheckAt: now }).where(ofCompany(scope, watches));
 }
 
-/** What fell due after `lately` comes first, so that a backlog delays no new stall. */
-export async function dueIssues(
-  scope: CompanyScope,
-  now: Date,
-  lately: Date,
-  most: number,
-): Promise<string[]> {
+async function firstIds(scope: CompanyScope, fits: SQL, order: SQL[], most: number): Promise<string[]> {
   const rows = await scope.db
     .select({ issueId: watches.issueId })
     .from(watches)
-    .where(ofCompany(scope, watches, lte(watches.dueAt, now)))
-    .orderBy(desc(gt(watches.dueAt, lately)), asc(watches.priority), asc(watches.dueAt))
+    .where(ofCompany(scope, watches, fits))
+    .orderBy(...order)
     .limit(most);
   return rows.map(({ issueId }) => issueId);
 }
 
-export async function issuesToRecheck(scope: CompanyScope, now: Date, most: number): Promise<string[]> {
-  const rows = await scope.db
-    .select({ issueId: watches.issueId })
-    .from(watches)
-    .where(ofCompany(scope, watches, lte(watches.recheckAt, now)))
-    .orderBy(asc(watches.recheckAt))
-    .limit(most);
-  return rows.map(({ issueId }) => issueId);
+export function dueIssues(scope: CompanyScope, now: Date, most: number): Promise<string[]> {
+  return firstIds(scope, lte(watches.dueAt, now), [asc(watches.priority), asc(watches.dueAt)], most);
+}
+
+/** The last to have fallen due, and none from before `since`. */
+export function lastDueIssues(scope: CompanyScope, since: Date, now: Date, most: number): Promise<string[]> {
+  return firstIds(scope, between(watches.dueAt, since, now), [desc(watches.dueAt)], most);
+}
+
+/** Issues that wait to be read or nudged. */
+export function countBacklog(scope: CompanyScope, now: Date): Promise<number> {
+  const waits = or(lte(watches.dueAt, now), eq(watches.nudgeDue, true));
+  return scope.db.$count(watches, ofCompany(scope, watches, waits));
+}
+
+export function issuesToRecheck(scope: CompanyScope, now: Date, most: number): Promise<string[]> {
+  return firstIds(scope, lte(watches.recheckAt, now), [asc(watches.recheckAt)], most);
 }

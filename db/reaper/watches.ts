@@ -1,6 +1,6 @@
 import { asc, count, eq, gte, inArray, isNotNull, isNull, lte, or, sql } from "drizzle-orm";
 import type { CompanyScope } from "../database.ts";
-import { type Cause, watches } from "../schema/reaper.ts";
+import { type Cause, stalls, watches } from "../schema/reaper.ts";
 import { ofCompany, ofIssue } from "./rows.ts";
 
 export type Watch = typeof watches.$inferSelect;
@@ -84,20 +84,27 @@ export function countDueNudges(scope: CompanyScope): Promise<number> {
   return scope.db.$count(watches, ofCompany(scope, watches, eq(watches.nudgeDue, true)));
 }
 
-/** Each agent's first issue whose nudge is due: the highest priority, then the oldest. In that order too. */
-export async function firstDueNudges(scope: CompanyScope): Promise<string[]> {
-  const firsts = await scope.db
-    .selectDistinctOn([watches.agentId], {
-      id: watches.issueId,
-      priority: watches.priority,
-      since: watches.since,
-    })
+export type DueNudge = Pick<Watch, "issueId" | "agentId">;
+
+/**
+ * Each agent's first issue whose nudge is due: the highest priority, then the oldest. In that order too.
+ * With `promptWithin`, stalls that were seen that soon after their last signal go before all others.
+ */
+export function firstDueNudges(scope: CompanyScope, promptWithin?: number): Promise<DueNudge[]> {
+  const seenAfter = sql`extract(epoch from ${stalls.seenAt} - ${stalls.beganAt}) * 1000`;
+  const isLate = (promptWithin ? sql`${seenAfter} > ${promptWithin}` : sql`false`).as("is_late");
+  const { issueId, agentId, priority, since } = watches;
+  const firsts = scope.db
+    .selectDistinctOn([agentId], { issueId, agentId, priority, since, isLate })
     .from(watches)
+    .leftJoin(stalls, ofCompany(scope, stalls, eq(stalls.issueId, issueId), isNull(stalls.endedAt)))
     .where(ofCompany(scope, watches, eq(watches.nudgeDue, true)))
-    .orderBy(watches.agentId, watches.priority, watches.since);
-  return firsts
-    .sort((a, b) => a.priority - b.priority || Number(a.since) - Number(b.since))
-    .map(({ id }) => id);
+    .orderBy(agentId, asc(isLate), priority, since)
+    .as("firsts");
+  return scope.db
+    .select({ issueId: firsts.issueId, agentId: firsts.agentId })
+    .from(firsts)
+    .orderBy(asc(firsts.isLate), asc(firsts.priority), asc(firsts.since));
 }
 
 /** Has the issues that were never read read soon. Returns whether there are any. */

@@ -1,12 +1,13 @@
 import pLimit from "p-limit";
 import { pendingAttempts } from "../../db/reaper/attempts.ts";
-import { findWatch, updateWatch } from "../../db/reaper/watches.ts";
+import { type DueNudge, findWatch, updateWatch } from "../../db/reaper/watches.ts";
 import { elapsed, later, SECOND } from "../clock.ts";
 import type { CompanyContext } from "../context.ts";
 import { errorText } from "../errors.ts";
 import { PaperclipError } from "../paperclip/error.ts";
 import { oneLine } from "../shorten.ts";
 import type { Assessment } from "./assess.ts";
+import { nudgesLeft } from "./brakes.ts";
 import { type Board, readBoard } from "./facts.ts";
 import { makeAttempt } from "./ladder/attempt.ts";
 import { settleAttempt } from "./ladder/settle.ts";
@@ -19,6 +20,7 @@ const FRESH_FOR = 3 * SECOND;
 /** One sweep's work on single issues. A failure on one leaves the others alone. */
 export class Round {
   private readonly readings = new Map<string, { at: Date; assessment?: Assessment }>();
+  private readonly nudgedAgentIds = new Set<string>();
   private readonly limit = pLimit(AT_ONCE);
   private board?: Promise<Board>;
   private unanswered = 0;
@@ -39,8 +41,14 @@ export class Round {
     return this.each(issueIds, (issueId) => this.tend(issueId));
   }
 
-  nudge(issueIds: string[]): Promise<void> {
-    return this.each(issueIds, async (issueId) => {
+  /** The first of these that the brakes allow. */
+  async nudge(due: DueNudge[], most: number): Promise<void> {
+    const chosen = due
+      .filter(({ agentId }) => !this.nudgedAgentIds.has(agentId))
+      .slice(0, Math.min(most - this.nudgedAgentIds.size, await nudgesLeft(this.ctx)));
+    for (const { agentId } of chosen) this.nudgedAgentIds.add(agentId);
+    const issueIds = chosen.map(({ issueId }) => issueId);
+    await this.each(issueIds, async (issueId) => {
       const reading = this.readings.get(issueId);
       const isFresh = reading && elapsed(reading.at, this.ctx.now()) < FRESH_FOR;
       const assessment = isFresh ? reading.assessment : await this.tend(issueId);

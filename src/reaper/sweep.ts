@@ -1,9 +1,8 @@
-import { dueIssues, issuesToRecheck } from "../../db/reaper/due.ts";
+import { countBacklog, dueIssues, issuesToRecheck, lastDueIssues } from "../../db/reaper/due.ts";
 import { firstDueNudges } from "../../db/reaper/watches.ts";
 import { later, SECOND } from "../clock.ts";
 import type { CompanyContext } from "../context.ts";
 import { PaperclipError } from "../paperclip/error.ts";
-import { nudgesLeft } from "./brakes.ts";
 import { publishIncidents } from "./incidents/publish.ts";
 import { postWarnings } from "./ladder/warning.ts";
 import { inTurn } from "./lock.ts";
@@ -28,14 +27,36 @@ export function sweep(ctx: CompanyContext, signal?: AbortSignal): Promise<void> 
     await round.settlePending();
 
     const budget = Math.max(0, READ_BUDGET - Math.floor(walked / ROWS_PER_READ));
-    const lately = later(ctx.now(), -2 * ctx.company.reaper.every - 10 * SECOND);
-    const due = await dueIssues(ctx, ctx.now(), lately, budget);
-    await round.read(due);
-    await round.nudge((await firstDueNudges(ctx)).slice(0, Math.min(budget, await nudgesLeft(ctx))));
-    await round.read(await issuesToRecheck(ctx, ctx.now(), budget - due.length));
+    await tendDue(ctx, round, budget);
 
     await postWarnings(ctx);
     await publishIncidents(ctx);
     await tellOfUnreadable(ctx);
   });
+}
+
+/**
+ * By priority and then age, unless more is waiting than one sweep can take. A new stall would then wait
+ * for hours or weeks, so it goes ahead of the backlog, which keeps at least half of the reads.
+ */
+async function tendDue(ctx: CompanyContext, round: Round, budget: number): Promise<void> {
+  const { every, silentAfter } = ctx.company.reaper;
+  const now = ctx.now();
+  const grace = 2 * every + 10 * SECOND;
+  const isBehind = (await countBacklog(ctx, now)) > READ_BUDGET;
+  const promptWithin = isBehind ? silentAfter + grace : undefined;
+  const fresh = isBehind ? await lastDueIssues(ctx, later(now, -grace), now, Math.floor(budget / 2)) : [];
+  const due = [...new Set([...fresh, ...(await dueIssues(ctx, now, budget))])].slice(0, budget);
+
+  if (fresh.length > 0) {
+    await round.read(fresh);
+    const nudges = await firstDueNudges(ctx, promptWithin);
+    await round.nudge(
+      nudges.filter(({ issueId }) => fresh.includes(issueId)),
+      budget,
+    );
+  }
+  await round.read(due.slice(fresh.length));
+  await round.nudge(await firstDueNudges(ctx, promptWithin), budget);
+  await round.read(await issuesToRecheck(ctx, ctx.now(), budget - due.length));
 }

@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { findWatch } from "../../db/reaper/watches.ts";
 import { retryIncident } from "../../src/reaper/actions/retry.ts";
 import { readSnooze, snoozeByName } from "../../src/reaper/actions/snooze.ts";
 import { pauseReaper, resumeReaper } from "../../src/reaper/pause.ts";
@@ -37,6 +38,25 @@ describe("the brakes", { timeout: 240_000 }, () => {
     await t.after("1m", 7);
     expect(t.nudges()).toBe(20);
     expect(await t.dms()).toMatchObject([{ text: expect.stringContaining("180 stalls wait for a nudge") }]);
+  });
+
+  it("gives a new stall the next nudge that the hour allows, however many older ones wait", async () => {
+    const t = await crowded(3, 100, "2h", { maxNudgesPerHour: 2 });
+    const fresh = t.board.addIssue(t.board.agents[0], { priority: "low" });
+    await t.after("1m", 3);
+    await t.after("28m");
+    expect([t.nudges(), t.asked(fresh)]).toEqual([2, []]);
+    await t.after("31m");
+    expect([t.nudges(), t.asked(fresh)]).toEqual([4, ["nudge"]]);
+  });
+
+  it("reads a stall at once that follows a crowd, and still nudges its agent once in that sweep", async () => {
+    const t = await crowded(1, 100, "20m");
+    const fresh = t.board.addIssue(t.board.agents[0], { age: span("19m") });
+    await t.after("1m");
+    await t.after("11m");
+    expect(await findWatch(t.ctx, fresh.id)).toMatchObject({ cause: "silent" });
+    expect(t.nudges()).toBe(1);
   });
 
   it("lists 200 old stalls in one DM and one warning, and revives them under the brakes", async () => {
