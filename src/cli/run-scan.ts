@@ -9,7 +9,7 @@ import { scanCompanies } from "../reaper/scan/scan.ts";
 import { scanText } from "../reaper/scan/text.ts";
 import type { ScanOptions } from "./scan.ts";
 
-export async function runScan({ company, silentAfter, hungAfter, json }: ScanOptions): Promise<void> {
+export async function runScan({ company, silentAfter, hungAfter, all, json }: ScanOptions): Promise<void> {
   const { data: policy, error } = reaperSettings.safeParse({ silentAfter, hungAfter });
   if (!policy) {
     const [issue] = error.issues;
@@ -19,21 +19,21 @@ export async function runScan({ company, silentAfter, hungAfter, json }: ScanOpt
   }
   const env = loadEnvironment();
   const paperclip = paperclipFor(env, logFor(env));
-  const all = await visibleCompanies(paperclip).catch((failure) => {
+  const visible = await visibleCompanies(paperclip).catch((failure) => {
     if (!(failure instanceof PaperclipError) || failure.status) throw failure;
     throw new UserError(
       `No Paperclip answers at ${paperclip.url} (${failure.reason}). Start it, or set PAPERCLIP_URL to its address.`,
     );
   });
   const companies = company
-    ? [pickNamed("company", company, all, ({ issuePrefix }) => issuePrefix)]
-    : all.filter(({ status }) => status !== "archived");
+    ? [pickNamed("company", company, visible, ({ issuePrefix }) => issuePrefix)]
+    : visible.filter(({ status }) => status !== "archived");
 
   const bar = new SingleBar({ format: "Reading issues {bar} {value}/{total}", clearOnComplete: true });
   const onProgress = (read: number, total: number): void =>
     read === 1 ? bar.start(total, read) : bar.update(read);
   const scan = await scanCompanies(
-    { paperclip, policy, now: () => new Date(), onProgress },
+    { paperclip, policy, now: () => new Date(), all, onProgress },
     companies,
   ).finally(() => bar.stop());
   console.log(json ? JSON.stringify(scan, null, 2) : scanText(scan, companies.length, policy));

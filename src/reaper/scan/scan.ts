@@ -2,7 +2,6 @@ import pLimit from "p-limit";
 import type { Cause, WaitsOn } from "../../../db/schema/reaper.ts";
 import { type Clock, elapsed, SECOND } from "../../clock.ts";
 import type { ReaperPolicy } from "../../config/reaper-settings.ts";
-import { unavailability } from "../../paperclip/agents.ts";
 import type { Paperclip } from "../../paperclip/client.ts";
 import type { PaperclipCompany } from "../../paperclip/companies.ts";
 import { PaperclipError } from "../../paperclip/error.ts";
@@ -10,6 +9,7 @@ import { issueUrl } from "../../paperclip/issues.ts";
 import { type ListedIssue, walkOpenIssues } from "../../paperclip/watched-issues.ts";
 import { assess } from "../assess.ts";
 import { type Board, isWatched, readBoard, readFacts } from "../facts.ts";
+import { type Candidate, candidatesAmong } from "./candidates.ts";
 
 interface Entry {
   issue: string;
@@ -37,10 +37,14 @@ interface ScanContext {
   paperclip: Paperclip;
   policy: ReaperPolicy;
   now: Clock;
+  /** Reads every issue, however long that takes. */
+  all?: boolean;
   onProgress?: (read: number, total: number) => void;
 }
 
 const AT_ONCE = 4;
+/** For each company. At ten requests an issue, a large board would keep Paperclip busy for many minutes. */
+const MOST_READS = 500;
 
 /** The reaper's diagnosis, from Paperclip alone. Only ever GETs. */
 export async function scanCompanies(context: ScanContext, companies: PaperclipCompany[]): Promise<Scan> {
@@ -55,15 +59,19 @@ export async function scanCompanies(context: ScanContext, companies: PaperclipCo
   const reads: (() => Promise<void>)[] = [];
   async function list(company: PaperclipCompany): Promise<void> {
     const board = await readBoard(context.paperclip, company.id);
-    for await (const page of walkOpenIssues(context.paperclip, company.id)) {
-      for (const issue of page.filter(isWatched)) {
-        scan.watched++;
-        if (board.paused || isTooNew(context, board, issue)) continue;
-        reads.push(() =>
-          examine(context, board, company.name, issue.id, scan).catch(noteProblem(issue.identifier)),
-        );
-      }
+    const issues: ListedIssue[] = [];
+    for await (const page of walkOpenIssues(context.paperclip, company.id))
+      issues.push(...page.filter(isWatched));
+    scan.watched += issues.length;
+    const candidates = board.paused ? [] : candidatesAmong(issues, board, context.policy, context.now());
+    const most = context.all ? candidates.length : MOST_READS;
+    for (const { issue } of candidates.slice(0, most)) {
+      reads.push(() =>
+        examine(context, board, company.name, issue.id, scan).catch(noteProblem(issue.identifier)),
+      );
     }
+    if (candidates.length > most)
+      scan.problems.push({ where: company.name, why: leftUnread(candidates.slice(most)) });
   }
   for (const company of companies) await list(company).catch(noteProblem(company.name));
 
@@ -76,11 +84,9 @@ export async function scanCompanies(context: ScanContext, companies: PaperclipCo
   return scan;
 }
 
-function isTooNew({ policy, now }: ScanContext, board: Board, issue: ListedIssue): boolean {
-  const agent = board.agents.find(({ id }) => id === issue.assigneeAgentId);
-  const untouched = issue.status === "todo" && !issue.startedAt && !issue.activeRecoveryAction;
-  const isNew = elapsed(issue.createdAt, now()) < Math.min(policy.silentAfter, policy.hungAfter);
-  return untouched && isNew && agent !== undefined && !unavailability(agent);
+function leftUnread(unread: Candidate[]): string {
+  const suspects = unread.filter(({ isSuspect }) => isSuspect).length;
+  return `only the ${MOST_READS} likeliest stalls were read. Of the other ${unread.length}, ${suspects} look stalled in the list. "kiki scan --all" reads every one.`;
 }
 
 async function examine(
