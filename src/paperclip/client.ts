@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { SECOND } from "../clock.ts";
+import { withDeadline } from "../deadline.ts";
 import { errorText } from "../errors.ts";
 import type { Log } from "../log.ts";
 import { outcomeOfNetworkError } from "../service-error.ts";
@@ -97,7 +98,8 @@ export class Paperclip {
         redirect: "manual",
         signal: AbortSignal.timeout(timeout),
       });
-      return { status: response.status, headers: response.headers, text: await response.text() };
+      const text = await withDeadline(response.text(), timeout);
+      return { status: response.status, headers: response.headers, text };
     } catch (error) {
       throw new PaperclipError(
         `${method} ${path.split("?")[0]}`,

@@ -1,6 +1,7 @@
 import { WebAPIRateLimitedError, WebClient } from "@slack/web-api";
 import { z } from "zod";
 import { SECOND } from "../clock.ts";
+import { withDeadline } from "../deadline.ts";
 import type { Log } from "../log.ts";
 import { SlackError, toSlackError } from "./error.ts";
 import { libraryLog } from "./library-log.ts";
@@ -23,9 +24,11 @@ const cursorSchema = z.object({
 /** Slack's Web API, paced. Only a 429 is repeated: after any other failure a post may have arrived. */
 export class SlackApi {
   private readonly client: WebClient;
+  private readonly timeout: number;
   private readonly pace = new Pace();
 
   constructor({ token, apiUrl, log, timeout = 10 * SECOND }: SlackApiOptions) {
+    this.timeout = timeout;
     this.client = new WebClient(token, {
       slackApiUrl: apiUrl,
       timeout,
@@ -53,7 +56,7 @@ export class SlackApi {
     for (let attempt = 1; ; attempt++) {
       await this.pace.turn(method, args.channel);
       try {
-        return await this.client.apiCall(method, args);
+        return await withDeadline(this.client.apiCall(method, args), this.timeout);
       } catch (error) {
         const rateLimited = error instanceof WebAPIRateLimitedError;
         if (rateLimited) this.pace.holdBack(method, args.channel, error.retryAfter);

@@ -1,5 +1,5 @@
 import nock from "nock";
-import { afterEach, describe, expect, it } from "vitest";
+import { afterEach, describe, expect, it, vi } from "vitest";
 import { z } from "zod";
 import { createLog } from "../../src/log.ts";
 import { Paperclip } from "../../src/paperclip/client.ts";
@@ -90,6 +90,11 @@ describe("walking issues", () => {
     page("a999", full);
     expect(await walk()).toHaveLength(1000);
   });
+});
+
+it("gives up on a reply whose body neither ends nor heeds the time-out", async () => {
+  const endless = vi.spyOn(globalThis, "fetch").mockResolvedValue(new Response(new ReadableStream()));
+  await expect(write(10).finally(() => endless.mockRestore())).rejects.toMatchObject({ outcome: "unknown" });
 });
 
 it("keeps outside text from mentioning an agent or leaving its code span", () => {
