@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import type { Command } from "commander";
 
 export function addStartCommand(program: Command): void {
@@ -9,6 +10,8 @@ export function addStartCommand(program: Command): void {
 }
 
 async function start({ dryRun }: { dryRun?: boolean }): Promise<void> {
+  // Where memory is plentiful, V8 lets the heap grow to several times what is in use before it collects.
+  setFlagsFromString("--heap-growing-percent=20 --semi-space-growth-factor=1");
   const stopping = new AbortController();
   for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => stopping.abort());
   const [{ loadEnvironment }, { logFor }, { stderr }, { withoutHeldBack }] = await Promise.all([
