@@ -33,10 +33,13 @@ export class AdvisoryLocks implements SharedLocks {
     this.checks = setInterval(() => this.check(), CHECK_EVERY).unref();
   }
 
-  async tryLock(name: string): Promise<boolean> {
+  async tryLock(name: string, unless: string): Promise<boolean> {
     return this.use(async ({ sql, graceIsOver }) => {
       await graceIsOver;
-      const got = await take(sql, name);
+      const [row] = await sql`
+        select case when pg_try_advisory_xact_lock_shared(hashtextextended(${`kiki:${unless}`}, 0))
+          then pg_try_advisory_lock(hashtextextended(${`kiki:${name}`}, 0)) end as got`;
+      const got = row?.got === true;
       if (got) this.held.add(name);
       return got;
     });
@@ -63,7 +66,7 @@ export class AdvisoryLocks implements SharedLocks {
     this.isChecking = true;
     await this.use(async ({ sql, toRetake }) => {
       await sql`select 1`;
-      for (const name of toRetake) if (await take(sql, name)) toRetake.delete(name);
+      for (const name of toRetake) if (await retake(sql, name)) toRetake.delete(name);
     }).catch(() => {});
     this.isChecking = false;
   }
@@ -98,7 +101,7 @@ export class AdvisoryLocks implements SharedLocks {
   }
 }
 
-async function take(sql: ReservedSql, name: string): Promise<boolean> {
+async function retake(sql: ReservedSql, name: string): Promise<boolean> {
   const [row] = await sql`select pg_try_advisory_lock(hashtextextended(${`kiki:${name}`}, 0)) as got`;
   return row?.got === true;
 }

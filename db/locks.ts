@@ -2,7 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 /** Locks that other processes respect, and that end with the process that holds them. */
 export interface SharedLocks {
-  tryLock(name: string): Promise<boolean>;
+  /** Also fails while another process holds `unless`. */
+  tryLock(name: string, unless: string): Promise<boolean>;
   unlock(name: string): Promise<void>;
 }
 
@@ -18,7 +19,11 @@ export class Locks {
   /** Runs `work` once everyone who asked for `name` earlier is done. */
   exclusive<T>(name: string, work: () => Promise<T>): Promise<T> {
     return this.inTurn(name, async () => {
-      for (let wait = 10; !(await this.tryLock(name)); wait = Math.min(2 * wait, 250)) await sleep(wait);
+      if (!(await this.tryLock(name))) {
+        // Without a place in line, a job that runs back to back elsewhere would always be there first.
+        await this.waitFor(nextInLine(name));
+        await this.holding(nextInLine(name), () => this.waitFor(name));
+      }
       return this.holding(name, work);
     });
   }
@@ -39,8 +44,12 @@ export class Locks {
     }
   }
 
+  private async waitFor(name: string): Promise<void> {
+    for (let wait = 10; !(await this.tryLock(name)); wait = Math.min(2 * wait, 250)) await sleep(wait);
+  }
+
   private async tryLock(name: string): Promise<boolean> {
-    return this.shared?.tryLock(name) ?? true;
+    return this.shared?.tryLock(name, nextInLine(name)) ?? true;
   }
 
   private async holding<T>(name: string, work: () => Promise<T>): Promise<T> {
@@ -51,4 +60,8 @@ export class Locks {
       await this.shared?.unlock(name).catch(() => {});
     }
   }
+}
+
+function nextInLine(name: string): string {
+  return `next:${name}`;
 }

@@ -2,6 +2,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { afterAll, expect, it } from "vitest";
 import { openInMemory } from "../../db/embedded.ts";
 import { openPostgres } from "../../db/postgres.ts";
+import { eventually } from "../sandbox/eventually.ts";
 import { testDatabaseUrl } from "../support/database.ts";
 
 // On Postgres these are two sessions, which also boot at once on an empty database.
@@ -32,4 +33,17 @@ it("skips work whose name is held, and no other", async () => {
     expect(await locksOf(1).ifFree("other", async () => "ran")).toBe("ran");
   });
   expect(await locksOf(1).ifFree("held", async () => "ran")).toBe("ran");
+});
+
+it("lets a waiter in before a job that takes the lock again at once", async () => {
+  const order: string[] = [];
+  let waiter: Promise<unknown> | undefined;
+  await locksOf(0).exclusive("busy", async () => {
+    waiter = locksOf(1).exclusive("busy", async () => order.push("waiter"));
+    // On Postgres the waiter is in line once its place is taken.
+    if (url) await eventually(async () => !(await locksOf(0).ifFree("next:busy", async () => true)));
+  });
+  await locksOf(0).exclusive("busy", async () => order.push("job"));
+  await waiter;
+  expect(order).toEqual(["waiter", "job"]);
 });
