@@ -1,5 +1,6 @@
 import pLimit from "p-limit";
 import { z } from "zod";
+import { inSlices } from "../right-of-way.ts";
 import type { Paperclip } from "./client.ts";
 import { instant, orNull } from "./fields.ts";
 
@@ -63,7 +64,9 @@ export async function* walkIssues<T>(
     const lastId = idSchema.safeParse(rows.at(-1)).data?.id;
     // Older releases ignore paging, and send everything each time.
     if (lastId === afterId) return;
-    yield rows.flatMap((row) => readRow(paperclip, row, schema));
+    const page: T[] = [];
+    await inSlices(rows, (row) => page.push(...readRow(paperclip, row, schema)));
+    yield page;
     if (rows.length !== PAGE_SIZE) return;
     afterId = lastId;
   }

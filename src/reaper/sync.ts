@@ -13,6 +13,7 @@ import {
   walkChangedIssues,
   walkOpenIssues,
 } from "../paperclip/watched-issues.ts";
+import { giveWay } from "../right-of-way.ts";
 import { isWatched } from "./facts.ts";
 
 const STATE = "reaper-cursor";
@@ -80,6 +81,7 @@ async function savePage(
   watched: ListedWatch[],
   isFirst: boolean,
 ): Promise<void> {
+  await giveWay();
   await saveListed(ctx, watched, ctx.now());
   if (isFirst) return;
   const ids = (fits: (issue: ListedIssue) => boolean): string[] => issues.filter(fits).map(({ id }) => id);

@@ -20,7 +20,6 @@ type Row = (stage: Stage) => Promise<Figure[]>;
 
 /** In the order of running. Those that let agents run come last, as runs leave their mark on the board. */
 const ROWS: Record<string, Row> = {
-  "first-sweep": firstSweep,
   "idle-sweep": idleSweeps,
   "idle-bot": idleBot,
   memory,
@@ -29,6 +28,7 @@ const ROWS: Record<string, Row> = {
   "reaction-learning": onEachDatabase(reactionsWhileLearning),
   "reaction-import": onEachDatabase(reactionsDuringImport),
   burst: async (stage) => burst(await deckOn(stage)),
+  "first-sweep": firstSweep,
   scan,
   stall: stallToRun,
   backlog,
