@@ -30,10 +30,13 @@ it("logs each thing once, writes nothing, and leaves all of it to a real Kiki", 
       { timeout: 300_000, interval: 1000 },
     );
   }
+  // Paperclip may park the other two at any time, and a blocked issue gets no warning.
+  const author = await company.createAgent({ runtimeConfig: { heartbeat: { wakeOnDemand: false } } });
+  const review = await company.createIssue({ assigneeAgentId: author.id, status: "in_review" });
   const dry = await startKiki({ ...options, args: ["--dry-run"] });
   t.onTestFinished(() => dry.kill());
+  await planned(dry, new RegExp(`^Would write a note on ${review.identifier}: .*Warning`));
   for (const { identifier } of stalled) {
-    await planned(dry, new RegExp(`^Would write a note on ${identifier}: .*Warning`));
     await planned(dry, new RegExp(`^Would change ${identifier}: nudge Builder, comment: `));
   }
   await planned(dry, /^Would post in the channel of .*Round <totals> once/);
