@@ -1,8 +1,13 @@
+import pLimit from "p-limit";
 import { claimIntent, findProposal, type Proposal } from "../../../db/proposals.ts";
 import type { Intent } from "../../../db/schema/proposals.ts";
 import type { CompanyContext } from "../../context.ts";
 import { UserError } from "../../errors.ts";
 import { follow } from "../following/follow.ts";
+
+/** Each write needs more than one of Paperclip's ten database connections, so a crowd of them locks it up for good. */
+export const REQUESTS_AT_ONCE = 4;
+const inTurn = pLimit(REQUESTS_AT_ONCE);
 
 interface Requested {
   /** False if the proposal was no longer as expected, or another request came first. */
@@ -20,7 +25,7 @@ export async function request(
   const claimed = { ...intent, attemptedAt: ctx.now().getTime() };
   const saved = await claimIntent(ctx, issueId, claimed, expected);
   if (saved) {
-    const followed = await follow(ctx, issueId, { claimed }).catch((err) => {
+    const followed = await inTurn(() => follow(ctx, issueId, { claimed })).catch((err) => {
       ctx.log.warn({ err, issue: saved.identifier }, "A request is saved, and will be tried again");
     });
     return { wasSaved: true, proposal: followed ?? saved };

@@ -17,7 +17,7 @@ export interface Pair {
 
 /** Slack takes one card a second, so the cards are posted once, and put back as they were for each run. */
 export class Deck {
-  private readonly commits = new EventEmitter();
+  private readonly commits = new EventEmitter().setMaxListeners(0);
 
   private constructor(
     private readonly stage: Stage,

@@ -1,3 +1,5 @@
+import pLimit from "p-limit";
+import { REQUESTS_AT_ONCE } from "../../../../src/proposals/decisions/request.ts";
 import { eventually } from "../../../sandbox/eventually.ts";
 import type { Deck } from "../deck.ts";
 import { against, type Figure } from "../figures.ts";
@@ -6,7 +8,7 @@ import { stopBot, untilSweep } from "../stage.ts";
 export const BURST = 100;
 const ROUNDS = 2;
 
-/** The time until the last status has changed. The rounds differ in who goes first. */
+/** The time until the last status has changed. The rounds differ in who goes first. Paperclip does not survive 100 bare writes at once, so the floor makes as few at a time as Kiki. */
 export async function burst(deck: Deck): Promise<Figure[]> {
   const pairs = deck.pairs.slice(0, BURST);
   const times = { kiki: [] as number[], floor: [] as number[] };
@@ -17,7 +19,12 @@ export async function burst(deck: Deck): Promise<Figure[]> {
     await eventually(async () => (await deck.commentsOn(pairs)) >= BURST);
   }
   async function approveAllBare(): Promise<void> {
-    times.floor.push(Math.max(...(await Promise.all(pairs.map((pair) => deck.approveBare(pair))))));
+    const began = performance.now();
+    const commits = await pLimit(REQUESTS_AT_ONCE).map(pairs, async (pair) => {
+      const waited = performance.now() - began;
+      return waited + (await deck.approveBare(pair));
+    });
+    times.floor.push(Math.max(...commits));
   }
 
   for (let round = 0; round < ROUNDS; round++) {

@@ -98,14 +98,13 @@ export const reactionsWhileLearning: Measure = async (stage, deck, database) => 
   const { slack, lead, channel } = deck.office;
   const samples = new Samples(deck, stage.sizes.samples);
   const kiki = await deck.startBot(database, { probed: true });
-  await untilLearned(kiki);
+  await Promise.all([untilLearned(kiki), untilSweep(kiki, 1)]);
   const channels = historyOf(deck);
   for (const one of channels) one.hasKiki = true;
   while (!samples.isComplete) {
     // A second run in the same process would spend its time waiting for Slack's rate limit.
     await kiki.kill();
     await kiki.restart();
-    await untilSweep(kiki, 1);
     const listings = slack.callsTo("users.list").length;
     await lead.command("/kiki learn", channel);
     await eventually(() => slack.callsTo("users.list").length > listings, { interval: 10 });
