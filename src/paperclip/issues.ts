@@ -57,18 +57,23 @@ export async function* walkIssues<T>(
   filter: Record<string, string | undefined>,
   schema: z.ZodType<T>,
 ): AsyncGenerator<T[]> {
-  let afterId: string | undefined;
-  for (;;) {
+  function pageAfter(afterId?: string): Promise<unknown[]> {
     const query = { ...filter, limit: PAGE_SIZE, sortField: "id", sortDir: "asc", afterId };
-    const rows = await listing(() => paperclip.get(`/companies/${companyId}/issues`, rowsSchema, query));
+    return listing(() => paperclip.get(`/companies/${companyId}/issues`, rowsSchema, query));
+  }
+  let afterId: string | undefined;
+  for (let coming: Promise<unknown[]> | undefined = pageAfter(); coming; ) {
+    const rows: unknown[] = await coming;
     const lastId = idSchema.safeParse(rows.at(-1)).data?.id;
     // Older releases ignore paging, and send everything each time.
     if (lastId === afterId) return;
+    afterId = lastId;
+    // Paperclip makes the next page while this one is used. Its failure counts once it is awaited.
+    coming = rows.length === PAGE_SIZE ? pageAfter(afterId) : undefined;
+    coming?.catch(() => {});
     const page: T[] = [];
     await inSlices(rows, (row) => page.push(...readRow(paperclip, row, schema)));
     yield page;
-    if (rows.length !== PAGE_SIZE) return;
-    afterId = lastId;
   }
 }
 

@@ -48,15 +48,13 @@ export async function syncWatches(ctx: CompanyContext): Promise<number> {
   const pages = cursor?.since
     ? walkChangedIssues(paperclip, company.id, cursor.since)
     : walkOpenIssues(paperclip, company.id);
-  // Each page is saved while the next is on its way.
-  for (let page = await pages.next(); !page.done; ) {
-    const issues = page.value;
+  for await (const issues of pages) {
     for (const { updatedAt } of issues) if (!newest || updatedAt > newest) newest = updatedAt;
     total += issues.length;
     const watched = issues
       .filter(isWatched)
       .map((issue) => watchOf(issue, { agents, isFirst }, company.reaper, began));
-    [page] = await Promise.all([pages.next(), savePage(ctx, issues, watched, isFirst)]);
+    await savePage(ctx, issues, watched, isFirst);
   }
 
   if (cursor) {
