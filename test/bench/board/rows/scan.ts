@@ -15,9 +15,10 @@ async function scanOnce(stage: Stage, when: string): Promise<Figure> {
   const floor = await timed(() => walkBare(stage));
   const began = performance.now();
   const args = ["scan", "--json", "--company", board.company.id];
-  const { code, stdout, stderr } = await runKiki(args, { entry, env: { PAPERCLIP_URL: paperclip.url } });
+  const { stdout, stderr } = await runKiki(args, { entry, env: { PAPERCLIP_URL: paperclip.url } });
   const ms = performance.now() - began;
-  if (code !== 0) throw new Error(`The scan failed: ${stderr}`);
+  // The exit code is 1 as well when the scan leaves issues unread.
+  if (!stdout) throw new Error(`The scan failed: ${stderr}`);
   const { watched, stalls } = JSON.parse(stdout);
   return against(`\`kiki scan\` of ${watched} issues, ${when} (${stalls.length} stalls)`, ms, floor);
 }
