@@ -2,7 +2,7 @@
 // Plain JavaScript and node:http, because it is started often and must start fast.
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { appendFileSync, existsSync, readFileSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -94,7 +94,11 @@ appendFileSync(runsFile, `${JSON.stringify(record)}\n`);
 const actions = {
   checkout: () =>
     call("POST", `${issuePath}/checkout`, { agentId, expectedStatuses: ["todo", "in_progress", "blocked"] }),
-  comment: ({ body }) => call("POST", `${issuePath}/comments`, { body }),
+  async comment({ body }) {
+    // Paperclip can run its own follow-up beside a nudge's run. The later one to get here fails this step.
+    if (nudged) writeFileSync(join(folder, `answered-${nudgeIds.toSorted()[0]}`), "", { flag: "wx" });
+    await call("POST", `${issuePath}/comments`, { body });
+  },
   status: (change) => call("PATCH", issuePath, change),
   propose: (fields) => call("POST", `/companies/${companyId}/issues`, { status: "backlog", ...fields }),
   async document({ key, body }) {
