@@ -34,7 +34,7 @@ export const messages = kiki.table(
     dueAt: instant(),
     /** Saved before a post or an edit goes out, and cleared once its outcome is known. */
     attemptedAt: instant(),
-    /** When a look for an attempted post first found nothing, or an attempted edit was found unconfirmed. */
+    /** When an attempted post failed or would have timed out, or an attempted edit was found unconfirmed. */
     missedAt: instant(),
     failures: integer().notNull().default(0),
     createdAt: instant().notNull(),

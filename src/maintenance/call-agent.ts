@@ -6,7 +6,7 @@ import { type CompanyContext, inTransaction } from "../context.ts";
 import { createTask } from "../paperclip/create-issue.ts";
 import { PaperclipError } from "../paperclip/error.ts";
 import type { Issue } from "../paperclip/issues.ts";
-import { isSettling } from "../paperclip/settling.ts";
+import { asTimedOut, isSettling } from "../paperclip/settling.ts";
 import { tellLeads } from "../slack/outbox.ts";
 import { inline } from "../slack/text.ts";
 import { currentPrompt } from "./current-prompt.ts";
@@ -41,7 +41,7 @@ export async function callAgent(ctx: CompanyContext, entry: MaintenanceEntry, re
     ctx.log.warn({ err, project: project.name }, "A review could not be started");
     if (err.outcome === "refused") return refused(ctx, entry, review, err.reason);
     await updateReview(ctx, review, {
-      attemptedAt: err.outcome === "unknown" ? ctx.now() : review.attemptedAt,
+      attemptedAt: err.outcome === "unknown" ? asTimedOut(ctx.now()) : review.attemptedAt,
     });
     return { kind: "pending" };
   }

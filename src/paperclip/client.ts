@@ -24,6 +24,7 @@ interface Answer {
   text: string;
 }
 
+export const PAPERCLIP_TIMEOUT = 15 * SECOND;
 const READ_TRIES = 3;
 const LONGEST_RETRY_AFTER = 5;
 const errorBody = z.object({ error: z.string() });
@@ -85,7 +86,7 @@ export class Paperclip {
     headers: Record<string, string>,
     body?: string,
   ): Promise<Answer> {
-    const { apiKey, timeout = 15 * SECOND } = this.options;
+    const { apiKey, timeout = PAPERCLIP_TIMEOUT } = this.options;
     try {
       const response = await fetch(`${this.url}/api${path}`, {
         method,

@@ -16,6 +16,7 @@ export interface SlackApiOptions {
 
 type Arguments = Record<string, unknown>;
 
+export const SLACK_TIMEOUT = 10 * SECOND;
 const RATE_LIMITED_TRIES = 3;
 const cursorSchema = z.object({
   response_metadata: z.object({ next_cursor: z.string().optional() }).optional(),
@@ -27,7 +28,7 @@ export class SlackApi {
   private readonly timeout: number;
   private readonly pace = new Pace();
 
-  constructor({ token, apiUrl, log, timeout = 10 * SECOND }: SlackApiOptions) {
+  constructor({ token, apiUrl, log, timeout = SLACK_TIMEOUT }: SlackApiOptions) {
     this.timeout = timeout;
     this.client = new WebClient(token, {
       slackApiUrl: apiUrl,

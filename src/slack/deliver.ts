@@ -9,14 +9,15 @@ import {
 } from "../../db/messages.ts";
 import { elapsed, HOUR, later, SECOND } from "../clock.ts";
 import type { CompanyContext } from "../context.ts";
+import { SLACK_TIMEOUT } from "./api.ts";
 import { context } from "./blocks.ts";
 import { openDirectChannel } from "./channels.ts";
 import { isSlackRefusal, SlackError } from "./error.ts";
 import { metadataOf, type OwnMessage, ownMessages } from "./own-messages.ts";
 import { mention } from "./text.ts";
 
-/** A post whose reply was lost may still be on its way, so it is repeated only after two looks this far apart. */
-const SETTLE = 5 * SECOND;
+/** A post whose reply was lost may still be on its way, so it is repeated only if a look this much later misses it. */
+const SETTLE = 8 * SECOND;
 /** An edit whose reply never came may yet land on top of a newer one, so that is repeated this much later. */
 const EDIT_MAY_LAND = 15 * SECOND;
 /** Allows for this machine's clock being ahead of Slack's. */
@@ -48,7 +49,8 @@ async function post(
   const now = ctx.now();
   if (found) return markShown(ctx, row.key, { channelId, ts: found.ts, contentHash: found.contentHash }, now);
   if (row.attemptedAt && elapsed(row.missedAt ?? now, now) < SETTLE) {
-    const missedAt = row.missedAt ?? now;
+    // If no failure was saved, the sender died while it waited, and its time-out had yet to run.
+    const missedAt = row.missedAt ?? later(now, SLACK_TIMEOUT);
     return updateDelivery(ctx, row.key, { missedAt, dueAt: later(missedAt, SETTLE) });
   }
   if (!(await claimPost(ctx, row, channelId, now))) return;
@@ -63,6 +65,7 @@ async function post(
     const { ts } = await ctx.slack.api.call("chat.postMessage", args, z.object({ ts: z.string() }));
     await markShown(ctx, row.key, { channelId, ts, contentHash: row.contentHash }, ctx.now());
   } catch (error) {
+    await updateDelivery(ctx, row.key, { missedAt: ctx.now() });
     await forgetIfAbsent(ctx, row, error);
     throw error;
   }

@@ -1,6 +1,7 @@
 import { afterAll, describe, it, type TestContext } from "vitest";
 import { z } from "zod";
 import { Locks } from "../../db/locks.ts";
+import { updateDelivery } from "../../db/messages.ts";
 import { DAY, MINUTE, SECOND } from "../../src/clock.ts";
 import { inTransaction } from "../../src/context.ts";
 import { adoptMessages } from "../../src/slack/adopt-messages.ts";
@@ -56,6 +57,19 @@ describe.concurrent("the outbox", () => {
       t.expect(texts(channel.messages())).toEqual(["the card"]);
     },
   );
+
+  it("waits out the time-out of a post whose sender was killed", async (t) => {
+    const { ctx, deliver, advance, channel } = await setUp(t);
+    await show(ctx, "card", "the card");
+    await updateDelivery(ctx, "card", { attemptedAt: ctx.now() });
+    const posted = [];
+    for (const seconds of [0, 11, 8]) {
+      advance(seconds * 1000);
+      await deliver();
+      posted.push(channel.messages().length);
+    }
+    t.expect(posted).toEqual([0, 0, 1]);
+  });
 
   it("does not post again while it cannot look, and then shows the newest content", async (t) => {
     const { ctx, deliverFor, channel, slack } = await setUp(t);

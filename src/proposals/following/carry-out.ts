@@ -2,6 +2,7 @@ import { type Proposal, updateProposal } from "../../../db/proposals.ts";
 import type { Intent } from "../../../db/schema/proposals.ts";
 import type { CompanyContext } from "../../context.ts";
 import { PaperclipError } from "../../paperclip/error.ts";
+import { asTimedOut } from "../../paperclip/settling.ts";
 import { inline } from "../../slack/text.ts";
 import { notApplied } from "../cards/notices.ts";
 import { save } from "../save.ts";
@@ -52,7 +53,7 @@ function afterFailure(
   error: PaperclipError,
 ): Promise<Proposal> {
   if (error.outcome !== "refused") {
-    const attemptedAt = error.outcome === "unknown" ? ctx.now().getTime() : undefined;
+    const attemptedAt = error.outcome === "unknown" ? asTimedOut(ctx.now()).getTime() : undefined;
     return save(ctx, proposal, { intent: { ...intent, attemptedAt } });
   }
   // The reaction is still on the card, and would ask for the same refusal at every poll.
