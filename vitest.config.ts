@@ -21,6 +21,8 @@ export default defineConfig({
           name: "e2e",
           include: [endToEnd],
           globalSetup: ["test/sandbox/global-setup.ts"],
+          // Paperclip adds runs on timers of its own, which can upset a scenario. The report shows each retry.
+          retry: 1,
           testTimeout: 240_000,
           hookTimeout: 240_000,
         },

@@ -2,7 +2,7 @@ import { mkdtemp, readFile, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { bearer, type Json, type Request, requester } from "./request.ts";
+import { bearer, insist, type Json, type Request, requester } from "./request.ts";
 import { planFor, type Script, type Step } from "./script.ts";
 
 export type Adapter = "process" | "claude_local";
@@ -120,7 +120,7 @@ export async function createAgent(employer: Employer, options: AgentOptions): Pr
     checkout: (issueId) =>
       errand("POST", `/issues/${issueId}/checkout`, { agentId: id, expectedStatuses: ["backlog", "todo"] }),
     comment: (issueId, body) => errand("POST", `/issues/${issueId}/comments`, { body }),
-    pause: () => board("POST", `/agents/${id}/pause`, {}),
+    pause: () => insist(() => board("POST", `/agents/${id}/pause`, {})),
     resume: () => board("POST", `/agents/${id}/resume`, {}),
   };
 }

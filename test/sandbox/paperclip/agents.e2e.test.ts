@@ -51,7 +51,8 @@ describe.concurrent.each<Adapter>(["process", "claude_local"])("a scripted %s ag
     await eventually(async () =>
       expect((await log(printing.runId)).split("Working").length).toBeGreaterThan(4),
     );
-    expect(await log(hung.runId)).not.toContain("Working");
+    // A run is `running` before it has a log.
+    expect(await eventually(() => log(hung.runId))).not.toContain("Working");
     for (const task of tasks) {
       await task.firstRunIs("running");
       await task.agent.pause();

@@ -2,11 +2,10 @@ import { randomInt } from "node:crypto";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-
 import { type Agent, type AgentOptions, createAgent } from "./agent.ts";
 import { backdate } from "./backdate.ts";
 import { createProject, type ProjectOptions } from "./project.ts";
-import { bearer, type Json, type Request, requester } from "./request.ts";
+import { bearer, insist, type Json, type Request, requester } from "./request.ts";
 import type { PaperclipAddress } from "./server.ts";
 
 /** A company of a test's own, as the board sees it. It shares no code with Kiki, so it can judge Kiki. */
@@ -76,9 +75,10 @@ export async function createCompany(
     async dispose() {
       const agents = await board<Json[]>("GET", `${path}/agents`);
       for (const agent of agents.filter(({ status }) => !["paused", "pending_approval"].includes(status))) {
-        await board("POST", `/agents/${agent.id}/pause`, {});
+        await insist(() => board("POST", `/agents/${agent.id}/pause`, {}));
       }
-      for (const run of await liveRuns()) await board("POST", `/heartbeat-runs/${run.id}/cancel`, {});
+      for (const run of await liveRuns())
+        await insist(() => board("POST", `/heartbeat-runs/${run.id}/cancel`, {}));
       await rm(folder, { recursive: true, force: true, maxRetries: 5 });
     },
   };

@@ -1,3 +1,5 @@
+import pRetry from "p-retry";
+
 /** Paperclip's responses are untyped, and tests read whichever fields they judge by. */
 // biome-ignore lint/suspicious/noExplicitAny: see above
 export type Json = any;
@@ -27,6 +29,14 @@ export function requester(url: string, headers: Record<string, string> = {}): Re
       throw new RefusedError(response.status, `${method} ${path}: ${response.status} ${text}`);
     return text ? JSON.parse(text) : undefined;
   };
+}
+
+/** Paperclip can answer 500 to a pause or a cancel that meets the end of a run. Both are safe to repeat. */
+export function insist<T>(call: () => Promise<T>): Promise<T> {
+  return pRetry(call, {
+    retries: 3,
+    shouldRetry: ({ error }) => error instanceof RefusedError && error.status === 500,
+  });
 }
 
 export function bearer(key: string | undefined): Record<string, string> {
