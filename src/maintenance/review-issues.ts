@@ -14,10 +14,6 @@ export function reviewTitle(projectName: string, slot: Date): string {
   return `${OPENING} ${oneLine(projectName, 100)} (${slot.toISOString().slice(0, 19).replace("T", " ")} UTC)`;
 }
 
-export function isClosed({ status }: Issue): boolean {
-  return status === "done" || status === "cancelled";
-}
-
 /** The project's reviews in Paperclip, latest first. */
 export async function findReviewIssues(
   { paperclip, company }: CompanyContext,

@@ -4,10 +4,11 @@ import type { MaintenanceEntry } from "../config/company.ts";
 import type { CompanyContext } from "../context.ts";
 import { issueUrl } from "../paperclip/issues.ts";
 import { listProjects } from "../paperclip/projects.ts";
+import { isClosed } from "../paperclip/watched-issues.ts";
 import { pollProposals } from "../proposals/poll.ts";
 import { link, plural } from "../slack/text.ts";
 import { type Call, callAgent } from "./call-agent.ts";
-import { findReviewIssues, isClosed } from "./review-issues.ts";
+import { findReviewIssues } from "./review-issues.ts";
 import { watchReview } from "./watch-review.ts";
 
 /** `why` is a clause of mrkdwn. */
@@ -33,14 +34,14 @@ export async function tendReviews(ctx: CompanyContext, entry: MaintenanceEntry):
 /** Learns from Paperclip of reviews that the database lacks, and of one that a person has reopened. */
 export async function adoptReviews(ctx: CompanyContext, { project }: MaintenanceEntry): Promise<void> {
   for (const [index, issue] of (await findReviewIssues(ctx, project.id)).entries()) {
-    if (index > 0 && isClosed(issue)) continue;
+    if (index > 0 && isClosed(issue.status)) continue;
     const review = {
       projectId: project.id,
       slot: issue.slot,
       issueId: issue.id,
       identifier: issue.identifier,
     };
-    if (!(await claimSlot(ctx, review)) && !isClosed(issue))
+    if (!(await claimSlot(ctx, review)) && !isClosed(issue.status))
       await updateReview(ctx, review, { ...review, endedAt: null });
   }
 }

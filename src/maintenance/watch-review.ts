@@ -6,11 +6,11 @@ import { type CompanyContext, inTransaction } from "../context.ts";
 import { findIssues } from "../paperclip/issue-lists.ts";
 import { isLive, listRuns } from "../paperclip/runs.ts";
 import { getVisibleIssue } from "../paperclip/visible-issue.ts";
+import { isClosed } from "../paperclip/watched-issues.ts";
 import { follow } from "../proposals/following/follow.ts";
 import { pollProposals } from "../proposals/poll.ts";
 import { postOnce } from "../slack/outbox.ts";
 import { outcomeMessage } from "./outcome.ts";
-import { isClosed } from "./review-issues.ts";
 
 /** Hands what the review has filed to the proposals flow, and reports once the review has ended. */
 export async function watchReview(
@@ -22,7 +22,7 @@ export async function watchReview(
   const issue = await getVisibleIssue(ctx.paperclip, ctx.company.id, issueId);
   const runs = issue ? await listRuns(ctx.paperclip, issueId) : [];
   // A run can go on filing after it has closed its issue.
-  const hasEnded = !issue || (isClosed(issue) && !runs.some(isLive));
+  const hasEnded = !issue || (isClosed(issue.status) && !runs.some(isLive));
 
   const filed: string[] = [];
   if (runs.length > 0) {
