@@ -1,7 +1,13 @@
+import { createHash } from "node:crypto";
 import { ChannelWriter, type SlackRecord } from "./messages.ts";
 import type { Workspace } from "./workspace.ts";
 
 const team = "T0000000001";
+
+/** Five characters of base64, as Slack's are. Digits alone collide in V8's string table, and slow parsing at random. */
+function blockId(ts: string): string {
+  return createHash("md5").update(ts).digest("base64").slice(0, 5);
+}
 
 /** The fields that Slack repeats on every message, which make up most of a real export. */
 function asExported(record: SlackRecord, name: string | undefined): SlackRecord {
@@ -25,7 +31,7 @@ function asExported(record: SlackRecord, name: string | undefined): SlackRecord 
       is_restricted: false,
       is_ultra_restricted: false,
     },
-    blocks: [{ type: "rich_text", block_id: record.ts.slice(-5), elements: [section] }],
+    blocks: [{ type: "rich_text", block_id: blockId(record.ts), elements: [section] }],
   };
 }
 
