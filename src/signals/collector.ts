@@ -53,7 +53,7 @@ export class Collector {
     if (typeof kept === "string") return this.drop(kept);
     const state = this.stateOf(channel);
     const seenBefore = state.seen.size;
-    if (state.seen.add(Number(kept.message.ts)).size === seenBefore) return this.drop("duplicate");
+    if (state.seen.add(kept.at).size === seenBefore) return this.drop("duplicate");
     kept.text = shorten(kept.text, mostCharacters);
     const { observation, prose, words } = observe(kept, this.authors, this.reader);
     const endorsed = observation.reactions !== undefined && reactors([observation], endorses) >= 2;

@@ -6,7 +6,7 @@ const text = z.string().nullish();
 // Tools that rewrite an export turn timestamps into numbers.
 const ts = z.union([z.string().regex(/^\d{9,10}(\.\d{1,9})?$/), z.number().min(1e8).lt(1e10)]);
 
-export const messageSchema = z.object({
+const messageFields = z.object({
   ts,
   type: text,
   subtype: text,
@@ -26,10 +26,13 @@ export const messageSchema = z.object({
     )
     .nullish(),
 });
+export const messageSchema = z.compile(messageFields, { strict: true });
 export type Message = z.infer<typeof messageSchema>;
 
 export interface KeptMessage {
   message: Message;
+  /** Its `ts` as a number. */
+  at: number;
   text: string;
   author: Member;
 }
@@ -61,8 +64,9 @@ export function filterMessage(
   // A workspace lists all of its own people, including those who left.
   if (!author) return "outsider";
   if (typeof author === "string") return author;
+  if (!text?.trim()) return "empty";
   // Slack's editor leaves no-break spaces around pasted and formatted words.
-  return text?.trim() ? { message, text: text.replaceAll("\u00a0", " "), author } : "empty";
+  return { message, at: Number(message.ts), text: text.replaceAll("\u00a0", " "), author };
 }
 
 /** A timestamp as Slack writes it. */

@@ -50,9 +50,8 @@ interface Observed {
 }
 
 export function observe(kept: KeptMessage, authors: Authors, reader: WordReader): Observed {
-  const markup = kept.text;
+  const { text: markup, at } = kept;
   const said = prose(markup);
-  const at = Number(kept.message.ts);
   const thread = Number(kept.message.thread_ts ?? at);
   // A reply can be stored, so it gives up only its unusual words.
   const { count, words } = reader.read(said, thread !== at);

@@ -4,10 +4,12 @@ import { redact } from "../text/redact.ts";
 import { dutch } from "./dutch.ts";
 import { english } from "./english.ts";
 import { german } from "./german.ts";
-import type { Grammar } from "./grammar.ts";
+import { type Grammar, pattern } from "./grammar.ts";
 
 const grammars = [english, german, dutch];
-const anyCue = new RegExp(grammars.flatMap(({ cue, scope }) => [cue.source, scope.source]).join("|"));
+const cues = grammars.flatMap(({ cue, scope }) => [cue.source, scope.source]);
+// The guard spares every place but the start of a word some hundred alternatives.
+const anyCue = pattern`\b(?=[a-z])(?:${cues.join("|")})`;
 const borrowed = /`[^`\n]+`|"[^"\n]+"|[“„«][^“”«»\n]+[”“»]|(?<!\S)['‘][^'‘’\n]+['’](?![\p{L}])|~[^~\n]+~/gu;
 const sentence = /(?:[^.!?\n]|[.!?](?=[^\s.!?*_])|(?<=\b(?:e\.g|i\.e|z\. ?B|bzw|vs|bijv))\.)+[.!?]*/g;
 const opener =

@@ -40,7 +40,7 @@ const kinds: Kind[] = [
     ],
   },
   {
-    hint: /pass|wort|woord|pw|pin|secret|token|cred|key|비밀|パス/i,
+    hint: new RegExp(secretName, "i"),
     patterns: [
       new RegExp(String.raw`(${secretName}["'*]? {0,3}[:=：][*_]? {0,3})(?:${quoted}|[^\s=]\S*)`, "gi"),
       // In a sentence, a value must be quoted or unlike a word: "the token is expired" stays.
