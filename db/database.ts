@@ -16,6 +16,8 @@ export interface CompanyScope {
 export interface Store {
   kind: "embedded" | "postgres";
   db: Database;
+  /** The same database, for jobs. Where it shares the event loop, their queries give way to a decision. */
+  jobDb: Database;
   locks: Locks;
   /** For Agenda, which speaks `pg`. Its tables land in the schema `kiki`. */
   jobPool: Pool;

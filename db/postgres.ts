@@ -51,7 +51,7 @@ export async function openPostgres(url: string, timeout = 30 * SECOND): Promise<
     await close();
     throw error;
   }
-  return { kind: "postgres", db, locks, jobPool, close };
+  return { kind: "postgres", db, jobDb: db, locks, jobPool, close };
 }
 
 /** One connection, with nothing migrated. With `alone`, no Kiki has the database open or can open it meanwhile. */

@@ -13,6 +13,11 @@ interface Sample {
 const perPerson = 40;
 const inAll = 4000;
 
+/** The first call holds the process for about a tenth of a second. */
+export function loadLanguageDetector(): Promise<typeof import("eld/extrasmall")> {
+  return import("eld/extrasmall");
+}
+
 /** Scatters timestamps, so that the sample is the same in whatever order messages are read. */
 function rankOf(at: number): number {
   const mixed = Math.imul(at, 0x9e3779b1);
@@ -38,7 +43,7 @@ export class LanguageSample {
   async poll(): Promise<Poll<string>> {
     const poll = new Poll<string>();
     if (this.samples.size < minPeople) return poll;
-    const { eld } = await import("eld/extrasmall");
+    const { eld } = await loadLanguageDetector();
     const each = Math.ceil(inAll / this.samples.size);
     await giveWay();
     await inSlices(this.samples, ([author, own]) => {
