@@ -1,12 +1,13 @@
-import { and, eq, isNull, max, type SQL } from "drizzle-orm";
+import { eq, isNull, max, type SQL } from "drizzle-orm";
 import type { CompanyScope } from "./database.ts";
+import { ofCompany } from "./rows.ts";
 import { reviews } from "./schema/maintenance.ts";
 
 export type Review = typeof reviews.$inferSelect;
 type NewReview = Omit<typeof reviews.$inferInsert, "companyId">;
 
-function ofProject({ company }: CompanyScope, projectId: string, ...conditions: SQL[]): SQL | undefined {
-  return and(eq(reviews.companyId, company.id), eq(reviews.projectId, projectId), ...conditions);
+function ofProject(scope: CompanyScope, projectId: string, ...conditions: SQL[]): SQL | undefined {
+  return ofCompany(scope, reviews, eq(reviews.projectId, projectId), ...conditions);
 }
 
 /** Undefined if the slot already has its review. */

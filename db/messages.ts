@@ -1,15 +1,12 @@
-import { and, asc, eq, isNotNull, isNull, lte, max, ne, type SQL, sql } from "drizzle-orm";
+import { and, asc, eq, isNotNull, isNull, like, lte, max, ne, type SQL, sql } from "drizzle-orm";
 import type { CompanyScope } from "./database.ts";
+import { ofCompany } from "./rows.ts";
 import { messages } from "./schema/messages.ts";
 
 export type MessageRow = typeof messages.$inferSelect;
 export type NewMessage = Omit<typeof messages.$inferInsert, "companyId" | "position">;
 type Revision = Pick<MessageRow, "content" | "contentHash">;
 export type DueMessage = Pick<MessageRow, "key" | "userId" | "ts">;
-
-function inCompany({ company }: CompanyScope, ...conditions: SQL[]): SQL | undefined {
-  return and(eq(messages.companyId, company.id), ...conditions);
-}
 
 /** Returns whether the key was new. */
 export async function addMessage(scope: CompanyScope, message: NewMessage): Promise<boolean> {
@@ -37,7 +34,7 @@ export async function reviseMessages(
       ...revision,
       dueAt: sql`coalesce(case when ${waits} then ${messages.dueAt} end, ${now.toISOString()})`,
     })
-    .where(inCompany(scope, chosen, ne(messages.contentHash, revision.contentHash)))
+    .where(ofCompany(scope, messages, chosen, ne(messages.contentHash, revision.contentHash)))
     .returning({ key: messages.key });
   return revised.length > 0;
 }
@@ -46,7 +43,13 @@ export async function dropUnsent(scope: CompanyScope, groupKey: string): Promise
   await scope.db
     .delete(messages)
     .where(
-      inCompany(scope, eq(messages.groupKey, groupKey), isNull(messages.ts), isNull(messages.attemptedAt)),
+      ofCompany(
+        scope,
+        messages,
+        eq(messages.groupKey, groupKey),
+        isNull(messages.ts),
+        isNull(messages.attemptedAt),
+      ),
     );
 }
 
@@ -54,7 +57,7 @@ export async function findMessage(scope: CompanyScope, key: string): Promise<Mes
   const [row] = await scope.db
     .select()
     .from(messages)
-    .where(inCompany(scope, eq(messages.key, key)));
+    .where(ofCompany(scope, messages, eq(messages.key, key)));
   return row;
 }
 
@@ -66,12 +69,20 @@ export async function findMessageAt(
   const [row] = await scope.db
     .select()
     .from(messages)
-    .where(inCompany(scope, eq(messages.channelId, channelId), eq(messages.ts, ts)));
+    .where(ofCompany(scope, messages, eq(messages.channelId, channelId), eq(messages.ts, ts)));
   return row;
 }
 
+export function keyStartsWith(scope: CompanyScope, prefix: string): SQL | undefined {
+  return ofCompany(scope, messages, like(messages.key, `${prefix}%`));
+}
+
+export function messagesUnder(scope: CompanyScope, prefix: string): Promise<MessageRow[]> {
+  return scope.db.select().from(messages).where(keyStartsWith(scope, prefix));
+}
+
 export async function groupWasDelivered(scope: CompanyScope, groupKey: string): Promise<boolean> {
-  const delivered = inCompany(scope, eq(messages.groupKey, groupKey), isNotNull(messages.ts));
+  const delivered = ofCompany(scope, messages, eq(messages.groupKey, groupKey), isNotNull(messages.ts));
   return (await scope.db.$count(messages, delivered)) > 0;
 }
 
@@ -79,7 +90,7 @@ export function dueMessages(scope: CompanyScope, now: Date): Promise<DueMessage[
   return scope.db
     .select({ key: messages.key, userId: messages.userId, ts: messages.ts })
     .from(messages)
-    .where(inCompany(scope, lte(messages.dueAt, now)))
+    .where(ofCompany(scope, messages, lte(messages.dueAt, now)))
     .orderBy(asc(messages.position));
 }
 
@@ -102,7 +113,7 @@ export async function newestDeliveredTs(scope: CompanyScope): Promise<string | u
   const [row] = await scope.db
     .select({ ts: max(messages.ts) })
     .from(messages)
-    .where(inCompany(scope));
+    .where(ofCompany(scope, messages));
   return row?.ts ?? undefined;
 }
 
@@ -114,7 +125,7 @@ export async function updateDelivery(
   await scope.db
     .update(messages)
     .set(change)
-    .where(inCompany(scope, eq(messages.key, key)));
+    .where(ofCompany(scope, messages, eq(messages.key, key)));
 }
 
 /** Saves the intent to post. False if another process got there since `read` was read. */
@@ -130,7 +141,7 @@ export async function claimPost(
   const claimed = await scope.db
     .update(messages)
     .set({ channelId, attemptedAt: now, missedAt: null })
-    .where(inCompany(scope, eq(messages.key, read.key), isNull(messages.ts), sameAttempt))
+    .where(ofCompany(scope, messages, eq(messages.key, read.key), isNull(messages.ts), sameAttempt))
     .returning({ key: messages.key });
   return claimed.length > 0;
 }
@@ -157,5 +168,5 @@ export async function markShown(
       missedAt: doubt?.missedAt ?? null,
       dueAt: sql`case when ${messages.contentHash} <> ${shown.contentHash} then ${now.toISOString()}::timestamptz else ${repeatAt}::timestamptz end`,
     })
-    .where(inCompany(scope, eq(messages.key, key)));
+    .where(ofCompany(scope, messages, eq(messages.key, key)));
 }

@@ -6,7 +6,6 @@ import {
   inArray,
   isNotNull,
   isNull,
-  like,
   lte,
   ne,
   not,
@@ -16,7 +15,9 @@ import {
   sql,
 } from "drizzle-orm";
 import type { CompanyScope } from "./database.ts";
-import { hasCard, inCompany, isUndecided, type Proposal } from "./proposals.ts";
+import { keyStartsWith } from "./messages.ts";
+import { hasCard, isUndecided, type Proposal } from "./proposals.ts";
+import { ofCompany } from "./rows.ts";
 import { messages } from "./schema/messages.ts";
 import { proposals } from "./schema/proposals.ts";
 
@@ -45,7 +46,7 @@ async function list(scope: CompanyScope, ...conditions: (SQL | undefined)[]): Pr
     .select({ proposal: proposals, channelId: messages.channelId, ts: messages.ts })
     .from(proposals)
     .leftJoin(messages, itsCard)
-    .where(inCompany(scope, ...conditions))
+    .where(ofCompany(scope, proposals, ...conditions))
     .orderBy(asc(proposals.proposedAt), asc(proposals.identifier));
   return rows.map(({ proposal, ...card }) => ({ ...proposal, ...card }));
 }
@@ -103,13 +104,21 @@ export async function takeLongestUnread(
   const longestUnread = scope.db
     .select({ issueId: proposals.issueId })
     .from(proposals)
-    .where(inCompany(scope, isUnfinished, ne(proposals.place, "waiting"), lte(proposals.readAt, readBefore)))
+    .where(
+      ofCompany(
+        scope,
+        proposals,
+        isUnfinished,
+        ne(proposals.place, "waiting"),
+        lte(proposals.readAt, readBefore),
+      ),
+    )
     .orderBy(asc(proposals.readAt))
     .limit(most);
   const rows = await scope.db
     .update(proposals)
     .set({ readAt: now, reactionsRead: null })
-    .where(inCompany(scope, inArray(proposals.issueId, longestUnread)))
+    .where(ofCompany(scope, proposals, inArray(proposals.issueId, longestUnread)))
     .returning({ issueId: proposals.issueId });
   return rows.map(({ issueId }) => issueId);
 }
@@ -121,16 +130,4 @@ export async function strayCards(scope: CompanyScope): Promise<{ key: string; cr
     .from(messages)
     .leftJoin(proposals, itsCard)
     .where(and(keyStartsWith(scope, CARD_PREFIX), or(isNull(proposals.issueId), not(hasCard))));
-}
-
-export async function messageKeysFrom(scope: CompanyScope, prefix: string): Promise<string[]> {
-  const rows = await scope.db
-    .select({ key: messages.key })
-    .from(messages)
-    .where(keyStartsWith(scope, prefix));
-  return rows.map(({ key }) => key);
-}
-
-function keyStartsWith({ company }: CompanyScope, prefix: string): SQL | undefined {
-  return and(eq(messages.companyId, company.id), like(messages.key, `${prefix}%`));
 }

@@ -1,13 +1,10 @@
 import { and, arrayContains, eq, isNull, not, type SQL, sql } from "drizzle-orm";
 import type { PgUpdateSetSource } from "drizzle-orm/pg-core";
 import type { CompanyScope } from "./database.ts";
+import { ofCompany } from "./rows.ts";
 import { type Intent, proposals } from "./schema/proposals.ts";
 
 export type Proposal = typeof proposals.$inferSelect;
-
-export function inCompany({ company }: CompanyScope, ...conditions: (SQL | undefined)[]): SQL | undefined {
-  return and(eq(proposals.companyId, company.id), ...conditions);
-}
 
 export const isUndecided = and(isNull(proposals.verdict), not(proposals.gone));
 export const hasCard = eq(proposals.place, "card");
@@ -16,7 +13,7 @@ export async function findProposal(scope: CompanyScope, issueId: string): Promis
   const [row] = await scope.db
     .select()
     .from(proposals)
-    .where(inCompany(scope, eq(proposals.issueId, issueId)));
+    .where(ofCompany(scope, proposals, eq(proposals.issueId, issueId)));
   return row;
 }
 
@@ -36,7 +33,7 @@ async function updateWhere(
   const [row] = await scope.db
     .update(proposals)
     .set(change)
-    .where(inCompany(scope, eq(proposals.issueId, issueId), ...conditions))
+    .where(ofCompany(scope, proposals, eq(proposals.issueId, issueId), ...conditions))
     .returning();
   return row;
 }

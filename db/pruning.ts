@@ -1,7 +1,8 @@
-import { and, eq, lt } from "drizzle-orm";
+import { lt } from "drizzle-orm";
 import { DAY, later } from "../src/clock.ts";
 import type { CompanyScope } from "./database.ts";
 import { pruneStallHistory } from "./reaper/history.ts";
+import { ofCompany } from "./rows.ts";
 import { auditEntries } from "./schema/audit.ts";
 
 const HISTORY_KEPT = 365 * DAY;
@@ -9,8 +10,6 @@ const HISTORY_KEPT = 365 * DAY;
 /** Proposals, reviews, rules and messages are never pruned: their keys are what stops a second post. */
 export async function pruneHistory(scope: CompanyScope, now: Date): Promise<void> {
   const before = later(now, -HISTORY_KEPT);
-  await scope.db
-    .delete(auditEntries)
-    .where(and(eq(auditEntries.companyId, scope.company.id), lt(auditEntries.at, before)));
+  await scope.db.delete(auditEntries).where(ofCompany(scope, auditEntries, lt(auditEntries.at, before)));
   await pruneStallHistory(scope, before);
 }

@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { and, asc, eq, gt, inArray, notInArray, type SQL } from "drizzle-orm";
 import type { CompanyScope } from "./database.ts";
+import { ofCompany } from "./rows.ts";
 import { signalSalts, signalThreads } from "./schema/signals.ts";
 
 export type StoredThread = Omit<typeof signalThreads.$inferSelect, "companyId">;
@@ -8,8 +9,8 @@ export type StoredThread = Omit<typeof signalThreads.$inferSelect, "companyId">;
 // The embedded database runs on the bot's event loop, so no statement may be large.
 const batch = 500;
 
-function inChannel({ company }: CompanyScope, channelId: string): SQL | undefined {
-  return and(eq(signalThreads.companyId, company.id), eq(signalThreads.channelId, channelId));
+function inChannel(scope: CompanyScope, channelId: string): SQL | undefined {
+  return ofCompany(scope, signalThreads, eq(signalThreads.channelId, channelId));
 }
 
 /** Made on first use. Two processes that race get the same one. */
@@ -55,11 +56,8 @@ export async function forgetThreads(
   }
 }
 
-export async function forgetOtherChannels(
-  { db, company }: CompanyScope,
-  channelIds: string[],
-): Promise<void> {
-  await db
+export async function forgetOtherChannels(scope: CompanyScope, channelIds: string[]): Promise<void> {
+  await scope.db
     .delete(signalThreads)
-    .where(and(eq(signalThreads.companyId, company.id), notInArray(signalThreads.channelId, channelIds)));
+    .where(ofCompany(scope, signalThreads, notInArray(signalThreads.channelId, channelIds)));
 }

@@ -1,3 +1,4 @@
+import { reportCommand } from "../src/overview/report-command.ts";
 import { openReassignForm, reassignIssue } from "../src/reaper/actions/reassign.ts";
 import { resumePausedAgent } from "../src/reaper/actions/resume.ts";
 import { retryIncident, retryIssue } from "../src/reaper/actions/retry.ts";
@@ -7,7 +8,6 @@ import { openVouchForm, vouchForRun } from "../src/reaper/actions/vouch.ts";
 import * as controls from "../src/reaper/controls.ts";
 import { pauseReaper, resumeReaper } from "../src/reaper/pause.ts";
 import { issueNamed, statusOfCompany, statusOfIssue } from "../src/reaper/status.ts";
-import { reportCommand } from "../src/report/command.ts";
 import type { Router } from "./router.ts";
 
 export function listenForReaper(on: Router): void {

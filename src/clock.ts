@@ -13,6 +13,15 @@ export function elapsed(from: Date, to: Date): number {
   return to.getTime() - from.getTime();
 }
 
+export function earliest(a: Date, b: Date): Date {
+  return a <= b ? a : b;
+}
+
+/** "2026-03-01 09:30 UTC", for where the reader's time zone is not known. */
+export function formatUtc(at: Date): string {
+  return `${at.toISOString().slice(0, 16).replace("T", " ")} UTC`;
+}
+
 /** A span as people read it: "45 s", "30 min", "2 h", "3 d". Rounded down, so it never overstates. */
 export function formatSpan(milliseconds: number): string {
   const span = Math.max(0, milliseconds);

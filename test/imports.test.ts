@@ -11,7 +11,7 @@ const LAYERS = [
   ["src/reaper", "src/signals", "src/operations"],
   ["src/proposals", "src/directives"],
   ["src/maintenance"],
-  ["src/overview", "src/report"],
+  ["src/overview"],
   ["listeners", "schedulers"],
   ["src/app", "src/control"],
   ["src/setup", "src/mcp"],

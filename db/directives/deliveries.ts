@@ -1,5 +1,6 @@
 import { and, eq, getTableColumns, inArray, ne, type SQL } from "drizzle-orm";
 import type { CompanyScope } from "../database.ts";
+import { ofCompany } from "../rows.ts";
 import { deliveries } from "../schema/directives.ts";
 
 export type Delivery = Omit<typeof deliveries.$inferSelect, "companyId">;
@@ -7,8 +8,8 @@ export type DeliveryStatus = Delivery["status"];
 /** Without the text, which the poll has no use for. */
 export type DeliverySummary = Omit<Delivery, "written">;
 
-function ofAgents({ company }: CompanyScope, agentIds: string[]): SQL | undefined {
-  return and(eq(deliveries.companyId, company.id), inArray(deliveries.agentId, agentIds));
+function ofAgents(scope: CompanyScope, agentIds: string[]): SQL | undefined {
+  return ofCompany(scope, deliveries, inArray(deliveries.agentId, agentIds));
 }
 
 export function listDeliveries({ db, company }: CompanyScope): Promise<DeliverySummary[]> {

@@ -1,8 +1,8 @@
 import { asc, desc, eq, inArray, isNotNull, isNull, like, sql } from "drizzle-orm";
 import type { CompanyScope } from "../database.ts";
+import { ofCompany, ofIssue } from "../rows.ts";
 import { messages } from "../schema/messages.ts";
 import { type AlertView, alerts } from "../schema/reaper.ts";
-import { ofCompany, ofIssue } from "./rows.ts";
 
 export type Alert = typeof alerts.$inferSelect;
 export type NewAlert = Pick<Alert, "issueId" | "agentId" | "topic" | "ref" | "view" | "raisedAt">;

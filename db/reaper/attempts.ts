@@ -1,7 +1,7 @@
 import { and, asc, eq, gt, inArray, isNotNull, isNull, type SQL } from "drizzle-orm";
 import type { CompanyScope } from "../database.ts";
+import { ofCompany, ofIssue } from "../rows.ts";
 import { attempts, watches } from "../schema/reaper.ts";
-import { ofCompany, ofIssue } from "./rows.ts";
 
 export type Attempt = typeof attempts.$inferSelect;
 type NewAttempt = Omit<typeof attempts.$inferInsert, "companyId">;

@@ -1,7 +1,7 @@
 import { asc, between, desc, eq, inArray, isNotNull, isNull, lte, or, type SQL, sql } from "drizzle-orm";
 import type { CompanyScope } from "../database.ts";
+import { ofCompany } from "../rows.ts";
 import { watches } from "../schema/reaper.ts";
-import { ofCompany } from "./rows.ts";
 import type { Watch } from "./watches.ts";
 
 export type ListedWatch = Pick<

@@ -1,10 +1,10 @@
 import { between, desc, eq, like, lt, ne } from "drizzle-orm";
 import type { AuditEntry } from "../audit.ts";
 import type { CompanyScope } from "../database.ts";
+import { ofCompany } from "../rows.ts";
 import { auditEntries } from "../schema/audit.ts";
 import { alerts, attempts, marks, snoozes, stalls } from "../schema/reaper.ts";
 import type { Attempt } from "./attempts.ts";
-import { ofCompany } from "./rows.ts";
 import type { StallRecord } from "./stalls.ts";
 
 export interface Period {

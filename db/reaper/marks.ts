@@ -1,7 +1,7 @@
 import { asc, desc, eq, isNotNull, isNull, type SQL } from "drizzle-orm";
 import type { CompanyScope } from "../database.ts";
+import { ofCompany, ofIssue } from "../rows.ts";
 import { marks } from "../schema/reaper.ts";
-import { ofCompany, ofIssue } from "./rows.ts";
 
 export type Mark = typeof marks.$inferSelect;
 

@@ -1,7 +1,7 @@
 import { gt, inArray, max } from "drizzle-orm";
 import type { CompanyScope } from "../database.ts";
+import { ofCompany } from "../rows.ts";
 import { snoozes } from "../schema/reaper.ts";
-import { ofCompany } from "./rows.ts";
 
 export async function saveSnooze(scope: CompanyScope, targetId: string, until: Date): Promise<void> {
   await scope.db

@@ -1,7 +1,7 @@
 import { inArray, isNull, sql } from "drizzle-orm";
 import type { CompanyScope } from "../database.ts";
+import { ofCompany, ofIssue } from "../rows.ts";
 import { stalls } from "../schema/reaper.ts";
-import { ofCompany, ofIssue } from "./rows.ts";
 
 export type StallRecord = typeof stalls.$inferSelect;
 

@@ -1,7 +1,7 @@
 import { asc, count, eq, gte, inArray, isNotNull, isNull, lte, or, sql } from "drizzle-orm";
 import type { CompanyScope } from "../database.ts";
+import { ofCompany, ofIssue } from "../rows.ts";
 import { type Cause, stalls, watches } from "../schema/reaper.ts";
-import { ofCompany, ofIssue } from "./rows.ts";
 
 export type Watch = typeof watches.$inferSelect;
 

@@ -32,6 +32,10 @@ export async function forSetting<T>(
   }
 }
 
+export function listedTwice({ file, index }: CompanyEntry): UserError {
+  return settingError(file, ["companies", index, "company"], "is listed twice. Keep one entry.");
+}
+
 export function loadCompanyEntries(file: string): CompanyEntry[] {
   const { companies } = loadSettings(file);
   return companies.map((settings, index) => ({

@@ -22,7 +22,7 @@ export type Directory = z.output<typeof directorySchema>;
 export async function readDirectory(paperclip: Paperclip, entry: CompanyEntry): Promise<Directory> {
   const companies = await visibleCompanies(paperclip);
   const company = await forSetting(entry, ["company"], () =>
-    pickNamed("company", entry.settings.company, companies, ({ issuePrefix }) => issuePrefix),
+    pickNamed("company", entry.settings.company, companies),
   );
   const [agents, projects] = await Promise.all([
     listAgents(paperclip, company.id),

@@ -1,6 +1,6 @@
-import { settingError } from "../config/setting-error.ts";
 import { UserError } from "../errors.ts";
 import type { CompanyEntry } from "./company-entry.ts";
+import { listedTwice } from "./company-entry.ts";
 import { type OpenCompany, openCompany, type Services } from "./open-company.ts";
 import { patiently } from "./patiently.ts";
 
@@ -18,11 +18,7 @@ export async function openCompanies(
   async function openOnce(entry: CompanyEntry): Promise<OpenCompany> {
     const opened = await openCompany(services, entry);
     if ([...open.values()].some(({ ctx }) => ctx.company.id === opened.ctx.company.id)) {
-      throw settingError(
-        entry.file,
-        ["companies", entry.index, "company"],
-        "is listed twice. Keep one entry.",
-      );
+      throw listedTwice(entry);
     }
     open.set(entry, opened);
     return opened;

@@ -24,7 +24,7 @@ export async function resolveCompany(
     return Promise.all(names.map((name, index) => forSetting(entry, [...path, index], () => lookUp(name))));
   }
   function find(noun: "agent" | "project", typed: string): Named {
-    const { id, name } = pickNamed(noun, typed, directory[`${noun}s`], ({ urlKey }) => urlKey);
+    const { id, name } = pickNamed(noun, typed, directory[`${noun}s`]);
     return { id, name };
   }
   function findPeople(key: "leads" | "approvers"): Promise<RosterEntry[]> {

@@ -11,7 +11,7 @@ import { readAudit } from "../control/data-operations.ts";
 import { inspect, takeBackup } from "../control/inspect.ts";
 import { UserError } from "../errors.ts";
 import { databaseName } from "../operations/database-name.ts";
-import { plural } from "../slack/text.ts";
+import { plural } from "../words.ts";
 import type { AuditOptions } from "./data.ts";
 
 function nothingStored(env: Environment): UserError {

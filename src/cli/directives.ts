@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { performLazily } from "../control/perform-lazily.ts";
 import { errorText, UserError } from "../errors.ts";
 import { oneLine } from "../shorten.ts";
-import { plural } from "../slack/text.ts";
+import { plural } from "../words.ts";
 
 interface CompanyOption {
   company?: string;

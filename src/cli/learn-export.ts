@@ -6,7 +6,8 @@ import { pickNamed } from "../config/pick-named.ts";
 import { UserError } from "../errors.ts";
 import { collectExport, type ExportOptions } from "../signals/export/collect.ts";
 import type { Findings } from "../signals/findings.ts";
-import { findingsJson, findingsReport } from "../signals/report.ts";
+import { findingsReport } from "../signals/report.ts";
+import { terminalJson } from "../terminal-json.ts";
 import type { LearnOptions } from "./learn.ts";
 
 function typedScope({ channel, timezone }: LearnOptions): ExportOptions {
@@ -49,7 +50,7 @@ export async function learn(options: LearnOptions): Promise<void> {
   const typed = typedScope(options);
   const configured = options.apply || options.company ? companyScope(options.company, typed) : undefined;
   const findings = await collectWithBar(options.export, configured ?? typed);
-  console.log(options.json ? findingsJson(findings) : findingsReport(findings));
+  console.log(options.json ? terminalJson(findings, 2) : findingsReport(findings));
   if (!options.apply) return;
   const { applyFindings } = await import("../control/directive-operations.ts");
   const summary = await applyFindings(configured?.company, findings);

@@ -7,6 +7,7 @@ import { UserError } from "../errors.ts";
 import { PaperclipError } from "../paperclip/error.ts";
 import { scanCompanies } from "../reaper/scan/scan.ts";
 import { scanText } from "../reaper/scan/text.ts";
+import { terminalJson } from "../terminal-json.ts";
 import type { ScanOptions } from "./scan.ts";
 
 export async function runScan({ company, silentAfter, hungAfter, all, json }: ScanOptions): Promise<void> {
@@ -26,7 +27,7 @@ export async function runScan({ company, silentAfter, hungAfter, all, json }: Sc
     );
   });
   const companies = company
-    ? [pickNamed("company", company, visible, ({ issuePrefix }) => issuePrefix)]
+    ? [pickNamed("company", company, visible)]
     : visible.filter(({ status }) => status !== "archived");
 
   const bar = new SingleBar({ format: "Reading issues {bar} {value}/{total}", clearOnComplete: true });
@@ -36,6 +37,6 @@ export async function runScan({ company, silentAfter, hungAfter, all, json }: Sc
     { paperclip, policy, now: () => new Date(), all, onProgress },
     companies,
   ).finally(() => bar.stop());
-  console.log(json ? JSON.stringify(scan, null, 2) : scanText(scan, companies.length, policy));
+  console.log(json ? terminalJson(scan, 2) : scanText(scan, companies.length, policy));
   if (scan.problems.length > 0) process.exitCode = 1;
 }

@@ -1,15 +1,15 @@
+import { unescaped } from "../slack/text.ts";
+
 const MOST_CHARACTERS = 500;
 const ISSUE = /^[a-z][a-z0-9]*-\d+$/i;
 
 /** The words that a person meant, from the text that Slack sends for what they typed or pasted. */
 export function typedWords(text: string): string[] {
-  return text
+  const unlinked = text
     .slice(0, MOST_CHARACTERS)
     .replace(/<(https?:[^|<>]*)(?:\|[^<>]*)?>/g, " $1 ")
-    .replace(/<([@#])[^|<>]*\|([^<>]*)>/g, "$1$2")
-    .replaceAll("&lt;", "<")
-    .replaceAll("&gt;", ">")
-    .replaceAll("&amp;", "&")
+    .replace(/<([@#])[^|<>]*\|([^<>]*)>/g, "$1$2");
+  return unescaped(unlinked)
     .split(/[\s\u200b]+/)
     .map(tidyWord)
     .filter(Boolean);

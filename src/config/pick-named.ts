@@ -6,16 +6,17 @@ function fold(text: string): string {
   return text.normalize("NFKC").trim().replace(/\s+/g, " ").toLowerCase();
 }
 
-/** The one item that a person meant by an id, a name or an alias, in any letter case. */
-export function pickNamed<T extends Named>(
+/** The one item that a person meant by its id, name, issue prefix or key in a URL, in any letter case. */
+export function pickNamed<T extends Named & { issuePrefix?: string; urlKey?: string }>(
   noun: string,
   typed: string,
   items: readonly T[],
-  aliasOf: (item: T) => string | undefined = () => undefined,
 ): T {
   const wanted = fold(typed);
   const matches = items.filter((item) =>
-    [item.id, item.name, aliasOf(item)].some((label) => label !== undefined && fold(label) === wanted),
+    [item.id, item.name, item.issuePrefix, item.urlKey].some(
+      (label) => label !== undefined && fold(label) === wanted,
+    ),
   );
   const exact = matches.filter((item) => item.name === typed);
   const [match, another] = exact.length === 1 ? exact : matches;

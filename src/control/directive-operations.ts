@@ -31,7 +31,7 @@ async function companyOf(host: Host, typed: string | undefined): Promise<Company
   const [first, second] = companies;
   if (!first) throw new UserError("Kiki is still starting. Try again in a moment.");
   const named = companies.map((ctx) => ({ ...ctx.company, ctx }));
-  if (typed !== undefined) return pickNamed("company", typed, named, ({ issuePrefix }) => issuePrefix).ctx;
+  if (typed !== undefined) return pickNamed("company", typed, named).ctx;
   if (!second) return first;
   throw new UserError(
     `Kiki serves several companies. Name one: ${named.map(({ name }) => name).join(", ")}.`,

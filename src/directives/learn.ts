@@ -41,7 +41,7 @@ export async function learnFrom(ctx: CompanyContext, findings: Findings, source:
 async function learnLive(ctx: CompanyContext, signal?: AbortSignal): Promise<Learned> {
   const at = ctx.now();
   await writeState(ctx, LAST_RUN, { at, finished: false });
-  const learned = await learnFrom(ctx, await collectLive(ctx, { signal }), "slack");
+  const learned = await learnFrom(ctx, await collectLive(ctx, signal), "slack");
   await writeState(ctx, LAST_RUN, { at, finished: true });
   const { findings, version, changes, offered } = learned;
   ctx.log.info({ messages: findings.kept, version, changes: changes.length, offered }, "Learned from Slack");

@@ -1,4 +1,4 @@
-import { plural } from "../slack/text.ts";
+import { plural } from "../words.ts";
 import type { Learned } from "./learn.ts";
 
 const MOST_PROBLEMS = 5;

@@ -3,12 +3,12 @@ import type { CommandRequest } from "../commands/subcommand.ts";
 import type { MaintenanceEntry } from "../config/company.ts";
 import { pickNamed } from "../config/pick-named.ts";
 import { UserError } from "../errors.ts";
-import { issueUrl } from "../paperclip/issues.ts";
 import { plainSection, SECTION_LIMIT, section } from "../slack/blocks.ts";
 import type { Reply } from "../slack/controls.ts";
-import { dateTime, inline, link } from "../slack/text.ts";
+import { issueLink } from "../slack/issue-link.ts";
+import { dateTime, inline } from "../slack/text.ts";
+import { nextSlot } from "../slots.ts";
 import { currentPrompt } from "./current-prompt.ts";
-import { nextSlot } from "./slots.ts";
 import { startReview, withProjectLock } from "./start-review.ts";
 
 /** Whole lines, as many as fit in a section. */
@@ -34,7 +34,7 @@ export async function maintainNow(request: CommandRequest): Promise<Reply> {
   const project = `*${inline(entry.project.name)}*`;
   switch (start.kind) {
     case "started":
-      return `Kiki gave ${inline(entry.agent.name)} the review of ${project}, as ${link(issueUrl(ctx.paperclip, start.identifier), start.identifier)}. The channel will hear what comes of it.`;
+      return `Kiki gave ${inline(entry.agent.name)} the review of ${project}, as ${issueLink(ctx, start.identifier)}. The channel will hear what comes of it.`;
     case "pending":
       return `The review of ${project} is saved, but Paperclip has not confirmed it. Kiki keeps trying.`;
     case "refused":

@@ -6,7 +6,7 @@ import type { MaintenanceEntry } from "../config/company.ts";
 import type { CompanyContext } from "../context.ts";
 import { postOnce } from "../slack/outbox.ts";
 import { inline } from "../slack/text.ts";
-import { dueSlot } from "./slots.ts";
+import { dueSlot } from "../slots.ts";
 import { adoptReviews, holdInDatabase, startReview, tendReviews, withProjectLock } from "./start-review.ts";
 
 const scheduleSchema = z.object({ schedule: z.string(), since: z.coerce.date() });

@@ -1,10 +1,12 @@
 import type { ListedProposal } from "../../db/proposal-lists.ts";
 import type { MaintenanceEntry } from "../config/company.ts";
 import type { CompanyContext } from "../context.ts";
-import { issueUrl } from "../paperclip/issues.ts";
 import { nameOf } from "../proposals/cards/card.ts";
+import { countMissing } from "../proposals/checks/check-paths.ts";
 import { stageOf } from "../proposals/stage.ts";
-import { inline, link, plural } from "../slack/text.ts";
+import { issueLink } from "../slack/issue-link.ts";
+import { inline } from "../slack/text.ts";
+import { plural } from "../words.ts";
 
 const PROPOSALS_NAMED = 10;
 
@@ -20,7 +22,7 @@ export function outcomeMessage(
   entry: MaintenanceEntry,
   { identifier, ending, proposals }: Outcome,
 ): string {
-  const review = `The review of *${inline(entry.project.name)}* (${link(issueUrl(ctx.paperclip, identifier), identifier)})`;
+  const review = `The review of *${inline(entry.project.name)}* (${issueLink(ctx, identifier)})`;
   const opening = { done: "is finished", cancelled: "was cancelled", gone: "was hidden or deleted" }[ending];
   const agent = inline(entry.agent.name);
   if (proposals.length === 0) {
@@ -44,10 +46,10 @@ export function outcomeMessage(
 }
 
 function fateOf(proposal: ListedProposal): string {
-  const { verdict, place, skip, paths } = proposal;
+  const { verdict, place, skip } = proposal;
   if (verdict) return verdict === "skipped" ? "went ahead without approval" : verdict;
   if (stageOf(proposal) === "gone") return "hidden or deleted";
-  const missing = paths.filter(({ result }) => result === "missing").length;
+  const missing = countMissing(proposal);
   return [
     { card: "has a card", waiting: "waits for a card", repeat: "repeats an earlier one, so it gets no card" }[
       place

@@ -1,6 +1,7 @@
 import type { Proposal } from "../../db/proposals.ts";
 import type { MaintenanceEntry } from "../config/company.ts";
 import { asLiteral } from "../paperclip/markdown.ts";
+import { plural } from "../words.ts";
 
 export interface PromptFacts {
   entry: MaintenanceEntry;
@@ -27,7 +28,7 @@ export function promptFor({ entry, workspace, open, rejected }: PromptFacts): st
 
 - Read only. Do not change code or any other file, and do not commit, push or deploy.
 - Do not run database migrations, and do not change any database.
-- File at most ${maxProposals} ${maxProposals === 1 ? "proposal" : "proposals"}. If nothing is worth a person's time, file none.
+- File at most ${plural(maxProposals, "proposal")}. If nothing is worth a person's time, file none.
 - File each as a new issue with \`projectId\` \`${project.id}\`, \`status\` \`backlog\`, a \`priority\`, no assignee and no parent.
 - Do not move, assign, check out or start any proposal, now or later.
 - When you have finished, set this issue to \`done\`, with a short comment on what you looked at.

@@ -2,11 +2,11 @@ import { claimSlot, latestSlot, openReviews, updateReview } from "../../db/maint
 import { undecidedProposals } from "../../db/proposal-lists.ts";
 import type { MaintenanceEntry } from "../config/company.ts";
 import type { CompanyContext } from "../context.ts";
-import { issueUrl } from "../paperclip/issues.ts";
+import { isClosed } from "../paperclip/issues.ts";
 import { listProjects } from "../paperclip/projects.ts";
-import { isClosed } from "../paperclip/watched-issues.ts";
 import { pollProposals } from "../proposals/poll.ts";
-import { link, plural } from "../slack/text.ts";
+import { issueLink } from "../slack/issue-link.ts";
+import { plural } from "../words.ts";
 import { type Call, callAgent } from "./call-agent.ts";
 import { findReviewIssues } from "./review-issues.ts";
 import { watchReview } from "./watch-review.ts";
@@ -70,8 +70,7 @@ export async function holdInDatabase(
   { project }: MaintenanceEntry,
 ): Promise<string | undefined> {
   const [open] = await openReviews(ctx, project.id);
-  if (open?.identifier)
-    return `the last one, ${link(issueUrl(ctx.paperclip, open.identifier), open.identifier)}, is still open`;
+  if (open?.identifier) return `the last one, ${issueLink(ctx, open.identifier)}, is still open`;
   if (open) return "Kiki is still trying to start the last one";
   const undecided = (await undecidedProposals(ctx)).filter(
     ({ projectId, place }) => projectId === project.id && place !== "repeat",

@@ -4,12 +4,7 @@ import { logFor, paperclipFor, visibleCompanies } from "../app/connect.ts";
 import { loadEnvironment } from "../config/environment.ts";
 import { pickNamed } from "../config/pick-named.ts";
 import { reaperSettings } from "../config/reaper-settings.ts";
-import type { PaperclipCompany } from "../paperclip/companies.ts";
 import { type Scan, scanCompanies } from "../reaper/scan/scan.ts";
-
-function pickCompany<T extends PaperclipCompany>(typed: string, companies: readonly T[]): T {
-  return pickNamed("company", typed, companies, ({ issuePrefix }) => issuePrefix);
-}
 
 /** The configured companies, each by its own thresholds. Without settings, all of them, as `kiki scan` does. */
 export async function scanStalls(typed: string | undefined): Promise<Pick<Scan, "stalls" | "problems">> {
@@ -18,7 +13,7 @@ export async function scanStalls(typed: string | undefined): Promise<Pick<Scan, 
   const visible = await visibleCompanies(paperclip);
   const watched = existsSync(env.KIKI_CONFIG)
     ? loadCompanyEntries(env.KIKI_CONFIG).map(({ settings }) => ({
-        ...pickCompany(settings.company, visible),
+        ...pickNamed("company", settings.company, visible),
         policy: settings.reaper,
       }))
     : visible
@@ -26,7 +21,7 @@ export async function scanStalls(typed: string | undefined): Promise<Pick<Scan, 
         .map((company) => ({ ...company, policy: reaperSettings.parse({}) }));
 
   const scans: Scan[] = [];
-  for (const company of typed === undefined ? watched : [pickCompany(typed, watched)]) {
+  for (const company of typed === undefined ? watched : [pickNamed("company", typed, watched)]) {
     scans.push(await scanCompanies({ paperclip, policy: company.policy, now: () => new Date() }, [company]));
   }
   return {

@@ -1,9 +1,9 @@
 import { type AuditEntry, listAudit } from "../../db/audit.ts";
 import type { Subcommand } from "../commands/subcommand.ts";
 import { issuePrefixOf } from "../commands/typed-text.ts";
-import { issueUrl } from "../paperclip/issues.ts";
 import { sections } from "../slack/blocks.ts";
-import { dateTime, inline, link, mention } from "../slack/text.ts";
+import { issueLink } from "../slack/issue-link.ts";
+import { dateTime, inline, mention } from "../slack/text.ts";
 
 const ACTORS = new Map([
   ["kiki", "Kiki"],
@@ -23,7 +23,7 @@ export const auditCommand: Subcommand = {
   async run({ ctx, args }) {
     const { id, issuePrefix } = ctx.company;
     if (issuePrefixOf(args) !== issuePrefix) return `Name one issue, as in \`/kiki audit ${issuePrefix}-7\`.`;
-    const issue = link(issueUrl(ctx.paperclip, args), args);
+    const issue = issueLink(ctx, args);
     const entries = await listAudit(ctx.db, { companyId: id, issue: args });
     if (entries.length === 0) return `Kiki has no record of anything on ${issue}.`;
     const heading = `*Audit trail of ${issue}*, newest first`;

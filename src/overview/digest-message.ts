@@ -4,9 +4,9 @@ import { proposalLine, proposalOverview } from "../proposals/overview.ts";
 import { type StallFigures, stallFigures } from "../reaper/figures.ts";
 import { stalledLine, stalledNow, waitingLine, waitingOnYou } from "../reaper/overview.ts";
 import { describePause, readPause } from "../reaper/pause.ts";
-import { dollars } from "../reaper/words.ts";
 import { type Content, sections } from "../slack/blocks.ts";
-import { dateTime, inline, plural } from "../slack/text.ts";
+import { dateTime, inline } from "../slack/text.ts";
+import { dollars, plural } from "../words.ts";
 
 const LINES_PER_LIST = 5;
 

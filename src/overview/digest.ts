@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { readState, writeState } from "../../db/company-state.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
-import { dueSlot } from "../maintenance/slots.ts";
 import { postOnce } from "../slack/outbox.ts";
+import { dailyAt, dueSlot } from "../slots.ts";
 import { digestOf } from "./digest-message.ts";
 
 const COVERED_UNTIL = "digest.coveredUntil";
@@ -14,7 +14,7 @@ export async function postDigest(ctx: CompanyContext): Promise<void> {
   const to = ctx.now();
   const from = await readState(ctx, COVERED_UNTIL, z.coerce.date());
   if (!from) return writeState(ctx, COVERED_UNTIL, to);
-  const slot = dueSlot(`${digest.minute} ${digest.hour} * * *`, timezone, from, to);
+  const slot = dueSlot(dailyAt(digest), timezone, from, to);
   if (!slot) return;
   const message = await digestOf(ctx, { from, to });
   await inTransaction(ctx, async (tx) => {

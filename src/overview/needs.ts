@@ -43,7 +43,7 @@ export async function needsOf(ctx: CompanyContext, userId: string): Promise<Need
     },
     {
       title: "Rules to adopt or dismiss",
-      items: (await rulesWaitingFor(ctx, userId)).map((rule) => ruleCard(ctx, rule).blocks ?? []),
+      items: (await rulesWaitingFor(ctx, userId)).map((rule) => ruleCard(ctx, rule).blocks),
       rest: "Each has a card of its own.",
     },
   ];

@@ -4,7 +4,7 @@ import { proposalCounts } from "../proposals/funnel.ts";
 import { type StallFigures, stallFigures } from "../reaper/figures.ts";
 import { CAUSE_WORDS } from "../reaper/words.ts";
 import { type Block, header, section } from "../slack/blocks.ts";
-import { plural } from "../slack/text.ts";
+import { plural } from "../words.ts";
 import { barChart } from "./bars.ts";
 
 export async function weekBlocks(ctx: CompanyContext): Promise<Block[]> {

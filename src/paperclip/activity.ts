@@ -20,3 +20,12 @@ export type Activity = z.output<typeof activitySchema>;
 export function listActivity(paperclip: Paperclip, issueId: string): Promise<Activity[]> {
   return paperclip.get(`/issues/${issueId}/activity`, z.array(activitySchema));
 }
+
+/** Kiki's own writes are a person's too. */
+export type Actor = "person" | "agent" | "paperclip";
+
+/** A local agent can write under a user's name, but then its run gives it away. */
+export function actorOf({ actorType, runId }: Activity): Actor {
+  if (actorType === "user") return runId === null ? "person" : "agent";
+  return actorType === "agent" ? "agent" : "paperclip";
+}

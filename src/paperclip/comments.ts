@@ -21,3 +21,9 @@ export type Comment = z.output<typeof commentSchema>;
 export function listComments(paperclip: Paperclip, issueId: string): Promise<Comment[]> {
   return paperclip.get(`/issues/${issueId}/comments`, z.array(commentSchema));
 }
+
+/** A person wrote it, or Kiki, whose key is a person's. */
+export function isByUser(comment: Comment): boolean {
+  const { authorUserId, authorAgentId, createdByRunId, derivedAuthorAgentId } = comment;
+  return authorUserId !== null && !authorAgentId && !createdByRunId && !derivedAuthorAgentId;
+}

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Activity, listActivity } from "./activity.ts";
+import { type Activity, type Actor, actorOf, listActivity } from "./activity.ts";
 import type { Paperclip } from "./client.ts";
 
 type ChangeKind = "created" | "edit" | "comment" | "document" | "work" | "answer" | "step" | "wake_cause";
@@ -9,8 +9,7 @@ export interface Change {
   id: string;
   at: Date;
   kind: ChangeKind;
-  /** A write under a user's name that belongs to a run is the agent's. */
-  actor: "user" | "agent" | "system";
+  by: Actor;
   runId: string | null;
   status?: { from?: string; to: string };
   /** Set if the assignee changed. */
@@ -53,7 +52,8 @@ export async function listChanges(paperclip: Paperclip, issueId: string): Promis
   return (await listActivity(paperclip, issueId)).flatMap(toChange).reverse();
 }
 
-function toChange({ id, action, actorType, runId, details: raw, createdAt }: Activity): Change[] {
+function toChange(entry: Activity): Change[] {
+  const { id, action, runId, details: raw, createdAt } = entry;
   const kind = KINDS.find(([pattern]) => pattern.test(action.replace(/^issue\./, "")))?.[1];
   const details = detailsSchema.parse(raw ?? {});
   if (!kind || (kind === "document" && PAPERCLIPS_DOCUMENTS.includes(details.key ?? ""))) return [];
@@ -61,14 +61,13 @@ function toChange({ id, action, actorType, runId, details: raw, createdAt }: Act
   const held = action === "issue.execution_recovery_settled" && details.outcome === "blocked";
   const to = held ? "blocked" : details.status;
   const moved = to && to !== from && (kind === "created" || held || (kind === "edit" && from));
-  const byAgent = actorType === "agent" || (actorType === "user" && runId !== null);
-  const actor = byAgent ? "agent" : actorType === "user" ? "user" : "system";
+
   return [
     {
       id,
       at: createdAt,
       kind,
-      actor,
+      by: actorOf(entry),
       runId,
       status: moved ? { from, to } : undefined,
       formerAgentId: details._previous?.assigneeAgentId,

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Activity, listActivity } from "./activity.ts";
+import { type Activity, type Actor, actorOf, listActivity } from "./activity.ts";
 import type { Paperclip } from "./client.ts";
 import type { Issue } from "./issues.ts";
 
@@ -8,8 +8,7 @@ type Placement = Pick<Issue, "status" | "assigneeAgentId" | "assigneeUserId">;
 /** A change of an issue's status, assignee or text. */
 export interface Move {
   at: Date;
-  /** A local agent can write under a user's name, but then its run gives it away. */
-  by: "person" | "agent" | "paperclip";
+  by: Actor;
   agentId: string | null;
   to: Partial<Placement>;
   editedText: boolean;
@@ -36,11 +35,11 @@ const detailsSchema = fieldsSchema.extend({
   _previous: z.record(z.string(), z.unknown()).catch({}),
 });
 
-type Change = Move & { from: Partial<Placement> };
+type LoggedMove = Move & { from: Partial<Placement> };
 
 export async function readIssueHistory(paperclip: Paperclip, issue: Issue): Promise<IssueHistory> {
   const activity = (await listActivity(paperclip, issue.id)).toReversed();
-  const moves = activity.flatMap(changesIn);
+  const moves = activity.flatMap(movesIn);
   const created = activity.find(
     ({ action }) => action === "issue.created" || action === "issue.child_created",
   );
@@ -56,11 +55,10 @@ export async function readIssueHistory(paperclip: Paperclip, issue: Issue): Prom
   return { createdAs, moves };
 }
 
-function changesIn(entry: Activity): Change[] {
+function movesIn(entry: Activity): LoggedMove[] {
   const agentId = entry.agentId ?? (entry.actorType === "agent" ? entry.actorId : null);
-  const byRun = entry.actorType === "agent" || entry.runId !== null;
-  const by = entry.actorType === "system" ? "paperclip" : byRun ? "agent" : "person";
-  const move = { at: entry.createdAt, by, agentId, from: {}, editedText: false } as const;
+
+  const move = { at: entry.createdAt, by: actorOf(entry), agentId, from: {}, editedText: false } as const;
   if (entry.action === "issue.checked_out") {
     const assigneeAgentId = z.string().nullable().catch(agentId).parse(entry.details?.agentId);
     return [

@@ -27,6 +27,12 @@ export const issueSchema = z.object({
 
 export type Issue = z.output<typeof issueSchema>;
 
+export const OPEN_STATUSES = ["todo", "in_progress", "in_review", "blocked"];
+
+export function isClosed(status: string | undefined): boolean {
+  return status === "done" || status === "cancelled";
+}
+
 const PRIORITIES = ["critical", "high", "medium", "low"];
 
 /** Lower is more urgent. */

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Paperclip } from "./client.ts";
-import { hasStatus } from "./error.ts";
+import { hasStatus, unlessMissing } from "./error.ts";
 import { instant, orNull } from "./fields.ts";
 
 const accessSchema = z.object({
@@ -43,13 +43,9 @@ export async function keyExpiry(
   { keyId }: Access,
 ): Promise<Date | "never" | "unknown"> {
   if (!keyId) return "never";
-  try {
-    const key = (await paperclip.get("/board-api-keys", keysSchema)).find(({ id }) => id === keyId);
-    return key ? (key.expiresAt ?? "never") : "unknown";
-  } catch (error) {
-    if (hasStatus(error, 404)) return "unknown";
-    throw error;
-  }
+  const keys = await unlessMissing(paperclip.get("/board-api-keys", keysSchema));
+  const key = keys?.find(({ id }) => id === keyId);
+  return key ? (key.expiresAt ?? "never") : "unknown";
 }
 
 /** A new key of the same person. */

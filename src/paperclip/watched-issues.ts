@@ -2,9 +2,7 @@ import { z } from "zod";
 import type { Paperclip } from "./client.ts";
 import { unlessMissing } from "./error.ts";
 import { instant, orNull } from "./fields.ts";
-import { getIssue, issueSchema, walkIssues } from "./issues.ts";
-
-export const OPEN_STATUSES = ["todo", "in_progress", "in_review", "blocked"];
+import { getIssue, issueSchema, OPEN_STATUSES, walkIssues } from "./issues.ts";
 
 /** Issues that Paperclip files about other issues' trouble. */
 const OWN_ORIGINS = /^(stale_active_run|harness_liveness|issue_productivity|stranded_issue|task_watchdog)/;
@@ -39,10 +37,6 @@ const detailSchema = commonSchema.extend({
 export type ListedIssue = z.output<typeof listedSchema>;
 export type IssueDetail = z.output<typeof detailSchema>;
 type AnyIssue = z.output<typeof commonSchema>;
-
-export function isClosed(status: string | undefined): boolean {
-  return status === "done" || status === "cancelled";
-}
 
 export function isPaperclipsOwn({ originKind }: AnyIssue): boolean {
   return OWN_ORIGINS.test(originKind ?? "");

@@ -1,9 +1,11 @@
 import { type ListedProposal, unassignedProposals, undecidedProposals } from "../../db/proposal-lists.ts";
 import type { CompanyContext } from "../context.ts";
 import { actions, type Block, type Content, section, sections } from "../slack/blocks.ts";
-import { inline, plural } from "../slack/text.ts";
+import { inline } from "../slack/text.ts";
+import { plural } from "../words.ts";
 import { buttonsFor, nameOf } from "./cards/card.ts";
-import { inTurn } from "./cards/post-cards.ts";
+import { byPriority } from "./cards/post-cards.ts";
+import { countMissing } from "./checks/check-paths.ts";
 
 export interface ProposalOverview {
   /** Undecided, with a card. */
@@ -17,16 +19,16 @@ export interface ProposalOverview {
 
 /** From the database alone, highest priority first. */
 export async function proposalOverview(ctx: CompanyContext): Promise<ProposalOverview> {
-  const undecided = inTurn(await undecidedProposals(ctx));
+  const undecided = byPriority(await undecidedProposals(ctx));
   const placed = (where: ListedProposal["place"]): ListedProposal[] =>
     undecided.filter(({ place }) => place === where);
-  const unassigned = inTurn(await unassignedProposals(ctx));
+  const unassigned = byPriority(await unassignedProposals(ctx));
   return { open: placed("card"), unassigned, waiting: placed("waiting"), repeats: placed("repeat") };
 }
 
 /** One line of mrkdwn, with whatever on the card should give an approver pause. */
 export function proposalLine(ctx: CompanyContext, proposal: ListedProposal): string {
-  const missing = proposal.paths.filter(({ result }) => result === "missing").length;
+  const missing = countMissing(proposal);
   const facts = [
     proposal.projectName && inline(proposal.projectName, 60),
     inline(proposal.priority),

@@ -2,11 +2,11 @@ import pLimit from "p-limit";
 import { z } from "zod";
 import { readState, writeState } from "../../db/company-state.ts";
 import { issueOfCard, strayCards, takeLongestUnread, unconfirmedIssueIds } from "../../db/proposal-lists.ts";
-import { later, MINUTE } from "../clock.ts";
+import { later } from "../clock.ts";
 import type { CompanyContext } from "../context.ts";
+import { advance, cursorFrom, cursorSchema } from "../paperclip/change-cursor.ts";
 import { postCards } from "./cards/post-cards.ts";
 import { findChanges } from "./following/changes.ts";
-import { advance, cursorSchema } from "./following/cursor.ts";
 import { follow } from "./following/follow.ts";
 import { followStalls } from "./following/stalls.ts";
 import { watchingSince } from "./following/watching.ts";
@@ -24,7 +24,6 @@ const READS_AT_ONCE = 4;
 /** Lists leave out hidden and deleted issues, so each poll re-reads a few that have been quiet for some polls. */
 const REREADS_PER_POLL = 3;
 const QUIET_POLLS = 10;
-const CLOCK_SKEW = MINUTE;
 
 /** Catches up with Paperclip, then posts the cards whose turn has come. */
 export function pollProposals(ctx: CompanyContext, signal?: AbortSignal): Promise<void> {
@@ -43,13 +42,13 @@ export function pollProposals(ctx: CompanyContext, signal?: AbortSignal): Promis
 async function followChanges(ctx: CompanyContext, since: Date, signal?: AbortSignal): Promise<void> {
   const { fromAgentIds } = ctx.company.proposals;
   const state = (await readState(ctx, STATE, stateSchema)) ?? {
-    cursor: { since: since.getTime() - CLOCK_SKEW },
+    cursor: cursorFrom(since),
     agentIds: [],
     unread: [],
   };
-  const beganAt = ctx.now().getTime();
-  const changes = await findChanges(ctx, { updatedSince: new Date(state.cursor.since) });
-  const cursor = advance(state.cursor, { beganAt, endedAt: ctx.now().getTime(), newest: changes.newest });
+  const beganAt = ctx.now();
+  const changes = await findChanges(ctx, { updatedSince: state.cursor.since });
+  const cursor = advance(state.cursor, { beganAt, endedAt: ctx.now(), newest: changes.newest });
 
   const hasNewAuthor = fromAgentIds.some((id) => !state.agentIds.includes(id));
   const old = hasNewAuthor ? (await findChanges(ctx, { statuses: ["backlog", "cancelled"] })).issueIds : [];

@@ -1,9 +1,11 @@
-import { messageKeysFrom, openCards, unassignedProposals } from "../../db/proposal-lists.ts";
+import { messagesUnder } from "../../db/messages.ts";
+import { openCards, unassignedProposals } from "../../db/proposal-lists.ts";
 import { updateProposal } from "../../db/proposals.ts";
 import { elapsed, formatSpan, SECOND } from "../clock.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import { postOnce } from "../slack/outbox.ts";
-import { inline, mention, plural } from "../slack/text.ts";
+import { inline, mention } from "../slack/text.ts";
+import { plural } from "../words.ts";
 import { nameOf } from "./cards/card.ts";
 import { sayInThread } from "./save.ts";
 
@@ -20,7 +22,7 @@ export async function remindOfUndecided(ctx: CompanyContext): Promise<void> {
     (card) => !card.intent && ageOf(card) >= remindUndecidedAfter / 2,
   );
   if (aged.length === 0) return;
-  const covered = (await messageKeysFrom(ctx, REMINDER_KEY)).map((key) =>
+  const covered = (await messagesUnder(ctx, REMINDER_KEY)).map(({ key }) =>
     Number(key.slice(REMINDER_KEY.length)),
   );
   const cards = aged

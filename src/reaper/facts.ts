@@ -7,6 +7,7 @@ import { unlessMissing } from "../paperclip/error.ts";
 import { type Change, listChanges } from "../paperclip/issue-changes.ts";
 import { findDocument } from "../paperclip/issue-documents.ts";
 import { type IssueWaits, readSkippedWake, readWaits } from "../paperclip/issue-waits.ts";
+import { OPEN_STATUSES } from "../paperclip/issues.ts";
 import { listProjects } from "../paperclip/projects.ts";
 import { listRunningIds, readLastOutput, readRunError } from "../paperclip/run-output.ts";
 import { isLive, listRuns, type Run } from "../paperclip/runs.ts";
@@ -16,7 +17,6 @@ import {
   isChat,
   type ListedIssue,
   listIssuesWhere,
-  OPEN_STATUSES,
 } from "../paperclip/watched-issues.ts";
 import { NOTES_KEY, type Note, notesIn } from "./markers.ts";
 

@@ -4,8 +4,8 @@ import { elapsed, formatSpan } from "../clock.ts";
 import type { CompanyContext } from "../context.ts";
 import { median } from "../median.ts";
 import { type Block, fields, section } from "../slack/blocks.ts";
-import { plural } from "../slack/text.ts";
-import { CAUSE_WORDS, dollars } from "./words.ts";
+import { dollars, plural } from "../words.ts";
+import { CAUSE_WORDS } from "./words.ts";
 
 /** Of the stalls that were seen in a period, and the nudges that were sent in it. */
 export interface StallFigures {

@@ -1,5 +1,6 @@
 import type { AttemptKind } from "../../db/schema/reaper.ts";
 import type { Comment } from "../paperclip/comments.ts";
+import { isByUser } from "../paperclip/comments.ts";
 
 // Kiki's key writes as a real user, so Kiki knows its own words by these. They outlive its database.
 
@@ -12,11 +13,6 @@ export interface AttemptMarker {
 
 export function withAttemptMarker(text: string, { kind, number }: AttemptMarker): string {
   return `Kiki: ${text}\n\n\`kiki:${kind}:${number}\``;
-}
-
-export function isByUser(comment: Comment): boolean {
-  const { authorUserId, authorAgentId, createdByRunId, derivedAuthorAgentId } = comment;
-  return authorUserId !== null && !authorAgentId && !createdByRunId && !derivedAuthorAgentId;
 }
 
 /** An agent that quotes a nudge, or a person who addresses Kiki, is not taken for Kiki. */

@@ -5,7 +5,7 @@ import { makeStalledDue } from "../../db/reaper/due.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import { postOnce } from "../slack/outbox.ts";
 import { dateTime, mention } from "../slack/text.ts";
-import { inTurn } from "./lock.ts";
+import { withReaperLock } from "./lock.ts";
 
 const STATE = "reaper-pause";
 const pauseSchema = z.object({ by: z.string(), at: z.coerce.date() });
@@ -24,7 +24,7 @@ export async function pauseReaper(ctx: CompanyContext, userId: string, args = ""
   // Someone who types "pause Builder" does not mean the whole company.
   if (args)
     return "`/kiki pause` takes nothing after it, and pauses the whole reaper. For one issue or agent, use `/kiki snooze`.";
-  return inTurn(ctx, async () => {
+  return withReaperLock(ctx, async () => {
     const standing = await readPause(ctx);
     if (standing) return describePause(standing);
     const pause = { by: userId, at: ctx.now() };
@@ -38,7 +38,7 @@ export async function pauseReaper(ctx: CompanyContext, userId: string, args = ""
 }
 
 export function resumeReaper(ctx: CompanyContext, userId: string): Promise<string> {
-  return inTurn(ctx, async () => {
+  return withReaperLock(ctx, async () => {
     const pause = await readPause(ctx);
     if (!pause) return "The reaper is not paused.";
     await inTransaction(ctx, async (tx) => {

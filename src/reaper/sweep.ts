@@ -5,7 +5,7 @@ import type { CompanyContext } from "../context.ts";
 import { PaperclipError } from "../paperclip/error.ts";
 import { publishIncidents } from "./incidents/publish.ts";
 import { postWarnings } from "./ladder/warning.ts";
-import { inTurn } from "./lock.ts";
+import { withReaperLock } from "./lock.ts";
 import { noteReachable, noteUnreachable } from "./outage.ts";
 import { Round } from "./round.ts";
 import { syncWatches } from "./sync.ts";
@@ -17,7 +17,7 @@ const READ_BUDGET = 40;
 const ROWS_PER_READ = 250;
 
 export function sweep(ctx: CompanyContext, signal?: AbortSignal): Promise<void> {
-  return inTurn(ctx, async () => {
+  return withReaperLock(ctx, async () => {
     const walked = await syncWatches(ctx).catch(async (error) => {
       if (error instanceof PaperclipError) await noteUnreachable(ctx, error);
       throw error;

@@ -2,29 +2,22 @@ import { z } from "zod";
 import { readState, writeState } from "../../db/company-state.ts";
 import { type ListedWatch, makeDue, recheckAll, saveListed, saveUnwatched } from "../../db/reaper/due.ts";
 import { saveClosedAs } from "../../db/reaper/stalls.ts";
-import { later, MINUTE, SECOND } from "../clock.ts";
+import { later, MINUTE } from "../clock.ts";
 import type { ReaperPolicy } from "../config/reaper-settings.ts";
 import type { CompanyContext } from "../context.ts";
 import { listAgents, unavailability } from "../paperclip/agents.ts";
-import { priorityRank } from "../paperclip/issues.ts";
-import {
-  isClosed,
-  type ListedIssue,
-  walkChangedIssues,
-  walkOpenIssues,
-} from "../paperclip/watched-issues.ts";
+import { advance, cursorFrom, cursorSchema } from "../paperclip/change-cursor.ts";
+import { isClosed, priorityRank } from "../paperclip/issues.ts";
+import { type ListedIssue, walkChangedIssues, walkOpenIssues } from "../paperclip/watched-issues.ts";
 import { giveWay } from "../right-of-way.ts";
 import { isWatched } from "./facts.ts";
 
 const STATE = "reaper-cursor";
-/** A write can commit this long after the time that it stamps. */
-const OVERLAP = 5 * SECOND;
 /** Time for Paperclip's follow-up runs to end, after which a question would be there to list. */
 const AFTER_A_RUN = 2 * MINUTE;
 
-const cursorSchema = z.object({
-  since: z.coerce.date().optional(),
-  newest: z.coerce.date().optional(),
+/** It has no `since` until a walk of the whole board has found an issue. */
+const stateSchema = cursorSchema.partial().extend({
   /** Whether each agent can run, or why not. */
   agents: z.record(z.string(), z.string()),
   policy: z.string(),
@@ -37,15 +30,16 @@ const cursorSchema = z.object({
 export async function syncWatches(ctx: CompanyContext): Promise<number> {
   const { paperclip, company } = ctx;
   const began = ctx.now();
-  const cursor = await readState(ctx, STATE, cursorSchema);
+  const state = await readState(ctx, STATE, stateSchema);
   const listed = await listAgents(paperclip, company.id);
   const agents = Object.fromEntries(listed.map((agent) => [agent.id, unavailability(agent) ?? "able"]));
   const policy = JSON.stringify(company.reaper);
 
-  let newest = cursor?.newest;
+  const cursor = state?.since && { since: state.since, candidate: state.candidate };
+  const isFirst = !cursor;
+  let newest: Date | undefined;
   let total = 0;
-  const isFirst = !cursor?.since;
-  const pages = cursor?.since
+  const pages = cursor
     ? walkChangedIssues(paperclip, company.id, cursor.since)
     : walkOpenIssues(paperclip, company.id);
   for await (const issues of pages) {
@@ -57,19 +51,20 @@ export async function syncWatches(ctx: CompanyContext): Promise<number> {
     await savePage(ctx, issues, watched, isFirst);
   }
 
-  if (cursor) {
-    const ids = Object.keys({ ...cursor.agents, ...agents });
+  if (state) {
+    const ids = Object.keys({ ...state.agents, ...agents });
     await makeDue(
       ctx,
-      ids.filter((id) => (cursor.agents[id] ?? "able") !== (agents[id] ?? "terminated")),
+      ids.filter((id) => (state.agents[id] ?? "able") !== (agents[id] ?? "terminated")),
       began,
     );
-    if (cursor.policy !== policy) await recheckAll(ctx, began);
+    if (state.policy !== policy) await recheckAll(ctx, began);
   }
-  // Once the overlap has passed, the newest issue is not sent again. Paperclip's times are finer than ours.
-  const since = newest && new Date(Math.min(Number(newest) + 1, Number(began) - OVERLAP));
-  const next = { since, newest, agents, policy };
-  if (JSON.stringify(next) !== JSON.stringify(cursor)) await writeState(ctx, STATE, next);
+  const moved = cursor
+    ? advance(cursor, { beganAt: began, endedAt: ctx.now(), newest })
+    : newest && cursorFrom(began, newest);
+  const next = { ...moved, agents, policy };
+  if (JSON.stringify(next) !== JSON.stringify(state)) await writeState(ctx, STATE, next);
   return isFirst ? total : 0;
 }
 
@@ -126,5 +121,5 @@ function watchOf(
 }
 
 export async function hasSynced(ctx: CompanyContext): Promise<boolean> {
-  return (await readState(ctx, STATE, cursorSchema)) !== undefined;
+  return (await readState(ctx, STATE, stateSchema)) !== undefined;
 }

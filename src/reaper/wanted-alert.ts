@@ -1,11 +1,11 @@
 import type { NewAlert } from "../../db/reaper/alerts.ts";
 import type { Cause, Remedy, Topic } from "../../db/schema/reaper.ts";
 import type { ReaperPolicy } from "../config/reaper-settings.ts";
+import { sentences } from "../words.ts";
 import type { Assessment } from "./assess.ts";
 import type { Stall } from "./diagnosis/diagnose.ts";
 import { cappedUntil } from "./ladder/next-step.ts";
 import { describeAttempts } from "./ladder/step-words.ts";
-import { sentences } from "./words.ts";
 
 const TOPICS: Record<Cause, Topic> = {
   agent_unavailable: "agent_unavailable",

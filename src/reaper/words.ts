@@ -17,23 +17,7 @@ export function agentName({ agent }: Pick<Facts, "agent">): string {
   return agent ? oneLine(agent.name, 80) : "Its agent";
 }
 
-export function sentences(...parts: (string | false | undefined)[]): string {
-  return parts.filter(Boolean).join(" ");
-}
-
-export function times(count: number): string {
-  return ["never", "once", "twice"][count] ?? `${count} times`;
-}
-
-export function dollars(amount: number): string {
-  return amount.toLocaleString("en", { style: "currency", currency: "USD" });
-}
-
 /** Completes "The issue is …". */
 export function statusWords(status: string): string {
   return status === "todo" || status === "backlog" ? `in ${status}` : status.replace("_", " ");
-}
-
-export function capitalised(text: string): string {
-  return text.charAt(0).toUpperCase() + text.slice(1);
 }

@@ -1,9 +1,6 @@
-import type { z } from "zod";
 import { timeZone } from "../config/fields.ts";
-import type { userSchema } from "../slack/people.ts";
+import type { User } from "../slack/people.ts";
 import type { DropReason } from "./findings.ts";
-
-export type User = z.infer<typeof userSchema>;
 
 export interface Member {
   /** Stands for the person wherever Kiki counts. */

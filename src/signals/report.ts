@@ -1,22 +1,19 @@
 import { oneLine } from "../shorten.ts";
+import { plural } from "../words.ts";
 import { describePattern } from "./describe.ts";
 import { type Findings, maxRuleLength, type Pattern, type RuleCandidate } from "./findings.ts";
 import { minMessages, minPeople } from "./patterns/evidence.ts";
 
 const rulesShown = 10;
 
-function counted(count: number, one: string, many = `${one}s`): string {
-  return `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
-}
-
 function patternLines(pattern: Pattern): string[] {
   const { support, period } = pattern;
-  const evidence = [counted(support.people, "person", "people"), counted(support.messages, "message")];
+  const evidence = [plural(support.people, "person", "people"), plural(support.messages, "message")];
   return [describePattern(pattern), `  ${evidence.join(", ")}, ${period.from} to ${period.to}`];
 }
 
 function ruleLines({ text, support, source }: RuleCandidate): string[] {
-  const said = `said by ${counted(support.people, "person", "people")}, endorsed by ${support.endorsements}`;
+  const said = `said by ${plural(support.people, "person", "people")}, endorsed by ${support.endorsements}`;
   const channel = `#${oneLine(source.channel, 80)}${source.private ? " (private)" : ""}`;
   return [`"${oneLine(text, maxRuleLength)}"`, `  ${said}, in ${channel}`];
 }
@@ -31,7 +28,7 @@ export function findingsReport({ read, kept, dropped, patterns, rules, problems 
   const more = rules.length > rulesShown ? [`… and ${rules.length - rulesShown} more, with --json.`] : [];
   const unread = problems.map(({ where, why }) => oneLine(`${where} ${why}`, 300));
   return [
-    `Read ${counted(read, "record")} and kept ${kept.toLocaleString("en")}.${reasons.length > 0 ? ` Dropped: ${reasons.join(", ")}.` : ""}`,
+    `Read ${plural(read, "record")} and kept ${kept.toLocaleString("en")}.${reasons.length > 0 ? ` Dropped: ${reasons.join(", ")}.` : ""}`,
     section(
       "Patterns",
       patterns.flatMap(patternLines),
@@ -44,12 +41,4 @@ export function findingsReport({ read, kept, dropped, patterns, rules, problems 
     ),
     ...(unread.length > 0 ? [section("Skipped", unread, "")] : []),
   ].join("\n\n");
-}
-
-/** JSON leaves some of a terminal's control characters as they are. */
-export function findingsJson(findings: Findings): string {
-  return JSON.stringify(findings, null, 2).replace(
-    /[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g,
-    (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
 }

@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { addMessage, dropUnsent, reviseMessages } from "../../db/messages.ts";
 import type { CompanyContext } from "../context.ts";
+import { fingerprint } from "../fingerprint.ts";
 import { type Content, toContent } from "./blocks.ts";
 import { afterQuietHours } from "./quiet-hours.ts";
 
@@ -11,10 +11,7 @@ export type Place = { userId: string } | { threadOf: string } | "channel";
 
 function revisionOf(message: string | Content): { content: Content; contentHash: string } {
   const content = toContent(message);
-  return {
-    content,
-    contentHash: createHash("sha256").update(JSON.stringify(content)).digest("hex").slice(0, 16),
-  };
+  return { content, contentHash: fingerprint(content) };
 }
 
 async function add(

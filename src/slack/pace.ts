@@ -3,12 +3,11 @@ import pThrottle from "p-throttle";
 import { MINUTE, SECOND } from "../clock.ts";
 
 const CALLS_PER_MINUTE: Record<string, number> = {
-  "conversations.list": 20,
   "users.list": 20,
   "usergroups.list": 20,
   "usergroups.users.list": 20,
   "auth.test": 100,
-  "chat.getPermalink": 100,
+
   "chat.postEphemeral": 100,
   "conversations.members": 100,
   "users.info": 100,

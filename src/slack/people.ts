@@ -31,7 +31,7 @@ export const userSchema = z.object({
   profile: z.object({ real_name: z.string().nullish(), display_name: z.string().nullish() }).nullish(),
 });
 
-type User = z.output<typeof userSchema>;
+export type User = z.output<typeof userSchema>;
 
 const userReply = z.object({ user: userSchema });
 const groupsReply = z.object({ usergroups: z.array(z.object({ id: z.string(), handle: z.string() })) });

@@ -1,6 +1,6 @@
-import { CronExpressionParser } from "cron-parser";
 import type { Company } from "../config/company.ts";
 import type { TimeOfDay } from "../config/fields.ts";
+import { dailyAt, nextSlot } from "../slots.ts";
 
 /** `now`, or the end of the quiet hours that it lies in. */
 export function afterQuietHours(
@@ -8,8 +8,7 @@ export function afterQuietHours(
   now: Date,
 ): Date {
   if (!quietHours) return now;
-  const next = ({ hour, minute }: TimeOfDay): Date =>
-    CronExpressionParser.parse(`${minute} ${hour} * * *`, { currentDate: now, tz: timezone }).next().toDate();
+  const next = (time: TimeOfDay): Date => nextSlot(dailyAt(time), timezone, now);
   const end = next(quietHours.to);
   return end < next(quietHours.from) ? end : now;
 }

@@ -1,7 +1,13 @@
+import { formatUtc } from "../clock.ts";
 import { oneLine, shorten } from "../shorten.ts";
 
 function escapeControls(text: string): string {
   return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+}
+
+/** Text as it was before Slack or Kiki escaped it. */
+export function unescaped(text: string): string {
+  return text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
 }
 
 /** Cuts mrkdwn to size without leaving half an entity, link or mention at its end. */
@@ -38,10 +44,5 @@ export function mention(userId: string): string {
 
 /** Shown in each reader's own time zone. */
 export function dateTime(at: Date): string {
-  const fallback = `${at.toISOString().slice(0, 16).replace("T", " ")} UTC`;
-  return `<!date^${Math.floor(at.getTime() / 1000)}^{date_short_pretty} {time}|${fallback}>`;
-}
-
-export function plural(count: number, one: string, many = `${one}s`): string {
-  return `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
+  return `<!date^${Math.floor(at.getTime() / 1000)}^{date_short_pretty} {time}|${formatUtc(at)}>`;
 }

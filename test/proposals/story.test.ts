@@ -3,7 +3,6 @@ import { describe, expect, it } from "vitest";
 import type { Comment } from "../../src/paperclip/comments.ts";
 import type { Move } from "../../src/paperclip/issue-history.ts";
 import { decisionComment, kikiComments } from "../../src/proposals/following/comments.ts";
-import { advance, type Cursor } from "../../src/proposals/following/cursor.ts";
 import { storyOf } from "../../src/proposals/following/story.ts";
 
 type Step = [by: Move["by"], status: string];
@@ -72,26 +71,4 @@ describe("a decision's comment", () => {
       expect(kikiComments([comment(body, { [field]: "some-id" })])).toEqual([]);
     },
   );
-});
-
-it("lists every change, though writes show late and the clocks differ, and then lists nothing", () => {
-  const write = fc.record({ at: fc.integer({ min: 0, max: 20_000 }), delay: fc.nat(1900) });
-  const property = fc.property(
-    fc.array(write),
-    fc.integer({ min: 200, max: 9000 }),
-    fc.integer(),
-    (writes, every, skew) => {
-      const unseen = new Set(writes);
-      let cursor: Cursor = { since: 0 };
-      let listed = writes;
-      for (let now = 0; now < 60_000; now += every) {
-        listed = writes.filter(({ at, delay }) => at + delay <= now && at >= cursor.since);
-        for (const change of listed) unseen.delete(change);
-        const newest = Math.max(-1, ...listed.map(({ at }) => at));
-        cursor = advance(cursor, { beganAt: now + skew, endedAt: now + skew, newest });
-      }
-      expect([unseen.size, listed.length]).toEqual([0, 0]);
-    },
-  );
-  fc.assert(property, { seed: 5 });
 });

@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, it } from "vitest";
 import type { Database } from "../../db/database.ts";
 import { Locks } from "../../db/locks.ts";
+import { attemptsOn } from "../../db/reaper/attempts.ts";
 import { sweep } from "../../src/reaper/sweep.ts";
 import type { Json } from "../sandbox/paperclip/request.ts";
 import { timelines } from "./timeline.ts";
@@ -105,4 +106,27 @@ it("keeps the limit, escalates each stall once and writes to no closed issue, wh
   );
   await fc.assert(property, { seed: 7, numRuns: Number(process.env.KIKI_PROPERTY_RUNS ?? 15) });
   expect(escalations).toBeGreaterThan(4);
+});
+
+it("counts the wait for a nudge in flight from its sending, however slow the read before it", async () => {
+  const t = await timeline();
+  const issue = t.board.addIssue(t.board.addAgent());
+  await t.after("1s");
+  t.board.readFails = (path) => {
+    if (path === `/issues/${issue.id}`) t.skip("14s");
+    return false;
+  };
+  t.board.nextFault = () => {
+    t.board.readFails = () => false;
+    t.skip("15s");
+    return "never_arrived";
+  };
+  await t.after("31m");
+  expect(await attemptsOn(t.ctx, issue.id)).toMatchObject([{ number: 1, pending: true }]);
+
+  t.board.nextFault = () => undefined;
+  await t.after("7s");
+  expect(t.asked(issue)).toEqual([]);
+  await t.after("2s");
+  expect(t.asked(issue)).toEqual(["nudge"]);
 });

@@ -1,7 +1,8 @@
-import { Authors, type User } from "../../src/signals/authors.ts";
+import { Authors } from "../../src/signals/authors.ts";
 import { Collector } from "../../src/signals/collector.ts";
 import type { Findings, Pattern, PatternOf } from "../../src/signals/findings.ts";
 import { Lexicon } from "../../src/signals/text/lexicon.ts";
+import type { User } from "../../src/slack/people.ts";
 
 export const lexicon = await Lexicon.load();
 

@@ -1,9 +1,10 @@
 import { listDeliveries, updateDeliveries } from "../../../db/directives/deliveries.ts";
 import type { CompanyContext } from "../../context.ts";
+import { fingerprint } from "../../fingerprint.ts";
 import { listAgents } from "../../paperclip/agents.ts";
 import { currentProfile } from "../profile/versions.ts";
 import { listRules } from "../rules/rule.ts";
-import { directivesAmong, fingerprint } from "../text/for-agents.ts";
+import { directivesAmong } from "../text/for-agents.ts";
 import { checkAgent } from "./check-agent.ts";
 import { dueChecks } from "./due.ts";
 import { isNamedExternal } from "./inspect.ts";

@@ -37,12 +37,12 @@ function reasonToCheck({ agent, wantedHash, delivery }: Candidate, now: Date): R
 /** Whose instructions to read in this turn, in order. The cost does not grow with the number of agents. */
 export function dueChecks<T extends Candidate>(candidates: readonly T[], now: Date): T[] {
   const lastChecked = ({ delivery }: T): number => delivery?.checkedAt.getTime() ?? 0;
-  const inTurn = candidates.toSorted(
+  const longestUnchecked = candidates.toSorted(
     (a, b) =>
       lastChecked(a) - lastChecked(b) || (b.agent.updatedAt ?? "").localeCompare(a.agent.updatedAt ?? ""),
   );
   const those = (reason: Reason): T[] =>
-    inTurn.filter((candidate) => reasonToCheck(candidate, now) === reason);
+    longestUnchecked.filter((candidate) => reasonToCheck(candidate, now) === reason);
   return [
     ...those("new"),
     ...those("outdated"),

@@ -1,11 +1,12 @@
 import { type DeliverySummary, listDeliveries, updateDeliveries } from "../../../db/directives/deliveries.ts";
-import { messagesUnder } from "../../../db/directives/posted.ts";
+import { messagesUnder } from "../../../db/messages.ts";
 import { type CompanyContext, inTransaction } from "../../context.ts";
+import { fingerprint } from "../../fingerprint.ts";
 import type { Agent } from "../../paperclip/agents.ts";
 import { toContent } from "../../slack/blocks.ts";
 import { closeWithLeads, tellLeads } from "../../slack/outbox.ts";
 import { inline } from "../../slack/text.ts";
-import { fingerprint } from "../text/for-agents.ts";
+import { andList } from "../../words.ts";
 import { recentRestores } from "./next-step.ts";
 import { awaitsSecondLook, isProblem, PROBLEMS, type Problem } from "./problems.ts";
 
@@ -16,7 +17,7 @@ type Names = ReadonlyMap<string, string>;
 function nameList(rows: DeliverySummary[], names: Names): string {
   const listed = rows.map(({ agentId }) => inline(names.get(agentId) ?? "a former agent", 60)).sort();
   const rest = listed.length > MOST_NAMES ? [`${listed.length - MOST_NAMES} more`] : [];
-  return new Intl.ListFormat("en-GB").format([...listed.slice(0, MOST_NAMES), ...rest]);
+  return andList([...listed.slice(0, MOST_NAMES), ...rest]);
 }
 
 /** Made of what is wrong with whom, so that a lost database does not report it again. */

@@ -42,7 +42,7 @@ export async function directivesReport(
   userId?: string,
 ): Promise<DirectivesReport> {
   const agents = await listAgents(ctx.paperclip, ctx.company.id);
-  const agent = pickNamed("agent", typed.replace(/^@/, ""), agents, ({ urlKey }) => urlKey);
+  const agent = pickNamed("agent", typed.replace(/^@/, ""), agents);
   const { version, profile } = await currentProfile(ctx);
   const rules = await listRules(ctx, "adopted");
   const { text: wanted, leftOut } = directivesAmong(agents, profile.entries, rules)(agent);

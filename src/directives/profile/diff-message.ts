@@ -1,7 +1,8 @@
 import { brotliCompressSync, brotliDecompressSync } from "node:zlib";
 import type { Payload } from "../../../db/schema/messages.ts";
 import { type Content, context, sections } from "../../slack/blocks.ts";
-import { inline, mention, plural } from "../../slack/text.ts";
+import { inline, mention } from "../../slack/text.ts";
+import { plural } from "../../words.ts";
 import { type Profile, profileSchema, type Revision } from "./profile.ts";
 
 export const DIFF_KEY = "profile:";

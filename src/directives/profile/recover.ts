@@ -1,7 +1,7 @@
-import { messagesUnder } from "../../../db/directives/posted.ts";
 import { addVersion, latestVersions } from "../../../db/directives/profiles.ts";
 import { saveRule } from "../../../db/directives/rules.ts";
 import type { MessageRow } from "../../../db/messages.ts";
+import { messagesUnder } from "../../../db/messages.ts";
 import type { Payload } from "../../../db/schema/messages.ts";
 import type { Company } from "../../config/company.ts";
 import { type CompanyContext, inTransaction } from "../../context.ts";

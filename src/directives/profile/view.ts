@@ -14,7 +14,8 @@ import {
   sections,
 } from "../../slack/blocks.ts";
 import type { Control } from "../../slack/controls.ts";
-import { dateTime, inline, plural } from "../../slack/text.ts";
+import { dateTime, inline } from "../../slack/text.ts";
+import { plural } from "../../words.ts";
 import { decisionLine } from "../rules/card.ts";
 import { addRuleButton, ruleMenu } from "../rules/controls.ts";
 import { listRules, type Rule } from "../rules/rule.ts";

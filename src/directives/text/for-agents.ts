@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";
+import { fingerprint } from "../../fingerprint.ts";
 import type { Agent } from "../../paperclip/agents.ts";
 import type { Entry } from "../profile/profile.ts";
 import type { Rule } from "../rules/rule.ts";
@@ -7,10 +7,6 @@ import { composeDirectives, type Directives } from "./compose.ts";
 
 // The poll asks for every agent's directives every few seconds, and they seldom change.
 const composed = new LRUCache<string, Directives>({ max: 500 });
-
-export function fingerprint(value: unknown): string {
-  return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 16);
-}
 
 /** Gives the directives of any of `agents`. */
 export function directivesAmong(

@@ -4,11 +4,9 @@ import {
   styleTraits,
   type ToolUse,
   toolUses,
-  type Weekday,
-  weekdays,
 } from "../../signals/findings.ts";
-
-const DAY_NAMES = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+import { clockTime, dayNames, dayRange, languageName } from "../../signals/value-words.ts";
+import { andList, plural } from "../../words.ts";
 
 const TRAITS: Record<StyleTrait, string> = {
   short: "keep messages short",
@@ -33,26 +31,12 @@ const USES: Record<ToolUse, string> = {
   meetings: "meetings",
 };
 
-const and = (items: string[]): string => new Intl.ListFormat("en-GB").format(items);
-const clock = (hour: number): string => `${String(hour).padStart(2, "0")}:00`;
-
-function dayNames(days: readonly Weekday[]): string[] {
-  return DAY_NAMES.filter((_, index) => days.some((day) => weekdays.indexOf(day) === index));
-}
-
-function workingWeek(days: readonly Weekday[]): string {
-  const names = dayNames(days);
-  const isUnbroken = names.length > 2 && DAY_NAMES.join().includes(names.join());
-  return isUnbroken ? `${names[0]} to ${names.at(-1)}` : and(names);
-}
-
 /** No more exact than the measurement is steady. */
 function roughly(minutes: number): string {
-  const count = (amount: number, unit: string): string => `${amount} ${unit}${amount === 1 ? "" : "s"}`;
-  if (minutes < 10) return count(Math.max(1, minutes), "minute");
-  if (minutes < 55) return count(5 * Math.round(minutes / 5), "minute");
-  if (minutes < 22 * 60) return count(Math.round(minutes / 30) / 2, "hour");
-  return count(Math.round(minutes / (24 * 60)), "day");
+  if (minutes < 10) return plural(Math.max(1, minutes), "minute");
+  if (minutes < 55) return plural(5 * Math.round(minutes / 5), "minute");
+  if (minutes < 22 * 60) return plural(Math.round(minutes / 30) / 2, "hour");
+  return plural(Math.round(minutes / (24 * 60)), "day");
 }
 
 /**
@@ -62,15 +46,15 @@ function roughly(minutes: number): string {
 export function sentenceFor({ kind, value }: Pattern): string {
   switch (kind) {
     case "language": {
-      const name = new Intl.DisplayNames("en", { type: "language" }).of(value);
+      const name = languageName(value);
       return `The team writes in ${name}. Use ${name} in comments and summaries meant for them.`;
     }
     case "working_hours":
-      return `People are mostly around from ${clock(value.start)} to ${clock(value.end)} (${value.timezone}). Do not count on an answer outside those hours.`;
+      return `People are mostly around from ${clockTime(value.start)} to ${clockTime(value.end)} (${value.timezone}). Do not count on an answer outside those hours.`;
     case "working_days":
-      return `The working week is ${workingWeek(value.days)}. A question asked on another day will probably wait.`;
+      return `The working week is ${dayRange(value.days)}. A question asked on another day will probably wait.`;
     case "release_days":
-      return `Releases usually go out on ${and(dayNames(value.days).map((name) => `${name}s`))} (${value.timezone}). Leave time for review before then.`;
+      return `Releases usually go out on ${andList(dayNames(value.days).map((name) => `${name}s`))} (${value.timezone}). Leave time for review before then.`;
     case "response_time": {
       const [typical, most] = [roughly(value.medianMinutes), roughly(value.mostWithinMinutes)];
       const slower = most === typical ? "" : `, and most come within ${most}`;
@@ -83,17 +67,17 @@ export function sentenceFor({ kind, value }: Pattern): string {
         ? "People keep each topic in its own thread. Answer where a question was asked."
         : "People answer in the channel, not in threads. Say what you are replying to.";
     case "message_style":
-      return `People ${and(styleTraits.filter((trait) => value.traits.includes(trait)).map((trait) => TRAITS[trait]))}. Write to them in a similar way.`;
+      return `People ${andList(styleTraits.filter((trait) => value.traits.includes(trait)).map((trait) => TRAITS[trait]))}. Write to them in a similar way.`;
     case "tools": {
       const byUse = toolUses.flatMap((use) => {
         const names = value.filter((tool) => tool.use === use).map(({ name }) => name);
-        return names.length > 0 ? [`${and(names.sort())} for ${USES[use]}`] : [];
+        return names.length > 0 ? [`${andList(names.sort())} for ${USES[use]}`] : [];
       });
       return `The team uses ${byUse.join("; ")}. Give a link when you refer to something there.`;
     }
     case "glossary": {
       const terms = value.map(({ term, channel }) => (channel ? `${term} (in #${channel})` : term));
-      return `The team's own vocabulary includes ${and(terms.sort())}. Keep the spelling, and look up or ask for a meaning rather than guess.`;
+      return `The team's own vocabulary includes ${andList(terms.sort())}. Keep the spelling, and look up or ask for a meaning rather than guess.`;
     }
     case "channel_topics": {
       const topics = value.map(({ channel, terms }) => `#${channel} (${terms.join(", ")})`);

@@ -1,5 +1,6 @@
 import { dueMessages, findMessage, type MessageRow } from "../../../db/messages.ts";
 import type { CompanyContext } from "../../context.ts";
+import { unescaped } from "../../slack/text.ts";
 import type { Plan } from "./plan.ts";
 
 /** Stands in for the courier: tells what it would deliver. */
@@ -19,9 +20,5 @@ async function deliveryOf(ctx: CompanyContext, { ts, userId, threadOf }: Message
 }
 
 function asRead(mrkdwn: string): string {
-  return mrkdwn
-    .replace(/<(?:[^<>|]*\|)?([^<>|]*)>/g, "$1")
-    .replaceAll("&lt;", "<")
-    .replaceAll("&gt;", ">")
-    .replaceAll("&amp;", "&");
+  return unescaped(mrkdwn.replace(/<(?:[^<>|]*\|)?([^<>|]*)>/g, "$1"));
 }

@@ -3,7 +3,7 @@ import { SlackApi } from "../../slack/api.ts";
 import { SlackError } from "../../slack/error.ts";
 import { HELD_BACK } from "./plan.ts";
 
-const READS = /\.(?:test|info|list|get|history|replies|members|conversations|lookupByEmail|getPermalink)$/;
+const READS = /\.(?:test|info|list|get|history|replies|members|conversations|lookupByEmail)$/;
 
 /** Refuses every method that is not known to only read. Even opening a DM is one. */
 export class ReadOnlySlackApi extends SlackApi {

@@ -13,14 +13,14 @@ import { save, withProposalLock } from "../save.ts";
 import { stageOf } from "../stage.ts";
 
 /** Highest priority first, and otherwise as given. */
-export function inTurn<T extends Proposal>(proposals: T[]): T[] {
+export function byPriority<T extends Proposal>(proposals: T[]): T[] {
   return proposals.toSorted((a, b) => priorityRank(a.priority) - priorityRank(b.priority));
 }
 
 /** Notes each waiting proposal that is a repeat, and gives the others cards while their project has room. */
 export async function postCards(ctx: CompanyContext, signal?: AbortSignal): Promise<void> {
   const undecided = await undecidedProposals(ctx);
-  const waiting = inTurn(undecided.filter(({ place }) => place === "waiting"));
+  const waiting = byPriority(undecided.filter(({ place }) => place === "waiting"));
   if (waiting.length === 0) return;
   const open: Proposal[] = undecided.filter(({ place }) => place === "card");
   const firsts = new RepeatIndex<Proposal>();

@@ -40,3 +40,7 @@ async function ask(
   const answers = await lookUpPaths(ctx.paperclip, issueId, target, askable.slice(0, MOST_PATHS));
   return (path) => answers.get(relative(path));
 }
+
+export function countMissing({ paths }: Proposal): number {
+  return paths.filter(({ result }) => result === "missing").length;
+}

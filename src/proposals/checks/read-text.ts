@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import type { Proposal } from "../../../db/proposals.ts";
+import { fingerprint } from "../../fingerprint.ts";
 import { oneLine, shorten } from "../../shorten.ts";
 import { pathsIn } from "./paths.ts";
 
@@ -18,10 +18,7 @@ const MIGRATION =
   /\bmigrations?\b|\b(?:alter|create|drop) (?:table|column|index)\b|\b(?:db|prisma|manage\.py|knex|drizzle-kit)[ :]migrate\b|\bdb\/migrate\b|\balembic\b|\bschema changes?\b|\bmigrat(?:e|es|ing)\b[^.\n]{0,60}\b(?:database|db|schema|tables?|columns?)\b|\b(?:add|drop|rename|remove)\b[^.\n]{0,60}\b(?:column|index)\b[^.\n]{0,60}\b(?:table|database)\b/i;
 
 export function textHashOf({ title, description }: Text): string {
-  return createHash("sha256")
-    .update(JSON.stringify([title, description ?? ""]))
-    .digest("hex")
-    .slice(0, 32);
+  return fingerprint([title, description ?? ""], 32);
 }
 
 /** What a card needs from a proposal's full text. */

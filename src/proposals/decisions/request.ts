@@ -7,7 +7,7 @@ import { follow } from "../following/follow.ts";
 
 /** Each write needs more than one of Paperclip's ten database connections, so a crowd of them locks it up for good. */
 export const REQUESTS_AT_ONCE = 4;
-const inTurn = pLimit(REQUESTS_AT_ONCE);
+const fewAtOnce = pLimit(REQUESTS_AT_ONCE);
 
 interface Requested {
   /** False if the proposal was no longer as expected, or another request came first. */
@@ -25,7 +25,7 @@ export async function request(
   const claimed = { ...intent, attemptedAt: ctx.now().getTime() };
   const saved = await claimIntent(ctx, issueId, claimed, expected);
   if (saved) {
-    const followed = await inTurn(() => follow(ctx, issueId, { claimed })).catch((err) => {
+    const followed = await fewAtOnce(() => follow(ctx, issueId, { claimed })).catch((err) => {
       ctx.log.warn({ err, issue: saved.identifier }, "A request is saved, and will be tried again");
     });
     return { wasSaved: true, proposal: followed ?? saved };

@@ -8,12 +8,12 @@ const IDS_PER_QUERY = 1000;
 export async function findChanges(
   ctx: CompanyContext,
   filter: IssueFilter,
-): Promise<{ issueIds: string[]; newest: number }> {
+): Promise<{ issueIds: string[]; newest: Date | undefined }> {
   const listed: { id: string; updatedAt: number; mayPropose: boolean }[] = [];
-  let newest = 0;
+  let newest: Date | undefined;
   for await (const { id, createdByAgentId, ...issue } of findIssues(ctx.paperclip, ctx.company.id, filter)) {
     const updatedAt = issue.updatedAt.getTime();
-    newest = Math.max(newest, updatedAt);
+    if (!newest || issue.updatedAt > newest) newest = issue.updatedAt;
     if (!createdByAgentId) continue;
     listed.push({ id, updatedAt, mayPropose: ctx.company.proposals.fromAgentIds.includes(createdByAgentId) });
   }

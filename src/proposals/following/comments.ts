@@ -1,5 +1,6 @@
 import type { Choice } from "../../../db/schema/proposals.ts";
 import type { Comment } from "../../paperclip/comments.ts";
+import { isByUser } from "../../paperclip/comments.ts";
 import { asLiteral } from "../../paperclip/markdown.ts";
 
 // Kiki's comments are its record in Paperclip. They are read back, so they outlive the database.
@@ -36,8 +37,7 @@ export function returnComment(stoppedBy?: SlackUser): string {
 
 /** An agent's copy of Kiki's words counts for nothing. */
 export function kikiComments(comments: Comment[]): KikiComment[] {
-  return comments.flatMap(({ body, createdAt: at, ...author }): KikiComment[] => {
-    if (author.authorAgentId || author.createdByRunId || author.derivedAuthorAgentId) return [];
+  return comments.filter(isByUser).flatMap(({ body, createdAt: at }): KikiComment[] => {
     if (body.startsWith(RETURNED)) return [{ kind: "return", at, userId: STOPPED.exec(body)?.[1] }];
     const [, word, userId, reason] = DECISION.exec(body) ?? [];
     if (!userId) return [];

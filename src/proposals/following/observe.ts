@@ -4,42 +4,6 @@ import { readText } from "../checks/read-text.ts";
 import { isOver } from "../stage.ts";
 import type { Facts } from "./facts.ts";
 
-/** A proposal of which nothing is known yet. */
-export function blankProposal(companyId: string, issueId: string, now: Date): Proposal {
-  return {
-    ...{ companyId, issueId, identifier: "", proposedAt: now, readAt: now, seenUpdatedAt: null },
-    ...{
-      title: "",
-      summary: "",
-      textHash: "",
-      textChanged: false,
-      paths: [],
-      migration: false,
-      risk: null,
-      size: null,
-    },
-    ...{ priority: "", projectId: null, projectName: null, authorName: "" },
-    ...{ status: "backlog", assigneeAgentId: null, assigneeName: null, gone: false, stalled: false },
-    ...{
-      round: 0,
-      verdict: null,
-      decidedBy: null,
-      decidedAt: null,
-      reason: null,
-      editedSinceDecision: false,
-    },
-    ...{ skip: null, assignedBy: null, assignedAt: null, startedAt: null, doneAt: null, intent: null },
-    ...{
-      place: "waiting",
-      repeatOf: null,
-      buttonsOnly: null,
-      told: [],
-      reactionsRead: null,
-      remindedUnassigned: false,
-    },
-  };
-}
-
 /** The proposal as Paperclip shows it now. Its intent is left as it was. */
 export function observe(before: Proposal, facts: Facts): Proposal {
   const { issue, story } = facts;

@@ -8,8 +8,9 @@ import { notApplied } from "../cards/notices.ts";
 import { checkPaths } from "../checks/check-paths.ts";
 import { save } from "../save.ts";
 import { stageOf } from "../stage.ts";
+import { blankProposal } from "./blank-proposal.ts";
 import { type Facts, readFacts } from "./facts.ts";
-import { blankProposal, observe } from "./observe.ts";
+import { observe } from "./observe.ts";
 import { GONE, settleIntent } from "./settle-intent.ts";
 import { isProposal, watchingSince, withoutOldSkip } from "./watching.ts";
 

@@ -7,14 +7,14 @@ import type { Assessment } from "../assess.ts";
 import { type Board, readBoard } from "../facts.ts";
 import { publishIncidents } from "../incidents/publish.ts";
 import type { AttemptResult } from "../ladder/settle.ts";
-import { inTurn } from "../lock.ts";
+import { withReaperLock } from "../lock.ts";
 import { readPause } from "../pause.ts";
 import { assessIssue } from "../recall.ts";
 import { addToTimeline } from "../timeline.ts";
 
 /** Runs what a lead asked for between two sweeps, and then updates every lead's DM. */
 export function act<T>(ctx: CompanyContext, work: (board: Board) => Promise<T>): Promise<T> {
-  return inTurn(ctx, async () => {
+  return withReaperLock(ctx, async () => {
     try {
       return await work(await readBoard(ctx.paperclip, ctx.company.id));
     } finally {

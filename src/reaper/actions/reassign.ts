@@ -4,10 +4,11 @@ import { UserError } from "../../errors.ts";
 import { listAgents, unavailability } from "../../paperclip/agents.ts";
 import { type Block, input, option, section } from "../../slack/blocks.ts";
 import { type Press, type Reply, select } from "../../slack/controls.ts";
+import { issueLink } from "../../slack/issue-link.ts";
 import { inline } from "../../slack/text.ts";
 import { type IssueValue, reassignForm } from "../controls.ts";
 import { makeAttempt } from "../ladder/attempt.ts";
-import { issueHeading, issueLink } from "../messages/issue.ts";
+import { issueHeading } from "../messages/issue.ts";
 import { tend } from "../tend.ts";
 import { act, creditLead, describeResult, requireIssue } from "./act.ts";
 

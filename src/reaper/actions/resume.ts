@@ -4,7 +4,8 @@ import type { CompanyContext } from "../../context.ts";
 import { getAgent, unavailability } from "../../paperclip/agents.ts";
 import { resumeAgent } from "../../paperclip/recovery.ts";
 import type { Reply } from "../../slack/controls.ts";
-import { inline, plural } from "../../slack/text.ts";
+import { inline } from "../../slack/text.ts";
+import { plural } from "../../words.ts";
 import { agentEvidence } from "../diagnosis/evidence.ts";
 import { act, creditLead, issueOf, pauseCaveat } from "./act.ts";
 

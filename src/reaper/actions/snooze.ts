@@ -3,7 +3,7 @@ import { openAlerts } from "../../../db/reaper/alerts.ts";
 import { makeDue } from "../../../db/reaper/due.ts";
 import { saveSnooze } from "../../../db/reaper/snoozes.ts";
 import { findWatch } from "../../../db/reaper/watches.ts";
-import { later } from "../../clock.ts";
+import { formatUtc, later } from "../../clock.ts";
 import { issuePrefixOf } from "../../commands/typed-text.ts";
 import { readDuration } from "../../config/fields.ts";
 import { pickNamed } from "../../config/pick-named.ts";
@@ -11,11 +11,12 @@ import type { CompanyContext } from "../../context.ts";
 import { UserError } from "../../errors.ts";
 import { input, option, section } from "../../slack/blocks.ts";
 import type { Press, Reply } from "../../slack/controls.ts";
-import { dateTime, inline, plural } from "../../slack/text.ts";
+import { issueLink } from "../../slack/issue-link.ts";
+import { dateTime, inline } from "../../slack/text.ts";
+import { plural } from "../../words.ts";
 import { snoozeForm, type Target } from "../controls.ts";
 import { publishIncidents } from "../incidents/publish.ts";
-import { inTurn } from "../lock.ts";
-import { issueLink } from "../messages/issue.ts";
+import { withReaperLock } from "../lock.ts";
 import { act, creditLead, type IssueRef, issueOf, requireIssue } from "./act.ts";
 
 const CHOICES = ["1 hour", "4 hours", "1 day", "3 days", "1 week"];
@@ -42,7 +43,7 @@ export function snoozeByName(ctx: CompanyContext, userId: string, args: string):
       await snooze(ctx, userId, [issue.id], [issue], until);
       return `${issueLink(ctx, issue.identifier)} ${state}.`;
     }
-    const agent = pickNamed("agent", name, board.agents, ({ urlKey }) => urlKey);
+    const agent = pickNamed("agent", name, board.agents);
     const alerts = (await openAlerts(ctx)).filter(({ agentId }) => agentId === agent.id);
     await snooze(ctx, userId, [agent.id], alerts.map(issueOf), until);
     await recordAudit(ctx, {
@@ -71,7 +72,7 @@ export async function openSnoozeForm({ ctx, value, openForm }: Press<Target>): P
 export async function snoozeTarget({ ctx, userId, value, answers }: Press<Target>): Promise<Reply> {
   const span = readDuration(answers.span ?? "");
   if (!span) throw new UserError("No length was chosen, so nothing was snoozed.");
-  return inTurn(ctx, async () => {
+  return withReaperLock(ctx, async () => {
     const issues = await issuesOf(ctx, value);
     const [first] = issues;
     if (!first) return "That is no longer stalled, so nothing was snoozed.";
@@ -112,7 +113,7 @@ async function snooze(
       ctx,
       userId,
       issue,
-      `snoozed it until ${until.toISOString().slice(0, 16).replace("T", " ")} UTC`,
+      `snoozed it until ${formatUtc(until)}`,
       `snoozed it until ${dateTime(until)}`,
     );
   }

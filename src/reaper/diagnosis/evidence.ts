@@ -1,7 +1,8 @@
 import type { Unavailability } from "../../paperclip/agents.ts";
 import { oneLine } from "../../shorten.ts";
+import { dollars, sentences } from "../../words.ts";
 import type { Facts } from "../facts.ts";
-import { agentName, dollars, sentences } from "../words.ts";
+import { agentName } from "../words.ts";
 import type { History } from "./history.ts";
 import type { TracedRun } from "./run-origins.ts";
 

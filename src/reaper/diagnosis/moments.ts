@@ -1,15 +1,18 @@
 import { elapsed, MINUTE } from "../../clock.ts";
+import type { Actor } from "../../paperclip/activity.ts";
 import type { Comment } from "../../paperclip/comments.ts";
+import { isByUser } from "../../paperclip/comments.ts";
 import type { Change } from "../../paperclip/issue-changes.ts";
-import { isClosed, isPaperclipsOwn } from "../../paperclip/watched-issues.ts";
+import { isClosed } from "../../paperclip/issues.ts";
+import { isPaperclipsOwn } from "../../paperclip/watched-issues.ts";
 import type { Facts } from "../facts.ts";
-import { type AttemptMarker, attemptMarkerOf, isByUser, NOTES_KEY } from "../markers.ts";
+import { type AttemptMarker, attemptMarkerOf, NOTES_KEY } from "../markers.ts";
 
 /** Something that happened on an issue, and that Kiki did not write. Each is a signal. */
 export interface Moment {
   id: string;
   at: Date;
-  by: "person" | "agent" | "paperclip";
+  by: Actor;
   /** `comment` is an agent's, which is progress or not by what started its run. */
   weight: "progress" | "assignment" | "comment" | "wake_cause" | "signal";
   /** Completes "The last signal: …". */
@@ -38,7 +41,7 @@ export function seenAttempts({ comments, changes }: Pick<Facts, "comments" | "ch
 function editsByComment(changes: Change[]): Map<string, Change> {
   const edits = new Map<string, Change>();
   let edit: Change | undefined;
-  for (const change of changes.filter(({ actor }) => actor === "user")) {
+  for (const change of changes.filter(({ by }) => by === "person")) {
     if (change.withComment) edit = change;
     else if (change.kind === "comment" && change.commentId && edit) {
       edits.set(change.commentId, edit);
@@ -71,7 +74,7 @@ function othersChanges({ changes, comments }: Facts): Change[] {
   const othersEdits = new Set(
     comments.filter((comment) => !attemptMarkerOf(comment)).map(({ id }) => edits.get(id)),
   );
-  const byUser = changes.filter(({ actor }) => actor === "user");
+  const byUser = changes.filter(({ by }) => by === "person");
   const kikis = new Set(
     byUser.filter((change, index) =>
       change.withComment ? !othersEdits.has(change) : isReset(change, byUser[index - 1]),
@@ -86,12 +89,11 @@ function isReset({ status, at }: Change, before: Change | undefined): boolean {
   return movedBack && before?.documentKey === NOTES_KEY && elapsed(before.at, at) < MINUTE;
 }
 
-const ACTORS = { user: "person", agent: "agent", system: "paperclip" } as const;
 const SUBJECTS = { person: "a person", agent: "an agent", paperclip: "Paperclip" };
 
-function ofChange({ id, at, kind, actor, status, formerAgentId }: Change): Moment[] {
+function ofChange({ id, at, kind, by, status, formerAgentId }: Change): Moment[] {
   if (kind === "comment" || kind === "created") return [];
-  const by = ACTORS[actor];
+
   const moment = (weight: Moment["weight"], did: string): Moment[] => [
     { id, at, by, weight, what: `${SUBJECTS[by]} ${did}` },
   ];

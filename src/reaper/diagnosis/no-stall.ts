@@ -1,9 +1,11 @@
 import type { WaitsOn } from "../../../db/schema/reaper.ts";
 import { later } from "../../clock.ts";
+import type { Actor } from "../../paperclip/activity.ts";
+import { isClosed, OPEN_STATUSES } from "../../paperclip/issues.ts";
 import { isLive } from "../../paperclip/runs.ts";
-import { isChat, isClosed, isPaperclipsOwn, OPEN_STATUSES } from "../../paperclip/watched-issues.ts";
+import { isChat, isPaperclipsOwn } from "../../paperclip/watched-issues.ts";
 import { oneLine } from "../../shorten.ts";
-import { plural } from "../../slack/text.ts";
+import { plural } from "../../words.ts";
 import { type Facts, isWatched } from "../facts.ts";
 import { statusWords } from "../words.ts";
 import type { Rules } from "./diagnose.ts";
@@ -84,17 +86,17 @@ function waiting(facts: Facts, { stage, runs }: History): NoStall | undefined {
     return on("review", stage.since, "It waits for a review.");
   if (issue.status !== "blocked") return undefined;
   const blocker = whoBlocked(facts);
-  if (blocker === "system") return undefined;
-  if (blocker === "user") return { kind: "excused", evidence: "A person marked it blocked." };
+  if (blocker === "paperclip") return undefined;
+  if (blocker === "person") return { kind: "excused", evidence: "A person marked it blocked." };
   const needs = issue.unblockDescriptor ? `: ${oneLine(issue.unblockDescriptor.action, 200)}` : ".";
   return on("blocked", stage.since, `An agent marked it blocked${needs}`);
 }
 
-function whoBlocked({ issue, changes }: Facts): "user" | "agent" | "system" {
+function whoBlocked({ issue, changes }: Facts): Actor {
   const move = changes.findLast(({ status }) => status);
-  if (move?.status?.to === "blocked") return move.actor;
-  if (issue.executionBlocker || issue.activeRecoveryAction) return "system";
+  if (move?.status?.to === "blocked") return move.by;
+  if (issue.executionBlocker || issue.activeRecoveryAction) return "paperclip";
   // Older releases do not log the status that an issue was created in.
-  if (!move) return issue.createdByAgentId ? "agent" : "user";
-  return "system";
+  if (!move) return issue.createdByAgentId ? "agent" : "person";
+  return "paperclip";
 }

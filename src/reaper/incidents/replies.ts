@@ -2,9 +2,9 @@ import { updateDelivery } from "../../../db/messages.ts";
 import type { Alert } from "../../../db/reaper/alerts.ts";
 import { elapsed, formatSpan, HOUR, MINUTE } from "../../clock.ts";
 import { type CompanyContext, inTransaction } from "../../context.ts";
+import { issueLink } from "../../slack/issue-link.ts";
 import { postOnce } from "../../slack/outbox.ts";
 import { afterQuietHours } from "../../slack/quiet-hours.ts";
-import { issueLink } from "../messages/issue.ts";
 import type { Incident } from "./incident.ts";
 
 // An edit notifies nobody, so what needs a lead anew is a reply under their DM.

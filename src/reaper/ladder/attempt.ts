@@ -38,8 +38,9 @@ export async function makeAttempt(
   const { facts, count, finding } = assessment;
   const { id: issueId, assigneeAgentId: formerAgentId, identifier } = facts.issue;
   const { kind, to } = request;
-  const at = ctx.now();
   const unchanged = await isUnchanged(ctx, assessment);
+  // After the read, which may be slow: the wait for a write in flight counts from here.
+  const at = ctx.now();
   const attempt = await inTransaction(ctx, async (tx) => {
     await updateWatch(tx, issueId, { nudgeDue: false, dueAt: at });
     if (!unchanged || !formerAgentId) return undefined;

@@ -1,8 +1,9 @@
 import { type Attempt, claimWake, updateAttempt } from "../../../db/reaper/attempts.ts";
 import { updateWatch } from "../../../db/reaper/watches.ts";
-import { elapsed, MINUTE, SECOND } from "../../clock.ts";
+import { elapsed, MINUTE } from "../../clock.ts";
 import { type CompanyContext, inTransaction } from "../../context.ts";
 import { PaperclipError } from "../../paperclip/error.ts";
+import { isSettling } from "../../paperclip/settling.ts";
 import { wakeAgent } from "../../paperclip/wake.ts";
 import { isWatched } from "../facts.ts";
 import { addToTimeline } from "../timeline.ts";
@@ -14,8 +15,6 @@ export type AttemptResult =
   | { kind: "restarted" | "no_run" | "unconfirmed" | "undone" | "changed" }
   | { kind: "refused"; reason: string };
 
-/** How long after a time-out a write may still take effect. */
-const LATE_ARRIVAL = 30 * SECOND;
 /** Paperclip's recovery answers a cancelled run a little later, with a retry or by blocking the issue. */
 const UNDO_FOR = 2 * MINUTE;
 
@@ -32,7 +31,7 @@ export async function settleAttempt(
     !expectRun || !found.seen || found.runs.length > 0 || overwrittenBy(attempt, found) !== undefined;
   const aftermath = await awaitAftermath(ctx.paperclip, attempt, enough);
   if (aftermath && !aftermath.seen) {
-    if (elapsed(attempt.at, ctx.now()) >= LATE_ARRIVAL) {
+    if (!isSettling(attempt.at, ctx.now())) {
       await loseAttempt(ctx, attempt, "the comment did not appear on the issue");
       await addToTimeline(
         ctx,

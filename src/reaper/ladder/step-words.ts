@@ -1,8 +1,7 @@
 import type { ReaperPolicy } from "../../config/reaper-settings.ts";
 import { oneLine } from "../../shorten.ts";
-import { plural } from "../../slack/text.ts";
+import { plural, sentences, times } from "../../words.ts";
 import type { Diagnosis } from "../diagnosis/diagnose.ts";
-import { sentences, times } from "../words.ts";
 import type { Count } from "./count.ts";
 import { cappedUntil, type Step } from "./next-step.ts";
 

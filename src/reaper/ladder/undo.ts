@@ -1,8 +1,8 @@
 import type { Attempt } from "../../../db/reaper/attempts.ts";
 import type { CompanyContext } from "../../context.ts";
+import { isClosed } from "../../paperclip/issues.ts";
 import { cancelRun } from "../../paperclip/runs.ts";
 import { type IssueUpdate, updateIssue } from "../../paperclip/update-issue.ts";
-import { isClosed } from "../../paperclip/watched-issues.ts";
 import { addToTimeline } from "../timeline.ts";
 import { type Aftermath, awaitAftermath, readAftermath } from "./aftermath.ts";
 
@@ -15,7 +15,7 @@ export function overwrittenBy(attempt: Attempt, { seen, changes }: Aftermath): O
   const move = changes.slice(0, changes.indexOf(edit)).findLast(({ status }) => status);
   // The move's own entry can be logged after Kiki's.
   const before = edit.status?.from ?? move?.status?.to;
-  const blockedByChoice = before === "blocked" && move?.status?.to === "blocked" && move.actor !== "system";
+  const blockedByChoice = before === "blocked" && move?.status?.to === "blocked" && move.by !== "paperclip";
   const status = isClosed(before) || before === "backlog" || blockedByChoice ? before : undefined;
   const reassigned = edit.formerAgentId !== undefined && edit.formerAgentId !== attempt.formerAgentId;
   if (!status && !reassigned) return undefined;
@@ -61,7 +61,7 @@ export async function undoAttempt(
 function hasMovedOn({ seen, changes }: Aftermath, { status, assigneeAgentId }: Overwritten): boolean {
   return changes.some(
     (change) =>
-      change.actor === "user" &&
+      change.by === "person" &&
       seen !== undefined &&
       change.at > seen.at &&
       ((status !== undefined && change.status !== undefined && change.status.to !== status) ||

@@ -10,7 +10,8 @@ import {
 import { elapsed, formatSpan, HOUR } from "../../clock.ts";
 import { type CompanyContext, inTransaction } from "../../context.ts";
 import { show } from "../../slack/outbox.ts";
-import { inline, plural } from "../../slack/text.ts";
+import { inline } from "../../slack/text.ts";
+import { plural } from "../../words.ts";
 import type { Assessment } from "../assess.ts";
 import { issueHeading } from "../messages/issue.ts";
 import { addToTimeline } from "../timeline.ts";

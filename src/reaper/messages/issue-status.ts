@@ -3,9 +3,10 @@ import { elapsed, formatSpan } from "../../clock.ts";
 import type { CompanyContext } from "../../context.ts";
 import { type Block, type Content, context, section, sections } from "../../slack/blocks.ts";
 import { dateTime, inline, mention } from "../../slack/text.ts";
+import { capitalised, sentences } from "../../words.ts";
 import type { Assessment } from "../assess.ts";
 import { remediesFor } from "../wanted-alert.ts";
-import { capitalised, sentences, statusWords } from "../words.ts";
+import { statusWords } from "../words.ts";
 import { issueButtons, issueHeading, stalledSince } from "./issue.ts";
 
 /** The buttons for an issue that is stalled, and none for another. */

@@ -3,7 +3,9 @@ import type { Cause, Finding, Remedy } from "../../../db/schema/reaper.ts";
 import type { CompanyContext } from "../../context.ts";
 import { issueUrl } from "../../paperclip/issues.ts";
 import { actions, linkButton } from "../../slack/blocks.ts";
-import { dateTime, inline, link } from "../../slack/text.ts";
+import { issueLink } from "../../slack/issue-link.ts";
+import { dateTime, inline } from "../../slack/text.ts";
+import { capitalised } from "../../words.ts";
 import {
   reassignButton,
   resumeButton,
@@ -12,11 +14,7 @@ import {
   stopButton,
   vouchButton,
 } from "../controls.ts";
-import { CAUSE_WORDS, capitalised } from "../words.ts";
-
-export function issueLink(ctx: CompanyContext, identifier: string): string {
-  return link(issueUrl(ctx.paperclip, identifier), identifier);
-}
+import { CAUSE_WORDS } from "../words.ts";
 
 export function issueHeading(
   ctx: CompanyContext,

@@ -3,7 +3,7 @@ import { openStall, updateOpenStall } from "../../../db/reaper/stalls.ts";
 import type { Ending } from "../../../db/schema/reaper.ts";
 import { elapsed, formatSpan } from "../../clock.ts";
 import type { CompanyContext } from "../../context.ts";
-import { isClosed } from "../../paperclip/watched-issues.ts";
+import { isClosed } from "../../paperclip/issues.ts";
 import type { Assessment } from "../assess.ts";
 import { addToTimeline } from "../timeline.ts";
 import { CAUSE_WORDS } from "../words.ts";

@@ -1,8 +1,7 @@
 import { formatSpan, SECOND } from "../../clock.ts";
 import type { ReaperPolicy } from "../../config/reaper-settings.ts";
 import { oneLine } from "../../shorten.ts";
-import { plural } from "../../slack/text.ts";
-import { sentences, times } from "../words.ts";
+import { plural, sentences, times } from "../../words.ts";
 import type { Scan } from "./scan.ts";
 
 /** A scan for the terminal. */

@@ -1,15 +1,14 @@
-import { CronExpressionParser } from "cron-parser";
-import { type CompanyEntry, forSetting } from "../../app/company-entry.ts";
+import { type CompanyEntry, forSetting, listedTwice } from "../../app/company-entry.ts";
 import { readDirectory } from "../../app/directory.ts";
 import { resolveCompany } from "../../app/resolve-company.ts";
 import type { Company } from "../../config/company.ts";
 import { pickNamed } from "../../config/pick-named.ts";
-import { settingError } from "../../config/setting-error.ts";
 import { listAgents, unavailability } from "../../paperclip/agents.ts";
 import type { Paperclip } from "../../paperclip/client.ts";
 import { joinedChannels, pickChannel } from "../../slack/channels.ts";
 import type { Slack } from "../../slack/client.ts";
 import { findRosterEntry } from "../../slack/roster.ts";
+import { nextSlot } from "../../slots.ts";
 import { requireRights } from "../rights.ts";
 import type { SignedIn } from "./check-paperclip.ts";
 import type { Report } from "./report.ts";
@@ -30,11 +29,7 @@ export async function checkCompanies(
     const directory = await report.check(name, async () => {
       const found = await readDirectory(paperclip, entry);
       if (!seen.has(found.id)) return found;
-      throw settingError(
-        entry.file,
-        ["companies", entry.index, "company"],
-        "is listed twice. Keep one entry.",
-      );
+      throw listedTwice(entry);
     });
     if (!directory) continue;
     seen.add(directory.id);
@@ -47,7 +42,7 @@ export async function checkCompanies(
       for (const noun of ["agent", "project"] as const) {
         await report.check(`${name}, ${noun}`, () =>
           forSetting(entry, ["maintenance", index, noun], () =>
-            pickNamed(noun, review[noun], directory[`${noun}s`], ({ urlKey }) => urlKey),
+            pickNamed(noun, review[noun], directory[`${noun}s`]),
           ),
         );
       }
@@ -88,7 +83,7 @@ async function checkSchedules(report: Report, paperclip: Paperclip, company: Com
   const timeZone = company.timezone;
   const agents = await listAgents(paperclip, company.id);
   for (const { project, agent, schedule } of company.maintenance) {
-    const next = CronExpressionParser.parse(schedule, { tz: timeZone }).next().toDate();
+    const next = nextSlot(schedule, timeZone, new Date());
     const when = next.toLocaleString("en-GB", { timeZone, dateStyle: "full", timeStyle: "short" });
     report.ok(subject, `${agent.name} next reviews ${project.name} on ${when} (${timeZone})`);
     const po = agents.find(({ id }) => id === agent.id);

@@ -5,7 +5,7 @@ import { type Environment, variableError } from "../../config/environment.ts";
 import { takeBackup } from "../../control/inspect.ts";
 import { errorText } from "../../errors.ts";
 import { databaseName } from "../../operations/database-name.ts";
-import { plural } from "../../slack/text.ts";
+import { plural } from "../../words.ts";
 import type { Report } from "./report.ts";
 
 /** Taking a backup reads every row, and changes nothing. */

@@ -5,7 +5,7 @@ import { ENV_FILE, type Environment, loadEnvironment, secretsOf } from "../../co
 import { UserError } from "../../errors.ts";
 import type { Log } from "../../log.ts";
 import type { Slack } from "../../slack/client.ts";
-import { plural } from "../../slack/text.ts";
+import { plural } from "../../words.ts";
 import { requireScopes } from "../manifest.ts";
 import { checkCompanies } from "./check-company.ts";
 import { checkDatabase } from "./check-database.ts";

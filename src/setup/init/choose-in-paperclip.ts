@@ -21,13 +21,9 @@ export interface Review {
 }
 
 /** Its name, unless that could mean another as well. */
-function settingFor<T extends Named>(
-  item: T,
-  among: readonly T[],
-  aliasOf: (item: T) => string | undefined,
-): string {
+function settingFor<T extends Named>(item: T, among: readonly T[]): string {
   try {
-    return pickNamed("", item.name.trim(), among, aliasOf).id === item.id ? item.name.trim() : item.id;
+    return pickNamed("", item.name.trim(), among).id === item.id ? item.name.trim() : item.id;
   } catch {
     return item.id;
   }
@@ -41,15 +37,15 @@ export async function chooseCompany(
   const live = all.filter(({ status }) => status !== "archived");
   if (live.length === 0)
     throw new UserError("Kiki sees no company in Paperclip. Create one, or ask to be added to one.");
-  const prefixOf = ({ issuePrefix }: (typeof all)[number]): string => issuePrefix;
+
   const only = live.length === 1 ? live[0] : undefined;
   const choices = live.map((value) => ({ value, label: value.name, hint: value.issuePrefix }));
   const company = flag
-    ? pickNamed("company", flag, all, prefixOf)
+    ? pickNamed("company", flag, all)
     : (only ?? (await pick("The company", choices, "--company")));
   requireRights(access, company);
   if (flag || only) done(`Company: ${company.name}`);
-  return { id: company.id, setting: settingFor(company, all, prefixOf) };
+  return { id: company.id, setting: settingFor(company, all) };
 }
 
 export function checkReviewFlags({ po, project, schedule }: InitOptions): void {
@@ -81,18 +77,17 @@ export async function chooseReview(
   return { po, project, schedule };
 }
 
-async function chooseOptional<T extends Named & { urlKey?: string }>(
+async function chooseOptional<T extends Named>(
   noun: "agent" | "project",
   flag: string | undefined,
   items: readonly T[],
   { message, none, isOffered }: { message: string; none: string; isOffered: (item: T) => boolean },
 ): Promise<string | undefined> {
-  const keyOf = ({ urlKey }: T): string | undefined => urlKey;
-  if (flag) return settingFor(pickNamed(noun, flag, items, keyOf), items, keyOf);
+  if (flag) return settingFor(pickNamed(noun, flag, items), items);
   if (!canAsk) return undefined;
   const offered = items
     .filter(isOffered)
-    .map((item) => ({ value: settingFor(item, items, keyOf), label: item.name }));
+    .map((item) => ({ value: settingFor(item, items), label: item.name }));
   if (offered.length > 0) return pick(message, [...offered, { value: undefined, label: none }], "");
   say(`The company has no ${noun} yet. You can name one later, under "maintenance" in the settings.`);
   return undefined;

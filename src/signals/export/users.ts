@@ -1,7 +1,7 @@
 import { UserError } from "../../errors.ts";
 import { oneLine } from "../../shorten.ts";
-import { userSchema } from "../../slack/people.ts";
-import { Authors, type User } from "../authors.ts";
+import { type User, userSchema } from "../../slack/people.ts";
+import { Authors } from "../authors.ts";
 import type { Findings } from "../findings.ts";
 import type { Layout } from "./layout.ts";
 import { readRecords } from "./records.ts";

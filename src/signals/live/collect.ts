@@ -1,4 +1,3 @@
-import { z } from "zod";
 import {
   forgetOtherChannels,
   forgetThreads,
@@ -8,8 +7,9 @@ import {
 } from "../../../db/signals.ts";
 import { giveWay, inSlices } from "../../right-of-way.ts";
 import type { Slack } from "../../slack/client.ts";
-import { userSchema } from "../../slack/people.ts";
-import { Authors, type User } from "../authors.ts";
+import type { User } from "../../slack/people.ts";
+import { userPages } from "../../slack/workspace-members.ts";
+import { Authors } from "../authors.ts";
 import { Collector } from "../collector.ts";
 import { messageSchema, slackTs } from "../filter.ts";
 import type { Findings } from "../findings.ts";
@@ -19,39 +19,26 @@ import { disguise } from "./disguise.ts";
 import { historyPageSchema, windowStart } from "./history.ts";
 import { currentDigest, readThread, replayThread, type SignalContext, type Thread } from "./threads.ts";
 
-interface LiveOptions {
-  signal?: AbortSignal;
-  /** Called after each page or thread that came from Slack. */
-  onProgress?: () => void | Promise<void>;
-}
-
 interface Run {
   context: SignalContext;
   collector: Collector;
   salt: string;
-  progressed: () => Promise<void>;
+  signal?: AbortSignal;
 }
 
-async function liveAuthors(
-  { api, self }: Slack,
-  salt: string,
-  progressed: Run["progressed"],
-): Promise<Authors> {
+async function liveAuthors(slack: Slack, salt: string, signal?: AbortSignal): Promise<Authors> {
   const users: User[] = [];
-  for await (const page of api.pages(
-    "users.list",
-    { limit: 999 },
-    z.object({ members: z.array(userSchema) }),
-  )) {
-    users.push(...page.members);
-    await progressed();
+  for await (const page of userPages(slack)) {
+    users.push(...page);
+    signal?.throwIfAborted();
   }
-  const ids = new Set([self.teamId, self.enterpriseId ?? self.teamId]);
-  return new Authors(users, { ids, kikiUserId: self.userId }, (id) => disguise(salt, id));
+  const { teamId, enterpriseId = teamId, userId } = slack.self;
+  const home = { ids: new Set([teamId, enterpriseId]), kikiUserId: userId };
+  return new Authors(users, home, (id) => disguise(salt, id));
 }
 
 /** The whole window is listed on every run: only a thread's first message shows that it has a new reply. */
-async function readPosts({ context, collector, progressed }: Run, channel: LiveChannel): Promise<Thread[]> {
+async function readPosts({ context, collector, signal }: Run, channel: LiveChannel): Promise<Thread[]> {
   const threads = new Map<string, Thread>();
   const args = { channel: channel.id, oldest: windowStart(context), limit: 999 };
   for await (const page of context.slack.api.pages("conversations.history", args, historyPageSchema)) {
@@ -67,7 +54,7 @@ async function readPosts({ context, collector, progressed }: Run, channel: LiveC
         latestReply: message.latest_reply ?? ts,
       });
     });
-    await progressed();
+    signal?.throwIfAborted();
   }
   return [...threads.values()];
 }
@@ -88,7 +75,8 @@ async function readReplies(
     const digest = currentDigest(thread, outdated.get(thread.ts), context.now());
     if (digest) replayThread(collector, thread, digest, words);
     if (digest || (await readThread(context, collector, thread, salt))) outdated.delete(thread.ts);
-    await (digest ? giveWay() : run.progressed());
+    await giveWay();
+    run.signal?.throwIfAborted();
   }
   await forgetThreads(context, channel.id, [...outdated.keys()]);
 }
@@ -104,11 +92,7 @@ async function undisguised({ collector, salt }: Run): Promise<Map<string, string
  * Learns from the company's channels. Each thread is stored as soon as it is read, so a run that fails
  * or is stopped loses no work. It throws rather than return findings from part of the history.
  */
-export async function collectLive(context: SignalContext, options: LiveOptions = {}): Promise<Findings> {
-  const progressed = async (): Promise<void> => {
-    await options.onProgress?.();
-    options.signal?.throwIfAborted();
-  };
+export async function collectLive(context: SignalContext, signal?: AbortSignal): Promise<Findings> {
   const { channels, problems } = await listSignalChannels(context);
   await forgetOtherChannels(
     context,
@@ -117,9 +101,9 @@ export async function collectLive(context: SignalContext, options: LiveOptions =
   if (channels.length === 0) return { read: 0, kept: 0, dropped: {}, patterns: [], rules: [], problems };
 
   const salt = await signalSalt(context);
-  const collector = new Collector(await liveAuthors(context.slack, salt, progressed), await Lexicon.load());
+  const collector = new Collector(await liveAuthors(context.slack, salt, signal), await Lexicon.load());
   for (const { where, why } of problems) collector.report(where, why);
-  const run = { context, collector, salt, progressed };
+  const run = { context, collector, salt, signal };
   const threads = new Map<LiveChannel, Thread[]>();
   for (const channel of channels) threads.set(channel, await readPosts(run, channel));
   const words = await undisguised(run);

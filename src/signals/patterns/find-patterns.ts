@@ -25,8 +25,7 @@ interface Material {
   newest: number;
 }
 
-/** Gives the event loop a turn after each pass over the messages. */
-async function inTurn<T>(pass: () => T): Promise<T> {
+async function afterGivingWay<T>(pass: () => T): Promise<T> {
   await giveWay();
   return pass();
 }
@@ -38,18 +37,18 @@ export async function findPatterns(material: Material): Promise<Pattern[]> {
   for (const { author } of messages) people.add(author);
   const timezone = material.timezone ?? authors.commonTimezone(people) ?? "UTC";
   const languages = await material.sample.poll();
-  const terms = await inTurn(() => usableTerms(vocabularies, authors, lexicon));
+  const terms = await afterGivingWay(() => usableTerms(vocabularies, authors, lexicon));
   const mayName = (channel: string): boolean => !channel.split(/[_.-]/).some((part) => authors.isName(part));
   const patterns = [
-    ...(await inTurn(() => schedulePatterns(messages, timezone))),
+    ...(await afterGivingWay(() => schedulePatterns(messages, timezone))),
     language(languages),
-    await inTurn(() => messageStyle(messages)),
-    await inTurn(() => threadUse(channels)),
-    await inTurn(() => responseTime(channels)),
-    await inTurn(() => approvalEmoji(messages, authors)),
-    await inTurn(() => tools(messages, newest)),
-    await inTurn(() => glossary(terms, { lexicon, languages: languages.shares(), newest, mayName })),
-    await inTurn(() => channelTopics(vocabularies, terms, { newest, mayName })),
+    await afterGivingWay(() => messageStyle(messages)),
+    await afterGivingWay(() => threadUse(channels)),
+    await afterGivingWay(() => responseTime(channels)),
+    await afterGivingWay(() => approvalEmoji(messages, authors)),
+    await afterGivingWay(() => tools(messages, newest)),
+    await afterGivingWay(() => glossary(terms, { lexicon, languages: languages.shares(), newest, mayName })),
+    await afterGivingWay(() => channelTopics(vocabularies, terms, { newest, mayName })),
   ];
   return patterns.filter((pattern) => pattern !== undefined);
 }

@@ -1,3 +1,4 @@
+import { unescaped } from "../../slack/text.ts";
 import { redact } from "./redact.ts";
 
 export const someone = "@someone";
@@ -9,7 +10,6 @@ const reference = /<([^<>|]*)(?:\|([^<>]*))?>/g;
 export const emojiCode = /:(?:[a-z+-][a-z\d_+-]{0,40}|100):/g;
 // Control and direction characters can hide text from the person who reviews it.
 const invisible = /[^\P{C}\p{Cn}\n\t\u200d]/gu;
-const entities: Record<string, string> = { "&lt;": "<", "&gt;": ">", "&amp;": "&" };
 
 /** A message without what its author only quoted or pasted. */
 export function ownWords(markup: string): string {
@@ -29,10 +29,7 @@ function spellOut(_whole: string, target: string, label: string | undefined): st
 
 /** Slack's markup as text that names nobody by id. It is not yet redacted. */
 export function withoutMarkup(markup: string): string {
-  return markup
-    .replace(invisible, "")
-    .replace(reference, spellOut)
-    .replace(/&(?:lt|gt|amp);/g, (entity) => entities[entity] ?? entity);
+  return unescaped(markup.replace(invisible, "").replace(reference, spellOut));
 }
 
 /** Only the author's sentences: no code, quotations, links, mentions, emoji or secrets. */

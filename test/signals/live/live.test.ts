@@ -113,13 +113,17 @@ describe("collecting", () => {
   });
 
   test("stops when it is told to", async () => {
-    const { connect, thread, threadsFetched } = await workspace();
+    const { slack, connect, thread, threadsFetched } = await workspace();
     for (const day of [3, 4, 5]) thread(day);
     const stop = new AbortController();
-    const onProgress = () => (threadsFetched() === 1 ? stop.abort() : undefined);
-    await expect(collectLive((await connect()).ctx, { signal: stop.signal, onProgress })).rejects.toThrow(
-      "aborted",
-    );
+    // Never strikes: it only hears of the first call.
+    slack.faults.add("conversations.replies", "500", {
+      when: () => {
+        stop.abort();
+        return false;
+      },
+    });
+    await expect(collectLive((await connect()).ctx, stop.signal)).rejects.toThrow("aborted");
     expect(threadsFetched()).toBe(1);
   });
 

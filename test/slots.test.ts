@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { later, MINUTE } from "../../src/clock.ts";
-import { dueSlot } from "../../src/maintenance/slots.ts";
+import { later, MINUTE } from "../src/clock.ts";
+import { dueSlot } from "../src/slots.ts";
 
 const BERLIN = "Europe/Berlin";
 

@@ -1,6 +1,6 @@
 import { and, eq, type SQL } from "drizzle-orm";
 import type { PgColumn } from "drizzle-orm/pg-core";
-import type { CompanyScope } from "../database.ts";
+import type { CompanyScope } from "./database.ts";
 
 type Condition = SQL | undefined;
 

@@ -1,5 +1,6 @@
 import { CronExpressionParser } from "cron-parser";
-import { elapsed, later, SECOND } from "../clock.ts";
+import { elapsed, later, SECOND } from "./clock.ts";
+import type { TimeOfDay } from "./config/fields.ts";
 
 /** The latest slot after `handledUntil` that has come. However many were missed, they are one. */
 export function dueSlot(schedule: string, timezone: string, handledUntil: Date, now: Date): Date | undefined {
@@ -22,4 +23,8 @@ export function nextSlot(schedule: string, timezone: string, after: Date): Date 
   return CronExpressionParser.parse(schedule, { currentDate: after, tz: timezone, hashSeed: schedule })
     .next()
     .toDate();
+}
+
+export function dailyAt({ hour, minute }: TimeOfDay): string {
+  return `${minute} ${hour} * * *`;
 }
