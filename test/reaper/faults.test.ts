@@ -104,7 +104,13 @@ it("keeps the limit, escalates each stall once and writes to no closed issue, wh
       expect(issue.notes?.body.match(/Warning/g)?.length ?? 0).toBeLessThanOrEqual(1);
     },
   );
-  await fc.assert(property, { seed: 7, numRuns: Number(process.env.KIKI_PROPERTY_RUNS ?? 15) });
+  // So few random timelines seldom put a fault on a nudge, so each kind also gets one in which it strikes every time.
+  const examples: Json[] = [
+    { kind: "replicas" },
+    { kind: "empty_database" },
+    { kind: "write_fault", fault: "lost_reply" },
+  ].map((event) => [Array(LIMIT + 2).fill(event), "nothing"]);
+  await fc.assert(property, { examples, seed: 7, numRuns: Number(process.env.KIKI_PROPERTY_RUNS ?? 18) });
   expect(escalations).toBeGreaterThan(4);
 });
 

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { Paperclip } from "../../src/paperclip/client.ts";
 import { PaperclipError } from "../../src/paperclip/error.ts";
 import type { Json } from "../sandbox/paperclip/request.ts";
@@ -138,6 +139,8 @@ export class ModelPaperclip extends Paperclip {
   override getCached: Paperclip["getCached"] = (path, schema) => this.get(path, schema);
 
   override get: Paperclip["get"] = async (path, schema, query = {}) => {
+    // The embedded database never yields, so without this two sweeps would run one after the other.
+    await nextTurn();
     if (this.down) throw new PaperclipError(`GET ${path}`, "connection refused", "not_sent");
     if (this.readFails(path)) throw new PaperclipError(`GET ${path}`, "server error", "unknown", 500);
     const found = this.answerRead(path, query);
@@ -147,6 +150,7 @@ export class ModelPaperclip extends Paperclip {
   };
 
   override send: Paperclip["send"] = async (method, path, body, schema) => {
+    await nextTurn();
     const fault = this.down ? "not_sent" : this.nextFault();
     const fail = (outcome: PaperclipError["outcome"]) =>
       new PaperclipError(`${method} ${path}`, `${fault}`, outcome);
