@@ -15,9 +15,11 @@ const commonSchema = issueSchema.omit({ description: true }).extend({
   activeRecoveryAction: orNull(z.object({ kind: z.string(), createdAt: instant })),
 });
 
-const listedSchema = commonSchema.extend({
-  activeRun: orNull(z.object({ id: z.string(), status: z.string() })),
-});
+// Compiled, as a first sweep reads it for every issue on the board.
+const listedSchema = z.compile(
+  commonSchema.extend({ activeRun: orNull(z.object({ id: z.string(), status: z.string() })) }),
+  { strict: true },
+);
 
 const detailSchema = commonSchema.extend({
   labels: z.array(z.object({ name: z.string() })).default([]),
