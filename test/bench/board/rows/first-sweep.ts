@@ -2,7 +2,7 @@ import { against, type Figure, percentile, timed } from "../figures.ts";
 import { walkBare } from "../floors.ts";
 import { type Stage, stopBot, untilSweep } from "../stage.ts";
 
-const ROUNDS = 5;
+const ROUNDS = 9;
 
 /** Each in a new process on an empty database, beside the other jobs that run at a start. */
 export async function firstSweep(stage: Stage): Promise<Figure[]> {
