@@ -11,7 +11,6 @@ import { serveOperations } from "../control/server.ts";
 import type { Log } from "../log.ts";
 import { type Probes, serveHealth } from "../operations/health.ts";
 import { keepBackups } from "../operations/rotating-backups.ts";
-import { loadLanguageDetector } from "../signals/patterns/language.ts";
 import { loadCompanyEntries } from "./company-entry.ts";
 import { checkAppToken, paperclipFor, slackFor } from "./connect.ts";
 import { openCompanies } from "./open-companies.ts";
@@ -46,8 +45,7 @@ export async function runBot(env: Environment, log: Log, signal: AbortSignal): P
     }
     const services = { store, slack, paperclip: paperclipFor(env, log), log, now };
     const { open, late } = await openCompanies(services, entries, signal);
-    // Before the socket opens, so that no reaction waits for it.
-    if (entries.some(({ settings }) => settings.signals)) await loadLanguageDetector();
+
     const scheduler = await patiently("the database", log, signal, () => startScheduler(store, log));
     stops.push(() => scheduler.stop());
 

@@ -28,7 +28,10 @@ async function writesPerSecond(): Promise<number> {
   const company = { ...settings, id: "A", proposals: { ...settings?.proposals, fromAgentIds: ["po"] } };
   const scheduler = await startScheduler(store, log);
   const idleJobs = JOBS.map((job) => ({ ...job, run: async () => {} }));
-  await scheduler.add({ company, locks: store.locks, log } as unknown as CompanyContext, idleJobs);
+  await scheduler.add(
+    { company, locks: store.locks, log, now: () => new Date() } as unknown as CompanyContext,
+    idleJobs,
+  );
   await sleep(3 * SECOND);
   const before = await transactionsSoFar();
   await sleep(SAMPLE);

@@ -4,7 +4,7 @@ import type { PaperclipAddress } from "../sandbox/paperclip/server.ts";
 import { startSlack } from "../sandbox/slack/index.ts";
 
 export const NUDGE_LIMIT = 2;
-export const SLOT_SECONDS = 10;
+const SLOT_SECONDS = 10;
 
 /** A company in Paperclip and its team in Slack, with settings under which a day's work takes seconds. */
 export async function setStage(paperclip: PaperclipAddress) {

@@ -1,6 +1,6 @@
-import { giveWay, inSlices } from "../../right-of-way.ts";
 import type { Pattern } from "../findings.ts";
 import type { Observation } from "../observation.ts";
+import { detectLanguages } from "../text/detect-languages.ts";
 import { minPeople } from "./evidence.ts";
 import { Poll } from "./poll.ts";
 
@@ -12,11 +12,6 @@ interface Sample {
 
 const perPerson = 40;
 const inAll = 4000;
-
-/** The first call holds the process for about a tenth of a second. */
-export function loadLanguageDetector(): Promise<typeof import("eld/extrasmall")> {
-  return import("eld/extrasmall");
-}
 
 /** Scatters timestamps, so that the sample is the same in whatever order messages are read. */
 function rankOf(at: number): number {
@@ -43,15 +38,12 @@ export class LanguageSample {
   async poll(): Promise<Poll<string>> {
     const poll = new Poll<string>();
     if (this.samples.size < minPeople) return poll;
-    const { eld } = await loadLanguageDetector();
     const each = Math.ceil(inAll / this.samples.size);
-    await giveWay();
-    await inSlices(this.samples, ([author, own]) => {
-      for (const { at, text } of own.slice(0, each)) {
-        const detected = eld.detect(text);
-        poll.add({ author, at }, detected.isReliable() ? detected.language : "");
-      }
-    });
+    const chosen = [...this.samples].flatMap(([author, own]) =>
+      own.slice(0, each).map((one) => ({ ...one, author })),
+    );
+    const codes = await detectLanguages(chosen.map(({ text }) => text));
+    for (const [index, sample] of chosen.entries()) poll.add(sample, codes[index] ?? "");
     return poll;
   }
 }

@@ -18,18 +18,19 @@ import { type Database, type Sizes, Stage } from "./stage.ts";
 
 type Row = (stage: Stage) => Promise<Figure[]>;
 
-/** In the order of running. Those that let agents run come last, as runs leave their mark on the board. */
+/** In the order of running. Those that add proposals, and then runs, come last, as these stay on the board. */
 const ROWS: Record<string, Row> = {
   "idle-sweep": idleSweeps,
   "idle-bot": idleBot,
   memory,
+  "first-sweep": firstSweep,
+  scan,
   reaction: onEachDatabase(reactionsAtRest),
   "reaction-sweep": onEachDatabase(reactionsDuringSweep),
   "reaction-learning": onEachDatabase(reactionsWhileLearning),
   "reaction-import": onEachDatabase(reactionsDuringImport),
   burst: async (stage) => burst(await deckOn(stage)),
-  "first-sweep": firstSweep,
-  scan,
+
   stall: stallToRun,
   backlog,
 };
@@ -39,7 +40,7 @@ const options = new Command("npm run bench --")
   .addOption(new Option("--row <names...>", "only these rows").choices(Object.keys(ROWS)))
   .addOption(new Option("--database <names...>", "for the reaction rows").choices(DATABASES))
   .option("--issues <count>", "open issues on the board", Number, 10_000)
-  .option("--samples <count>", "reactions in each row", Number, 60)
+  .option("--samples <count>", "reactions in each row", Number, 200)
   .option("--sweeps-per-turn <count>", "in the memory row, where a turn is a second", Number, 25)
   .parse()
   .opts<Sizes & { row?: string[]; database?: Database[] }>();

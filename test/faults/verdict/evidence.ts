@@ -87,7 +87,7 @@ export async function gatherEvidence(stage: Stage, ledger: Ledger): Promise<Evid
   };
 }
 
-export function kikiMessages({ slack, channel, leads }: Stage): Message[] {
+function kikiMessages({ slack, channel, leads }: Stage): Message[] {
   return [...channel.messages(), ...leads.flatMap((lead) => lead.dms())].flatMap((message) => [
     message,
     ...slack.thread(message),
