@@ -12,6 +12,7 @@ import type { Measurement } from "./learn-once.ts";
 const { values } = parseArgs({
   options: { messages: { type: "string", multiple: true, default: ["100000", "1000000"] } },
 });
+const ROUNDS = 3;
 const folder = mkdtempSync(join(tmpdir(), "kiki-bench-"));
 
 /** In a process of its own, so that the peak memory is that of the work alone. */
@@ -22,12 +23,23 @@ function measure(work: "floor" | "learn", zip: string): Measurement {
   );
 }
 
+function typical(runs: Measurement[]): Measurement {
+  return runs.toSorted((a, b) => a.seconds - b.seconds)[Math.floor(runs.length / 2)] as Measurement;
+}
+
 const rounded = (figure: number): number => Number(figure.toFixed(2));
 const rows = [];
 try {
   for (const messages of values.messages.map(Number)) {
     const zip = await writeZip(join(folder, "export.zip"), exportFiles(benchmarkWorkspace(messages)));
-    const [floor, learn] = [measure("floor", zip), measure("learn", zip)];
+    const rounds = Array.from({ length: ROUNDS }, () => ({
+      floor: measure("floor", zip),
+      learn: measure("learn", zip),
+    }));
+    const [floor, learn] = [
+      typical(rounds.map(({ floor }) => floor)),
+      typical(rounds.map(({ learn }) => learn)),
+    ];
     if (floor.records !== learn.records)
       throw new Error(`Read ${learn.records} of ${floor.records} records.`);
     rows.push({
@@ -39,7 +51,7 @@ try {
       "floor CPU s": rounded(floor.cpuSeconds),
       "learn CPU s": rounded(learn.cpuSeconds),
       "CPU ratio": rounded(learn.cpuSeconds / floor.cpuSeconds),
-      "peak MB": Math.round(learn.peakMegabytes),
+      "peak MB": Math.round(Math.max(...rounds.map(({ learn }) => learn.peakMegabytes))),
     });
   }
 } finally {

@@ -5,7 +5,7 @@ import { type Figure, percentile } from "../figures.ts";
 import { addHistory, LIVE_MESSAGES } from "../history.ts";
 import { type Stage, type Sweep, stopBot, sweepsOf, untilLearned, untilSweep } from "../stage.ts";
 
-const SWEEPS = 1000;
+const SWEEPS = 2000;
 const MOST_MB = 250;
 const MOST_GROWTH = 1.05;
 
@@ -26,14 +26,14 @@ export async function memory(stage: Stage): Promise<Figure[]> {
   const peak = Number(/VmHWM:\s*(\d+)/.exec(await readFile(`/proc/${kiki.pid}/status`, "utf8"))?.[1]) * 1024;
   await stopBot(kiki);
 
-  // The first tenth may still hold what learning left behind, which would hide growth.
-  const [early, late] = [typical(sweeps.slice(200, 300)), typical(sweeps.slice(-100))];
+  // Memory swings in the first thousand, as the heap shrinks after learning and then finds its size.
+  const [early, late] = [typical(sweeps.slice(900, 1000)), typical(sweeps.slice(-100))];
   return [
     withinLimit("Memory after the first sweep and learning", sweeps[0]?.rss ?? Number.NaN),
     withinLimit(`… highest over ${SWEEPS} sweeps`, Math.max(...sweeps.map(({ rss }) => rss))),
     withinLimit("… peak since the start", peak),
     {
-      work: "… last 100 sweeps, against the 201st to 300th",
+      work: "… last 100 sweeps, against those 1,000 earlier",
       figure: megabytes(late),
       floor: megabytes(early),
       ratio: `${(late / early).toFixed(2)}×`,
