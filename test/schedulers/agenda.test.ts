@@ -27,7 +27,7 @@ it("runs a job at each start, and then at the interval of that start", async () 
   expect(await runsOf(SECOND, 2)).toBeGreaterThanOrEqual(2);
 });
 
-it.runIf(store.kind === "embedded")("has a job's queries wait for a decision", async () => {
+it("has a job's queries wait for a decision", async () => {
   const settings = { channel: slack.addChannel().id, leads: slack.addUser().id };
   const { ctx } = await testContext({ store, slack, settings });
   const order: string[] = [];
