@@ -1,7 +1,7 @@
 import { and, arrayContains, eq, isNull, not, type SQL, sql } from "drizzle-orm";
 import type { PgUpdateSetSource } from "drizzle-orm/pg-core";
 import type { CompanyScope } from "./database.ts";
-import { ofCompany } from "./rows.ts";
+import { ofIssue } from "./rows.ts";
 import { type Intent, proposals } from "./schema/proposals.ts";
 
 export type Proposal = typeof proposals.$inferSelect;
@@ -13,7 +13,7 @@ export async function findProposal(scope: CompanyScope, issueId: string): Promis
   const [row] = await scope.db
     .select()
     .from(proposals)
-    .where(ofCompany(scope, proposals, eq(proposals.issueId, issueId)));
+    .where(ofIssue(scope, proposals, issueId));
   return row;
 }
 
@@ -33,7 +33,7 @@ async function updateWhere(
   const [row] = await scope.db
     .update(proposals)
     .set(change)
-    .where(ofCompany(scope, proposals, eq(proposals.issueId, issueId), ...conditions))
+    .where(ofIssue(scope, proposals, issueId, ...conditions))
     .returning();
   return row;
 }

@@ -45,7 +45,6 @@ export async function runBot(env: Environment, log: Log, signal: AbortSignal): P
     }
     const services = { store, slack, paperclip: paperclipFor(env, log), log, now };
     const { open, late } = await openCompanies(services, entries, signal);
-
     const scheduler = await patiently("the database", log, signal, () => startScheduler(store, log));
     stops.push(() => scheduler.stop());
 

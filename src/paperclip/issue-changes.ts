@@ -61,7 +61,6 @@ function toChange(entry: Activity): Change[] {
   const held = action === "issue.execution_recovery_settled" && details.outcome === "blocked";
   const to = held ? "blocked" : details.status;
   const moved = to && to !== from && (kind === "created" || held || (kind === "edit" && from));
-
   return [
     {
       id,

@@ -57,7 +57,6 @@ export async function readIssueHistory(paperclip: Paperclip, issue: Issue): Prom
 
 function movesIn(entry: Activity): LoggedMove[] {
   const agentId = entry.agentId ?? (entry.actorType === "agent" ? entry.actorId : null);
-
   const move = { at: entry.createdAt, by: actorOf(entry), agentId, from: {}, editedText: false } as const;
   if (entry.action === "issue.checked_out") {
     const assigneeAgentId = z.string().nullable().catch(agentId).parse(entry.details?.agentId);

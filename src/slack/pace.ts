@@ -7,7 +7,6 @@ const CALLS_PER_MINUTE: Record<string, number> = {
   "usergroups.list": 20,
   "usergroups.users.list": 20,
   "auth.test": 100,
-
   "chat.postEphemeral": 100,
   "conversations.members": 100,
   "users.info": 100,

@@ -28,12 +28,15 @@ it("lists every change, though writes show late and the clocks differ, and then 
   const property = fc.property(
     fc.array(write),
     fc.integer({ min: 200, max: 9000 }),
-    fc.integer({ min: -2 * MINUTE, max: DAY }),
+    fc.oneof(fc.integer(), fc.integer({ min: -2 * MINUTE, max: DAY })),
     (writes, every, skew) => {
-      expect(follow(writes, every, skew)).toEqual({ unseen: [], listed: [] });
+      const { unseen, listed } = follow(writes, every, skew);
+      expect(unseen).toEqual([]);
+      // A change is listed again until Kiki's clock has passed it.
+      if (skew >= -2 * MINUTE) expect(listed).toEqual([]);
     },
   );
-  fc.assert(property, { seed: 5 });
+  fc.assert(property, { seed: 5, numRuns: 200 });
 });
 
 it("lists the changes that follow one dated in the future", () => {

@@ -93,7 +93,6 @@ const SUBJECTS = { person: "a person", agent: "an agent", paperclip: "Paperclip"
 
 function ofChange({ id, at, kind, by, status, formerAgentId }: Change): Moment[] {
   if (kind === "comment" || kind === "created") return [];
-
   const moment = (weight: Moment["weight"], did: string): Moment[] => [
     { id, at, by, weight, what: `${SUBJECTS[by]} ${did}` },
   ];

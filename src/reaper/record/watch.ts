@@ -1,5 +1,5 @@
 import { dropWatch, saveWatch } from "../../../db/reaper/watches.ts";
-import { DAY, elapsed, later, MINUTE } from "../../clock.ts";
+import { DAY, earliest, elapsed, later, MINUTE } from "../../clock.ts";
 import type { ReaperPolicy } from "../../config/reaper-settings.ts";
 import type { CompanyContext } from "../../context.ts";
 import { priorityRank } from "../../paperclip/issues.ts";
@@ -21,7 +21,7 @@ export function nextReading(
   const until = step.kind === "wait" ? step.until : undefined;
   if (diagnosis.kind !== "running") return until ?? null;
   // Should the run end unnoticed, the silence begins.
-  return new Date(Math.min(Number(diagnosis.until), Number(later(now, policy.silentAfter))));
+  return earliest(diagnosis.until, later(now, policy.silentAfter));
 }
 
 /** No list shows a document, a lifted pause or an expired question, so what rests is read now and then. */

@@ -37,7 +37,6 @@ export async function chooseCompany(
   const live = all.filter(({ status }) => status !== "archived");
   if (live.length === 0)
     throw new UserError("Kiki sees no company in Paperclip. Create one, or ask to be added to one.");
-
   const only = live.length === 1 ? live[0] : undefined;
   const choices = live.map((value) => ({ value, label: value.name, hint: value.issuePrefix }));
   const company = flag

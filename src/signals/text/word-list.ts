@@ -2,7 +2,7 @@ import { inSlices } from "../../right-of-way.ts";
 
 const startOf = (word: string): string => word.slice(0, 3);
 
-/** A dictionary in a sixth of a Set's memory: words that start alike are the lines of one string. */
+/** A dictionary in about a quarter of a Set's memory: words that start alike are the lines of one string. */
 export class WordList {
   private readonly byStart = new Map<string, string>();
 

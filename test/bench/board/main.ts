@@ -30,7 +30,6 @@ const ROWS: Record<string, Row> = {
   "reaction-learning": onEachDatabase(reactionsWhileLearning),
   "reaction-import": onEachDatabase(reactionsDuringImport),
   burst: async (stage) => burst(await deckOn(stage)),
-
   stall: stallToRun,
   backlog,
 };
