@@ -16,8 +16,6 @@ export interface CompanyScope {
 export interface Store {
   kind: "embedded" | "postgres";
   db: Database;
-  /** The same database, for jobs: each query and transaction first gives way to a decision. */
-  jobDb: Database;
   locks: Locks;
   /** For Agenda, which speaks `pg`. Its tables land in the schema `kiki`. */
   jobPool: Pool;

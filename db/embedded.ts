@@ -4,7 +4,6 @@ import { drizzle, type PgliteDatabase } from "drizzle-orm/pglite";
 import { migrate } from "drizzle-orm/pglite/migrator";
 import type { Pool } from "pg";
 import { MINUTE } from "../src/clock.ts";
-import { giveWay } from "../src/right-of-way.ts";
 import { stamp } from "./backup/files.ts";
 import type { Backup } from "./backup/format.ts";
 import { load } from "./backup/load.ts";
@@ -99,22 +98,7 @@ async function storeOn(client: PGlite): Promise<Store> {
     clearInterval(tidying);
     return client.close();
   }
-  const forJobs = givingWay(client);
-  const jobs = { jobDb: drizzleOn(forJobs), jobPool: poolOver(forJobs) };
-  return { kind: "embedded", db, ...jobs, locks: new Locks(), close };
-}
-
-/**
- * PGlite answers without a turn of the event loop, so one query after another would keep Slack's events
- * waiting. Inside a transaction nothing waits: it holds the only connection.
- */
-function givingWay(client: PGlite): PGlite {
-  const calls: Pick<PGlite, "query" | "exec" | "transaction"> = {
-    query: (...args) => giveWay().then(() => client.query(...args)),
-    exec: (...args) => giveWay().then(() => client.exec(...args)),
-    transaction: (work) => giveWay().then(() => client.transaction(work)),
-  };
-  return calls as PGlite;
+  return { kind: "embedded", db, jobPool: poolOver(client), locks: new Locks(), close };
 }
 
 /** PGlite has neither autovacuum nor a checkpointer, so dead rows and the WAL would grow for ever. */

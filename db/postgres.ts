@@ -1,10 +1,9 @@
 import { drizzle, type PostgresJsDatabase } from "drizzle-orm/postgres-js";
 import { migrate } from "drizzle-orm/postgres-js/migrator";
 import pg from "pg";
-import postgres, { type Sql, type TransactionSql } from "postgres";
+import postgres from "postgres";
 import { SECOND } from "../src/clock.ts";
 import { UserError } from "../src/errors.ts";
-import { giveWay } from "../src/right-of-way.ts";
 import { AdvisoryLocks, IN_USE } from "./advisory-locks.ts";
 import { MIGRATIONS, type Store } from "./database.ts";
 import { Locks } from "./locks.ts";
@@ -27,11 +26,7 @@ const KEEPALIVE = {
 /** Without a `timeout`, a query to a server that has vanished would hold up its job for many minutes. */
 export async function openPostgres(url: string, timeout = 30 * SECOND): Promise<Store> {
   const options = { ...CONNECTION, query_timeout: timeout / SECOND, connection: KEEPALIVE };
-  // Apart, so that a decision finds a warm connection while the jobs are busy.
-  const [queries, jobQueries] = [
-    postgres(url, { ...options, max: 4 }),
-    postgres(url, { ...options, max: 4 }),
-  ];
+  const queries = postgres(url, { ...options, max: 6 });
   const advisoryLocks = new AdvisoryLocks(() => postgres(url, { ...options, max: 1, max_lifetime: null }));
   const jobPool = new pg.Pool({
     connectionString: url,
@@ -43,13 +38,11 @@ export async function openPostgres(url: string, timeout = 30 * SECOND): Promise<
   // An idle connection that breaks is replaced on the next query; unheard, it would end the process.
   jobPool.on("error", () => {});
   const db = drizzle(queries, { casing: "snake_case" });
-  const jobDb = drizzle({ client: givingWay(jobQueries), casing: "snake_case" });
   const locks = new Locks(advisoryLocks);
 
   async function close(): Promise<void> {
     await Promise.all([
       queries.end({ timeout: 2 }),
-      jobQueries.end({ timeout: 2 }),
       advisoryLocks.close(),
       jobPool.end(),
     ]);
@@ -62,25 +55,7 @@ export async function openPostgres(url: string, timeout = 30 * SECOND): Promise<
     await close();
     throw error;
   }
-  return { kind: "postgres", db, jobDb, locks, jobPool, close };
-}
-
-/** The part of the driver that Drizzle uses. A query of the driver's starts when it is first awaited. */
-function givingWay(sql: Sql): Sql {
-  const unsafe = (...args: Parameters<Sql["unsafe"]>): unknown => {
-    const query = sql.unsafe(...args);
-    return Object.assign(
-      giveWay().then(() => query),
-      {
-        values(this: unknown): unknown {
-          query.values();
-          return this;
-        },
-      },
-    );
-  };
-  const begin = (work: (tx: TransactionSql) => unknown): unknown => giveWay().then(() => sql.begin(work));
-  return { options: sql.options, unsafe, begin } as Sql;
+  return { kind: "postgres", db, locks, jobPool, close };
 }
 
 /** One connection, with nothing migrated. With `alone`, no Kiki has the database open or can open it meanwhile. */

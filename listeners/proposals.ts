@@ -14,7 +14,6 @@ import { approve, askForReason, reject } from "../src/proposals/decisions/button
 import { onReaction } from "../src/proposals/decisions/on-reaction.ts";
 import { stopSkipped } from "../src/proposals/decisions/stop.ts";
 import { listProposals } from "../src/proposals/overview.ts";
-import { withRightOfWay } from "../src/right-of-way.ts";
 import type { Router } from "./router.ts";
 
 export function listenForProposals(on: Router): void {
@@ -42,6 +41,6 @@ export function listenForProposals(on: Router): void {
       addedAt: new Date(Number(event.event_ts) * SECOND),
       isRedelivery: (context.retryNum ?? 0) > 0,
     };
-    await withRightOfWay(Promise.all(on.kiki.companies.map((ctx) => onReaction(ctx, reaction))));
+    await Promise.all(on.kiki.companies.map((ctx) => onReaction(ctx, reaction)));
   });
 }

@@ -65,7 +65,7 @@ export async function startScheduler(store: Store, log: Log): Promise<Scheduler>
         await agenda.every(every, name);
         // Agenda keeps the time that an earlier start planned, even if the interval is now far shorter.
         await pool.query("update agenda_jobs set next_run_at = $2 where name = $1", [name, ctx.now()]);
-        agenda.define(name, (turn) => run({ ...ctx, db: store.jobDb }, job, turn));
+        agenda.define(name, (turn) => run(ctx, job, turn));
         intervals.set(name, every);
       }
     },

@@ -4,6 +4,7 @@ import { expect, it } from "vitest";
 
 /** From the bottom up. A part may import those on earlier rows. */
 const LAYERS = [
+  ["src/base"],
   ["src/config"],
   ["db", "src/paperclip"],
   ["src/slack"],

@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import { z } from "zod";
-import { inSlices } from "../right-of-way.ts";
+import { inSlices } from "../base/event-loop.ts";
 import type { Paperclip } from "./client.ts";
 import { instant, orNull } from "./fields.ts";
 

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { readState, writeState } from "../../db/company-state.ts";
 import { type ListedWatch, makeDue, recheckAll, saveListed, saveUnwatched } from "../../db/reaper/due.ts";
 import { saveClosedAs } from "../../db/reaper/stalls.ts";
+import { nextTurn } from "../base/event-loop.ts";
 import { later, MINUTE } from "../clock.ts";
 import type { ReaperPolicy } from "../config/reaper-settings.ts";
 import type { CompanyContext } from "../context.ts";
@@ -9,7 +10,6 @@ import { listAgents, unavailability } from "../paperclip/agents.ts";
 import { advance, cursorFrom, cursorSchema } from "../paperclip/change-cursor.ts";
 import { isClosed, priorityRank } from "../paperclip/issues.ts";
 import { type ListedIssue, walkChangedIssues, walkOpenIssues } from "../paperclip/watched-issues.ts";
-import { giveWay } from "../right-of-way.ts";
 import { isWatched } from "./facts.ts";
 
 const STATE = "reaper-cursor";
@@ -74,7 +74,7 @@ async function savePage(
   watched: ListedWatch[],
   isFirst: boolean,
 ): Promise<void> {
-  await giveWay();
+  await nextTurn();
   await saveListed(ctx, watched, ctx.now());
   if (isFirst) return;
   const ids = (fits: (issue: ListedIssue) => boolean): string[] => issues.filter(fits).map(({ id }) => id);

@@ -5,7 +5,7 @@ import {
   signalSalt,
   storedThreads,
 } from "../../../db/signals.ts";
-import { giveWay, inSlices } from "../../right-of-way.ts";
+import { inSlices, nextTurn } from "../../base/event-loop.ts";
 import type { Slack } from "../../slack/client.ts";
 import type { User } from "../../slack/people.ts";
 import { userPages } from "../../slack/workspace-members.ts";
@@ -69,13 +69,13 @@ async function readReplies(
   const outdated = new Map<string, StoredThread>();
   for await (const rows of storedThreads(context, channel.id)) {
     for (const row of rows) outdated.set(row.ts, row);
-    await giveWay();
+    await nextTurn();
   }
   for (const thread of threads) {
     const digest = currentDigest(thread, outdated.get(thread.ts), context.now());
     if (digest) replayThread(collector, thread, digest, words);
     if (digest || (await readThread(context, collector, thread, salt))) outdated.delete(thread.ts);
-    await giveWay();
+    await nextTurn();
     run.signal?.throwIfAborted();
   }
   await forgetThreads(context, channel.id, [...outdated.keys()]);

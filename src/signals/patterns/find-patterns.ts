@@ -1,4 +1,4 @@
-import { giveWay } from "../../right-of-way.ts";
+import { nextTurn } from "../../base/event-loop.ts";
 import type { Authors } from "../authors.ts";
 import type { Pattern } from "../findings.ts";
 import type { Observation } from "../observation.ts";
@@ -26,7 +26,7 @@ interface Material {
 }
 
 async function afterGivingWay<T>(pass: () => T): Promise<T> {
-  await giveWay();
+  await nextTurn();
   return pass();
 }
 

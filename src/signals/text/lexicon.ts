@@ -2,7 +2,7 @@ import { createReadStream } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
-import { inSlices } from "../../right-of-way.ts";
+import { inSlices } from "../../base/event-loop.ts";
 import { shopTalk } from "./shop-talk.ts";
 import { dutchStems, englishStems } from "./stems.ts";
 import { knownTools } from "./tool-links.ts";

@@ -1,4 +1,4 @@
-import { inSlices } from "../../right-of-way.ts";
+import { inSlices } from "../../base/event-loop.ts";
 
 const startOf = (word: string): string => word.slice(0, 3);
 
