@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ReservedSql, Sql } from "postgres";
-import { SECOND } from "../src/clock.ts";
+import { SECOND } from "../src/base/time.ts";
 import type { SharedLocks } from "./locks.ts";
 
 /** Shared by every process that has the database open. A restore needs it alone. */

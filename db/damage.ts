@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { PGlite } from "@electric-sql/pglite";
 import { amcheck } from "@electric-sql/pglite/contrib/amcheck";
 import { pageinspect } from "@electric-sql/pglite/contrib/pageinspect";
-import { errorText, UserError } from "../src/errors.ts";
+import { errorText, UserError } from "../src/base/errors.ts";
 import { databaseFolder, lossError } from "./embedded-folder.ts";
 
 const TABLES = "select oid from pg_class where relnamespace::regnamespace::text = 'kiki' and relkind = 'r'";

@@ -1,6 +1,6 @@
 import type { PgDatabase, PgQueryResultHKT } from "drizzle-orm/pg-core";
 import type { Pool } from "pg";
-import { packageFile } from "../src/package-file.ts";
+import { packageFile } from "../src/base/package-file.ts";
 import type { Locks } from "./locks.ts";
 
 /** Either driver, or a transaction. Raw results differ between them, so stay in the query builder. */

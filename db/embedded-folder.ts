@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { UserError } from "../src/errors.ts";
+import { UserError } from "../src/base/errors.ts";
 import { backupFolder, latestBackup } from "./backup/files.ts";
 
 export function databaseFolder(dataFolder: string): string {

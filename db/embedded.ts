@@ -3,7 +3,7 @@ import { PGlite } from "@electric-sql/pglite";
 import { drizzle, type PgliteDatabase } from "drizzle-orm/pglite";
 import { migrate } from "drizzle-orm/pglite/migrator";
 import type { Pool } from "pg";
-import { MINUTE } from "../src/clock.ts";
+import { MINUTE } from "../src/base/time.ts";
 import { stamp } from "./backup/files.ts";
 import type { Backup } from "./backup/format.ts";
 import { load } from "./backup/load.ts";

@@ -1,7 +1,7 @@
 import { closeSync, mkdirSync, openSync } from "node:fs";
 import { join } from "node:path";
 import { tryLock } from "fs-native-extensions";
-import { errorText, UserError } from "../src/errors.ts";
+import { errorText, UserError } from "../src/base/errors.ts";
 
 export class FolderInUseError extends UserError {
   constructor(folder: string) {

@@ -1,6 +1,6 @@
 import { join } from "node:path";
+import { errorText, UserError } from "../src/base/errors.ts";
 import { type Environment, variableError } from "../src/config/environment.ts";
-import { errorText, UserError } from "../src/errors.ts";
 import { migrationLevel } from "./backup/catalog.ts";
 import { dump } from "./backup/dump.ts";
 import { backupFolder, stamp, writeBackup } from "./backup/files.ts";

@@ -2,8 +2,8 @@ import { drizzle, type PostgresJsDatabase } from "drizzle-orm/postgres-js";
 import { migrate } from "drizzle-orm/postgres-js/migrator";
 import pg from "pg";
 import postgres from "postgres";
-import { SECOND } from "../src/clock.ts";
-import { UserError } from "../src/errors.ts";
+import { UserError } from "../src/base/errors.ts";
+import { SECOND } from "../src/base/time.ts";
 import { AdvisoryLocks, IN_USE } from "./advisory-locks.ts";
 import { MIGRATIONS, type Store } from "./database.ts";
 import { Locks } from "./locks.ts";
@@ -41,11 +41,7 @@ export async function openPostgres(url: string, timeout = 30 * SECOND): Promise<
   const locks = new Locks(advisoryLocks);
 
   async function close(): Promise<void> {
-    await Promise.all([
-      queries.end({ timeout: 2 }),
-      advisoryLocks.close(),
-      jobPool.end(),
-    ]);
+    await Promise.all([queries.end({ timeout: 2 }), advisoryLocks.close(), jobPool.end()]);
   }
 
   try {

@@ -1,5 +1,5 @@
 import { lt } from "drizzle-orm";
-import { DAY, later } from "../src/clock.ts";
+import { DAY, later } from "../src/base/time.ts";
 import type { CompanyScope } from "./database.ts";
 import { pruneStallHistory } from "./reaper/history.ts";
 import { ofCompany } from "./rows.ts";

@@ -1,5 +1,5 @@
 import { App, SocketModeReceiver } from "@slack/bolt";
-import { SECOND } from "../src/clock.ts";
+import { SECOND } from "../src/base/time.ts";
 import type { Kiki } from "../src/context.ts";
 import { libraryLog } from "../src/slack/library-log.ts";
 import { listen } from "./index.ts";

@@ -1,9 +1,9 @@
 import type { App, BlockButtonAction } from "@slack/bolt";
-import { answerCommand, type Invocation } from "../src/commands/dispatch.ts";
-import { pageOf, pageRequestSchema, TURN_PAGE } from "../src/commands/paging.ts";
-import type { Subcommand } from "../src/commands/subcommand.ts";
 import type { Kiki } from "../src/context.ts";
 import { type Content, toContent } from "../src/slack/blocks.ts";
+import { answerCommand, type Invocation } from "../src/slack/commands/dispatch.ts";
+import { pageOf, pageRequestSchema, TURN_PAGE } from "../src/slack/commands/paging.ts";
+import type { Subcommand } from "../src/slack/commands/subcommand.ts";
 import { explainFailure } from "./failure.ts";
 
 export function listenForCommands(app: App, kiki: Kiki, subcommands: readonly Subcommand[]): void {

@@ -1,6 +1,5 @@
-import { UserError } from "../src/errors.ts";
-import type { Log } from "../src/log.ts";
-import { ServiceError } from "../src/service-error.ts";
+import { ServiceError, UserError } from "../src/base/errors.ts";
+import type { Log } from "../src/base/log.ts";
 import type { Reply } from "../src/slack/controls.ts";
 import { escaped } from "../src/slack/text.ts";
 

@@ -1,4 +1,4 @@
-import { SECOND } from "../src/clock.ts";
+import { SECOND } from "../src/base/time.ts";
 import { postCardAnyway } from "../src/proposals/cards/post-cards.ts";
 import {
   approveButton,

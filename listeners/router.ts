@@ -1,7 +1,7 @@
 import type { App } from "@slack/bolt";
-import type { Subcommand } from "../src/commands/subcommand.ts";
 import type { Kiki } from "../src/context.ts";
 import { OPEN_LINK } from "../src/slack/blocks.ts";
+import type { Subcommand } from "../src/slack/commands/subcommand.ts";
 import type { Control } from "../src/slack/controls.ts";
 import { listenForCommands } from "./commands.ts";
 import { listenForControl, type PressHandler } from "./controls.ts";

@@ -1,9 +1,9 @@
 import { PostgresBackend } from "@agendajs/postgres-backend";
 import { Agenda, type Job as AgendaJob } from "agenda";
 import type { Store } from "../db/database.ts";
-import { MINUTE, SECOND } from "../src/clock.ts";
+import type { Log } from "../src/base/log.ts";
+import { MINUTE, SECOND } from "../src/base/time.ts";
 import type { CompanyContext } from "../src/context.ts";
-import type { Log } from "../src/log.ts";
 import type { Job } from "./job.ts";
 import { isAlive } from "./liveness.ts";
 

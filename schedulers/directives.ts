@@ -1,4 +1,4 @@
-import { MINUTE, SECOND } from "../src/clock.ts";
+import { MINUTE, SECOND } from "../src/base/time.ts";
 import { deliverDirectives } from "../src/directives/delivery/deliver.ts";
 import { learnIfDue } from "../src/directives/learn.ts";
 import type { Job } from "./job.ts";

@@ -1,4 +1,4 @@
-import { elapsed, HOUR, SECOND } from "../src/clock.ts";
+import { elapsed, HOUR, SECOND } from "../src/base/time.ts";
 
 type Instant = Date | null | undefined;
 

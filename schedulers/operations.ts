@@ -1,5 +1,5 @@
 import { pruneHistory } from "../db/pruning.ts";
-import { DAY, MINUTE } from "../src/clock.ts";
+import { DAY, MINUTE } from "../src/base/time.ts";
 import { watchKey } from "../src/operations/watch-key.ts";
 import type { Job } from "./job.ts";
 

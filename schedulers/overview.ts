@@ -1,4 +1,4 @@
-import { MINUTE } from "../src/clock.ts";
+import { MINUTE } from "../src/base/time.ts";
 import { postDigest } from "../src/overview/digest.ts";
 import type { Job } from "./job.ts";
 

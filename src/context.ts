@@ -1,8 +1,8 @@
 import type { Database } from "../db/database.ts";
 import type { Locks } from "../db/locks.ts";
-import type { Clock } from "./clock.ts";
+import type { Log } from "./base/log.ts";
+import type { Clock } from "./base/time.ts";
 import type { Company } from "./config/company.ts";
-import type { Log } from "./log.ts";
 import type { Paperclip } from "./paperclip/client.ts";
 import type { Slack } from "./slack/client.ts";
 import type { Roster } from "./slack/roster.ts";

@@ -8,18 +8,17 @@ const LAYERS = [
   ["src/config"],
   ["db", "src/paperclip"],
   ["src/slack"],
-  ["src/commands"],
+  ["src/board"],
+  ["src/notices"],
   ["src/reaper", "src/signals", "src/operations"],
-  ["src/proposals", "src/directives"],
+  ["src/requests", "src/proposals", "src/directives"],
   ["src/maintenance"],
   ["src/overview"],
   ["listeners", "schedulers"],
-  ["src/app", "src/control"],
+  ["src/app"],
   ["src/setup", "src/mcp"],
   ["src/cli"],
 ];
-/** The bot serves the operations, and a command that runs one itself opens companies as the bot does. */
-const PEERS = ["src/app", "src/control"];
 
 const LIBRARY_HOMES: [library: RegExp, part: string][] = [
   [/^@slack\/bolt/, "listeners"],
@@ -28,7 +27,7 @@ const LIBRARY_HOMES: [library: RegExp, part: string][] = [
   [/^(drizzle-orm|postgres$|pg$|@electric-sql)/, "db"],
 ];
 
-/** The files directly in `src` are no part: all may use them, and they import parts only for types. */
+/** `src/context.ts` is no part: all may use it, and it imports parts only for types. */
 const partOf = (file: string) => /^(src\/[^/]+|db|listeners|schedulers|test)\//.exec(file)?.[1];
 const heightOf = (part?: string) => (part ? LAYERS.findIndex((layer) => layer.includes(part)) : -1);
 
@@ -45,7 +44,7 @@ it("imports point one way", () => {
   const between = imports
     .filter(({ file, name, typeOnly }) => name.startsWith(".") && (partOf(file) || !typeOnly))
     .map(({ file, name }) => ({ file, from: partOf(file), to: partOf(join(dirname(file), name)) }))
-    .filter(({ from, to }) => to && from !== to && ![from, to].every((part) => PEERS.includes(part ?? "")));
+    .filter(({ from, to }) => to && from !== to);
   expect(between.length).toBeGreaterThan(100);
   expect(between.filter(({ from, to }) => heightOf(to) < 0 || heightOf(to) >= heightOf(from))).toEqual([]);
 });

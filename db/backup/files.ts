@@ -3,7 +3,7 @@ import { mkdir, open, readFile, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import writeFileAtomic from "write-file-atomic";
-import { errorText, UserError } from "../../src/errors.ts";
+import { errorText, UserError } from "../../src/base/errors.ts";
 import { type Backup, HEADER_BYTES, headerOf, verifyBackup } from "./format.ts";
 
 const ROTATING = /^kiki-\d{4}-\d\d-\d\dT\d{6}Z\.backup\.gz$/;

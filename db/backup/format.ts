@@ -4,7 +4,7 @@ import { pipeline } from "node:stream/promises";
 import { constants, createGunzip, createGzip, gunzipSync } from "node:zlib";
 import split from "split2";
 import { z } from "zod";
-import { errorText, UserError } from "../../src/errors.ts";
+import { errorText, UserError } from "../../src/base/errors.ts";
 
 // A backup is gzipped JSON lines: a header, batches of rows, and the sequences, which mark its end.
 

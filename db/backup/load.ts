@@ -1,6 +1,6 @@
 import { sql } from "drizzle-orm";
 import { type MigrationMeta, readMigrationFiles } from "drizzle-orm/migrator";
-import { UserError } from "../../src/errors.ts";
+import { UserError } from "../../src/base/errors.ts";
 import { type Database, MIGRATIONS } from "../database.ts";
 import { inKiki, stateTables, type Table, textRows } from "./catalog.ts";
 import { type Backup, type Batch, decode } from "./format.ts";

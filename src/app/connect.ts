@@ -1,7 +1,7 @@
 import type { DestinationStream } from "pino";
 import { z } from "zod";
+import { createLog, type Log } from "../base/log.ts";
 import { type Environment, requireToken, secretsOf, variableError } from "../config/environment.ts";
-import { createLog, type Log } from "../log.ts";
 import { Paperclip } from "../paperclip/client.ts";
 import { listCompanies, type PaperclipCompany } from "../paperclip/companies.ts";
 import { hasStatus } from "../paperclip/error.ts";

@@ -1,4 +1,4 @@
-import { UserError } from "../errors.ts";
+import { UserError } from "../base/errors.ts";
 import type { CompanyEntry } from "./company-entry.ts";
 import { listedTwice } from "./company-entry.ts";
 import { type OpenCompany, openCompany, type Services } from "./open-company.ts";

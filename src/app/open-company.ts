@@ -1,8 +1,8 @@
 import type { Store } from "../../db/database.ts";
-import type { Clock } from "../clock.ts";
+import { UserError } from "../base/errors.ts";
+import type { Log } from "../base/log.ts";
+import type { Clock } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
-import { UserError } from "../errors.ts";
-import type { Log } from "../log.ts";
 import type { Paperclip } from "../paperclip/client.ts";
 import { adoptMessages } from "../slack/adopt-messages.ts";
 import type { Slack } from "../slack/client.ts";

@@ -1,7 +1,7 @@
 import pRetry from "p-retry";
-import { SECOND } from "../clock.ts";
-import { UserError } from "../errors.ts";
-import type { Log } from "../log.ts";
+import { UserError } from "../base/errors.ts";
+import type { Log } from "../base/log.ts";
+import { SECOND } from "../base/time.ts";
 
 /** Waits out a service that is down at start. Only a wrong setting, or `signal`, ends the wait. */
 export function patiently<T>(

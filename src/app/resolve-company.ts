@@ -1,7 +1,7 @@
+import { UserError } from "../base/errors.ts";
 import type { Company, Named } from "../config/company.ts";
 import { pickNamed } from "../config/pick-named.ts";
 import type { SettingPath } from "../config/setting-error.ts";
-import { UserError } from "../errors.ts";
 import { joinedChannels, pickChannel } from "../slack/channels.ts";
 import type { Slack } from "../slack/client.ts";
 import { findRosterEntry, Roster, type RosterEntry } from "../slack/roster.ts";

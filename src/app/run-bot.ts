@@ -3,12 +3,10 @@ import { openStore } from "../../db/open-store.ts";
 import { connectBolt } from "../../listeners/bolt.ts";
 import { startScheduler } from "../../schedulers/agenda.ts";
 import { JOBS } from "../../schedulers/index.ts";
-import type { Clock } from "../clock.ts";
+import type { Log } from "../base/log.ts";
+import type { Clock } from "../base/time.ts";
 import { type Environment, requireToken } from "../config/environment.ts";
 import type { Kiki } from "../context.ts";
-import { OPERATIONS } from "../control/operations.ts";
-import { serveOperations } from "../control/server.ts";
-import type { Log } from "../log.ts";
 import { type Probes, serveHealth } from "../operations/health.ts";
 import { keepBackups } from "../operations/rotating-backups.ts";
 import { loadCompanyEntries } from "./company-entry.ts";
@@ -16,6 +14,8 @@ import { checkAppToken, paperclipFor, slackFor } from "./connect.ts";
 import { openCompanies } from "./open-companies.ts";
 import type { OpenCompany } from "./open-company.ts";
 import { patiently } from "./patiently.ts";
+import { OPERATIONS } from "./socket/operations.ts";
+import { serveOperations } from "./socket/server.ts";
 import { type Stop, stopAll } from "./stop-all.ts";
 
 /** Wires everything, and runs until `signal` says stop. */

@@ -2,10 +2,9 @@ import { once } from "node:events";
 import { openInMemory } from "../../db/embedded.ts";
 import { startScheduler } from "../../schedulers/agenda.ts";
 import { JOBS } from "../../schedulers/index.ts";
+import type { Log } from "../base/log.ts";
 import type { Environment } from "../config/environment.ts";
 import type { CompanyContext } from "../context.ts";
-import { takeBackup } from "../control/inspect.ts";
-import type { Log } from "../log.ts";
 import { noteDueMessages } from "../operations/dry-run/due-messages.ts";
 import { holdBack } from "../operations/dry-run/hold-back.ts";
 import { Plan } from "../operations/dry-run/plan.ts";
@@ -14,6 +13,7 @@ import { DryRunPaperclip } from "../paperclip/dry-run.ts";
 import { loadCompanyEntries } from "./company-entry.ts";
 import { slackFor } from "./connect.ts";
 import { openCompany } from "./open-company.ts";
+import { takeBackup } from "./socket/inspect.ts";
 import { type Stop, stopAll } from "./stop-all.ts";
 
 /**

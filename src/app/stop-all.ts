@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { SECOND } from "../clock.ts";
-import type { Log } from "../log.ts";
+import type { Log } from "../base/log.ts";
+import { SECOND } from "../base/time.ts";
 
 export type Stop = () => Promise<unknown>;
 

@@ -3,15 +3,15 @@ import { join } from "node:path";
 import { backupName, readBackup, writeBackup } from "../../db/backup/files.ts";
 import { FolderInUseError } from "../../db/folder-lock.ts";
 import { restoreStore } from "../../db/open-store.ts";
-import { later } from "../clock.ts";
-import { issuePrefixOf, typedWords } from "../commands/typed-text.ts";
+import { readAudit } from "../app/socket/data-operations.ts";
+import { inspect, takeBackup } from "../app/socket/inspect.ts";
+import { UserError } from "../base/errors.ts";
+import { plural } from "../base/text.ts";
+import { later } from "../base/time.ts";
 import { type Environment, loadEnvironment } from "../config/environment.ts";
 import { duration } from "../config/fields.ts";
-import { readAudit } from "../control/data-operations.ts";
-import { inspect, takeBackup } from "../control/inspect.ts";
-import { UserError } from "../errors.ts";
 import { databaseName } from "../operations/database-name.ts";
-import { plural } from "../words.ts";
+import { issuePrefixOf, typedWords } from "../slack/commands/typed-text.ts";
 import type { AuditOptions } from "./data.ts";
 
 function nothingStored(env: Environment): UserError {

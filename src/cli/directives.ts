@@ -1,8 +1,7 @@
 import type { Command } from "commander";
-import { performLazily } from "../control/perform-lazily.ts";
-import { errorText, UserError } from "../errors.ts";
-import { oneLine } from "../shorten.ts";
-import { plural } from "../words.ts";
+import { performLazily } from "../app/socket/perform-lazily.ts";
+import { errorText, UserError } from "../base/errors.ts";
+import { oneLine, plural } from "../base/text.ts";
 
 interface CompanyOption {
   company?: string;

@@ -1,13 +1,13 @@
 import { SingleBar } from "cli-progress";
+import { UserError } from "../base/errors.ts";
+import { terminalJson } from "../base/text.ts";
 import { loadEnvironment } from "../config/environment.ts";
 import { timeZone } from "../config/fields.ts";
 import { loadSettings } from "../config/load-settings.ts";
 import { pickNamed } from "../config/pick-named.ts";
-import { UserError } from "../errors.ts";
 import { collectExport, type ExportOptions } from "../signals/export/collect.ts";
 import type { Findings } from "../signals/findings.ts";
 import { findingsReport } from "../signals/report.ts";
-import { terminalJson } from "../terminal-json.ts";
 import type { LearnOptions } from "./learn.ts";
 
 function typedScope({ channel, timezone }: LearnOptions): ExportOptions {
@@ -52,7 +52,7 @@ export async function learn(options: LearnOptions): Promise<void> {
   const findings = await collectWithBar(options.export, configured ?? typed);
   console.log(options.json ? terminalJson(findings, 2) : findingsReport(findings));
   if (!options.apply) return;
-  const { applyFindings } = await import("../control/directive-operations.ts");
+  const { applyFindings } = await import("../app/socket/directive-operations.ts");
   const summary = await applyFindings(configured?.company, findings);
   if (options.json) console.error(summary);
   else console.log(`\n${summary}`);

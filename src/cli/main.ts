@@ -1,9 +1,8 @@
 #!/usr/bin/env node
 import { readFileSync } from "node:fs";
 import { Command } from "commander";
-import { UserError } from "../errors.ts";
-import { packageFile } from "../package-file.ts";
-import { ServiceError } from "../service-error.ts";
+import { ServiceError, UserError } from "../base/errors.ts";
+import { packageFile } from "../base/package-file.ts";
 import { addDataCommands } from "./data.ts";
 import { addDirectiveCommands } from "./directives.ts";
 import { addLearnCommand } from "./learn.ts";

@@ -1,13 +1,13 @@
 import { SingleBar } from "cli-progress";
 import { logFor, paperclipFor, visibleCompanies } from "../app/connect.ts";
+import { UserError } from "../base/errors.ts";
+import { terminalJson } from "../base/text.ts";
 import { loadEnvironment } from "../config/environment.ts";
 import { pickNamed } from "../config/pick-named.ts";
 import { reaperSettings } from "../config/reaper-settings.ts";
-import { UserError } from "../errors.ts";
 import { PaperclipError } from "../paperclip/error.ts";
 import { scanCompanies } from "../reaper/scan/scan.ts";
 import { scanText } from "../reaper/scan/text.ts";
-import { terminalJson } from "../terminal-json.ts";
 import type { ScanOptions } from "./scan.ts";
 
 export async function runScan({ company, silentAfter, hungAfter, all, json }: ScanOptions): Promise<void> {

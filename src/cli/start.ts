@@ -17,7 +17,7 @@ async function start({ dryRun }: { dryRun?: boolean }): Promise<void> {
   const [{ loadEnvironment }, { logFor }, { stderr }, { withoutHeldBack }] = await Promise.all([
     import("../config/environment.ts"),
     import("../app/connect.ts"),
-    import("../log.ts"),
+    import("../base/log.ts"),
     import("../operations/dry-run/plan.ts"),
   ]);
   const env = loadEnvironment();

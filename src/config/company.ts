@@ -1,4 +1,4 @@
-import type { TimeOfDay } from "./fields.ts";
+import type { TimeOfDay } from "../base/time.ts";
 import type { MaintenanceSettings } from "./maintenance-settings.ts";
 import type { ProposalSettings } from "./proposal-settings.ts";
 import type { ReaperPolicy } from "./reaper-settings.ts";

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { parse as parseDotenv } from "dotenv";
 import { z } from "zod";
-import type { UserError } from "../errors.ts";
+import type { UserError } from "../base/errors.ts";
 import { count } from "./fields.ts";
 import { readSettingsText } from "./read-text.ts";
 import { settingError } from "./setting-error.ts";

@@ -1,7 +1,7 @@
 import { CronExpressionParser } from "cron-parser";
 import parseDuration from "parse-duration";
 import { z } from "zod";
-import { DAY, SECOND } from "../clock.ts";
+import { DAY, SECOND, type TimeOfDay } from "../base/time.ts";
 
 // The library reads any text as best it can: "30" as milliseconds, "1,5h" as 15 hours.
 const DURATION_SHAPE =
@@ -89,11 +89,6 @@ function isCron(text: string): boolean {
   } catch {
     return false;
   }
-}
-
-export interface TimeOfDay {
-  hour: number;
-  minute: number;
 }
 
 export const timeOfDay = z.string().transform((text, check): TimeOfDay => {

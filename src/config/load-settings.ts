@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { UserError } from "../errors.ts";
-import { nearest } from "../nearest.ts";
+import { UserError } from "../base/errors.ts";
+import { nearest } from "../base/text.ts";
 import { readSettingsText } from "./read-text.ts";
 import { readYaml } from "./read-yaml.ts";
 import { type SettingPath, settingError } from "./setting-error.ts";

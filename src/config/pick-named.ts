@@ -1,5 +1,5 @@
-import { UserError } from "../errors.ts";
-import { nearest } from "../nearest.ts";
+import { UserError } from "../base/errors.ts";
+import { nearest } from "../base/text.ts";
 import type { Named } from "./company.ts";
 
 function fold(text: string): string {

@@ -1,5 +1,5 @@
 import { readFileSync, statSync } from "node:fs";
-import { errorText, UserError } from "../errors.ts";
+import { errorText, UserError } from "../base/errors.ts";
 
 const MOST_BYTES = 256 * 1024;
 

@@ -1,5 +1,5 @@
 import { isScalar, LineCounter, parseDocument, visit, type YAMLError } from "yaml";
-import { errorText, UserError } from "../errors.ts";
+import { errorText, UserError } from "../base/errors.ts";
 
 const UNQUOTED_HASH = /(?:^\s*-\s+|:\s+|[[,]\s*)(#[^\s,\]}]+)/;
 

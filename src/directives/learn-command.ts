@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { SECOND } from "../clock.ts";
-import type { CommandRequest } from "../commands/subcommand.ts";
-import { errorText } from "../errors.ts";
+import { errorText } from "../base/errors.ts";
+import { SECOND } from "../base/time.ts";
 import { listSignalChannels } from "../signals/live/channels.ts";
+import type { CommandRequest } from "../slack/commands/subcommand.ts";
 import { postOnce } from "../slack/outbox.ts";
 import { inline } from "../slack/text.ts";
 import { learnNow } from "./learn.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { readState, writeState } from "../../db/company-state.ts";
-import { elapsed, MINUTE } from "../clock.ts";
+import { elapsed, MINUTE } from "../base/time.ts";
 import { duration } from "../config/fields.ts";
 import { DEFAULT_FADE_AFTER } from "../config/signal-settings.ts";
 import type { CompanyContext } from "../context.ts";

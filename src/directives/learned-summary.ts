@@ -1,4 +1,4 @@
-import { plural } from "../words.ts";
+import { plural } from "../base/text.ts";
 import type { Learned } from "./learn.ts";
 
 const MOST_PROBLEMS = 5;

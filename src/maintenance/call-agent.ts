@@ -1,6 +1,6 @@
 import { recordAudit } from "../../db/audit.ts";
 import { type Review, updateReview } from "../../db/maintenance.ts";
-import { elapsed } from "../clock.ts";
+import { elapsed } from "../base/time.ts";
 import type { MaintenanceEntry } from "../config/company.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import { createTask } from "../paperclip/create-issue.ts";

@@ -1,13 +1,13 @@
-import { SECOND } from "../clock.ts";
-import type { CommandRequest } from "../commands/subcommand.ts";
+import { UserError } from "../base/errors.ts";
+import { nextSlot } from "../base/schedule.ts";
+import { SECOND } from "../base/time.ts";
 import type { MaintenanceEntry } from "../config/company.ts";
 import { pickNamed } from "../config/pick-named.ts";
-import { UserError } from "../errors.ts";
 import { plainSection, SECTION_LIMIT, section } from "../slack/blocks.ts";
+import type { CommandRequest } from "../slack/commands/subcommand.ts";
 import type { Reply } from "../slack/controls.ts";
 import { issueLink } from "../slack/issue-link.ts";
 import { dateTime, inline } from "../slack/text.ts";
-import { nextSlot } from "../slots.ts";
 import { currentPrompt } from "./current-prompt.ts";
 import { startReview, withProjectLock } from "./start-review.ts";
 

@@ -2,11 +2,11 @@ import { z } from "zod";
 import { readState, writeState } from "../../db/company-state.ts";
 import { latestSlot } from "../../db/maintenance.ts";
 import { findMessage } from "../../db/messages.ts";
+import { dueSlot } from "../base/schedule.ts";
 import type { MaintenanceEntry } from "../config/company.ts";
 import type { CompanyContext } from "../context.ts";
 import { postOnce } from "../slack/outbox.ts";
 import { inline } from "../slack/text.ts";
-import { dueSlot } from "../slots.ts";
 import { adoptReviews, holdInDatabase, startReview, tendReviews, withProjectLock } from "./start-review.ts";
 
 const scheduleSchema = z.object({ schedule: z.string(), since: z.coerce.date() });

@@ -1,4 +1,5 @@
 import type { ListedProposal } from "../../db/proposal-lists.ts";
+import { plural } from "../base/text.ts";
 import type { MaintenanceEntry } from "../config/company.ts";
 import type { CompanyContext } from "../context.ts";
 import { nameOf } from "../proposals/cards/card.ts";
@@ -6,7 +7,6 @@ import { countMissing } from "../proposals/checks/check-paths.ts";
 import { stageOf } from "../proposals/stage.ts";
 import { issueLink } from "../slack/issue-link.ts";
 import { inline } from "../slack/text.ts";
-import { plural } from "../words.ts";
 
 const PROPOSALS_NAMED = 10;
 

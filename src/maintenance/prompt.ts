@@ -1,7 +1,7 @@
 import type { Proposal } from "../../db/proposals.ts";
+import { plural } from "../base/text.ts";
 import type { MaintenanceEntry } from "../config/company.ts";
 import { asLiteral } from "../paperclip/markdown.ts";
-import { plural } from "../words.ts";
 
 export interface PromptFacts {
   entry: MaintenanceEntry;

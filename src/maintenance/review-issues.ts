@@ -1,7 +1,7 @@
+import { oneLine } from "../base/text.ts";
 import type { CompanyContext } from "../context.ts";
 import { findIssues } from "../paperclip/issue-lists.ts";
 import type { Issue } from "../paperclip/issues.ts";
-import { oneLine } from "../shorten.ts";
 
 // A review's title carries its slot, so Paperclip itself remembers which slots have had theirs.
 

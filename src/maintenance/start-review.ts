@@ -1,12 +1,12 @@
 import { claimSlot, latestSlot, openReviews, updateReview } from "../../db/maintenance.ts";
 import { undecidedProposals } from "../../db/proposal-lists.ts";
+import { plural } from "../base/text.ts";
 import type { MaintenanceEntry } from "../config/company.ts";
 import type { CompanyContext } from "../context.ts";
 import { isClosed } from "../paperclip/issues.ts";
 import { listProjects } from "../paperclip/projects.ts";
 import { pollProposals } from "../proposals/poll.ts";
 import { issueLink } from "../slack/issue-link.ts";
-import { plural } from "../words.ts";
 import { type Call, callAgent } from "./call-agent.ts";
 import { findReviewIssues } from "./review-issues.ts";
 import { watchReview } from "./watch-review.ts";

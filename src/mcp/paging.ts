@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { UserError } from "../errors.ts";
+import { UserError } from "../base/errors.ts";
 
 export const pageRequest = {
   cursor: z.string().optional().describe("The nextCursor of the previous page."),

@@ -1,7 +1,7 @@
 import type { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { z } from "zod";
-import { forCompany, shownProfileSchema } from "../control/directive-schemas.ts";
-import { performLazily } from "../control/perform-lazily.ts";
+import { forCompany, shownProfileSchema } from "../app/socket/directive-schemas.ts";
+import { performLazily } from "../app/socket/perform-lazily.ts";
 import { directivesReportSchema } from "../directives/delivery/states.ts";
 import { roleSchema } from "../directives/text/roles.ts";
 import { addTool } from "./tool.ts";

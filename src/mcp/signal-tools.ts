@@ -6,8 +6,8 @@ import {
   signalMessageSchema,
   signalPageSchema,
   signalRequestSchema,
-} from "../control/directive-schemas.ts";
-import { performLazily } from "../control/perform-lazily.ts";
+} from "../app/socket/directive-schemas.ts";
+import { performLazily } from "../app/socket/perform-lazily.ts";
 import { findingsSchema, ruleCandidateSchema } from "../signals/findings.ts";
 import { nextCursor, pagedReading, pageOf, pageRequest } from "./paging.ts";
 import { addTool } from "./tool.ts";

@@ -1,7 +1,7 @@
 import { type AuditEntry, listAudit } from "../../db/audit.ts";
-import type { Subcommand } from "../commands/subcommand.ts";
-import { issuePrefixOf } from "../commands/typed-text.ts";
 import { sections } from "../slack/blocks.ts";
+import type { Subcommand } from "../slack/commands/subcommand.ts";
+import { issuePrefixOf } from "../slack/commands/typed-text.ts";
 import { issueLink } from "../slack/issue-link.ts";
 import { dateTime, inline, mention } from "../slack/text.ts";
 

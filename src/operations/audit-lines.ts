@@ -2,8 +2,8 @@ import { z } from "zod";
 import { listAudit } from "../../db/audit.ts";
 import type { Database } from "../../db/database.ts";
 import { knownCompanies } from "../../db/known-companies.ts";
+import { terminalJson } from "../base/text.ts";
 import { pickNamed } from "../config/pick-named.ts";
-import { terminalJson } from "../terminal-json.ts";
 
 export const auditFilterSchema = z.object({
   company: z.string().optional(),

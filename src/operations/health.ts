@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
-import { SECOND } from "../clock.ts";
+import { errorText } from "../base/errors.ts";
+import { SECOND } from "../base/time.ts";
 import { type Environment, variableError } from "../config/environment.ts";
-import { errorText } from "../errors.ts";
 
 export interface Probes {
   isConnected(): boolean;

@@ -3,9 +3,9 @@ import { addRotatingBackup } from "../../db/backup/files.ts";
 import type { Database } from "../../db/database.ts";
 import { lossError } from "../../db/embedded-folder.ts";
 import { sqlState } from "../../db/sql-state.ts";
-import { type Clock, HOUR } from "../clock.ts";
-import { errorText } from "../errors.ts";
-import type { Log } from "../log.ts";
+import { errorText } from "../base/errors.ts";
+import type { Log } from "../base/log.ts";
+import { type Clock, HOUR } from "../base/time.ts";
 
 // SQLSTATE: corrupt data or index, a missing file.
 const DAMAGED = /^(?:XX00[12]|58P01)$/;

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { readState, writeState } from "../../db/company-state.ts";
-import { DAY, elapsed } from "../clock.ts";
+import { DAY, elapsed } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
 import { keyExpiry, readAccess, rightsIn } from "../paperclip/keys.ts";
 import { closeWithLeads, tellLeads } from "../slack/outbox.ts";

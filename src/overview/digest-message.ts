@@ -1,3 +1,4 @@
+import { dollars, plural } from "../base/text.ts";
 import type { CompanyContext } from "../context.ts";
 import { type ProposalCounts, proposalCounts } from "../proposals/funnel.ts";
 import { proposalLine, proposalOverview } from "../proposals/overview.ts";
@@ -6,7 +7,6 @@ import { stalledLine, stalledNow, waitingLine, waitingOnYou } from "../reaper/ov
 import { describePause, readPause } from "../reaper/pause.ts";
 import { type Content, sections } from "../slack/blocks.ts";
 import { dateTime, inline } from "../slack/text.ts";
-import { dollars, plural } from "../words.ts";
 
 const LINES_PER_LIST = 5;
 

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { readState, writeState } from "../../db/company-state.ts";
+import { dailyAt, dueSlot } from "../base/schedule.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import { postOnce } from "../slack/outbox.ts";
-import { dailyAt, dueSlot } from "../slots.ts";
 import { digestOf } from "./digest-message.ts";
 
 const COVERED_UNTIL = "digest.coveredUntil";

@@ -1,10 +1,10 @@
-import { DAY, formatSpan, later } from "../clock.ts";
-import type { Subcommand } from "../commands/subcommand.ts";
+import { UserError } from "../base/errors.ts";
+import { DAY, formatSpan, later } from "../base/time.ts";
 import { readDuration } from "../config/fields.ts";
-import { UserError } from "../errors.ts";
 import { funnelSection, proposalFunnel } from "../proposals/funnel.ts";
 import { stallFigures, stallSection } from "../reaper/figures.ts";
 import { section } from "../slack/blocks.ts";
+import type { Subcommand } from "../slack/commands/subcommand.ts";
 import { inline } from "../slack/text.ts";
 
 const NAMED_PERIODS = new Map([

@@ -1,10 +1,10 @@
-import { DAY, formatSpan, later } from "../clock.ts";
+import { plural } from "../base/text.ts";
+import { DAY, formatSpan, later } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
 import { proposalCounts } from "../proposals/funnel.ts";
 import { type StallFigures, stallFigures } from "../reaper/figures.ts";
 import { CAUSE_WORDS } from "../reaper/words.ts";
 import { type Block, header, section } from "../slack/blocks.ts";
-import { plural } from "../words.ts";
 import { barChart } from "./bars.ts";
 
 export async function weekBlocks(ctx: CompanyContext): Promise<Block[]> {

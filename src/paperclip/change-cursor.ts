@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { earliest, elapsed, later, MINUTE, SECOND } from "../clock.ts";
+import { earliest, elapsed, later, MINUTE, SECOND } from "../base/time.ts";
 
 /** A write can become visible a little after the time that it carries. */
 const COMMIT_DELAY = 2 * SECOND;

@@ -1,11 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { SECOND } from "../clock.ts";
-import { withDeadline } from "../deadline.ts";
-import { errorText } from "../errors.ts";
-import type { Log } from "../log.ts";
-import { outcomeOfNetworkError } from "../service-error.ts";
-import { oneLine } from "../shorten.ts";
+import { errorText, outcomeOfNetworkError } from "../base/errors.ts";
+import { withDeadline } from "../base/event-loop.ts";
+import type { Log } from "../base/log.ts";
+import { oneLine } from "../base/text.ts";
+import { SECOND } from "../base/time.ts";
 import { outcomeOfStatus, PaperclipError } from "./error.ts";
 
 export interface PaperclipOptions {

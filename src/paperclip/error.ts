@@ -1,4 +1,4 @@
-import { type Outcome, ServiceError } from "../service-error.ts";
+import { type Outcome, ServiceError } from "../base/errors.ts";
 
 export class PaperclipError extends ServiceError {
   override name = "PaperclipError";

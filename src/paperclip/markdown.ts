@@ -1,4 +1,4 @@
-import { oneLine } from "../shorten.ts";
+import { oneLine } from "../base/text.ts";
 
 /**
  * Outside text for a comment or a document, as one code span. Paperclip finds mentions in the raw

@@ -1,4 +1,4 @@
-import { elapsed, later, SECOND } from "../clock.ts";
+import { elapsed, later, SECOND } from "../base/time.ts";
 import { PAPERCLIP_TIMEOUT } from "./client.ts";
 
 /** How long after its time-out a write may still take effect. */

@@ -1,8 +1,8 @@
 import { proposalsActiveSince } from "../../db/proposal-lists.ts";
 import type { Proposal } from "../../db/proposals.ts";
-import { elapsed, formatSpan } from "../clock.ts";
+import { median } from "../base/median.ts";
+import { elapsed, formatSpan } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
-import { median } from "../median.ts";
 import { type Block, section } from "../slack/blocks.ts";
 
 export interface ProposalCounts {

@@ -1,8 +1,8 @@
 import { type ListedProposal, unassignedProposals, undecidedProposals } from "../../db/proposal-lists.ts";
+import { plural } from "../base/text.ts";
 import type { CompanyContext } from "../context.ts";
 import { actions, type Block, type Content, section, sections } from "../slack/blocks.ts";
 import { inline } from "../slack/text.ts";
-import { plural } from "../words.ts";
 import { buttonsFor, nameOf } from "./cards/card.ts";
 import { byPriority } from "./cards/post-cards.ts";
 import { countMissing } from "./checks/check-paths.ts";

@@ -2,7 +2,7 @@ import pLimit from "p-limit";
 import { z } from "zod";
 import { readState, writeState } from "../../db/company-state.ts";
 import { issueOfCard, strayCards, takeLongestUnread, unconfirmedIssueIds } from "../../db/proposal-lists.ts";
-import { later } from "../clock.ts";
+import { later } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
 import { advance, cursorFrom, cursorSchema } from "../paperclip/change-cursor.ts";
 import { postCards } from "./cards/post-cards.ts";

@@ -1,11 +1,11 @@
 import { messagesUnder } from "../../db/messages.ts";
 import { openCards, unassignedProposals } from "../../db/proposal-lists.ts";
 import { updateProposal } from "../../db/proposals.ts";
-import { elapsed, formatSpan, SECOND } from "../clock.ts";
+import { plural } from "../base/text.ts";
+import { elapsed, formatSpan, SECOND } from "../base/time.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import { postOnce } from "../slack/outbox.ts";
 import { inline, mention } from "../slack/text.ts";
-import { plural } from "../words.ts";
 import { nameOf } from "./cards/card.ts";
 import { sayInThread } from "./save.ts";
 

@@ -1,5 +1,5 @@
 import { attemptsSince } from "../../db/reaper/attempts.ts";
-import { HOUR, later } from "../clock.ts";
+import { HOUR, later } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
 
 /** How many more nudges this hour allows. */

@@ -1,4 +1,4 @@
-import { later } from "../clock.ts";
+import { later } from "../base/time.ts";
 import { type Agent, getAgent, listAgents } from "../paperclip/agents.ts";
 import type { Paperclip } from "../paperclip/client.ts";
 import { type Comment, listComments } from "../paperclip/comments.ts";

@@ -1,10 +1,10 @@
 import { nudgesIn, type Period, stallsSeenIn } from "../../db/reaper/history.ts";
 import type { Cause } from "../../db/schema/reaper.ts";
-import { elapsed, formatSpan } from "../clock.ts";
+import { median } from "../base/median.ts";
+import { dollars, plural } from "../base/text.ts";
+import { elapsed, formatSpan } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
-import { median } from "../median.ts";
 import { type Block, fields, section } from "../slack/blocks.ts";
-import { dollars, plural } from "../words.ts";
 import { CAUSE_WORDS } from "./words.ts";
 
 /** Of the stalls that were seen in a period, and the nudges that were sent in it. */

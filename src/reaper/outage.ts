@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { readState, writeState } from "../../db/company-state.ts";
 import { groupWasDelivered } from "../../db/messages.ts";
-import { elapsed, formatSpan } from "../clock.ts";
+import { elapsed, formatSpan } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
 import type { PaperclipError } from "../paperclip/error.ts";
 import { closeWithLeads, tellLeads } from "../slack/outbox.ts";

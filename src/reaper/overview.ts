@@ -1,6 +1,6 @@
 import { notableWatches } from "../../db/reaper/watches.ts";
 import type { Cause, Finding, WaitsOn } from "../../db/schema/reaper.ts";
-import { elapsed, formatSpan } from "../clock.ts";
+import { elapsed, formatSpan } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
 import type { Block } from "../slack/blocks.ts";
 import { inline } from "../slack/text.ts";

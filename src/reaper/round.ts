@@ -1,11 +1,11 @@
 import pLimit from "p-limit";
 import { pendingAttempts } from "../../db/reaper/attempts.ts";
 import { type DueNudge, findWatch, updateWatch } from "../../db/reaper/watches.ts";
-import { elapsed, later, SECOND } from "../clock.ts";
+import { errorText } from "../base/errors.ts";
+import { oneLine } from "../base/text.ts";
+import { elapsed, later, SECOND } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
-import { errorText } from "../errors.ts";
 import { PaperclipError } from "../paperclip/error.ts";
-import { oneLine } from "../shorten.ts";
 import type { Assessment } from "./assess.ts";
 import { nudgesLeft } from "./brakes.ts";
 import { type Board, readBoard } from "./facts.ts";

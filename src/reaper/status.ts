@@ -1,12 +1,12 @@
 import { stallTimeline } from "../../db/reaper/history.ts";
 import { countSnoozes } from "../../db/reaper/snoozes.ts";
 import { agentLoads, countUnread } from "../../db/reaper/watches.ts";
-import { issuePrefixOf } from "../commands/typed-text.ts";
+import { UserError } from "../base/errors.ts";
+import { plural } from "../base/text.ts";
 import type { CompanyContext } from "../context.ts";
-import { UserError } from "../errors.ts";
+import { issuePrefixOf } from "../slack/commands/typed-text.ts";
 import type { Reply } from "../slack/controls.ts";
 import { dateTime, inline } from "../slack/text.ts";
-import { plural } from "../words.ts";
 import { requireIssue } from "./actions/act.ts";
 import { readBoard } from "./facts.ts";
 import { issueStatus } from "./messages/issue-status.ts";

@@ -1,6 +1,6 @@
 import { countBacklog, dueIssues, issuesToRecheck, lastDueIssues } from "../../db/reaper/due.ts";
 import { firstDueNudges } from "../../db/reaper/watches.ts";
-import { later, SECOND } from "../clock.ts";
+import { later, SECOND } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
 import { PaperclipError } from "../paperclip/error.ts";
 import { publishIncidents } from "./incidents/publish.ts";

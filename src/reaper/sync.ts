@@ -3,7 +3,7 @@ import { readState, writeState } from "../../db/company-state.ts";
 import { type ListedWatch, makeDue, recheckAll, saveListed, saveUnwatched } from "../../db/reaper/due.ts";
 import { saveClosedAs } from "../../db/reaper/stalls.ts";
 import { nextTurn } from "../base/event-loop.ts";
-import { later, MINUTE } from "../clock.ts";
+import { later, MINUTE } from "../base/time.ts";
 import type { ReaperPolicy } from "../config/reaper-settings.ts";
 import type { CompanyContext } from "../context.ts";
 import { listAgents, unavailability } from "../paperclip/agents.ts";

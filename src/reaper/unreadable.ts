@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { readState, writeState } from "../../db/company-state.ts";
 import { watchesFailing } from "../../db/reaper/watches.ts";
+import { plural } from "../base/text.ts";
 import type { CompanyContext } from "../context.ts";
 import { issueLink } from "../slack/issue-link.ts";
 import { closeWithLeads, tellLeads } from "../slack/outbox.ts";
 import { inline } from "../slack/text.ts";
-import { plural } from "../words.ts";
 
 const STATE = "reaper-unreadable";
 const FAILURES_BEFORE_TELLING = 5;

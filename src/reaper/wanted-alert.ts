@@ -1,7 +1,7 @@
 import type { NewAlert } from "../../db/reaper/alerts.ts";
 import type { Cause, Remedy, Topic } from "../../db/schema/reaper.ts";
+import { sentences } from "../base/text.ts";
 import type { ReaperPolicy } from "../config/reaper-settings.ts";
-import { sentences } from "../words.ts";
 import type { Assessment } from "./assess.ts";
 import type { Stall } from "./diagnosis/diagnose.ts";
 import { cappedUntil } from "./ladder/next-step.ts";

@@ -1,5 +1,5 @@
 import type { Cause } from "../../db/schema/reaper.ts";
-import { oneLine } from "../shorten.ts";
+import { oneLine } from "../base/text.ts";
 import type { Facts } from "./facts.ts";
 
 /** Each completes "The issue is …". */

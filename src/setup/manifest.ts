@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { z } from "zod";
+import { packageFile } from "../base/package-file.ts";
 import { variableError } from "../config/environment.ts";
-import { packageFile } from "../package-file.ts";
 import type { Slack } from "../slack/client.ts";
 
 const manifest: unknown = JSON.parse(readFileSync(packageFile("slack-manifest.json"), "utf8"));

@@ -1,4 +1,4 @@
-import { shorten } from "../shorten.ts";
+import { shorten } from "../base/text.ts";
 import type { Authors } from "./authors.ts";
 import type { Channel } from "./channel-rules.ts";
 import { filterMessage } from "./filter.ts";

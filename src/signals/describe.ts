@@ -1,5 +1,5 @@
-import { formatSpan, MINUTE } from "../clock.ts";
-import { andList } from "../words.ts";
+import { andList } from "../base/text.ts";
+import { formatSpan, MINUTE } from "../base/time.ts";
 import type { Pattern, StyleTrait } from "./findings.ts";
 import { clockTime, dayRange, languageName } from "./value-words.ts";
 

@@ -1,5 +1,4 @@
-import { oneLine } from "../shorten.ts";
-import { plural } from "../words.ts";
+import { oneLine, plural } from "../base/text.ts";
 import { describePattern } from "./describe.ts";
 import { type Findings, maxRuleLength, type Pattern, type RuleCandidate } from "./findings.ts";
 import { minMessages, minPeople } from "./patterns/evidence.ts";

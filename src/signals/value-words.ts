@@ -1,4 +1,4 @@
-import { andList } from "../words.ts";
+import { andList } from "../base/text.ts";
 import { type Weekday, weekdays } from "./findings.ts";
 
 const DAY_NAMES = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];

@@ -1,6 +1,6 @@
 import pRetry from "p-retry";
 import { adoptMessage, type NewMessage, newestDeliveredTs } from "../../db/messages.ts";
-import { SECOND } from "../clock.ts";
+import { SECOND } from "../base/time.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import { openDirectChannel } from "./channels.ts";
 import { isSlackRefusal } from "./error.ts";

@@ -1,8 +1,8 @@
 import { WebAPIRateLimitedError, WebClient } from "@slack/web-api";
 import { z } from "zod";
-import { SECOND } from "../clock.ts";
-import { withDeadline } from "../deadline.ts";
-import type { Log } from "../log.ts";
+import { withDeadline } from "../base/event-loop.ts";
+import type { Log } from "../base/log.ts";
+import { SECOND } from "../base/time.ts";
 import { SlackError, toSlackError } from "./error.ts";
 import { libraryLog } from "./library-log.ts";
 import { Pace } from "./pace.ts";

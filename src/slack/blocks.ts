@@ -1,6 +1,6 @@
 import type * as types from "@slack/types";
 import type { Payload } from "../../db/schema/messages.ts";
-import { oneLine, shorten } from "../shorten.ts";
+import { oneLine, shorten } from "../base/text.ts";
 import { fitMrkdwn } from "./text.ts";
 
 export type Block = types.KnownBlock;

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { UserError } from "../errors.ts";
-import { nearest } from "../nearest.ts";
+import { UserError } from "../base/errors.ts";
+import { nearest } from "../base/text.ts";
 import type { SlackApi } from "./api.ts";
 
 const channelSchema = z

@@ -7,7 +7,7 @@ import {
   markShown,
   updateDelivery,
 } from "../../db/messages.ts";
-import { elapsed, HOUR, later, SECOND } from "../clock.ts";
+import { elapsed, HOUR, later, SECOND } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
 import { SLACK_TIMEOUT } from "./api.ts";
 import { context } from "./blocks.ts";

@@ -1,6 +1,5 @@
 import { WebAPIPlatformError, WebAPIRateLimitedError, WebAPIRequestError } from "@slack/web-api";
-import { errorText } from "../errors.ts";
-import { type Outcome, outcomeOfNetworkError, ServiceError } from "../service-error.ts";
+import { errorText, type Outcome, outcomeOfNetworkError, ServiceError } from "../base/errors.ts";
 
 // Slack's reference warns that part of the work may have been done before these.
 const MAY_HAVE_WORKED = new Set(["internal_error", "fatal_error", "request_timeout", "service_unavailable"]);

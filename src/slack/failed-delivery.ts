@@ -6,7 +6,7 @@ import {
   type MessageRow,
   updateDelivery,
 } from "../../db/messages.ts";
-import { later, MINUTE, SECOND } from "../clock.ts";
+import { later, MINUTE, SECOND } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
 import { isSlackRefusal } from "./error.ts";
 import { channelCopyKey } from "./outbox.ts";

@@ -1,6 +1,6 @@
 import { type Logger, LogLevel } from "@slack/web-api";
-import { errorText } from "../errors.ts";
-import type { Log } from "../log.ts";
+import { errorText } from "../base/errors.ts";
+import type { Log } from "../base/log.ts";
 
 /** For Slack's libraries. Their debug lines hold whole messages, so those are dropped. */
 export function libraryLog(log: Log, warningsAt: "warn" | "debug" = "warn"): Logger {

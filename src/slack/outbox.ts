@@ -1,6 +1,6 @@
 import { addMessage, dropUnsent, reviseMessages } from "../../db/messages.ts";
+import { fingerprint } from "../base/fingerprint.ts";
 import type { CompanyContext } from "../context.ts";
-import { fingerprint } from "../fingerprint.ts";
 import { type Content, toContent } from "./blocks.ts";
 import { afterQuietHours } from "./quiet-hours.ts";
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pThrottle from "p-throttle";
-import { MINUTE, SECOND } from "../clock.ts";
+import { MINUTE, SECOND } from "../base/time.ts";
 
 const CALLS_PER_MINUTE: Record<string, number> = {
   "users.list": 20,

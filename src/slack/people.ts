@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
-import { MINUTE } from "../clock.ts";
+import { MINUTE } from "../base/time.ts";
 import type { SlackApi } from "./api.ts";
 import { isSlackRefusal } from "./error.ts";
 

@@ -1,6 +1,6 @@
+import { dailyAt, nextSlot } from "../base/schedule.ts";
+import type { TimeOfDay } from "../base/time.ts";
 import type { Company } from "../config/company.ts";
-import type { TimeOfDay } from "../config/fields.ts";
-import { dailyAt, nextSlot } from "../slots.ts";
 
 /** `now`, or the end of the quiet hours that it lies in. */
 export function afterQuietHours(

@@ -1,5 +1,5 @@
+import { UserError } from "../base/errors.ts";
 import { pickNamed } from "../config/pick-named.ts";
-import { UserError } from "../errors.ts";
 import type { People, Person } from "./people.ts";
 
 /** A person, or a group whose members are looked up anew as they change. */

@@ -1,5 +1,5 @@
-import { formatUtc } from "../clock.ts";
-import { oneLine, shorten } from "../shorten.ts";
+import { oneLine, shorten } from "../base/text.ts";
+import { formatUtc } from "../base/time.ts";
 
 function escapeControls(text: string): string {
   return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");

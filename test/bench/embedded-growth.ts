@@ -6,10 +6,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { openEmbedded, TIDY_EVERY, tidy } from "../../db/embedded.ts";
 import { startScheduler } from "../../schedulers/agenda.ts";
 import { JOBS } from "../../schedulers/index.ts";
-import { DAY, SECOND } from "../../src/clock.ts";
+import { createLog } from "../../src/base/log.ts";
+import { DAY, SECOND } from "../../src/base/time.ts";
 import { parseSettings } from "../../src/config/load-settings.ts";
 import type { CompanyContext } from "../../src/context.ts";
-import { createLog } from "../../src/log.ts";
 import { kikiFolder } from "../sandbox/kiki-folder.ts";
 
 const SAMPLE = 30 * SECOND;

@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { createLog } from "../../src/base/log.ts";
 import { loadEnvironment, secretsOf } from "../../src/config/environment.ts";
-import { createLog } from "../../src/log.ts";
 import { kikiFolder } from "../sandbox/kiki-folder.ts";
 
 const CLEAN = "SLACK_BOT_TOKEN=xoxb-1\nPAPERCLIP_URL=https://paperclip.test\n";

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { DAY, HOUR, MINUTE } from "../../src/clock.ts";
+import { DAY, HOUR, MINUTE } from "../../src/base/time.ts";
 import { readDuration } from "../../src/config/fields.ts";
 import { parseSettings } from "../../src/config/load-settings.ts";
 import { pickNamed } from "../../src/config/pick-named.ts";

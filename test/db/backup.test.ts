@@ -12,7 +12,7 @@ import { verifyBackup } from "../../db/backup/format.ts";
 import { load } from "../../db/backup/load.ts";
 import { type Database, MIGRATIONS } from "../../db/database.ts";
 import { openInMemory } from "../../db/embedded.ts";
-import { HOUR, later } from "../../src/clock.ts";
+import { HOUR, later } from "../../src/base/time.ts";
 import { kikiFolder } from "../sandbox/kiki-folder.ts";
 import { openTestStore } from "../support/database.ts";
 

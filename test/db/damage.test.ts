@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { beforeAll, describe, expect, inject, it } from "vitest";
 import { listAudit } from "../../db/audit.ts";
 import { openEmbedded } from "../../db/embedded.ts";
-import { createLog } from "../../src/log.ts";
+import { createLog } from "../../src/base/log.ts";
 import { keepBackups } from "../../src/operations/rotating-backups.ts";
 import { kikiFolder } from "../sandbox/kiki-folder.ts";
 import { runKiki } from "../sandbox/kiki-process.ts";

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { afterAll, describe, inject, it, type TestContext } from "vitest";
-import { DAY, MINUTE } from "../../src/clock.ts";
+import { DAY, MINUTE } from "../../src/base/time.ts";
 import { deliverDirectives } from "../../src/directives/delivery/deliver.ts";
 import { directivesReport } from "../../src/directives/delivery/report.ts";
 import { resumeDirectives, withdrawDirectives } from "../../src/directives/delivery/withdraw.ts";

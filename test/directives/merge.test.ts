@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { DAY } from "../../src/clock.ts";
+import { DAY } from "../../src/base/time.ts";
 import { mergePatch } from "../../src/directives/profile/merge.ts";
 import { EMPTY_PROFILE, type Patch, type Profile } from "../../src/directives/profile/profile.ts";
 import { withState } from "../../src/directives/profile/set-state.ts";

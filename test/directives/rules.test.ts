@@ -1,6 +1,6 @@
 import { afterAll, describe, it, type TestContext } from "vitest";
 import { latestVersions } from "../../db/directives/profiles.ts";
-import { DAY, MINUTE } from "../../src/clock.ts";
+import { DAY, MINUTE } from "../../src/base/time.ts";
 import type { CompanyContext } from "../../src/context.ts";
 import { learnFrom, learnIfDue, learningLock } from "../../src/directives/learn.ts";
 import { learnCommand } from "../../src/directives/learn-command.ts";

@@ -1,4 +1,4 @@
-import { DAY, HOUR, MINUTE } from "../../src/clock.ts";
+import { DAY, HOUR, MINUTE } from "../../src/base/time.ts";
 import type { Slack } from "../sandbox/slack/index.ts";
 
 /** A workspace whose six members have kept office hours in #eng for eight weeks. */

@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { cp, readFile, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { packageFile } from "../../src/package-file.ts";
+import { packageFile } from "../../src/base/package-file.ts";
 import { kikiFolder } from "../sandbox/kiki-folder.ts";
 import { type Mutation, mutate } from "./mutations.ts";
 

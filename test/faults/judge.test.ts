@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
-import { packageFile } from "../../src/package-file.ts";
+import { packageFile } from "../../src/base/package-file.ts";
 import { MUTATIONS, mutate } from "./mutations.ts";
 import type { Evidence } from "./verdict/evidence.ts";
 import { judge } from "./verdict/judge.ts";

@@ -1,5 +1,5 @@
 import { afterAll, describe, it, type TestContext } from "vitest";
-import { DAY, MINUTE } from "../../src/clock.ts";
+import { DAY, MINUTE } from "../../src/base/time.ts";
 import { maintainNow } from "../../src/maintenance/commands.ts";
 import { type BoardOptions, kikiOn, openBoard, PATIENTLY } from "../proposals/board.ts";
 import { eventually, eventuallyPasses } from "../sandbox/eventually.ts";

@@ -5,7 +5,7 @@ import { findMessage } from "../../db/messages.ts";
 import { openPostgres, withPostgres } from "../../db/postgres.ts";
 import { pruneHistory } from "../../db/pruning.ts";
 import { startScheduler } from "../../schedulers/agenda.ts";
-import { DAY, later, MINUTE, SECOND } from "../../src/clock.ts";
+import { DAY, later, MINUTE, SECOND } from "../../src/base/time.ts";
 import { parseEnvironment } from "../../src/config/environment.ts";
 import { auditCommand } from "../../src/operations/audit-command.ts";
 import { auditLines } from "../../src/operations/audit-lines.ts";

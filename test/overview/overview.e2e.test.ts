@@ -1,5 +1,5 @@
 import { afterAll, inject, it } from "vitest";
-import { DAY, HOUR } from "../../src/clock.ts";
+import { DAY, HOUR } from "../../src/base/time.ts";
 import { postDigest } from "../../src/overview/digest.ts";
 import { sweep } from "../../src/reaper/sweep.ts";
 import { kikiOn, openBoard } from "../proposals/board.ts";

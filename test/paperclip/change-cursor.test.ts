@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { DAY, MINUTE } from "../../src/clock.ts";
+import { DAY, MINUTE } from "../../src/base/time.ts";
 import { advance, type Cursor, cursorSchema } from "../../src/paperclip/change-cursor.ts";
 
 interface Write {

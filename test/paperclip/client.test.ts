@@ -1,7 +1,7 @@
 import nock from "nock";
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { z } from "zod";
-import { createLog } from "../../src/log.ts";
+import { createLog } from "../../src/base/log.ts";
 import { Paperclip } from "../../src/paperclip/client.ts";
 import { walkIssues } from "../../src/paperclip/issues.ts";
 import { asLiteral } from "../../src/paperclip/markdown.ts";

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { later, SECOND } from "../../src/clock.ts";
+import { later, SECOND } from "../../src/base/time.ts";
 import { asTimedOut, isSettling } from "../../src/paperclip/settling.ts";
 
 const sent = new Date("2026-01-01T12:00:00Z");

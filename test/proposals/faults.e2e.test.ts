@@ -1,6 +1,6 @@
 import { afterAll, describe, it, type TestContext } from "vitest";
 import { findProposal } from "../../db/proposals.ts";
-import { MINUTE } from "../../src/clock.ts";
+import { MINUTE } from "../../src/base/time.ts";
 import { approve, reject } from "../../src/proposals/decisions/buttons.ts";
 import { buttonsOf, shownText } from "../sandbox/slack/index.ts";
 import { openTestStore } from "../support/database.ts";

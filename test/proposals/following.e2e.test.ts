@@ -1,5 +1,5 @@
 import { afterAll, describe, it, type TestContext } from "vitest";
-import { DAY, HOUR, later, MINUTE } from "../../src/clock.ts";
+import { DAY, HOUR, later, MINUTE } from "../../src/base/time.ts";
 import { assignAgent } from "../../src/proposals/decisions/assignment.ts";
 import { onReaction } from "../../src/proposals/decisions/on-reaction.ts";
 import { stopSkipped } from "../../src/proposals/decisions/stop.ts";

@@ -1,7 +1,7 @@
 import postgres from "postgres";
 import { afterAll, describe, inject, it } from "vitest";
 import { stalledAmong } from "../../db/reaper/watches.ts";
-import { HOUR, MINUTE } from "../../src/clock.ts";
+import { HOUR, MINUTE } from "../../src/base/time.ts";
 import { snoozeByName } from "../../src/reaper/actions/snooze.ts";
 import { stallFigures } from "../../src/reaper/figures.ts";
 import { statusOfCompany } from "../../src/reaper/status.ts";

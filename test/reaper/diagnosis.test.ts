@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { HOUR, later, MINUTE } from "../../src/clock.ts";
+import { createLog } from "../../src/base/log.ts";
+import { HOUR, later, MINUTE } from "../../src/base/time.ts";
 import { reaperSettings } from "../../src/config/reaper-settings.ts";
-import { createLog } from "../../src/log.ts";
 import { assess } from "../../src/reaper/assess.ts";
 import { type Facts, readBoard, readFacts } from "../../src/reaper/facts.ts";
 import type { Json } from "../sandbox/paperclip/request.ts";

@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { writeState } from "../../db/company-state.ts";
 import { findWatch } from "../../db/reaper/watches.ts";
-import { HOUR, later } from "../../src/clock.ts";
+import { HOUR, later } from "../../src/base/time.ts";
 import { syncWatches } from "../../src/reaper/sync.ts";
 import { timelines } from "./timeline.ts";
 

@@ -1,6 +1,6 @@
 import { afterAll, expect, it } from "vitest";
 import { startScheduler } from "../../schedulers/agenda.ts";
-import { DAY, SECOND } from "../../src/clock.ts";
+import { DAY, SECOND } from "../../src/base/time.ts";
 import { eventually } from "../sandbox/eventually.ts";
 import { startSlack } from "../sandbox/slack/index.ts";
 import { testContext } from "../support/context.ts";

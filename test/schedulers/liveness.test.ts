@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { isAlive } from "../../schedulers/liveness.ts";
-import { DAY, later, MINUTE, SECOND } from "../../src/clock.ts";
+import { DAY, later, MINUTE, SECOND } from "../../src/base/time.ts";
 
 const now = new Date("2026-01-01T12:00:00Z");
 const ago = (seconds: number) => later(now, -seconds * SECOND);

@@ -4,7 +4,7 @@ import { appendFileSync, readdirSync, readFileSync, statSync, writeFileSync } fr
 import { join } from "node:path";
 import { parse } from "dotenv";
 import { afterAll, describe, expect, it } from "vitest";
-import { DAY, later } from "../../src/clock.ts";
+import { DAY, later } from "../../src/base/time.ts";
 import { watchKey } from "../../src/operations/watch-key.ts";
 import { Paperclip } from "../../src/paperclip/client.ts";
 import { hire } from "../directives/files.ts";

@@ -2,7 +2,7 @@ import { afterAll, describe, it, type TestContext } from "vitest";
 import { z } from "zod";
 import { Locks } from "../../db/locks.ts";
 import { updateDelivery } from "../../db/messages.ts";
-import { DAY, MINUTE, SECOND } from "../../src/clock.ts";
+import { DAY, MINUTE, SECOND } from "../../src/base/time.ts";
 import { inTransaction } from "../../src/context.ts";
 import { adoptMessages } from "../../src/slack/adopt-messages.ts";
 import { Courier } from "../../src/slack/courier.ts";

@@ -1,6 +1,6 @@
 import { listDeliveries, updateDeliveries } from "../../../db/directives/deliveries.ts";
+import { fingerprint } from "../../base/fingerprint.ts";
 import type { CompanyContext } from "../../context.ts";
-import { fingerprint } from "../../fingerprint.ts";
 import { listAgents } from "../../paperclip/agents.ts";
 import { currentProfile } from "../profile/versions.ts";
 import { listRules } from "../rules/rule.ts";

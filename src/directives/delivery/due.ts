@@ -1,5 +1,5 @@
 import type { DeliverySummary } from "../../../db/directives/deliveries.ts";
-import { elapsed, SECOND } from "../../clock.ts";
+import { elapsed, SECOND } from "../../base/time.ts";
 import { awaitsSecondLook } from "./problems.ts";
 
 /** Small enough that a new agent never waits long behind a change for everyone. */

@@ -1,5 +1,5 @@
 import type { Delivery } from "../../../db/directives/deliveries.ts";
-import { DAY } from "../../clock.ts";
+import { DAY } from "../../base/time.ts";
 
 export const RESTORES_PER_DAY = 3;
 

@@ -1,12 +1,12 @@
 import { type DeliverySummary, listDeliveries, updateDeliveries } from "../../../db/directives/deliveries.ts";
 import { messagesUnder } from "../../../db/messages.ts";
+import { fingerprint } from "../../base/fingerprint.ts";
+import { andList } from "../../base/text.ts";
 import { type CompanyContext, inTransaction } from "../../context.ts";
-import { fingerprint } from "../../fingerprint.ts";
 import type { Agent } from "../../paperclip/agents.ts";
 import { toContent } from "../../slack/blocks.ts";
 import { closeWithLeads, tellLeads } from "../../slack/outbox.ts";
 import { inline } from "../../slack/text.ts";
-import { andList } from "../../words.ts";
 import { recentRestores } from "./next-step.ts";
 import { awaitsSecondLook, isProblem, PROBLEMS, type Problem } from "./problems.ts";
 

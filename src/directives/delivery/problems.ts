@@ -1,5 +1,5 @@
 import type { DeliveryStatus, DeliverySummary } from "../../../db/directives/deliveries.ts";
-import { elapsed, SECOND } from "../../clock.ts";
+import { elapsed, SECOND } from "../../base/time.ts";
 import { RESTORES_PER_DAY } from "./next-step.ts";
 
 /** An agent is listed a moment before its file exists, so a problem counts only when it is seen again. */

@@ -1,6 +1,6 @@
-import type { CommandRequest } from "../../commands/subcommand.ts";
-import { UserError } from "../../errors.ts";
+import { UserError } from "../../base/errors.ts";
 import { type Content, context, header, plainSection, section } from "../../slack/blocks.ts";
+import type { CommandRequest } from "../../slack/commands/subcommand.ts";
 import { dateTime, inline } from "../../slack/text.ts";
 import { directivesReport } from "./report.ts";
 import type { DirectivesReport } from "./states.ts";

@@ -1,8 +1,8 @@
 import { brotliCompressSync, brotliDecompressSync } from "node:zlib";
 import type { Payload } from "../../../db/schema/messages.ts";
+import { plural } from "../../base/text.ts";
 import { type Content, context, sections } from "../../slack/blocks.ts";
 import { inline, mention } from "../../slack/text.ts";
-import { plural } from "../../words.ts";
 import { type Profile, profileSchema, type Revision } from "./profile.ts";
 
 export const DIFF_KEY = "profile:";

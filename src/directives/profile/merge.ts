@@ -1,4 +1,4 @@
-import { elapsed } from "../../clock.ts";
+import { elapsed } from "../../base/time.ts";
 import { describePattern } from "../../signals/describe.ts";
 import type { Pattern } from "../../signals/findings.ts";
 import { entryKey, joinPatterns, splitPattern } from "./entries.ts";

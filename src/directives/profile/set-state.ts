@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { UserError } from "../../errors.ts";
+import { UserError } from "../../base/errors.ts";
 import { describePattern } from "../../signals/describe.ts";
 import { Control, type Press } from "../../slack/controls.ts";
 import { inline } from "../../slack/text.ts";

@@ -1,5 +1,6 @@
 import type * as types from "@slack/types";
 import { latestVersions } from "../../../db/directives/profiles.ts";
+import { plural } from "../../base/text.ts";
 import type { CompanyContext } from "../../context.ts";
 import { describePattern } from "../../signals/describe.ts";
 import type { Pattern } from "../../signals/findings.ts";
@@ -15,7 +16,6 @@ import {
 } from "../../slack/blocks.ts";
 import type { Control } from "../../slack/controls.ts";
 import { dateTime, inline } from "../../slack/text.ts";
-import { plural } from "../../words.ts";
 import { decisionLine } from "../rules/card.ts";
 import { addRuleButton, ruleMenu } from "../rules/controls.ts";
 import { listRules, type Rule } from "../rules/rule.ts";

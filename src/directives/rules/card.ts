@@ -1,11 +1,11 @@
 import { messagesUnder } from "../../../db/messages.ts";
 import type { Payload } from "../../../db/schema/messages.ts";
+import { plural } from "../../base/text.ts";
 import type { CompanyContext } from "../../context.ts";
 import { type Block, type Content, context, plainSection, section } from "../../slack/blocks.ts";
 import { messageUrl } from "../../slack/client.ts";
 import { show } from "../../slack/outbox.ts";
 import { dateTime, inline, link, mention } from "../../slack/text.ts";
-import { plural } from "../../words.ts";
 import { audienceName } from "../text/roles.ts";
 import { adoptRule, adoptRuleForRole, dismissRule, editRule, ROLE_OPTIONS } from "./controls.ts";
 import { isPrivate, type Rule, ruleSchema } from "./rule.ts";

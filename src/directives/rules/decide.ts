@@ -1,8 +1,8 @@
 import { recordAudit } from "../../../db/audit.ts";
 import { saveRule } from "../../../db/directives/rules.ts";
+import { UserError } from "../../base/errors.ts";
+import { oneLine } from "../../base/text.ts";
 import type { CompanyContext } from "../../context.ts";
-import { UserError } from "../../errors.ts";
-import { oneLine } from "../../shorten.ts";
 import { maxRuleLength } from "../../signals/findings.ts";
 import { ruleKey } from "../../signals/rules/key.ts";
 import { redact } from "../../signals/text/redact.ts";

@@ -1,4 +1,4 @@
-import { oneLine } from "../../shorten.ts";
+import { oneLine } from "../../base/text.ts";
 import { maxRuleLength, type Pattern } from "../../signals/findings.ts";
 import { joinPatterns } from "../profile/entries.ts";
 import type { Entry } from "../profile/profile.ts";

@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { fingerprint } from "../../fingerprint.ts";
+import { fingerprint } from "../../base/fingerprint.ts";
 import type { Agent } from "../../paperclip/agents.ts";
 import type { Entry } from "../profile/profile.ts";
 import type { Rule } from "../rules/rule.ts";

@@ -1,3 +1,4 @@
+import { andList, plural } from "../../base/text.ts";
 import {
   type Pattern,
   type StyleTrait,
@@ -6,7 +7,6 @@ import {
   toolUses,
 } from "../../signals/findings.ts";
 import { clockTime, dayNames, dayRange, languageName } from "../../signals/value-words.ts";
-import { andList, plural } from "../../words.ts";
 
 const TRAITS: Record<StyleTrait, string> = {
   short: "keep messages short",

@@ -1,5 +1,5 @@
 import { saveSnooze } from "../../../db/reaper/snoozes.ts";
-import { DAY, later } from "../../clock.ts";
+import { DAY, later } from "../../base/time.ts";
 import type { CompanyContext } from "../../context.ts";
 import type { HeldWrite } from "../../paperclip/dry-run.ts";
 import { HELD_BACK, type Plan } from "./plan.ts";

@@ -1,6 +1,6 @@
 import type { DestinationStream } from "pino";
-import type { Log } from "../../log.ts";
-import { oneLine } from "../../shorten.ts";
+import type { Log } from "../../base/log.ts";
+import { oneLine } from "../../base/text.ts";
 
 /** The reason with which every write of a dry run fails. */
 export const HELD_BACK = "held back by the dry run";

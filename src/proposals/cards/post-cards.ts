@@ -1,7 +1,7 @@
 import { rejectedProposals, undecidedProposals } from "../../../db/proposal-lists.ts";
 import { findProposal, type Proposal } from "../../../db/proposals.ts";
+import { UserError } from "../../base/errors.ts";
 import type { CompanyContext } from "../../context.ts";
-import { UserError } from "../../errors.ts";
 import { priorityRank } from "../../paperclip/issues.ts";
 import type { Press, Reply } from "../../slack/controls.ts";
 import { checkPaths } from "../checks/check-paths.ts";

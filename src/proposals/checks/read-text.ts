@@ -1,6 +1,6 @@
 import type { Proposal } from "../../../db/proposals.ts";
-import { fingerprint } from "../../fingerprint.ts";
-import { oneLine, shorten } from "../../shorten.ts";
+import { fingerprint } from "../../base/fingerprint.ts";
+import { oneLine, shorten } from "../../base/text.ts";
 import { pathsIn } from "./paths.ts";
 
 interface Text {

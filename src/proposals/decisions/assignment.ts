@@ -1,14 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { SECOND } from "../../clock.ts";
+import { UserError } from "../../base/errors.ts";
+import { oneLine, plural } from "../../base/text.ts";
+import { SECOND } from "../../base/time.ts";
 import type { CompanyContext } from "../../context.ts";
-import { UserError } from "../../errors.ts";
 import { countOpenIssues } from "../../paperclip/agent-load.ts";
 import { listAgents, unavailability } from "../../paperclip/agents.ts";
-import { oneLine } from "../../shorten.ts";
 import { type Block, context, input, option, section } from "../../slack/blocks.ts";
 import { type Press, type Reply, select } from "../../slack/controls.ts";
 import { inline } from "../../slack/text.ts";
-import { plural } from "../../words.ts";
 import { assignForm, type Target } from "../controls.ts";
 import { follow } from "../following/follow.ts";
 import { whereItIs } from "../following/settle-intent.ts";

@@ -1,5 +1,5 @@
 import type { Choice } from "../../../db/schema/proposals.ts";
-import { oneLine } from "../../shorten.ts";
+import { oneLine } from "../../base/text.ts";
 import { context, input } from "../../slack/blocks.ts";
 import type { Press, Reply } from "../../slack/controls.ts";
 import { inline, mention } from "../../slack/text.ts";

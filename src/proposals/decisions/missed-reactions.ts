@@ -3,7 +3,7 @@ import { readState, writeState } from "../../../db/company-state.ts";
 import { updateDelivery } from "../../../db/messages.ts";
 import { cardKey, type ListedProposal, openCards } from "../../../db/proposal-lists.ts";
 import { findProposal, updateProposal } from "../../../db/proposals.ts";
-import { SECOND } from "../../clock.ts";
+import { SECOND } from "../../base/time.ts";
 import type { Company } from "../../config/company.ts";
 import type { CompanyContext } from "../../context.ts";
 import { type Memory, memoryIn, recall } from "../cards/memory.ts";

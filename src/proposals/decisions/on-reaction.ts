@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { findMessageAt } from "../../../db/messages.ts";
 import { issueOfCard } from "../../../db/proposal-lists.ts";
-import { SECOND } from "../../clock.ts";
+import { SECOND } from "../../base/time.ts";
 import type { CompanyContext } from "../../context.ts";
 import { memoryIn } from "../cards/memory.ts";
 import { choiceOf } from "./emoji.ts";

@@ -1,8 +1,8 @@
 import pLimit from "p-limit";
 import { claimIntent, findProposal, type Proposal } from "../../../db/proposals.ts";
 import type { Intent } from "../../../db/schema/proposals.ts";
+import { UserError } from "../../base/errors.ts";
 import type { CompanyContext } from "../../context.ts";
-import { UserError } from "../../errors.ts";
 import { follow } from "../following/follow.ts";
 
 /** Each write needs more than one of Paperclip's ten database connections, so a crowd of them locks it up for good. */

@@ -1,6 +1,6 @@
 import { findProposal, type Proposal } from "../../../db/proposals.ts";
 import type { Intent } from "../../../db/schema/proposals.ts";
-import { SECOND } from "../../clock.ts";
+import { SECOND } from "../../base/time.ts";
 import type { CompanyContext } from "../../context.ts";
 import type { Issue } from "../../paperclip/issues.ts";
 import { isSettling } from "../../paperclip/settling.ts";

@@ -1,7 +1,7 @@
 import { type Alert, closeAlert } from "../../../db/reaper/alerts.ts";
 import { updateOpenStall } from "../../../db/reaper/stalls.ts";
+import { UserError } from "../../base/errors.ts";
 import { type CompanyContext, inTransaction } from "../../context.ts";
-import { UserError } from "../../errors.ts";
 import { inline, mention } from "../../slack/text.ts";
 import type { Assessment } from "../assess.ts";
 import { type Board, readBoard } from "../facts.ts";

@@ -1,6 +1,6 @@
 import type * as types from "@slack/types";
 import { findWatch } from "../../../db/reaper/watches.ts";
-import { UserError } from "../../errors.ts";
+import { UserError } from "../../base/errors.ts";
 import { listAgents, unavailability } from "../../paperclip/agents.ts";
 import { type Block, input, option, section } from "../../slack/blocks.ts";
 import { type Press, type Reply, select } from "../../slack/controls.ts";

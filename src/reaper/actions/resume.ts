@@ -1,11 +1,11 @@
 import { openAlerts } from "../../../db/reaper/alerts.ts";
 import { makeDue } from "../../../db/reaper/due.ts";
+import { plural } from "../../base/text.ts";
 import type { CompanyContext } from "../../context.ts";
 import { getAgent, unavailability } from "../../paperclip/agents.ts";
 import { resumeAgent } from "../../paperclip/recovery.ts";
 import type { Reply } from "../../slack/controls.ts";
 import { inline } from "../../slack/text.ts";
-import { plural } from "../../words.ts";
 import { agentEvidence } from "../diagnosis/evidence.ts";
 import { act, creditLead, issueOf, pauseCaveat } from "./act.ts";
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { UserError } from "../../errors.ts";
+import { UserError } from "../../base/errors.ts";
 import { asLiteral } from "../../paperclip/markdown.ts";
 import { RUN_OUTCOMES, type RunStatement, releaseHeldIssue } from "../../paperclip/recovery.ts";
 import { input, option, section } from "../../slack/blocks.ts";

@@ -1,5 +1,5 @@
 import type { Cause } from "../../../db/schema/reaper.ts";
-import { HOUR, later, SECOND } from "../../clock.ts";
+import { HOUR, later, SECOND } from "../../base/time.ts";
 import type { ReaperPolicy } from "../../config/reaper-settings.ts";
 import { type Unavailability, unavailability } from "../../paperclip/agents.ts";
 import { isLive } from "../../paperclip/runs.ts";

@@ -1,6 +1,5 @@
+import { dollars, oneLine, sentences } from "../../base/text.ts";
 import type { Unavailability } from "../../paperclip/agents.ts";
-import { oneLine } from "../../shorten.ts";
-import { dollars, sentences } from "../../words.ts";
 import type { Facts } from "../facts.ts";
 import { agentName } from "../words.ts";
 import type { History } from "./history.ts";

@@ -1,4 +1,4 @@
-import { elapsed, MINUTE } from "../../clock.ts";
+import { elapsed, MINUTE } from "../../base/time.ts";
 import type { Actor } from "../../paperclip/activity.ts";
 import type { Comment } from "../../paperclip/comments.ts";
 import { isByUser } from "../../paperclip/comments.ts";

@@ -1,11 +1,10 @@
 import type { WaitsOn } from "../../../db/schema/reaper.ts";
-import { later } from "../../clock.ts";
+import { oneLine, plural } from "../../base/text.ts";
+import { later } from "../../base/time.ts";
 import type { Actor } from "../../paperclip/activity.ts";
 import { isClosed, OPEN_STATUSES } from "../../paperclip/issues.ts";
 import { isLive } from "../../paperclip/runs.ts";
 import { isChat, isPaperclipsOwn } from "../../paperclip/watched-issues.ts";
-import { oneLine } from "../../shorten.ts";
-import { plural } from "../../words.ts";
 import { type Facts, isWatched } from "../facts.ts";
 import { statusWords } from "../words.ts";
 import type { Rules } from "./diagnose.ts";

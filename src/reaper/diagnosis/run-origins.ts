@@ -1,4 +1,4 @@
-import { elapsed, later, MINUTE, SECOND } from "../../clock.ts";
+import { elapsed, later, MINUTE, SECOND } from "../../base/time.ts";
 import type { Run } from "../../paperclip/runs.ts";
 import type { Moment, SeenAttempt } from "./moments.ts";
 

@@ -1,5 +1,5 @@
 import { type Alert, assignIncident, openAlerts } from "../../../db/reaper/alerts.ts";
-import { elapsed, HOUR, MINUTE } from "../../clock.ts";
+import { elapsed, HOUR, MINUTE } from "../../base/time.ts";
 import type { CompanyContext } from "../../context.ts";
 import { failingAgents } from "../ladder/escalation.ts";
 import { ALL, type Incident, incidentKey, isAdopted, readIncidents } from "./incident.ts";

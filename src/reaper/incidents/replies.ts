@@ -1,6 +1,6 @@
 import { updateDelivery } from "../../../db/messages.ts";
 import type { Alert } from "../../../db/reaper/alerts.ts";
-import { elapsed, formatSpan, HOUR, MINUTE } from "../../clock.ts";
+import { elapsed, formatSpan, HOUR, MINUTE } from "../../base/time.ts";
 import { type CompanyContext, inTransaction } from "../../context.ts";
 import { issueLink } from "../../slack/issue-link.ts";
 import { postOnce } from "../../slack/outbox.ts";

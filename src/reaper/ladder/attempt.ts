@@ -1,12 +1,12 @@
 import { claimAttempt, dropAttempt, updateAttempt } from "../../../db/reaper/attempts.ts";
 import { updateWatch } from "../../../db/reaper/watches.ts";
 import type { AttemptKind } from "../../../db/schema/reaper.ts";
+import { oneLine } from "../../base/text.ts";
 import type { Named } from "../../config/company.ts";
 import { type CompanyContext, inTransaction } from "../../context.ts";
 import { hasStatus, PaperclipError } from "../../paperclip/error.ts";
 import { updateIssue } from "../../paperclip/update-issue.ts";
 import { findIssueDetail } from "../../paperclip/watched-issues.ts";
-import { oneLine } from "../../shorten.ts";
 import type { Assessment } from "../assess.ts";
 import { addToTimeline } from "../timeline.ts";
 import { commentFor } from "./comments.ts";

@@ -1,5 +1,5 @@
 import type { AttemptKind } from "../../../db/schema/reaper.ts";
-import { elapsed, formatSpan } from "../../clock.ts";
+import { elapsed, formatSpan } from "../../base/time.ts";
 import { asLiteral } from "../../paperclip/markdown.ts";
 import type { Assessment } from "../assess.ts";
 import { withAttemptMarker } from "../markers.ts";

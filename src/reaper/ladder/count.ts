@@ -1,6 +1,6 @@
 import type { Attempt } from "../../../db/reaper/attempts.ts";
 import type { AttemptKind } from "../../../db/schema/reaper.ts";
-import { DAY, later } from "../../clock.ts";
+import { DAY, later } from "../../base/time.ts";
 import type { History } from "../diagnosis/history.ts";
 import type { Note } from "../markers.ts";
 

@@ -1,13 +1,13 @@
 import { agentsNotAnswering, attemptsSince } from "../../../db/reaper/attempts.ts";
 import type { Mark } from "../../../db/reaper/marks.ts";
-import { DAY, later } from "../../clock.ts";
+import { plural } from "../../base/text.ts";
+import { DAY, later } from "../../base/time.ts";
 import type { CompanyContext } from "../../context.ts";
 import { type Agent, unavailability } from "../../paperclip/agents.ts";
 import { PaperclipError } from "../../paperclip/error.ts";
 import { isClosed } from "../../paperclip/issues.ts";
 import { asLiteral } from "../../paperclip/markdown.ts";
 import { updateIssue } from "../../paperclip/update-issue.ts";
-import { plural } from "../../words.ts";
 import type { Assessment } from "../assess.ts";
 import type { Board, Facts } from "../facts.ts";
 import { addToTimeline } from "../timeline.ts";

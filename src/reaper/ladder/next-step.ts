@@ -1,4 +1,4 @@
-import { DAY, elapsed, later } from "../../clock.ts";
+import { DAY, elapsed, later } from "../../base/time.ts";
 import type { ReaperPolicy } from "../../config/reaper-settings.ts";
 import type { Diagnosis } from "../diagnosis/diagnose.ts";
 import type { Count } from "./count.ts";

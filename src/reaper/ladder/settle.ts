@@ -1,6 +1,6 @@
 import { type Attempt, claimWake, updateAttempt } from "../../../db/reaper/attempts.ts";
 import { updateWatch } from "../../../db/reaper/watches.ts";
-import { elapsed, MINUTE } from "../../clock.ts";
+import { elapsed, MINUTE } from "../../base/time.ts";
 import { type CompanyContext, inTransaction } from "../../context.ts";
 import { PaperclipError } from "../../paperclip/error.ts";
 import { isSettling } from "../../paperclip/settling.ts";

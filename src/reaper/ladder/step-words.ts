@@ -1,6 +1,5 @@
+import { oneLine, plural, sentences, times } from "../../base/text.ts";
 import type { ReaperPolicy } from "../../config/reaper-settings.ts";
-import { oneLine } from "../../shorten.ts";
-import { plural, sentences, times } from "../../words.ts";
 import type { Diagnosis } from "../diagnosis/diagnose.ts";
 import type { Count } from "./count.ts";
 import { cappedUntil, type Step } from "./next-step.ts";

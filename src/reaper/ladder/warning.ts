@@ -7,11 +7,11 @@ import {
   placeWarnings,
   warningsIn,
 } from "../../../db/reaper/marks.ts";
-import { elapsed, formatSpan, HOUR } from "../../clock.ts";
+import { plural } from "../../base/text.ts";
+import { elapsed, formatSpan, HOUR } from "../../base/time.ts";
 import { type CompanyContext, inTransaction } from "../../context.ts";
 import { show } from "../../slack/outbox.ts";
 import { inline } from "../../slack/text.ts";
-import { plural } from "../../words.ts";
 import type { Assessment } from "../assess.ts";
 import { issueHeading } from "../messages/issue.ts";
 import { addToTimeline } from "../timeline.ts";

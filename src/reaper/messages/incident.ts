@@ -1,10 +1,10 @@
 import type { Alert } from "../../../db/reaper/alerts.ts";
 import type { Remedy, Topic } from "../../../db/schema/reaper.ts";
+import { plural, sentences } from "../../base/text.ts";
 import type { CompanyContext } from "../../context.ts";
 import { actions, type Block, type Content, context, section, sections } from "../../slack/blocks.ts";
 import { issueLink } from "../../slack/issue-link.ts";
 import { dateTime, inline } from "../../slack/text.ts";
-import { plural, sentences } from "../../words.ts";
 import { retryAllButton, snoozeButton } from "../controls.ts";
 import { ALL, type Incident } from "../incidents/incident.ts";
 import { issueButtons, issueHeading, remedyButton, stalledSince } from "./issue.ts";

@@ -1,9 +1,9 @@
 import type { AuditEntry } from "../../../db/audit.ts";
-import { elapsed, formatSpan } from "../../clock.ts";
+import { capitalised, sentences } from "../../base/text.ts";
+import { elapsed, formatSpan } from "../../base/time.ts";
 import type { CompanyContext } from "../../context.ts";
 import { type Block, type Content, context, section, sections } from "../../slack/blocks.ts";
 import { dateTime, inline, mention } from "../../slack/text.ts";
-import { capitalised, sentences } from "../../words.ts";
 import type { Assessment } from "../assess.ts";
 import { remediesFor } from "../wanted-alert.ts";
 import { statusWords } from "../words.ts";

@@ -1,11 +1,11 @@
 import type * as types from "@slack/types";
 import type { Cause, Finding, Remedy } from "../../../db/schema/reaper.ts";
+import { capitalised } from "../../base/text.ts";
 import type { CompanyContext } from "../../context.ts";
 import { issueUrl } from "../../paperclip/issues.ts";
 import { actions, linkButton } from "../../slack/blocks.ts";
 import { issueLink } from "../../slack/issue-link.ts";
 import { dateTime, inline } from "../../slack/text.ts";
-import { capitalised } from "../../words.ts";
 import {
   reassignButton,
   resumeButton,

@@ -1,7 +1,7 @@
 import { claimAttempt, updateAttempt } from "../../../db/reaper/attempts.ts";
 import { openStall, updateOpenStall } from "../../../db/reaper/stalls.ts";
 import type { Ending } from "../../../db/schema/reaper.ts";
-import { elapsed, formatSpan } from "../../clock.ts";
+import { elapsed, formatSpan } from "../../base/time.ts";
 import type { CompanyContext } from "../../context.ts";
 import { isClosed } from "../../paperclip/issues.ts";
 import type { Assessment } from "../assess.ts";

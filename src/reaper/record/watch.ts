@@ -1,5 +1,5 @@
 import { dropWatch, saveWatch } from "../../../db/reaper/watches.ts";
-import { DAY, earliest, elapsed, later, MINUTE } from "../../clock.ts";
+import { DAY, earliest, elapsed, later, MINUTE } from "../../base/time.ts";
 import type { ReaperPolicy } from "../../config/reaper-settings.ts";
 import type { CompanyContext } from "../../context.ts";
 import { priorityRank } from "../../paperclip/issues.ts";

@@ -1,4 +1,4 @@
-import { elapsed } from "../../clock.ts";
+import { elapsed } from "../../base/time.ts";
 import type { ReaperPolicy } from "../../config/reaper-settings.ts";
 import { unavailability } from "../../paperclip/agents.ts";
 import { priorityRank } from "../../paperclip/issues.ts";

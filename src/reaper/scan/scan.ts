@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import type { Cause, WaitsOn } from "../../../db/schema/reaper.ts";
-import { type Clock, elapsed, SECOND } from "../../clock.ts";
+import { type Clock, elapsed, SECOND } from "../../base/time.ts";
 import type { ReaperPolicy } from "../../config/reaper-settings.ts";
 import type { Paperclip } from "../../paperclip/client.ts";
 import type { PaperclipCompany } from "../../paperclip/companies.ts";

@@ -1,7 +1,6 @@
-import { formatSpan, SECOND } from "../../clock.ts";
+import { oneLine, plural, sentences, times } from "../../base/text.ts";
+import { formatSpan, SECOND } from "../../base/time.ts";
 import type { ReaperPolicy } from "../../config/reaper-settings.ts";
-import { oneLine } from "../../shorten.ts";
-import { plural, sentences, times } from "../../words.ts";
 import type { Scan } from "./scan.ts";
 
 /** A scan for the terminal. */

@@ -1,6 +1,7 @@
 import { type CompanyEntry, forSetting, listedTwice } from "../../app/company-entry.ts";
 import { readDirectory } from "../../app/directory.ts";
 import { resolveCompany } from "../../app/resolve-company.ts";
+import { nextSlot } from "../../base/schedule.ts";
 import type { Company } from "../../config/company.ts";
 import { pickNamed } from "../../config/pick-named.ts";
 import { listAgents, unavailability } from "../../paperclip/agents.ts";
@@ -8,7 +9,6 @@ import type { Paperclip } from "../../paperclip/client.ts";
 import { joinedChannels, pickChannel } from "../../slack/channels.ts";
 import type { Slack } from "../../slack/client.ts";
 import { findRosterEntry } from "../../slack/roster.ts";
-import { nextSlot } from "../../slots.ts";
 import { requireRights } from "../rights.ts";
 import type { SignedIn } from "./check-paperclip.ts";
 import type { Report } from "./report.ts";

@@ -1,11 +1,11 @@
 import { accessSync, constants, existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { latestBackup } from "../../../db/backup/files.ts";
+import { takeBackup } from "../../app/socket/inspect.ts";
+import { errorText } from "../../base/errors.ts";
+import { plural } from "../../base/text.ts";
 import { type Environment, variableError } from "../../config/environment.ts";
-import { takeBackup } from "../../control/inspect.ts";
-import { errorText } from "../../errors.ts";
 import { databaseName } from "../../operations/database-name.ts";
-import { plural } from "../../words.ts";
 import type { Report } from "./report.ts";
 
 /** Taking a backup reads every row, and changes nothing. */

@@ -1,8 +1,8 @@
 import { paperclipFor } from "../../app/connect.ts";
-import { elapsed } from "../../clock.ts";
+import { UserError } from "../../base/errors.ts";
+import type { Log } from "../../base/log.ts";
+import { elapsed } from "../../base/time.ts";
 import { type Environment, variableError } from "../../config/environment.ts";
-import { UserError } from "../../errors.ts";
-import type { Log } from "../../log.ts";
 import { EXPIRY_NOTICE } from "../../operations/watch-key.ts";
 import { Paperclip } from "../../paperclip/client.ts";
 import { type Access, keyExpiry, readAccess } from "../../paperclip/keys.ts";

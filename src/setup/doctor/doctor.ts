@@ -1,11 +1,11 @@
 import { statSync } from "node:fs";
 import { loadCompanyEntries } from "../../app/company-entry.ts";
 import { checkAppToken, logFor, slackFor } from "../../app/connect.ts";
+import { UserError } from "../../base/errors.ts";
+import type { Log } from "../../base/log.ts";
+import { plural } from "../../base/text.ts";
 import { ENV_FILE, type Environment, loadEnvironment, secretsOf } from "../../config/environment.ts";
-import { UserError } from "../../errors.ts";
-import type { Log } from "../../log.ts";
 import type { Slack } from "../../slack/client.ts";
-import { plural } from "../../words.ts";
 import { requireScopes } from "../manifest.ts";
 import { checkCompanies } from "./check-company.ts";
 import { checkDatabase } from "./check-database.ts";

@@ -1,7 +1,6 @@
 import { styleText } from "node:util";
-import { UserError } from "../../errors.ts";
-import { hideSecrets } from "../../log.ts";
-import { ServiceError } from "../../service-error.ts";
+import { ServiceError, UserError } from "../../base/errors.ts";
+import { hideSecrets } from "../../base/log.ts";
 
 const MARKS = { ok: "green", warn: "yellow", FAIL: "red" } as const;
 

@@ -1,8 +1,8 @@
 import { visibleCompanies } from "../../app/connect.ts";
+import { UserError } from "../../base/errors.ts";
 import type { Named } from "../../config/company.ts";
 import { cron } from "../../config/fields.ts";
 import { pickNamed } from "../../config/pick-named.ts";
-import { UserError } from "../../errors.ts";
 import { listAgents } from "../../paperclip/agents.ts";
 import type { Paperclip } from "../../paperclip/client.ts";
 import { listProjects } from "../../paperclip/projects.ts";

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { SECOND } from "../../clock.ts";
+import { UserError } from "../../base/errors.ts";
+import type { Log } from "../../base/log.ts";
+import { SECOND } from "../../base/time.ts";
 import { parseEnvironment, type Variables } from "../../config/environment.ts";
-import { UserError } from "../../errors.ts";
-import type { Log } from "../../log.ts";
 import { Paperclip } from "../../paperclip/client.ts";
 import { hasStatus, PaperclipError } from "../../paperclip/error.ts";
 import { type Access, createLastingKey, keyExpiry, readAccess, revokeOwnKey } from "../../paperclip/keys.ts";

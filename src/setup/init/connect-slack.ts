@@ -1,6 +1,6 @@
 import { checkAppToken, slackFor } from "../../app/connect.ts";
+import type { Log } from "../../base/log.ts";
 import { parseEnvironment, type Variables } from "../../config/environment.ts";
-import type { Log } from "../../log.ts";
 import type { Slack } from "../../slack/client.ts";
 import { createAppUrl, requireScopes } from "../manifest.ts";
 import { askSecret, done, say, showLink, untilAccepted } from "./dialogue.ts";

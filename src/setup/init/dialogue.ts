@@ -1,7 +1,6 @@
 import * as prompts from "@clack/prompts";
-import { UserError } from "../../errors.ts";
-import { ServiceError } from "../../service-error.ts";
-import { oneLine } from "../../shorten.ts";
+import { ServiceError, UserError } from "../../base/errors.ts";
+import { oneLine } from "../../base/text.ts";
 
 export const canAsk = Boolean(process.stdin.isTTY && process.stdout.isTTY);
 

@@ -1,7 +1,7 @@
 import { pathToFileURL } from "node:url";
 import { stringify } from "yaml";
-import { packageFile } from "../../package-file.ts";
-import { oneLine } from "../../shorten.ts";
+import { packageFile } from "../../base/package-file.ts";
+import { oneLine } from "../../base/text.ts";
 import type { Review } from "./choose-in-paperclip.ts";
 import type { Lead } from "./choose-in-slack.ts";
 

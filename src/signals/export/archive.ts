@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { crc32, inflateRaw } from "node:zlib";
 import yauzl from "yauzl";
-import { errorText, UserError } from "../../errors.ts";
+import { errorText, UserError } from "../../base/errors.ts";
 import { limits, overLimit } from "./limits.ts";
 
 export interface ArchiveFile {

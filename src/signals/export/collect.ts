@@ -1,6 +1,5 @@
-import { UserError } from "../../errors.ts";
-import { nearest } from "../../nearest.ts";
-import { oneLine } from "../../shorten.ts";
+import { UserError } from "../../base/errors.ts";
+import { nearest, oneLine } from "../../base/text.ts";
 import { type Channel, comparableName, isCalled, mayRead } from "../channel-rules.ts";
 import { Collector } from "../collector.ts";
 import type { Findings } from "../findings.ts";

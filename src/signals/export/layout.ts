@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import { UserError } from "../../errors.ts";
-import { oneLine } from "../../shorten.ts";
+import { UserError } from "../../base/errors.ts";
+import { oneLine } from "../../base/text.ts";
 import type { ArchiveFile } from "./archive.ts";
 
 interface Folder {

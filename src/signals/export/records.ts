@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { errorText } from "../../errors.ts";
+import { errorText } from "../../base/errors.ts";
 import type { ArchiveFile } from "./archive.ts";
 
 /** A file's list of records, or why it has none. The reason never quotes the file. */

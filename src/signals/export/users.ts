@@ -1,5 +1,5 @@
-import { UserError } from "../../errors.ts";
-import { oneLine } from "../../shorten.ts";
+import { UserError } from "../../base/errors.ts";
+import { oneLine } from "../../base/text.ts";
 import { type User, userSchema } from "../../slack/people.ts";
 import { Authors } from "../authors.ts";
 import type { Findings } from "../findings.ts";

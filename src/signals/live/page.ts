@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
+import { UserError } from "../../base/errors.ts";
+import { oneLine, shorten } from "../../base/text.ts";
 import type { CompanyContext } from "../../context.ts";
-import { UserError } from "../../errors.ts";
-import { oneLine, shorten } from "../../shorten.ts";
 import type { Slack } from "../../slack/client.ts";
 import { isSlackRefusal } from "../../slack/error.ts";
 import type { Member } from "../authors.ts";

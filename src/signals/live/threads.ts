@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type StoredThread, saveThread } from "../../../db/signals.ts";
-import { DAY } from "../../clock.ts";
+import { DAY } from "../../base/time.ts";
 import type { CompanyContext } from "../../context.ts";
 import { isSlackRefusal } from "../../slack/error.ts";
 import type { Collector } from "../collector.ts";

@@ -1,4 +1,4 @@
-import { DAY } from "../../clock.ts";
+import { DAY } from "../../base/time.ts";
 import { type Pattern, type Weekday, weekdays } from "../findings.ts";
 import type { Observation } from "../observation.ts";
 import { Mark } from "../text/marks.ts";

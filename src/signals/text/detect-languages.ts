@@ -1,8 +1,8 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { z } from "zod";
-import { MINUTE } from "../../clock.ts";
-import { packageFile } from "../../package-file.ts";
+import { packageFile } from "../../base/package-file.ts";
+import { MINUTE } from "../../base/time.ts";
 
 // Given as text, so that it runs alike from the source and from the build.
 const DETECT = `

@@ -1,5 +1,5 @@
 import type { Sql } from "postgres";
-import { MINUTE } from "../../../src/clock.ts";
+import { MINUTE } from "../../../src/base/time.ts";
 import type { Agent } from "../../sandbox/paperclip/agent.ts";
 import { type Company, createCompany } from "../../sandbox/paperclip/company.ts";
 import type { PaperclipAddress } from "../../sandbox/paperclip/server.ts";

@@ -1,5 +1,5 @@
 import { EventEmitter, once } from "node:events";
-import { MINUTE } from "../../../src/clock.ts";
+import { MINUTE } from "../../../src/base/time.ts";
 import { eventually } from "../../sandbox/eventually.ts";
 import type { RunningKiki } from "../../sandbox/kiki-process.ts";
 import { type Message, textOf } from "../../sandbox/slack/index.ts";

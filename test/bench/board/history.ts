@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { DAY, SECOND } from "../../../src/clock.ts";
+import { DAY, SECOND } from "../../../src/base/time.ts";
 import { kikiFolder } from "../../sandbox/kiki-folder.ts";
 import type { Channel, Slack } from "../../sandbox/slack/index.ts";
 import { exportFiles } from "../../signals/synthetic/export-files.ts";

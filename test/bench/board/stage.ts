@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
 import postgres, { type Sql } from "postgres";
-import { MINUTE } from "../../../src/clock.ts";
+import { MINUTE } from "../../../src/base/time.ts";
 import { buildKiki } from "../../faults/build.ts";
 import { eventually } from "../../sandbox/eventually.ts";
 import { type LogLine, type RunningKiki, startKiki } from "../../sandbox/kiki-process.ts";

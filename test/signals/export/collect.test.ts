@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { UserError } from "../../../src/errors.ts";
+import { UserError } from "../../../src/base/errors.ts";
 import { collectExport } from "../../../src/signals/export/collect.ts";
 import { at, times, users } from "../team.ts";
 import { bytesOf } from "../zip.ts";

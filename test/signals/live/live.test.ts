@@ -1,6 +1,6 @@
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { signalThreads } from "../../../db/schema/signals.ts";
-import { DAY } from "../../../src/clock.ts";
+import { DAY } from "../../../src/base/time.ts";
 import { collectExport } from "../../../src/signals/export/collect.ts";
 import { listSignalChannels } from "../../../src/signals/live/channels.ts";
 import { collectLive } from "../../../src/signals/live/collect.ts";

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { MINUTE } from "../../../../src/clock.ts";
+import { MINUTE } from "../../../../src/base/time.ts";
 import { startProxy } from "../../../sandbox/proxy.ts";
 import { Board } from "../board.ts";
 import type { Figure } from "../figures.ts";

@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import { SECOND } from "../../../../src/clock.ts";
+import { SECOND } from "../../../../src/base/time.ts";
 import { type Figure, percentile } from "../figures.ts";
 import { addHistory, LIVE_MESSAGES } from "../history.ts";
 import { type Stage, type Sweep, stopBot, sweepsOf, untilLearned, untilSweep } from "../stage.ts";

@@ -1,4 +1,4 @@
-import { HOUR } from "../../../../src/clock.ts";
+import { HOUR } from "../../../../src/base/time.ts";
 import { runKiki } from "../../../sandbox/kiki-process.ts";
 import { against, type Figure, timed } from "../figures.ts";
 import { walkBare } from "../floors.ts";

@@ -1,4 +1,4 @@
-import { DAY, MINUTE, SECOND } from "../../../../src/clock.ts";
+import { DAY, MINUTE, SECOND } from "../../../../src/base/time.ts";
 import { eventually } from "../../../sandbox/eventually.ts";
 import { type Board, hire } from "../board.ts";
 import { against, duration, type Figure, percentile } from "../figures.ts";

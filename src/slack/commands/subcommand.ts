@@ -1,5 +1,5 @@
-import type { CompanyContext } from "../context.ts";
-import type { Access, Reply } from "../slack/controls.ts";
+import type { CompanyContext } from "../../context.ts";
+import type { Access, Reply } from "../controls.ts";
 
 export interface CommandRequest {
   ctx: CompanyContext;

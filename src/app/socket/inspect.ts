@@ -1,7 +1,7 @@
-import { type Backup, verifyBackup } from "../../db/backup/format.ts";
-import { FolderInUseError } from "../../db/folder-lock.ts";
-import { readStore } from "../../db/open-store.ts";
-import type { Environment } from "../config/environment.ts";
+import { type Backup, verifyBackup } from "../../../db/backup/format.ts";
+import { FolderInUseError } from "../../../db/folder-lock.ts";
+import { readStore } from "../../../db/open-store.ts";
+import type { Environment } from "../../config/environment.ts";
 import { type Reading, readDump } from "./data-operations.ts";
 import { perform } from "./perform.ts";
 

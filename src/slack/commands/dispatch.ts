@@ -1,8 +1,8 @@
-import type { Kiki } from "../context.ts";
-import { nearest } from "../nearest.ts";
-import { refusalFor } from "../slack/access.ts";
-import type { Reply } from "../slack/controls.ts";
-import { inline } from "../slack/text.ts";
+import { nearest } from "../../base/text.ts";
+import type { Kiki } from "../../context.ts";
+import { refusalFor } from "../access.ts";
+import type { Reply } from "../controls.ts";
+import { inline } from "../text.ts";
 import { pickCompany } from "./pick-company.ts";
 import type { Subcommand } from "./subcommand.ts";
 import { issuePrefixOf, typedWords } from "./typed-text.ts";

@@ -1,6 +1,6 @@
 import type * as types from "@slack/types";
 import { z } from "zod";
-import { actions, type Block, type Content, context, plainText } from "../slack/blocks.ts";
+import { actions, type Block, type Content, context, plainText } from "../blocks.ts";
 
 export const TURN_PAGE = /^turn_page:/;
 export const pageRequestSchema = z.object({ text: z.string(), page: z.int().min(1) });

@@ -1,7 +1,7 @@
 import type { z } from "zod";
-import type { Store } from "../../db/database.ts";
-import type { Kiki } from "../context.ts";
-import type { Log } from "../log.ts";
+import type { Store } from "../../../db/database.ts";
+import type { Log } from "../../base/log.ts";
+import type { Kiki } from "../../context.ts";
 
 /** The process that has the database open: the bot, or else the command itself. */
 export interface Host {

@@ -10,8 +10,8 @@ export async function performLazily<Input, Output>(
   const [operations, { perform }, { loadEnvironment }, { loadSettings }] = await Promise.all([
     import("./directive-operations.ts"),
     import("./perform.ts"),
-    import("../config/environment.ts"),
-    import("../config/load-settings.ts"),
+    import("../../config/environment.ts"),
+    import("../../config/load-settings.ts"),
   ]);
   const env = loadEnvironment();
   // An MCP client starts its servers in any folder. Say that it is the wrong one before a database is made there.

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { mkdirSync, rmSync } from "node:fs";
 import { createServer, type IncomingMessage } from "node:http";
 import { json } from "node:stream/consumers";
-import { errorText, UserError } from "../errors.ts";
+import { errorText, UserError } from "../../base/errors.ts";
 import type { AnyOperation, Host } from "./operation.ts";
 import { socketFolder, withSocketPath } from "./socket-path.ts";
 

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { later, MINUTE } from "../src/clock.ts";
-import { dueSlot } from "../src/slots.ts";
+import { dueSlot } from "../../src/base/schedule.ts";
+import { later, MINUTE } from "../../src/base/time.ts";
 
 const BERLIN = "Europe/Berlin";
 

@@ -1,4 +1,4 @@
-import { unescaped } from "../slack/text.ts";
+import { unescaped } from "../text.ts";
 
 const MOST_CHARACTERS = 500;
 const ISSUE = /^[a-z][a-z0-9]*-\d+$/i;

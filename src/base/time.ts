@@ -1,5 +1,10 @@
 export type Clock = () => Date;
 
+export interface TimeOfDay {
+  hour: number;
+  minute: number;
+}
+
 export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;

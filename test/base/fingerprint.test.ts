@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { fingerprint } from "../src/fingerprint.ts";
-import { textHashOf } from "../src/proposals/checks/read-text.ts";
+import { fingerprint } from "../../src/base/fingerprint.ts";
+import { textHashOf } from "../../src/proposals/checks/read-text.ts";
 
 it("gives the hashes that cards and the database already hold", () => {
   expect(fingerprint({ text: "Hello" })).toBe("ef73ae6a8b47cd36");

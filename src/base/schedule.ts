@@ -1,6 +1,6 @@
 import { CronExpressionParser } from "cron-parser";
-import { elapsed, later, SECOND } from "./clock.ts";
-import type { TimeOfDay } from "./config/fields.ts";
+import type { TimeOfDay } from "./time.ts";
+import { elapsed, later, SECOND } from "./time.ts";
 
 /** The latest slot after `handledUntil` that has come. However many were missed, they are one. */
 export function dueSlot(schedule: string, timezone: string, handledUntil: Date, now: Date): Date | undefined {

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { dump } from "../../db/backup/dump.ts";
-import type { Database } from "../../db/database.ts";
-import { auditFilterSchema, auditLines } from "../operations/audit-lines.ts";
+import { dump } from "../../../db/backup/dump.ts";
+import type { Database } from "../../../db/database.ts";
+import { auditFilterSchema, auditLines } from "../../operations/audit-lines.ts";
 import type { AnyOperation, Operation } from "./operation.ts";
 
 /** An operation that needs only to read the database, and so can do without opening it for work. */

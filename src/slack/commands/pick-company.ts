@@ -1,5 +1,5 @@
-import type { CompanyContext } from "../context.ts";
-import { UserError } from "../errors.ts";
+import { UserError } from "../../base/errors.ts";
+import type { CompanyContext } from "../../context.ts";
 import { issuePrefixOf } from "./typed-text.ts";
 
 /** The company that a command is about, and its words without a closing "in COMPANY". */

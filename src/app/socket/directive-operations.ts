@@ -1,21 +1,21 @@
 import { z } from "zod";
-import { loadEnvironment } from "../config/environment.ts";
-import { pickNamed } from "../config/pick-named.ts";
-import type { CompanyContext } from "../context.ts";
-import { directivesReport } from "../directives/delivery/report.ts";
-import { directivesReportSchema } from "../directives/delivery/states.ts";
-import { resumeDirectives, withdrawDirectives } from "../directives/delivery/withdraw.ts";
-import { learnFrom, learningLock } from "../directives/learn.ts";
-import { learnedSummary } from "../directives/learned-summary.ts";
-import { currentProfile } from "../directives/profile/versions.ts";
-import { listRules } from "../directives/rules/rule.ts";
-import { rulesAsSeenBy } from "../directives/rules/visibility.ts";
-import { UserError } from "../errors.ts";
-import { oneLine } from "../shorten.ts";
-import { type Findings, findingsSchema } from "../signals/findings.ts";
-import { listSignalChannels } from "../signals/live/channels.ts";
-import { collectLive } from "../signals/live/collect.ts";
-import { readSignalPage } from "../signals/live/page.ts";
+import { UserError } from "../../base/errors.ts";
+import { oneLine } from "../../base/text.ts";
+import { loadEnvironment } from "../../config/environment.ts";
+import { pickNamed } from "../../config/pick-named.ts";
+import type { CompanyContext } from "../../context.ts";
+import { directivesReport } from "../../directives/delivery/report.ts";
+import { directivesReportSchema } from "../../directives/delivery/states.ts";
+import { resumeDirectives, withdrawDirectives } from "../../directives/delivery/withdraw.ts";
+import { learnFrom, learningLock } from "../../directives/learn.ts";
+import { learnedSummary } from "../../directives/learned-summary.ts";
+import { currentProfile } from "../../directives/profile/versions.ts";
+import { listRules } from "../../directives/rules/rule.ts";
+import { rulesAsSeenBy } from "../../directives/rules/visibility.ts";
+import { type Findings, findingsSchema } from "../../signals/findings.ts";
+import { listSignalChannels } from "../../signals/live/channels.ts";
+import { collectLive } from "../../signals/live/collect.ts";
+import { readSignalPage } from "../../signals/live/page.ts";
 import {
   channelSchema,
   forCompany,

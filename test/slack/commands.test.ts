@@ -1,8 +1,8 @@
 import { afterAll, describe, expect, it } from "vitest";
-import { answerCommand } from "../../src/commands/dispatch.ts";
-import { pageOf } from "../../src/commands/paging.ts";
-import type { Subcommand } from "../../src/commands/subcommand.ts";
 import { section } from "../../src/slack/blocks.ts";
+import { answerCommand } from "../../src/slack/commands/dispatch.ts";
+import { pageOf } from "../../src/slack/commands/paging.ts";
+import type { Subcommand } from "../../src/slack/commands/subcommand.ts";
 import { startSlack } from "../sandbox/slack/index.ts";
 import { testContext } from "../support/context.ts";
 import { openTestStore } from "../support/database.ts";

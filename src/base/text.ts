@@ -1,0 +1,60 @@
+import { closest, distance } from "fastest-levenshtein";
+
+/** At most `most` UTF-16 units, ending in "…" if cut, and never cut inside a surrogate pair. */
+export function shorten(text: string, most: number): string {
+  if (text.length <= most) return text;
+  return `${text
+    .slice(0, most - 1)
+    .replace(/[\ud800-\udbff]$/, "")
+    .trimEnd()}…`;
+}
+
+/** Outside text on one line, without control characters or marks that reverse the reading order. */
+export function oneLine(text: string, most: number): string {
+  return shorten(text.replace(/[\s\p{Cc}\u202a-\u202e\u2066-\u2069]+/gu, " ").trim(), most);
+}
+
+export function plural(count: number, one: string, many = `${one}s`): string {
+  return `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
+}
+
+export function times(count: number): string {
+  return ["never", "once", "twice"][count] ?? `${count} times`;
+}
+
+export function dollars(amount: number): string {
+  return amount.toLocaleString("en", { style: "currency", currency: "USD" });
+}
+
+export function sentences(...parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join(" ");
+}
+
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** "a, b and c". */
+export function andList(items: readonly string[]): string {
+  return new Intl.ListFormat("en-GB").format(items);
+}
+
+/** The choice that a typed word most likely meant, if any is near. */
+export function nearest(typed: string, choices: readonly string[]): string | undefined {
+  if (choices.length === 0) return undefined;
+  const word = typed.slice(0, 100).toLowerCase();
+  const lowered = choices.map((choice) => choice.toLowerCase());
+  const best = closest(word, lowered);
+  return distance(word, best) <= Math.max(2, best.length / 3) ? choices[lowered.indexOf(best)] : undefined;
+}
+
+// JSON lets these through, and a terminal or a reader of lines would act on them.
+const UNSAFE = /[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g;
+
+/** JSON for a command to print, in which outside text stays text. */
+export function terminalJson(value: unknown, indent?: number): string {
+  return JSON.stringify(value, null, indent).replace(
+    UNSAFE,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
