@@ -14,7 +14,12 @@ export function logFor(env: Environment, destination?: DestinationStream): Log {
 }
 
 export function paperclipFor(env: Environment, log: Log): Paperclip {
-  return new Paperclip({ url: env.PAPERCLIP_URL, apiKey: env.PAPERCLIP_API_KEY, log });
+  return new Paperclip({
+    url: env.PAPERCLIP_URL,
+    publicUrl: env.PAPERCLIP_PUBLIC_URL,
+    apiKey: env.PAPERCLIP_API_KEY,
+    log,
+  });
 }
 
 /** The first call to Paperclip, at which a wrong address or key shows. */

@@ -61,10 +61,11 @@ export async function resolveCompany(
   let signals: Company["signals"] = false;
   if (settings.signals) {
     // With several companies, a default would give each what was said about the others.
-    const { channels = entry.isOnlyCompany ? undefined : [], ...timing } = settings.signals;
+    const { channels = entry.isOnlyCompany ? undefined : [], reader, ...timing } = settings.signals;
     const channelIds =
       channels && (await each(["signals", "channels"], channels, (typed) => pickChannel(typed, joined).id));
     signals = { ...timing, channelIds };
+    if (reader) signals.reader = await forSetting(entry, ["signals", "reader"], () => find("agent", reader));
   }
 
   const company: Company = {
@@ -75,6 +76,8 @@ export async function resolveCompany(
     timezone: settings.timezone ?? firstLead?.timezone ?? "UTC",
     quietHours: settings.quietHours,
     digest: settings.digest,
+    notices: settings.notices,
+    requests: settings.requests,
     reaper: settings.reaper,
     proposals: { ...proposals, fromAgentIds: [...new Set(fromAgentIds)] },
     maintenance,

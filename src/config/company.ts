@@ -1,5 +1,6 @@
 import type { TimeOfDay } from "../base/time.ts";
 import type { MaintenanceSettings } from "./maintenance-settings.ts";
+import type { NoticePolicy, RequestSettings } from "./notice-settings.ts";
 import type { ProposalSettings } from "./proposal-settings.ts";
 import type { ReaperPolicy } from "./reaper-settings.ts";
 import type { SignalSettings } from "./signal-settings.ts";
@@ -21,10 +22,12 @@ export interface Company extends Named {
   timezone: string;
   quietHours?: { from: TimeOfDay; to: TimeOfDay };
   digest: TimeOfDay | false;
+  notices: NoticePolicy;
+  requests: RequestSettings;
   reaper: ReaperPolicy;
   proposals: Omit<ProposalSettings, "from"> & { fromAgentIds: string[] };
   maintenance: MaintenanceEntry[];
   /** Without `channelIds`, Kiki learns from the public channels that it was invited to. */
-  signals: (Omit<SignalSettings, "channels"> & { channelIds?: string[] }) | false;
+  signals: (Omit<SignalSettings, "channels" | "reader"> & { channelIds?: string[]; reader?: Named }) | false;
   directives: { externalAgentIds: string[] };
 }

@@ -18,6 +18,10 @@ function webAddress(example: string): z.ZodType<string, string> {
     });
 }
 
+const paperclipAddress = webAddress("http://127.0.0.1:3100").transform((url) =>
+  url.replace(/(?<!\/)\/api$/i, ""),
+);
+
 const environmentSchema = z.object({
   SLACK_BOT_TOKEN: token
     .regex(/^xoxb-/, 'must start with "xoxb-". Copy the Bot User OAuth Token from OAuth & Permissions.')
@@ -28,9 +32,8 @@ const environmentSchema = z.object({
   SLACK_API_URL: webAddress("https://slack.com/api")
     .transform((url) => (new URL(url).pathname === "/" ? `${url}/api/` : `${url}/`))
     .prefault("https://slack.com/api"),
-  PAPERCLIP_URL: webAddress("http://127.0.0.1:3100")
-    .transform((url) => url.replace(/(?<!\/)\/api$/i, ""))
-    .prefault("http://127.0.0.1:3100"),
+  PAPERCLIP_URL: paperclipAddress.prefault("http://127.0.0.1:3100"),
+  PAPERCLIP_PUBLIC_URL: paperclipAddress.optional(),
   PAPERCLIP_API_KEY: token.optional(),
   DATABASE_URL: z
     .url({

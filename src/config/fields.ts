@@ -50,7 +50,7 @@ export function listOf<T extends z.ZodType>(item: T): z.ZodType<z.output<T>[]> {
 export function orOff<T extends z.ZodType>(
   setting: T,
   byDefault: z.input<T>,
-): z.ZodType<z.output<T> | false> {
+): z.ZodPrefault<z.ZodType<z.output<T> | false>> {
   return z
     .preprocess(
       (value) => {
@@ -61,7 +61,7 @@ export function orOff<T extends z.ZodType>(
       setting.nullable().transform((value) => value ?? (false as const)),
     )
     .meta({ falseAllowed: true })
-    .prefault(byDefault) as z.ZodType<z.output<T> | false>;
+    .prefault(byDefault) as z.ZodPrefault<z.ZodType<z.output<T> | false>>;
 }
 
 export const timeZone = z.string().transform((text, check) => {

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { listOf, name, orOff, timeOfDay, timeZone } from "./fields.ts";
 import { maintenanceSettings } from "./maintenance-settings.ts";
+import { noticeSettings, requestSettings } from "./notice-settings.ts";
 import { proposalSettings } from "./proposal-settings.ts";
 import { reaperSettings } from "./reaper-settings.ts";
 import { directiveSettings, signalSettings } from "./signal-settings.ts";
@@ -23,11 +24,14 @@ const companySettings = z.strictObject({
     .refine((leads) => leads.length > 0, "is empty. Name at least one person to escalate to.")
     .describe('Who gets escalations: Slack ids, emails or "@groups".'),
   approvers: people.prefault([]).describe("Who decides on proposals and rules. Default: the leads."),
+  deputies: people.prefault([]).describe("Who gets a notice that nobody has taken. Default: none."),
   timezone: timeZone
     .optional()
     .describe("For schedules, quiet hours and patterns. Default: the first lead's."),
   quietHours: quietHours.optional().describe("Hours in which nudges go on and DMs wait. Default: none."),
   digest: orOff(timeOfDay, "09:00").describe("When the daily digest is posted. `false` turns it off."),
+  notices: noticeSettings.prefault({}).describe("When and how often people are told."),
+  requests: requestSettings.prefault({}).describe("What agents ask of people."),
   reaper: reaperSettings.prefault({}).describe("How stalls are found and recovered."),
   proposals: proposalSettings.prefault({}).describe("Which issues are proposals, and their pace."),
   maintenance: listOf(maintenanceSettings).prefault([]).describe("Scheduled reviews, one per project."),

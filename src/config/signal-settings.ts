@@ -9,6 +9,9 @@ export const signalSettings = z.strictObject({
     .describe(
       "Channels to learn from. Default: the public channels that Kiki was invited to; none if there are several companies.",
     ),
+  reader: name
+    .optional()
+    .describe("An agent that reads a digest of public channels and suggests rules. Default: none."),
   every: duration.prefault("24h").describe("Time between learning runs."),
   window: duration.prefault("90d").describe("How far back history counts."),
   fadeAfter: duration

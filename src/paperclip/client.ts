@@ -9,6 +9,8 @@ import { outcomeOfStatus, PaperclipError } from "./error.ts";
 
 export interface PaperclipOptions {
   url: string;
+  /** Where links point. Default: `url`. */
+  publicUrl?: string;
   apiKey?: string;
   log: Log;
   timeout?: number;
@@ -31,11 +33,13 @@ const errorBody = z.object({ error: z.string() });
 /** Paperclip's HTTP API. It throws only `PaperclipError`, and never repeats a write. Paths are under /api. */
 export class Paperclip {
   readonly url: string;
+  readonly publicUrl: string;
   readonly log: Log;
   private readonly tagged = new Map<string, { etag: string; value: unknown }>();
 
   constructor(private readonly options: PaperclipOptions) {
     this.url = options.url;
+    this.publicUrl = options.publicUrl ?? options.url;
     this.log = options.log;
   }
 

@@ -1,6 +1,7 @@
 import pLimit from "p-limit";
 import { z } from "zod";
 import { inSlices } from "../base/event-loop.ts";
+import { PRIORITIES } from "../config/notice-settings.ts";
 import type { Paperclip } from "./client.ts";
 import { instant, orNull } from "./fields.ts";
 
@@ -33,16 +34,15 @@ export function isClosed(status: string | undefined): boolean {
   return status === "done" || status === "cancelled";
 }
 
-const PRIORITIES = ["critical", "high", "medium", "low"];
-
 /** Lower is more urgent. */
 export function priorityRank(priority: string): number {
-  return PRIORITIES.includes(priority) ? PRIORITIES.indexOf(priority) : PRIORITIES.length;
+  const rank = (PRIORITIES as readonly string[]).indexOf(priority);
+  return rank < 0 ? PRIORITIES.length : rank;
 }
 
-export function issueUrl(paperclip: Pick<Paperclip, "url">, identifier: string): string {
+export function issueUrl(paperclip: Pick<Paperclip, "publicUrl">, identifier: string): string {
   const prefix = identifier.replace(/-\d+$/, "");
-  return `${paperclip.url}/${encodeURIComponent(prefix)}/issues/${encodeURIComponent(identifier)}`;
+  return `${paperclip.publicUrl}/${encodeURIComponent(prefix)}/issues/${encodeURIComponent(identifier)}`;
 }
 
 /** By id or identifier, in any company. A 404 may also mean that the key has lost its rights. */
