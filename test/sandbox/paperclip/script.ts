@@ -1,4 +1,7 @@
-/** One thing that a scripted agent does, on the issue that its run is for. */
+/**
+ * One thing that a scripted agent does, on the issue that its run is for. `{issueId}`, `{companyId}`,
+ * `{agentId}` and `{runId}` are filled in.
+ */
 export type Step =
   | { do: "checkout" }
   | { do: "comment"; body: string }
@@ -7,11 +10,13 @@ export type Step =
   | { do: "propose"; title: string; [field: string]: unknown }
   | { do: "document"; key: string; body: string }
   | { do: "ask"; question: string }
-  /** Any route under `/api`. `{issueId}`, `{companyId}`, `{agentId}` and `{runId}` are filled in. */
+  /** Any route under `/api`. */
   | { do: "call"; method: string; path: string; body?: unknown }
   | { do: "print"; text: string }
   | { do: "sleep"; ms: number }
-  | { do: "crash" }
+  | { do: "crash"; text?: string }
+  /** Ends the run with this error as the provider reports it. For `claude_local`. */
+  | { do: "fail"; text: string }
   | { do: "hang" }
   | { do: "print-forever" };
 
@@ -19,12 +24,53 @@ type Plan = { normally: Step[]; firstRun?: Step[]; whenNudged?: Step[] };
 
 const finish: Step[] = [{ do: "checkout" }, { do: "status", status: "done", comment: "Finished." }];
 
+export const loginExpired: Step = {
+  do: "fail",
+  text: 'API Error: 401 {"type":"error","error":{"type":"authentication_error","message":"OAuth token has expired."}} · Please run /login',
+};
+
+/** Paperclip reads the time of the reset from these words, to the minute. */
+export function quotaSpent(resetsAt: Date): Step {
+  const time = resetsAt.toLocaleTimeString("en-US", { timeZone: "UTC", timeStyle: "short" });
+  return {
+    do: "fail",
+    text: `You've hit your session limit · resets ${time.replace(/\s/, "").toLowerCase()} (UTC)`,
+  };
+}
+
+export function delegate(title: string, assigneeAgentId: string | null): Step {
+  return {
+    do: "propose",
+    title,
+    status: "todo",
+    parentId: "{issueId}",
+    assigneeAgentId,
+    allowDuplicate: true,
+  };
+}
+
+export function handOver(assigneeAgentId: string, comment = "Over to you."): Step {
+  return {
+    do: "call",
+    method: "PATCH",
+    path: "/issues/{issueId}",
+    body: { assigneeAgentId, status: "todo", comment },
+  };
+}
+
 const behaviours = {
   finish: { normally: finish },
   idle: { normally: [] },
   crash: { normally: [{ do: "crash" }] },
   hang: { normally: [{ do: "hang" }] },
   "print-forever": { normally: [{ do: "print-forever" }] },
+  "login-expired": { normally: [loginExpired] },
+  release: {
+    normally: [
+      { do: "checkout" },
+      { do: "call", method: "POST", path: "/issues/{issueId}/release", body: {} },
+    ],
+  },
   "reply-ok": { normally: [], whenNudged: [{ do: "comment", body: "OK" }] },
   "comment-only": { normally: [{ do: "comment", body: "Still working on it." }] },
   "idle-until-nudged": { normally: [], whenNudged: finish },

@@ -119,19 +119,15 @@ const actions = {
       payload: { version: 1, questions },
     });
   },
-  call(step) {
-    const ids = { issueId, companyId, agentId, runId };
-    const filled = JSON.stringify(step).replace(
-      /\{(issueId|companyId|agentId|runId)\}/g,
-      (_, name) => ids[name],
-    );
-    const { method, path, body } = JSON.parse(filled);
-    return call(method, path, body);
-  },
+  call: ({ method, path, body }) => call(method, path, body),
   print: (step) => print(step.text),
   sleep: ({ ms }) => sleep(ms),
-  crash() {
-    console.error("Scripted crash");
+  crash({ text: words = "Scripted crash" }) {
+    console.error(words);
+    process.exit(1);
+  },
+  fail(step) {
+    emit({ type: "result", subtype: "success", is_error: true, result: step.text });
     process.exit(1);
   },
   hang: () => sleep(2 ** 31 - 1),
@@ -143,6 +139,13 @@ const actions = {
   },
 };
 
+function filledIn(step) {
+  const ids = { issueId, companyId, agentId, runId };
+  return JSON.parse(
+    JSON.stringify(step).replace(/\{(issueId|companyId|agentId|runId)\}/g, (_, name) => ids[name]),
+  );
+}
+
 function stepsOfThisRun() {
   const errandFile = join(folder, `errand-${issueId}.json`);
   if (existsSync(errandFile)) return JSON.parse(readFileSync(errandFile, "utf8"));
@@ -153,7 +156,7 @@ function stepsOfThisRun() {
 // A refused step is recorded and does not fail the run: a crash would send Paperclip down another path.
 for (const { do: action, ...step } of stepsOfThisRun()) {
   try {
-    await actions[action](step);
+    await actions[action](filledIn(step));
   } catch (error) {
     appendFileSync(runsFile, `${JSON.stringify({ runId, error: error.message })}\n`);
   }
