@@ -1,10 +1,12 @@
 import { defineConfig } from "vitest/config";
 
 const endToEnd = "test/**/*.e2e.test.ts";
+/** Compiling the embedded database well takes longer than a test file then uses it. */
+const execArgv = ["--liftoff-only"];
 
 export default defineConfig({
   test: {
-    globalSetup: ["test/sandbox/postgres-setup.ts"],
+    globalSetup: ["test/sandbox/postgres-setup.ts", "test/sandbox/build-setup.ts"],
     maxWorkers: 2,
     projects: [
       {
@@ -12,6 +14,7 @@ export default defineConfig({
           name: "unit",
           include: ["test/**/*.test.ts"],
           exclude: [endToEnd],
+          execArgv,
           testTimeout: 60_000,
           hookTimeout: 120_000,
         },
@@ -21,8 +24,7 @@ export default defineConfig({
           name: "e2e",
           include: [endToEnd],
           globalSetup: ["test/sandbox/global-setup.ts"],
-          // Paperclip adds runs on timers of its own, which can upset a scenario. The report shows each retry.
-          retry: 1,
+          execArgv,
           testTimeout: 240_000,
           hookTimeout: 240_000,
         },

@@ -34,7 +34,13 @@ const dieWithParent = `data:text/javascript,${encodeURIComponent(
 /** How to spawn the CLI, for callers that do so themselves, such as an MCP client. */
 export function kikiCommand(
   args: string[],
-  { cwd = kikiFolder(), config, env, databaseUrl, entry = source }: KikiOptions = {},
+  {
+    cwd = kikiFolder(),
+    config,
+    env,
+    databaseUrl,
+    entry = process.env.SANDBOX_KIKI_ENTRY ?? source,
+  }: KikiOptions = {},
 ): { command: string; args: string[]; cwd: string; env: Record<string, string> } {
   if (config !== undefined) writeConfig(cwd, config);
   const loader = entry.endsWith(".ts") ? ["--import", tsx] : [];
