@@ -1,5 +1,6 @@
 import { SECOND } from "../src/base/time.ts";
-import { postCardAnyway } from "../src/proposals/cards/post-cards.ts";
+import { assignAgent, offerAgents } from "../src/proposals/assign.ts";
+import { approve, askForReason, reject, stopSkipped } from "../src/proposals/buttons.ts";
 import {
   approveButton,
   assignButton,
@@ -9,11 +10,9 @@ import {
   rejectForm,
   stopButton,
 } from "../src/proposals/controls.ts";
-import { assignAgent, offerAgents } from "../src/proposals/decisions/assignment.ts";
-import { approve, askForReason, reject } from "../src/proposals/decisions/buttons.ts";
-import { onReaction } from "../src/proposals/decisions/on-reaction.ts";
-import { stopSkipped } from "../src/proposals/decisions/stop.ts";
 import { listProposals } from "../src/proposals/overview.ts";
+import { postCardAnyway } from "../src/proposals/post-cards.ts";
+import { onReaction } from "../src/proposals/reactions.ts";
 import type { Router } from "./router.ts";
 
 export function listenForProposals(on: Router): void {

@@ -1,5 +1,5 @@
 import type { Company } from "../src/config/company.ts";
-import { findMissedReactions, reactionsInterval } from "../src/proposals/decisions/missed-reactions.ts";
+import { findMissedReactions, reactionsInterval } from "../src/proposals/missed-reactions.ts";
 import { pollProposals } from "../src/proposals/poll.ts";
 import { remindOfUnassigned, remindOfUndecided } from "../src/proposals/reminders.ts";
 import type { Job } from "./job.ts";

@@ -8,7 +8,7 @@ import type { CommandRequest } from "../slack/commands/subcommand.ts";
 import type { Reply } from "../slack/controls.ts";
 import { issueLink } from "../slack/issue-link.ts";
 import { dateTime, inline } from "../slack/text.ts";
-import { currentPrompt } from "./current-prompt.ts";
+import { currentPrompt } from "./prompt.ts";
 import { startReview, withProjectLock } from "./start-review.ts";
 
 /** Whole lines, as many as fit in a section. */

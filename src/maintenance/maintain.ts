@@ -7,7 +7,13 @@ import type { MaintenanceEntry } from "../config/company.ts";
 import type { CompanyContext } from "../context.ts";
 import { postOnce } from "../slack/outbox.ts";
 import { inline } from "../slack/text.ts";
-import { adoptReviews, holdInDatabase, startReview, tendReviews, withProjectLock } from "./start-review.ts";
+import {
+  adoptReviews,
+  advanceReviews,
+  holdInDatabase,
+  startReview,
+  withProjectLock,
+} from "./start-review.ts";
 
 const scheduleSchema = z.object({ schedule: z.string(), since: z.coerce.date() });
 
@@ -23,7 +29,7 @@ export async function maintainProjects(ctx: CompanyContext, signal?: AbortSignal
 
 async function maintain(ctx: CompanyContext, entry: MaintenanceEntry): Promise<void> {
   const since = await scheduledSince(ctx, entry);
-  await tendReviews(ctx, entry);
+  await advanceReviews(ctx, entry);
   const latest = await latestSlot(ctx, entry.project.id);
   const slot = dueSlot(
     entry.schedule,

@@ -3,9 +3,9 @@ import { plural } from "../base/text.ts";
 import type { CompanyContext } from "../context.ts";
 import { actions, type Block, type Content, section, sections } from "../slack/blocks.ts";
 import { inline } from "../slack/text.ts";
-import { buttonsFor, nameOf } from "./cards/card.ts";
-import { byPriority } from "./cards/post-cards.ts";
-import { countMissing } from "./checks/check-paths.ts";
+import { buttonsFor, nameOf } from "./card.ts";
+import { countMissing } from "./checks/paths.ts";
+import { byPriority } from "./post-cards.ts";
 
 export interface ProposalOverview {
   /** Undecided, with a card. */

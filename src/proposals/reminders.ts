@@ -6,7 +6,7 @@ import { elapsed, formatSpan, SECOND } from "../base/time.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import { postOnce } from "../slack/outbox.ts";
 import { inline, mention } from "../slack/text.ts";
-import { nameOf } from "./cards/card.ts";
+import { nameOf } from "./card.ts";
 import { sayInThread } from "./save.ts";
 
 /** Ends in the `ts` of the newest card covered, so Slack itself remembers which have had their reminder. */

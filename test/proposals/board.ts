@@ -1,9 +1,9 @@
 import { inject, type TestContext } from "vitest";
 import type { Store } from "../../db/database.ts";
 import { maintainProjects } from "../../src/maintenance/maintain.ts";
-import { findMissedReactions } from "../../src/proposals/decisions/missed-reactions.ts";
-import { onReaction } from "../../src/proposals/decisions/on-reaction.ts";
+import { findMissedReactions } from "../../src/proposals/missed-reactions.ts";
 import { pollProposals } from "../../src/proposals/poll.ts";
+import { onReaction } from "../../src/proposals/reactions.ts";
 import { adoptMessages } from "../../src/slack/adopt-messages.ts";
 import type { Press } from "../../src/slack/controls.ts";
 import { eventually } from "../sandbox/eventually.ts";

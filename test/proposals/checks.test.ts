@@ -3,7 +3,7 @@ import { describe, expect, it } from "vitest";
 import { pathsIn } from "../../src/proposals/checks/paths.ts";
 import { readText } from "../../src/proposals/checks/read-text.ts";
 import { RepeatIndex } from "../../src/proposals/checks/repeats.ts";
-import { choiceOf } from "../../src/proposals/decisions/emoji.ts";
+import { choiceOf } from "../../src/proposals/reactions.ts";
 
 describe("the paths that a proposal names", () => {
   it.each([

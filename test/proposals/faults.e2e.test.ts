@@ -1,7 +1,7 @@
 import { afterAll, describe, it, type TestContext } from "vitest";
 import { findProposal } from "../../db/proposals.ts";
 import { MINUTE } from "../../src/base/time.ts";
-import { approve, reject } from "../../src/proposals/decisions/buttons.ts";
+import { approve, reject } from "../../src/proposals/buttons.ts";
 import { buttonsOf, shownText } from "../sandbox/slack/index.ts";
 import { openTestStore } from "../support/database.ts";
 import { kikiOn, openBoard } from "./board.ts";

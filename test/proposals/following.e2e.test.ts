@@ -1,9 +1,9 @@
 import { afterAll, describe, it, type TestContext } from "vitest";
 import { DAY, HOUR, later, MINUTE } from "../../src/base/time.ts";
-import { assignAgent } from "../../src/proposals/decisions/assignment.ts";
-import { onReaction } from "../../src/proposals/decisions/on-reaction.ts";
-import { stopSkipped } from "../../src/proposals/decisions/stop.ts";
+import { assignAgent } from "../../src/proposals/assign.ts";
+import { stopSkipped } from "../../src/proposals/buttons.ts";
 import { proposalFunnel } from "../../src/proposals/funnel.ts";
+import { onReaction } from "../../src/proposals/reactions.ts";
 import { remindOfUnassigned, remindOfUndecided } from "../../src/proposals/reminders.ts";
 import { sweep } from "../../src/reaper/sweep.ts";
 import { eventually, eventuallyPasses } from "../sandbox/eventually.ts";

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { decisionComment } from "../../../src/proposals/following/comments.ts";
+import { decisionComment } from "../../../src/proposals/history.ts";
 import type { Json } from "../../sandbox/paperclip/request.ts";
 import type { Person } from "../../sandbox/slack/index.ts";
 import type { Stage } from "./stage.ts";

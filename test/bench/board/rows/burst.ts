@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import { REQUESTS_AT_ONCE } from "../../../../src/proposals/decisions/request.ts";
+import { REQUESTS_AT_ONCE } from "../../../../src/proposals/reconcile.ts";
 import { eventually } from "../../../sandbox/eventually.ts";
 import type { Deck } from "../deck.ts";
 import { against, type Figure } from "../figures.ts";

@@ -1,17 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { UserError } from "../../base/errors.ts";
-import { oneLine, plural } from "../../base/text.ts";
-import { SECOND } from "../../base/time.ts";
-import type { CompanyContext } from "../../context.ts";
-import { countOpenIssues } from "../../paperclip/agent-load.ts";
-import { listAgents, unavailability } from "../../paperclip/agents.ts";
-import { type Block, context, input, option, section } from "../../slack/blocks.ts";
-import { type Press, type Reply, select } from "../../slack/controls.ts";
-import { inline } from "../../slack/text.ts";
-import { assignForm, type Target } from "../controls.ts";
-import { follow } from "../following/follow.ts";
-import { whereItIs } from "../following/settle-intent.ts";
-import { request } from "./request.ts";
+import { UserError } from "../base/errors.ts";
+import { oneLine, plural } from "../base/text.ts";
+import { SECOND } from "../base/time.ts";
+import type { CompanyContext } from "../context.ts";
+import { countOpenIssues } from "../paperclip/agent-load.ts";
+import { listAgents, unavailability } from "../paperclip/agents.ts";
+import { type Block, context, input, option, section } from "../slack/blocks.ts";
+import { type Press, type Reply, select } from "../slack/controls.ts";
+import { inline } from "../slack/text.ts";
+import { assignForm, type Target } from "./controls.ts";
+import { whereItIs } from "./intents.ts";
+import { reconcileProposal, submitIntent } from "./reconcile.ts";
 
 /** A run usually begins by then. If not, a poll sees it. */
 const WAIT_FOR_RUN = SECOND;
@@ -59,7 +58,7 @@ export async function assignAgent({
   const agentId = answers.agent;
   if (!agentId) throw new UserError("No agent was chosen, so nothing was changed.");
   const intent = { kind: "assign", round, textHash, agentId, userId } as const;
-  const { wasSaved, proposal } = await request(ctx, issueId, intent, {
+  const { wasSaved, proposal } = await submitIntent(ctx, issueId, intent, {
     verdict: "approved",
     assigneeName: null,
     textHash,
@@ -67,7 +66,9 @@ export async function assignAgent({
   if (proposal.assigneeAgentId === agentId) {
     if (proposal.startedAt) return undefined;
     await sleep(WAIT_FOR_RUN);
-    await follow(ctx, issueId).catch((err) => ctx.log.warn({ err }, "Could not look for the run yet"));
+    await reconcileProposal(ctx, issueId).catch((err) =>
+      ctx.log.warn({ err }, "Could not look for the run yet"),
+    );
     return undefined;
   }
   const issue = inline(value.identifier);

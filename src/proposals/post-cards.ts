@@ -1,16 +1,16 @@
-import { rejectedProposals, undecidedProposals } from "../../../db/proposal-lists.ts";
-import { findProposal, type Proposal } from "../../../db/proposals.ts";
-import { UserError } from "../../base/errors.ts";
-import type { CompanyContext } from "../../context.ts";
-import { priorityRank } from "../../paperclip/issues.ts";
-import type { Press, Reply } from "../../slack/controls.ts";
-import { checkPaths } from "../checks/check-paths.ts";
-import { RepeatIndex } from "../checks/repeats.ts";
-import type { Target } from "../controls.ts";
-import { follow } from "../following/follow.ts";
-import { whereItIs } from "../following/settle-intent.ts";
-import { save, withProposalLock } from "../save.ts";
-import { stageOf } from "../stage.ts";
+import { rejectedProposals, undecidedProposals } from "../../db/proposal-lists.ts";
+import { findProposal, type Proposal } from "../../db/proposals.ts";
+import { UserError } from "../base/errors.ts";
+import type { CompanyContext } from "../context.ts";
+import { priorityRank } from "../paperclip/issues.ts";
+import type { Press, Reply } from "../slack/controls.ts";
+import { checkPaths } from "./checks/paths.ts";
+import { RepeatIndex } from "./checks/repeats.ts";
+import type { Target } from "./controls.ts";
+import { whereItIs } from "./intents.ts";
+import { reconcileProposal } from "./reconcile.ts";
+import { save, withProposalLock } from "./save.ts";
+import { stageOf } from "./stage.ts";
 
 /** Highest priority first, and otherwise as given. */
 export function byPriority<T extends Proposal>(proposals: T[]): T[] {
@@ -54,7 +54,7 @@ async function place(
   first: Proposal | undefined,
   actor = "kiki",
 ): Promise<Proposal | undefined> {
-  await follow(ctx, expected.issueId);
+  await reconcileProposal(ctx, expected.issueId);
   return withProposalLock(ctx, expected.issueId, async () => {
     const proposal = await findProposal(ctx, expected.issueId);
     if (proposal?.place !== expected.place || proposal.textHash !== expected.textHash) return undefined;

@@ -1,17 +1,22 @@
 import { z } from "zod";
-import { readState, writeState } from "../../../db/company-state.ts";
-import { updateDelivery } from "../../../db/messages.ts";
-import { cardKey, type ListedProposal, openCards } from "../../../db/proposal-lists.ts";
-import { findProposal, updateProposal } from "../../../db/proposals.ts";
-import { SECOND } from "../../base/time.ts";
-import type { Company } from "../../config/company.ts";
-import type { CompanyContext } from "../../context.ts";
-import { type Memory, memoryIn, recall } from "../cards/memory.ts";
-import { save, withProposalLock } from "../save.ts";
-import { takesReactions } from "../stage.ts";
-import { choiceOf } from "./emoji.ts";
-import { type Reactions, reactionsSchema, readAllReactions, votesIn } from "./read-reactions.ts";
-import { countVotes } from "./votes.ts";
+import { readState, writeState } from "../../db/company-state.ts";
+import { updateDelivery } from "../../db/messages.ts";
+import { cardKey, type ListedProposal, openCards } from "../../db/proposal-lists.ts";
+import { findProposal, updateProposal } from "../../db/proposals.ts";
+import { SECOND } from "../base/time.ts";
+import type { Company } from "../config/company.ts";
+import type { CompanyContext } from "../context.ts";
+import { type CardState, cardStateIn, proposalFromCard } from "./card-state.ts";
+import {
+  choiceOf,
+  countVotes,
+  type Reactions,
+  reactionsSchema,
+  readAllReactions,
+  votesIn,
+} from "./reactions.ts";
+import { save, withProposalLock } from "./save.ts";
+import { takesReactions } from "./stage.ts";
 
 /** 20 pages a minute, of the 50 that Slack allows. */
 const TIME_PER_PAGE = 3 * SECOND;
@@ -75,11 +80,11 @@ async function readPage(ctx: CompanyContext, cards: PostedCard[]): Promise<Set<P
   const covered = cards.filter(({ ts }) => Number(ts) >= reached);
   for (const card of covered) {
     const message = page?.messages.find(({ ts }) => ts === card.ts);
-    const shown = memoryIn(message?.metadata?.event_payload);
+    const shown = cardStateIn(message?.metadata?.event_payload);
     if (page && !message) await postAgain(ctx, card);
     if (!message || !shown) continue;
     const reading = shown.takes_reactions
-      ? weigh(ctx, card, shown, message.reactions)
+      ? applyReactions(ctx, card, shown, message.reactions)
       : catchUpWithCard(ctx, card, shown);
     await reading.catch((err) =>
       ctx.log.warn({ err, issue: card.identifier }, "Could not act on a card's reactions"),
@@ -94,7 +99,12 @@ async function postAgain(ctx: CompanyContext, { issueId }: PostedCard): Promise<
   await updateDelivery(ctx, cardKey(issueId), { ts: null, attemptedAt: now, missedAt: null, dueAt: now });
 }
 
-async function weigh(ctx: CompanyContext, card: PostedCard, shown: Memory, all: Reactions): Promise<void> {
+async function applyReactions(
+  ctx: CompanyContext,
+  card: PostedCard,
+  shown: CardState,
+  all: Reactions,
+): Promise<void> {
   const reactions = all.filter(({ name }) => choiceOf(name));
   const isCutShort = reactions.some(({ count, users }) => count > users.length);
   const reactionsRead = JSON.stringify(reactions);
@@ -105,11 +115,11 @@ async function weigh(ctx: CompanyContext, card: PostedCard, shown: Memory, all: 
 }
 
 /** A card never goes back to taking reactions, so this one is ahead of a database that was restored. */
-function catchUpWithCard(ctx: CompanyContext, { issueId }: PostedCard, shown: Memory): Promise<void> {
+function catchUpWithCard(ctx: CompanyContext, { issueId }: PostedCard, shown: CardState): Promise<void> {
   return withProposalLock(ctx, issueId, async () => {
     const proposal = await findProposal(ctx, issueId);
     if (!proposal || !takesReactions(proposal)) return;
-    const { intent, textChanged, buttonsOnly } = recall(shown);
+    const { intent, textChanged, buttonsOnly } = proposalFromCard(shown);
     await save(ctx, proposal, {
       intent,
       textChanged,

@@ -1,13 +1,13 @@
-import type { Choice } from "../../../db/schema/proposals.ts";
-import { oneLine } from "../../base/text.ts";
-import { context, input } from "../../slack/blocks.ts";
-import type { Press, Reply } from "../../slack/controls.ts";
-import { inline, mention } from "../../slack/text.ts";
-import { decisionOf, NOUN } from "../cards/standing.ts";
-import { rejectForm, type Target } from "../controls.ts";
-import { REASON_LIMIT } from "../following/comments.ts";
-import { TEXT_CHANGED, whereItIs } from "../following/settle-intent.ts";
-import { request } from "./request.ts";
+import type { Choice } from "../../db/schema/proposals.ts";
+import { oneLine } from "../base/text.ts";
+import { context, input } from "../slack/blocks.ts";
+import type { Press, Reply } from "../slack/controls.ts";
+import { inline, mention } from "../slack/text.ts";
+import { decisionOf, NOUN } from "./card.ts";
+import { rejectForm, type Target } from "./controls.ts";
+import { REASON_LIMIT } from "./history.ts";
+import { TEXT_CHANGED, whereItIs } from "./intents.ts";
+import { submitIntent } from "./reconcile.ts";
 
 export function approve(press: Press<Target>): Promise<Reply | undefined> {
   return decide(press, "approved");
@@ -37,7 +37,7 @@ async function decide(
 ): Promise<Reply | undefined> {
   const { issueId, round, textHash } = value;
   const intent = { kind: "decide", round, textHash, choice, userId, reason } as const;
-  const { wasSaved, proposal } = await request(ctx, issueId, intent, { verdict: null, textHash });
+  const { wasSaved, proposal } = await submitIntent(ctx, issueId, intent, { verdict: null, textHash });
   if (proposal.decidedBy === userId && proposal.verdict === choice) return undefined;
 
   const pending = proposal.intent?.kind === "decide" ? proposal.intent : undefined;
@@ -51,4 +51,20 @@ async function decide(
   if (proposal.textHash !== textHash) return `${nothing} ${TEXT_CHANGED}`;
   const wasRefused = wasSaved && !proposal.gone && proposal.round === round;
   return `${nothing} ${wasRefused ? "The card's thread says why." : whereItIs(proposal)}`;
+}
+
+/** Ends the run of an issue that skipped approval, and returns the issue to the backlog. */
+export async function stopSkipped({ ctx, userId, value }: Press<Target>): Promise<Reply | undefined> {
+  const { issueId, round } = value;
+  const { proposal } = await submitIntent(
+    ctx,
+    issueId,
+    { kind: "return", round, userId },
+    { verdict: "skipped" },
+  );
+  const issue = inline(value.identifier);
+  if (proposal.intent)
+    return `The stop of ${issue} is saved. Kiki carries it out as soon as Paperclip answers.`;
+  if (proposal.verdict || proposal.gone) return `${issue} was not stopped. ${whereItIs(proposal)}`;
+  return proposal.skip?.returnedBy === userId ? undefined : `${issue} is back in the backlog already.`;
 }

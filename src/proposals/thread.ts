@@ -1,33 +1,32 @@
-import type { Proposal } from "../../../db/proposals.ts";
-import type { Intent } from "../../../db/schema/proposals.ts";
-import type { CompanyContext } from "../../context.ts";
-import { actions, type Content, section } from "../../slack/blocks.ts";
-import { inline, mention } from "../../slack/text.ts";
-import { isOver, stageOf } from "../stage.ts";
-import { buttonsFor, nameOf } from "./card.ts";
-import { decisionOf, NOUN, progressOf, returned, skipped } from "./standing.ts";
+import type { Proposal } from "../../db/proposals.ts";
+import type { Intent } from "../../db/schema/proposals.ts";
+import type { CompanyContext } from "../context.ts";
+import { actions, type Content, section } from "../slack/blocks.ts";
+import { inline, mention } from "../slack/text.ts";
+import { buttonsFor, decisionOf, NOUN, nameOf, progressOf, returned, skipped } from "./card.ts";
+import { isOver, stageOf } from "./stage.ts";
 
 function withButtons(ctx: CompanyContext, proposal: Proposal, text: string): Content {
   return { text, blocks: [section(text), actions(...buttonsFor(ctx, proposal))] };
 }
 
 /** What a change is worth in the card's thread, by the name under which each is said once. */
-export function threadNotices(before: Proposal, after: Proposal): Record<string, string> {
-  const notices: Record<string, string> = {};
+export function threadReplies(before: Proposal, after: Proposal): Record<string, string> {
+  const replies: Record<string, string> = {};
   const issue = inline(after.identifier);
   const isNewVerdict = after.verdict !== before.verdict || after.round !== before.round;
   if (isNewVerdict && (after.verdict === "approved" || after.verdict === "rejected")) {
-    notices[after.verdict] =
+    replies[after.verdict] =
       `${decisionOf({ ...after, reason: null })} ${issue} is now in \`${inline(after.status)}\`.`;
   }
   if (before.verdict && before.verdict !== "skipped" && !after.verdict) {
-    notices.reopened = `${issue} is back in the backlog, and needs a new decision. Use the buttons on the card.`;
+    replies.reopened = `${issue} is back in the backlog, and needs a new decision. Use the buttons on the card.`;
   }
   if (after.assignedBy && after.startedAt && !before.startedAt && before.seenUpdatedAt) {
-    notices[`started:${after.assigneeAgentId}`] =
+    replies[`started:${after.assigneeAgentId}`] =
       `${mention(after.assignedBy)} assigned ${issue} to ${inline(after.assigneeName ?? "")}, and its run has begun.`;
   }
-  return notices;
+  return replies;
 }
 
 /** For the person whose saved request came to nothing. `why` is a sentence of mrkdwn. */
@@ -72,7 +71,7 @@ export function skipNotice(ctx: CompanyContext, proposal: Proposal): Content | u
   );
 }
 
-export function repeatNotice(ctx: CompanyContext, repeat: Proposal, first: Proposal): Content {
+export function repeatMessage(ctx: CompanyContext, repeat: Proposal, first: Proposal): Content {
   const what = `${inline(repeat.authorName)} proposed ${nameOf(ctx, repeat)}, which repeats ${inline(first.identifier)}${first.verdict === "rejected" ? ", a rejected proposal" : ""}.`;
   const outcome =
     repeat.place === "card"

@@ -1,13 +1,13 @@
 import { z } from "zod";
-import type { Proposal } from "../../../db/proposals.ts";
-import type { Payload } from "../../../db/schema/messages.ts";
-import { takesReactions } from "../stage.ts";
+import type { Proposal } from "../../db/proposals.ts";
+import type { Payload } from "../../db/schema/messages.ts";
+import { takesReactions } from "./stage.ts";
 
 // A card's metadata holds what Kiki needs to carry on with it after losing the database.
 
 const choice = z.enum(["approved", "rejected"]);
 
-const memorySchema = z.object({
+const cardStateSchema = z.object({
   identifier: z.string(),
   title: z.string(),
   project_id: z.string().optional(),
@@ -24,11 +24,11 @@ const memorySchema = z.object({
   assigned_by: z.string().optional(),
 });
 
-export type Memory = z.output<typeof memorySchema>;
+export type CardState = z.output<typeof cardStateSchema>;
 
-export function payloadOf(proposal: Proposal): Payload {
+export function cardStateOf(proposal: Proposal): Payload {
   const pending = proposal.intent?.kind === "decide" ? proposal.intent : undefined;
-  const memory: Record<keyof Memory, Payload[string] | null | undefined> = {
+  const state: Record<keyof CardState, Payload[string] | null | undefined> = {
     identifier: proposal.identifier,
     title: proposal.title,
     project_id: proposal.projectId,
@@ -45,34 +45,34 @@ export function payloadOf(proposal: Proposal): Payload {
     assigned_by: proposal.assignedBy,
   };
   return Object.fromEntries(
-    Object.entries(memory).flatMap(([name, value]) => (value == null ? [] : [[name, value]])),
+    Object.entries(state).flatMap(([name, value]) => (value == null ? [] : [[name, value]])),
   );
 }
 
-export function memoryIn(payload: unknown): Memory | undefined {
-  return memorySchema.safeParse(payload).data;
+export function cardStateIn(payload: unknown): CardState | undefined {
+  return cardStateSchema.safeParse(payload).data;
 }
 
 /** The proposal as its card last showed it. Paperclip is yet to be read. */
-export function recall(memory: Memory): Partial<Proposal> {
-  const { round, pending, decided_by: userId, reason } = memory;
+export function proposalFromCard(state: CardState): Partial<Proposal> {
+  const { round, pending, decided_by: userId, reason } = state;
   return {
     place: "card",
-    identifier: memory.identifier,
-    title: memory.title,
-    projectId: memory.project_id ?? null,
-    status: memory.status,
-    textHash: memory.text_hash,
-    textChanged: memory.text_changed,
-    buttonsOnly: memory.buttons_only ?? null,
+    identifier: state.identifier,
+    title: state.title,
+    projectId: state.project_id ?? null,
+    status: state.status,
+    textHash: state.text_hash,
+    textChanged: state.text_changed,
+    buttonsOnly: state.buttons_only ?? null,
     round,
-    verdict: memory.verdict ?? null,
-    decidedBy: (memory.verdict && userId) ?? null,
-    reason: (memory.verdict && reason) ?? null,
-    assignedBy: memory.assigned_by ?? null,
+    verdict: state.verdict ?? null,
+    decidedBy: (state.verdict && userId) ?? null,
+    reason: (state.verdict && reason) ?? null,
+    assignedBy: state.assigned_by ?? null,
     intent:
       pending && userId
-        ? { kind: "decide", round, choice: pending, textHash: memory.text_hash, userId, reason }
+        ? { kind: "decide", round, choice: pending, textHash: state.text_hash, userId, reason }
         : null,
     seenUpdatedAt: null,
   };

@@ -2,12 +2,11 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import type { Comment } from "../../src/paperclip/comments.ts";
 import type { Move } from "../../src/paperclip/issue-history.ts";
-import { decisionComment, kikiComments } from "../../src/proposals/following/comments.ts";
-import { storyOf } from "../../src/proposals/following/story.ts";
+import { decisionComment, kikiComments, replayHistory } from "../../src/proposals/history.ts";
 
 type Step = [by: Move["by"], status: string];
 
-function storyAfter(steps: Step[], createdIn = "backlog") {
+function historyAfter(steps: Step[], createdIn = "backlog") {
   const moves = steps.map(([by, status], index) => ({
     at: new Date(index + 1),
     by,
@@ -16,10 +15,10 @@ function storyAfter(steps: Step[], createdIn = "backlog") {
     editedText: false,
   }));
   const createdAs = { status: createdIn, assigneeAgentId: null, assigneeUserId: null };
-  return storyOf({ createdAt: new Date(0), createdByAgentId: "po" }, { createdAs, moves }, []);
+  return replayHistory({ createdAt: new Date(0), createdByAgentId: "po" }, { createdAs, moves }, []);
 }
 
-describe("a proposal's story", () => {
+describe("a proposal's history", () => {
   it.each([
     ["person:todo agent:in_progress agent:cancelled", "approved", 0],
     ["person:cancelled", "rejected", 0],
@@ -31,15 +30,15 @@ describe("a proposal's story", () => {
     ["person:todo person:backlog", undefined, 1],
     ["person:todo agent:backlog agent:todo", "skipped", 1],
   ])("%s ends %s, in round %i", (moves, verdict, round) => {
-    const story = storyAfter(moves.split(" ").map((move) => move.split(":") as Step));
-    expect([story.decision?.verdict, story.round]).toEqual([verdict, round]);
+    const history = historyAfter(moves.split(" ").map((move) => move.split(":") as Step));
+    expect([history.decision?.verdict, history.round]).toEqual([verdict, round]);
   });
 
   it("holds no approval or rejection unless a person moved the issue", () => {
     const status = fc.constantFrom("backlog", "todo", "in_progress", "done", "cancelled");
     const steps = fc.array(fc.tuple(fc.constantFrom<Move["by"]>("agent", "paperclip"), status));
     const property = fc.property(steps, status, (moves, createdIn) => {
-      const { decision, placement } = storyAfter(moves, createdIn);
+      const { decision, placement } = historyAfter(moves, createdIn);
       const expected = { backlog: undefined, cancelled: "withdrawn" };
       expect(decision?.verdict).toBe(
         placement.status in expected ? expected[placement.status as "backlog"] : "skipped",
