@@ -4,8 +4,8 @@ import type { Database } from "../../db/database.ts";
 import { pickNamed } from "../config/pick-named.ts";
 import { listAgents } from "../paperclip/agents.ts";
 import type { Paperclip } from "../paperclip/client.ts";
+import { listProjects } from "../paperclip/companies.ts";
 import { PaperclipError } from "../paperclip/error.ts";
-import { listProjects } from "../paperclip/projects.ts";
 import { type CompanyEntry, forSetting } from "./company-entry.ts";
 import { visibleCompanies } from "./connect.ts";
 

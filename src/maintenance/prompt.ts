@@ -3,8 +3,8 @@ import type { Proposal } from "../../db/proposals.ts";
 import { plural } from "../base/text.ts";
 import type { MaintenanceEntry } from "../config/company.ts";
 import type { CompanyContext } from "../context.ts";
-import { asLiteral } from "../paperclip/markdown.ts";
-import { listProjects } from "../paperclip/projects.ts";
+import { asLiteral } from "../paperclip/comments.ts";
+import { listProjects } from "../paperclip/companies.ts";
 
 /** What a review that began now would be sent. */
 export async function currentPrompt(ctx: CompanyContext, entry: MaintenanceEntry): Promise<string> {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { oneLine } from "../base/text.ts";
 import type { Paperclip } from "./client.ts";
 import { instant, orNull } from "./fields.ts";
 
@@ -26,4 +27,18 @@ export function listComments(paperclip: Paperclip, issueId: string): Promise<Com
 export function isByUser(comment: Comment): boolean {
   const { authorUserId, authorAgentId, createdByRunId, derivedAuthorAgentId } = comment;
   return authorUserId !== null && !authorAgentId && !createdByRunId && !derivedAuthorAgentId;
+}
+
+/**
+ * Outside text for a comment or a document, as one code span. Paperclip finds mentions in the raw
+ * text, even inside code, so `@` and `://` are broken with a zero-width space. Backslashes become
+ * look-alikes, because Paperclip turns a literal \n into a line break.
+ */
+export function asLiteral(text: string, most = 200): string {
+  const inert = oneLine(text, most)
+    .replaceAll("`", "'")
+    .replaceAll("\\", "⧵")
+    .replaceAll("@", "@\u200b")
+    .replaceAll("://", ":\u200b//");
+  return `\`${inert || " "}\``;
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Paperclip } from "./client.ts";
+import { instant, orNull } from "./fields.ts";
 
 const companySchema = z.object({
   id: z.string(),
@@ -16,4 +17,22 @@ export function listCompanies(paperclip: Paperclip): Promise<PaperclipCompany[]>
 
 export function getCompany(paperclip: Paperclip, companyId: string): Promise<PaperclipCompany> {
   return paperclip.get(`/companies/${companyId}`, companySchema);
+}
+
+const projectSchema = z.object({
+  id: z.string(),
+  name: z.string(),
+  urlKey: z.string().optional(),
+  pausedAt: orNull(instant),
+  archivedAt: orNull(instant),
+  primaryWorkspace: orNull(
+    z.object({ id: z.string(), cwd: orNull(z.string()), repoUrl: orNull(z.string()) }),
+  ),
+});
+const projectsSchema = z.array(projectSchema);
+
+export type Project = z.output<typeof projectSchema>;
+
+export function listProjects(paperclip: Paperclip, companyId: string): Promise<readonly Project[]> {
+  return paperclip.getCached(`/companies/${companyId}/projects`, projectsSchema);
 }

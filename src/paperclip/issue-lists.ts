@@ -1,5 +1,7 @@
+import { z } from "zod";
 import type { Paperclip } from "./client.ts";
-import { type Issue, issueSchema, walkIssues } from "./issues.ts";
+import { orNull } from "./fields.ts";
+import { type Issue, issueSchema, OPEN_STATUSES, walkIssues } from "./issues.ts";
 
 export interface IssueFilter {
   statuses?: string[];
@@ -23,4 +25,16 @@ export async function* findIssues(
     // Older releases ignore `updatedSince`.
     yield* page.filter(({ updatedAt }) => !updatedSince || updatedAt >= updatedSince);
   }
+}
+
+const assigneeSchema = z.object({ assigneeAgentId: orNull(z.string()) });
+
+/** The number of unfinished issues outside the backlog, by agent id. */
+export async function countOpenIssues(paperclip: Paperclip, companyId: string): Promise<Map<string, number>> {
+  const counts = new Map<string, number>();
+  const filter = { status: OPEN_STATUSES.join() };
+  for await (const page of walkIssues(paperclip, companyId, filter, assigneeSchema)) {
+    for (const { assigneeAgentId: id } of page) if (id) counts.set(id, (counts.get(id) ?? 0) + 1);
+  }
+  return counts;
 }

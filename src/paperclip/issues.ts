@@ -3,6 +3,8 @@ import { z } from "zod";
 import { inSlices } from "../base/event-loop.ts";
 import { PRIORITIES } from "../config/notice-settings.ts";
 import type { Paperclip } from "./client.ts";
+import { getCompany } from "./companies.ts";
+import { hasStatus } from "./error.ts";
 import { instant, orNull } from "./fields.ts";
 
 /** What a list row and a single read share. A flow that needs more extends it. */
@@ -89,4 +91,21 @@ function readRow<T>(paperclip: Paperclip, row: unknown, schema: z.ZodType<T>): T
   const issue = idSchema.safeParse(row).data?.id;
   paperclip.log.warn({ issue, problem: z.prettifyError(result.error) }, "An issue could not be read");
   return [];
+}
+
+/** Undefined if the issue is hidden or deleted. */
+export async function getVisibleIssue(
+  paperclip: Paperclip,
+  companyId: string,
+  issueId: string,
+): Promise<Issue | undefined> {
+  try {
+    const issue = await getIssue(paperclip, issueId, issueSchema);
+    return issue.hiddenAt ? undefined : issue;
+  } catch (error) {
+    if (!hasStatus(error, 404)) throw error;
+    // A key that has lost its rights gets a 404 too, but then cannot read the company either.
+    await getCompany(paperclip, companyId);
+    return undefined;
+  }
 }

@@ -1,7 +1,6 @@
 import type { Choice, Placement, Verdict } from "../../db/schema/proposals.ts";
-import { type Comment, isByUser } from "../paperclip/comments.ts";
+import { asLiteral, type Comment, isByUser } from "../paperclip/comments.ts";
 import type { IssueHistory, Move } from "../paperclip/issue-history.ts";
-import { asLiteral } from "../paperclip/markdown.ts";
 
 // Kiki's comments are its record in Paperclip. They are read back, so they outlive the database.
 

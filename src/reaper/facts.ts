@@ -2,13 +2,12 @@ import { later } from "../base/time.ts";
 import { type Agent, getAgent, listAgents } from "../paperclip/agents.ts";
 import type { Paperclip } from "../paperclip/client.ts";
 import { type Comment, listComments } from "../paperclip/comments.ts";
-import { getCompany } from "../paperclip/companies.ts";
+import { getCompany, listProjects } from "../paperclip/companies.ts";
 import { unlessMissing } from "../paperclip/error.ts";
 import { type Change, listChanges } from "../paperclip/issue-changes.ts";
 import { findDocument } from "../paperclip/issue-documents.ts";
 import { type IssueWaits, readSkippedWake, readWaits } from "../paperclip/issue-waits.ts";
 import { OPEN_STATUSES } from "../paperclip/issues.ts";
-import { listProjects } from "../paperclip/projects.ts";
 import { listRunningIds, readLastOutput, readRunError } from "../paperclip/run-output.ts";
 import { isLive, listRuns, type Run } from "../paperclip/runs.ts";
 import {

@@ -1,7 +1,7 @@
 import { variableError } from "../config/environment.ts";
 import type { Paperclip } from "../paperclip/client.ts";
 import { PaperclipError } from "../paperclip/error.ts";
-import { readServerInfo, type ServerInfo } from "../paperclip/server-info.ts";
+import { readServerInfo, type ServerInfo } from "../paperclip/keys.ts";
 
 /** For commands that a person is waiting on: a failure is about the address. */
 export async function reachPaperclip(paperclip: Paperclip): Promise<ServerInfo> {

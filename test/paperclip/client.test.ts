@@ -3,8 +3,8 @@ import { afterEach, describe, expect, it, vi } from "vitest";
 import { z } from "zod";
 import { createLog } from "../../src/base/log.ts";
 import { Paperclip } from "../../src/paperclip/client.ts";
+import { asLiteral } from "../../src/paperclip/comments.ts";
 import { walkIssues } from "../../src/paperclip/issues.ts";
-import { asLiteral } from "../../src/paperclip/markdown.ts";
 import { NOCK_PAPERCLIP } from "../support/context.ts";
 
 nock.disableNetConnect();

@@ -2,8 +2,8 @@ import { posix } from "node:path";
 import type { Proposal } from "../../../db/proposals.ts";
 import type { NamedPath } from "../../../db/schema/proposals.ts";
 import type { CompanyContext } from "../../context.ts";
+import { listProjects } from "../../paperclip/companies.ts";
 import { PaperclipError } from "../../paperclip/error.ts";
-import { listProjects } from "../../paperclip/projects.ts";
 import { lookUpPaths, type PathAnswer } from "../../paperclip/workspace-paths.ts";
 
 const LONGEST_PATH = 300;

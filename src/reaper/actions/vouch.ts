@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { UserError } from "../../base/errors.ts";
-import { asLiteral } from "../../paperclip/markdown.ts";
+import { asLiteral } from "../../paperclip/comments.ts";
 import { RUN_OUTCOMES, type RunStatement, releaseHeldIssue } from "../../paperclip/recovery.ts";
 import { input, option, section } from "../../slack/blocks.ts";
 import type { Press, Reply } from "../../slack/controls.ts";

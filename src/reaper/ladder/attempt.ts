@@ -5,7 +5,7 @@ import { oneLine } from "../../base/text.ts";
 import type { Named } from "../../config/company.ts";
 import { type CompanyContext, inTransaction } from "../../context.ts";
 import { hasStatus, PaperclipError } from "../../paperclip/error.ts";
-import { updateIssue } from "../../paperclip/update-issue.ts";
+import { updateIssue } from "../../paperclip/issue-writes.ts";
 import { findIssueDetail } from "../../paperclip/watched-issues.ts";
 import type { Assessment } from "../assess.ts";
 import { addToTimeline } from "../timeline.ts";

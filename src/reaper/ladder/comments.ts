@@ -1,6 +1,6 @@
 import type { AttemptKind } from "../../../db/schema/reaper.ts";
 import { elapsed, formatSpan } from "../../base/time.ts";
-import { asLiteral } from "../../paperclip/markdown.ts";
+import { asLiteral } from "../../paperclip/comments.ts";
 import type { Assessment } from "../assess.ts";
 import { withAttemptMarker } from "../markers.ts";
 

@@ -1,8 +1,8 @@
 import type { Attempt } from "../../../db/reaper/attempts.ts";
 import type { CompanyContext } from "../../context.ts";
+import { type IssueUpdate, updateIssue } from "../../paperclip/issue-writes.ts";
 import { isClosed } from "../../paperclip/issues.ts";
 import { cancelRun } from "../../paperclip/runs.ts";
-import { type IssueUpdate, updateIssue } from "../../paperclip/update-issue.ts";
 import { addToTimeline } from "../timeline.ts";
 import { type Aftermath, awaitAftermath, readAftermath } from "./aftermath.ts";
 

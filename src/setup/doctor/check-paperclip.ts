@@ -5,8 +5,7 @@ import { elapsed } from "../../base/time.ts";
 import { type Environment, variableError } from "../../config/environment.ts";
 import { EXPIRY_NOTICE } from "../../operations/watch-key.ts";
 import { Paperclip } from "../../paperclip/client.ts";
-import { type Access, keyExpiry, readAccess } from "../../paperclip/keys.ts";
-import { readServerInfo } from "../../paperclip/server-info.ts";
+import { type Access, keyExpiry, readAccess, readServerInfo } from "../../paperclip/keys.ts";
 import { reachPaperclip } from "../reach-paperclip.ts";
 import type { Report } from "./report.ts";
 

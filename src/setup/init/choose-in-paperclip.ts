@@ -5,7 +5,7 @@ import { cron } from "../../config/fields.ts";
 import { pickNamed } from "../../config/pick-named.ts";
 import { listAgents } from "../../paperclip/agents.ts";
 import type { Paperclip } from "../../paperclip/client.ts";
-import { listProjects } from "../../paperclip/projects.ts";
+import { listProjects } from "../../paperclip/companies.ts";
 import { requireRights } from "../rights.ts";
 import type { Session } from "./connect-paperclip.ts";
 import { canAsk, done, pick, say } from "./dialogue.ts";

@@ -5,8 +5,15 @@ import { SECOND } from "../../base/time.ts";
 import { parseEnvironment, type Variables } from "../../config/environment.ts";
 import { Paperclip } from "../../paperclip/client.ts";
 import { hasStatus, PaperclipError } from "../../paperclip/error.ts";
-import { type Access, createLastingKey, keyExpiry, readAccess, revokeOwnKey } from "../../paperclip/keys.ts";
-import { challengeStatus, createChallenge } from "../../paperclip/sign-in.ts";
+import {
+  type Access,
+  challengeStatus,
+  createChallenge,
+  createLastingKey,
+  keyExpiry,
+  readAccess,
+  revokeOwnKey,
+} from "../../paperclip/keys.ts";
 import { reachPaperclip } from "../reach-paperclip.ts";
 import { askText, canAsk, done, say, showLink, untilAccepted, warn } from "./dialogue.ts";
 

@@ -2,7 +2,27 @@ import { v5 as uuidV5 } from "uuid";
 import { z } from "zod";
 import type { Paperclip } from "./client.ts";
 import { orNull } from "./fields.ts";
-import { issueSchema } from "./issues.ts";
+import { type Issue, issueSchema } from "./issues.ts";
+
+export interface Task {
+  title: string;
+  /** Reaches the agent's prompt, up to 12,000 characters. */
+  description: string;
+  projectId: string;
+  assigneeAgentId: string;
+  /** For 7 days, newer releases answer a repeated key with the first issue. */
+  intentKey: string;
+}
+
+/** Creates an assigned `todo` issue, which starts a run. */
+export function createTask(
+  paperclip: Paperclip,
+  companyId: string,
+  { intentKey, ...task }: Task,
+): Promise<Issue> {
+  const body = { ...task, status: "todo", idempotencyKey: intentKey, allowDuplicate: true };
+  return paperclip.send("POST", `/companies/${companyId}/issues`, body, issueSchema);
+}
 
 const KIKI_NAMESPACE = "6f1c0b52-8d0e-4c55-9a57-3b1de2a7c9f4";
 
