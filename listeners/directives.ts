@@ -1,7 +1,6 @@
-import { directivesView } from "../src/directives/delivery/view.ts";
-import { learnCommand } from "../src/directives/learn-command.ts";
-import { entryMenu, setEntryState } from "../src/directives/profile/set-state.ts";
-import { profileView } from "../src/directives/profile/view.ts";
+import { directivesView } from "../src/directives/delivery/report.ts";
+import { learnCommand } from "../src/directives/learn.ts";
+import { entryMenu, profileView, setEntryState } from "../src/directives/profile/view.ts";
 import {
   addRuleButton,
   adoptRule,
@@ -10,7 +9,7 @@ import {
   editRule,
   ruleForm,
   ruleMenu,
-} from "../src/directives/rules/controls.ts";
+} from "../src/directives/rules/card.ts";
 import { adopt, dismiss, editOrRemove, openRuleForm, saveRuleForm } from "../src/directives/rules/decide.ts";
 import type { Router } from "./router.ts";
 

@@ -1,11 +1,18 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { readState, writeState } from "../../db/company-state.ts";
-import { elapsed, MINUTE } from "../base/time.ts";
+import { errorText } from "../base/errors.ts";
+import { plural } from "../base/text.ts";
+import { elapsed, MINUTE, SECOND } from "../base/time.ts";
 import { duration } from "../config/fields.ts";
 import { DEFAULT_FADE_AFTER } from "../config/signal-settings.ts";
 import type { CompanyContext } from "../context.ts";
 import type { Findings } from "../signals/findings.ts";
+import { listSignalChannels } from "../signals/live/channels.ts";
 import { collectLive } from "../signals/live/collect.ts";
+import type { CommandRequest } from "../slack/commands/subcommand.ts";
+import { postOnce } from "../slack/outbox.ts";
+import { inline } from "../slack/text.ts";
 import { mergePatch } from "./profile/merge.ts";
 import type { Source } from "./profile/profile.ts";
 import { changeProfile } from "./profile/versions.ts";
@@ -62,4 +69,59 @@ export async function learnIfDue(ctx: CompanyContext, signal?: AbortSignal): Pro
     const pause = last?.finished ? signals.every : Math.min(signals.every, RETRY_AFTER);
     if (!last || elapsed(last.at, ctx.now()) >= pause) await learnLive(ctx, signal);
   });
+}
+
+const MOST_PROBLEMS = 5;
+
+function profileLine({ findings, version, changes }: Learned): string {
+  if (changes.length > 0)
+    return `The profile is now at version ${version}, with ${plural(changes.length, "change")}.`;
+  if (findings.patterns.length > 0) return `The profile is unchanged, at version ${version}.`;
+  return "No pattern showed, so the profile is unchanged. A pattern needs at least 3 people and 20 messages.";
+}
+
+/** What a run did, in lines of plain text. */
+export function learnedSummary(learned: Learned): string[] {
+  const { findings, fading, offered, heldBack, unseen } = learned;
+  const { problems } = findings;
+  return [
+    `Learned from ${plural(findings.kept, "message")}, of ${findings.read.toLocaleString("en")} read.`,
+    profileLine(learned),
+    fading > 0 && `No longer confirmed, and fading unless seen again: ${plural(fading, "pattern")}.`,
+    offered > 0 && `Offered to the approvers: ${plural(offered, "rule")}.`,
+    heldBack > 0 && `Held back: ${plural(heldBack, "more rule")}. Decide the open cards, then learn again.`,
+    unseen > 0 &&
+      `Not offered: ${plural(unseen, "rule")} from a private channel in which Kiki sees no approver.`,
+    ...problems.slice(0, MOST_PROBLEMS).map(({ where, why }) => `Not read: ${where} ${why}`),
+    problems.length > MOST_PROBLEMS && `Not read: ${problems.length - MOST_PROBLEMS} more.`,
+  ].filter((line) => line !== false);
+}
+
+/** A first run can outlast the half hour in which Slack lets a command be answered. */
+const PATIENCE = 20 * SECOND;
+
+export async function learnCommand({ ctx, userId }: CommandRequest): Promise<string> {
+  if (!ctx.company.signals)
+    return "Learning is turned off. Remove `signals: false` from kiki.yaml to turn it on.";
+  const { channels, problems } = await listSignalChannels(ctx);
+  if (channels.length + problems.length === 0) {
+    return "Kiki has no channel to learn from. Invite it to the team's channels; with several companies, or for a private channel, also list them under `signals.channels` in kiki.yaml.";
+  }
+  const key = `learned:${userId}:${ctx.now().getTime()}`;
+  const answer = learnNow(ctx).then(
+    (learned) =>
+      learnedSummary(learned)
+        .map((line) => inline(line, 400))
+        .join("\n"),
+    (err) => {
+      ctx.log.warn({ err }, "Learning failed");
+      return `Learning did not finish: ${inline(errorText(err))}. Kiki will take it up again in a few minutes.`;
+    },
+  );
+  const prompt = await Promise.race([answer, sleep(PATIENCE, undefined, { ref: false })]);
+  if (prompt) return prompt;
+  answer
+    .then((text) => postOnce(ctx, key, text, { userId }))
+    .catch((err) => ctx.log.warn({ err }, "The result of learning could not be saved for Slack"));
+  return "Kiki is still reading, as fast as Slack allows. You will get the result as a DM.";
 }

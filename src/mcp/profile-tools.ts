@@ -3,7 +3,7 @@ import { z } from "zod";
 import { forCompany, shownProfileSchema } from "../app/socket/directive-schemas.ts";
 import { performLazily } from "../app/socket/perform-lazily.ts";
 import { directivesReportSchema } from "../directives/delivery/states.ts";
-import { roleSchema } from "../directives/text/roles.ts";
+import { roleSchema } from "../directives/roles.ts";
 import { addTool } from "./tool.ts";
 
 export function addProfileTools(server: McpServer): void {

@@ -1,6 +1,6 @@
 import type { CompanyContext } from "../context.ts";
 import { ruleCard } from "../directives/rules/card.ts";
-import { rulesWaitingFor } from "../directives/rules/visibility.ts";
+import { rulesWaitingFor } from "../directives/rules/rule.ts";
 import { proposalBlocks, proposalOverview } from "../proposals/overview.ts";
 import { openIncidents, waitingLine, waitingOnYou } from "../reaper/overview.ts";
 import { type Block, context, section } from "../slack/blocks.ts";

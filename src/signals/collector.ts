@@ -1,13 +1,12 @@
 import { shorten } from "../base/text.ts";
-import type { Authors } from "./authors.ts";
-import type { Channel } from "./channel-rules.ts";
+import type { Channel } from "./channels.ts";
+import type { Authors } from "./filter.ts";
 import { filterMessage } from "./filter.ts";
 import type { DropReason, Findings } from "./findings.ts";
-import { type Observation, observe } from "./observation.ts";
+import { endorses, type Observation, observe, reactors } from "./observation.ts";
 import { findPatterns } from "./patterns/find-patterns.ts";
 import { LanguageSample } from "./patterns/language.ts";
 import { Vocabulary } from "./patterns/vocabulary.ts";
-import { endorses, reactors } from "./reactions.ts";
 import { normsIn } from "./rules/norms.ts";
 import { RuleRanking } from "./rules/ranking.ts";
 import type { Lexicon } from "./text/lexicon.ts";

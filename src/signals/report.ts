@@ -1,7 +1,7 @@
 import { oneLine, plural } from "../base/text.ts";
 import { describePattern } from "./describe.ts";
 import { type Findings, maxRuleLength, type Pattern, type RuleCandidate } from "./findings.ts";
-import { minMessages, minPeople } from "./patterns/evidence.ts";
+import { minMessages, minPeople } from "./patterns/poll.ts";
 
 const rulesShown = 10;
 

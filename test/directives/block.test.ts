@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { composeDirectives } from "../../src/directives/compose.ts";
 import { locateBlock, withBlock, withoutBlock } from "../../src/directives/delivery/block.ts";
-import { composeDirectives } from "../../src/directives/text/compose.ts";
 
 const OPEN = "<!-- kiki:directives -->";
 const CLOSE = "<!-- /kiki:directives -->";

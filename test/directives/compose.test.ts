@@ -1,10 +1,10 @@
 import { describe, expect, it } from "vitest";
+import { composeDirectives, rulesFit } from "../../src/directives/compose.ts";
 import { withBlock } from "../../src/directives/delivery/block.ts";
 import { diffMessage, profileIn } from "../../src/directives/profile/diff-message.ts";
 import { mergePatch } from "../../src/directives/profile/merge.ts";
 import { EMPTY_PROFILE } from "../../src/directives/profile/profile.ts";
-import { withState } from "../../src/directives/profile/set-state.ts";
-import { composeDirectives, rulesFit } from "../../src/directives/text/compose.ts";
+import { withState } from "../../src/directives/profile/view.ts";
 import type { Pattern } from "../../src/signals/findings.ts";
 import { Random } from "../signals/synthetic/random.ts";
 import { glossary, office, tools, topics } from "./patterns.ts";

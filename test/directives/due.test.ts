@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import type { DeliverySummary } from "../../db/directives/deliveries.ts";
 import { HOUR, later, SECOND } from "../../src/base/time.ts";
-import { dueChecks } from "../../src/directives/delivery/due.ts";
+import { dueChecks } from "../../src/directives/delivery/deliver.ts";
 
 const now = new Date("2026-03-02T12:00:00Z");
 

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { DAY } from "../../src/base/time.ts";
+import { composeDirectives } from "../../src/directives/compose.ts";
 import { mergePatch } from "../../src/directives/profile/merge.ts";
 import { EMPTY_PROFILE, type Patch, type Profile } from "../../src/directives/profile/profile.ts";
-import { withState } from "../../src/directives/profile/set-state.ts";
-import { composeDirectives } from "../../src/directives/text/compose.ts";
+import { withState } from "../../src/directives/profile/view.ts";
 import type { Pattern } from "../../src/signals/findings.ts";
 import { glossary, hours, language, office, releases, replies, style, tools, topics } from "./patterns.ts";
 

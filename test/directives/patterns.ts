@@ -1,5 +1,5 @@
 import type { Findings, Pattern, RuleCandidate, Weekday } from "../../src/signals/findings.ts";
-import { ruleKey } from "../../src/signals/rules/key.ts";
+import { ruleKey } from "../../src/signals/rules/ranking.ts";
 
 const support = { people: 6, messages: 120 };
 const evidence = { support, period: { from: "2026-01-05", to: "2026-03-30" } };

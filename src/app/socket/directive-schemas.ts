@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { profileSchema } from "../../directives/profile/profile.ts";
-import { roleSchema } from "../../directives/text/roles.ts";
+import { roleSchema } from "../../directives/roles.ts";
 import { findingsSchema } from "../../signals/findings.ts";
 
 // Apart from the operations, so that the MCP server can describe its tools without loading a database.

@@ -3,15 +3,98 @@ import {
   type Delivery,
   type DeliveryStatus,
   findDelivery,
+  isOthersFile,
   saveDelivery,
 } from "../../../db/directives/deliveries.ts";
+import { DAY } from "../../base/time.ts";
 import type { CompanyContext } from "../../context.ts";
 import type { Agent } from "../../paperclip/agents.ts";
 import { PaperclipError } from "../../paperclip/error.ts";
-import { replaceInstructions } from "../../paperclip/instructions.ts";
-import { withBlock, withoutBlock } from "./block.ts";
-import { inspect } from "./inspect.ts";
-import { nextStep, recentRestores } from "./next-step.ts";
+import {
+  adapterReadsInstructions,
+  type InstructionsPlace,
+  isRefusalOfExternal,
+  locateInstructions,
+  readInstructions,
+  replaceInstructions,
+} from "../../paperclip/instructions.ts";
+import { locateBlock, withBlock, withoutBlock } from "./block.ts";
+
+/** A file that Kiki may write, with the directives that it holds now, if it has a block. */
+interface OpenFile {
+  place: InstructionsPlace;
+  content: string;
+  holds: string | undefined;
+}
+
+type Unusable = "missing" | "not_utf8" | "damaged";
+type Obstacle = Unusable | "not_read" | "external" | "shared_file";
+
+export function isNamedExternal({ company }: CompanyContext, agentId: string): boolean {
+  return company.directives.externalAgentIds.includes(agentId);
+}
+
+/** An external file is off limits unless `mayBeExternal`. */
+export async function locate(
+  ctx: CompanyContext,
+  agentId: string,
+  mayBeExternal: boolean,
+): Promise<InstructionsPlace | "missing" | "external"> {
+  try {
+    const place = await locateInstructions(ctx.paperclip, agentId);
+    return place?.isExternal && !mayBeExternal ? "external" : (place ?? "missing");
+  } catch (error) {
+    if (isRefusalOfExternal(error) && !mayBeExternal) return "external";
+    throw error;
+  }
+}
+
+export async function openFile(ctx: CompanyContext, place: InstructionsPlace): Promise<OpenFile | Unusable> {
+  const content = await readInstructions(ctx.paperclip, place);
+  if (content === undefined) return "missing";
+  // Paperclip reads every file as UTF-8. Writing back what it made of other bytes would destroy them.
+  if (/[\uFFFD\0]/.test(content)) return "not_utf8";
+  const block = locateBlock(content);
+  if (block.kind === "damaged") return "damaged";
+  return { place, content, holds: block.kind === "present" ? block.text : undefined };
+}
+
+/** An agent's instructions as they are now, or why directives cannot go there. Changes nothing. */
+export async function inspect(ctx: CompanyContext, agent: Agent): Promise<OpenFile | Obstacle> {
+  if (!(await adapterReadsInstructions(ctx.paperclip, agent.adapterType))) return "not_read";
+  const place = await locate(ctx, agent.id, isNamedExternal(ctx, agent.id));
+  if (typeof place === "string") return place;
+  if (await isOthersFile(ctx, agent.id, place.path)) return "shared_file";
+  return openFile(ctx, place);
+}
+
+export const RESTORES_PER_DAY = 3;
+
+export type Step =
+  | { kind: "leave"; status: "written" | "nothing_to_say" | "contested" }
+  | { kind: "write" | "restore" | "remove" };
+
+export function recentRestores(restores: readonly number[], now: Date): number[] {
+  return restores.filter((at) => now.getTime() - at < DAY);
+}
+
+/** `holds` is what the file's block says now; `written` is what Kiki last saw it say. */
+export function nextStep(
+  { wanted, holds }: { wanted: string; holds: string | undefined },
+  { written, restores }: Pick<Delivery, "written" | "restores">,
+  now: Date,
+): Step {
+  if (wanted === "") {
+    // A block that Kiki has no record of may be all that is left of a lost profile.
+    return holds !== undefined && written !== null
+      ? { kind: "remove" }
+      : { kind: "leave", status: "nothing_to_say" };
+  }
+  if (holds === wanted) return { kind: "leave", status: "written" };
+  if (written !== wanted) return { kind: "write" };
+  const isWar = recentRestores(restores, now).length >= RESTORES_PER_DAY;
+  return isWar ? { kind: "leave", status: "contested" } : { kind: "restore" };
+}
 
 export interface Check {
   agent: Agent;

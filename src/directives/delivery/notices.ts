@@ -7,7 +7,7 @@ import type { Agent } from "../../paperclip/agents.ts";
 import { toContent } from "../../slack/blocks.ts";
 import { closeWithLeads, tellLeads } from "../../slack/outbox.ts";
 import { inline } from "../../slack/text.ts";
-import { recentRestores } from "./next-step.ts";
+import { recentRestores } from "./check-agent.ts";
 import { awaitsSecondLook, isProblem, PROBLEMS, type Problem } from "./problems.ts";
 
 const MOST_NAMES = 8;

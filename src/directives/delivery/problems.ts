@@ -1,6 +1,6 @@
 import type { DeliveryStatus, DeliverySummary } from "../../../db/directives/deliveries.ts";
 import { elapsed, SECOND } from "../../base/time.ts";
-import { RESTORES_PER_DAY } from "./next-step.ts";
+import { RESTORES_PER_DAY } from "./check-agent.ts";
 
 /** An agent is listed a moment before its file exists, so a problem counts only when it is seen again. */
 const SECOND_LOOK = 5 * SECOND;

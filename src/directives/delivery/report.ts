@@ -1,17 +1,18 @@
 import { findDelivery } from "../../../db/directives/deliveries.ts";
+import { UserError } from "../../base/errors.ts";
 import { pickNamed } from "../../config/pick-named.ts";
 import type { CompanyContext } from "../../context.ts";
 import { type Agent, listAgents } from "../../paperclip/agents.ts";
 import { PaperclipError } from "../../paperclip/error.ts";
 import { describePattern } from "../../signals/describe.ts";
-import { joinPatterns } from "../profile/entries.ts";
+import { type Content, context, header, plainSection, section } from "../../slack/blocks.ts";
+import type { CommandRequest } from "../../slack/commands/subcommand.ts";
+import { dateTime, inline } from "../../slack/text.ts";
+import { directivesAmong, ruleLine } from "../compose.ts";
+import { joinPatterns } from "../profile/profile.ts";
 import { currentProfile } from "../profile/versions.ts";
-import { listRules } from "../rules/rule.ts";
-import { HIDDEN_TEXT, maySee } from "../rules/visibility.ts";
-import { ruleLine } from "../text/compose.ts";
-import { directivesAmong } from "../text/for-agents.ts";
-import { inspect } from "./inspect.ts";
-import { nextStep } from "./next-step.ts";
+import { HIDDEN_TEXT, listRules, maySee } from "../rules/rule.ts";
+import { inspect, nextStep } from "./check-agent.ts";
 import { type DirectivesReport, explained } from "./states.ts";
 
 /** From the file as it is now, not from what Kiki remembers doing. */
@@ -56,5 +57,30 @@ export async function directivesReport(
     text,
     leftOut: joinPatterns(leftOut).map(describePattern),
     delivery: profile.withdrawn ? explained("withdrawn") : await deliveryOf(ctx, agent, wanted),
+  };
+}
+
+function verdict({ state, writtenAt }: DirectivesReport["delivery"]): string {
+  if (state === "written") return `*Written*${writtenAt ? ` ${dateTime(new Date(writtenAt))}` : ""}.`;
+  if (state === "unknown" || state === "refused") return "*Not confirmed.*";
+  return state === "withdrawn" ? "*Off.*" : "*Not written.*";
+}
+
+export async function directivesView({ ctx, userId, args }: CommandRequest): Promise<Content> {
+  if (!args) throw new UserError("Name an agent, such as /kiki directives Builder.");
+  const { agent, profileVersion, text, leftOut, delivery } = await directivesReport(ctx, args, userId);
+  const title = `Directives for ${agent.name}`;
+  const facts = `Role: ${inline(agent.role)} · Adapter: ${inline(agent.adapter)} · Profile version ${profileVersion}`;
+  return {
+    text: inline(title),
+    blocks: [
+      header(title),
+      section(`${verdict(delivery)} ${inline(delivery.explanation, 1000)}`),
+      ...(text ? [plainSection(text)] : []),
+      ...(leftOut.length > 0
+        ? [context(`Left out for lack of room: ${inline(leftOut.join(" "), 1500)}`)]
+        : []),
+      context(facts),
+    ],
   };
 }

@@ -6,8 +6,8 @@ import { hasStatus, PaperclipError } from "../../paperclip/error.ts";
 import { replaceInstructions } from "../../paperclip/instructions.ts";
 import { changeProfile } from "../profile/versions.ts";
 import { withoutBlock } from "./block.ts";
+import { isNamedExternal, locate, openFile } from "./check-agent.ts";
 import { instructionsLock } from "./deliver.ts";
-import { isNamedExternal, locate, openFile } from "./inspect.ts";
 
 interface Withdrawal {
   removed: string[];

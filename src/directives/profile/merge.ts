@@ -1,9 +1,87 @@
 import { elapsed } from "../../base/time.ts";
 import { describePattern } from "../../signals/describe.ts";
-import type { Pattern } from "../../signals/findings.ts";
-import { entryKey, joinPatterns, splitPattern } from "./entries.ts";
-import { likeness } from "./likeness.ts";
-import type { Entry, Patch, Profile, Revision } from "./profile.ts";
+import type { Pattern, PatternOf } from "../../signals/findings.ts";
+import {
+  type Entry,
+  entryKey,
+  joinPatterns,
+  type Patch,
+  type Profile,
+  type Revision,
+  splitPattern,
+} from "./profile.ts";
+
+/**
+ * How a new measurement relates to what the profile states:
+ * - `same`: it would be worded the same.
+ * - `drift`: the statement is still true of it, and stays.
+ * - `near`: one step off, as a statistic at a threshold is every other day. It counts only if it lasts.
+ * - `different`: the statement is wrong now.
+ *
+ * It is always held against the statement, never against the last run, so slow drift adds up.
+ */
+type Likeness = "same" | "drift" | "near" | "different";
+
+type Comparisons = {
+  [Kind in Pattern["kind"]]: (stated: PatternOf<Kind>["value"], found: PatternOf<Kind>["value"]) => Likeness;
+};
+
+const sameIf = (equal: boolean): Likeness => (equal ? "same" : "different");
+const bySteps = (steps: number): Likeness => (steps === 1 ? "near" : sameIf(steps === 0));
+
+function hoursApart(a: number, b: number): number {
+  return Math.min(Math.abs(a - b), 24 - Math.abs(a - b));
+}
+
+/** The added minutes keep 2 against 4 from counting as much as 20 against 40. */
+function ratio(a: number, b: number): number {
+  return (Math.max(a, b) + 3) / (Math.min(a, b) + 3);
+}
+
+const days: Comparisons["working_days"] = (stated, found) => {
+  const shared = stated.days.filter((day) => found.days.includes(day)).length;
+  if (stated.timezone !== found.timezone) return "different";
+  return bySteps(stated.days.length + found.days.length - 2 * shared);
+};
+
+const comparisons: Comparisons = {
+  working_hours: (stated, found) =>
+    stated.timezone === found.timezone
+      ? bySteps(Math.max(hoursApart(stated.start, found.start), hoursApart(stated.end, found.end)))
+      : "different",
+  working_days: days,
+  release_days: days,
+  language: (stated, found) => sameIf(stated === found),
+  message_style: (stated, found) => sameIf(stated.traits[0] === found.traits[0]),
+  thread_use: (stated, found) => sameIf(stated.replies === found.replies),
+  approval_emoji: (stated, found) => sameIf(stated.emoji === found.emoji),
+  response_time(stated, found) {
+    const apart = Math.max(
+      ratio(stated.medianMinutes, found.medianMinutes),
+      ratio(stated.mostWithinMinutes, found.mostWithinMinutes),
+    );
+    if (apart <= 1.35) return "drift";
+    return apart <= 2 ? "near" : "different";
+  },
+  tools: ([stated], [found]) => sameIf(stated?.use === found?.use),
+  glossary([stated], [found]) {
+    if (stated?.channel !== found?.channel) return "near";
+    return stated?.term === found?.term ? "same" : "drift";
+  },
+  channel_topics([stated], [found]) {
+    const current = new Set(found?.terms.map((term) => term.toLowerCase()));
+    const terms = stated?.terms ?? [];
+    const held = terms.filter((term) => current.has(term.toLowerCase())).length;
+    if (held === 0) return "different";
+    return held > terms.length / 2 ? "drift" : "near";
+  },
+};
+
+/** Both have the same `entryKey`. */
+export function likeness(stated: Pattern, found: Pattern): Likeness {
+  const compare = comparisons[stated.kind] as (stated: unknown, found: unknown) => Likeness;
+  return compare(stated.value, found.value);
+}
 
 /** With fewer messages than this, the live channels' silence says nothing against an export. */
 const ENOUGH_TO_SUCCEED_AN_EXPORT = 1000;

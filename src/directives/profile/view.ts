@@ -1,5 +1,7 @@
 import type * as types from "@slack/types";
+import { z } from "zod";
 import { latestVersions } from "../../../db/directives/profiles.ts";
+import { UserError } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
 import type { CompanyContext } from "../../context.ts";
 import { describePattern } from "../../signals/describe.ts";
@@ -14,17 +16,21 @@ import {
   section,
   sections,
 } from "../../slack/blocks.ts";
-import type { Control } from "../../slack/controls.ts";
+import { Control, type Press } from "../../slack/controls.ts";
 import { dateTime, inline } from "../../slack/text.ts";
-import { decisionLine } from "../rules/card.ts";
-import { addRuleButton, ruleMenu } from "../rules/controls.ts";
-import { listRules, type Rule } from "../rules/rule.ts";
-import { rulesAsSeenBy, rulesWaitingFor } from "../rules/visibility.ts";
+import { addRuleButton, decisionLine, ruleMenu } from "../rules/card.ts";
+import { listRules, type Rule, rulesAsSeenBy, rulesWaitingFor } from "../rules/rule.ts";
 import { byWhom, changeLines } from "./diff-message.ts";
-import { entryKey, itemName, joinPatterns } from "./entries.ts";
-import type { Entry } from "./profile.ts";
-import { entryMenu } from "./set-state.ts";
-import { currentProfile } from "./versions.ts";
+import {
+  type Entry,
+  entryKey,
+  entrySchema,
+  itemName,
+  joinPatterns,
+  type Profile,
+  type Revision,
+} from "./profile.ts";
+import { changeProfile, currentProfile } from "./versions.ts";
 
 const MOVES: Record<Entry["state"], [label: string, to: Entry["state"]][]> = {
   learned: [
@@ -124,4 +130,26 @@ export async function profileView(ctx: CompanyContext, userId: string): Promise<
     ...(history.length > 0 ? sections(["*Latest changes*", ...history]) : []),
   ];
   return { text: inline(title), blocks };
+}
+
+/** Its choice is "STATE KEY". Its value, the kind, only keeps the selects of one message apart. */
+export const entryMenu = new Control("profile_entry", "change", z.string());
+
+export function withState(profile: Profile, key: string, state: Entry["state"]): Revision {
+  const entry = profile.entries.find(({ pattern }) => entryKey(pattern) === key);
+  if (!entry) throw new UserError("That pattern has faded since. /kiki profile shows what is there now.");
+  if (entry.state === state) return { profile, changes: [] };
+  const released = entry.state === "pinned" ? "Unpinned" : "Brought back";
+  const verb = { pinned: "Pinned", removed: "Removed", learned: released }[state];
+  const changed = { pattern: entry.pattern, source: entry.source, state };
+  return {
+    profile: { ...profile, entries: profile.entries.map((each) => (each === entry ? changed : each)) },
+    changes: [`${verb}: ${describePattern(entry.pattern)}`],
+  };
+}
+
+export async function setEntryState({ ctx, userId, choice }: Press<string>): Promise<string> {
+  const [state, key] = z.tuple([entrySchema.shape.state, z.string()]).parse(choice?.split(" "));
+  const { changes } = await changeProfile(ctx, userId, (profile) => withState(profile, key, state));
+  return changes[0] ? inline(changes[0], 500) : "That is so already, and nothing was changed.";
 }

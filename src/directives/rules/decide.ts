@@ -4,17 +4,14 @@ import { UserError } from "../../base/errors.ts";
 import { oneLine } from "../../base/text.ts";
 import type { CompanyContext } from "../../context.ts";
 import { maxRuleLength } from "../../signals/findings.ts";
-import { ruleKey } from "../../signals/rules/key.ts";
-import { redact } from "../../signals/text/redact.ts";
+import { redact } from "../../signals/redact.ts";
+import { ruleKey } from "../../signals/rules/ranking.ts";
 import type { Press } from "../../slack/controls.ts";
-import { recoverOnce } from "../profile/recover.ts";
-import { changeProfile } from "../profile/versions.ts";
-import { rulesFit } from "../text/compose.ts";
-import { audienceName, roleSchema } from "../text/roles.ts";
-import { decisionLine, showCard } from "./card.ts";
-import { ruleFormView, type SeenRule } from "./controls.ts";
-import { findRule, isPrivate, listRules, type Rule } from "./rule.ts";
-import { HIDDEN_TEXT, maySee } from "./visibility.ts";
+import { rulesFit } from "../compose.ts";
+import { changeProfile, recoverOnce } from "../profile/versions.ts";
+import { audienceName, roleSchema } from "../roles.ts";
+import { decisionLine, ruleFormView, type SeenRule, showCard } from "./card.ts";
+import { findRule, HIDDEN_TEXT, isPrivate, listRules, maySee, type Rule } from "./rule.ts";
 
 type Presser = Pick<Press<unknown>, "ctx" | "userId">;
 

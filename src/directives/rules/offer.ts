@@ -1,11 +1,10 @@
 import { saveRule } from "../../../db/directives/rules.ts";
 import type { CompanyContext } from "../../context.ts";
 import type { RuleCandidate } from "../../signals/findings.ts";
-import { ruleKey } from "../../signals/rules/key.ts";
+import { ruleKey } from "../../signals/rules/ranking.ts";
 import { changeProfile } from "../profile/versions.ts";
 import { showCard } from "./card.ts";
-import { isPrivate, listRules, type Rule } from "./rule.ts";
-import { approversOf } from "./visibility.ts";
+import { approversOf, isPrivate, listRules, type Rule } from "./rule.ts";
 
 /** Undecided cards in the channel, and again for each private source, whose readers differ. */
 const MOST_OPEN = 5;

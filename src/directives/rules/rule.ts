@@ -1,8 +1,10 @@
 import { z } from "zod";
 import type { CompanyScope } from "../../../db/database.ts";
 import { type RuleStatus, selectRules } from "../../../db/directives/rules.ts";
+import type { CompanyContext } from "../../context.ts";
 import { ruleCandidateSchema } from "../../signals/findings.ts";
-import { roleSchema } from "../text/roles.ts";
+import { isSlackRefusal } from "../../slack/error.ts";
+import { roleSchema } from "../roles.ts";
 
 export const ruleSchema = z.object({
   /** That of the sentence as first offered, so that an edit does not make it new. */
@@ -27,4 +29,45 @@ export async function findRule(scope: CompanyScope, key: string): Promise<Rule |
 
 export function isPrivate({ found }: Pick<Rule, "found">): boolean {
   return found?.source.private ?? false;
+}
+
+export const HIDDEN_TEXT = "(a rule from a private channel)";
+
+/** The approvers who may see a rule: for one from a private channel, only those who are in it. */
+export async function approversOf(ctx: CompanyContext, rule: Pick<Rule, "found">): Promise<string[]> {
+  const approvers = await ctx.roster.approvers();
+  if (!isPrivate(rule)) return approvers;
+  const channelId = rule.found?.source.channelId;
+  if (!channelId) return [];
+  try {
+    const members = await ctx.slack.people.inChannel(channelId);
+    return approvers.filter((userId) => members.has(userId));
+  } catch (error) {
+    // Kiki is not in the channel, so it cannot tell who is.
+    if (isSlackRefusal(error)) return [];
+    throw error;
+  }
+}
+
+export async function maySee(ctx: CompanyContext, rule: Rule, userId: string | undefined): Promise<boolean> {
+  return !isPrivate(rule) || (userId !== undefined && (await approversOf(ctx, rule)).includes(userId));
+}
+
+/** The rules with what this person may not see blanked out. Without a person, all that is private is. */
+export function rulesAsSeenBy(ctx: CompanyContext, rules: Rule[], userId?: string): Promise<Rule[]> {
+  return Promise.all(
+    rules.map(async (rule) => {
+      if (await maySee(ctx, rule, userId)) return rule;
+      return { key: rule.key, text: HIDDEN_TEXT, status: rule.status, role: rule.role };
+    }),
+  );
+}
+
+/** The undecided rules that this person may decide. */
+export async function rulesWaitingFor(ctx: CompanyContext, userId: string): Promise<Rule[]> {
+  const waiting: Rule[] = [];
+  for (const rule of await listRules(ctx, "offered")) {
+    if ((await approversOf(ctx, rule)).includes(userId)) waiting.push(rule);
+  }
+  return waiting;
 }

@@ -1,15 +1,11 @@
 import { UserError } from "../../base/errors.ts";
 import { nearest, oneLine } from "../../base/text.ts";
-import { type Channel, comparableName, isCalled, mayRead } from "../channel-rules.ts";
+import { type Channel, comparableName, isCalled, mayRead } from "../channels.ts";
 import { Collector } from "../collector.ts";
 import type { Findings } from "../findings.ts";
 import { Lexicon } from "../text/lexicon.ts";
-import { type ArchiveFile, openArchive } from "./archive.ts";
-import { exportedChannels } from "./channels.ts";
-import { findLayout } from "./layout.ts";
-import { limits, overLimit } from "./limits.ts";
-import { type Records, readInOrder } from "./records.ts";
-import { exportedAuthors } from "./users.ts";
+import { type ArchiveFile, limits, openArchive, overLimit, type Records, readInOrder } from "./archive.ts";
+import { exportedAuthors, exportedChannels, findLayout } from "./layout.ts";
 
 export interface ExportOptions {
   /** Names or ids. Default: every public channel. */

@@ -1,6 +1,8 @@
+import { createHmac } from "node:crypto";
+import { z } from "zod";
 import type { CompanyContext } from "../../context.ts";
 import { joinedChannels } from "../../slack/channels.ts";
-import { type Channel, mayRead } from "../channel-rules.ts";
+import { type Channel, mayRead } from "../channels.ts";
 import type { Findings } from "../findings.ts";
 
 export type LiveChannel = Channel & { id: string };
@@ -27,4 +29,19 @@ export async function listSignalChannels({
     channels,
     problems: lost.map((id) => ({ where: id, why: "is archived, or Kiki is no longer in it" })),
   };
+}
+
+export const historyPageSchema = z.object({
+  messages: z.array(z.unknown()),
+  response_metadata: z.object({ next_cursor: z.string().optional() }).optional(),
+});
+
+/** The timestamp at which the history that counts begins. */
+export function windowStart({ company, now }: Pick<CompanyContext, "company" | "now">): string {
+  return ((now().getTime() - (company.signals ? company.signals.window : 0)) / 1000).toFixed(6);
+}
+
+/** A stand-in for a user id or a word, which can be counted but not read. */
+export function disguise(salt: string, value: string): string {
+  return createHmac("sha256", salt).update(value).digest("hex").slice(0, 12);
 }

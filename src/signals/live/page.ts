@@ -4,15 +4,13 @@ import { oneLine, shorten } from "../../base/text.ts";
 import type { CompanyContext } from "../../context.ts";
 import type { Slack } from "../../slack/client.ts";
 import { isSlackRefusal } from "../../slack/error.ts";
-import type { Member } from "../authors.ts";
-import { isCalled } from "../channel-rules.ts";
+import { isCalled } from "../channels.ts";
+import type { Member } from "../filter.ts";
 import { filterMessage, messageSchema, slackTs } from "../filter.ts";
 import type { DropReason, Findings } from "../findings.ts";
-import { withoutMarkup } from "../text/markup.ts";
-import { redact } from "../text/redact.ts";
-import { listSignalChannels } from "./channels.ts";
-import { disguise } from "./disguise.ts";
-import { historyPageSchema, windowStart } from "./history.ts";
+import { withoutMarkup } from "../markup.ts";
+import { redact } from "../redact.ts";
+import { disguise, historyPageSchema, listSignalChannels, windowStart } from "./channels.ts";
 
 interface PageRequest {
   /** A name or an id. */

@@ -1,6 +1,6 @@
 import { channelNameSchema, type Pattern } from "../findings.ts";
 import type { Observation } from "../observation.ts";
-import { evidenceIn, isCurrent, minMessages, surprise } from "./evidence.ts";
+import { evidenceIn, isCurrent, minMessages, surprise } from "./poll.ts";
 import type { TeamTerm } from "./terms.ts";
 import type { Vocabulary } from "./vocabulary.ts";
 

@@ -1,7 +1,7 @@
-import type { Pattern } from "../findings.ts";
-import type { Observation } from "../observation.ts";
-import { Mark } from "../text/marks.ts";
-import { Poll, quantile } from "./poll.ts";
+import type { Authors } from "../filter.ts";
+import { emojiNameSchema, type Pattern, type StyleTrait } from "../findings.ts";
+import { approves, Mark, type Observation, objects, onlyAcknowledges } from "../observation.ts";
+import { minMessages, Poll, quantile, surprise } from "./poll.ts";
 
 /** Each channel's messages, oldest first. */
 type Channels = readonly (readonly Observation[])[];
@@ -63,4 +63,70 @@ export function responseTime(channels: Channels): Pattern | undefined {
   if (!agreed) return undefined;
   const { support, period } = agreed;
   return { kind: "response_time", value: { medianMinutes, mostWithinMinutes }, support, period };
+}
+
+const shownBy = [
+  { trait: "emoji", mark: Mark.emoji, needed: 0.4 },
+  { trait: "lowercase", mark: Mark.lowercase, needed: 0.8 },
+  { trait: "lists", mark: Mark.lists, needed: 0.25 },
+  { trait: "code", mark: Mark.code, needed: 0.3 },
+] as const;
+
+export function messageStyle(messages: readonly Observation[]): Pattern | undefined {
+  const lengths = new Poll<number>();
+  const marks = new Poll<number>();
+  for (const message of messages) {
+    lengths.add(message, message.wordCount);
+    marks.add(message, message.marks);
+  }
+  const tested = [
+    { trait: "short" as StyleTrait, agreed: lengths.agreement((words) => words <= 12, 0.8) },
+    { trait: "long" as StyleTrait, agreed: lengths.agreement((words) => words >= 35, 0.6) },
+    ...shownBy.map(({ trait, mark, needed }) => ({
+      trait,
+      agreed: marks.agreement((shown) => (shown & mark) !== 0, needed),
+    })),
+  ];
+  const held = tested.flatMap(({ trait, agreed }) => (agreed ? [{ trait, ...agreed }] : []));
+  const [weakest] = held.toSorted((a, b) => a.support.messages - b.support.messages);
+  if (!weakest) return undefined;
+  const value = { traits: held.map(({ trait }) => trait), medianWords: quantile(lengths, 0.5) };
+  return { kind: "message_style", value, support: weakest.support, period: weakest.period };
+}
+
+function favourite(
+  messages: readonly Observation[],
+  qualifies: (emoji: string) => boolean,
+): Pattern | undefined {
+  const poll = new Poll<string>();
+  for (const { at, reactions = [] } of messages) {
+    for (const { emoji, author } of reactions) poll.add({ author, at }, emoji);
+  }
+  const decisive = [...poll.shares()].filter(([emoji]) => !onlyAcknowledges(emoji) && !objects(emoji));
+  const [emoji, share] = decisive[0] ?? [];
+  if (!emoji || !share || !qualifies(emoji)) return undefined;
+  const ofDecisive = share / decisive.reduce((sum, [, part]) => sum + part, 0);
+  const agreed = poll.agreement((option) => option === emoji, 0.4);
+  // Many people reacting to one message are still one message.
+  const reactedTo = messages.filter(({ reactions }) =>
+    reactions?.some((each) => each.emoji === emoji),
+  ).length;
+  if (!agreed || ofDecisive < 0.65 || reactedTo < minMessages) return undefined;
+  if (surprise(ofDecisive, 0.5, poll.effectiveSize()) < 3) return undefined;
+  return {
+    kind: "approval_emoji",
+    value: { emoji, share: Math.round(ofDecisive * 100) / 100 },
+    support: { people: agreed.support.people, messages: reactedTo },
+    period: agreed.period,
+  };
+}
+
+/** Whatever answers requests for approval; failing that, an emoji that means yes and outnumbers the rest. */
+export function approvalEmoji(messages: readonly Observation[], authors: Authors): Pattern | undefined {
+  const reactedTo = messages.filter(({ reactions }) => reactions);
+  const requests = reactedTo.filter(({ marks }) => marks & Mark.asksApproval);
+  const namesNobody = (emoji: string): boolean =>
+    approves(emoji) ||
+    (emojiNameSchema.safeParse(emoji).success && !emoji.split(/[_-]/).some((part) => authors.isName(part)));
+  return favourite(requests, namesNobody) ?? favourite(reactedTo, approves);
 }

@@ -1,15 +1,13 @@
 import { nextTurn } from "../../base/event-loop.ts";
-import type { Authors } from "../authors.ts";
+import type { Authors } from "../filter.ts";
 import type { Pattern } from "../findings.ts";
 import type { Observation } from "../observation.ts";
 import type { Lexicon } from "../text/lexicon.ts";
-import { approvalEmoji } from "./approval-emoji.ts";
 import { channelTopics } from "./channel-topics.ts";
-import { responseTime, threadUse } from "./conversation.ts";
+import { approvalEmoji, messageStyle, responseTime, threadUse } from "./conversation.ts";
 import { glossary } from "./glossary.ts";
 import { type LanguageSample, language } from "./language.ts";
 import { schedulePatterns } from "./schedule.ts";
-import { messageStyle } from "./style.ts";
 import { usableTerms } from "./terms.ts";
 import { tools } from "./tools.ts";
 import type { Vocabulary } from "./vocabulary.ts";

@@ -1,6 +1,6 @@
 import { channelNameSchema, type Pattern, type PatternOf } from "../findings.ts";
 import { germanWordsAmong, type Lexicon } from "../text/lexicon.ts";
-import { evidenceIn, isCurrent } from "./evidence.ts";
+import { evidenceIn, isCurrent } from "./poll.ts";
 import type { TeamTerm } from "./terms.ts";
 
 interface Circumstances {

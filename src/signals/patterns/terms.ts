@@ -1,9 +1,9 @@
-import type { Authors } from "../authors.ts";
+import type { Authors } from "../filter.ts";
 import { termSchema } from "../findings.ts";
 import type { Observation } from "../observation.ts";
 import type { Lexicon } from "../text/lexicon.ts";
 import type { Usage } from "../text/words.ts";
-import { minMessages } from "./evidence.ts";
+import { minMessages } from "./poll.ts";
 import type { Term, Vocabulary } from "./vocabulary.ts";
 
 /** One word's use across the public channels. */

@@ -1,7 +1,7 @@
 import type { Pattern } from "../findings.ts";
 import type { Observation } from "../observation.ts";
-import { knownTools } from "../text/tool-links.ts";
-import { evidenceIn, isCurrent } from "./evidence.ts";
+import { knownTools } from "../tool-links.ts";
+import { evidenceIn, isCurrent } from "./poll.ts";
 
 export function tools(messages: readonly Observation[], newest: number): Pattern | undefined {
   const linking = new Map<string, Observation[]>(knownTools.map(({ name }) => [name, []]));

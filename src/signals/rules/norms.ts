@@ -1,6 +1,6 @@
 import { maxRuleLength } from "../findings.ts";
-import { emojiCode, ownWords, someone, withoutMarkup } from "../text/markup.ts";
-import { redact } from "../text/redact.ts";
+import { emojiCode, ownWords, someone, withoutMarkup } from "../markup.ts";
+import { redact } from "../redact.ts";
 import { dutch } from "./dutch.ts";
 import { english } from "./english.ts";
 import { german } from "./german.ts";

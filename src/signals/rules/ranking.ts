@@ -1,9 +1,24 @@
-import type { Channel } from "../channel-rules.ts";
+import { createHash } from "node:crypto";
+import type { Channel } from "../channels.ts";
 import { type Message, slackTs } from "../filter.ts";
 import type { RuleCandidate } from "../findings.ts";
-import type { Observation } from "../observation.ts";
-import { endorses, objects, reactors } from "../reactions.ts";
-import { ruleKey } from "./key.ts";
+import { endorses, type Observation, objects, reactors } from "../observation.ts";
+
+const filler = new Set(
+  "please pls just we you a an the do bitte wir der die das alsjeblieft aub graag wij de het een".split(" "),
+);
+
+/** The same for sentences that differ only in case, punctuation or filler words. */
+export function ruleKey(text: string): string {
+  const words = text
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/n['’]t\b|(?<=\bdo)nt\b/g, " not")
+    .replace(/['’]/g, "")
+    .match(/[\p{L}\p{M}\p{N}]+/gu);
+  const essence = words?.filter((word) => !filler.has(word)).join("") ?? "";
+  return createHash("sha256").update(essence).digest("hex").slice(0, 16);
+}
 
 interface Statement {
   text: string;

@@ -3,9 +3,9 @@ import { readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { inSlices } from "../../base/event-loop.ts";
+import { knownTools } from "../tool-links.ts";
 import { shopTalk } from "./shop-talk.ts";
 import { dutchStems, englishStems } from "./stems.ts";
-import { knownTools } from "./tool-links.ts";
 import { WordList } from "./word-list.ts";
 
 const { resolve } = createRequire(import.meta.url);

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { ruleKey } from "../../../src/signals/rules/key.ts";
 import { normsIn } from "../../../src/signals/rules/norms.ts";
+import { ruleKey } from "../../../src/signals/rules/ranking.ts";
 
 const sentences = (text: string) => text.trim().split(/\s*\n\s*/);
 

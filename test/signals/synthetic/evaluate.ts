@@ -1,5 +1,5 @@
-import { Authors } from "../../../src/signals/authors.ts";
 import { Collector } from "../../../src/signals/collector.ts";
+import { Authors } from "../../../src/signals/filter.ts";
 import { type Findings, type Pattern, weekdays } from "../../../src/signals/findings.ts";
 import type { Lexicon } from "../../../src/signals/text/lexicon.ts";
 import { type Habits, randomHabits } from "./habits.ts";

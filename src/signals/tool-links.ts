@@ -1,4 +1,4 @@
-import type { ToolUse } from "../findings.ts";
+import type { ToolUse } from "./findings.ts";
 
 /**
  * Each tool with the addresses that give it away. One that ends in a dot is the first label of a

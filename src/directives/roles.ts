@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Pattern } from "../../signals/findings.ts";
+import type { Pattern } from "../signals/findings.ts";
 
 /** Paperclip's roles, as it labels them. */
 export const ROLE_NAMES = {

@@ -1,4 +1,4 @@
-import { unescaped } from "../../slack/text.ts";
+import { unescaped } from "../slack/text.ts";
 import { redact } from "./redact.ts";
 
 export const someone = "@someone";

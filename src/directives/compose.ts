@@ -1,0 +1,181 @@
+import { LRUCache } from "lru-cache";
+import { fingerprint } from "../base/fingerprint.ts";
+import { andList, oneLine, plural } from "../base/text.ts";
+import type { Agent } from "../paperclip/agents.ts";
+import { clockTime, dayNames, dayRange, languageName } from "../signals/describe.ts";
+import {
+  maxRuleLength,
+  type Pattern,
+  type StyleTrait,
+  styleTraits,
+  type ToolUse,
+  toolUses,
+} from "../signals/findings.ts";
+import { type Entry, joinPatterns } from "./profile/profile.ts";
+import { kindsFor, type Reader, roleSchema } from "./roles.ts";
+import type { Rule } from "./rules/rule.ts";
+
+const TRAITS: Record<StyleTrait, string> = {
+  short: "keep messages short",
+  long: "write long, thorough messages",
+  emoji: "often use emoji",
+  lowercase: "write informally, in lower case",
+  lists: "often use lists",
+  code: "often include code",
+};
+
+const USES: Record<ToolUse, string> = {
+  code: "code",
+  issues: "issues",
+  docs: "documents",
+  design: "designs",
+  builds: "builds",
+  hosting: "hosting",
+  monitoring: "monitoring",
+  incidents: "incidents",
+  analytics: "analytics",
+  customers: "customer work",
+  meetings: "meetings",
+};
+
+/** No more exact than the measurement is steady. */
+function roughly(minutes: number): string {
+  if (minutes < 10) return plural(Math.max(1, minutes), "minute");
+  if (minutes < 55) return plural(5 * Math.round(minutes / 5), "minute");
+  if (minutes < 22 * 60) return plural(Math.round(minutes / 30) / 2, "hour");
+  return plural(Math.round(minutes / (24 * 60)), "day");
+}
+
+/**
+ * A pattern in words for an agent: what was seen, and what follows for its work. Only numbers and
+ * validated tokens go in, and no figure that moves with each run.
+ */
+export function sentenceFor({ kind, value }: Pattern): string {
+  switch (kind) {
+    case "language": {
+      const name = languageName(value);
+      return `The team writes in ${name}. Use ${name} in comments and summaries meant for them.`;
+    }
+    case "working_hours":
+      return `People are mostly around from ${clockTime(value.start)} to ${clockTime(value.end)} (${value.timezone}). Do not count on an answer outside those hours.`;
+    case "working_days":
+      return `The working week is ${dayRange(value.days)}. A question asked on another day will probably wait.`;
+    case "release_days":
+      return `Releases usually go out on ${andList(dayNames(value.days).map((name) => `${name}s`))} (${value.timezone}). Leave time for review before then.`;
+    case "response_time": {
+      const [typical, most] = [roughly(value.medianMinutes), roughly(value.mostWithinMinutes)];
+      const slower = most === typical ? "" : `, and most come within ${most}`;
+      return `In Slack, a first reply typically takes about ${typical}${slower}. Allow at least that long before you follow up.`;
+    }
+    case "approval_emoji":
+      return `In Slack, people approve with a :${value.emoji}: reaction. That does not replace an approval in Paperclip.`;
+    case "thread_use":
+      return value.replies === "in_threads"
+        ? "People keep each topic in its own thread. Answer where a question was asked."
+        : "People answer in the channel, not in threads. Say what you are replying to.";
+    case "message_style":
+      return `People ${andList(styleTraits.filter((trait) => value.traits.includes(trait)).map((trait) => TRAITS[trait]))}. Write to them in a similar way.`;
+    case "tools": {
+      const byUse = toolUses.flatMap((use) => {
+        const names = value.filter((tool) => tool.use === use).map(({ name }) => name);
+        return names.length > 0 ? [`${andList(names.sort())} for ${USES[use]}`] : [];
+      });
+      return `The team uses ${byUse.join("; ")}. Give a link when you refer to something there.`;
+    }
+    case "glossary": {
+      const terms = value.map(({ term, channel }) => (channel ? `${term} (in #${channel})` : term));
+      return `The team's own vocabulary includes ${andList(terms.sort())}. Keep the spelling, and look up or ask for a meaning rather than guess.`;
+    }
+    case "channel_topics": {
+      const topics = value.map(({ channel, terms }) => `#${channel} (${terms.join(", ")})`);
+      return `Where to point people in Slack: ${topics.sort().join("; ")}.`;
+    }
+  }
+}
+
+/** With its markers, a block stays within 2,000 characters. */
+const MOST_CHARACTERS = 1950;
+
+const HEADING =
+  "## How this team works\n\nKiki, the team's Slack bot, maintains this block and replaces edits to it.";
+const RULES_INTRO = "Rules that the team has adopted:";
+const PATTERNS_INTRO =
+  "Habits seen in the team's Slack. They are context: your other instructions and any rule come first.";
+
+export interface Directives {
+  /** Empty when the profile holds nothing for this agent. */
+  text: string;
+  /** What the agent has a use for, but there was no room for. */
+  leftOut: Pattern[];
+}
+
+type Wording = Pick<Rule, "text" | "role">;
+
+/** On one line, and unable to open a tag or a comment, or to pass for a marker. */
+export function ruleLine(text: string): string {
+  const inert = oneLine(text, maxRuleLength)
+    .replace(/<(?=[!/?\p{L}])/gu, "‹")
+    .replace(/(?<=kiki)\\?:(?=directives)/gi, " ");
+  return `- “${inert}”`;
+}
+
+function render(ruleLines: string[], parts: Pattern[]): string {
+  const patternLines = joinPatterns(parts).map((pattern) => `- ${sentenceFor(pattern)}`);
+  const paragraphs = [
+    ...(ruleLines.length > 0 ? [RULES_INTRO, ruleLines.join("\n")] : []),
+    ...(patternLines.length > 0 ? [PATTERNS_INTRO, patternLines.join("\n")] : []),
+  ];
+  return paragraphs.length > 0 ? [HEADING, ...paragraphs].join("\n\n") : "";
+}
+
+function ruleLinesFor(role: string, rules: readonly Wording[]): string[] {
+  return rules.filter((rule) => !rule.role || rule.role === role).map(({ text }) => ruleLine(text));
+}
+
+/** A rule is never left out, so one that would not fit is refused when it is adopted. */
+export function rulesFit(rules: readonly Wording[]): boolean {
+  return roleSchema.options.every((role) => render(ruleLinesFor(role, rules), []).length <= MOST_CHARACTERS);
+}
+
+/** Rules first; then what is pinned, and then the other patterns by their use to this agent, while they fit. */
+export function composeDirectives(
+  entries: readonly Entry[],
+  rules: readonly Wording[],
+  reader: Reader,
+): Directives {
+  const ruleLines = ruleLinesFor(reader.role, rules);
+  const useful = kindsFor(reader).flatMap((kind) =>
+    entries.filter(({ pattern, state }) => pattern.kind === kind && state !== "removed"),
+  );
+  const chosen = new Set<Entry>();
+  const parts = (isChosen: boolean): Pattern[] =>
+    useful.filter((entry) => chosen.has(entry) === isChosen).map(({ pattern }) => pattern);
+
+  for (const entry of useful.toSorted(
+    (a, b) => Number(b.state === "pinned") - Number(a.state === "pinned"),
+  )) {
+    chosen.add(entry);
+    if (render(ruleLines, parts(true)).length > MOST_CHARACTERS) chosen.delete(entry);
+  }
+  return { text: render(ruleLines, parts(true)), leftOut: parts(false) };
+}
+
+// The poll asks for every agent's directives every few seconds, and they seldom change.
+const composed = new LRUCache<string, Directives>({ max: 500 });
+
+/** Gives the directives of any of `agents`. */
+export function directivesAmong(
+  agents: readonly Agent[],
+  entries: readonly Entry[],
+  rules: readonly Rule[],
+): (agent: Agent) => Directives {
+  const managers = new Set(agents.map(({ reportsTo }) => reportsTo));
+  const basis = fingerprint([entries, rules]);
+  return ({ id, role }) => {
+    const reader = { role, hasReports: managers.has(id) };
+    const key = `${basis} ${reader.hasReports} ${role}`;
+    const directives = composed.get(key) ?? composeDirectives(entries, rules, reader);
+    composed.set(key, directives);
+    return directives;
+  };
+}
