@@ -1,6 +1,6 @@
 /**
  * One thing that a scripted agent does, on the issue that its run is for. `{issueId}`, `{companyId}`,
- * `{agentId}` and `{runId}` are filled in.
+ * `{agentId}` and `{runId}` are filled in, and so is the `{revisionId}` of the run's last document.
  */
 export type Step =
   | { do: "checkout" }

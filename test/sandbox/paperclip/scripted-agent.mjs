@@ -91,6 +91,7 @@ const record = {
 };
 appendFileSync(runsFile, `${JSON.stringify(record)}\n`);
 
+let revisionId;
 const actions = {
   checkout: () =>
     call("POST", `${issuePath}/checkout`, { agentId, expectedStatuses: ["todo", "in_progress", "blocked"] }),
@@ -104,12 +105,13 @@ const actions = {
   async document({ key, body }) {
     const existing = (await call("GET", `${issuePath}/documents`)).find((document) => document.key === key);
     const baseRevisionId = existing?.latestRevisionId;
-    await call("PUT", `${issuePath}/documents/${key}`, {
+    const saved = await call("PUT", `${issuePath}/documents/${key}`, {
       title: key,
       format: "markdown",
       body,
       baseRevisionId,
     });
+    revisionId = saved.latestRevisionId;
   },
   ask({ question }) {
     const options = ["Yes", "No"].map((label) => ({ id: label, label }));
@@ -140,9 +142,9 @@ const actions = {
 };
 
 function filledIn(step) {
-  const ids = { issueId, companyId, agentId, runId };
+  const ids = { issueId, companyId, agentId, runId, revisionId };
   return JSON.parse(
-    JSON.stringify(step).replace(/\{(issueId|companyId|agentId|runId)\}/g, (_, name) => ids[name]),
+    JSON.stringify(step).replace(/\{(issueId|companyId|agentId|runId|revisionId)\}/g, (_, name) => ids[name]),
   );
 }
 
