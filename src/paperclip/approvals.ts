@@ -1,0 +1,84 @@
+import { z } from "zod";
+import type { Paperclip } from "./client.ts";
+import { unlessMissing } from "./error.ts";
+import { instant, orNull } from "./fields.ts";
+
+const approvalSchema = z.object({
+  id: z.string(),
+  type: z.string(),
+  status: z.string(),
+  /** Whatever the agent wrote. */
+  payload: z.record(z.string(), z.unknown()).catch({}),
+  requestedByAgentId: orNull(z.string()),
+  decisionNote: orNull(z.string()),
+  decidedByUserId: orNull(z.string()),
+  /** While it is pending, when it was last submitted. */
+  updatedAt: instant,
+});
+const approvalsSchema = z.array(approvalSchema);
+
+export type Approval = z.output<typeof approvalSchema>;
+
+/** Paperclip files one at a budget's stop. Approving it raises and resumes nothing. */
+export const BUDGET_APPROVAL = "budget_override_required";
+
+export function listApprovals(
+  paperclip: Paperclip,
+  companyId: string,
+  status: "pending" | "rejected",
+): Promise<readonly Approval[]> {
+  return paperclip.getCached(`/companies/${companyId}/approvals?status=${status}`, approvalsSchema);
+}
+
+export function findApproval(paperclip: Paperclip, approvalId: string): Promise<Approval | undefined> {
+  return unlessMissing(paperclip.get(`/approvals/${approvalId}`, approvalSchema));
+}
+
+export function listApprovalsOfIssue(paperclip: Paperclip, issueId: string): Promise<Approval[]> {
+  return paperclip.get(`/issues/${issueId}/approvals`, approvalsSchema);
+}
+
+export function listIssuesOfApproval<T>(
+  paperclip: Paperclip,
+  approvalId: string,
+  schema: z.ZodType<T>,
+): Promise<T[]> {
+  return paperclip.get(`/approvals/${approvalId}/issues`, z.array(schema));
+}
+
+/** The same verdict a second time is 200 too, so compare the reply's `decisionNote`. */
+export function decideApproval(
+  paperclip: Paperclip,
+  approvalId: string,
+  verb: "approve" | "reject" | "request-revision",
+  decisionNote: string,
+): Promise<Approval> {
+  return paperclip.send("POST", `/approvals/${approvalId}/${verb}`, { decisionNote }, approvalSchema);
+}
+
+const decisionsSchema = z.array(
+  z.object({
+    id: z.string(),
+    title: z.string(),
+    body: orNull(z.string()),
+    options: z.array(z.object({ label: z.string() })),
+    originAgentId: orNull(z.string()),
+    originIssueId: orNull(z.string()),
+    createdAt: instant,
+  }),
+);
+
+/** A choice whose options change issues when they are picked. */
+export type StandaloneDecision = z.output<typeof decisionsSchema>[number];
+
+/** Paperclip gives no more than the newest 100. */
+export const MOST_DECISIONS = 100;
+
+/** Older releases have none. */
+export async function listOpenDecisions(
+  paperclip: Paperclip,
+  companyId: string,
+): Promise<readonly StandaloneDecision[]> {
+  const path = `/companies/${companyId}/decisions?status=open&limit=${MOST_DECISIONS}`;
+  return (await unlessMissing(paperclip.getCached(path, decisionsSchema))) ?? [];
+}
