@@ -1,29 +1,46 @@
 import { z } from "zod";
 import type { Paperclip } from "./client.ts";
-import { orNull } from "./fields.ts";
+import { ifReadable, orNull, type UnreadableRow, unreadableRow } from "./fields.ts";
 
 const agentSchema = z.object({
   id: z.string(),
   name: z.string(),
-  urlKey: z.string().optional(),
-  role: z.string(),
-  title: orNull(z.string()),
+  urlKey: z.string().optional().catch(undefined),
+  role: z.string().catch("general"),
+  title: ifReadable(z.string()),
   status: z.string(),
   reportsTo: orNull(z.string()),
   adapterType: z.string(),
   updatedAt: z.string().optional(),
   pauseReason: orNull(z.string()),
-  errorReason: orNull(z.string()),
-  budgetMonthlyCents: z.number().default(0),
-  spentMonthlyCents: z.number().default(0),
+  errorReason: ifReadable(z.string()),
+  budgetMonthlyCents: z.number().catch(0),
+  spentMonthlyCents: z.number().catch(0),
   runtimeConfig: orNull(z.object({ heartbeat: z.record(z.string(), z.unknown()).nullish() })),
 });
-const agentsSchema = z.array(agentSchema);
 
 export type Agent = z.output<typeof agentSchema>;
 
-export function listAgents(paperclip: Paperclip, companyId: string): Promise<readonly Agent[]> {
-  return paperclip.getCached(`/companies/${companyId}/agents`, agentsSchema);
+interface AgentRows {
+  agents: readonly Agent[];
+  unreadable: readonly UnreadableRow[];
+}
+
+const agentRowsSchema = z.array(z.unknown()).transform((rows): AgentRows => {
+  const results = rows.map((row) => agentSchema.safeParse(row));
+  return {
+    agents: results.flatMap(({ data }) => data ?? []),
+    unreadable: results.flatMap(({ error }, index) => (error ? unreadableRow(rows[index], error) : [])),
+  };
+});
+
+export function listAgentRows(paperclip: Paperclip, companyId: string): Promise<AgentRows> {
+  return paperclip.getCached(`/companies/${companyId}/agents`, agentRowsSchema);
+}
+
+/** An agent that is missing here is terminated, deleted or unreadable: `getAgent` tells which. */
+export async function listAgents(paperclip: Paperclip, companyId: string): Promise<readonly Agent[]> {
+  return (await listAgentRows(paperclip, companyId)).agents;
 }
 
 export function getAgent(paperclip: Paperclip, agentId: string): Promise<Agent> {

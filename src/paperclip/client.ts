@@ -1,11 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { LRUCache } from "lru-cache";
+import pLimit from "p-limit";
 import { z } from "zod";
 import { errorText, outcomeOfNetworkError } from "../base/errors.ts";
 import { withDeadline } from "../base/event-loop.ts";
 import type { Log } from "../base/log.ts";
 import { oneLine } from "../base/text.ts";
-import { SECOND } from "../base/time.ts";
+import { type Clock, SECOND } from "../base/time.ts";
 import { outcomeOfStatus, PaperclipError } from "./error.ts";
+import { ifReadable, problemIn } from "./fields.ts";
 
 export interface PaperclipOptions {
   url: string;
@@ -26,51 +29,81 @@ interface Answer {
 }
 
 export const PAPERCLIP_TIMEOUT = 15 * SECOND;
+/** More than this at once use up Paperclip's database connections, and it locks up. */
+const WRITES_AT_ONCE = 4;
 const READ_TRIES = 3;
 const LONGEST_RETRY_AFTER = 5;
-const errorBody = z.object({ error: z.string() });
+/** Counted as the length of the replies. What is kept of them is far smaller. */
+const MOST_CACHED = 50_000_000;
 
-/** Paperclip's HTTP API. It throws only `PaperclipError`, and never repeats a write. Paths are under /api. */
+const errorBody = z.object({
+  error: ifReadable(z.string()),
+  code: ifReadable(z.string()),
+  details: ifReadable(z.object({ code: z.string() })),
+});
+
+/**
+ * Paperclip's HTTP API. It throws only `PaperclipError`, and never repeats a write. Paths are under /api.
+ * All companies share one client, and so its limit on writes.
+ */
 export class Paperclip {
   readonly url: string;
   readonly publicUrl: string;
   readonly log: Log;
-  private readonly tagged = new Map<string, { etag: string; value: unknown }>();
+  /** The longest that a call takes, with a write's wait for its turn. */
+  readonly timeout: number;
+  /** How far Paperclip's clock is ahead of this host's, in milliseconds. It is 0 until a reply differs. */
+  clockSkew = 0;
+  /** Paperclip's time, by which all of its records are dated. */
+  readonly now: Clock = () => new Date(Date.now() + this.clockSkew);
+  private readonly writing = pLimit(WRITES_AT_ONCE);
+  private readonly tagged = new LRUCache<string, { etag: string; value: unknown }>({
+    max: 2000,
+    maxSize: MOST_CACHED,
+  });
 
   constructor(private readonly options: PaperclipOptions) {
     this.url = options.url;
     this.publicUrl = options.publicUrl ?? options.url;
     this.log = options.log;
+    this.timeout = options.timeout ?? PAPERCLIP_TIMEOUT;
   }
 
   async get<T>(path: string, schema: z.ZodType<T>, query: Query = {}): Promise<T> {
-    const pairs = Object.entries(query).filter(([, value]) => value !== undefined);
-    const search = new URLSearchParams(pairs.map(([key, value]): [string, string] => [key, String(value)]));
-    return parse(`GET ${path}`, await this.read(pairs.length > 0 ? `${path}?${search}` : path), schema);
+    return parse(`GET ${path}`, await this.read(withQuery(path, query)), schema);
   }
 
-  /** For lists that are polled and seldom change: an unchanged one is not sent again. One schema per path. */
-  async getCached<T>(path: string, schema: z.ZodType<T>): Promise<T> {
-    const known = this.tagged.get(path);
+  /**
+   * For what is read again and again: an unchanged reply is not sent again. Callers share the value, so
+   * none may change it. Use one schema for each path and set of parameter names.
+   */
+  async getCached<T>(path: string, schema: z.ZodType<T>, query: Query = {}): Promise<T> {
+    // An ETag is a hash of the reply, so it holds whatever the parameters' values are.
+    const key = [path, ...Object.keys(query)].join();
+    const known = this.tagged.get(key);
     // Unless told otherwise, fetch adds `no-cache` to a conditional request, which the server obeys.
     const answer = await this.read(
-      path,
+      withQuery(path, query),
       known && { "if-none-match": known.etag, "cache-control": "max-age=0" },
     );
     if (known && answer.status === 304) return known.value as T;
     const value = parse(`GET ${path}`, answer, schema);
     const etag = answer.headers.get("etag");
-    if (etag) this.tagged.set(path, { etag, value });
+    if (etag) this.tagged.set(key, { etag, value }, { size: answer.text.length + 1 });
     return value;
   }
 
+  /** The wait for a turn counts towards the time-out, so no write lands later than its sender has saved. */
   async send<T>(method: WriteMethod, path: string, body: unknown, schema: z.ZodType<T>): Promise<T> {
-    const answer = await this.request(
-      method,
-      path,
-      { "content-type": "application/json" },
-      JSON.stringify(body),
-    );
+    const askedAt = Date.now();
+    const answer = await this.writing(() => {
+      const left = this.timeout - Math.max(0, Date.now() - askedAt);
+      // With less time than that, a write would likely be cut off and leave its outcome unknown.
+      if (left < this.timeout / 2) {
+        throw new PaperclipError(`${method} ${path}`, "it is still busy with earlier changes", "not_sent");
+      }
+      return this.request(method, path, { "content-type": "application/json" }, JSON.stringify(body), left);
+    });
     return parse(`${method} ${path}`, answer, schema);
   }
 
@@ -88,8 +121,10 @@ export class Paperclip {
     path: string,
     headers: Record<string, string>,
     body?: string,
+    timeout = this.timeout,
   ): Promise<Answer> {
-    const { apiKey, timeout = PAPERCLIP_TIMEOUT } = this.options;
+    const { apiKey } = this.options;
+    const sentAt = Date.now();
     try {
       const response = await fetch(`${this.url}/api${path}`, {
         method,
@@ -102,6 +137,7 @@ export class Paperclip {
         redirect: "manual",
         signal: AbortSignal.timeout(timeout),
       });
+      this.measureClock(response, sentAt);
       const text = await withDeadline(response.text(), timeout);
       return { status: response.status, headers: response.headers, text };
     } catch (error) {
@@ -112,22 +148,40 @@ export class Paperclip {
       );
     }
   }
+
+  /** The Date header has whole seconds, so the skew is left alone while a reply fits it. */
+  private measureClock({ status, headers }: Response, sentAt: number): void {
+    const date = Date.parse(headers.get("date") ?? "");
+    // An error page may be a proxy's, with a clock of its own.
+    if (Number.isNaN(date) || status >= 400) return;
+    const least = date - Date.now();
+    const most = date + 2 * SECOND - sentAt;
+    if (this.clockSkew < least || this.clockSkew > most) this.clockSkew = least + SECOND / 2;
+  }
+}
+
+function withQuery(path: string, query: Query): string {
+  const pairs = Object.entries(query).filter(([, value]) => value !== undefined);
+  const search = new URLSearchParams(pairs.map(([key, value]): [string, string] => [key, String(value)]));
+  return pairs.length > 0 ? `${path}?${search}` : path;
 }
 
 function parse<T>(request: string, { status, text }: Answer, schema: z.ZodType<T>): T {
   const body = readJson(text);
   if (status >= 300) {
-    const reason = errorBody.safeParse(body).data?.error ?? "no reason given";
-    throw new PaperclipError(request, oneLine(reason, 500), outcomeOfStatus(status), status);
+    const { error, code, details } = errorBody.safeParse(body).data ?? {};
+    const reason = oneLine(error ?? "no reason given", 500);
+    throw new PaperclipError(
+      request,
+      reason,
+      outcomeOfStatus(status),
+      status,
+      details?.code ?? code ?? undefined,
+    );
   }
   const result = schema.safeParse(body);
   if (result.success) return result.data;
-  throw new PaperclipError(
-    request,
-    `unexpected reply: ${oneLine(z.prettifyError(result.error), 300)}`,
-    "unknown",
-    status,
-  );
+  throw new PaperclipError(request, `unexpected reply: ${problemIn(result.error)}`, "unknown", status);
 }
 
 function readJson(text: string): unknown {

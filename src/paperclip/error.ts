@@ -10,6 +10,8 @@ export class PaperclipError extends ServiceError {
     outcome: Outcome,
     /** Absent when no answer came. */
     readonly status?: number,
+    /** The reply's `details.code`, such as `interaction_already_resolved`. */
+    readonly code?: string,
   ) {
     super(`Paperclip's ${request} failed: ${status ? `${status} ` : ""}${reason}`, outcome);
   }

@@ -2,7 +2,8 @@ import { z } from "zod";
 import type { Paperclip } from "./client.ts";
 import { unlessMissing } from "./error.ts";
 import { instant, orNull } from "./fields.ts";
-import { getIssue, issueSchema, OPEN_STATUSES, walkIssues } from "./issues.ts";
+import { walkIssues } from "./issue-lists.ts";
+import { getIssue, issueSchema, OPEN_STATUSES } from "./issues.ts";
 
 /** Issues that Paperclip files about other issues' trouble. */
 const OWN_ORIGINS = /^(stale_active_run|harness_liveness|issue_productivity|stranded_issue|task_watchdog)/;

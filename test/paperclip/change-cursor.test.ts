@@ -24,7 +24,7 @@ function follow(writes: Write[], every: number, skew: number) {
 }
 
 it("lists every change, though writes show late and the clocks differ, and then lists nothing", () => {
-  const write = fc.tuple(fc.nat(20_000), fc.nat(1900)).map(([at, delay]) => ({ at, showsAt: at + delay }));
+  const write = fc.tuple(fc.nat(20_000), fc.nat(4900)).map(([at, delay]) => ({ at, showsAt: at + delay }));
   const property = fc.property(
     fc.array(write),
     fc.integer({ min: 200, max: 9000 }),

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { createLog } from "../../src/base/log.ts";
 import { Paperclip } from "../../src/paperclip/client.ts";
 import { asLiteral } from "../../src/paperclip/comments.ts";
-import { walkIssues } from "../../src/paperclip/issues.ts";
+import { walkIssues } from "../../src/paperclip/issue-lists.ts";
 import { NOCK_PAPERCLIP } from "../support/context.ts";
 
 nock.disableNetConnect();

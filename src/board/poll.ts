@@ -1,0 +1,190 @@
+import { z } from "zod";
+import { boardEntriesAfter } from "../../db/board.ts";
+import { readState, writeState } from "../../db/company-state.ts";
+import { nextTurn } from "../base/event-loop.ts";
+import { earliest, elapsed, MINUTE } from "../base/time.ts";
+import type { CompanyContext } from "../context.ts";
+import {
+  areAllOpenIssues,
+  type BoardRows,
+  readRow,
+  walkChangedRows,
+  walkOpenRows,
+} from "../paperclip/board-rows.ts";
+import { advance, cursorFrom } from "../paperclip/change-cursor.ts";
+import { getCompany } from "../paperclip/companies.ts";
+import { PaperclipError } from "../paperclip/error.ts";
+import type { Board, BoardIssue } from "./board.ts";
+import { unobservedUntil } from "./coverage.ts";
+import {
+  BATCH,
+  issueIn,
+  type MirrorState,
+  openMirror,
+  saveGone,
+  saveRows,
+  writeMirrorState,
+} from "./mirror.ts";
+
+/** Issues that one check reads again, because no list would tell of a change in them. */
+const REREADS = 3;
+
+interface Polled {
+  board: Board;
+  state: MirrorState;
+}
+
+/** The poll that waits for its turn. Whoever asks meanwhile shares it. */
+const waiting = new WeakMap<CompanyContext["company"], Promise<Polled>>();
+
+/** Catches up with Paperclip, which takes one request if nothing changed. Not for use in a transaction. */
+export async function pollBoard(ctx: CompanyContext): Promise<Board> {
+  return (await sharedPoll(ctx)).board;
+}
+
+/**
+ * Polls, and hands `take` the issues that changed since this flow last took any, in batches and in any
+ * status. A flow's first call gets every open issue. A batch is handed over again if `take` throws.
+ */
+export async function takeChanges(
+  ctx: CompanyContext,
+  flow: "reaper" | "requests" | "proposals",
+  take: (changed: BoardIssue[], board: Board) => Promise<void>,
+): Promise<Board> {
+  const { board, state } = await sharedPoll(ctx);
+  const name = `board.${flow}`;
+  let position = (await readState(ctx, name, z.number())) ?? 0;
+  while (position < state.position) {
+    const entries = await boardEntriesAfter(ctx, position, BATCH);
+    const changed = entries.flatMap((entry) => issueIn(entry) ?? []);
+    if (changed.length > 0) await take(changed, board);
+    position = entries.at(-1)?.position ?? state.position;
+    await writeState(ctx, name, position);
+    await nextTurn();
+  }
+  return board;
+}
+
+function sharedPoll(ctx: CompanyContext): Promise<Polled> {
+  const { company } = ctx;
+  const shared = waiting.get(company);
+  if (shared) return shared;
+  const closeToOthers = (): boolean => waiting.get(company) === turn && waiting.delete(company);
+  const turn: Promise<Polled> = ctx.locks
+    .exclusive(`board:${company.id}`, () => {
+      closeToOthers();
+      return poll(ctx);
+    })
+    .finally(closeToOthers);
+  waiting.set(company, turn);
+  return turn;
+}
+
+async function poll(ctx: CompanyContext): Promise<Polled> {
+  const polled = await openMirror(ctx);
+  const { state } = polled;
+  const before = JSON.stringify(state);
+  const checkEvery = Math.min(MINUTE, ctx.company.reaper.every);
+  const isCheckDue = !state.checkedAt || Math.abs(elapsed(state.checkedAt, ctx.now())) >= checkEvery;
+  try {
+    // A deleted company lists no issues and no error. This reply also sets the clock, before it is used.
+    if (isCheckDue) await getCompany(ctx.paperclip, ctx.company.id);
+    if (state.checkedAt) await listChanges(ctx, state);
+    if (isCheckDue) await check(ctx, polled);
+  } catch (error) {
+    if (error instanceof PaperclipError) await saveFailure(ctx, state, error);
+    throw error;
+  }
+  if (isCheckDue || state.failure || JSON.stringify(state) !== before) {
+    const now = ctx.now();
+    Object.assign(state, {
+      unobserved: unobservedUntil(state, ctx.company, now),
+      checkedAt: isCheckDue ? now : state.checkedAt,
+      polledAt: now,
+      failure: undefined,
+    });
+    await writeMirrorState(ctx, state);
+  }
+  return polled;
+}
+
+async function saveFailure(ctx: CompanyContext, state: MirrorState, error: PaperclipError): Promise<void> {
+  const { reason, status } = error;
+  if (state.failure?.reason === reason && state.failure.status === status) return;
+  await writeMirrorState(ctx, {
+    ...state,
+    failure: { since: state.failure?.since ?? ctx.now(), reason, status },
+  });
+}
+
+/** Returns the ids that were listed. */
+async function listChanges(ctx: CompanyContext, state: MirrorState): Promise<string[]> {
+  const beganAt = ctx.now();
+  const cursor = startCursor(ctx, state);
+  const ids: string[] = [];
+  let newest: Date | undefined;
+  for await (const rows of walkChangedRows(ctx.paperclip, ctx.company.id, cursor.since)) {
+    for (const { updatedAt } of rows.issues) if (!newest || updatedAt > newest) newest = updatedAt;
+    for (const id of idsIn(rows)) ids.push(id);
+    await saveRows(ctx, state, rows);
+  }
+  state.cursor = advance(cursor, { beganAt, endedAt: ctx.now(), newest });
+  return ids;
+}
+
+function startCursor(ctx: CompanyContext, state: MirrorState): NonNullable<MirrorState["cursor"]> {
+  state.cursor ??= cursorFrom(earliest(ctx.now(), ctx.paperclip.now()));
+  return state.cursor;
+}
+
+/** Finds what the list of changes cannot show: issues that were hidden or deleted, or never seen. */
+async function check(ctx: CompanyContext, polled: Polled): Promise<void> {
+  const { board, state } = polled;
+  const known = new Set(idsIn({ issues: board.issues(), unreadable: board.unreadable() }));
+  if (!state.checkedAt || !(await areAllOpenIssues(ctx.paperclip, ctx.company.id, known))) {
+    await walkWholeBoard(ctx, state, known);
+  }
+  // A blocker that is not on the board can be deleted or finished unseen.
+  const deadEnds = board
+    .issues()
+    .filter(({ id }) => board.blockersOf(id).some((blocker) => !board.get(blocker.id)));
+  const doubtful = [...new Set(idsIn({ issues: deadEnds, unreadable: board.unreadable() }))]
+    .filter(Boolean)
+    .sort();
+  const next = Math.max(
+    0,
+    doubtful.findIndex((id) => id > state.lastReread),
+  );
+  const turn = doubtful.slice(next, next + REREADS);
+  state.lastReread = turn.at(-1) ?? "";
+  await reread(ctx, polled, turn);
+}
+
+async function walkWholeBoard(ctx: CompanyContext, state: MirrorState, known: Set<string>): Promise<void> {
+  const missing = new Set(known);
+  startCursor(ctx, state);
+  for await (const rows of walkOpenRows(ctx.paperclip, ctx.company.id)) {
+    for (const id of idsIn(rows)) missing.delete(id);
+    await saveRows(ctx, state, rows);
+  }
+  // What was closed or reopened during the walk is not gone.
+  for (const id of await listChanges(ctx, state)) missing.delete(id);
+  await saveGone(ctx, state, [...missing]);
+}
+
+async function reread(ctx: CompanyContext, { board, state }: Polled, ids: string[]): Promise<void> {
+  for (const id of ids) {
+    const rows = await readRow(ctx.paperclip, id).catch((err) => {
+      // One issue's fault must not blind Kiki to the rest.
+      if (!(err instanceof PaperclipError) || err.status === undefined) throw err;
+      ctx.log.warn({ err, issueId: id }, "An issue could not be read again");
+    });
+    if (!rows) continue;
+    const issues = rows.issues.map((issue) => ({ ...issue, activeRun: board.get(id)?.activeRun ?? null }));
+    await saveRows(ctx, state, { ...rows, issues });
+  }
+}
+
+function idsIn({ issues, unreadable }: BoardRows): string[] {
+  return [...issues, ...unreadable].map(({ id }) => id);
+}
