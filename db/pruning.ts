@@ -2,6 +2,7 @@ import { lt } from "drizzle-orm";
 import { DAY, later } from "../src/base/time.ts";
 import type { CompanyScope } from "./database.ts";
 import { pruneStallHistory } from "./reaper/history.ts";
+import { pruneRequests } from "./requests.ts";
 import { ofCompany } from "./rows.ts";
 import { auditEntries } from "./schema/audit.ts";
 
@@ -12,4 +13,5 @@ export async function pruneHistory(scope: CompanyScope, now: Date): Promise<void
   const before = later(now, -HISTORY_KEPT);
   await scope.db.delete(auditEntries).where(ofCompany(scope, auditEntries, lt(auditEntries.at, before)));
   await pruneStallHistory(scope, before);
+  await pruneRequests(scope, before);
 }

@@ -42,3 +42,18 @@ export function asLiteral(text: string, most = 200): string {
     .replaceAll("://", ":\u200b//");
   return `\`${inert || " "}\``;
 }
+
+/**
+ * A person's words of any length, as a block that they cannot close. Mentions, markers and a literal \n
+ * are broken with a zero-width space. Web and email addresses stay whole, since the agent needs them.
+ */
+export function asLiteralBlock(text: string): string {
+  const inert = text
+    .trim()
+    .replace(/\r\n?/g, "\n")
+    .replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, "")
+    .replace(/(?<!\w)@|(?<!https?):(?=\/\/)|<(?=!--)|\\(?=[nr])/g, "$&\u200b");
+  const longest = (inert.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}text\n${inert}\n${fence}`;
+}
