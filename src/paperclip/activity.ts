@@ -1,16 +1,18 @@
 import { z } from "zod";
 import type { Paperclip } from "./client.ts";
-import { instant, orNull } from "./fields.ts";
+import { ifReadable, instant, orNull } from "./fields.ts";
+import { readLongList } from "./long-lists.ts";
 
 const activitySchema = z.object({
   id: z.string(),
+  companyId: orNull(z.string()),
   /** Such as `issue.updated` or `issue.checked_out`. */
   action: z.string(),
   actorType: z.string(),
   actorId: z.string(),
   agentId: orNull(z.string()),
   runId: orNull(z.string()),
-  details: orNull(z.record(z.string(), z.unknown())),
+  details: ifReadable(z.record(z.string(), z.unknown())),
   createdAt: instant,
 });
 
@@ -18,7 +20,18 @@ export type Activity = z.output<typeof activitySchema>;
 
 /** Newest first. */
 export function listActivity(paperclip: Paperclip, issueId: string): Promise<Activity[]> {
-  return paperclip.get(`/issues/${issueId}/activity`, z.array(activitySchema));
+  const path = `/issues/${issueId}/activity`;
+  const schema = z.array(activitySchema);
+  return readLongList(paperclip, path, {
+    all: () => paperclip.get(path, schema),
+    // Only the company's log takes a limit.
+    newest: (limit, { companyId }) =>
+      paperclip.get(`/companies/${companyId}/activity`, schema, {
+        entityType: "issue",
+        entityId: issueId,
+        limit,
+      }),
+  });
 }
 
 /** Kiki's own writes are a person's too. */

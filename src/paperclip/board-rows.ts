@@ -96,7 +96,9 @@ export async function areAllOpenIssues(
   ids: ReadonlySet<string>,
 ): Promise<boolean> {
   const listed = await listIdsAt(paperclip, companyId, OPEN, Math.max(0, ids.size - 1));
-  if (listed.length === ids.size) return listed.every((id) => ids.has(id));
+  // Older releases send them all.
+  if (listed.length > 2) return listed.length === ids.size && listed.every((id) => ids.has(id));
+  if (ids.size === 0) return listed.length === 0;
   let last = "";
   for (const id of ids) if (id > last) last = id;
   return listed.length === 1 && listed[0] === last;

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { earliest, elapsed, later, MINUTE, SECOND } from "../base/time.ts";
 
 /** A write can become visible a little after the time that it carries. */
-const COMMIT_DELAY = 5 * SECOND;
+export const COMMIT_DELAY = 5 * SECOND;
 const CLOCK_SKEW = MINUTE;
 
 const time = z.coerce.date();

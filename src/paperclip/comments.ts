@@ -2,6 +2,7 @@ import { z } from "zod";
 import { oneLine } from "../base/text.ts";
 import type { Paperclip } from "./client.ts";
 import { instant, orNull } from "./fields.ts";
+import { readLongList } from "./long-lists.ts";
 
 const commentSchema = z.object({
   id: z.string(),
@@ -20,7 +21,11 @@ export type Comment = z.output<typeof commentSchema>;
 
 /** Newest first. */
 export function listComments(paperclip: Paperclip, issueId: string): Promise<Comment[]> {
-  return paperclip.get(`/issues/${issueId}/comments`, z.array(commentSchema));
+  const path = `/issues/${issueId}/comments`;
+  return readLongList(paperclip, path, {
+    all: () => paperclip.get(path, z.array(commentSchema)),
+    newest: (limit) => paperclip.get(path, z.array(commentSchema), { limit }),
+  });
 }
 
 /** A person wrote it, or Kiki, whose key is a person's. */

@@ -2,6 +2,7 @@ import nock from "nock";
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { z } from "zod";
 import { createLog } from "../../src/base/log.ts";
+import { HOUR, MINUTE, SECOND } from "../../src/base/time.ts";
 import { Paperclip } from "../../src/paperclip/client.ts";
 import { asLiteral } from "../../src/paperclip/comments.ts";
 import { walkIssues } from "../../src/paperclip/issue-lists.ts";
@@ -47,6 +48,88 @@ describe("a failed write says whether it may have taken effect", () => {
   it("a time-out is unknown", async () => {
     server().patch("/api/issues/1").delay(2000).reply(200, { id: "1", title: "" });
     await expect(write(20)).rejects.toMatchObject({ outcome: "unknown", status: undefined });
+  });
+});
+
+it("gives the code that tells refusals apart", async () => {
+  server()
+    .patch("/api/issues/1")
+    .reply(409, { error: "Too late", details: { code: "interaction_already_resolved" } });
+  await expect(write()).rejects.toMatchObject({ reason: "Too late", code: "interaction_already_resolved" });
+});
+
+describe("the limit on writes", () => {
+  afterEach(() => void vi.useRealTimers());
+
+  /** Six writes to a server that answers none until `open` is called. */
+  function crowd() {
+    const paperclip = client();
+    const arrived: string[] = [];
+    let open = () => {};
+    const opened = new Promise<void>((resolve) => {
+      open = resolve;
+    });
+    server()
+      .persist()
+      .patch(/issues/)
+      .reply(200, async (path) => {
+        arrived.push(path);
+        await opened;
+        return { id: "1", title: "" };
+      });
+    const writes = [1, 2, 3, 4, 5, 6].map((id) =>
+      paperclip.send("PATCH", `/issues/${id}`, {}, row).then(
+        () => "written",
+        (error) => error.outcome,
+      ),
+    );
+    return { paperclip, arrived, open, outcomes: Promise.all(writes) };
+  }
+
+  it("lets four through at once, and holds up no read", async () => {
+    const { paperclip, arrived, open, outcomes } = crowd();
+    await vi.waitUntil(() => arrived.length >= 4, 10_000);
+    server().get("/api/issues/1").reply(200, { id: "1", title: "" });
+    await paperclip.get("/issues/1", row);
+    expect(arrived).toHaveLength(4);
+    open();
+    expect(await outcomes).toEqual(Array(6).fill("written"));
+  });
+
+  it("never sends a write that has waited too long to end within its time-out", async () => {
+    const { paperclip, arrived, open, outcomes } = crowd();
+    await vi.waitUntil(() => arrived.length >= 4, 10_000);
+    vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + paperclip.timeout });
+    open();
+    expect((await outcomes).slice(4)).toEqual(["not_sent", "not_sent"]);
+    expect(arrived).toHaveLength(4);
+  });
+});
+
+describe("Paperclip's clock", () => {
+  async function readAt(paperclip: Paperclip, skew: number, status = 200) {
+    server()
+      .get("/api/x")
+      .reply(() => [status, {}, { date: new Date(Date.now() + skew).toUTCString() }]);
+    await paperclip.get("/x", z.unknown()).catch(() => {});
+  }
+
+  it.each([3 * MINUTE, -3 * MINUTE, 2 * HOUR, -2 * HOUR])(
+    "is followed when it is %d ms ahead",
+    async (skew) => {
+      const paperclip = client();
+      await readAt(paperclip, skew);
+      expect(Math.abs(+paperclip.now() - Date.now() - skew)).toBeLessThan(5 * SECOND);
+      await readAt(paperclip, 0);
+      expect(Math.abs(paperclip.clockSkew)).toBeLessThan(5 * SECOND);
+    },
+  );
+
+  it("is the host's own while they agree, whatever an error page says", async () => {
+    const paperclip = client();
+    await readAt(paperclip, 0);
+    await readAt(paperclip, HOUR, 502);
+    expect(paperclip.clockSkew).toBe(0);
   });
 });
 
