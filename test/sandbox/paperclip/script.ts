@@ -12,6 +12,8 @@ export type Step =
   | { do: "ask"; question: string }
   /** Any route under `/api`. */
   | { do: "call"; method: string; path: string; body?: unknown }
+  /** Takes this run's steps from a test's own server, which gets the run's record. */
+  | { do: "consult"; url: string }
   | { do: "print"; text: string }
   | { do: "sleep"; ms: number }
   | { do: "crash"; text?: string }

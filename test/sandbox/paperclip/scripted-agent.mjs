@@ -122,6 +122,11 @@ const actions = {
     });
   },
   call: ({ method, path, body }) => call(method, path, body),
+  async consult({ url }) {
+    const question = JSON.stringify({ runId, issueId, agentId, nudged });
+    const [response] = await once(request(url, { method: "POST", agent: false }).end(question), "response");
+    await perform(JSON.parse(await text(response)));
+  },
   print: (step) => print(step.text),
   sleep: ({ ms }) => sleep(ms),
   crash({ text: words = "Scripted crash" }) {
@@ -156,13 +161,17 @@ function stepsOfThisRun() {
 }
 
 // A refused step is recorded and does not fail the run: a crash would send Paperclip down another path.
-for (const { do: action, ...step } of stepsOfThisRun()) {
-  try {
-    await actions[action](filledIn(step));
-  } catch (error) {
-    appendFileSync(runsFile, `${JSON.stringify({ runId, error: error.message })}\n`);
+async function perform(steps) {
+  for (const { do: action, ...step } of steps) {
+    try {
+      await actions[action](filledIn(step));
+    } catch (error) {
+      appendFileSync(runsFile, `${JSON.stringify({ runId, error: error.message })}\n`);
+    }
   }
 }
+
+await perform(stepsOfThisRun());
 
 // The result is empty because Paperclip would post it as a comment.
 if (isClaude) {
