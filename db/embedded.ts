@@ -1,8 +1,6 @@
 import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
-import { PGlite } from "@electric-sql/pglite";
-import { drizzle, type PgliteDatabase } from "drizzle-orm/pglite";
+import type { PGlite } from "@electric-sql/pglite";
 import { migrate } from "drizzle-orm/pglite/migrator";
-import type { Pool } from "pg";
 import { MINUTE } from "../src/base/time.ts";
 import { stamp } from "./backup/files.ts";
 import type { Backup } from "./backup/format.ts";
@@ -12,6 +10,7 @@ import { type Database, MIGRATIONS, type Store } from "./database.ts";
 import { databaseFolder, hasDatabase } from "./embedded-folder.ts";
 import { lockFolder } from "./folder-lock.ts";
 import { Locks } from "./locks.ts";
+import { drizzleOn, poolOver, startPglite } from "./pglite.ts";
 
 export const TIDY_EVERY = 5 * MINUTE;
 
@@ -21,7 +20,7 @@ export async function openEmbedded(dataFolder: string): Promise<Store> {
     const folder = databaseFolder(dataFolder);
     if (await hasDatabase(dataFolder)) await withCheckedCopy(dataFolder, async () => {});
     else renameSync(await draftDatabase(folder), folder);
-    const store = await storeOn(await PGlite.create(folder));
+    const store = await storeOn(await startPglite(folder));
     return { ...store, close: () => store.close().finally(release) };
   } catch (error) {
     release();
@@ -31,7 +30,7 @@ export async function openEmbedded(dataFolder: string): Promise<Store> {
 
 /** A database that is gone when it closes. */
 export async function openInMemory(backup?: Backup): Promise<Store> {
-  const client = await PGlite.create();
+  const client = await startPglite();
   if (backup) await load(drizzleOn(client), backup);
   return storeOn(client);
 }
@@ -75,17 +74,13 @@ async function draftDatabase(folder: string, backup?: Backup): Promise<string> {
   const draft = `${folder}.new`;
   rmSync(draft, { recursive: true, force: true });
   mkdirSync(draft, { mode: 0o700 });
-  const client = await PGlite.create(draft);
+  const client = await startPglite(draft);
   try {
     if (backup) await load(drizzleOn(client), backup);
   } finally {
     await client.close();
   }
   return draft;
-}
-
-function drizzleOn(client: PGlite): PgliteDatabase {
-  return drizzle({ client, casing: "snake_case" });
 }
 
 async function storeOn(client: PGlite): Promise<Store> {
@@ -105,13 +100,4 @@ async function storeOn(client: PGlite): Promise<Store> {
 export async function tidy(db: Database): Promise<void> {
   await db.execute("vacuum");
   await db.execute("checkpoint");
-}
-
-/** The part of `pg.Pool` that Agenda uses. */
-function poolOver(client: PGlite): Pool {
-  async function query(text: string, values?: unknown[]): Promise<{ rows: unknown[]; rowCount: number }> {
-    const result = values ? await client.query(text, values) : (await client.exec(text)).at(-1);
-    return { rows: result?.rows ?? [], rowCount: result?.affectedRows || (result?.rows.length ?? 0) };
-  }
-  return { query, connect: async () => ({ query, release: () => {} }) } as unknown as Pool;
 }

@@ -1,56 +1,103 @@
-import { PostgresBackend } from "@agendajs/postgres-backend";
-import { Agenda, type Job as AgendaJob } from "agenda";
+import { PostgresJobRepository } from "@agendajs/postgres-backend";
+import { Agenda, type Job as AgendaJob, type JobRepository } from "agenda";
 import type { Store } from "../db/database.ts";
 import type { Log } from "../src/base/log.ts";
-import { MINUTE, SECOND } from "../src/base/time.ts";
+import { pauseAfter } from "../src/base/pending-write.ts";
+import { earliest, HOUR, later, MINUTE, SECOND } from "../src/base/time.ts";
 import type { CompanyContext } from "../src/context.ts";
-import type { Job } from "./job.ts";
-import { isAlive } from "./liveness.ts";
+import {
+  faultOf,
+  type JobProblem,
+  type Streak,
+  streakSchema,
+  withFailure,
+} from "../src/operations/job-problems.ts";
+import { isHeldBack } from "../src/operations/read-only.ts";
+import type { Job, Turn } from "./job.ts";
+
+// Agenda plans by this machine's clock, so nothing here uses `ctx.now()`, which is Paperclip's.
 
 /** How long a killed process keeps a job from the others. A live one renews its lock. */
 const LOCK_LIFETIME = 10 * SECOND;
+/** A job that runs seldom is tried again before its next turn. */
+const RETRY = { first: MINUTE, longest: HOUR };
 
 export interface Scheduler {
   add(ctx: CompanyContext, jobs: readonly Job[]): Promise<void>;
-  /** The jobs that no process is getting done. */
-  deadJobs(now: Date): Promise<string[]>;
+  /** A company's jobs that no process is getting done. */
+  problems(companyId: string, now?: Date): Promise<JobProblem[]>;
   stop(): Promise<void>;
 }
 
+/** Agenda asks the database for each job each second. This one knows when that is pointless. */
+class ThriftyRepository extends PostgresJobRepository {
+  /** Another replica can only have put a turn off, or else it runs the job itself. */
+  private readonly notBefore = new Map<string, Date>();
+
+  override async getNextJobToRun(
+    ...search: Parameters<JobRepository["getNextJobToRun"]>
+  ): ReturnType<JobRepository["getNextJobToRun"]> {
+    const [name, dueBy] = search;
+    const notBefore = this.notBefore.get(name);
+    return notBefore && dueBy < notBefore ? undefined : super.getNextJobToRun(...search);
+  }
+
+  override async saveJobState(...save: Parameters<JobRepository["saveJobState"]>): Promise<void> {
+    const [{ name, nextRunAt }] = save;
+    this.notBefore.delete(name);
+    await super.saveJobState(...save);
+    if (nextRunAt) this.notBefore.set(name, nextRunAt);
+  }
+}
+
 export async function startScheduler(store: Store, log: Log): Promise<Scheduler> {
-  const pool = store.jobPool;
-  // Replicas that boot at once would collide creating Agenda's table.
-  await store.locks.exclusive("schema", () =>
-    new PostgresBackend({ pool, disableNotifications: true }).repository.connect(),
-  );
-  // The embedded database has one owner, so any lock in it is a dead process's.
-  if (store.kind === "embedded") await pool.query("update agenda_jobs set locked_at = null");
-
-  const backend = new PostgresBackend({ pool, disableNotifications: true, ensureSchema: false });
-  const agenda = new Agenda({
-    backend,
-    processEvery: SECOND,
-    defaultLockLifetime: LOCK_LIFETIME,
-    maxConcurrency: 1000,
-  });
-  // While the database is down, each job fails each second.
-  let quietUntil = 0;
-  agenda.on("error", (err) => {
-    if (Date.now() < quietUntil) return;
-    quietUntil = Date.now() + MINUTE;
-    log.warn({ err }, "The scheduler could not use the database");
-  });
-  await agenda.start();
+  const agenda = await startAgenda(store, log);
   const stopping = new AbortController();
-  const intervals = new Map<string, number>();
+  const jobsOf = new Map<string, Map<string, Job>>();
 
-  async function run(ctx: CompanyContext, job: Job, turn: AgendaJob): Promise<void> {
-    const renewal = setInterval(() => turn.touch().catch(() => {}), LOCK_LIFETIME / 4);
+  async function problems(companyId: string, now = new Date()): Promise<JobProblem[]> {
+    const expected = [...(jobsOf.get(companyId) ?? [])];
+    const { jobs } = await agenda.queryJobs({
+      names: expected.map(([name]) => name),
+      limit: expected.length,
+    });
+    return expected.flatMap(([storedName, { name, task = name, carriesNotices = false }]) => {
+      const stored = jobs.find((job) => job.name === storedName);
+      const record = {
+        ...stored,
+        advancedAfter: stored?.progress ?? 0,
+        streak: streakIn(stored?.failReason),
+      };
+      const fault = faultOf(record, now);
+      return fault ? [{ ...fault, name, task, carriesNotices }] : [];
+    });
+  }
+
+  async function run(ctx: CompanyContext, job: Job, stored: AgendaJob): Promise<void> {
+    const { attrs } = stored;
+    const began = Date.now();
+    let advancedAfter = 0;
+    const turn: Turn = {
+      advanced() {
+        advancedAfter = Date.now() - began;
+      },
+      problems: () => problems(ctx.company.id),
+      canReachPeople: async () => !(await turn.problems()).some(({ carriesNotices }) => carriesNotices),
+    };
+    const renewal = setInterval(() => stored.touch(advancedAfter).catch(() => {}), LOCK_LIFETIME / 4);
     try {
       // Agenda's lock can lapse under a job that still runs; this one cannot.
-      await ctx.locks.ifFree(`job:${turn.attrs.name}`, () => job.run(ctx, stopping.signal));
+      await ctx.locks.ifFree(`job:${attrs.name}`, async () => {
+        await job.run(ctx, stopping.signal, turn);
+        attrs.failReason = undefined;
+      });
     } catch (err) {
-      if (!stopping.signal.aborted) ctx.log.warn({ err, job: job.name }, "A job failed, and will run again");
+      if (stopping.signal.aborted || isHeldBack(err)) return;
+      ctx.log.warn({ err, job: job.name }, "A job failed, and will run again");
+      const now = new Date();
+      const streak = withFailure(streakIn(attrs.failReason), err, now);
+      attrs.failReason = JSON.stringify(streak);
+      attrs.nextRunAt &&= earliest(attrs.nextRunAt, later(now, pauseAfter(streak.count, RETRY)));
     } finally {
       clearInterval(renewal);
     }
@@ -58,31 +105,56 @@ export async function startScheduler(store: Store, log: Log): Promise<Scheduler>
 
   return {
     async add(ctx, jobs) {
+      const added = new Map<string, Job>();
       for (const job of jobs) {
         const every = job.every(ctx.company);
         if (every === false) continue;
         const name = `${job.name}:${ctx.company.id}`;
         await agenda.every(every, name);
         // Agenda keeps the time that an earlier start planned, even if the interval is now far shorter.
-        await pool.query("update agenda_jobs set next_run_at = $2 where name = $1", [name, ctx.now()]);
-        agenda.define(name, (turn) => run(ctx, job, turn));
-        intervals.set(name, every);
+        await store.jobPool.query("update agenda_jobs set next_run_at = $2 where name = $1", [
+          name,
+          new Date(),
+        ]);
+        agenda.define(name, (stored) => run(ctx, job, stored), { lockLimit: 1 });
+        added.set(name, job);
       }
+      jobsOf.set(ctx.company.id, added);
     },
-    async deadJobs(now) {
-      const expected = [...intervals];
-      const { jobs } = await agenda.queryJobs({
-        names: expected.map(([name]) => name),
-        limit: expected.length,
-      });
-      return expected
-        .filter(([name, every]) => !jobs.some((job) => job.name === name && isAlive(job, every, now)))
-        .map(([name]) => name);
-    },
+    problems,
     async stop() {
       stopping.abort();
       await agenda.drain({ timeout: 3 * SECOND, closeConnection: false });
       await agenda.stop(false);
     },
   };
+}
+
+async function startAgenda({ kind, locks, jobPool: pool }: Store, log: Log): Promise<Agenda> {
+  // Replicas that boot at once would collide creating Agenda's table.
+  await locks.exclusive("schema", () => new PostgresJobRepository({ pool }).connect());
+  // The embedded database has one owner, so any lock in it is a dead process's.
+  if (kind === "embedded") await pool.query("update agenda_jobs set locked_at = null");
+
+  const repository = new ThriftyRepository({ pool, ensureSchema: false });
+  const agenda = new Agenda({
+    backend: { name: "Kiki", repository, connect: () => repository.connect(), disconnect: async () => {} },
+    processEvery: SECOND,
+    defaultLockLifetime: LOCK_LIFETIME,
+    maxConcurrency: 1000,
+  });
+  // While the database is down, each job that is due fails each second.
+  let quietUntil = 0;
+  agenda.on("error", (err) => {
+    if (Date.now() < quietUntil) return;
+    quietUntil = Date.now() + MINUTE;
+    log.warn({ err }, "The scheduler could not use the database");
+  });
+  await agenda.start();
+  return agenda;
+}
+
+/** Kept as the job's `failReason`, so that replicas count together. Agenda's own words there are no streak. */
+function streakIn(failReason: string | undefined): Streak | undefined {
+  return failReason?.startsWith("{") ? streakSchema.parse(JSON.parse(failReason)) : undefined;
 }

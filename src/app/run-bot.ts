@@ -61,7 +61,13 @@ export async function runBot(env: Environment, log: Log, signal: AbortSignal): P
     }
     const bolt = await patiently("Slack", log, signal, () => connectBolt(kiki, tokens, env.SLACK_API_URL));
     stops.push(() => bolt.stop());
-    probes = { isConnected: bolt.isConnected, deadJobs: () => scheduler.deadJobs(now()) };
+    probes = {
+      isConnected: bolt.isConnected,
+      deadJobs: async () =>
+        (await Promise.all(kiki.companies.map(({ company }) => scheduler.problems(company.id))))
+          .flat()
+          .map(({ name }) => name),
+    };
 
     log.info({ companies: open.map(({ ctx }) => ctx.company.name), database: store.kind }, "Kiki is running");
     if (!signal.aborted) await Promise.race([once(signal, "abort"), ...(backups ? [backups.damage] : [])]);

@@ -13,6 +13,14 @@ const writeSchema = z
   .object({ status: text, assigneeAgentId: text, title: text, comment: text, body: text })
   .catch({});
 
+/** A write that Kiki itself did not send. It says nothing about Paperclip. */
+export class HeldBack extends PaperclipError {
+  constructor(request: string) {
+    // With a status, as an error without one means that Paperclip does not answer.
+    super(request, "held back, as this command only reads", "not_sent", LOCKED);
+  }
+}
+
 export interface HeldWrite {
   /** The same when the write is tried again. */
   key: string;

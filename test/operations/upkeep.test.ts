@@ -65,13 +65,17 @@ it("fails /healthz while starting, when the jobs have stopped, and when the data
   const scheduler = await startScheduler(store, ctx.log);
   await scheduler.add(ctx, [{ name: "tick", every: () => SECOND, run: async () => {} }]);
   let ahead = 0;
-  probes = { isConnected: () => true, deadJobs: () => scheduler.deadJobs(later(new Date(), ahead)) };
+  probes = {
+    isConnected: () => true,
+    deadJobs: async () =>
+      (await scheduler.problems(ctx.company.id, later(new Date(), ahead))).map(({ name }) => name),
+  };
   await eventually(async () => (await health()).ok);
   await scheduler.stop();
   ahead = MINUTE;
   expect(await (await health()).json()).toEqual({
     ok: false,
-    problems: [expect.stringMatching(/job tick:/)],
+    problems: [expect.stringMatching(/job tick/)],
   });
   await store.jobPool.query("drop table agenda_jobs");
   expect(await (await health()).json()).toEqual({ ok: false, problems: ["the database does not answer"] });
