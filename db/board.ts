@@ -1,4 +1,4 @@
-import { asc, gt, inArray, lt, sql } from "drizzle-orm";
+import { asc, gt, inArray, lt, lte, sql } from "drizzle-orm";
 import type { CompanyScope } from "./database.ts";
 import { ofCompany } from "./rows.ts";
 import { boardEntries } from "./schema/board.ts";
@@ -6,15 +6,16 @@ import { boardEntries } from "./schema/board.ts";
 export type BoardEntry = Omit<typeof boardEntries.$inferSelect, "companyId">;
 
 /** Oldest change first. */
-export function boardEntriesAfter(
+export function boardEntriesBetween(
   scope: CompanyScope,
-  position: number,
+  after: number,
+  upTo: number,
   most: number,
 ): Promise<BoardEntry[]> {
   return scope.db
     .select()
     .from(boardEntries)
-    .where(ofCompany(scope, boardEntries, gt(boardEntries.position, position)))
+    .where(ofCompany(scope, boardEntries, gt(boardEntries.position, after), lte(boardEntries.position, upTo)))
     .orderBy(asc(boardEntries.position))
     .limit(most);
 }

@@ -12,7 +12,7 @@ export const boardEntries = kiki.table(
     /** The latest row that could be read. Null if none ever could. */
     issue: json().$type<object>(),
     /** Set while the row cannot be read. */
-    unreadable: json().$type<{ id: string; name: string; problem: string }>(),
+    unreadable: json().$type<{ id: string; name: string; problem: string; inBacklog?: boolean }>(),
     /** Null while the issue is open or unreadable. */
     leftAt: instant(),
   },

@@ -1,6 +1,10 @@
-import { type Blocker, type BoardIssue, walkOpenRows } from "../paperclip/board-rows.ts";
+import {
+  type Blocker,
+  type BoardIssue,
+  type UnreadableIssue,
+  walkOpenRows,
+} from "../paperclip/board-rows.ts";
 import type { Paperclip } from "../paperclip/client.ts";
-import type { UnreadableRow } from "../paperclip/fields.ts";
 import { OPEN_STATUSES } from "../paperclip/issues.ts";
 
 export type { Blocker, BoardIssue };
@@ -12,7 +16,7 @@ export function isOnBoard({ status, gone }: BoardIssue): boolean {
 /** A company's open issues, and which of them waits for which. It does no input or output. */
 export class Board {
   private readonly byId = new Map<string, BoardIssue>();
-  private readonly unreadableById = new Map<string, UnreadableRow>();
+  private readonly unreadableById = new Map<string, UnreadableIssue>();
   private readonly children = new Links();
   private readonly dependents = new Links();
 
@@ -30,7 +34,7 @@ export class Board {
   }
 
   /** Rows that cannot be read now. One that could be read before stays among the issues as it was then. */
-  unreadable(): UnreadableRow[] {
+  unreadable(): UnreadableIssue[] {
     return [...this.unreadableById.values()];
   }
 
@@ -77,7 +81,7 @@ export class Board {
     for (const blocker of issue.blockedBy) this.dependents.add(blocker.id, issue.id);
   }
 
-  putUnreadable(row: UnreadableRow): void {
+  putUnreadable(row: UnreadableIssue): void {
     this.unreadableById.set(row.id, row);
   }
 

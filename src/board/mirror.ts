@@ -1,8 +1,8 @@
 import { z } from "zod";
 import {
   type BoardEntry,
-  boardEntriesAfter,
   boardEntriesAmong,
+  boardEntriesBetween,
   pruneBoardEntries,
   saveBoardEntries,
 } from "../../db/board.ts";
@@ -10,9 +10,8 @@ import { readState, writeState } from "../../db/company-state.ts";
 import { nextTurn } from "../base/event-loop.ts";
 import { DAY, later } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
-import { type BoardRows, boardIssueSchema } from "../paperclip/board-rows.ts";
+import { type BoardRows, boardIssueSchema, type UnreadableIssue } from "../paperclip/board-rows.ts";
 import { cursorSchema } from "../paperclip/change-cursor.ts";
-import type { UnreadableRow } from "../paperclip/fields.ts";
 import { Board, type BoardIssue, isOnBoard } from "./board.ts";
 
 // The board as stored, and each process's copy of it in memory, which follows the stored changes.
@@ -30,6 +29,8 @@ const stateSchema = z.object({
   cursor: cursorSchema.optional(),
   /** The last poll that also made sure of the whole board. Absent until the first has ended. */
   checkedAt: time.optional(),
+  /** The last time that every open issue was listed. */
+  walkedAt: time.optional(),
   /** The last poll that worked. While nothing changes, it is saved only with `checkedAt`. */
   polledAt: time.optional(),
   /** Where the issues that are read again in turn go on. */
@@ -71,7 +72,7 @@ export async function openMirror(ctx: CompanyContext): Promise<{ board: Board; s
   const { position } = state;
   const copy = copyFor(ctx);
   while (copy.position < position) {
-    const entries = await boardEntriesAfter(ctx, copy.position, BATCH);
+    const entries = await boardEntriesBetween(ctx, copy.position, position, BATCH);
     for (const entry of entries) apply(copy, entry, entry.leftAt ? undefined : issueIn(entry));
     if (entries.length < BATCH) copy.position = Math.max(copy.position, position);
     else await nextTurn();
@@ -101,11 +102,18 @@ export async function saveRows(ctx: CompanyContext, state: MirrorState, rows: Bo
       withAffected(board, changed).map((issue) => ({ id: issue.id, issue })),
     );
   }
-  const problems = new Map(board.unreadable().map(({ id, problem }) => [id, problem]));
+  const known = new Map(board.unreadable().map((row) => [row.id, JSON.stringify(row)]));
   const unreadable = new Map(rows.unreadable.map((row) => [row.id, row]));
   const changes = [...unreadable.values()]
-    .filter(({ id, problem }) => problems.get(id) !== problem)
-    .map((row) => ({ id: row.id, issue: board.get(row.id), unreadable: row }));
+    .filter((row) => known.get(row.id) !== JSON.stringify(row))
+    .map((row) => {
+      const last = board.get(row.id);
+      return {
+        id: row.id,
+        issue: last && row.inBacklog ? { ...last, status: "backlog" } : last,
+        unreadable: row,
+      };
+    });
   await saveChanges(ctx, state, changes);
 }
 
@@ -149,7 +157,7 @@ function withAffected(board: Board, changed: BoardIssue[]): BoardIssue[] {
 interface Change {
   id: string;
   issue?: BoardIssue;
-  unreadable?: UnreadableRow;
+  unreadable?: UnreadableIssue;
 }
 
 async function saveChanges(ctx: CompanyContext, state: MirrorState, changes: Change[]): Promise<void> {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { boardEntriesAfter } from "../../db/board.ts";
+import { boardEntriesBetween } from "../../db/board.ts";
 import { readState, writeState } from "../../db/company-state.ts";
 import { nextTurn } from "../base/event-loop.ts";
 import { earliest, elapsed, MINUTE } from "../base/time.ts";
@@ -11,7 +11,7 @@ import {
   walkChangedRows,
   walkOpenRows,
 } from "../paperclip/board-rows.ts";
-import { advance, cursorFrom } from "../paperclip/change-cursor.ts";
+import { advance, type Cursor, cursorFrom } from "../paperclip/change-cursor.ts";
 import { getCompany } from "../paperclip/companies.ts";
 import { PaperclipError } from "../paperclip/error.ts";
 import type { Board, BoardIssue } from "./board.ts";
@@ -28,6 +28,8 @@ import {
 
 /** Issues that one check reads again, because no list would tell of a change in them. */
 const REREADS = 3;
+/** How often the whole board is listed while more rows than that are unreadable. */
+const WALK_AGAIN_AFTER = 10 * MINUTE;
 
 interface Polled {
   board: Board;
@@ -55,7 +57,7 @@ export async function takeChanges(
   const name = `board.${flow}`;
   let position = (await readState(ctx, name, z.number())) ?? 0;
   while (position < state.position) {
-    const entries = await boardEntriesAfter(ctx, position, BATCH);
+    const entries = await boardEntriesBetween(ctx, position, state.position, BATCH);
     const changed = entries.flatMap((entry) => issueIn(entry) ?? []);
     if (changed.length > 0) await take(changed, board);
     position = entries.at(-1)?.position ?? state.position;
@@ -132,32 +134,26 @@ async function listChanges(ctx: CompanyContext, state: MirrorState): Promise<str
   return ids;
 }
 
-function startCursor(ctx: CompanyContext, state: MirrorState): NonNullable<MirrorState["cursor"]> {
-  state.cursor ??= cursorFrom(earliest(ctx.now(), ctx.paperclip.now()));
+/** Sets the cursor at the first poll, and again if Paperclip's clock has been put back behind it. */
+function startCursor(ctx: CompanyContext, state: MirrorState): Cursor {
+  if (!state.cursor || state.cursor.since > ctx.now()) {
+    state.cursor = cursorFrom(earliest(ctx.now(), ctx.paperclip.now()));
+  }
   return state.cursor;
 }
 
-/** Finds what the list of changes cannot show: issues that were hidden or deleted, or never seen. */
+/** Finds what the list of changes cannot show: issues that were hidden, deleted, unreadable or never seen. */
 async function check(ctx: CompanyContext, polled: Polled): Promise<void> {
   const { board, state } = polled;
-  const known = new Set(idsIn({ issues: board.issues(), unreadable: board.unreadable() }));
-  if (!state.checkedAt || !(await areAllOpenIssues(ctx.paperclip, ctx.company.id, known))) {
-    await walkWholeBoard(ctx, state, known);
+  const unreadable = board.unreadable().filter(({ inBacklog }) => !inBacklog);
+  const open = new Set(idsIn({ issues: board.issues(), unreadable }));
+  const isWalkDue =
+    !state.walkedAt ||
+    (unreadable.length > REREADS && elapsed(state.walkedAt, ctx.now()) >= WALK_AGAIN_AFTER);
+  if (isWalkDue || !(await areAllOpenIssues(ctx.paperclip, ctx.company.id, open))) {
+    await walkWholeBoard(ctx, state, open);
   }
-  // A blocker that is not on the board can be deleted or finished unseen.
-  const deadEnds = board
-    .issues()
-    .filter(({ id }) => board.blockersOf(id).some((blocker) => !board.get(blocker.id)));
-  const doubtful = [...new Set(idsIn({ issues: deadEnds, unreadable: board.unreadable() }))]
-    .filter(Boolean)
-    .sort();
-  const next = Math.max(
-    0,
-    doubtful.findIndex((id) => id > state.lastReread),
-  );
-  const turn = doubtful.slice(next, next + REREADS);
-  state.lastReread = turn.at(-1) ?? "";
-  await reread(ctx, polled, turn);
+  for (const id of takeRereads(polled)) await reread(ctx, polled, id);
 }
 
 async function walkWholeBoard(ctx: CompanyContext, state: MirrorState, known: Set<string>): Promise<void> {
@@ -170,18 +166,31 @@ async function walkWholeBoard(ctx: CompanyContext, state: MirrorState, known: Se
   // What was closed or reopened during the walk is not gone.
   for (const id of await listChanges(ctx, state)) missing.delete(id);
   await saveGone(ctx, state, [...missing]);
+  state.walkedAt = ctx.now();
 }
 
-async function reread(ctx: CompanyContext, { board, state }: Polled, ids: string[]): Promise<void> {
-  for (const id of ids) {
-    const rows = await readRow(ctx.paperclip, id).catch((err) => {
-      // One issue's fault must not blind Kiki to the rest.
-      if (!(err instanceof PaperclipError) || err.status === undefined) throw err;
-      ctx.log.warn({ err, issueId: id }, "An issue could not be read again");
-    });
-    if (!rows) continue;
+/** The next few, in turn, of the unreadable issues and of those whose blocker could be deleted unseen. */
+function takeRereads({ board, state }: Polled): string[] {
+  const issues = board
+    .issues()
+    .filter(({ id }) => board.blockersOf(id).some((blocker) => !board.get(blocker.id)));
+  const ids = [...new Set(idsIn({ issues, unreadable: board.unreadable() }))].filter(Boolean).sort();
+  const rest = ids.filter((id) => id > state.lastReread);
+  const turn = [...new Set([...rest, ...ids])].slice(0, REREADS);
+  state.lastReread = turn.at(-1) ?? "";
+  return turn;
+}
+
+async function reread(ctx: CompanyContext, { board, state }: Polled, id: string): Promise<void> {
+  try {
+    const rows = await readRow(ctx.paperclip, id);
+    if (!rows || idsIn(rows).length === 0) return await saveGone(ctx, state, [id]);
     const issues = rows.issues.map((issue) => ({ ...issue, activeRun: board.get(id)?.activeRun ?? null }));
     await saveRows(ctx, state, { ...rows, issues });
+  } catch (err) {
+    // One issue's fault must not blind Kiki to the rest.
+    if (!(err instanceof PaperclipError) || err.status === undefined) throw err;
+    ctx.log.warn({ err, issueId: id }, "An issue could not be read again");
   }
 }
 

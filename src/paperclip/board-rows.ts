@@ -4,10 +4,14 @@ import type { Paperclip } from "./client.ts";
 import { unlessMissing } from "./error.ts";
 import { ifReadable, instant, orNull, type UnreadableRow, unreadableRow } from "./fields.ts";
 import { listIdsAt, walkIssueRows } from "./issue-lists.ts";
-import { getIssue, issueSchema, OPEN_STATUSES } from "./issues.ts";
+import { getIssue, isClosed, issueSchema, OPEN_STATUSES } from "./issues.ts";
 
 const word = ifReadable(z.string());
 const time = ifReadable(instant);
+
+function orEmpty<T extends z.ZodType>(item: T): z.ZodType<z.output<T>[]> {
+  return orNull(z.array(item)).transform((items) => items ?? []);
+}
 
 const blockerSchema = z.object({
   id: z.string(),
@@ -23,8 +27,8 @@ const blockerSchema = z.object({
 export const boardIssueSchema = issueSchema
   .omit({ companyId: true, description: true, hiddenAt: true })
   .extend({
-    blockedBy: z.array(blockerSchema).default([]),
-    labels: z.array(z.object({ name: z.string() })).default([]),
+    blockedBy: orEmpty(blockerSchema),
+    labels: orEmpty(z.object({ name: z.string() })),
     createdByUserId: word,
     originKind: word,
     conversationAgentId: orNull(z.string()),
@@ -45,10 +49,15 @@ export const boardIssueSchema = issueSchema
 export type BoardIssue = z.output<typeof boardIssueSchema>;
 export type Blocker = z.output<typeof blockerSchema>;
 
+export interface UnreadableIssue extends UnreadableRow {
+  /** It cannot stall there, but it may be a proposal. */
+  inBacklog?: boolean;
+}
+
 export interface BoardRows {
   issues: BoardIssue[];
-  /** Only rows that may be open. What is closed or in the backlog cannot stall. */
-  unreadable: UnreadableRow[];
+  /** Without those that are closed. */
+  unreadable: UnreadableIssue[];
 }
 
 // Older releases leave out what routines start, unless asked.
@@ -56,7 +65,7 @@ const ALL = { includeRoutineExecutions: true };
 const OPEN = { ...ALL, status: OPEN_STATUSES.join() };
 
 const datedSchema = z.object({ updatedAt: instant });
-const restingSchema = z.object({ status: z.string().refine((status) => !OPEN_STATUSES.includes(status)) });
+const statusSchema = z.object({ status: z.string() });
 const hiddenSchema = z.object({ hiddenAt: z.string() });
 
 export async function* walkOpenRows(paperclip: Paperclip, companyId: string): AsyncGenerator<BoardRows> {
@@ -108,8 +117,10 @@ async function parseRows(rows: unknown[]): Promise<BoardRows> {
   const parsed: BoardRows = { issues: [], unreadable: [] };
   await inSlices(rows, (row) => {
     const result = boardIssueSchema.safeParse(row);
-    if (result.success) parsed.issues.push(result.data);
-    else if (!restingSchema.safeParse(row).success) parsed.unreadable.push(unreadableRow(row, result.error));
+    if (result.success) return parsed.issues.push(result.data);
+    const status = statusSchema.safeParse(row).data?.status;
+    if (isClosed(status)) return;
+    return parsed.unreadable.push({ ...unreadableRow(row, result.error), inBacklog: status === "backlog" });
   });
   return parsed;
 }

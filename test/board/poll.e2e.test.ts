@@ -151,3 +151,32 @@ it("does not take a deleted company for an empty board", async () => {
   expect((await readBoard(ctx)).issues()).toHaveLength(1);
   expect((await readCoverage(ctx)).caveat).toBeDefined();
 });
+
+it("goes on listing changes after Paperclip's clock has been put back", async () => {
+  const { company, take, sql, advance } = await watch();
+  const { id } = await company.createIssue({ title: "Early" });
+  await take();
+  advance(10 * SECOND);
+  await take();
+  advance(-2 * HOUR);
+  await take();
+  await sql`update issues set title = 'Later', updated_at = now() - interval '119 minutes' where id = ${id}`;
+  expect(titles(await take())).toEqual(["Later"]);
+});
+
+it.each(["todo", "backlog"])("reports an unreadable row in %s, and reads it again", async (status) => {
+  const { ctx, company, take, sql, advance } = await watch();
+  await company.createIssue({ title: "Fine" });
+  const { id, identifier } = await company.createIssue({ title: "Odd", status });
+  await sql`update issues set created_at = 'infinity' where id = ${id}`;
+  expect(titles(await take())).toEqual(["Fine"]);
+  expect(await readCoverage(ctx)).toMatchObject({
+    caveat: expect.stringContaining("cannot read 1 issue"),
+    unreadable: [{ id, name: identifier, problem: expect.stringContaining("createdAt") }],
+  });
+
+  await sql`update issues set created_at = now(), updated_at = now() - interval '1 day' where id = ${id}`;
+  advance(MINUTE);
+  expect(titles(await take())).toEqual(["Odd"]);
+  expect((await readCoverage(ctx)).caveat).toBeUndefined();
+});
