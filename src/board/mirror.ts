@@ -7,6 +7,7 @@ import {
   saveBoardEntries,
 } from "../../db/board.ts";
 import { readState, writeState } from "../../db/company-state.ts";
+import type { CompanyScope } from "../../db/database.ts";
 import { nextTurn } from "../base/event-loop.ts";
 import { DAY, later } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
@@ -51,8 +52,8 @@ interface Copy {
 /** A company's settings live as long as its context, and are the same object inside a transaction. */
 const copies = new WeakMap<CompanyContext["company"], Copy>();
 
-export async function readMirrorState(ctx: CompanyContext): Promise<MirrorState> {
-  return (await readState(ctx, STATE, stateSchema)) ?? stateSchema.parse({});
+export async function readMirrorState(scope: CompanyScope): Promise<MirrorState> {
+  return (await readState(scope, STATE, stateSchema)) ?? stateSchema.parse({});
 }
 
 export function writeMirrorState(ctx: CompanyContext, state: MirrorState): Promise<void> {
