@@ -4,6 +4,8 @@ import type { Kiki } from "../src/context.ts";
 import { libraryLog } from "../src/slack/library-log.ts";
 import { listen } from "./index.ts";
 
+const LOOK_FOR_PRESSES_EVERY = 10 * SECOND;
+
 export interface BoltConnection {
   isConnected(): boolean;
   stop(): Promise<void>;
@@ -40,15 +42,19 @@ export async function connectBolt(
   app.error(async ({ original, ...error }) =>
     kiki.log.warn({ err: original ?? error.code }, "A Slack event was not handled"),
   );
-  listen(app, kiki);
+  const router = listen(app, kiki);
   try {
     await app.start();
   } catch (error) {
     await app.stop();
     throw error;
   }
+  const finishing = setInterval(() => router.presses.finishInterrupted(), LOOK_FOR_PRESSES_EVERY);
   return {
     isConnected: () => receiver.client.websocket?.isActive() ?? false,
-    stop: () => receiver.client.disconnect(),
+    stop() {
+      clearInterval(finishing);
+      return receiver.client.disconnect();
+    },
   };
 }

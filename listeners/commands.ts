@@ -1,33 +1,37 @@
-import type { App, BlockButtonAction } from "@slack/bolt";
+import type { App, BlockButtonAction, RespondFn } from "@slack/bolt";
 import type { Kiki } from "../src/context.ts";
 import { type Content, toContent } from "../src/slack/blocks.ts";
 import { answerCommand, type Invocation } from "../src/slack/commands/dispatch.ts";
 import { pageOf, pageRequestSchema, TURN_PAGE } from "../src/slack/commands/paging.ts";
 import type { Subcommand } from "../src/slack/commands/subcommand.ts";
-import { explainFailure } from "./failure.ts";
+import { fitted } from "../src/slack/fit.ts";
+import { explainFailure, replyPrivately } from "../src/slack/private-reply.ts";
 
 export function listenForCommands(app: App, kiki: Kiki, subcommands: readonly Subcommand[]): void {
-  async function answer(invocation: Invocation, page: number): Promise<Content> {
+  async function answer(invocation: Invocation, page: number, respond: RespondFn): Promise<void> {
+    const { text, userId, channelId, isRepeat } = invocation;
     const reply = await answerCommand(kiki, subcommands, invocation).catch((error) =>
       explainFailure(kiki.log, error),
     );
-    return pageOf(toContent(reply), { text: invocation.text, page });
+    if (!reply) return;
+    const content = pageOf(toContent(reply), { text, page });
+    await respond({
+      ...(fitted(content) as Content),
+      response_type: "ephemeral",
+      replace_original: isRepeat,
+    }).catch(() => replyPrivately(kiki.slack, userId, channelId, content));
   }
 
   app.command("/kiki", async ({ ack, command, respond }) => {
     await ack();
-    const invocation = { text: command.text, userId: command.user_id, channelId: command.channel_id };
-    await respond({ ...(await answer(invocation, 1)), response_type: "ephemeral" });
+    const { text, user_id: userId, channel_id: channelId, trigger_id: triggerId } = command;
+    await answer({ text, userId, channelId, triggerId }, 1, respond);
   });
 
   app.action<BlockButtonAction>(TURN_PAGE, async ({ ack, action, body, respond }) => {
     await ack();
     const { text, page } = pageRequestSchema.parse(JSON.parse(action.value ?? ""));
-    const invocation = { text, userId: body.user.id, channelId: body.channel?.id ?? "", isRepeat: true };
-    await respond({
-      ...(await answer(invocation, page)),
-      response_type: "ephemeral",
-      replace_original: true,
-    });
+    const place = { userId: body.user.id, channelId: body.channel?.id ?? "", triggerId: body.trigger_id };
+    await answer({ ...place, text, isRepeat: true }, page, respond);
   });
 }

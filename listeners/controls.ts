@@ -1,75 +1,169 @@
-import type { App, BlockAction, RespondFn } from "@slack/bolt";
+import type { App, BlockAction, MessageShortcut, RespondFn } from "@slack/bolt";
 import { z } from "zod";
+import { fingerprint } from "../src/base/fingerprint.ts";
+import { shorten } from "../src/base/text.ts";
+import { SECOND } from "../src/base/time.ts";
 import type { Kiki } from "../src/context.ts";
 import { refusalFor } from "../src/slack/access.ts";
-import { toContent } from "../src/slack/blocks.ts";
-import { type Control, type Press, type Reply, stampSchema } from "../src/slack/controls.ts";
-import { showForm } from "../src/slack/forms.ts";
-import { replyPrivately } from "../src/slack/private-reply.ts";
-import { explainFailure } from "./failure.ts";
+import { actions, OPEN_LINK, plainText, section, toContent } from "../src/slack/blocks.ts";
+import { TURN_PAGE } from "../src/slack/commands/paging.ts";
+import {
+  type Access,
+  Control,
+  controlIdOf,
+  MORE_MENU,
+  menuItemSchema,
+  type Reply,
+  readStamp,
+  type ShortcutUse,
+} from "../src/slack/controls.ts";
+import { fitted } from "../src/slack/fit.ts";
+import { explainFailure, replyPrivately, showForm } from "../src/slack/private-reply.ts";
+import type { Live, Presses, Use } from "./presses.ts";
 
-/** What it returns, or the message of a `UserError`, goes privately to the person who acted. */
-export type PressHandler<Value> = (press: Press<Value>) => Promise<Reply | undefined>;
+// Turns what Slack sends for a click, a form or a shortcut into a press.
 
-interface Use {
-  userId: string;
-  stamp: string;
-  triggerId?: string;
-  channelId?: string;
-  choice?: string;
-  answers?: Press<unknown>["answers"];
-}
+const optionSchema = z.object({ value: z.string(), text: z.object({ text: z.string() }) });
 
-const chosen = z.object({ value: z.string() }).nullish();
-const elementSchema = z.object({ value: z.string().nullish(), selected_option: chosen });
-const answersSchema = z.record(z.string(), z.record(z.string(), elementSchema));
+/** The state of any kind of button, menu or field. */
+const elementSchema = z.object({
+  type: z.string(),
+  text: z.object({ text: z.string() }).optional(),
+  value: z.string().nullish(),
+  selected_option: optionSchema.nullish(),
+  selected_options: z.array(optionSchema).optional(),
+  selected_user: z.string().nullish(),
+  selected_users: z.array(z.string()).optional(),
+  selected_date: z.string().nullish(),
+  selected_time: z.string().nullish(),
+  selected_date_time: z.number().nullish(),
+});
 
-export function listenForControl<Value>(
-  app: App,
-  kiki: Kiki,
-  control: Control<Value>,
-  handle: PressHandler<Value>,
-): void {
-  async function serve({
-    stamp,
-    triggerId,
-    channelId,
-    answers = {},
-    ...use
-  }: Use): Promise<Reply | undefined> {
-    const { company, value } = stampSchema.parse(JSON.parse(stamp));
-    const ctx = kiki.companies.find((candidate) => candidate.company.id === company);
-    if (!ctx) return "Kiki is not serving that company now, so nothing was changed.";
-    const openForm: Press<Value>["openForm"] = (form) => showForm(kiki.slack, form, { triggerId, channelId });
-    const refusal = await refusalFor(ctx, use.userId, control.access);
-    return refusal ?? handle({ ...use, ctx, answers, openForm, value: control.schema.parse(value) });
-  }
+type Element = z.output<typeof elementSchema>;
 
-  async function answer(use: Use, respond?: RespondFn): Promise<void> {
-    const reply = await serve(use).catch((error) => explainFailure(kiki.log, error));
-    if (!reply) return;
-    if (respond) await respond({ ...toContent(reply), response_type: "ephemeral", replace_original: false });
-    else await replyPrivately(kiki.slack, use.userId, use.channelId, reply);
-  }
+export function listenForControls(app: App, kiki: Kiki, presses: Presses): void {
+  app.action<BlockAction>(/./, async ({ ack, action, body, respond }) => {
+    if (TURN_PAGE.test(action.action_id)) return;
+    const element = elementSchema.parse(action);
+    const chosen = element.selected_option;
+    const item =
+      action.action_id === MORE_MENU ? menuItemSchema.parse(JSON.parse(chosen?.value ?? "")) : undefined;
+    const controlId = item?.[0] ?? controlIdOf(action.action_id);
+    // Slack wants even a link acknowledged.
+    if (controlId === OPEN_LINK) return ack();
 
-  app.action<BlockAction>(control.id, async ({ ack, action, body, respond }) => {
-    await ack();
-    const { value, selected_option } = elementSchema.parse(action);
-    const use = { userId: body.user.id, triggerId: body.trigger_id, channelId: body.channel?.id };
-    await answer(
-      { ...use, stamp: value ?? action.block_id, choice: selected_option?.value },
-      body.response_url ? respond : undefined,
-    );
+    const modal = body.view?.type === "modal" ? body.view : undefined;
+    const channel = modal ? readStamp(modal.private_metadata).channel : body.channel?.id;
+    const use: Use = {
+      id: fingerprint([body.user.id, body.trigger_id]),
+      controlId,
+      label: (element.text ?? chosen?.text)?.text ?? controlId,
+      userId: body.user.id,
+      stamp: { ...readStamp(element.value ?? action.block_id), ...(item && { value: item[1] }), channel },
+      choice: item ? undefined : singleAnswer({ ...element, value: undefined }),
+      answers: {},
+      selections: {},
+      typed: [],
+    };
+    await presses.receive(use, {
+      ack: () => ack(),
+      formPlace: modal ? { viewId: modal.id } : { triggerId: body.trigger_id },
+      reply: replier(kiki, use.userId, channel, body.response_url ? respond : undefined),
+    });
   });
 
-  app.view(control.id, async ({ ack, body, view }) => {
+  app.view(/./, async ({ ack, body, view }) => {
+    const fields = Object.entries(view.state.values).flatMap(([name, elements]) =>
+      elements[name] ? [{ name, element: elementSchema.parse(elements[name]) }] : [],
+    );
+    const use: Use = {
+      id: fingerprint([view.id, view.private_metadata]),
+      controlId: view.callback_id,
+      label: view.submit?.text ?? view.title.text,
+      userId: body.user.id,
+      stamp: readStamp(view.private_metadata),
+      answers: Object.fromEntries(fields.map(({ name, element }) => [name, singleAnswer(element)])),
+      selections: Object.fromEntries(
+        fields.flatMap(({ name, element: { selected_options, selected_users } }) => {
+          const chosen = selected_options?.map(({ value }) => value) ?? selected_users;
+          return chosen ? [[name, chosen]] : [];
+        }),
+      ),
+      typed: fields.flatMap(({ element: { type, value } }) => (type === "plain_text_input" && value) || []),
+    };
+    await presses.receive(use, {
+      ack: (errors) => (errors ? ack({ response_action: "errors", errors }) : ack()),
+      errorField: fields.at(-1)?.name,
+      reply: replier(kiki, use.userId, use.stamp.channel),
+    });
+  });
+}
+
+function singleAnswer(element: Element): string | undefined {
+  const { value, selected_option, selected_user, selected_date, selected_time, selected_date_time } = element;
+  if (selected_date_time) return new Date(selected_date_time * SECOND).toISOString();
+  return value ?? selected_option?.value ?? selected_user ?? selected_date ?? selected_time ?? undefined;
+}
+
+/** A `response_url` reaches the person even where Kiki is no member, but it expires. */
+export function replier(kiki: Kiki, userId: string, channelId?: string, respond?: RespondFn): Live["reply"] {
+  return async (reply) => {
+    const inPrivate = (): Promise<void> => replyPrivately(kiki.slack, userId, channelId, reply);
+    if (!respond) return inPrivate();
+    const body = fitted(toContent(reply)) as ReturnType<typeof toContent>;
+    await respond({ ...body, response_type: "ephemeral", replace_original: false }).catch(inPrivate);
+  };
+}
+
+const messageSchema = z.object({
+  text: z.string(),
+  channelId: z.string(),
+  ts: z.string(),
+  threadTs: z.string().optional(),
+});
+
+/** A button's value holds 2,000 characters, and JSON can double the text. */
+const CARRIED_TEXT = 850;
+
+export function listenForShortcut(
+  app: App,
+  kiki: Kiki,
+  presses: Presses,
+  { id, access }: { id: string; access: Access },
+  handle: (use: ShortcutUse) => Promise<Reply | undefined>,
+): void {
+  const companyButton = new Control(`${id}_for`, access, messageSchema);
+  presses.register(companyButton, (press) => handle({ ...press, message: press.value }));
+
+  async function serve(body: MessageShortcut): Promise<Reply | undefined> {
+    const { text = "", ts, thread_ts: threadTs } = body.message;
+    const [userId, channel] = [body.user.id, body.channel.id];
+    const message = messageSchema.parse({ text, ts, threadTs, channelId: channel });
+    const openForm: ShortcutUse["openForm"] = (form) =>
+      showForm(kiki.slack, form, { triggerId: body.trigger_id }, { channel });
+    const refusals = await Promise.all(kiki.companies.map((ctx) => refusalFor(ctx, userId, access)));
+    const allowed = kiki.companies.filter((_, index) => !refusals[index]);
+    const inChannel = allowed.filter(({ company }) => company.channelId === channel);
+    const [ctx] = [inChannel, allowed].find(({ length }) => length === 1) ?? [];
+    if (ctx) return handle({ ctx, userId, message, openForm });
+    if (!allowed[0]) return refusals[0];
+
+    const carried = { ...message, text: shorten(text, CARRIED_TEXT) };
+    await openForm({
+      type: "modal",
+      title: plainText("Which company?", 24),
+      private_metadata: JSON.stringify({ company: allowed[0].company.id }),
+      blocks: [
+        section("Whose agents is this for?"),
+        ...allowed.map(({ company }) => actions(companyButton.button(company.id, company.name, carried))),
+      ],
+    });
+    return undefined;
+  }
+
+  app.shortcut<MessageShortcut>(id, async ({ ack, body, respond }) => {
     await ack();
-    const answers = Object.entries(answersSchema.parse(view.state.values)).map(([name, elements]) => [
-      name,
-      elements[name]?.value ?? elements[name]?.selected_option?.value,
-    ]);
-    const stamp = view.private_metadata;
-    const channelId = stampSchema.parse(JSON.parse(stamp)).channel;
-    await answer({ userId: body.user.id, stamp, channelId, answers: Object.fromEntries(answers) });
+    const reply = await serve(body).catch((error) => explainFailure(kiki.log, error));
+    if (reply) await replier(kiki, body.user.id, body.channel.id, respond)(reply);
   });
 }

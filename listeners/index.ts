@@ -8,7 +8,7 @@ import { listenForProposals } from "./proposals.ts";
 import { listenForReaper } from "./reaper.ts";
 import { Router } from "./router.ts";
 
-export function listen(app: App, kiki: Kiki): void {
+export function listen(app: App, kiki: Kiki): Router {
   const on = new Router(app, kiki);
   listenForReaper(on);
   listenForProposals(on);
@@ -16,4 +16,5 @@ export function listen(app: App, kiki: Kiki): void {
   listenForDirectives(on);
   listenForOperations(on);
   listenForHome(on);
+  return on;
 }

@@ -1,29 +1,35 @@
 import type { App } from "@slack/bolt";
 import type { Kiki } from "../src/context.ts";
-import { OPEN_LINK } from "../src/slack/blocks.ts";
 import type { Subcommand } from "../src/slack/commands/subcommand.ts";
-import type { Control } from "../src/slack/controls.ts";
+import type { Access, Control, Reply, ShortcutUse } from "../src/slack/controls.ts";
 import { listenForCommands } from "./commands.ts";
-import { listenForControl, type PressHandler } from "./controls.ts";
+import { listenForControls, listenForShortcut } from "./controls.ts";
+import { type FormCheck, Presses, type PressHandler } from "./presses.ts";
 
 /** Where each flow registers what it answers. */
 export class Router {
+  readonly presses: Presses;
   private readonly subcommands: Subcommand[] = [];
 
   constructor(
     readonly app: App,
     readonly kiki: Kiki,
   ) {
+    this.presses = new Presses(kiki);
     listenForCommands(app, kiki, this.subcommands);
-    // Slack wants even a link button acknowledged.
-    app.action(OPEN_LINK, ({ ack }) => ack());
+    listenForControls(app, kiki, this.presses);
   }
 
   command(subcommand: Subcommand): void {
     this.subcommands.push(subcommand);
   }
 
-  control<Value>(control: Control<Value>, handle: PressHandler<Value>): void {
-    listenForControl(this.app, this.kiki, control, handle);
+  control<Value>(control: Control<Value>, handle: PressHandler<Value>, check?: FormCheck<Value>): void {
+    this.presses.register(control, handle, check);
+  }
+
+  /** A shortcut on messages, by its id in the manifest. */
+  shortcut(id: string, access: Access, handle: (use: ShortcutUse) => Promise<Reply | undefined>): void {
+    listenForShortcut(this.app, this.kiki, this.presses, { id, access }, handle);
   }
 }

@@ -11,7 +11,12 @@ export function shorten(text: string, most: number): string {
 
 /** Outside text on one line, without control characters or marks that reverse the reading order. */
 export function oneLine(text: string, most: number): string {
-  return shorten(text.replace(/[\s\p{Cc}\u202a-\u202e\u2066-\u2069]+/gu, " ").trim(), most);
+  return shorten(text.replace(/[\s\p{Cc}\p{Bidi_Control}]+/gu, " ").trim(), most);
+}
+
+/** Outside text of several lines, without control characters or marks that change the reading order. */
+export function withoutControls(text: string): string {
+  return text.replace(/(?![\t\n\r])[\p{Cc}\p{Bidi_Control}]/gu, "");
 }
 
 export function plural(count: number, one: string, many = `${one}s`): string {

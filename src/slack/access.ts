@@ -7,6 +7,7 @@ export async function refusalFor(
   userId: string,
   access: Access,
 ): Promise<string | undefined> {
+  if (access === "answer") return "This is for someone else to answer, so nothing was changed.";
   if (access === "decide") {
     return (await roster.mayDecide(userId))
       ? undefined

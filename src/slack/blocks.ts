@@ -1,6 +1,6 @@
 import type * as types from "@slack/types";
 import type { Payload } from "../../db/schema/messages.ts";
-import { oneLine, shorten } from "../base/text.ts";
+import { oneLine, shorten, withoutControls } from "../base/text.ts";
 import { fitMrkdwn } from "./text.ts";
 
 export type Block = types.KnownBlock;
@@ -14,14 +14,21 @@ export interface Content {
 }
 
 export const SECTION_LIMIT = 3000;
+/** Slack names no limit for all of a message's blocks, but is reported to refuse about 11,000 characters. */
+export const MESSAGE_BYTES = 10_000;
 export const OPEN_LINK = "open_link";
+
+/** The size as JSON, which is what Slack's limits count. */
+export function bytesOf(value: unknown): number {
+  return Buffer.byteLength(JSON.stringify(value));
+}
 
 export function plainText(text: string, most: number): types.PlainTextElement {
   return { type: "plain_text", text: oneLine(text, most) || "…", emoji: false };
 }
 
 function mrkdwn(text: string, most: number): types.MrkdwnElement {
-  return { type: "mrkdwn", text: fitMrkdwn(text, most) || "…", verbatim: true };
+  return { type: "mrkdwn", text: fitMrkdwn(withoutControls(text), most) || "…", verbatim: true };
 }
 
 /** Takes outside text as it is. */
@@ -33,7 +40,7 @@ export function header(text: string): types.HeaderBlock {
 export function plainSection(text: string, most = SECTION_LIMIT): types.SectionBlock {
   return {
     type: "section",
-    text: { type: "plain_text", text: shorten(text.trim(), most) || "…", emoji: false },
+    text: { type: "plain_text", text: shorten(withoutControls(text).trim(), most) || "…", emoji: false },
   };
 }
 
@@ -65,8 +72,14 @@ export function context(text: string): types.ContextBlock {
   return { type: "context", elements: [mrkdwn(text, 2000)] };
 }
 
+/** Slack wants the action ids of a row to differ, so a repeat gets a number. */
 export function actions(...elements: types.ActionsBlockElement[]): types.ActionsBlock {
-  return { type: "actions", elements };
+  const ids = elements.map((element) => ("action_id" in element ? element.action_id : undefined));
+  const numbered = elements.map((element, index) => {
+    const id = ids[index];
+    return id && ids.indexOf(id) < index ? { ...element, action_id: `${id}#${index}` } : element;
+  });
+  return { type: "actions", elements: numbered };
 }
 
 export function linkButton(label: string, url: string): types.Button {
@@ -83,7 +96,7 @@ export function input(
   name: string,
   label: string,
   element: types.InputBlockElement,
-  { optional = false }: { optional?: boolean } = {},
+  { optional = false, hint }: { optional?: boolean; hint?: string } = {},
 ): types.InputBlock {
   return {
     type: "input",
@@ -91,6 +104,7 @@ export function input(
     label: plainText(label, 2000),
     element: { ...element, action_id: name },
     optional,
+    ...(hint && { hint: plainText(hint, 2000) }),
   };
 }
 

@@ -45,7 +45,9 @@ export function toPerson(user: User, home: Home): Person {
 function standingOf(user: User, home: Home): Person["standing"] {
   const sameEnterprise = home.enterpriseId && user.enterprise_user?.enterprise_id === home.enterpriseId;
   if (user.is_bot || user.id === "USLACKBOT") return "bot";
-  if (user.is_stranger || (user.team_id !== home.teamId && !sameEnterprise)) return "outsider";
+  // Exports can leave ids out or empty, which says nothing against the person.
+  const otherTeam = user.team_id && user.team_id !== home.teamId;
+  if (user.is_stranger || (otherTeam && !sameEnterprise)) return "outsider";
   if (user.deleted) return "deactivated";
   return user.is_restricted || user.is_ultra_restricted ? "guest" : "member";
 }

@@ -1,4 +1,4 @@
-import { oneLine, shorten } from "../base/text.ts";
+import { oneLine, shorten, withoutControls } from "../base/text.ts";
 import { formatUtc } from "../base/time.ts";
 
 function escapeControls(text: string): string {
@@ -20,7 +20,7 @@ export function fitMrkdwn(mrkdwn: string, most: number): string {
 
 /** Outside text for mrkdwn, where it can neither ping nor link. At most `most` long once escaped. */
 export function escaped(text: string, most = 2900): string {
-  return fitMrkdwn(escapeControls(shorten(text, most)), most);
+  return fitMrkdwn(escapeControls(shorten(withoutControls(text), most)), most);
 }
 
 /** Like `escaped`, on one line, so that it cannot pose as a line of Kiki's. For titles and names. */

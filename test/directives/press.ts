@@ -8,5 +8,14 @@ export function press<Value>(
   value: Value,
   rest: Partial<Press<Value>> = {},
 ): Press<Value> {
-  return { ctx, userId: person.id, value, answers: {}, openForm: async () => async () => {}, ...rest };
+  return {
+    id: "press",
+    ctx,
+    userId: person.id,
+    value,
+    answers: {},
+    selections: {},
+    openForm: async () => async () => {},
+    ...rest,
+  };
 }

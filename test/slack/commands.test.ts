@@ -30,7 +30,7 @@ const echo = (name: string, access: Subcommand["access"]): Subcommand => ({
 });
 const subcommands = [echo("status", "read"), echo("retry", "change")];
 const ask = (text: string, userId = lead.id, channelId = acmeChannel.id, isRepeat = false) =>
-  answerCommand(kiki, subcommands, { text, userId, channelId, isRepeat });
+  answerCommand(kiki, subcommands, { text, userId, channelId, isRepeat, triggerId: "" });
 
 it.each([
   "status ACM-7",

@@ -2,6 +2,7 @@ import { nearest } from "../../base/text.ts";
 import type { Kiki } from "../../context.ts";
 import { refusalFor } from "../access.ts";
 import type { Reply } from "../controls.ts";
+import { showForm } from "../private-reply.ts";
 import { inline } from "../text.ts";
 import { pickCompany } from "./pick-company.ts";
 import type { Subcommand } from "./subcommand.ts";
@@ -13,13 +14,14 @@ export interface Invocation {
   channelId: string;
   /** Turning a page runs the command again, which only a reading command may. */
   isRepeat?: boolean;
+  triggerId: string;
 }
 
 export async function answerCommand(
   kiki: Kiki,
   subcommands: readonly Subcommand[],
   invocation: Invocation,
-): Promise<Reply> {
+): Promise<Reply | undefined> {
   const typed = typedWords(invocation.text);
   const [first = "help", ...rest] = issuePrefixOf(typed[0] ?? "") ? ["status", ...typed] : typed;
   if (first.toLowerCase() === "help") return help(subcommands, kiki.companies.length > 1);
@@ -33,7 +35,13 @@ export async function answerCommand(
   const args = words.map((word) =>
     issuePrefixOf(word) === ctx.company.issuePrefix ? word.toUpperCase() : word,
   );
-  return subcommand.run({ ctx, userId: invocation.userId, args: args.join(" ") });
+  const { userId, triggerId, channelId: channel } = invocation;
+  return subcommand.run({
+    ctx,
+    userId,
+    args: args.join(" "),
+    openForm: (form) => showForm(kiki.slack, form, { triggerId }, { channel }),
+  });
 }
 
 function help(subcommands: readonly Subcommand[], severalCompanies: boolean): Reply {

@@ -1,6 +1,6 @@
 import type * as types from "@slack/types";
 import { z } from "zod";
-import { actions, type Block, type Content, context, plainText } from "../blocks.ts";
+import { actions, type Block, bytesOf, type Content, context, MESSAGE_BYTES, plainText } from "../blocks.ts";
 
 export const TURN_PAGE = /^turn_page:/;
 export const pageRequestSchema = z.object({ text: z.string(), page: z.int().min(1) });
@@ -8,7 +8,8 @@ export const pageRequestSchema = z.object({ text: z.string(), page: z.int().min(
 type PageRequest = z.output<typeof pageRequestSchema>;
 
 const BLOCKS_PER_PAGE = 45;
-const CHARACTERS_PER_PAGE = 12_000;
+/** The rest is for the buttons. */
+const BYTES_PER_PAGE = MESSAGE_BYTES - 1500;
 
 /** One page of a long reply, with buttons to its neighbours. A short reply is returned as it is. */
 export function pageOf(content: Content, request: PageRequest): Content {
@@ -35,12 +36,12 @@ function paginate(blocks: Block[]): Block[][] {
   const pages: Block[][] = [];
   let room = 0;
   for (const block of blocks) {
-    const size = JSON.stringify(block).length;
+    const size = bytesOf(block) + 1;
     const page = pages.at(-1);
     if (page && page.length < BLOCKS_PER_PAGE && size <= room) page.push(block);
     else {
       pages.push([block]);
-      room = CHARACTERS_PER_PAGE;
+      room = BYTES_PER_PAGE;
     }
     room -= size;
   }

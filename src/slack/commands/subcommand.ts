@@ -1,5 +1,5 @@
 import type { CompanyContext } from "../../context.ts";
-import type { Access, Reply } from "../controls.ts";
+import type { Access, Press, Reply } from "../controls.ts";
 
 export interface CommandRequest {
   ctx: CompanyContext;
@@ -15,5 +15,5 @@ export interface Subcommand {
   takes?: string;
   summary: string;
   access: Access;
-  run(request: CommandRequest): Promise<Reply>;
+  run(request: CommandRequest & Pick<Press<unknown>, "openForm">): Promise<Reply | undefined>;
 }

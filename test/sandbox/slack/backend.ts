@@ -2,6 +2,7 @@ import type { Server } from "node:http";
 import type { Call } from "./call-log.ts";
 import { Events } from "./events.ts";
 import { Faults } from "./faults.ts";
+import { Scheduled } from "./methods/scheduled.ts";
 import { RateLimits } from "./rate-limits.ts";
 import { ResponseUrls } from "./response-urls.ts";
 import { SocketMode } from "./socket-mode.ts";
@@ -26,6 +27,7 @@ export interface SlackOptions {
 /** The parts of the stand-in, which both the app's calls and people's actions work on. */
 export class Backend {
   readonly workspace = new Workspace();
+  readonly scheduled = new Scheduled();
   readonly faults = new Faults();
   readonly calls: Call[] = [];
   readonly rateLimits: RateLimits;

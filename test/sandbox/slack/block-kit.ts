@@ -25,6 +25,21 @@ export interface Control {
   initial_options?: Option[];
   min_length?: number;
   max_length?: number;
+  max_selected_items?: number;
+  initial_user?: string;
+  initial_users?: string[];
+  initial_date?: string;
+  initial_time?: string;
+  initial_date_time?: number;
+  is_decimal_allowed?: boolean;
+  min_value?: string;
+  max_value?: string;
+}
+
+/** A paragraph, quote or piece of code in a `rich_text` block. */
+export interface RichPart {
+  type: string;
+  elements: { type: string; text?: string; url?: string }[];
 }
 
 export interface Block {
@@ -63,7 +78,12 @@ export function isText(element: Control | TextObject): element is TextObject {
   return element.type === "mrkdwn" || element.type === "plain_text";
 }
 
+export function richPartsIn(block: Block): RichPart[] {
+  return block.type === "rich_text" ? (block.elements as RichPart[]) : [];
+}
+
 export function controlsIn(block: Block): Control[] {
+  if (block.type === "rich_text") return [];
   const elements = [block.accessory, block.element, ...(block.elements ?? [])];
   return elements.filter(
     (element): element is Control => element !== undefined && !isText(element) && element.type !== "image",
@@ -71,6 +91,7 @@ export function controlsIn(block: Block): Control[] {
 }
 
 export function labelOf(control: Control): string {
+  if (control.type === "overflow") return "⋯";
   return (control.text ?? control.placeholder)?.text ?? control.action_id ?? control.type;
 }
 

@@ -25,6 +25,8 @@ export class Channel {
   readonly kind: "channels" | "groups" | "im";
   name: string;
   archived: boolean;
+  /** While set, a new message here fails with this code, such as `restricted_action`. */
+  postError?: string;
   readonly #byTs = new Map<string, Message>();
   readonly #threads = new Map<string, Message[]>();
   readonly #timeline: Message[] = [];
@@ -83,7 +85,24 @@ export class Channel {
     return message;
   }
 
+  /** A message that has replies leaves a tombstone in its place. */
   delete(message: Message): void {
+    if (this.thread(message).length > 0) {
+      const { channel, ts } = message;
+      const text = "This message was deleted.";
+      const tombstone = {
+        channel,
+        ts,
+        text,
+        subtype: "tombstone",
+        user: "USLACKBOT",
+        reactions: [],
+        edits: [],
+      };
+      this.#byTs.set(ts, tombstone);
+      this.#timeline.splice(this.#timeline.indexOf(message), 1, tombstone);
+      return;
+    }
     this.#byTs.delete(message.ts);
     for (const list of [this.#timeline, this.#threads.get(message.thread_ts ?? "") ?? []]) {
       if (list.includes(message)) list.splice(list.indexOf(message), 1);

@@ -47,6 +47,23 @@ const menu = {
 };
 const shortList = { ...field, options: z.array(richOption).min(1).max(10) };
 
+const numeral = z
+  .string()
+  .regex(/^-?\d+(\.\d+)?$/)
+  .optional();
+
+const richStyle = z.partialRecord(z.enum(["bold", "italic", "strike", "code"]), z.boolean()).optional();
+const richElement = z.discriminatedUnion("type", [
+  z.strictObject({ type: z.literal("text"), text: z.string().min(1), style: richStyle }),
+  z.strictObject({ type: z.literal("link"), url, text: z.string().min(1).optional(), style: richStyle }),
+]);
+
+export const richPart = z.strictObject({
+  type: z.enum(["rich_text_section", "rich_text_quote", "rich_text_preformatted"]),
+  border: z.literal([0, 1]).optional(),
+  elements: z.array(richElement).min(1),
+});
+
 export const image = z.strictObject({ type: z.literal("image"), image_url: url, alt_text: upTo(2000) });
 
 export const control = z
@@ -88,6 +105,33 @@ export const control = z
       multiline: z.boolean().optional(),
       min_length: z.int().min(0).max(3000).optional(),
       max_length: z.int().min(1).max(3000).optional(),
+    }),
+    z.strictObject({
+      type: z.literal("number_input"),
+      ...prompted,
+      is_decimal_allowed: z.boolean(),
+      initial_value: numeral,
+      min_value: numeral,
+      max_value: numeral,
+    }),
+    z.strictObject({ type: z.literal("users_select"), ...prompted, initial_user: upTo(30).optional() }),
+    z.strictObject({
+      type: z.literal("multi_users_select"),
+      ...prompted,
+      initial_users: z.array(upTo(30)).optional(),
+      max_selected_items: z.int().min(1).optional(),
+    }),
+    z.strictObject({ type: z.literal("datepicker"), ...prompted, initial_date: z.iso.date().optional() }),
+    z.strictObject({
+      type: z.literal("timepicker"),
+      ...prompted,
+      initial_time: z.iso.time({ precision: -1 }).optional(),
+      timezone: z.string().optional(),
+    }),
+    z.strictObject({
+      type: z.literal("datetimepicker"),
+      ...field,
+      initial_date_time: z.int().max(1e10).optional(),
     }),
   ])
   .refine(

@@ -84,6 +84,7 @@ export class Slack extends Backend {
 
   async stop(): Promise<void> {
     this.sockets.stop();
+    this.scheduled.stop();
     const closed = new Promise((resolve) => this.#server.close(resolve));
     this.#server.closeAllConnections();
     await closed;

@@ -3,7 +3,13 @@ import { z } from "zod";
 
 export const manifest = z
   .object({
-    features: z.object({ slash_commands: z.array(z.object({ command: z.string() })) }),
+    features: z.object({
+      app_home: z.object({ messages_tab_read_only_enabled: z.boolean() }),
+      shortcuts: z.array(
+        z.object({ name: z.string().max(24), callback_id: z.string(), description: z.string().max(50) }),
+      ),
+      slash_commands: z.array(z.object({ command: z.string() })),
+    }),
     oauth_config: z.object({ scopes: z.object({ bot: z.array(z.string()) }) }),
     settings: z.object({ event_subscriptions: z.object({ bot_events: z.array(z.string()) }) }),
   })

@@ -44,6 +44,8 @@ export async function runCommand(
   const [, command = "", text = ""] = /^(\S*) ?(.*)$/s.exec(line) ?? [];
   if (!manifest.features.slash_commands.some((known) => known.command === command))
     throw new Error(`${command} is not a command in the manifest`);
+  if (channel === slack.workspace.dms.get(user.id) && slack.workspace.dmIsReadOnly)
+    throw new Error("Sending messages to this app has been turned off");
   const target = { user: user.id, channel: channel.id, replies: [] };
   const ack = await send(slack, "slash_commands", {
     command,
@@ -62,6 +64,27 @@ export async function runCommand(
   if (ack.payload?.text || ack.payload?.blocks)
     applyAck(slack, ack, () => slack.responseUrls.show(target, argsOf(ack.payload)));
   return withReplies(ack, target.replies);
+}
+
+export async function useShortcut(
+  slack: Backend,
+  user: User,
+  message: Message,
+  name: string,
+): Promise<Interaction> {
+  const shortcut = manifest.features.shortcuts.find((known) => known.name === name);
+  if (!shortcut) throw new Error(`${name} is not a shortcut in the manifest`);
+  const channel = slack.workspace.channels.get(message.channel) as Channel;
+  const replies: Message[] = [];
+  const ack = await sendInteractive(slack, user, {
+    type: "message_action",
+    callback_id: shortcut.callback_id,
+    channel: { id: channel.id, name: channel.name },
+    message_ts: message.ts,
+    message: wireMessage(message, channel),
+    response_url: slack.responseUrls.issue({ user: user.id, channel: channel.id, replies }),
+  });
+  return withReplies(ack, replies);
 }
 
 function messageContext(slack: Backend, user: User, source: Message, replies: Message[]): object {
@@ -91,6 +114,7 @@ export async function useControl(
   { name, entry, nth }: { name: Name; entry?: Entry; nth?: number },
 ): Promise<Interaction> {
   const { block, control } = findControl(surface, name, nth);
+  if (control.type === "overflow") entry ??= name;
   if (control.type !== "button" && entry === undefined)
     throw new Error(`${name} is a menu: choose an option`);
   const replies: Message[] = [];

@@ -20,7 +20,12 @@ export async function submitModal(
     response_urls: [],
   });
   const action = ack.payload?.response_action;
-  if (action === "errors") return { ...ack, errors: ack.payload?.errors as Record<string, string> };
+  if (action === "errors") {
+    const errors = ack.payload?.errors as Record<string, string>;
+    const stray = Object.keys(errors).find((name) => !(name in state.values));
+    if (stray) throw new Error(`The form has no field ${stray} under which to show an error`);
+    return { ...ack, errors };
+  }
   if (action === "update" || action === "push")
     applyAck(slack, ack, () => slack.views.update(view.id, ack.payload?.view));
   else if (slack.views.modals.get(user.id) === view) slack.views.modals.delete(user.id);

@@ -3,10 +3,11 @@ import type { Backend } from "./backend.ts";
 import type { View } from "./block-kit.ts";
 import type { Channel } from "./channel.ts";
 import type { Entry, Name } from "./controls.ts";
-import { tsOfMicros } from "./installation.ts";
-import { type Interaction, runCommand, useControl } from "./interactions.ts";
+import { app, tsOfMicros } from "./installation.ts";
+import { type Interaction, runCommand, useControl, useShortcut } from "./interactions.ts";
 import type { Message, Metadata } from "./message.ts";
 import { closeModal, submitModal } from "./modals.ts";
+import { referencesOf } from "./text.ts";
 import type { User } from "./workspace.ts";
 
 export interface PostOptions {
@@ -76,6 +77,10 @@ export class Person {
     return useControl(this.#slack, this.account, surface, { name: menu, entry: option, nth });
   }
 
+  shortcut(message: Message, name: string): Promise<Interaction> {
+    return useShortcut(this.#slack, this.account, message, name);
+  }
+
   /** Types a line such as `/kiki status`, by default in their DM with Kiki. */
   command(line: string, channel: Channel = this.#slack.workspace.dmWith(this.account)): Promise<Interaction> {
     return runCommand(this.#slack, this.account, channel, line);
@@ -123,6 +128,26 @@ export class Person {
   /** Their DM with Kiki, oldest first, without thread replies. */
   dms(): Message[] {
     return this.#slack.workspace.dms.get(this.id)?.messages() ?? [];
+  }
+
+  /** The messages of Kiki's that made their phone buzz. A reply does so only if they are named, or in its thread. */
+  notifications(): Message[] {
+    const { channels, dms } = this.#slack.workspace;
+    const isNamed = (message: Message) => referencesOf(message.edits[0] ?? message).includes(`@${this.id}`);
+    return [...channels.values()]
+      .filter(({ members }) => members.has(this.id))
+      .flatMap((channel) =>
+        channel.messages().flatMap((parent) => {
+          const follows = (reply: Message) =>
+            [parent, ...channel.thread(parent)].some(
+              (earlier) => earlier.ts <= reply.ts && (earlier.user === this.id || isNamed(earlier)),
+            );
+          const buzzes = channel === dms.get(this.id) || isNamed(parent);
+          return [...(buzzes ? [parent] : []), ...channel.thread(parent).filter(follows)];
+        }),
+      )
+      .filter(({ user }) => user === app.userId)
+      .sort((a, b) => Number(a.ts) - Number(b.ts));
   }
 
   ephemerals(): Message[] {

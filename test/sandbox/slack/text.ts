@@ -1,6 +1,21 @@
-import { type Block, controlsIn, isText, labelOf, type Surface, type TextObject } from "./block-kit.ts";
+import {
+  type Block,
+  controlsIn,
+  isText,
+  labelOf,
+  type RichPart,
+  richPartsIn,
+  type Surface,
+  type TextObject,
+} from "./block-kit.ts";
 
 type Show = (text: TextObject) => string;
+
+/** Slack reads no markup in rich text, and draws a bar beside a quote. */
+function richText({ type, elements }: RichPart): TextObject {
+  const text = elements.map(({ text, url }) => text ?? url).join("");
+  return { type: "rich_text", text: type === "rich_text_section" ? text : text.replace(/^/gm, "> ") };
+}
 
 function textsIn(block: Block): TextObject[] {
   const texts = [
@@ -8,6 +23,7 @@ function textsIn(block: Block): TextObject[] {
     block.text,
     ...(block.fields ?? []),
     ...(block.elements ?? []).filter(isText),
+    ...richPartsIn(block).map(richText),
     block.hint,
   ];
   return texts.filter((text) => text !== undefined);
@@ -50,6 +66,7 @@ export function shownText(surface: Surface, nameOf: (id: string) => string = Str
 }
 
 export function shown({ type, text }: TextObject, nameOf: (id: string) => string): string {
+  if (type === "rich_text") return text;
   const resolved =
     type === "mrkdwn"
       ? text.replace(/<([^<>]+)>/g, (_all, inner: string) => shownReference(inner, nameOf))
@@ -75,5 +92,8 @@ export function referencesOf(surface: Surface): string[] {
       ? []
       : [...text.matchAll(/(?<!\w)@(channel|here|everyone)\b/g)].map((match) => `!${match[1]}`)),
   ]);
-  return [...new Set(found)];
+  const richLinks = (surface.blocks ?? [])
+    .flatMap(richPartsIn)
+    .flatMap(({ elements }) => elements.flatMap(({ url }) => url ?? []));
+  return [...new Set([...found, ...richLinks])];
 }

@@ -1,17 +1,27 @@
 import { z } from "zod";
 import { type Block, controlsIn, type View } from "./block-kit.ts";
-import { allDifferent, anyText, control, image, mrkdwn, plainText, upTo } from "./element-schemas.ts";
+import {
+  allDifferent,
+  anyText,
+  control,
+  image,
+  mrkdwn,
+  plainText,
+  richPart,
+  upTo,
+} from "./element-schemas.ts";
 import { newId } from "./installation.ts";
 import type { Metadata } from "./message.ts";
 import { refuse } from "./refusal.ts";
 
 const id = { block_id: upTo(255).optional() };
-const clickable = control.refine(({ type }) => type !== "plain_text_input", "belongs in an input block");
+const clickable = control.refine(({ type }) => !type.endsWith("_input"), "belongs in an input block");
 const fillable = control.refine(({ type }) => type !== "button" && type !== "overflow", "is not an input");
 
 const block = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("divider"), ...id }),
   z.strictObject({ type: z.literal("header"), ...id, text: plainText(150) }),
+  z.strictObject({ type: z.literal("rich_text"), ...id, elements: z.array(richPart).min(1) }),
   image.extend({ ...id, title: plainText(2000).optional() }),
   z
     .strictObject({
@@ -109,8 +119,14 @@ function withIds(all: Block[]): Block[] {
   return all;
 }
 
+// Slack publishes neither limit. Blocks are reported refused from about 11,000 characters.
+const BLOCKS_BYTES = 11_000;
+const METADATA_BYTES = 3000;
+
 export function validBlocks(value: unknown): Block[] {
-  return withIds(checked(messageBlocks, value, "invalid_blocks"));
+  const valid = checked(messageBlocks, value, "invalid_blocks");
+  if (Buffer.byteLength(JSON.stringify(value)) > BLOCKS_BYTES) refuse("msg_blocks_too_long");
+  return withIds(valid);
 }
 
 export function validView(value: unknown, type: View["type"]): Omit<View, "id"> {
@@ -120,5 +136,6 @@ export function validView(value: unknown, type: View["type"]): Omit<View, "id"> 
 }
 
 export function validMetadata(value: unknown): Metadata {
+  if (Buffer.byteLength(JSON.stringify(value)) > METADATA_BYTES) refuse("metadata_too_large");
   return checked(metadata, value, "invalid_metadata_schema");
 }

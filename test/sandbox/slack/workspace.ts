@@ -32,6 +32,11 @@ export class Workspace {
   readonly ephemerals: Message[] = [];
   /** The most items in one page, whatever `limit` asks for. */
   pageSize = 999;
+  /** While set, a message loses its metadata, and the reply has only a warning. */
+  dropsMetadata = false;
+  /** While set, asking about user groups fails with this code, such as `plan_upgrade_required`. */
+  groupsError?: string;
+  dmIsReadOnly = manifest.features.app_home.messages_tab_read_only_enabled;
 
   constructor() {
     this.addUser({ id: app.userId, name: "Kiki", kind: "bot" });

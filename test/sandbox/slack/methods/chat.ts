@@ -1,6 +1,6 @@
 import type { Channel } from "../channel.ts";
 import { app, team } from "../installation.ts";
-import { type Content, edit, type Metadata } from "../message.ts";
+import { type Content, edit, type Message, type Metadata } from "../message.ts";
 import { refuse } from "../refusal.ts";
 import { validBlocks, validMetadata } from "../validation.ts";
 import { wireMessage } from "../wire.ts";
@@ -13,12 +13,13 @@ function writable(workspace: Workspace, id: string | undefined): Channel {
 }
 
 /** A new message can be addressed to a channel's id or name, or to a user. */
-function destination(workspace: Workspace, address = ""): Channel {
+export function destination(workspace: Workspace, address = ""): Channel {
   const userId = [...workspace.dms].find(([, dm]) => dm.id === address)?.[0] ?? address;
   const user = workspace.users.get(userId);
   if (user) return workspace.deliverableDm(user);
   const named = [...workspace.channels.values()].find(({ name }) => name === address.replace(/^#/, ""));
-  return writable(workspace, named?.id ?? address);
+  const channel = writable(workspace, named?.id ?? address);
+  return channel.postError ? refuse(channel.postError) : channel;
 }
 
 export function contentOf(args: Args): Content {
@@ -27,9 +28,22 @@ export function contentOf(args: Args): Content {
   return { text: (args.text ?? "").slice(0, 40_000), blocks: blocks.length > 0 ? blocks : undefined };
 }
 
-function metadataOf(args: Args): Metadata | undefined {
-  if (args.metadata === undefined || args.metadata === "{}") return undefined;
+function metadataOf(args: Args, workspace: Workspace): Metadata | undefined {
+  if (args.metadata === undefined || args.metadata === "{}" || workspace.dropsMetadata) return undefined;
   return validMetadata(json(args.metadata, "invalid_metadata_format"));
+}
+
+function warningsOf(args: Args, workspace: Workspace): object {
+  const warning = "invalid_metadata_schema";
+  return args.metadata && workspace.dropsMetadata
+    ? { warning, response_metadata: { warnings: [warning] } }
+    : {};
+}
+
+function ownMessage(channel: Channel, ts: string | undefined, ofAnother: string): Message {
+  const message = channel.find(ts);
+  if (!message || message.subtype === "tombstone") refuse("message_not_found");
+  return message.user === app.userId ? message : refuse(ofAnother);
 }
 
 export const chatMethods: Record<string, Method> = {
@@ -42,7 +56,7 @@ export const chatMethods: Record<string, Method> = {
       const message = channel.add({
         ...asKiki,
         ...contentOf(args),
-        metadata: metadataOf(args),
+        metadata: metadataOf(args, workspace),
         thread_ts: args.thread_ts,
         subtype,
       });
@@ -50,6 +64,7 @@ export const chatMethods: Record<string, Method> = {
         channel: channel.id,
         ts: message.ts,
         message: wireMessage(message, channel, { allMetadata: true }),
+        ...warningsOf(args, workspace),
       };
     },
   },
@@ -58,20 +73,29 @@ export const chatMethods: Record<string, Method> = {
     perMinute: perMinute.tier3,
     run(args, { workspace }) {
       const channel = writable(workspace, args.channel);
-      const message = channel.find(args.ts) ?? refuse("message_not_found");
-      if (message.user !== app.userId) refuse("cant_update_message");
-      if ((args.text?.length ?? 0) > 4000) refuse("msg_too_long");
+      const message = ownMessage(channel, args.ts, "cant_update_message");
+      if (Buffer.byteLength(args.text ?? "") > 4000) refuse("msg_too_long");
       // Metadata that is left out is kept, and `{}` removes it. Text without blocks removes the blocks.
       edit(message, {
         ...contentOf(args),
-        metadata: args.metadata === undefined ? message.metadata : metadataOf(args),
+        metadata: args.metadata === undefined ? message.metadata : metadataOf(args, workspace),
       });
       return {
         channel: channel.id,
         ts: message.ts,
         text: message.text,
         message: wireMessage(message, channel, { allMetadata: true }),
+        ...warningsOf(args, workspace),
       };
+    },
+  },
+  "chat.delete": {
+    scope: "chat:write",
+    perMinute: perMinute.tier3,
+    run(args, { workspace }) {
+      const channel = writable(workspace, args.channel);
+      channel.delete(ownMessage(channel, args.ts, "cant_delete_message"));
+      return { channel: channel.id, ts: args.ts };
     },
   },
   "chat.postEphemeral": {

@@ -3,6 +3,7 @@ import { chatMethods } from "./chat.ts";
 import { conversationMethods } from "./conversations.ts";
 import { historyMethods } from "./history.ts";
 import { json, type Method, perMinute } from "./method.ts";
+import { scheduleMethods } from "./scheduled.ts";
 import { userMethods } from "./users.ts";
 
 export const methods = new Map<string, Method>(
@@ -10,6 +11,7 @@ export const methods = new Map<string, Method>(
     ...chatMethods,
     ...conversationMethods,
     ...historyMethods,
+    ...scheduleMethods,
     ...userMethods,
     "auth.test": {
       perMinute: 600,

@@ -2,6 +2,7 @@ import { refuse } from "../refusal.ts";
 import type { SocketMode } from "../socket-mode.ts";
 import type { Views } from "../views.ts";
 import type { Workspace } from "../workspace.ts";
+import type { Scheduled } from "./scheduled.ts";
 
 export type Args = Record<string, string | undefined>;
 
@@ -9,7 +10,10 @@ export interface Method {
   /** Left out where none is needed, or where it depends on the kind of channel. */
   scope?: string;
   perMinute: number;
-  run(args: Args, slack: { workspace: Workspace; views: Views; sockets: SocketMode }): object;
+  run(
+    args: Args,
+    slack: { workspace: Workspace; views: Views; sockets: SocketMode; scheduled: Scheduled },
+  ): object;
 }
 
 export const perMinute = { tier2: 20, tier3: 50, tier4: 100 };

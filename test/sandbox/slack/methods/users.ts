@@ -1,12 +1,16 @@
 import { team } from "../installation.ts";
 import { refuse } from "../refusal.ts";
 import { wireUser } from "../wire.ts";
-import type { User, Workspace } from "../workspace.ts";
+import type { Group, User, Workspace } from "../workspace.ts";
 import { isOn, type Method, perMinute } from "./method.ts";
 import { page } from "./paging.ts";
 
 function ownUsers(workspace: Workspace): User[] {
   return [...workspace.users.values()].filter(({ kind }) => kind !== "outsider");
+}
+
+function groupsOf({ groups, groupsError }: Workspace): Group[] {
+  return groupsError ? refuse(groupsError) : groups;
 }
 
 export const userMethods: Record<string, Method> = {
@@ -42,7 +46,7 @@ export const userMethods: Record<string, Method> = {
     scope: "usergroups:read",
     perMinute: perMinute.tier2,
     run: (args, { workspace }) => ({
-      usergroups: workspace.groups.map(({ id, handle, members }) => ({
+      usergroups: groupsOf(workspace).map(({ id, handle, members }) => ({
         id,
         team_id: team.id,
         handle,
@@ -56,7 +60,7 @@ export const userMethods: Record<string, Method> = {
     scope: "usergroups:read",
     perMinute: perMinute.tier2,
     run(args, { workspace }) {
-      const group = workspace.groups.find(({ id }) => id === args.usergroup) ?? refuse("no_such_subteam");
+      const group = groupsOf(workspace).find(({ id }) => id === args.usergroup) ?? refuse("no_such_subteam");
       return { users: group.members.map(({ id }) => id) };
     },
   },

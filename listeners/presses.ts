@@ -1,0 +1,184 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { z } from "zod";
+import { forgetPress, isPressSaved, type PressRow, pressesSavedBefore, savePress } from "../db/presses.ts";
+import { UserError } from "../src/base/errors.ts";
+import { elapsed, HOUR, later, SECOND } from "../src/base/time.ts";
+import type { CompanyContext, Kiki } from "../src/context.ts";
+import { refusalFor } from "../src/slack/access.ts";
+import { context, plainSection, section, toContent } from "../src/slack/blocks.ts";
+import {
+  type Control,
+  type FieldErrors,
+  type Press,
+  type Reply,
+  stampSchema,
+} from "../src/slack/controls.ts";
+import { explainFailure, type FormPlace, replyPrivately, showForm } from "../src/slack/private-reply.ts";
+import { dateTime, inline } from "../src/slack/text.ts";
+
+/** What it returns, or the message of a `UserError`, goes privately to the person who acted. */
+export type PressHandler<Value> = (press: Press<Value>) => Promise<Reply | undefined>;
+
+/** Runs while Slack waits, so it calls no service. Errors keep the form open. */
+export type FormCheck<Value> = (press: Press<Value>) => FieldErrors | undefined;
+
+const useSchema = z.object({
+  id: z.string(),
+  controlId: z.string(),
+  /** The button's or the form's name, for telling the person which press is meant. */
+  label: z.string(),
+  userId: z.string(),
+  stamp: stampSchema,
+  choice: z.string().optional(),
+  answers: z.record(z.string(), z.string().optional()).default({}),
+  selections: z.record(z.string(), z.array(z.string())).default({}),
+  /** The contents of a form's text fields, which are given back if it fails. */
+  typed: z.array(z.string()).default([]),
+});
+
+/** A click or a form, as it is saved. */
+export type Use = z.output<typeof useSchema>;
+
+/** What Slack offers only while the person is waiting. */
+export interface Live {
+  /** Tells Slack that it was received. Errors keep a form open. */
+  ack(errors?: FieldErrors): Promise<void>;
+  /** For a form: the field under which to say that it could not be saved. */
+  errorField?: string;
+  formPlace?: FormPlace;
+  reply(reply: Reply): Promise<void>;
+}
+
+interface Registration {
+  control: Control<unknown>;
+  handle: PressHandler<unknown>;
+  check?: FormCheck<unknown>;
+}
+
+/** Of Slack's 3 s, in which a form must also be opened. */
+const WAIT_FOR_SAVE = 1.2 * SECOND;
+/** By then, the process that saved a press has taken its lock. */
+const INTERRUPTED_AFTER = 5 * SECOND;
+/** Later than this, the person may no longer want it. */
+const FINISH_WITHIN = HOUR;
+const NOT_SAVED =
+  "Kiki cannot reach its database, so nothing was sent. Your text is still here: try again in a minute.";
+
+/** Saves each press before Slack is told that it arrived, handles it, and finishes those that a crash cut short. */
+export class Presses {
+  private readonly registered = new Map<string, Registration>();
+
+  constructor(private readonly kiki: Kiki) {}
+
+  register<Value>(control: Control<Value>, handle: PressHandler<Value>, check?: FormCheck<Value>): void {
+    this.registered.set(control.id, { control, handle, check } as Registration);
+  }
+
+  async receive(use: Use, live: Live): Promise<void> {
+    const ctx = this.kiki.companies.find(({ company }) => company.id === use.stamp.company);
+    const registration = this.registered.get(use.controlId);
+    if (!ctx || !registration) {
+      await live.ack();
+      const why = ctx ? "That button is no longer in use" : "Kiki is not serving that company now";
+      return live.reply(withTyped(`${why}, so nothing was changed.`, use));
+    }
+    const value = registration.control.schema.safeParse(use.stamp.value);
+    const errors = live.errorField && value.success && registration.check?.(pressOf(ctx, use, value.data));
+    if (errors && Object.keys(errors).length > 0) return live.ack(errors);
+
+    const saved = registration.control.access === "read" ? undefined : save(ctx, use);
+    const isLost = (await Promise.race([saved, sleep(WAIT_FOR_SAVE, true, { ref: false })])) === false;
+    if (isLost && live.errorField) return live.ack({ [live.errorField]: NOT_SAVED });
+    await live.ack();
+    const handle = (): Promise<Reply | undefined> => serve(ctx, registration, use, live.formPlace);
+    const reply = (await saved)
+      ? await ctx.locks.exclusive(lockOf(use), () => finish(ctx, use, handle)).catch(() => keptForLater(use))
+      : await handle().catch((error) => withTyped(explainFailure(ctx.log, error), use));
+    if (reply) await live.reply(reply);
+  }
+
+  async finishInterrupted(): Promise<void> {
+    for (const ctx of this.kiki.companies) {
+      try {
+        for (const row of await pressesSavedBefore(ctx, later(ctx.now(), -INTERRUPTED_AFTER))) {
+          await ctx.locks.ifFree(lockOf(row), () => this.finishSaved(ctx, row));
+        }
+      } catch (err) {
+        ctx.log.warn({ err }, "Could not finish the clicks and forms that were interrupted");
+      }
+    }
+  }
+
+  private async finishSaved(ctx: CompanyContext, { id, press, savedAt }: PressRow): Promise<void> {
+    if (!(await isPressSaved(ctx, id))) return;
+    const use = useSchema.parse(press);
+    const registration = this.registered.get(use.controlId);
+    const reply = await finish(ctx, use, async () => {
+      if (registration && elapsed(savedAt, ctx.now()) < FINISH_WITHIN) return serve(ctx, registration, use);
+      throw new UserError(
+        "That is too long ago to finish now. See whether it took effect, and repeat it if needed.",
+      );
+    });
+    const about = `Kiki was interrupted after you pressed *${inline(use.label)}* (${dateTime(savedAt)}).`;
+    const { text, blocks = [section(text)] } = toContent(reply ?? "It has now dealt with that.");
+    await replyPrivately(ctx.slack, use.userId, undefined, { text, blocks: [context(about), ...blocks] });
+  }
+}
+
+function lockOf({ id }: { id: string }): string {
+  return `press:${id}`;
+}
+
+async function save(ctx: CompanyContext, use: Use): Promise<boolean> {
+  return savePress(ctx, { id: use.id, press: use, savedAt: ctx.now() }).then(
+    () => true,
+    (err) => {
+      ctx.log.warn({ err }, "Could not save a click or a form");
+      return false;
+    },
+  );
+}
+
+/** Throws only if the press stays saved, to be handled again. */
+async function finish(
+  ctx: CompanyContext,
+  use: Use,
+  handle: () => Promise<Reply | undefined>,
+): Promise<Reply | undefined> {
+  const reply = await handle().catch((error) => withTyped(explainFailure(ctx.log, error), use));
+  await forgetPress(ctx, use.id);
+  return reply;
+}
+
+function keptForLater({ label }: Use): Reply {
+  return `Kiki has saved that you pressed *${inline(label)}*, but cannot reach its database now. It will finish when that is back, and tell you. There is no need to press again.`;
+}
+
+async function serve(
+  ctx: CompanyContext,
+  { control, handle }: Registration,
+  use: Use,
+  formPlace?: FormPlace,
+): Promise<Reply | undefined> {
+  const refusal = await refusalFor(ctx, use.userId, control.access);
+  if (refusal) return withTyped(refusal, use);
+  return handle(pressOf(ctx, use, control.schema.parse(use.stamp.value), formPlace));
+}
+
+function pressOf(ctx: CompanyContext, use: Use, value: unknown, formPlace?: FormPlace): Press<unknown> {
+  const { id, userId, choice, answers, selections } = use;
+  const { notice, channel, page } = use.stamp;
+  const openForm: Press<unknown>["openForm"] = async (form) => {
+    if (!formPlace) throw new UserError("The form can no longer be opened. Press the button again.");
+    return showForm(ctx.slack, form, formPlace, { notice, channel });
+  };
+  return { id, ctx, userId, value, noticeKey: notice, choice, page, answers, selections, openForm };
+}
+
+function withTyped(text: string, { typed }: Use): Reply {
+  if (typed.length === 0) return text;
+  return {
+    text,
+    blocks: [section(text), context("What you wrote:"), ...typed.map((one) => plainSection(one))],
+  };
+}

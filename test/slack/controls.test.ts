@@ -1,0 +1,215 @@
+import { afterAll, afterEach, expect, it, vi } from "vitest";
+import { z } from "zod";
+import { pressesSavedBefore } from "../../db/presses.ts";
+import { Router } from "../../listeners/router.ts";
+import { UserError } from "../../src/base/errors.ts";
+import { DAY, HOUR, later, MINUTE } from "../../src/base/time.ts";
+import { type Block, input, linkButton, option, section } from "../../src/slack/blocks.ts";
+import { buttonRow, Control, MAKE_RULE, type Press } from "../../src/slack/controls.ts";
+import { postOnce } from "../../src/slack/outbox.ts";
+import { readAll } from "../../src/slack/read-all.ts";
+import { eventually } from "../sandbox/eventually.ts";
+import { connectBolt } from "../sandbox/slack/bolt-harness.ts";
+import { buttonsOf, type Message, shownText, startSlack } from "../sandbox/slack/index.ts";
+import { testContext } from "../support/context.ts";
+import { openTestStore } from "../support/database.ts";
+
+const [store, slack] = await Promise.all([openTestStore(), startSlack({ triggerMs: 60_000 })]);
+afterAll(() => Promise.all([store.close(), slack.stop()]));
+afterEach(() => void vi.restoreAllMocks());
+
+const button = new Control("test_button", "change", z.string());
+const form = new Control("test_form", "change", z.string());
+const reader = new Control("test_reader", "read", z.string());
+const note = input("note", "Note", { type: "plain_text_input", multiline: true });
+
+/** A company of its own, served by Kiki's listener with the test's handlers. */
+async function setUp(register: (on: Router) => void) {
+  const lead = slack.addUser();
+  const channel = slack.addChannel({ members: [lead] });
+  const kit = await testContext({ store, slack, settings: { channel: channel.name, leads: lead.id } });
+  const { ctx } = kit;
+  const kiki = { companies: [ctx], slack: ctx.slack, log: ctx.log };
+  let router: Router | undefined;
+  await connectBolt(slack, (app) => {
+    router = new Router(app, kiki);
+    register(router);
+  });
+  async function post(...blocks: Block[]): Promise<Message> {
+    await postOnce(ctx, `test:${channel.messages().length}`, { text: "A message", blocks });
+    await kit.deliver();
+    return channel.messages().at(-1) as Message;
+  }
+  const row = (noticeKey?: string) => buttonRow([button.button(ctx.company.id, "Go", "v")], { noticeKey });
+  const saved = () => pressesSavedBefore(ctx, later(ctx.now(), DAY));
+  return { ...kit, kiki, lead, channel, post, row, saved, presses: (router as Router).presses };
+}
+
+const opensForm = (on: Router, ...blocks: Block[]) =>
+  on.control(button, async ({ ctx, value, openForm }) => {
+    await openForm(form.form(ctx.company.id, value, { title: "Form", submit: "Send", blocks }));
+  });
+
+it("gives a form's handler every kind of answer, and the notice on which it was opened", async () => {
+  const options = ["a", "b", "c"].map((name) => option(name.toUpperCase(), name));
+  const got: Press<string>[] = [];
+  const { lead, post, row } = await setUp((on) => {
+    opensForm(
+      on,
+      note,
+      input("radio", "Radio", { type: "radio_buttons", options }),
+      input("boxes", "Boxes", { type: "checkboxes", options }),
+      input("multi", "Multi", { type: "multi_static_select", options }, { optional: true }),
+      input("who", "Who", { type: "users_select" }),
+      input("day", "Day", { type: "datepicker" }),
+      input("time", "Time", { type: "timepicker" }),
+      input("at", "At", { type: "datetimepicker" }),
+      input("sum", "Sum", { type: "number_input", is_decimal_allowed: true }),
+    );
+    on.control(form, async (press) => void got.push(press));
+  });
+  const typed = { note: "one\ntwo", who: lead.id, day: "2027-01-04", time: "09:30", sum: "12.5" };
+  await lead.click(await post(row("stall:1")), "Go");
+  await lead.submit({ ...typed, radio: "B", boxes: ["A", "C"], at: new Date("2027-01-04T09:30Z") });
+
+  expect(await eventually(() => got[0])).toMatchObject({
+    value: "v",
+    noticeKey: "stall:1",
+    answers: { ...typed, radio: "b", at: "2027-01-04T09:30:00.000Z" },
+    selections: { boxes: ["a", "c"], multi: [] },
+  });
+});
+
+it("serves several buttons of one control, on the row and in its ⋯ menu", async () => {
+  const { ctx, lead, post } = await setUp((on) =>
+    on.control(button, async ({ value, noticeKey }) => `${value} of ${noticeKey}`),
+  );
+  const buttons = ["one", "two", "three"].map((name) => button.button(ctx.company.id, name, name));
+  const link = linkButton("Open", "https://paperclip.test/");
+  const message = await post(buttonRow([...buttons, link], { noticeKey: "request:1", shown: 2 }));
+
+  expect(shownText(message)).toBe("[one] [two] [⋯]");
+  await (await lead.click(message, "two")).reply("two of request:1");
+  await (await lead.click(message, "three")).reply("three of request:1");
+  expect((await lead.click(message, "Open")).replies).toEqual([]);
+  await (await slack.addUser().click(message, "three")).reply("Only leads and approvers");
+});
+
+it("keeps a form open while its check objects, or while it cannot be saved", async () => {
+  const got: unknown[] = [];
+  const { ctx, lead, post, row } = await setUp((on) => {
+    opensForm(on, note);
+    on.control(
+      form,
+      async ({ answers }) => void got.push(answers.note),
+      ({ answers }) => (answers.note === "?" ? { note: "Say more." } : undefined),
+    );
+  });
+  await lead.click(await post(row()), "Go");
+  expect((await lead.submit({ note: "?" })).errors).toEqual({ note: "Say more." });
+
+  vi.spyOn(ctx.db, "insert").mockImplementationOnce(() => {
+    throw new Error("The database is down");
+  });
+  expect((await lead.submit({ note: "Use blue" })).errors?.note).toContain("Your text is still here");
+  expect(lead.openModal).toBeDefined();
+
+  await lead.submit({ note: "Use blue" });
+  await eventually(() => expect(got).toEqual(["Use blue"]));
+});
+
+it("gives back the text of a form that failed, by DM where Kiki is no member", async () => {
+  const { lead, channel, post, row } = await setUp((on) => {
+    opensForm(on, note);
+    on.control(form, () => Promise.reject(new UserError("That issue is closed.")));
+  });
+  await lead.click(await post(row()), "Go");
+  channel.hasKiki = false;
+  await lead.submit({ note: "Use <blue>" });
+  expect(shownText(await eventually(() => lead.dms()[0]))).toBe(
+    "That issue is closed.\nWhat you wrote:\nUse <blue>",
+  );
+});
+
+/** The state that a process leaves when it dies in a handler: the press is saved, and nobody holds its lock. */
+async function interrupted() {
+  const ids: string[] = [];
+  const kit = await setUp((on) => on.control(button, async ({ id }) => void ids.push(id)));
+  const message = await kit.post(kit.row());
+  vi.spyOn(kit.ctx.db, "delete").mockImplementationOnce(() => {
+    throw new Error("The database is down");
+  });
+  await (await kit.lead.click(message, "Go")).reply("no need to press again");
+  return { ...kit, ids };
+}
+
+it("finishes an interrupted press once, under the same id, and says so", async () => {
+  const { lead, ids, presses, advance, saved } = await interrupted();
+  advance(MINUTE);
+  await Promise.all([presses.finishInterrupted(), presses.finishInterrupted()]);
+
+  expect(ids).toEqual([ids[0], ids[0]]);
+  expect(lead.dms().map((dm) => shownText(dm))).toEqual([expect.stringContaining("you pressed *Go*")]);
+  expect(await saved()).toEqual([]);
+});
+
+it("does not act on a press from hours ago, as a restored backup may hold", async () => {
+  const { lead, ids, presses, advance } = await interrupted();
+  advance(2 * HOUR);
+  await presses.finishInterrupted();
+  expect(ids).toHaveLength(1);
+  expect(shownText(lead.dms()[0] as Message)).toContain("too long ago");
+});
+
+it("leaves a press alone that is still being handled", async () => {
+  const releases: (() => void)[] = [];
+  const { lead, post, row, presses, advance, saved } = await setUp((on) =>
+    on.control(button, () => new Promise((resolve) => releases.push(() => resolve("Done.")))),
+  );
+  const click = await lead.click(await post(row()), "Go");
+  await eventually(() => releases[0]);
+  advance(MINUTE);
+  await presses.finishInterrupted();
+  expect([releases.length, (await saved()).length]).toEqual([1, 1]);
+  releases[0]?.();
+  await click.reply("Done.");
+});
+
+it("shows a long text whole, page by page", async () => {
+  const steps = Array.from({ length: 600 }, (_, index) => `Step ${index} of the plan is rather long.`);
+  const { ctx, lead, post } = await setUp((on) =>
+    on.control(reader, (press) =>
+      readAll(press, reader, async () => ({ title: "The plan", markdown: steps.join("\n\n") })),
+    ),
+  );
+  await lead.click(await post(buttonRow([reader.button(ctx.company.id, "Read all", "v")])), "Read all");
+  let read = "";
+  for (let page = 1; ; page++) {
+    const modal = await lead.modal();
+    await eventually(() => shownText(modal).includes(`Page ${page} of`));
+    read += shownText(modal).replace(/^The plan\n> |\nPage \d.*$/gs, "");
+    if (!buttonsOf(modal).includes("Next")) break;
+    await lead.click(modal, "Next");
+  }
+  expect(steps.filter((step) => !read.includes(step))).toEqual([]);
+});
+
+it("serves a message shortcut, and asks for the company where that is unclear", async () => {
+  const { ctx, kiki, lead } = await setUp((on) =>
+    on.shortcut(MAKE_RULE, "change", async ({ ctx: { company }, message, openForm }) => {
+      const blocks = [section(`${company.name}: ${message.text}`)];
+      await openForm(form.form(company.id, "", { title: "Rule", submit: "Save", blocks }));
+    }),
+  );
+  const said = lead.post(slack.addChannel({ kiki: false }), "No deploys on Fridays");
+  const shows = (text: string) => eventually(async () => shownText(await lead.modal()).includes(text));
+  await (await slack.addUser().shortcut(said, "Make this a rule")).reply("Only leads");
+  await lead.shortcut(said, "Make this a rule");
+  await shows("Acme: No deploys on Fridays");
+
+  kiki.companies.push({ ...ctx, company: { ...ctx.company, id: "beta", name: "Beta" } });
+  await lead.shortcut(said, "Make this a rule");
+  await shows("Which company?");
+  await lead.click(await lead.modal(), "Beta");
+  await shows("Beta: No deploys on Fridays");
+});
