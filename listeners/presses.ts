@@ -19,8 +19,10 @@ import { dateTime, inline } from "../src/slack/text.ts";
 /** What it returns, or the message of a `UserError`, goes privately to the person who acted. */
 export type PressHandler<Value> = (press: Press<Value>) => Promise<Reply | undefined>;
 
-/** Runs while Slack waits, so it calls no service. Errors keep the form open. */
-export type FormCheck<Value> = (press: Press<Value>) => FieldErrors | undefined;
+/** Runs while Slack waits, so it calls no service. Errors keep the form open. A slow or failing check passes. */
+export type FormCheck<Value> = (
+  press: Press<Value>,
+) => FieldErrors | undefined | Promise<FieldErrors | undefined>;
 
 const useSchema = z.object({
   id: z.string(),
@@ -56,7 +58,7 @@ interface Registration {
 }
 
 /** Of Slack's 3 s, in which a form must also be opened. */
-const WAIT_FOR_SAVE = 1.2 * SECOND;
+const WAIT_BEFORE_ACK = 1.2 * SECOND;
 /** By then, the process that saved a press has taken its lock. */
 const INTERRUPTED_AFTER = 5 * SECOND;
 /** Later than this, the person may no longer want it. */
@@ -82,12 +84,12 @@ export class Presses {
       const why = ctx ? "That button is no longer in use" : "Kiki is not serving that company now";
       return live.reply(withTyped(`${why}, so nothing was changed.`, use));
     }
-    const value = registration.control.schema.safeParse(use.stamp.value);
-    const errors = live.errorField && value.success && registration.check?.(pressOf(ctx, use, value.data));
+    const timeUp = sleep(WAIT_BEFORE_ACK, undefined, { ref: false });
+    const errors = live.errorField && (await Promise.race([checkForm(ctx, registration, use), timeUp]));
     if (errors && Object.keys(errors).length > 0) return live.ack(errors);
 
     const saved = registration.control.access === "read" ? undefined : save(ctx, use);
-    const isLost = (await Promise.race([saved, sleep(WAIT_FOR_SAVE, true, { ref: false })])) === false;
+    const isLost = (await Promise.race([saved, timeUp])) === false;
     if (isLost && live.errorField) return live.ack({ [live.errorField]: NOT_SAVED });
     await live.ack();
     const handle = (): Promise<Reply | undefined> => serve(ctx, registration, use, live.formPlace);
@@ -127,6 +129,19 @@ export class Presses {
 
 function lockOf({ id }: { id: string }): string {
   return `press:${id}`;
+}
+
+async function checkForm(
+  ctx: CompanyContext,
+  { control, check }: Registration,
+  use: Use,
+): Promise<FieldErrors | undefined> {
+  try {
+    return await check?.(pressOf(ctx, use, control.schema.parse(use.stamp.value)));
+  } catch (err) {
+    ctx.log.warn({ err }, "Could not check a form");
+    return undefined;
+  }
 }
 
 async function save(ctx: CompanyContext, use: Use): Promise<boolean> {

@@ -121,7 +121,9 @@ export async function kikiOn({ slack, settings, proxy }: Board, store: Store) {
         ctx,
         userId: person.id,
         value,
+        id: "press",
         answers,
+        selections: {},
         openForm: () => Promise.reject(new Error("No form here")),
       };
     },

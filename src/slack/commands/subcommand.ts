@@ -6,6 +6,8 @@ export interface CommandRequest {
   userId: string;
   /** What followed the subcommand, without Slack's formatting, and with an issue's link as its identifier. */
   args: string;
+  /** Only a command that was just typed in Slack can open a form. */
+  openForm?: Press<unknown>["openForm"];
 }
 
 /** One word after `/kiki`. Its reply is paged, so it may have any number of blocks. */
@@ -15,5 +17,5 @@ export interface Subcommand {
   takes?: string;
   summary: string;
   access: Access;
-  run(request: CommandRequest & Pick<Press<unknown>, "openForm">): Promise<Reply | undefined>;
+  run(request: CommandRequest): Promise<Reply | undefined>;
 }
