@@ -2,6 +2,9 @@ import { asc, gt, inArray, lt, lte, sql } from "drizzle-orm";
 import type { CompanyScope } from "./database.ts";
 import { ofCompany } from "./rows.ts";
 import { boardEntries } from "./schema/board.ts";
+import { companyState } from "./schema/company-state.ts";
+
+export const BOARD_STATE = "board";
 
 export type BoardEntry = Omit<typeof boardEntries.$inferSelect, "companyId">;
 
@@ -46,4 +49,22 @@ export async function pruneBoardEntries(scope: CompanyScope, leftBefore: Date): 
   await scope.db
     .delete(boardEntries)
     .where(ofCompany(scope, boardEntries, lt(boardEntries.leftAt, leftBefore)));
+}
+
+/** Saves nothing, and returns false, unless the stored state still has this position. */
+export async function replaceBoardState(
+  { db, company }: CompanyScope,
+  position: number,
+  value: object,
+): Promise<boolean> {
+  const saved = await db
+    .insert(companyState)
+    .values({ companyId: company.id, name: BOARD_STATE, stored: { value } })
+    .onConflictDoUpdate({
+      target: [companyState.companyId, companyState.name],
+      set: { stored: { value } },
+      setWhere: sql`coalesce(${companyState.stored} #>> '{value,position}', '0') = ${String(position)}`,
+    })
+    .returning({ name: companyState.name });
+  return saved.length > 0;
 }

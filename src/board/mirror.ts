@@ -1,12 +1,14 @@
 import { z } from "zod";
 import {
+  BOARD_STATE,
   type BoardEntry,
   boardEntriesAmong,
   boardEntriesBetween,
   pruneBoardEntries,
+  replaceBoardState,
   saveBoardEntries,
 } from "../../db/board.ts";
-import { readState, writeState } from "../../db/company-state.ts";
+import { readState } from "../../db/company-state.ts";
 import type { CompanyScope } from "../../db/database.ts";
 import { nextTurn } from "../base/event-loop.ts";
 import { DAY, later } from "../base/time.ts";
@@ -17,7 +19,6 @@ import { Board, type BoardIssue, isOnBoard } from "./board.ts";
 
 // The board as stored, and each process's copy of it in memory, which follows the stored changes.
 
-const STATE = "board";
 export const BATCH = 250;
 /** How long a flow has to take the news that an issue is no longer open. */
 const KEPT_FOR = 30 * DAY;
@@ -53,11 +54,18 @@ interface Copy {
 const copies = new WeakMap<CompanyContext["company"], Copy>();
 
 export async function readMirrorState(scope: CompanyScope): Promise<MirrorState> {
-  return (await readState(scope, STATE, stateSchema)) ?? stateSchema.parse({});
+  return (await readState(scope, BOARD_STATE, stateSchema)) ?? stateSchema.parse({});
 }
 
-export function writeMirrorState(ctx: CompanyContext, state: MirrorState): Promise<void> {
-  return writeState(ctx, STATE, state);
+/** A replica that has lost its lock must not put the position back, or the flows would miss changes. */
+export async function writeMirrorState(
+  scope: CompanyScope,
+  state: MirrorState,
+  change: Partial<MirrorState>,
+): Promise<void> {
+  if (!(await replaceBoardState(scope, state.position, { ...state, ...change }))) {
+    throw new Error("Another replica has read the board meanwhile.");
+  }
 }
 
 /** The board as last polled by any process. It asks Paperclip nothing, and later polls update it in place. */
@@ -174,9 +182,9 @@ async function saveChanges(ctx: CompanyContext, state: MirrorState, changes: Cha
   const position = state.position + entries.length;
   await ctx.db.transaction(async (db) => {
     const tx = { ...ctx, db };
+    await writeMirrorState(tx, state, { position });
     for (const batch of inBatches(entries)) await saveBoardEntries(tx, batch);
     if (entries.some(({ leftAt }) => leftAt)) await pruneBoardEntries(tx, later(now, -KEPT_FOR));
-    await writeMirrorState(tx, { ...state, position });
   });
   state.position = position;
   const copy = copyFor(ctx);

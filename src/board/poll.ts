@@ -91,7 +91,7 @@ async function poll(ctx: CompanyContext): Promise<Polled> {
   try {
     // A deleted company lists no issues and no error. This reply also sets the clock, before it is used.
     if (isCheckDue) await getCompany(ctx.paperclip, ctx.company.id);
-    if (state.checkedAt) await listChanges(ctx, state);
+    if (state.walkedAt) await listChanges(ctx, state);
     if (isCheckDue) await check(ctx, polled);
   } catch (error) {
     if (error instanceof PaperclipError) await saveFailure(ctx, state, error);
@@ -99,13 +99,12 @@ async function poll(ctx: CompanyContext): Promise<Polled> {
   }
   if (isCheckDue || state.failure || JSON.stringify(state) !== before) {
     const now = ctx.now();
-    Object.assign(state, {
+    await writeMirrorState(ctx, state, {
       unobserved: unobservedUntil(state, ctx.company, now),
       checkedAt: isCheckDue ? now : state.checkedAt,
       polledAt: now,
       failure: undefined,
     });
-    await writeMirrorState(ctx, state);
   }
   return polled;
 }
@@ -113,8 +112,7 @@ async function poll(ctx: CompanyContext): Promise<Polled> {
 async function saveFailure(ctx: CompanyContext, state: MirrorState, error: PaperclipError): Promise<void> {
   const { reason, status } = error;
   if (state.failure?.reason === reason && state.failure.status === status) return;
-  await writeMirrorState(ctx, {
-    ...state,
+  await writeMirrorState(ctx, state, {
     failure: { since: state.failure?.since ?? ctx.now(), reason, status },
   });
 }

@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { Locks } from "../../db/locks.ts";
 import { HOUR, MINUTE, SECOND } from "../../src/base/time.ts";
 import { type BoardIssue, scanBoard } from "../../src/board/board.ts";
 import { readCoverage } from "../../src/board/coverage.ts";
@@ -95,6 +96,17 @@ it("shares its place and its board between replicas", async () => {
   await pollBoard(replica);
   expect((await readBoard(ctx)).issues()).toEqual([]);
   expect(await take("reaper", ctx)).toMatchObject([{ status: "done" }]);
+});
+
+it("loses no change to a replica that polls on after losing its lock", async () => {
+  const { ctx, company, proxy, take, openReplica } = await watch();
+  const cutOff = { ...(await openReplica()).ctx, locks: new Locks() };
+  await take();
+  await company.createIssue({ title: "First" });
+  proxy.rule({ path: "updatedSince", times: 1, after: () => take("reaper", ctx) });
+  await expect(pollBoard(cutOff)).rejects.toThrow("Another replica");
+  await company.createIssue({ title: "Second" });
+  expect(titles(await take())).toEqual(["Second"]);
 });
 
 it("spends on a quiet minute of 2,500 issues what it spends on one of 3", async () => {
