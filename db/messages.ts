@@ -109,11 +109,11 @@ export async function adoptMessage(scope: CompanyScope, message: NewMessage): Pr
   return adopted.length > 0;
 }
 
-export async function newestDeliveredTs(scope: CompanyScope): Promise<string | undefined> {
+export async function newestDeliveredTs(scope: CompanyScope, userId?: string): Promise<string | undefined> {
   const [row] = await scope.db
     .select({ ts: max(messages.ts) })
     .from(messages)
-    .where(ofCompany(scope, messages));
+    .where(ofCompany(scope, messages, userId ? eq(messages.userId, userId) : undefined));
   return row?.ts ?? undefined;
 }
 

@@ -3,6 +3,7 @@ import type { Kiki } from "../src/context.ts";
 import { listenForDirectives } from "./directives.ts";
 import { listenForHome } from "./home.ts";
 import { listenForMaintenance } from "./maintenance.ts";
+import { listenForNotices } from "./notices.ts";
 import { listenForOperations } from "./operations.ts";
 import { listenForProposals } from "./proposals.ts";
 import { listenForReaper } from "./reaper.ts";
@@ -14,6 +15,7 @@ export function listen(app: App, kiki: Kiki): Router {
   listenForProposals(on);
   listenForMaintenance(on);
   listenForDirectives(on);
+  listenForNotices(on);
   listenForOperations(on);
   listenForHome(on);
   return on;

@@ -4,7 +4,8 @@ import { forgetPress, isPressSaved, type PressRow, pressesSavedBefore, savePress
 import { UserError } from "../src/base/errors.ts";
 import { elapsed, HOUR, later, SECOND } from "../src/base/time.ts";
 import type { CompanyContext, Kiki } from "../src/context.ts";
-import { refusalFor } from "../src/slack/access.ts";
+import { refusalForPress } from "../src/notices/audience.ts";
+import { takeNotice } from "../src/notices/notices.ts";
 import { context, plainSection, section, toContent } from "../src/slack/blocks.ts";
 import {
   type Control,
@@ -175,9 +176,20 @@ async function serve(
   use: Use,
   formPlace?: FormPlace,
 ): Promise<Reply | undefined> {
-  const refusal = await refusalFor(ctx, use.userId, control.access);
+  const { userId, stamp } = use;
+  const refusal = await refusalForPress(ctx, userId, control.access, stamp.notice);
   if (refusal) return withTyped(refusal, use);
-  return handle(pressOf(ctx, use, control.schema.parse(use.stamp.value), formPlace));
+  const press = pressOf(ctx, use, control.schema.parse(stamp.value), formPlace);
+  let isRemedy = control.access !== "read";
+  const reply = await handle({
+    ...press,
+    openForm(form) {
+      isRemedy = false;
+      return press.openForm(form);
+    },
+  });
+  if (isRemedy && stamp.notice) await takeNotice(ctx, stamp.notice, userId);
+  return reply;
 }
 
 function pressOf(ctx: CompanyContext, use: Use, value: unknown, formPlace?: FormPlace): Press<unknown> {

@@ -2,6 +2,7 @@ import { directiveJobs } from "./directives.ts";
 import type { Job } from "./job.ts";
 import { maintenanceJobs } from "./maintenance.ts";
 import { messageJobs } from "./messages.ts";
+import { noticeJobs } from "./notices.ts";
 import { operationJobs } from "./operations.ts";
 import { overviewJobs } from "./overview.ts";
 import { proposalJobs } from "./proposals.ts";
@@ -9,6 +10,7 @@ import { reaperJobs } from "./reaper.ts";
 
 export const JOBS: readonly Job[] = [
   ...messageJobs,
+  ...noticeJobs,
   ...proposalJobs,
   ...maintenanceJobs,
   ...reaperJobs,

@@ -23,17 +23,34 @@ function withRetries<T>(read: () => Promise<T>): Promise<T> {
  * empty database, so that none is posted twice. Runs before anything else does.
  */
 export async function adoptMessages(ctx: CompanyContext): Promise<void> {
-  const newest = await newestDeliveredTs(ctx);
-  const oldest = newest && (Number(newest) - OVERLAP_SECONDS).toFixed(6);
+  const oldest = await searchFrom(ctx);
   const found = await withRetries(() => postedIn(ctx, ctx.company.channelId, oldest));
-  for (const userId of new Set([...(await ctx.roster.leads()), ...(await ctx.roster.approvers())])) {
-    try {
-      const channelId = await withRetries(() => openDirectChannel(ctx.slack.api, userId));
-      found.push(...(await withRetries(() => postedIn(ctx, channelId, oldest, userId))));
-    } catch (error) {
-      if (!isSlackRefusal(error)) throw error;
-    }
+  for (const userId of new Set([...(await ctx.roster.leads()), ...(await ctx.roster.approvers())]))
+    found.push(...(await sentTo(ctx, userId, oldest)));
+  await adopt(ctx, found);
+}
+
+/** The same for the DM of one person who is no lead or approver. Returns how many messages were unknown. */
+export async function adoptDmsOf(ctx: CompanyContext, userId: string): Promise<number> {
+  return adopt(ctx, await sentTo(ctx, userId, await searchFrom(ctx, userId)));
+}
+
+async function searchFrom(ctx: CompanyContext, userId?: string): Promise<string | undefined> {
+  const newest = await newestDeliveredTs(ctx, userId);
+  return newest && (Number(newest) - OVERLAP_SECONDS).toFixed(6);
+}
+
+async function sentTo(ctx: CompanyContext, userId: string, oldest?: string): Promise<NewMessage[]> {
+  try {
+    const channelId = await withRetries(() => openDirectChannel(ctx.slack.api, userId));
+    return await withRetries(() => postedIn(ctx, channelId, oldest, userId));
+  } catch (error) {
+    if (!isSlackRefusal(error)) throw error;
+    return [];
   }
+}
+
+async function adopt(ctx: CompanyContext, found: NewMessage[]): Promise<number> {
   // All or nothing: a part would move `newest` past the rest.
   const adopted = await inTransaction(ctx, async (tx) => {
     let count = 0;
@@ -43,6 +60,7 @@ export async function adoptMessages(ctx: CompanyContext): Promise<void> {
     return count;
   });
   if (adopted > 0) ctx.log.info({ adopted }, "Found messages of Kiki's own that the database did not know");
+  return adopted;
 }
 
 async function postedIn(

@@ -20,10 +20,11 @@ async function add(
   message: string | Content,
   place: Place,
   groupKey?: string,
+  atOnce = false,
 ): Promise<boolean> {
   const now = ctx.now();
   const address = place === "channel" ? { channelId: ctx.company.channelId } : place;
-  const dueAt = "userId" in address ? afterQuietHours(ctx.company, now) : now;
+  const dueAt = "userId" in address && !atOnce ? afterQuietHours(ctx.company, now) : now;
   const added = await addMessage(ctx, {
     key,
     groupKey,
@@ -53,7 +54,22 @@ export async function show(
   message: string | Content,
   place: Place = "channel",
 ): Promise<void> {
-  if (await add(ctx, key, message, place)) return;
+  if (!(await add(ctx, key, message, place))) await revise(ctx, key, message);
+}
+
+/** `show`, for one of a notice's messages. Quiet hours have been thought of, so a DM goes at once. */
+export async function showInGroup(
+  ctx: CompanyContext,
+  groupKey: string,
+  key: string,
+  message: string | Content,
+  place: Place,
+): Promise<void> {
+  if (!(await add(ctx, key, message, place, groupKey, true))) await revise(ctx, key, message);
+}
+
+/** Updates the message under a key, if there is one. */
+export async function revise(ctx: CompanyContext, key: string, message: string | Content): Promise<void> {
   if (await reviseMessages(ctx, { key }, revisionOf(message), ctx.now())) ctx.wakeCourier();
 }
 

@@ -6,6 +6,7 @@ import { resolveCompany } from "../../src/app/resolve-company.ts";
 import { createLog } from "../../src/base/log.ts";
 import { parseSettings } from "../../src/config/load-settings.ts";
 import type { CompanyContext } from "../../src/context.ts";
+import { deliverNotices } from "../../src/notices/deliver.ts";
 import { Paperclip } from "../../src/paperclip/client.ts";
 import { SlackApi } from "../../src/slack/api.ts";
 import { connectSlack } from "../../src/slack/client.ts";
@@ -80,9 +81,13 @@ export async function testContext({
       ahead += milliseconds;
     },
     /** Nothing reaches Slack until this is called. */
-    deliver(): Promise<void> {
-      courier.wake();
-      return courier.idle();
+    async deliver(): Promise<void> {
+      // The second round sees what Slack now shows, from when reminders and deputies count.
+      for (let round = 0; round < 2; round++) {
+        await deliverNotices(ctx);
+        courier.wake();
+        await courier.idle();
+      }
     },
   };
 }

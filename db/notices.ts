@@ -1,0 +1,236 @@
+import {
+  and,
+  arrayContains,
+  count,
+  desc,
+  eq,
+  gt,
+  inArray,
+  isNotNull,
+  isNull,
+  lt,
+  max,
+  min,
+  notExists,
+  or,
+  type SQL,
+  sql,
+} from "drizzle-orm";
+import { alias } from "drizzle-orm/pg-core";
+import type { CompanyScope } from "./database.ts";
+import { ofCompany } from "./rows.ts";
+import { messages } from "./schema/messages.ts";
+import { noticeCopies, notices } from "./schema/notices.ts";
+
+export type NoticeRow = typeof notices.$inferSelect;
+export type NewNotice = Omit<typeof notices.$inferInsert, "companyId">;
+export type CopyRow = Omit<typeof noticeCopies.$inferSelect, "companyId">;
+
+/** A copy, with what the outbox holds of its message, and of the one that stands in for it in the channel. */
+export interface CopyWithMessages {
+  copy: CopyRow;
+  own: SavedMessage | null;
+  inChannel: SavedMessage | null;
+}
+
+export interface SavedMessage {
+  key: string;
+  ts: string | null;
+  contentHash: string;
+}
+
+const isStanding = isNull(notices.endedAt);
+const isChanged = gt(notices.changes, 0);
+
+/** Returns nothing if one with that key stands already. */
+export async function addNotice(scope: CompanyScope, notice: NewNotice): Promise<NoticeRow | undefined> {
+  const [added] = await scope.db
+    .insert(notices)
+    .values({ ...notice, companyId: scope.company.id })
+    .onConflictDoNothing()
+    .returning();
+  return added;
+}
+
+/** Changes a standing notice, for delivery to see. Returns it as it then is. */
+export async function changeNotice(
+  scope: CompanyScope,
+  key: string,
+  change: Partial<NewNotice>,
+): Promise<NoticeRow | undefined> {
+  const [row] = await scope.db
+    .update(notices)
+    .set({ ...change, changes: sql`${notices.changes} + 1` })
+    .where(ofCompany(scope, notices, eq(notices.key, key), isStanding))
+    .returning();
+  return row;
+}
+
+export interface NoticeFilter {
+  key?: string;
+  prefix?: string;
+  kind?: NoticeRow["kind"];
+  issueId?: string;
+}
+
+export function listStanding(
+  scope: CompanyScope,
+  { key, prefix, kind, issueId }: NoticeFilter,
+): Promise<NoticeRow[]> {
+  const conditions: (SQL | undefined)[] = [
+    key === undefined ? undefined : eq(notices.key, key),
+    prefix === undefined ? undefined : sql`starts_with(${notices.key}, ${prefix})`,
+    kind && eq(notices.kind, kind),
+    issueId === undefined ? undefined : arrayContains(notices.issueIds, [issueId]),
+  ];
+  return scope.db
+    .select()
+    .from(notices)
+    .where(ofCompany(scope, notices, isStanding, ...conditions));
+}
+
+/** The notice that a button or form with this key came from. It may have moved on, or ended. */
+export async function findLatestNotice(scope: CompanyScope, key: string): Promise<NoticeRow | undefined> {
+  const [row] = await scope.db
+    .select()
+    .from(notices)
+    .where(ofCompany(scope, notices, or(eq(notices.key, key), eq(notices.formerKey, key))))
+    .orderBy(desc(notices.endedAt), desc(eq(notices.key, key)))
+    .limit(1);
+  return row;
+}
+
+/** Those that stand, and those whose end delivery has yet to see. */
+const isLive = or(isStanding, isChanged);
+
+export function listLive(scope: CompanyScope): Promise<NoticeRow[]> {
+  return scope.db
+    .select()
+    .from(notices)
+    .where(ofCompany(scope, notices, isLive));
+}
+
+export function listLiveCopies(scope: CompanyScope): Promise<CopyWithMessages[]> {
+  const own = alias(messages, "own");
+  const inChannel = alias(messages, "in_channel");
+  return scope.db
+    .select({
+      copy: noticeCopies,
+      own: { key: own.key, ts: own.ts, contentHash: own.contentHash },
+      inChannel: { key: inChannel.key, ts: inChannel.ts, contentHash: inChannel.contentHash },
+    })
+    .from(notices)
+    .innerJoin(noticeCopies, ofCompany(scope, noticeCopies, eq(noticeCopies.groupKey, notices.groupKey)))
+    .leftJoin(own, ofCompany(scope, own, eq(own.key, noticeCopies.messageKey)))
+    .leftJoin(
+      inChannel,
+      ofCompany(scope, inChannel, eq(inChannel.key, sql`${notices.groupKey} || '@channel'`)),
+    )
+    .where(ofCompany(scope, notices, isLive));
+}
+
+/** Of the notices that delivery has yet to see: how many, and when the first and the last were raised. */
+export async function summariseChanged(
+  scope: CompanyScope,
+): Promise<{ count: number; first: Date | null; last: Date | null; oldestSince: Date | null }> {
+  const [row] = await scope.db
+    .select({
+      count: count(),
+      first: min(notices.raisedAt),
+      last: max(notices.raisedAt),
+      oldestSince: min(notices.since),
+    })
+    .from(notices)
+    .where(ofCompany(scope, notices, isChanged));
+  return row ?? { count: 0, first: null, last: null, oldestSince: null };
+}
+
+/** A change that was saved since `notice` was read stays unseen. */
+export async function markSeen(scope: CompanyScope, notice: NoticeRow): Promise<void> {
+  await scope.db
+    .update(notices)
+    .set({ changes: sql`${notices.changes} - ${notice.changes}` })
+    .where(ofCompany(scope, notices, eq(notices.groupKey, notice.groupKey)));
+}
+
+export async function deleteEndedBefore(scope: CompanyScope, before: Date): Promise<void> {
+  const old = ofCompany(scope, notices, lt(notices.endedAt, before), eq(notices.changes, 0));
+  const groups = scope.db.select({ groupKey: notices.groupKey }).from(notices).where(old);
+  await scope.db
+    .delete(noticeCopies)
+    .where(ofCompany(scope, noticeCopies, inArray(noticeCopies.groupKey, groups)));
+  await scope.db.delete(notices).where(old);
+}
+
+export function copiesOf(scope: CompanyScope, groupKey: string): Promise<CopyRow[]> {
+  return scope.db
+    .select()
+    .from(noticeCopies)
+    .where(ofCompany(scope, noticeCopies, eq(noticeCopies.groupKey, groupKey)));
+}
+
+export async function groupsToldTo(scope: CompanyScope, userId: string): Promise<Set<string>> {
+  const rows = await scope.db
+    .select({ groupKey: noticeCopies.groupKey })
+    .from(noticeCopies)
+    .where(ofCompany(scope, noticeCopies, eq(noticeCopies.userId, userId)));
+  return new Set(rows.map(({ groupKey }) => groupKey));
+}
+
+/** Keeps a statement far below the drivers' limit on parameters. */
+const ROWS_AT_ONCE = 500;
+
+export async function saveCopies(scope: CompanyScope, copies: CopyRow[]): Promise<void> {
+  for (let from = 0; from < copies.length; from += ROWS_AT_ONCE) {
+    await scope.db
+      .insert(noticeCopies)
+      .values(
+        copies.slice(from, from + ROWS_AT_ONCE).map((copy) => ({ ...copy, companyId: scope.company.id })),
+      )
+      .onConflictDoUpdate({
+        target: [noticeCopies.companyId, noticeCopies.groupKey, noticeCopies.userId],
+        set: {
+          messageKey: sql`excluded.message_key`,
+          listed: sql`excluded.listed`,
+          toldAt: sql`excluded.told_at`,
+          shownAt: sql`excluded.shown_at`,
+          toldNews: sql`excluded.told_news`,
+          remindedAt: sql`excluded.reminded_at`,
+        },
+      });
+  }
+}
+
+/** How many DMs each person was sent, unasked, after that time. */
+export async function countSentSince(scope: CompanyScope, since: Date): Promise<Map<string, number>> {
+  const rows = await scope.db
+    .select({ userId: noticeCopies.userId, sent: count() })
+    .from(noticeCopies)
+    .where(ofCompany(scope, noticeCopies, gt(noticeCopies.sentAt, since)))
+    .groupBy(noticeCopies.userId);
+  return new Map(rows.map(({ userId, sent }) => [userId, sent]));
+}
+
+export async function groupHasMessages(scope: CompanyScope, groupKey: string): Promise<boolean> {
+  return (await scope.db.$count(messages, ofCompany(scope, messages, eq(messages.groupKey, groupKey)))) > 0;
+}
+
+/** Delivered DMs that call themselves open, though no copy knows of them. Oldest first. */
+export function listUnclaimedDms(scope: CompanyScope): Promise<(typeof messages.$inferSelect)[]> {
+  const claims = scope.db
+    .select({ messageKey: noticeCopies.messageKey })
+    .from(noticeCopies)
+    .where(ofCompany(scope, noticeCopies, eq(noticeCopies.messageKey, messages.key)));
+  const isOpen = sql`${messages.content} -> 'payload' ->> 'open' = 'true'`;
+  return scope.db
+    .select()
+    .from(messages)
+    .where(
+      ofCompany(
+        scope,
+        messages,
+        and(isNotNull(messages.groupKey), isNotNull(messages.ts), isOpen, notExists(claims)),
+      ),
+    )
+    .orderBy(messages.ts);
+}

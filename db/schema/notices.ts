@@ -1,0 +1,92 @@
+import { sql } from "drizzle-orm";
+import { boolean, index, integer, json, primaryKey, text, uniqueIndex } from "drizzle-orm/pg-core";
+import type { Priority } from "../../src/config/notice-settings.ts";
+import { instant, kiki } from "./kiki.ts";
+
+/** With `only`, nobody else gets it but whoever stands in for that member. */
+export type Audience = "leads" | "approvers" | { userId: string; only?: boolean };
+
+export type NoticeKind = "stall" | "request" | "trouble";
+
+export interface News {
+  id: string;
+  /** One sentence of mrkdwn. */
+  text: string;
+}
+
+/** Each thing that needs a person, until some days after its end. */
+export const notices = kiki.table(
+  "notices",
+  {
+    companyId: text().notNull(),
+    /** Shared by its messages. It stays when the notice moves on to another `key`. */
+    groupKey: text().notNull(),
+    key: text().notNull(),
+    /** Forms that are still open carry it. */
+    formerKey: text(),
+    /** `news` needs no action, and ends once it is delivered. A `list` holds the notices that got no DM. */
+    kind: text().$type<NoticeKind | "news" | "list">().notNull(),
+    priority: text().$type<Priority>().notNull(),
+    issueIds: text().array().notNull(),
+    since: instant().notNull(),
+    content: json()
+      .$type<{ audience: Audience; headline: string; blocks: unknown[]; buttons: unknown[]; news: News[] }>()
+      .notNull(),
+    /** Of all that its flow last said. Null while it is known only from its messages. */
+    raisedHash: text(),
+    raisedAt: instant().notNull(),
+    /** Its addressee is no full member of the workspace. */
+    addresseeLeft: boolean().notNull().default(false),
+    takenBy: text(),
+    takenAt: instant(),
+    endedAt: instant(),
+    /** How it ended, as mrkdwn. */
+    outcome: text(),
+    /** Those that delivery has yet to see. */
+    changes: integer().notNull().default(1),
+  },
+  (table) => [
+    primaryKey({ columns: [table.companyId, table.groupKey] }),
+    uniqueIndex("notices_standing").on(table.companyId, table.key).where(sql`${table.endedAt} is null`),
+    index("notices_changed").on(table.companyId).where(sql`${table.changes} > 0`),
+  ],
+);
+
+/** What one person has been told of one notice, and in which message. */
+export const noticeCopies = kiki.table(
+  "notice_copies",
+  {
+    companyId: text().notNull(),
+    groupKey: text().notNull(),
+    /** A Slack id, or "channel" for a notice that has nobody to go to. */
+    userId: text().notNull(),
+    messageKey: text().notNull(),
+    /** Its message is the person's list. */
+    listed: boolean().notNull().default(false),
+    /** When its own DM was saved, unless the person asked for it. `maxPerHour` counts these. */
+    sentAt: instant(),
+    /** When the person was last notified of it, or it was put on their list. */
+    toldAt: instant().notNull(),
+    /** When Slack was first seen to show it. */
+    shownAt: instant(),
+    /** Fingerprints of the news that the person knows. Null for a DM from before notices had news. */
+    toldNews: text().array(),
+    remindedAt: instant(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.companyId, table.groupKey, table.userId] }),
+    index("notice_copies_sent").on(table.companyId, table.sentAt),
+  ],
+);
+
+/** Who is away, and who stands in. */
+export const absences = kiki.table(
+  "absences",
+  {
+    companyId: text().notNull(),
+    userId: text().notNull(),
+    standInId: text().notNull(),
+    until: instant().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.companyId, table.userId] })],
+);

@@ -1,0 +1,101 @@
+import { type Absence, currentAbsences } from "../../db/absences.ts";
+import { copiesOf, findLatestNotice, type NoticeRow } from "../../db/notices.ts";
+import type { Audience } from "../../db/schema/notices.ts";
+import type { CompanyContext } from "../context.ts";
+import { awayAmong, refusalFor, standInsOf } from "../slack/access.ts";
+import type { Access } from "../slack/controls.ts";
+import type { Lineup } from "../slack/roster.ts";
+
+/** Everyone who could get a notice now. */
+export interface Team extends Lineup {
+  absences: Absence[];
+}
+
+/** Why a person gets a notice, and may act on it. */
+export interface Role {
+  as: "audience" | "deputy";
+  /** Set where the place is another's, who is away. */
+  standsInFor?: string;
+}
+
+export interface Reader {
+  userId: string;
+  role?: Role;
+}
+
+export async function readTeam(ctx: CompanyContext): Promise<Team> {
+  return { ...(await ctx.roster.lineup()), absences: await currentAbsences(ctx, ctx.now()) };
+}
+
+/** The approvers take the place of an addressee who has left, unless it is for that person only. */
+export function audienceOf({ content: { audience }, addresseeLeft }: NoticeRow): Audience {
+  return typeof audience !== "string" && addresseeLeft && !audience.only ? "approvers" : audience;
+}
+
+export function membersOf(team: Team, audience: Audience): string[] {
+  return typeof audience === "string" ? team[audience] : [audience.userId];
+}
+
+export function deputiesFor(team: Team, audience: Audience): string[] {
+  return typeof audience !== "string" && audience.only ? [] : team.deputies;
+}
+
+/** Who gets what is meant for these people: each of them, or whoever stands in. */
+export function presentFor({ absences }: Team, userIds: string[]): string[] {
+  return [...new Set(userIds.map((userId) => standInsOf(absences, userId).at(-1) ?? userId))];
+}
+
+/** A deputy has a role only in a notice that has reached them. */
+export function readerOf(team: Team, audience: Audience, userId: string, wasTold: boolean): Reader {
+  function roleAmong(as: Role["as"], userIds: string[]): Role | undefined {
+    if (userIds.includes(userId)) return { as };
+    const standsInFor = awayAmong(team.absences, userIds, userId);
+    return standsInFor ? { as, standsInFor } : undefined;
+  }
+  const role =
+    roleAmong("audience", membersOf(team, audience)) ??
+    (wasTold ? roleAmong("deputy", deputiesFor(team, audience)) : undefined);
+  return { userId, role };
+}
+
+/** A lead's notice gives a lead no right to decide. A deputy takes the place of all who could act. */
+export function mayPress(team: Team, audience: Audience, reader: Reader, access: Access): boolean {
+  const isAmong = (named: Audience): boolean =>
+    readerOf(team, named, reader.userId, false).role !== undefined;
+  if (access === "read") return true;
+  if (access === "decide" && audience === "leads")
+    return reader.role?.as === "deputy" || isAmong("approvers");
+  if (reader.role) return true;
+  return access === "decide"
+    ? isAmong("approvers")
+    : access === "change" && (isAmong("leads") || isAmong("approvers"));
+}
+
+export async function roleOn(ctx: CompanyContext, userId: string, key: string): Promise<Role | undefined> {
+  return (await readPlace(ctx, userId, key))?.reader.role;
+}
+
+/** `refusalFor`, for a button or form that may be a notice's. */
+export async function refusalForPress(
+  ctx: CompanyContext,
+  userId: string,
+  access: Access,
+  noticeKey?: string,
+): Promise<string | undefined> {
+  const place = noticeKey === undefined ? undefined : await readPlace(ctx, userId, noticeKey);
+  if (place?.reader.role && mayPress(place.team, place.audience, place.reader, access)) return undefined;
+  return refusalFor(ctx, userId, access);
+}
+
+async function readPlace(
+  ctx: CompanyContext,
+  userId: string,
+  key: string,
+): Promise<{ team: Team; audience: Audience; reader: Reader } | undefined> {
+  const notice = await findLatestNotice(ctx, key);
+  if (!notice) return undefined;
+  const audience = audienceOf(notice);
+  const team = await readTeam(ctx);
+  const wasTold = (await copiesOf(ctx, notice.groupKey)).some((copy) => copy.userId === userId);
+  return { team, audience, reader: readerOf(team, audience, userId, wasTold) };
+}

@@ -1,0 +1,211 @@
+import type * as types from "@slack/types";
+import type { CopyRow, NoticeRow } from "../../db/notices.ts";
+import type { Payload } from "../../db/schema/messages.ts";
+import type { News } from "../../db/schema/notices.ts";
+import { plural, sentences } from "../base/text.ts";
+import { elapsed, formatSpan } from "../base/time.ts";
+import type { Priority } from "../config/notice-settings.ts";
+import type { CompanyContext } from "../context.ts";
+import { actions, type Block, type Content, context, section, toContent } from "../slack/blocks.ts";
+import { accessOf, buttonRow, onNotice } from "../slack/controls.ts";
+import { dateTime, fitMrkdwn, inline, mention } from "../slack/text.ts";
+import { audienceOf, mayPress, membersOf, presentFor, type Reader, type Team } from "./audience.ts";
+import { moreButton, openButton, takeButton } from "./controls.ts";
+import { CHANNEL, type Entry } from "./plan.ts";
+
+const PRIORITY: Record<Priority, { mark: string; word: string }> = {
+  critical: { mark: "🔴", word: "Critical" },
+  high: { mark: "🟠", word: "High" },
+  medium: { mark: "🟡", word: "Medium" },
+  low: { mark: "⚪", word: "Low" },
+};
+
+const HEADLINE_LIMIT = 600;
+/** Each has a button, and together they stay within what Slack takes in a message. */
+const LIST_PAGE = 10;
+const MOST_NAMED = 3;
+/** Slack does not say how much metadata it takes. */
+const MOST_IN_METADATA = 20;
+
+export function standingDm(
+  ctx: CompanyContext,
+  notice: NoticeRow,
+  team: Team,
+  reader: Reader,
+  copy?: CopyRow,
+): Content {
+  if (notice.kind === "news") return toContent(notice.content.headline);
+  const payload = payloadOf(notice, copy);
+  if (!reader.role && reader.userId !== CHANNEL) {
+    return { ...afterwards(notice, "Others look after this now. Kiki will not remind you of it."), payload };
+  }
+  return { text: firstLine(notice), blocks: standingBlocks(ctx, notice, team, reader), payload };
+}
+
+export function endedDm(notice: NoticeRow): Content {
+  return { ...afterwards(notice, notice.outcome ?? ""), payload: { open: false } };
+}
+
+function afterwards({ content }: NoticeRow, words: string): Content {
+  const { text, blocks = [] } = toContent(words);
+  return { text, blocks: [...blocks, context(`Was: ${fitMrkdwn(content.headline, HEADLINE_LIMIT)}`)] };
+}
+
+export function standingBlocks(ctx: CompanyContext, notice: NoticeRow, team: Team, reader: Reader): Block[] {
+  const { key, takenBy, takenAt } = notice;
+  const audience = audienceOf(notice);
+  const withheld = new Set<string>();
+  function isOffered(element: { type: string; action_id?: string; text?: { text: string } }): boolean {
+    if (reader.userId === CHANNEL || mayPress(team, audience, reader, accessOf(element))) return true;
+    if (element.text) withheld.add(inline(element.text.text));
+    return false;
+  }
+
+  const blocks = (notice.content.blocks as Block[]).flatMap((block): Block[] => {
+    if (block.type !== "actions") return [onNotice(block, key)];
+    const elements = block.elements.filter(isOffered);
+    return elements.length > 0 ? [onNotice({ ...block, elements }, key)] : [];
+  });
+  const buttons = (notice.content.buttons as types.Button[]).filter(isOffered);
+  const isMine =
+    takenBy === reader.userId && takenAt && elapsed(takenAt, ctx.now()) < ctx.company.notices.remindAfter;
+  const take = isMine ? [] : [takeButton.button(ctx.company.id, "I'm on it", { key })].filter(isOffered);
+  // It is never folded into the menu, nor does it push a remedy in there.
+  const shown = Math.max(3, buttons.findLastIndex(({ style }) => style) + 1, buttons.length === 4 ? 4 : 0);
+  const row = [...buttons.slice(0, shown), ...take, ...buttons.slice(shown)];
+
+  const able = presentFor(team, reader.role ? team.approvers : membersOf(team, audience));
+  const remarks = sentences(
+    takenBy !== null && takenAt !== null && `${mention(takenBy)} is on it, since ${dateTime(takenAt)}.`,
+    whyYou(notice, team, reader),
+    withheld.size > 0 &&
+      `For ${[...withheld].map((label) => `*${label}*`).join(" or ")}, ask ${someOf(able)}.`,
+  );
+  return [
+    section(firstLine(notice, "*")),
+    ...blocks,
+    ...(row.length > 0 ? [buttonRow(row, { noticeKey: key, shown: shown + take.length })] : []),
+    ...(remarks ? [context(remarks)] : []),
+  ];
+}
+
+function whyYou(notice: NoticeRow, team: Team, { userId, role }: Reader): string | false {
+  const members = membersOf(team, audienceOf(notice));
+  if (userId === CHANNEL)
+    return (
+      members.length === 0 && "Nobody whom `kiki.yaml` names for this is in Slack any more, so it comes here."
+    );
+  return sentences(
+    role?.standsInFor && `You get this because you stand in for ${mention(role.standsInFor)}.`,
+    role?.as === "deputy" &&
+      (members.length > 0
+        ? `It went to ${someOf(presentFor(team, members))} first. It has waited, so the deputies get it too, and may act on it.`
+        : "As a deputy, you may act on it."),
+    notice.addresseeLeft &&
+      role?.as === "audience" &&
+      "The person it was meant for is not in Slack, so the approvers get it.",
+  );
+}
+
+function someOf(userIds: string[]): string {
+  if (userIds.length === 0) return "whoever runs Kiki";
+  const rest = userIds.length - MOST_NAMED;
+  return (
+    userIds.slice(0, MOST_NAMED).map(mention).join(", ") + (rest > 0 ? ` and ${plural(rest, "other")}` : "")
+  );
+}
+
+function firstLine({ priority, content }: NoticeRow, emphasis = "", most = HEADLINE_LIMIT): string {
+  const { mark, word } = PRIORITY[priority];
+  return `${mark} ${emphasis}${word} · ${fitMrkdwn(content.headline, most)}${emphasis}`;
+}
+
+/** What `recoverNotices` needs when the database is lost. */
+function payloadOf(notice: NoticeRow, copy?: CopyRow): Payload {
+  const { key, kind, priority, since, issueIds, takenBy, takenAt, content } = notice;
+  return {
+    open: true,
+    notice: key,
+    kind,
+    priority,
+    since: since.getTime(),
+    audience: JSON.stringify(content.audience),
+    ...(issueIds.length > 0 && { issues: issueIds.slice(0, MOST_IN_METADATA).join(" ") }),
+    ...(copy?.toldNews?.length && { told: copy.toldNews.slice(-5 * MOST_IN_METADATA).join(" ") }),
+    ...(takenBy && takenAt && { taken_by: takenBy, taken_at: takenAt.getTime() }),
+  };
+}
+
+/** `notices` are most urgent first. */
+export function listDm(ctx: CompanyContext, list: NoticeRow, notices: NoticeRow[]): Content {
+  const [first] = notices;
+  if (!first) return { ...toContent("Nothing is left on this list."), payload: { open: false } };
+  const title = `${plural(notices.length, "thing needs", "things need")} you in ${inline(ctx.company.name)}`;
+  const newest = Math.max(...notices.map(({ since }) => since.getTime()));
+  return {
+    text: `${title}. First: ${firstLine(first)}`,
+    blocks: [
+      section(`*${title}*\nThey share this list, most urgent first. *Open* sends you one, with its buttons.`),
+      ...listPage(ctx, list, notices, 0),
+    ],
+    payload: { ...payloadOf(list), since: newest },
+  };
+}
+
+export function listPage(ctx: CompanyContext, list: NoticeRow, notices: NoticeRow[], from: number): Block[] {
+  const { id } = ctx.company;
+  const rows = notices.slice(from, from + LIST_PAGE).map((notice) => {
+    const taken = notice.takenBy ? `\n${mention(notice.takenBy)} is on it.` : "";
+    const row = section(
+      firstLine(notice, "", 250) + taken,
+      openButton.button(id, "Open", { key: notice.key }),
+    );
+    return onNotice(row, notice.key);
+  });
+  const rest = notices.length - from - LIST_PAGE;
+  if (rest <= 0) return rows;
+  const label = rest > LIST_PAGE ? `Show ${LIST_PAGE} of the other ${rest}` : `Show ${rest} more`;
+  return [...rows, onNotice(actions(moreButton.button(id, label, { from: from + LIST_PAGE })), list.key)];
+}
+
+// A reply in a thread notifies only those whom it mentions.
+
+function to({ userId }: CopyRow, words: string): string {
+  return userId === CHANNEL ? words : `${mention(userId)} ${words}`;
+}
+
+export function announcement(copy: CopyRow, news: News[]): string {
+  const rest = news.length - LIST_PAGE;
+  const lines = [
+    ...news.slice(0, LIST_PAGE).map(({ text }) => text),
+    ...(rest > 0 ? [`And ${rest} more.`] : []),
+  ];
+  return to(copy, lines.join("\n"));
+}
+
+export function reminder(notice: NoticeRow, copy: CopyRow, now: Date): string {
+  const { takenBy, takenAt } = notice;
+  const ago = (at: Date): string => `${formatSpan(elapsed(at, now))} ago`;
+  const history =
+    takenBy && takenAt
+      ? `${takenBy === copy.userId ? "You" : mention(takenBy)} took it ${ago(takenAt)}, and it is still open.`
+      : `Kiki told you ${ago(copy.shownAt ?? now)}, and nobody has taken it.`;
+  return to(copy, `Reminder: ${firstLine(notice)}\n${history} The buttons are on the message above.`);
+}
+
+export function listAnnouncement(copy: CopyRow, entries: Entry[]): string {
+  return to(copy, `New on this list: ${fewOf(entries)}`);
+}
+
+export function listReminder(copy: CopyRow, entries: Entry[]): string {
+  return to(
+    copy,
+    `Reminder: ${plural(entries.length, "thing")} on this list still ${entries.length === 1 ? "needs" : "need"} you: ${fewOf(entries)}`,
+  );
+}
+
+function fewOf(entries: Entry[]): string {
+  const rest = entries.length - MOST_NAMED;
+  const lines = entries.slice(0, MOST_NAMED).map(({ notice }) => firstLine(notice, "", 250));
+  return ["", ...lines, ...(rest > 0 ? [`and ${rest} more`] : [])].join("\n");
+}

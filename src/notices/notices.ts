@@ -1,0 +1,199 @@
+import { randomUUID } from "node:crypto";
+import type * as types from "@slack/types";
+import {
+  addNotice,
+  changeNotice,
+  copiesOf,
+  findLatestNotice,
+  groupHasMessages,
+  groupsToldTo,
+  listStanding,
+  type NewNotice,
+  type NoticeFilter,
+  type NoticeRow,
+  saveCopies,
+} from "../../db/notices.ts";
+import type { Audience, News, NoticeKind } from "../../db/schema/notices.ts";
+import { fingerprint } from "../base/fingerprint.ts";
+import type { Priority } from "../config/notice-settings.ts";
+import type { CompanyContext } from "../context.ts";
+import type { Block } from "../slack/blocks.ts";
+import { audienceOf, readerOf, readTeam, roleOn } from "./audience.ts";
+import { standingBlocks } from "./messages.ts";
+import { byUrgency, newsMark } from "./plan.ts";
+
+// What a flow may do with a notice. All of it only saves, so it works in a transaction. Who is told, and
+// when, is decided at delivery.
+
+/** One thing that needs a person. */
+export interface Notice {
+  /** From Paperclip's facts, and one for each root cause, such as `stall:<issue id>`. */
+  key: string;
+  kind: NoticeKind;
+  audience: Audience;
+  priority: Priority;
+  issueIds?: string[];
+  since: Date;
+  /** The line that a lock screen shows, as mrkdwn. It is set in bold, after the priority. */
+  headline: string;
+  /** Like the headline, they hold no age, so that the DM changes only when the facts do. */
+  blocks?: Block[];
+  buttons?: types.Button[];
+  /** Each is announced once to those who were told of the notice without it. */
+  news?: News[];
+}
+
+export interface StandingNotice extends Required<Notice> {
+  raisedAt: Date;
+  takenBy?: string;
+  takenAt?: Date;
+  /** Known only from its DMs, as after a lost database. They stay as they are until it is raised or resolved. */
+  inherited: boolean;
+}
+
+/** Makes a notice stand as given. `continues` names a standing one that this becomes, in the same DMs. */
+export async function raiseNotice(
+  ctx: CompanyContext,
+  notice: Notice,
+  { continues }: { continues?: string } = {},
+): Promise<void> {
+  const raised = columnsOf(notice);
+  const [standing] = await listStanding(ctx, { key: notice.key });
+  const [former] = continues && continues !== notice.key ? await listStanding(ctx, { key: continues }) : [];
+  if (standing?.raisedHash === raised.raisedHash && !former) return;
+
+  const splits = former?.raisedHash === null && former.issueIds.some((id) => !raised.issueIds.includes(id));
+  if (former && splits) {
+    // One DM told of issues that now have notices of their own. It becomes their list.
+    await changeNotice(ctx, former.key, { kind: "list", raisedAt: ctx.now() });
+  } else if (former && standing) {
+    await resolveNotice(ctx, former.key, `This goes on in another message: ${notice.headline}`);
+  }
+
+  const before = standing ?? (splits ? undefined : former);
+  if (before) {
+    if (before.raisedHash === null) await assumeNewsTold(ctx, before, raised);
+    await changeNotice(ctx, before.key, { ...raised, ...(before === former && { formerKey: before.key }) });
+  } else {
+    await addNotice(ctx, { ...raised, groupKey: newGroupKey(notice.key), raisedAt: ctx.now() });
+  }
+  ctx.wakeCourier();
+}
+
+/**
+ * Ends a notice, if it stands, with the mrkdwn that its DMs then show. A person who has not heard of it yet
+ * is not disturbed. With `announce`, the outcome is also a new DM, if anyone had heard.
+ */
+export async function resolveNotice(
+  ctx: CompanyContext,
+  key: string,
+  outcome: string,
+  { announce = false }: { announce?: boolean } = {},
+): Promise<boolean> {
+  const ended = await changeNotice(ctx, key, { endedAt: ctx.now(), outcome });
+  if (!ended) return false;
+  if (announce && (await copiesOf(ctx, ended.groupKey)).some(({ shownAt }) => shownAt)) {
+    const { priority, content } = ended;
+    await tellNews(ctx, `${ended.groupKey}:over`, outcome, { priority, audience: content.audience });
+  }
+  ctx.wakeCourier();
+  return true;
+}
+
+/** Shows the others who is on it, and holds back deputies and reminders. Returns whether it stands. */
+export async function takeNotice(ctx: CompanyContext, key: string, userId: string): Promise<boolean> {
+  const notice = await findLatestNotice(ctx, key);
+  if (!notice || notice.endedAt) return false;
+  await changeNotice(ctx, notice.key, { takenBy: userId, takenAt: ctx.now() });
+  ctx.wakeCourier();
+  return true;
+}
+
+/** A DM that needs no action, once for each key. It goes to the leads, unless another audience is given. */
+export async function tellNews(
+  ctx: CompanyContext,
+  key: string,
+  mrkdwn: string,
+  { audience = "leads", priority = "low" }: { audience?: Audience; priority?: Priority } = {},
+): Promise<void> {
+  if (await groupHasMessages(ctx, key)) return;
+  const now = ctx.now();
+  const news = columnsOf({ key, kind: "news", audience, priority, since: now, headline: mrkdwn });
+  if (await addNotice(ctx, { ...news, groupKey: key, raisedAt: now })) ctx.wakeCourier();
+}
+
+/** Most urgent first. With `userId`, those on which that person may act. */
+export async function standingNotices(
+  ctx: CompanyContext,
+  { userId, ...filter }: NoticeFilter & { kind?: NoticeKind; userId?: string } = {},
+): Promise<StandingNotice[]> {
+  let rows = (await listStanding(ctx, filter)).filter(({ kind }) => kind !== "news" && kind !== "list");
+  if (userId) {
+    const team = await readTeam(ctx);
+    const told = await groupsToldTo(ctx, userId);
+    rows = rows.filter((row) => readerOf(team, audienceOf(row), userId, told.has(row.groupKey)).role);
+  }
+  return rows.sort(byUrgency).map(toStanding);
+}
+
+/** A notice as that person's DM shows it, with the buttons that they may press. */
+export async function noticeBlocks(
+  ctx: CompanyContext,
+  notice: Pick<Notice, "key">,
+  userId: string,
+): Promise<Block[]> {
+  const [row] = await listStanding(ctx, { key: notice.key });
+  if (!row) return [];
+  const wasTold = (await copiesOf(ctx, row.groupKey)).some((copy) => copy.userId === userId);
+  const team = await readTeam(ctx);
+  return standingBlocks(ctx, row, team, readerOf(team, audienceOf(row), userId, wasTold));
+}
+
+/** Whether the person is in the notice's audience, stands in for one who is, or got it as a deputy. */
+export async function mayActOn(ctx: CompanyContext, userId: string, key: string): Promise<boolean> {
+  return (await roleOn(ctx, userId, key)) !== undefined;
+}
+
+/** Made anew for each notice, so that a key which is raised again after its end gets new DMs. */
+export function newGroupKey(key: string): string {
+  return `notice:${key}:${randomUUID().slice(0, 8)}`;
+}
+
+type Columns = Omit<NewNotice, "groupKey" | "raisedAt">;
+
+function columnsOf(notice: Omit<Notice, "kind"> & Pick<NoticeRow, "kind">): Columns {
+  const { key, kind, priority, since, audience, headline } = notice;
+  const { issueIds = [], blocks = [], buttons = [], news = [] } = notice;
+  const columns = { key, kind, priority, issueIds, content: { audience, headline, blocks, buttons, news } };
+  // A flow that knows no better `since` than the time may give a new one at each turn.
+  return { ...columns, since, raisedHash: fingerprint(columns) };
+}
+
+/** A DM from before notices had news told of all that there was, but not of issues that have joined since. */
+async function assumeNewsTold(ctx: CompanyContext, before: NoticeRow, raised: Columns): Promise<void> {
+  const joined = raised.issueIds.filter((id) => before.issueIds.length > 0 && !before.issueIds.includes(id));
+  const toldNews = raised.content.news
+    .filter(({ id }) => !joined.some((issueId) => id.includes(issueId)))
+    .map(newsMark);
+  const copies = (await copiesOf(ctx, before.groupKey)).filter((copy) => copy.toldNews === null);
+  await saveCopies(
+    ctx,
+    copies.map((copy) => ({ ...copy, toldNews })),
+  );
+}
+
+function toStanding(row: NoticeRow): StandingNotice {
+  const { key, priority, issueIds, since, raisedAt, content } = row;
+  return {
+    ...(content as Pick<StandingNotice, keyof typeof content>),
+    key,
+    kind: row.kind as NoticeKind,
+    priority,
+    issueIds,
+    since,
+    raisedAt,
+    takenBy: row.takenBy ?? undefined,
+    takenAt: row.takenAt ?? undefined,
+    inherited: row.raisedHash === null,
+  };
+}

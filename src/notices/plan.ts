@@ -1,0 +1,254 @@
+import type { CopyRow, NoticeRow } from "../../db/notices.ts";
+import type { News } from "../../db/schema/notices.ts";
+import { fingerprint } from "../base/fingerprint.ts";
+import { elapsed, HOUR, later, MINUTE } from "../base/time.ts";
+import { type NoticePolicy, PRIORITIES, type Priority } from "../config/notice-settings.ts";
+import { audienceOf, deputiesFor, membersOf, presentFor, type Team } from "./audience.ts";
+
+// The one decision: who hears of which notice now, and when to decide again.
+
+export type Told = NoticeRow & { copies: CopyRow[] };
+
+export interface Situation {
+  team: Team;
+  policy: NoticePolicy;
+  /** The DMs that each person was sent in the last hour. */
+  sent: ReadonlyMap<string, number>;
+  /** When Kiki first delivered notices for this company. */
+  startedAt: Date;
+  /** The end of the quiet hours, or `now` outside them. */
+  awakeAt: Date;
+  now: Date;
+}
+
+export type Step =
+  | { kind: "send"; notice: Told; userId: string }
+  /** Without `list`, the person gets a new one. `isKnown` says that the list told of them long ago. */
+  | { kind: "list"; notices: Told[]; userId: string; list?: Told; isKnown?: true }
+  | { kind: "announce"; notice: Told; copy: CopyRow; news: News[] }
+  | { kind: "remind"; notice: Told; copy: CopyRow; slot: Date }
+  | { kind: "announce_list" | "remind_list"; list: Told; copy: CopyRow; entries: Entry[] }
+  | { kind: "finish"; notice: Told };
+
+export interface Entry {
+  notice: Told;
+  copy: CopyRow;
+}
+
+/** In place of a person, for a notice whose audience is empty. */
+export const CHANNEL = "channel";
+
+/** More than this many at a first start are a backlog. */
+const LARGEST_HANDFUL = 5;
+/** Flows have this long after a first start, or after a lost database, to raise what there is. */
+const CATCHING_UP = HOUR;
+/** A list that notified of each new entry would be no quieter than DMs. */
+const BETWEEN_LIST_NEWS = { critical: MINUTE, other: 15 * MINUTE };
+
+/** `standing` is most urgent first. */
+export function planDelivery(standing: Told[], situation: Situation): { steps: Step[]; dueAt?: Date } {
+  const plan = new Plan(situation);
+  const lists = standing.filter(({ kind }) => kind === "list");
+  const untold = new Map<string, Told[]>();
+  const listed = entriesByList(standing);
+
+  for (const notice of standing) {
+    if (notice.kind === "list" || notice.raisedHash === null) continue;
+    const copies = new Map(notice.copies.map((copy) => [copy.userId, copy]));
+    const recipients = plan.recipientsOf(notice);
+    for (const userId of recipients) {
+      const copy = copies.get(userId);
+      if (!copy) append(untold, userId, notice);
+      else if (!copy.listed) plan.followUp(notice, copy);
+    }
+    if (notice.kind === "news" && [...recipients].every((userId) => copies.get(userId)?.shownAt))
+      plan.steps.push({ kind: "finish", notice });
+  }
+  for (const [userId, notices] of untold) {
+    const own = lists.filter(({ copies }) => copies.some((copy) => copy.userId === userId));
+    plan.tell(userId, notices, own, listed);
+  }
+  for (const list of lists) plan.followUpList(list, listed);
+  return { steps: plan.steps, dueAt: plan.dueAt };
+}
+
+class Plan {
+  readonly steps: Step[] = [];
+  dueAt?: Date;
+  private readonly recipients = new Map<Told, Set<string>>();
+
+  constructor(private readonly situation: Situation) {}
+
+  recipientsOf(notice: Told): Set<string> {
+    const known = this.recipients.get(notice);
+    if (known) return known;
+    const { team } = this.situation;
+    const audience = audienceOf(notice);
+    const members = presentFor(team, membersOf(team, audience));
+    const deputies = notice.kind === "news" ? [] : presentFor(team, deputiesFor(team, audience));
+    const areDue = deputies.length > 0 && (members.length === 0 || this.deputiesAreDue(notice));
+    const recipients = new Set([
+      ...(members.length > 0 ? members : [CHANNEL]),
+      ...deputies.filter((id) => areDue || notice.copies.some(({ userId }) => userId === id)),
+    ]);
+    this.recipients.set(notice, recipients);
+    return recipients;
+  }
+
+  /** Gives a person the notices that they have not had, most urgent first. */
+  tell(userId: string, untold: Told[], lists: Told[], listed: Map<string, Entry[]>): void {
+    const { policy, sent, now } = this.situation;
+    let notices = untold;
+    for (const list of lists) {
+      const known = notices.filter((notice) => wasListed(notice, list, now));
+      if (known.length > 0) this.steps.push({ kind: "list", notices: known, userId, list, isKnown: true });
+      notices = notices.filter((notice) => !known.includes(notice));
+    }
+    notices = notices.filter((notice) => this.mayNotify(notice.priority));
+
+    const list = lists.find(({ issueIds }) => issueIds.length === 0);
+    const onList = list?.copies.flatMap(({ messageKey }) => listed.get(messageKey) ?? []) ?? [];
+    let room = policy.maxPerHour - (sent.get(userId) ?? 0);
+    const listsBacklog =
+      notices.filter((notice) => this.isBacklog(notice)).length > Math.min(room, LARGEST_HANDFUL) ||
+      onList.some(({ notice }) => this.isBacklog(notice));
+    const rest: Told[] = [];
+    for (const notice of notices) {
+      const isNews = notice.kind === "news";
+      if (isNews || (!(listsBacklog && this.isBacklog(notice)) && room-- > 0))
+        this.steps.push({ kind: "send", notice, userId });
+      else rest.push(notice);
+    }
+    if (rest.length > 0) this.steps.push({ kind: "list", notices: rest, userId, list });
+  }
+
+  followUp(notice: Told, copy: CopyRow): void {
+    if (!copy.shownAt || notice.kind === "news") return;
+    const news = untoldNews(notice, copy);
+    const slot = reminderSlot(notice, copy, this.situation.policy);
+    const isOverdue = this.hasCome(slot);
+    if ((news.length === 0 && !isOverdue) || !this.mayNotify(notice.priority)) return;
+    this.steps.push(
+      news.length > 0 ? { kind: "announce", notice, copy, news } : { kind: "remind", notice, copy, slot },
+    );
+  }
+
+  followUpList(list: Told, listed: Map<string, Entry[]>): void {
+    const isWanted =
+      list.copies.some(({ messageKey }) => listed.has(messageKey)) ||
+      this.steps.some((step) => step.kind === "list" && step.list === list) ||
+      (list.raisedHash === null && !this.hasCome(later(list.raisedAt, CATCHING_UP)));
+    if (!isWanted) this.steps.push({ kind: "finish", notice: list });
+
+    const { policy } = this.situation;
+    for (const copy of list.copies.filter(({ shownAt }) => shownAt)) {
+      const entries = (listed.get(copy.messageKey) ?? []).filter(({ notice }) =>
+        this.recipientsOf(notice).has(copy.userId),
+      );
+      const fresh = entries.filter(
+        (entry) => !entry.copy.shownAt || untoldNews(entry.notice, entry.copy).length > 0,
+      );
+      const overdue = entries.filter(
+        (entry) => entry.copy.shownAt && this.hasCome(reminderSlot(entry.notice, entry.copy, policy)),
+      );
+      const [first] = fresh.length > 0 ? fresh : overdue;
+      if (!first) continue;
+      const { priority } = first.notice;
+      const notBefore =
+        fresh.length > 0
+          ? later(copy.toldAt, BETWEEN_LIST_NEWS[priority === "critical" ? priority : "other"])
+          : later(copy.remindedAt ?? list.raisedAt, policy.remindAfter);
+      if (!this.hasCome(notBefore) || !this.mayNotify(priority)) continue;
+      const kind = fresh.length > 0 ? "announce_list" : "remind_list";
+      this.steps.push({ kind, list, copy, entries: fresh.length > 0 ? fresh : overdue });
+    }
+  }
+
+  private deputiesAreDue({ copies, takenAt }: Told): boolean {
+    const { deputiesAfter, remindAfter } = this.situation.policy;
+    const shown = copies.flatMap(({ shownAt }) => shownAt?.getTime() ?? []);
+    if (shown.length === 0) return false;
+    const heldUntil = takenAt ? takenAt.getTime() + remindAfter : 0;
+    return this.hasCome(new Date(Math.max(Math.min(...shown) + deputiesAfter, heldUntil)));
+  }
+
+  private isBacklog({ kind, since, raisedAt }: Told): boolean {
+    const { startedAt } = this.situation;
+    return (
+      kind !== "news" && kind !== "trouble" && since < startedAt && elapsed(startedAt, raisedAt) < CATCHING_UP
+    );
+  }
+
+  private mayNotify(priority: Priority): boolean {
+    const { policy, awakeAt } = this.situation;
+    return wakes(policy, priority) || this.hasCome(awakeAt);
+  }
+
+  /** If it has not, that is a time at which to decide again. */
+  private hasCome(at: Date): boolean {
+    if (at <= this.situation.now) return true;
+    if (!this.dueAt || at < this.dueAt) this.dueAt = at;
+    return false;
+  }
+}
+
+/** Whether quiet hours hold nothing of this priority back. */
+export function wakes({ wakeFor }: NoticePolicy, priority: Priority): boolean {
+  return wakeFor !== undefined && PRIORITIES.indexOf(priority) <= PRIORITIES.indexOf(wakeFor);
+}
+
+export function byUrgency(a: NoticeRow, b: NoticeRow): number {
+  return (
+    PRIORITIES.indexOf(a.priority) - PRIORITIES.indexOf(b.priority) ||
+    elapsed(b.since, a.since) ||
+    (a.key < b.key ? -1 : 1)
+  );
+}
+
+/** Short, as a message's metadata holds them. */
+export function newsMark({ id }: News): string {
+  return fingerprint(id, 8);
+}
+
+function untoldNews({ content }: Told, { toldNews }: CopyRow): News[] {
+  return content.news.filter((news) => !toldNews?.includes(newsMark(news)));
+}
+
+/**
+ * The pauses double, from when the person was told or someone took it: after 4, 12 and 28 hours by default.
+ * A reminder that came late, as after quiet hours, counts for the slots that follow it too closely.
+ */
+function reminderSlot({ takenAt }: Told, copy: CopyRow, { remindAfter }: NoticePolicy): Date {
+  const from = Math.max(copy.shownAt?.getTime() ?? 0, takenAt?.getTime() ?? 0);
+  const notBefore = (copy.remindedAt?.getTime() ?? 0) + remindAfter;
+  let pause = remindAfter;
+  let slot = from + pause;
+  while (slot < notBefore) {
+    pause *= 2;
+    slot += pause;
+  }
+  return new Date(slot);
+}
+
+/** Whether a list that is known only from its message has told of this notice already. */
+function wasListed(notice: Told, list: Told, now: Date): boolean {
+  if (list.raisedHash !== null || notice.kind === "news" || elapsed(list.raisedAt, now) >= CATCHING_UP)
+    return false;
+  if (list.issueIds.length === 0) return notice.since <= list.since;
+  return notice.kind === "stall" && notice.issueIds.some((id) => list.issueIds.includes(id));
+}
+
+/** By the key of the list's message. */
+export function entriesByList(notices: Told[]): Map<string, Entry[]> {
+  const listed = new Map<string, Entry[]>();
+  for (const notice of notices) {
+    for (const copy of notice.copies) if (copy.listed) append(listed, copy.messageKey, { notice, copy });
+  }
+  return listed;
+}
+
+function append<Item>(map: Map<string, Item[]>, key: string, item: Item): void {
+  const items = map.get(key);
+  if (items) items.push(item);
+  else map.set(key, [item]);
+}

@@ -1,0 +1,148 @@
+import { z } from "zod";
+import type { MessageRow } from "../../db/messages.ts";
+import {
+  addNotice,
+  changeNotice,
+  copiesOf,
+  listStanding,
+  listUnclaimedDms,
+  type NewNotice,
+  saveCopies,
+} from "../../db/notices.ts";
+import { SECOND } from "../base/time.ts";
+import { PRIORITIES } from "../config/notice-settings.ts";
+import { type CompanyContext, inTransaction } from "../context.ts";
+import { adoptDmsOf } from "../slack/adopt-messages.ts";
+import type { Roster } from "../slack/roster.ts";
+import { CHANNEL } from "./plan.ts";
+
+// After a lost database or an old backup, the DMs in Slack say which notices stand, and who has had them.
+
+const words = z.string().transform((text) => text.split(" "));
+const audienceSchema = z.union([
+  z.enum(["leads", "approvers"]),
+  z.object({ userId: z.string(), only: z.boolean().optional() }),
+]);
+
+/** A stall's DM of format 1 has none of these. */
+const payloadSchema = z.object({
+  notice: z.string().optional(),
+  kind: z.enum(["stall", "request", "trouble", "list"]).catch("stall"),
+  priority: z.enum(PRIORITIES).catch("medium"),
+  since: z.number().optional(),
+  audience: z
+    .string()
+    .transform((json) => JSON.parse(json))
+    .pipe(audienceSchema)
+    .catch("leads"),
+  issues: words.optional(),
+  told: words.default([]),
+  taken_by: z.string().optional(),
+  taken_at: z.number().optional(),
+});
+
+/** The people whose DMs this process has searched, for each company. */
+const searched = new WeakMap<Roster, Set<string>>();
+
+/** At start, after `adoptMessages` and before any flow runs. */
+export async function recoverNotices(ctx: CompanyContext): Promise<void> {
+  await search(ctx, (await ctx.roster.lineup()).deputies);
+  await claimDms(ctx);
+}
+
+/** Kiki cannot list whom it has written to, so it looks into a person's DM before it first adds to it. */
+export async function searchDmsOnce(
+  ctx: CompanyContext,
+  userIds: string[],
+): Promise<{ found: boolean; unsearched: string[] }> {
+  const result = await search(ctx, userIds);
+  if (result.found) await claimDms(ctx);
+  return result;
+}
+
+async function search(
+  ctx: CompanyContext,
+  userIds: string[],
+): Promise<{ found: boolean; unsearched: string[] }> {
+  const { leads, approvers } = await ctx.roster.lineup();
+  const done = searched.get(ctx.roster) ?? new Set([...leads, ...approvers]);
+  searched.set(ctx.roster, done);
+  const result = { found: false, unsearched: [] as string[] };
+  for (const userId of new Set(userIds.filter((id) => !done.has(id)))) {
+    try {
+      if ((await adoptDmsOf(ctx, userId)) > 0) result.found = true;
+      done.add(userId);
+    } catch (err) {
+      ctx.log.warn({ err, userId }, "Could not read a person's DM with Kiki, so their notices wait");
+      result.unsearched.push(userId);
+    }
+  }
+  return result;
+}
+
+async function claimDms(ctx: CompanyContext): Promise<void> {
+  const dms = await listUnclaimedDms(ctx);
+  if (dms.length === 0) return;
+  await inTransaction(ctx, async (tx) => {
+    for (const dm of dms) await claim(tx, dm);
+  });
+}
+
+async function claim(ctx: CompanyContext, dm: MessageRow): Promise<void> {
+  const now = ctx.now();
+  const payload = payloadSchema.parse(dm.content.payload);
+  // Slack's clock is this machine's, and may not be Paperclip's.
+  const shownAt = new Date(Number(dm.ts) * SECOND + now.getTime() - Date.now());
+  const inherited = noticeOf(dm, payload, shownAt, now);
+  const [standing] = await listStanding(ctx, { key: inherited.key });
+  if (standing) await changeNotice(ctx, standing.key, {});
+  else await addNotice(ctx, inherited);
+
+  const { groupKey } = standing ?? inherited;
+  const userId = dm.userId ?? CHANNEL;
+  const known = (await copiesOf(ctx, groupKey)).find((copy) => copy.userId === userId);
+  if (known && !known.listed && known.toldAt > shownAt) return;
+  await saveCopies(ctx, [
+    {
+      groupKey,
+      userId,
+      messageKey: dm.key,
+      listed: false,
+      sentAt: shownAt,
+      toldAt: shownAt,
+      shownAt,
+      toldNews: payload.notice ? payload.told : null,
+      // Its thread may hold a reminder from a moment ago.
+      remindedAt: now,
+    },
+  ]);
+}
+
+function noticeOf(
+  dm: MessageRow,
+  payload: z.output<typeof payloadSchema>,
+  shownAt: Date,
+  now: Date,
+): NewNotice {
+  const groupKey = dm.groupKey ?? dm.key;
+  const inButtons = JSON.stringify(dm.content.blocks ?? []).matchAll(/\\"issueId\\":\\"([\w-]+)/g);
+  return {
+    groupKey,
+    key: payload.notice ?? groupKey,
+    kind: payload.kind,
+    priority: payload.priority,
+    issueIds: payload.notice ? (payload.issues ?? []) : [...new Set([...inButtons].map(([, id = ""]) => id))],
+    since: payload.since === undefined ? shownAt : new Date(payload.since),
+    content: {
+      audience: payload.audience,
+      // Without the priority, which is put before it again.
+      headline: dm.content.text.replace(/^\S+ (Critical|High|Medium|Low) · /, ""),
+      blocks: [],
+      buttons: [],
+      news: [],
+    },
+    raisedAt: now,
+    takenBy: payload.taken_by,
+    takenAt: payload.taken_at === undefined ? undefined : new Date(payload.taken_at),
+  };
+}
