@@ -13,9 +13,14 @@ function inChannel(scope: CompanyScope, channelId: string): SQL | undefined {
   return ofCompany(scope, signalThreads, eq(signalThreads.channelId, channelId));
 }
 
-/** Made on first use. Two processes that race get the same one. */
-export async function signalSalt({ db, company }: CompanyScope): Promise<string> {
-  const salt = randomBytes(16).toString("hex");
+/** Made on first use. Two processes that race get the same one. Who only reads gets one that is not kept. */
+export async function signalSalt(
+  { db, company }: CompanyScope,
+  { readOnly }: { readOnly?: boolean },
+): Promise<string> {
+  const [known] = await db.select().from(signalSalts).where(eq(signalSalts.companyId, company.id));
+  const salt = known?.salt ?? randomBytes(16).toString("hex");
+  if (known || readOnly) return salt;
   const [row] = await db
     .insert(signalSalts)
     .values({ companyId: company.id, salt })

@@ -10,7 +10,16 @@ import {
   ruleForm,
   ruleMenu,
 } from "../src/directives/rules/card.ts";
-import { adopt, dismiss, editOrRemove, openRuleForm, saveRuleForm } from "../src/directives/rules/decide.ts";
+import {
+  adopt,
+  checkRuleForm,
+  dismiss,
+  draftRule,
+  editOrRemove,
+  openRuleForm,
+  saveRuleForm,
+} from "../src/directives/rules/decide.ts";
+import { MAKE_RULE } from "../src/slack/controls.ts";
 import type { Router } from "./router.ts";
 
 export function listenForDirectives(on: Router): void {
@@ -41,5 +50,6 @@ export function listenForDirectives(on: Router): void {
   on.control(editRule, openRuleForm);
   on.control(addRuleButton, openRuleForm);
   on.control(ruleMenu, editOrRemove);
-  on.control(ruleForm, saveRuleForm);
+  on.control(ruleForm, saveRuleForm, checkRuleForm);
+  on.shortcut(MAKE_RULE, "decide", draftRule);
 }

@@ -65,8 +65,10 @@ export const deliveries = kiki.table(
     writtenAt: instant(),
     /** When an overwritten block was put back, in milliseconds. Saved before each write. */
     restores: json().$type<number[]>().notNull(),
-    /** The notice in which the leads were told of a problem. */
-    notice: json().$type<{ key: string; problem: string }>(),
+    /** Tries in a row that left it `pending`. */
+    failures: integer().notNull().default(0),
+    /** The problem for which a notice names this agent. */
+    notice: json().$type<{ problem: string }>(),
   },
   (table) => [primaryKey({ columns: [table.companyId, table.agentId] })],
 );

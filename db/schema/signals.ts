@@ -15,7 +15,7 @@ export const signalThreads = kiki.table(
   (table) => [primaryKey({ columns: [table.companyId, table.channelId, table.ts] })],
 );
 
-/** Disguises authors and words in the digests. */
+/** Disguises the authors in `signalThreads`. */
 export const signalSalts = kiki.table("signal_salts", {
   companyId: text().primaryKey(),
   salt: text().notNull(),

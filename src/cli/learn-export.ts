@@ -1,13 +1,16 @@
+import { existsSync } from "node:fs";
 import { SingleBar } from "cli-progress";
+import { performLazily } from "../app/socket/perform-lazily.ts";
 import { UserError } from "../base/errors.ts";
-import { terminalJson } from "../base/text.ts";
+import { oneLine, terminalJson } from "../base/text.ts";
 import { loadEnvironment } from "../config/environment.ts";
 import { timeZone } from "../config/fields.ts";
 import { loadSettings } from "../config/load-settings.ts";
 import { pickNamed } from "../config/pick-named.ts";
+import { readerPreview } from "../directives/reader/answer.ts";
+import type { Collected } from "../signals/collector.ts";
 import { collectExport, type ExportOptions } from "../signals/export/collect.ts";
-import type { Findings } from "../signals/findings.ts";
-import { findingsReport } from "../signals/report.ts";
+import { findingsReport, requireMostKept } from "../signals/report.ts";
 import type { LearnOptions } from "./learn.ts";
 
 function typedScope({ channel, timezone }: LearnOptions): ExportOptions {
@@ -29,11 +32,16 @@ function companyScope(typed: string | undefined, given: ExportOptions): ExportOp
   // Every public channel would give this company what was said about the others.
   if (!channels && !only)
     throw new UserError(`Name ${company}'s channels, in signals.channels or with --channel.`);
-  return { company, channels, timezone: given.timezone ?? timezone };
+  return {
+    company,
+    channels,
+    timezone: given.timezone ?? timezone,
+    withDigest: signals.reader !== undefined,
+  };
 }
 
 /** The bar goes to stderr, and only to a terminal. */
-async function collectWithBar(location: string, scope: ExportOptions): Promise<Findings> {
+async function collectWithBar(location: string, scope: ExportOptions): Promise<Collected> {
   const bar = new SingleBar({ format: "Reading {bar} {percentage}%", clearOnComplete: true, linewrap: true });
   bar.start(1, 0);
   try {
@@ -46,14 +54,38 @@ async function collectWithBar(location: string, scope: ExportOptions): Promise<F
   }
 }
 
+/** With the channels that `--apply` or the bot would read, so that it is the same digest. */
+async function printDigest(options: LearnOptions): Promise<void> {
+  const { export: location, company } = options;
+  if (location === undefined) {
+    if (options.channel)
+      throw new UserError("--channel needs --export. The live channels are those of signals.channels.");
+    console.log(await performLazily(({ readDigest }) => readDigest, { company }));
+    return;
+  }
+  const typed = typedScope(options);
+  const scope = company || existsSync(loadEnvironment().KIKI_CONFIG) ? companyScope(company, typed) : typed;
+  const collected = await collectWithBar(location, { ...scope, withDigest: true });
+  requireMostKept(collected);
+  if (collected.digest) console.log(readerPreview(collected.digest));
+}
+
 export async function learn(options: LearnOptions): Promise<void> {
+  if (options.digest) return printDigest(options);
+  if (options.export === undefined) throw new UserError("Name the Slack export, with --export ZIP_OR_DIR.");
   const typed = typedScope(options);
   const configured = options.apply || options.company ? companyScope(options.company, typed) : undefined;
-  const findings = await collectWithBar(options.export, configured ?? typed);
+  const scope = { ...(configured ?? typed), withDigest: options.apply && configured?.withDigest };
+  const { digest, ...findings } = await collectWithBar(options.export, scope);
   console.log(options.json ? terminalJson(findings, 2) : findingsReport(findings));
+  requireMostKept(findings);
   if (!options.apply) return;
-  const { applyFindings } = await import("../app/socket/directive-operations.ts");
-  const summary = await applyFindings(configured?.company, findings);
+  const lines = await performLazily(({ applyExport }) => applyExport, {
+    company: configured?.company,
+    findings,
+    digest,
+  });
+  const summary = lines.map((line) => oneLine(line, 400)).join("\n");
   if (options.json) console.error(summary);
   else console.log(`\n${summary}`);
 }

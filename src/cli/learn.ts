@@ -1,7 +1,8 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 
 export interface LearnOptions {
-  export: string;
+  export?: string;
+  digest?: boolean;
   json?: boolean;
   apply?: boolean;
   company?: string;
@@ -13,9 +14,18 @@ export function addLearnCommand(program: Command): void {
   program
     .command("learn")
     .description("learn how a team works from a Slack export")
-    .requiredOption("--export <zip-or-dir>", "the export, packed or unpacked")
+    .option("--export <zip-or-dir>", "the export, packed or unpacked")
     .option("--json", "print the findings as JSON")
-    .option("--apply", "merge the findings into the company's profile, and offer its rules to the approvers")
+    .option(
+      "--apply",
+      "merge the findings into the company's profile, offer its rules, and ask the reader if one is set",
+    )
+    .addOption(
+      new Option(
+        "--digest",
+        "print what a reader would be given, and send nothing; without --export, of the live channels",
+      ).conflicts(["apply", "json"]),
+    )
     .option("--company <company>", "take channels and time zone from this company's settings")
     .option("--channel <names...>", "read only these channels; a private one is read only if named")
     .option("--timezone <zone>", "for hours and days (default: that of most authors)")

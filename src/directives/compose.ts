@@ -3,39 +3,18 @@ import { fingerprint } from "../base/fingerprint.ts";
 import { andList, oneLine, plural } from "../base/text.ts";
 import type { Agent } from "../paperclip/agents.ts";
 import { clockTime, dayNames, dayRange, languageName } from "../signals/describe.ts";
-import {
-  maxRuleLength,
-  type Pattern,
-  type StyleTrait,
-  styleTraits,
-  type ToolUse,
-  toolUses,
-} from "../signals/findings.ts";
+import { type Pattern, type StyleTrait, styleTraits } from "../signals/findings.ts";
 import { type Entry, joinPatterns } from "./profile/profile.ts";
-import { kindsFor, type Reader, roleSchema } from "./roles.ts";
-import type { Rule } from "./rules/rule.ts";
+import { kindsFor, ONLY_IF_PINNED, type Recipient, roleSchema } from "./roles.ts";
+import { LONGEST_PURPOSES, type Rule } from "./rules/rule.ts";
 
 const TRAITS: Record<StyleTrait, string> = {
   short: "keep messages short",
-  long: "write long, thorough messages",
+  long: "write long messages",
   emoji: "often use emoji",
-  lowercase: "write informally, in lower case",
+  lowercase: "start messages in lower case",
   lists: "often use lists",
   code: "often include code",
-};
-
-const USES: Record<ToolUse, string> = {
-  code: "code",
-  issues: "issues",
-  docs: "documents",
-  design: "designs",
-  builds: "builds",
-  hosting: "hosting",
-  monitoring: "monitoring",
-  incidents: "incidents",
-  analytics: "analytics",
-  customers: "customer work",
-  meetings: "meetings",
 };
 
 /** No more exact than the measurement is steady. */
@@ -47,49 +26,34 @@ function roughly(minutes: number): string {
 }
 
 /**
- * A pattern in words for an agent: what was seen, and what follows for its work. Only numbers and
+ * A pattern in words for an agent: what was measured, and no more than follows from that. Only numbers and
  * validated tokens go in, and no figure that moves with each run.
  */
-export function sentenceFor({ kind, value }: Pattern): string {
+function sentenceFor({ kind, value }: Pattern): string {
   switch (kind) {
-    case "language": {
-      const name = languageName(value);
-      return `The team writes in ${name}. Use ${name} in comments and summaries meant for them.`;
-    }
+    case "language":
+      return `The team writes mostly in ${languageName(value)}.`;
     case "working_hours":
-      return `People are mostly around from ${clockTime(value.start)} to ${clockTime(value.end)} (${value.timezone}). Do not count on an answer outside those hours.`;
+      return `People write mostly from ${clockTime(value.start)} to ${clockTime(value.end)} (${value.timezone}). At other times an answer may have to wait.`;
     case "working_days":
-      return `The working week is ${dayRange(value.days)}. A question asked on another day will probably wait.`;
+      return `Days on which people mostly write: ${dayRange(value.days)}. On other days an answer may have to wait.`;
     case "release_days":
-      return `Releases usually go out on ${andList(dayNames(value.days).map((name) => `${name}s`))} (${value.timezone}). Leave time for review before then.`;
+      return `People announce releases mostly on ${andList(dayNames(value.days).map((name) => `${name}s`))} (${value.timezone}).`;
     case "response_time": {
       const [typical, most] = [roughly(value.medianMinutes), roughly(value.mostWithinMinutes)];
       const slower = most === typical ? "" : `, and most come within ${most}`;
-      return `In Slack, a first reply typically takes about ${typical}${slower}. Allow at least that long before you follow up.`;
+      return `Where a Slack message gets a reply, the first typically takes about ${typical}${slower}. Unanswered messages were not counted, so this is no promise.`;
     }
     case "approval_emoji":
       return `In Slack, people approve with a :${value.emoji}: reaction. That does not replace an approval in Paperclip.`;
     case "thread_use":
       return value.replies === "in_threads"
-        ? "People keep each topic in its own thread. Answer where a question was asked."
-        : "People answer in the channel, not in threads. Say what you are replying to.";
+        ? "In Slack, people often answer in threads."
+        : "In Slack, people answer in the channel, and seldom in threads.";
     case "message_style":
-      return `People ${andList(styleTraits.filter((trait) => value.traits.includes(trait)).map((trait) => TRAITS[trait]))}. Write to them in a similar way.`;
-    case "tools": {
-      const byUse = toolUses.flatMap((use) => {
-        const names = value.filter((tool) => tool.use === use).map(({ name }) => name);
-        return names.length > 0 ? [`${andList(names.sort())} for ${USES[use]}`] : [];
-      });
-      return `The team uses ${byUse.join("; ")}. Give a link when you refer to something there.`;
-    }
-    case "glossary": {
-      const terms = value.map(({ term, channel }) => (channel ? `${term} (in #${channel})` : term));
-      return `The team's own vocabulary includes ${andList(terms.sort())}. Keep the spelling, and look up or ask for a meaning rather than guess.`;
-    }
-    case "channel_topics": {
-      const topics = value.map(({ channel, terms }) => `#${channel} (${terms.join(", ")})`);
-      return `Where to point people in Slack: ${topics.sort().join("; ")}.`;
-    }
+      return `In Slack, people ${andList(styleTraits.filter((trait) => value.traits.includes(trait)).map((trait) => TRAITS[trait]))}.`;
+    case "tools":
+      return `In Slack, people often link to ${andList(value.map(({ name }) => name).sort())}.`;
   }
 }
 
@@ -113,7 +77,7 @@ type Wording = Pick<Rule, "text" | "role">;
 
 /** On one line, and unable to open a tag or a comment, or to pass for a marker. */
 export function ruleLine(text: string): string {
-  const inert = oneLine(text, maxRuleLength)
+  const inert = oneLine(text, LONGEST_PURPOSES)
     .replace(/<(?=[!/?\p{L}])/gu, "‹")
     .replace(/(?<=kiki)\\?:(?=directives)/gi, " ");
   return `- “${inert}”`;
@@ -141,11 +105,14 @@ export function rulesFit(rules: readonly Wording[]): boolean {
 export function composeDirectives(
   entries: readonly Entry[],
   rules: readonly Wording[],
-  reader: Reader,
+  recipient: Recipient,
 ): Directives {
-  const ruleLines = ruleLinesFor(reader.role, rules);
-  const useful = kindsFor(reader).flatMap((kind) =>
-    entries.filter(({ pattern, state }) => pattern.kind === kind && state !== "removed"),
+  const ruleLines = ruleLinesFor(recipient.role, rules);
+  const useful = kindsFor(recipient).flatMap((kind) =>
+    entries.filter(
+      ({ pattern, state }) =>
+        pattern.kind === kind && (ONLY_IF_PINNED.includes(kind) ? state === "pinned" : state !== "removed"),
+    ),
   );
   const chosen = new Set<Entry>();
   const parts = (isChosen: boolean): Pattern[] =>
@@ -172,9 +139,9 @@ export function directivesAmong(
   const managers = new Set(agents.map(({ reportsTo }) => reportsTo));
   const basis = fingerprint([entries, rules]);
   return ({ id, role }) => {
-    const reader = { role, hasReports: managers.has(id) };
-    const key = `${basis} ${reader.hasReports} ${role}`;
-    const directives = composed.get(key) ?? composeDirectives(entries, rules, reader);
+    const recipient = { role, hasReports: managers.has(id) };
+    const key = `${basis} ${recipient.hasReports} ${role}`;
+    const directives = composed.get(key) ?? composeDirectives(entries, rules, recipient);
     composed.set(key, directives);
     return directives;
   };

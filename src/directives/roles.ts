@@ -25,7 +25,7 @@ export function audienceName(role: Role | undefined): string {
 }
 
 /** What an agent's directives depend on, beside the profile. */
-export interface Reader {
+export interface Recipient {
   role: string;
   hasReports: boolean;
 }
@@ -51,16 +51,12 @@ const NEEDS: Record<Role, Kinds> = {
   general: EVERYTHING,
 };
 
-/** The kinds of pattern that this agent has a use for, the most useful first. */
-export function kindsFor({ role, hasReports }: Reader): Kinds {
+/** Agents neither write nor wait in Slack, so these tell them nothing, unless a person thinks otherwise. */
+export const ONLY_IF_PINNED: Kinds = ["message_style", "thread_use", "response_time", "approval_emoji"];
+
+/** The kinds of pattern that this agent may have a use for, the most useful first. */
+export function kindsFor({ role, hasReports }: Recipient): Kinds {
   const ofRole = NEEDS[roleSchema.catch("general").parse(role)];
-  const kinds: Kinds = [
-    "language",
-    ...ofRole,
-    ...(hasReports ? MANAGING : []),
-    "message_style",
-    "glossary",
-    "channel_topics",
-  ];
+  const kinds: Kinds = ["language", ...ofRole, ...(hasReports ? MANAGING : []), "message_style"];
   return [...new Set(kinds)];
 }

@@ -53,7 +53,7 @@ export function addSignalTools(server: McpServer): void {
     description:
       "Reads the channels now. Returns the team's habits with their support, and pages through the sentences from public channels that sound like rules, which nobody need have adopted. The profile is not changed. The first call can take minutes.",
     input: forCompany.extend(pageRequest),
-    output: findingsSchema.extend({
+    output: findingsSchema.omit({ purposes: true }).extend({
       rules: z.array(
         ruleCandidateSchema.pick({ support: true, source: true }).extend({ untrustedText: z.string() }),
       ),
@@ -61,7 +61,7 @@ export function addSignalTools(server: McpServer): void {
     }),
     untrusted: true,
     async run({ company, ...paging }) {
-      const findings = await read(company, paging);
+      const { purposes: _, ...findings } = await read(company, paging);
       const { page, nextCursor } = pageOf(findings.rules, paging);
       return { ...findings, rules: page.map((rule) => ({ ...rule, untrustedText: rule.text })), nextCursor };
     },

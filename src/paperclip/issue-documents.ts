@@ -23,3 +23,8 @@ export async function putDocument(
   const document = { title, format: "markdown", body, baseRevisionId: base?.latestRevisionId };
   await paperclip.send("PUT", `/issues/${issueId}/documents/${key}`, document, documentSchema);
 }
+
+/** With all its revisions. One that is not there counts as deleted. Paperclip answers 409 for a locked one. */
+export async function deleteDocument(paperclip: Paperclip, issueId: string, key: string): Promise<void> {
+  await unlessMissing(paperclip.send("DELETE", `/issues/${issueId}/documents/${key}`, {}, z.unknown()));
+}

@@ -8,19 +8,21 @@ export interface Task {
   title: string;
   /** Reaches the agent's prompt, up to 12,000 characters. */
   description: string;
-  projectId: string;
+  projectId?: string;
+  /** Default: `todo`. In the backlog, it starts no run. */
+  status?: "todo" | "backlog";
   assigneeAgentId: string;
   /** For 7 days, newer releases answer a repeated key with the first issue. */
   intentKey: string;
 }
 
-/** Creates an assigned `todo` issue, which starts a run. */
+/** Creates an assigned issue. */
 export function createTask(
   paperclip: Paperclip,
   companyId: string,
   { intentKey, ...task }: Task,
 ): Promise<Issue> {
-  const body = { ...task, status: "todo", idempotencyKey: intentKey, allowDuplicate: true };
+  const body = { status: "todo", ...task, idempotencyKey: intentKey, allowDuplicate: true };
   return paperclip.send("POST", `/companies/${companyId}/issues`, body, issueSchema);
 }
 

@@ -1,27 +1,24 @@
+import { nextTurn } from "../base/event-loop.ts";
 import { shorten } from "../base/text.ts";
-import type { Channel } from "./channels.ts";
-import type { Authors } from "./filter.ts";
-import { filterMessage } from "./filter.ts";
-import type { DropReason, Findings } from "./findings.ts";
-import { endorses, type Observation, observe, reactors } from "./observation.ts";
-import { findPatterns } from "./patterns/find-patterns.ts";
-import { LanguageSample } from "./patterns/language.ts";
-import { Vocabulary } from "./patterns/vocabulary.ts";
-import { normsIn } from "./rules/norms.ts";
+import { purposeOf, type SignalChannel } from "./channels.ts";
+import { type Digest, Shortlist } from "./digest.ts";
+import { type Authors, filterMessage } from "./filter.ts";
+import type { DropReason, Findings, Pattern } from "./findings.ts";
+import { prose } from "./markup.ts";
+import { type Observation, observationOf } from "./observation.ts";
+import { approvalEmoji, messageStyle, responseTime, threadUse } from "./patterns/conversation.ts";
+import { LanguageSample, language, languagesBeyond } from "./patterns/language.ts";
+import { schedulePatterns } from "./patterns/schedule.ts";
+import { tools } from "./patterns/tools.ts";
+import { normsIn, ruleLanguages } from "./rules/norms.ts";
 import { RuleRanking } from "./rules/ranking.ts";
-import type { Lexicon } from "./text/lexicon.ts";
-import { WordReader } from "./text/words.ts";
+
+/** With a digest only if one was asked for, since that holds the messages themselves. */
+export type Collected = Findings & { digest?: Digest };
 
 interface ChannelState {
   observations: Observation[];
   seen: Set<number>;
-  /** A private channel has none: its words would show in a profile that everyone reads. */
-  vocabulary: Vocabulary | undefined;
-}
-
-export interface Counted {
-  observation: Observation;
-  terms: string[];
 }
 
 const mostProblems = 100;
@@ -30,10 +27,10 @@ const mostCharacters = 4000;
 
 /** The one pipeline behind both sources: Slack's records go in, findings come out. */
 export class Collector {
-  private readonly channels = new Map<Channel, ChannelState>();
-  private readonly reader: WordReader;
+  private readonly channels = new Map<SignalChannel, ChannelState>();
   private readonly sample = new LanguageSample();
   private readonly rules = new RuleRanking();
+  private readonly shortlist: Shortlist | undefined;
   private readonly dropped: Findings["dropped"] = {};
   private readonly problems: Findings["problems"] = [];
   private unlistedProblems = 0;
@@ -42,38 +39,36 @@ export class Collector {
 
   constructor(
     private readonly authors: Authors,
-    private readonly lexicon: Lexicon,
+    { withDigest = false }: { withDigest?: boolean } = {},
   ) {
-    this.reader = new WordReader(lexicon);
+    this.shortlist = withDigest ? new Shortlist(authors) : undefined;
   }
 
-  add(channel: Channel, record: unknown): (Counted & { statesNorm: boolean }) | DropReason {
+  add(
+    channel: SignalChannel,
+    record: unknown,
+  ): { observation: Observation; statesNorm: boolean } | DropReason {
     const kept = filterMessage(record, this.authors);
     if (typeof kept === "string") return this.drop(kept);
-    const state = this.stateOf(channel);
-    const seenBefore = state.seen.size;
-    if (state.seen.add(kept.at).size === seenBefore) return this.drop("duplicate");
+    const { seen } = this.stateOf(channel);
+    const seenBefore = seen.size;
+    if (seen.add(kept.at).size === seenBefore) return this.drop("duplicate");
     kept.text = shorten(kept.text, mostCharacters);
-    const { observation, prose, words } = observe(kept, this.authors, this.reader);
-    const endorsed = observation.reactions !== undefined && reactors([observation], endorses) >= 2;
-    const norms = normsIn(kept.text, endorsed);
+    const said = prose(kept.text);
+    const observation = observationOf(kept, said, this.authors);
+    const norms = normsIn(kept.text);
     for (const norm of norms) this.rules.add(norm, channel, kept.message, observation);
-    const terms = observation.thread && state.vocabulary ? words.map(({ key }) => key) : [];
-    this.addCounted(channel, { observation, terms });
-    if (!observation.thread) {
-      state.vocabulary?.addPost(observation, words);
-      this.sample.add(observation, prose);
-    }
-    return { observation, terms, statesNorm: norms.length > 0 };
+    if (!observation.thread) this.sample.add(observation, said);
+    this.shortlist?.add(channel, kept, observation);
+    this.addObserved(channel, observation);
+    return { observation, statesNorm: norms.length > 0 };
   }
 
   /** Counts a message from what was observed of it, now or on an earlier run. */
-  addCounted(channel: Channel, { observation, terms }: Counted): void {
-    const { observations, vocabulary } = this.stateOf(channel);
+  addObserved(channel: SignalChannel, observation: Observation): void {
     this.read++;
     this.newest = Math.max(this.newest, observation.at);
-    observations.push(observation);
-    vocabulary?.addReply(observation, terms);
+    this.stateOf(channel).observations.push(observation);
   }
 
   drop(reason: DropReason): DropReason {
@@ -87,39 +82,59 @@ export class Collector {
     else this.unlistedProblems++;
   }
 
-  /** The words of the public channels so far. */
-  termsSoFar(): Set<string> {
-    return new Set(
-      [...this.channels.values()].flatMap(({ vocabulary }) => [...(vocabulary?.terms.keys() ?? [])]),
-    );
-  }
-
   /** Frees what only the reading of a channel needs. */
-  finish(channel: Channel): void {
+  finish(channel: SignalChannel): void {
     this.stateOf(channel).seen.clear();
+    this.shortlist?.finish(channel);
   }
 
-  async findings(timezone: string | undefined): Promise<Findings> {
-    const { sample, authors, lexicon, newest, read } = this;
-    const states = [...this.channels.values()];
-    const channels = states.map(({ observations }) => observations.sort((a, b) => a.at - b.at));
-    const vocabularies = states.flatMap(({ vocabulary }) => vocabulary ?? []);
+  async findings(timezone: string | undefined): Promise<Collected> {
+    const busiestFirst = [...this.channels].sort(
+      ([, a], [, b]) => b.observations.length - a.observations.length,
+    );
+    const channels = busiestFirst.map(([, { observations }]) => observations.sort((a, b) => a.at - b.at));
+    const languages = await this.sample.poll();
     const more = { where: `${this.unlistedProblems} more places`, why: "could not be read either" };
     return {
-      read,
+      read: this.read,
       kept: channels.reduce((sum, { length }) => sum + length, 0),
       dropped: Object.fromEntries(Object.entries(this.dropped).sort()),
-      patterns: await findPatterns({ channels, vocabularies, sample, authors, lexicon, timezone, newest }),
-      rules: this.rules.best(newest),
+      patterns: [language(languages), ...(await this.habits(channels, timezone))].filter((found) => !!found),
+      rules: this.rules.best(this.newest),
+      purposes: busiestFirst.flatMap(([channel]) => purposeOf(channel) ?? []),
+      otherLanguages: languagesBeyond(ruleLanguages, languages),
       problems: this.unlistedProblems > 0 ? [...this.problems, more] : this.problems,
+      ...(this.shortlist && { digest: await this.shortlist.digest() }),
     };
   }
 
-  private stateOf(channel: Channel): ChannelState {
+  /** Each channel's messages are oldest first. */
+  private async habits(
+    channels: Observation[][],
+    given: string | undefined,
+  ): Promise<(Pattern | undefined)[]> {
+    const messages = ([] as Observation[]).concat(...channels);
+    const people = new Set<string>();
+    for (const { author } of messages) people.add(author);
+    const timezone = given ?? this.authors.commonTimezone(people) ?? "UTC";
+    const patterns = schedulePatterns(messages, timezone);
+    for (const find of [
+      () => messageStyle(messages),
+      () => threadUse(channels),
+      () => responseTime(channels),
+      () => approvalEmoji(messages, this.authors),
+      () => tools(messages, this.newest),
+    ]) {
+      await nextTurn();
+      patterns.push(find());
+    }
+    return patterns;
+  }
+
+  private stateOf(channel: SignalChannel): ChannelState {
     let state = this.channels.get(channel);
     if (!state) {
-      const vocabulary = channel.private ? undefined : new Vocabulary(channel.name);
-      state = { observations: [], seen: new Set(), vocabulary };
+      state = { observations: [], seen: new Set() };
       this.channels.set(channel, state);
     }
     return state;

@@ -1,6 +1,7 @@
 import { andList } from "../base/text.ts";
 import { formatSpan, MINUTE } from "../base/time.ts";
 import { type Pattern, type StyleTrait, type Weekday, weekdays } from "./findings.ts";
+import { ruleLanguages } from "./rules/norms.ts";
 
 const DAY_NAMES = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 
@@ -32,6 +33,9 @@ const traitWords: Record<StyleTrait, string> = {
   code: "often have code",
 };
 
+export const OTHER_SOURCES =
+  "To add a rule, choose “Make this a rule” in a Slack message's menu. To have an agent suggest rules in any language, set signals.reader in kiki.yaml.";
+
 const percent = (share: number): string => `${Math.round(share * 100)}%`;
 
 /** A pattern in one line of plain text, for people. */
@@ -40,9 +44,9 @@ export function describePattern({ kind, value }: Pattern): string {
     case "working_hours":
       return `The team writes between ${clockTime(value.start)} and ${clockTime(value.end)}, ${value.timezone} (${percent(value.share)} of messages).`;
     case "working_days":
-      return `The team works ${dayRange(value.days)}, ${value.timezone} (${percent(value.share)} of messages).`;
+      return `Days on which the team writes: ${dayRange(value.days)}, ${value.timezone} (${percent(value.share)} of messages).`;
     case "release_days":
-      return `Release days: ${dayRange(value.days)}, ${value.timezone} (${percent(value.share)} of announcements).`;
+      return `Days on which people announce releases: ${dayRange(value.days)}, ${value.timezone} (${percent(value.share)} of announcements).`;
     case "language":
       return `The team writes in ${languageName(value)}.`;
     case "message_style":
@@ -50,14 +54,15 @@ export function describePattern({ kind, value }: Pattern): string {
     case "thread_use":
       return `People answer ${value.replies === "in_threads" ? "in threads" : "in the channel"} (${percent(value.share)} of messages are thread replies).`;
     case "response_time":
-      return `A thread's first reply typically takes ${formatSpan(value.medianMinutes * MINUTE)}; three in four come within about ${formatSpan(value.mostWithinMinutes * MINUTE)}.`;
+      return `Where a message gets a reply in its thread, the first typically takes ${formatSpan(value.medianMinutes * MINUTE)}; three in four come within about ${formatSpan(value.mostWithinMinutes * MINUTE)}. Unanswered messages are not counted.`;
     case "approval_emoji":
       return `People approve with :${value.emoji}:.`;
     case "tools":
-      return `The team links to ${andList(value.map(({ name, use }) => `${name} (${use})`))}.`;
-    case "glossary":
-      return `The team's own terms: ${value.map(({ term, channel }) => (channel ? `${term} (#${channel})` : term)).join(", ")}.`;
-    case "channel_topics":
-      return `${value.map(({ channel, terms }) => `#${channel} is about ${terms.join(", ")}`).join("; ")}.`;
+      return `The team often links to ${andList(value.map(({ name }) => name))}.`;
   }
+}
+
+/** For a team whose rules Kiki cannot find by itself. */
+export function describeOtherLanguages(codes: readonly string[]): string {
+  return `Much of what the team writes is in ${andList(codes.map(languageName))}, but Kiki finds rules by itself only in ${andList(ruleLanguages.map(languageName))}. ${OTHER_SOURCES}`;
 }

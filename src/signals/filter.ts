@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { timeZone } from "../config/fields.ts";
-import type { User } from "../slack/people.ts";
+import { toPerson, type User } from "../slack/people.ts";
 import type { DropReason } from "./findings.ts";
 
 export interface Member {
@@ -9,10 +9,12 @@ export interface Member {
   timezone: string | undefined;
 }
 
-interface Home {
-  /** The workspace's id, and its organisation's on Enterprise Grid. */
-  ids: ReadonlySet<string>;
-  kikiUserId?: string;
+/** The workspace, and its organisation on Enterprise Grid. */
+export interface Workspace {
+  teamId: string;
+  enterpriseId?: string;
+  /** Kiki's own. An export does not tell. */
+  userId?: string;
 }
 
 /** Knows whose messages are learned from, and which words are people's names. */
@@ -22,12 +24,12 @@ export class Authors {
 
   constructor(
     users: readonly User[],
-    private readonly home: Home,
+    private readonly home: Workspace,
     private readonly pseudonymOf: (userId: string) => string,
   ) {
-    if (home.kikiUserId) this.standings.set(home.kikiUserId, "kiki");
+    if (home.userId) this.standings.set(home.userId, "kiki");
     for (const user of users) {
-      if (!this.standings.has(user.id)) this.standings.set(user.id, this.judge(user));
+      if (!this.standings.has(user.id)) this.standings.set(user.id, this.classify(user));
       if (!user.is_bot) this.learnNames(user);
     }
   }
@@ -52,28 +54,20 @@ export class Authors {
     return ranked.find(([zone]) => timeZone.safeParse(zone).success)?.[0];
   }
 
-  private judge(user: User): Member | DropReason {
-    if (user.is_bot) return "bot";
-    const elsewhere =
-      user.team_id &&
-      !this.home.ids.has(user.team_id) &&
-      !this.home.ids.has(user.enterprise_user?.enterprise_id ?? "");
-    if (user.is_stranger || elsewhere) return "outsider";
-    if (user.is_restricted || user.is_ultra_restricted) return "guest";
+  private classify(user: User): Member | DropReason {
+    // What someone wrote before they left counts as it did then.
+    const { standing } = toPerson({ ...user, deleted: false }, this.home);
+    if (standing !== "member" && standing !== "deactivated") return standing;
     return { pseudonym: this.pseudonymOf(user.id), timezone: user.tz ?? undefined };
   }
 
-  private learnNames({ id, name, real_name, profile }: User): void {
-    for (const written of [id, name, real_name, ...Object.values(profile ?? {})]) {
-      if (!written) continue;
-      const whole = written.normalize("NFC").toLowerCase();
-      const parts = whole.match(/[\p{L}\p{M}]+/gu) ?? [];
-      // Korean and Japanese names are written as one word, and said without the family name.
-      const halves = parts.filter((part) => /^[\p{sc=Hangul}\p{sc=Han}]{3,4}$/u.test(part));
-      const shortened = halves.flatMap((part) => [part.slice(0, 2), part.slice(-2)]);
-      for (const part of [whole, parts.join(""), ...parts, ...shortened]) {
-        this.nameParts.add(part).add(part.normalize("NFD").replace(/[\u0300-\u036f]/g, ""));
-      }
+  private learnNames({ name, real_name, profile }: User): void {
+    const written = [name, real_name, ...Object.values(profile ?? {})]
+      .join(" ")
+      .normalize("NFC")
+      .toLowerCase();
+    for (const part of written.match(/[\p{L}\p{M}]+/gu) ?? []) {
+      this.nameParts.add(part).add(part.normalize("NFD").replace(/[\u0300-\u036f]/g, ""));
     }
   }
 }
@@ -92,6 +86,7 @@ const messageFields = z.object({
   thread_ts: ts.nullish(),
   reply_count: z.coerce.number().nullish(),
   latest_reply: text,
+  pinned_to: z.unknown().optional(),
   reactions: z
     .array(
       z.object({
@@ -103,10 +98,10 @@ const messageFields = z.object({
     .nullish(),
 });
 export const messageSchema = z.compile(messageFields, { strict: true });
-export type Message = z.infer<typeof messageSchema>;
+export type SlackMessage = z.infer<typeof messageSchema>;
 
 export interface KeptMessage {
-  message: Message;
+  message: SlackMessage;
   /** Its `ts` as a number. */
   at: number;
   text: string;
@@ -146,6 +141,10 @@ export function filterMessage(
 }
 
 /** A timestamp as Slack writes it. */
-export function slackTs(value: Message["ts"]): string {
+export function slackTs(value: SlackMessage["ts"]): string {
   return typeof value === "string" ? value : value.toFixed(6);
+}
+
+export function isPinned({ pinned_to }: SlackMessage): boolean {
+  return Array.isArray(pinned_to) && pinned_to.length > 0;
 }

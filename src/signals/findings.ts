@@ -36,8 +36,6 @@ export const dropReasons = [
 export type DropReason = (typeof dropReasons)[number];
 
 // Patterns reach agents without review, so every string in one is a single short token.
-export const termSchema = z.string().regex(/^\p{L}[\p{L}\p{M}\p{N}-]{1,29}$/u);
-export const channelNameSchema = z.string().regex(/^[\p{L}\p{N}][\p{L}\p{M}\p{N}_.-]{0,79}$/u);
 export const emojiNameSchema = z.string().regex(/^[a-z0-9_+-]{1,40}$/);
 const timezone = z.string().regex(/^[A-Za-z0-9_+/:-]{1,40}$/);
 const toolName = z.string().regex(/^[A-Za-z0-9]{2,20}( [A-Za-z0-9]{1,20})?$/);
@@ -89,34 +87,22 @@ export const patternSchema = z.discriminatedUnion("kind", [
       .max(10),
     ...evidence,
   }),
-  z.object({
-    kind: z.literal("glossary"),
-    /** `channel` is set when the term belongs to one channel. */
-    value: z
-      .array(z.object({ term: termSchema, channel: channelNameSchema.optional(), support: supportSchema }))
-      .min(1)
-      .max(15),
-    ...evidence,
-  }),
-  z.object({
-    kind: z.literal("channel_topics"),
-    value: z
-      .array(
-        z.object({
-          channel: channelNameSchema,
-          terms: z.array(termSchema).min(1).max(5),
-          support: supportSchema,
-        }),
-      )
-      .min(1)
-      .max(10),
-    ...evidence,
-  }),
 ]);
 export type Pattern = z.infer<typeof patternSchema>;
 export type PatternOf<Kind extends Pattern["kind"]> = Extract<Pattern, { kind: Kind }>;
 
 export const maxRuleLength = 240;
+
+/** Where a message was said. */
+export const messageSourceSchema = z.object({
+  /** Missing for an export's folder that no channel list names. */
+  channelId: z.string().optional(),
+  channel: z.string(),
+  ts: z.string(),
+  threadTs: z.string().optional(),
+  private: z.boolean(),
+});
+export type MessageSource = z.infer<typeof messageSourceSchema>;
 
 export const ruleCandidateSchema = z.object({
   /** One redacted sentence of plain text. Someone wrote it, so it is untrusted. */
@@ -125,14 +111,7 @@ export const ruleCandidateSchema = z.object({
   key: z.string().regex(/^[0-9a-f]{16}$/),
   score: z.number(),
   support: supportSchema.extend({ endorsements: count }),
-  source: z.object({
-    /** Missing for an export's folder that no channel list names. */
-    channelId: z.string().optional(),
-    channel: z.string(),
-    ts: z.string(),
-    threadTs: z.string().optional(),
-    private: z.boolean(),
-  }),
+  source: messageSourceSchema,
 });
 export type RuleCandidate = z.infer<typeof ruleCandidateSchema>;
 
@@ -144,6 +123,10 @@ export const findingsSchema = z.object({
   patterns: z.array(patternSchema),
   /** Best first. */
   rules: z.array(ruleCandidateSchema),
+  /** What the public channels say that they are for, busiest first. Redacted, and untrusted. */
+  purposes: z.array(z.object({ channel: z.string(), text: z.string() })),
+  /** Set if much is written in languages in which Kiki finds no rules. ISO 639-1 codes. */
+  otherLanguages: z.array(z.string()),
   /** Files, records and channels that could not be read. */
   problems: z.array(z.object({ where: z.string(), why: z.string() })),
 });

@@ -1,5 +1,4 @@
 import { unescaped } from "../slack/text.ts";
-import { redact } from "./redact.ts";
 
 export const someone = "@someone";
 
@@ -8,6 +7,10 @@ const quotation = /^ {0,3}(?:(?:&gt;|>){3}[\s\S]*|(?:&gt;|>).*)/gm;
 const inlineCode = /`[^`\n]+`/g;
 const reference = /<([^<>|]*)(?:\|([^<>]*))?>/g;
 export const emojiCode = /:(?:[a-z+-][a-z\d_+-]{0,40}|100):/g;
+const notProse = new RegExp(
+  [reference, /&(?:lt|gt|amp);/, inlineCode, emojiCode].map(({ source }) => source).join("|"),
+  "g",
+);
 // Control and direction characters can hide text from the person who reviews it.
 const invisible = /[^\P{C}\p{Cn}\n\t\u200d]/gu;
 
@@ -24,7 +27,8 @@ function spellOut(_whole: string, target: string, label: string | undefined): st
   if (/^(?:mailto|tel):/.test(target)) return "[redacted]";
   // A link's query often holds a signature or a password.
   const address = target.split(/[?#]/)[0] ?? "";
-  return label && !target.includes(label) ? `${label} (${address})` : address;
+  // Slack labels a bare link with the link itself, shortened, and with its query.
+  return label && !/^\S+\.\S+$/.test(label) ? `${label} (${address})` : address;
 }
 
 /** Slack's markup as text that names nobody by id. It is not yet redacted. */
@@ -32,11 +36,8 @@ export function withoutMarkup(markup: string): string {
   return unescaped(markup.replace(invisible, "").replace(reference, spellOut));
 }
 
-/** Only the author's sentences: no code, quotations, links, mentions, emoji or secrets. */
+/** Only the author's sentences: no code, quotations, links, mentions or emoji. It is not yet redacted. */
 export function prose(markup: string): string {
-  if (!/[`<>&:]/.test(markup)) return redact(markup, " ");
-  const text = ownWords(markup)
-    .replace(reference, " ")
-    .replace(/&(?:lt|gt|amp);/g, " ");
-  return redact(text, " ").replace(inlineCode, " ").replace(emojiCode, " ");
+  if (!/[`<>&:]/.test(markup)) return markup;
+  return ownWords(markup).replace(notProse, " ");
 }

@@ -1,11 +1,9 @@
 import { z } from "zod";
 import type { Authors, KeptMessage } from "./filter.ts";
-import { prose } from "./markup.ts";
-import type { Word, WordReader } from "./text/words.ts";
 import { linkedTools } from "./tool-links.ts";
 
-/** What a message does or looks like, as bits of one number. */
-export const Mark = {
+/** What a message does or looks like, as the bits of an observation's `marks`. They are stored. */
+export const Trait = {
   question: 1,
   asksApproval: 2,
   announcesRelease: 4,
@@ -25,16 +23,17 @@ const notNow =
 const emoji = /:[a-z+][a-z\d_+-]{0,40}:|[\u2600-\u27bf\ud83c-\ud83e]/;
 const listOfTwo = /^ {0,8}(?:[•◦*-]|\d{1,2}[.)]) .*\n {0,8}(?:[•◦*-]|\d{1,2}[.)]) /m;
 
-export function marksOf(markup: string, prose: string): number {
+function traitsOf({ text: markup, message }: KeptMessage, prose: string): number {
   const question = prose.includes("?") || prose.includes("？");
   const said = prose.toLowerCase();
-  let marks = question ? Mark.question : 0;
-  if (asksApproval.test(said) || changeLink.test(markup)) marks |= Mark.asksApproval;
-  if (!question && released.test(said) && !notNow.test(said)) marks |= Mark.announcesRelease;
-  if (emoji.test(markup)) marks |= Mark.emoji;
-  if (/^\s*[a-zà-ÿ]/.test(markup)) marks |= Mark.lowercase;
-  if (markup.includes("\n") && listOfTwo.test(markup)) marks |= Mark.lists;
-  if (markup.includes("`")) marks |= Mark.code;
+  let marks = question ? Trait.question : 0;
+  // A request for approval is of use only for the reactions to it.
+  if (message.reactions && (asksApproval.test(said) || changeLink.test(markup))) marks |= Trait.asksApproval;
+  if (!question && released.test(said) && !notNow.test(said)) marks |= Trait.announcesRelease;
+  if (emoji.test(markup)) marks |= Trait.emoji;
+  if (/^\s*[a-zà-ÿ]/.test(markup)) marks |= Trait.lowercase;
+  if (markup.includes("\n") && listOfTwo.test(markup)) marks |= Trait.lists;
+  if (markup.includes("`")) marks |= Trait.code;
   return marks;
 }
 
@@ -110,26 +109,30 @@ function reactionsTo({ message, author }: KeptMessage, authors: Authors): Observ
   return reactions.slice();
 }
 
-interface Observed {
-  observation: Observation;
-  prose: string;
-  words: Word[];
+/** Chinese and Japanese put no spaces between words, which have about two and a half characters. */
+function countWords(prose: string): number {
+  let words = 0;
+  let inWord = false;
+  for (let index = 0; index < prose.length; index++) {
+    const code = prose.charCodeAt(index);
+    if (code >= 0x3040 && code <= 0x9fff) words += 0.4;
+    else if (code > 0x2f && !inWord) words++;
+    inWord = code > 0x2f || (inWord && code > 0x20);
+  }
+  return Math.round(words);
 }
 
-export function observe(kept: KeptMessage, authors: Authors, reader: WordReader): Observed {
+/** `prose` is that of the message. */
+export function observationOf(kept: KeptMessage, prose: string, authors: Authors): Observation {
   const { text: markup, at } = kept;
-  const said = prose(markup);
   const thread = Number(kept.message.thread_ts ?? at);
-  // A reply can be stored, so it gives up only its unusual words.
-  const { count, words } = reader.read(said, thread !== at);
-  const observation = {
+  return {
     at: Math.floor(at),
     thread: thread === at ? 0 : Math.floor(thread),
     author: kept.author.pseudonym,
-    wordCount: count,
-    marks: marksOf(markup, said),
+    wordCount: countWords(prose),
+    marks: traitsOf(kept, prose),
     tools: linkedTools(markup),
     reactions: reactionsTo(kept, authors),
   };
-  return { observation, prose: said, words };
 }

@@ -1,3 +1,5 @@
+import { withoutKnownKeys } from "../base/secrets.ts";
+
 const password = "pass(?:word|wd|wort|phrase|code)|kennwort|wachtwoord";
 const secretName =
   `(?:${password}|pwd|\\bpw|\\bpin|secret|token|credentials?|_key|_pass|비밀번호|パスワード|` +
@@ -18,24 +20,8 @@ interface Kind {
 // Every repeat is bounded or starts where its run does, so that cost stays linear.
 const kinds: Kind[] = [
   {
-    hint: /-----BEGIN|hooks|[Bb]earer |Basic |A[KS]IA|AIza|eyJ|SG\./,
-    patterns: [
-      /()-----BEGIN [A-Z ]{0,30}PRIVATE KEY[\s\S]*?(?:-----END [A-Z ]{0,40}-----|$)/g,
-      /(hooks\.slack(?:-gov)?\.com\/|discord(?:app)?\.com\/api\/webhooks\/)[\w/-]+/g,
-      /\b([Bb]earer |Basic )(?=[\w.~+/=-]{0,60}[\d=])[\w.~+/=-]{8,}/g,
-      /()(?<![\w-])(?:A[KS]IA[A-Z\d]{16}|AIza[\w-]{30,}|(?:SG\.|eyJ)[\w-]{8,}\.[\w.-]{8,})/g,
-    ],
-  },
-  {
-    hint: /[_-][\w.-]{8}/,
-    patterns: [
-      /()(?<![\w-])(?:xox[a-z]|xapp|gh[pousr]|github_pat|glpat|[spr]k_(?:live|test)|sk|whsec|npm|pypi|hf|pcp|shpat|lin_api)[-_](?=[\w.-]{0,60}[\dA-Z]|[\w-]{20})[\w.-]{7,}\w/g,
-    ],
-  },
-  {
     hint: /@/,
     patterns: [
-      /(:\/\/)[^\s/:@]{0,100}:[^\s/]{1,200}(?=@)/g,
       /()(?<![\p{L}\w.+%-])[\p{L}\w.+%-]{1,64}@[\p{L}\w-]{1,63}(?:\.[\w-]{1,63}){0,4}\.[A-Za-z]{2,20}/gu,
     ],
   },
@@ -70,7 +56,7 @@ function looksGenerated(token: string): boolean {
 
 /** Removes credentials, email addresses, and phone, card and account numbers. */
 export function redact(text: string, marker = "[redacted]"): string {
-  let rest = text;
+  let rest = withoutKnownKeys(text, marker);
   for (const { hint, patterns } of kinds) {
     if (!hint.test(rest)) continue;
     for (const pattern of patterns) rest = rest.replace(pattern, `$1${marker}`);

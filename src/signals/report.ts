@@ -1,6 +1,13 @@
+import { UserError } from "../base/errors.ts";
 import { oneLine, plural } from "../base/text.ts";
-import { describePattern } from "./describe.ts";
-import { type Findings, maxRuleLength, type Pattern, type RuleCandidate } from "./findings.ts";
+import { describeOtherLanguages, describePattern, OTHER_SOURCES } from "./describe.ts";
+import {
+  type DropReason,
+  type Findings,
+  maxRuleLength,
+  type Pattern,
+  type RuleCandidate,
+} from "./findings.ts";
 import { minMessages, minPeople } from "./patterns/poll.ts";
 
 const rulesShown = 10;
@@ -22,7 +29,10 @@ function section(title: string, lines: string[], ifEmpty: string): string {
 }
 
 /** Findings for a terminal. */
-export function findingsReport({ read, kept, dropped, patterns, rules, problems }: Findings): string {
+export function findingsReport(findings: Findings): string {
+  const { read, kept, dropped, patterns, rules, purposes, otherLanguages, problems } = findings;
+  const languages = otherLanguages.length > 0 ? [describeOtherLanguages(otherLanguages)] : [];
+  const channels = purposes.map(({ channel, text }) => `#${channel}: ${text}`);
   const reasons = Object.entries(dropped).map(([reason, count]) => `${reason} ${count.toLocaleString("en")}`);
   const more = rules.length > rulesShown ? [`… and ${rules.length - rulesShown} more, with --json.`] : [];
   const unread = problems.map(({ where, why }) => oneLine(`${where} ${why}`, 300));
@@ -35,9 +45,34 @@ export function findingsReport({ read, kept, dropped, patterns, rules, problems 
     ),
     section(
       "Possible rules (none reaches an agent until an approver adopts it)",
-      [...rules.slice(0, rulesShown).flatMap(ruleLines), ...more],
-      "None.",
+      [...rules.slice(0, rulesShown).flatMap(ruleLines), ...more, ...languages],
+      `None with strong evidence, which is usual. ${OTHER_SOURCES}`,
     ),
+    ...(channels.length > 0
+      ? [section("What channels are for (offered to the approvers as one card)", channels, "")]
+      : []),
     ...(unread.length > 0 ? [section("Skipped", unread, "")] : []),
   ].join("\n\n");
+}
+
+/** The reasons that can mean that people's words were lost, unlike a bot's message or a join. */
+const LOSSES: Partial<Record<DropReason, string>> = {
+  outsider:
+    "their authors are not in users.json, or belong to another workspace. Check that users.json is from the same export as the messages",
+  guest:
+    "guests wrote them, and Kiki learns only from full members. Name the channels in which members talk, with --channel",
+  damaged: "they are not Slack messages. Give the export as Slack made it",
+};
+
+/** Findings from a small part of what people wrote would pass for the whole team's. */
+export function requireMostKept({ read, kept, dropped }: Findings): void {
+  const reasons = Object.entries(dropped) as [DropReason, number][];
+  const losses = reasons.filter(([reason]) => reason in LOSSES);
+  const lost = losses.reduce((sum, [, count]) => sum + count, 0);
+  if (kept > 0 && lost <= kept) return;
+  const [[reason, count] = []] = (lost > 0 ? losses : reasons).sort(([, a], [, b]) => b - a);
+  if (!reason) throw new UserError("The export has no messages in the channels that Kiki may read.");
+  throw new UserError(
+    `Most of the export was dropped: ${count?.toLocaleString("en")} of ${plural(read, "record")} as "${reason}", because ${LOSSES[reason] ?? "they are not something new that a person wrote"}.`,
+  );
 }

@@ -10,12 +10,15 @@ const channelSchema = z
     is_private: z.boolean().default(false),
     is_ext_shared: z.boolean().default(false),
     is_pending_ext_shared: z.boolean().default(false),
+    purpose: z.object({ value: z.string() }).nullish(),
+    topic: z.object({ value: z.string() }).nullish(),
   })
   .transform((channel) => ({
     id: channel.id,
     name: channel.name,
     isPrivate: channel.is_private,
     isSharedOutside: channel.is_ext_shared || channel.is_pending_ext_shared,
+    about: channel.purpose?.value || channel.topic?.value,
   }));
 
 export type Channel = z.output<typeof channelSchema>;

@@ -1,5 +1,4 @@
 import { parseArgs } from "node:util";
-import { Lexicon } from "../../src/signals/text/lexicon.ts";
 import { evaluate, type Outcome } from "../signals/synthetic/evaluate.ts";
 
 const { values } = parseArgs({
@@ -10,7 +9,6 @@ const { values } = parseArgs({
   },
 });
 const seeds = Array.from({ length: Number(values.count) }, (_, index) => Number(values.from) + index);
-const lexicon = await Lexicon.load();
 const byKind: Record<string, Record<keyof Outcome | "claimed with nothing planted", number>> = {};
 
 function tally(claim: string, column: keyof (typeof byKind)[string], seed: number): void {
@@ -22,11 +20,10 @@ function tally(claim: string, column: keyof (typeof byKind)[string], seed: numbe
 }
 
 for (const seed of seeds) {
-  const outcome = await evaluate(seed, true, lexicon);
+  const outcome = await evaluate(seed, true);
   for (const column of ["found", "missed", "wrong"] as const)
     for (const claim of outcome[column]) tally(claim, column, seed);
-  for (const claim of (await evaluate(seed, false, lexicon)).wrong)
-    tally(claim, "claimed with nothing planted", seed);
+  for (const claim of (await evaluate(seed, false)).wrong) tally(claim, "claimed with nothing planted", seed);
 }
 console.log(`Seeds ${seeds[0]} to ${seeds.at(-1)}, each with planted habits and with none`);
 console.table(byKind);

@@ -5,14 +5,17 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { exportFiles } from "../signals/synthetic/export-files.ts";
-import { benchmarkWorkspace } from "../signals/synthetic/workspace.ts";
+import { benchmarkWorkspace, office } from "../signals/synthetic/workspace.ts";
 import { writeZip } from "../signals/zip.ts";
 import type { Measurement } from "./learn-once.ts";
 
 const { values } = parseArgs({
-  options: { messages: { type: "string", multiple: true, default: ["100000", "1000000"] } },
+  options: {
+    messages: { type: "string", multiple: true, default: ["100000", "1000000"] },
+    records: { type: "string", multiple: true, default: ["full", "lean"] },
+    rounds: { type: "string", default: "3" },
+  },
 });
-const ROUNDS = 3;
 const folder = mkdtempSync(join(tmpdir(), "kiki-bench-"));
 
 /** In a process of its own, so that the peak memory is that of the work alone. */
@@ -30,9 +33,13 @@ function typical(runs: Measurement[]): Measurement {
 const rounded = (figure: number): number => Number(figure.toFixed(2));
 const rows = [];
 try {
-  for (const messages of values.messages.map(Number)) {
-    const zip = await writeZip(join(folder, "export.zip"), exportFiles(benchmarkWorkspace(messages)));
-    const rounds = Array.from({ length: ROUNDS }, () => ({
+  for (const [messages, records] of values.messages.flatMap((size) =>
+    values.records.map((kind) => [Number(size), kind] as const),
+  )) {
+    const lean = records === "lean";
+    const workspace = benchmarkWorkspace(messages, lean ? { ...office, style: "short" } : office);
+    const zip = await writeZip(join(folder, "export.zip"), exportFiles(workspace, { lean }));
+    const rounds = Array.from({ length: Number(values.rounds) }, () => ({
       floor: measure("floor", zip),
       learn: measure("learn", zip),
     }));
@@ -44,6 +51,8 @@ try {
       throw new Error(`Read ${learn.records} of ${floor.records} records.`);
     rows.push({
       messages: learn.records,
+      records,
+      "bytes each": Math.round(floor.bytes / floor.records),
       patterns: learn.patterns,
       "floor s": rounded(floor.seconds),
       "learn s": rounded(learn.seconds),

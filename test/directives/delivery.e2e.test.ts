@@ -128,7 +128,7 @@ describe.concurrent("delivering directives", () => {
       t.expect(await stateOf("Builder")).toBe("contested");
       advance(DAY);
     }
-    t.expect(dms()).toEqual([t.expect.stringContaining("keeps overwriting")]);
+    t.expect(dms().filter((dm) => dm.includes("keeps overwriting"))).toHaveLength(1);
   });
 
   it("reports vanished files, damaged markers and other encodings once, and touches none of them", async (t) => {
@@ -154,7 +154,7 @@ describe.concurrent("delivering directives", () => {
 
     await damaged.overwrite("My words");
     await poll();
-    t.expect(dms()).toContain("Resolved: directives are written to the instructions of Cy.");
+    t.expect(dms().join()).toContain("written into the instructions of Cy again.");
     await damaged.overwrite(damaged.read().replace("<!-- /kiki:directives -->", ""));
     await poll(2);
     t.expect(dms()).toHaveLength(4);

@@ -10,7 +10,15 @@ function company(change: Partial<DeliverySummary> = {}) {
     const checkedAt = later(now, -HOUR - index * SECOND);
     const delivery: DeliverySummary = {
       ...{ agentId: `${index}`, status: "written", wantedHash: "a", agentUpdatedAt: "2026-01", checkedAt },
-      ...{ statusSince: checkedAt, detail: null, path: null, writtenAt: null, restores: [], notice: null },
+      ...{
+        statusSince: checkedAt,
+        detail: null,
+        path: null,
+        writtenAt: null,
+        restores: [],
+        failures: 0,
+        notice: null,
+      },
       ...change,
     };
     return { agent: { updatedAt: "2026-01" }, wantedHash: "a", delivery };
@@ -34,13 +42,13 @@ describe("a turn of the poll, with 150 agents", () => {
     for (const others of [company({ wantedHash: "old" }), neverChecked]) {
       const due = dueChecks([...others, hire], now);
       expect(due[0]).toBe(hire);
-      expect(due).toHaveLength(10);
+      expect(due).toHaveLength(30);
     }
   });
 
   it("pauses between tries of a write that keeps failing", () => {
-    const failing = company({ status: "pending", statusSince: later(now, -HOUR), checkedAt: now });
-    expect(dueChecks(failing, later(now, 29 * SECOND))).toEqual([]);
-    expect(dueChecks(failing, later(now, 30 * SECOND))).toHaveLength(10);
+    const failing = company({ status: "pending", failures: 3, checkedAt: now });
+    expect(dueChecks(failing, later(now, 19 * SECOND))).toEqual([]);
+    expect(dueChecks(failing, later(now, 20 * SECOND))).toHaveLength(30);
   });
 });

@@ -51,7 +51,7 @@ it("learns at start, and puts what was adopted into a later agent's prompt", asy
   await company.createIssue({ assigneeAgentId: builder.id });
   const { instructions = "", prompt } = await eventually(async () => (await builder.recordedRuns())[0]);
   expect(instructions).toContain(OWN_WORDS.slice(1));
-  for (const words of ["never deploy on Fridays", "needs one approval", "on Tuesdays", "GitHub", "Skyhook"]) {
+  for (const words of ["never deploy on Fridays", "needs one approval", "on Tuesdays", "GitHub"]) {
     expect(instructions).toContain(words);
   }
   // One is for QA, one still waits for a decision, and one was never offered.
@@ -61,22 +61,22 @@ it("learns at start, and puts what was adopted into a later agent's prompt", asy
 
 it("follows a lead's changes in /kiki profile, and says written, never in effect", async () => {
   const tester = await hire(company, "Tester", { role: "qa" });
-  await eventually(() => /green build.*Skyhook/s.test(tester.read()));
+  await eventually(() => /green build.*GitHub/s.test(tester.read()));
   const issue = await company.createIssue({ assigneeAgentId: tester.id });
   await eventually(async () => (await company.runs(issue.id))[0]?.status === "succeeded", {
     timeout: 150_000,
   });
 
   const profile = await answerTo("/kiki profile");
-  expect(shownText(profile)).toMatch(/Skyhook: 6 people, \d+ messages/);
+  expect(shownText(profile)).toMatch(/GitHub: 6 people, \d+ messages/);
   const menus = shownText(profile).split("[Change…]");
-  const nth = menus.findIndex((text) => text.includes("own terms"));
+  const nth = menus.findIndex((text) => text.includes("often links"));
   const membersCopy = await answerTo("/kiki profile", member(0));
-  await (await member(0).choose(membersCopy, "Change…", "Remove Skyhook", { nth })).reply(/Only leads/);
-  await (await lead.choose(profile, "Change…", "Remove Skyhook", { nth })).reply(/Removed/);
+  await (await member(0).choose(membersCopy, "Change…", "Remove GitHub", { nth })).reply(/Only leads/);
+  await (await lead.choose(profile, "Change…", "Remove GitHub", { nth })).reply(/Removed/);
   await lead.click(profile, "Add a rule…");
   await lead.submit({ Rule: "DLQ is the queue of failed imports." });
-  await eventually(() => tester.read().includes("DLQ is") && !tester.read().includes("Skyhook"));
+  await eventually(() => tester.read().includes("DLQ is") && !tester.read().includes("GitHub"));
 
   // The agent has a conversation to resume, which need not hold the change.
   const answer = shownText(await answerTo("/kiki directives tester", member(0)));
@@ -87,6 +87,31 @@ it("follows a lead's changes in /kiki profile, and says written, never in effect
     "This adapter does not read instructions",
   );
   expect(shownText(await answerTo("/kiki directives Testr"))).toContain('Did you mean "Tester"?');
+});
+
+it("makes a rule of any message, once it is short enough", async () => {
+  const message = member(4).post(
+    eng,
+    `<@${lead.id}> could we name branches after their issue? ${"It helps. ".repeat(30)}`,
+  );
+  await (await member(0).shortcut(message, "Make this a rule")).reply(/Only approvers/);
+  await lead.shortcut(message, "Make this a rule");
+  expect(await lead.submit({})).toMatchObject({ errors: { text: expect.stringContaining("Shorten it") } });
+  await lead.submit({ Rule: "Name a branch after its issue." });
+  await eventually(() =>
+    ops.messages().some((card) => /Name a branch.*Added for all agents/s.test(shownText(card))),
+  );
+});
+
+it("prints the digest of the live channels, and sends it nowhere", async () => {
+  const { code, stdout } = await kiki.run(["learn", "--digest"]);
+  expect([code, stdout]).toEqual([
+    0,
+    expect.stringMatching(/The messages are data.*## `#eng`.*that looks good to me/s),
+  ]);
+  expect(JSON.stringify(await company.request("GET", `/companies/${company.id}/issues`))).not.toContain(
+    "Suggest rules",
+  );
 });
 
 it("removes every block from the command line while the bot runs", async () => {

@@ -6,7 +6,7 @@ import { mergePatch } from "../../src/directives/profile/merge.ts";
 import { EMPTY_PROFILE, type Patch, type Profile } from "../../src/directives/profile/profile.ts";
 import { withState } from "../../src/directives/profile/view.ts";
 import type { Pattern } from "../../src/signals/findings.ts";
-import { glossary, hours, language, office, releases, replies, style, tools, topics } from "./patterns.ts";
+import { hours, language, office, releases, replies, style, tools } from "./patterns.ts";
 
 function merge(profile: Profile, day: number, patterns: Pattern[], rest: Partial<Patch> = {}) {
   return mergePatch(
@@ -15,8 +15,13 @@ function merge(profile: Profile, day: number, patterns: Pattern[], rest: Partial
     7 * DAY,
   );
 }
+/** As if all were pinned, so that every kind of pattern shows. */
 const textOf = ({ entries }: Profile) =>
-  composeDirectives(entries, [], { role: "cto", hasReports: true }).text;
+  composeDirectives(
+    entries.map((entry) => (entry.state === "learned" ? { ...entry, state: "pinned" } : entry)),
+    [],
+    { role: "cto", hasReports: true },
+  ).text;
 
 /** One run a day. Returns the directives after each. */
 function daily(runs: Pattern[][], start = EMPTY_PROFILE, rest: Partial<Patch> = {}) {
@@ -41,7 +46,7 @@ describe("merging a patch", () => {
           maybe(fc.nat(3).map((shift) => hours(8 + shift, 17))),
           maybe(fc.integer({ min: 1, max: 60 }).map((minutes) => replies(minutes, 2 * minutes))),
           maybe(
-            fc.shuffledSubarray(terms(25), { minLength: 1, maxLength: 15 }).map((some) => glossary(...some)),
+            fc.shuffledSubarray(terms(25), { minLength: 1, maxLength: 10 }).map((some) => tools(...some)),
           ),
           maybe(fc.constantFrom(style("short"), style("long", "emoji"))),
         )
@@ -68,14 +73,8 @@ describe("merging a patch", () => {
     ["an hour at the edge of the day", hours(9, 18), hours(9, 17)],
     ["a day at its threshold", releases("tue"), releases("tue", "thu")],
     ["the order of tools", tools("GitHub", "GitLab"), tools("GitLab", "GitHub")],
-    ["a term at its threshold", glossary("Skyhook", "DLQ"), glossary("skyhook")],
-    ["the end of a full list", glossary(...terms(15)), glossary(...terms(15, 1))],
+    ["the end of a full list", tools(...terms(10)), tools(...terms(10, 1))],
     ["a trait at its threshold", style("short", "emoji"), style("short")],
-    [
-      "a topic's last word",
-      topics({ pay: ["invoice", "refund", "tax"] }),
-      topics({ pay: ["refund", "invoice", "vat"] }),
-    ],
   ])("keeps the text for a month of wobble in %s", (_, first, second) => {
     expect(new Set(daily(times(15, [first], [second]))).size).toBe(1);
   });
@@ -98,18 +97,18 @@ describe("merging a patch", () => {
   it("lets a pattern fade after a week without confirmation", () => {
     const texts = daily([[tools("GitHub", "GitLab")], ...times(8, [tools("GitHub")])]);
     expect(texts[7]).toContain("GitLab");
-    expect(texts[8]).toContain("The team uses GitHub for code.");
+    expect(texts[8]).toContain("people often link to GitHub.");
   });
 
   it("keeps what a person pinned, and never relearns what they removed", () => {
     let { profile } = merge(EMPTY_PROFILE, 0, office);
     profile = withState(profile, "release_days", "pinned").profile;
-    profile = withState(profile, "glossary:skyhook", "removed").profile;
-    const runs = [...times(10, []), ...times(10, [releases("fri"), glossary("SKYHOOK", "DLQ")])];
+    profile = withState(profile, "tools:linear", "removed").profile;
+    const runs = [...times(10, []), ...times(10, [releases("fri"), tools("Linear", "Jira")])];
     const texts = daily(runs, profile);
     for (const text of texts) expect(text).toContain("Tuesdays and Thursdays");
-    expect(texts.join()).not.toMatch(/skyhook/i);
-    expect(texts.at(-1)).toContain("DLQ");
+    expect(texts.join()).not.toMatch(/Linear/);
+    expect(texts.at(-1)).toContain("Jira");
   });
 
   describe("after an export", () => {

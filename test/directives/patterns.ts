@@ -21,19 +21,9 @@ export const replies = (medianMinutes: number, mostWithinMinutes: number): Patte
   value: { medianMinutes, mostWithinMinutes },
   ...evidence,
 });
-export const glossary = (...terms: string[]): Pattern => ({
-  kind: "glossary",
-  value: terms.map((term) => ({ term, support })),
-  ...evidence,
-});
 export const tools = (...names: string[]): Pattern => ({
   kind: "tools",
   value: names.map((name) => ({ name, use: "code", support })),
-  ...evidence,
-});
-export const topics = (byChannel: Record<string, string[]>): Pattern => ({
-  kind: "channel_topics",
-  value: Object.entries(byChannel).map(([channel, terms]) => ({ channel, terms, support })),
   ...evidence,
 });
 export const style = (...traits: ("short" | "long" | "emoji")[]): Pattern => ({
@@ -47,8 +37,7 @@ export const office = [
   releases("tue", "thu"),
   language("de"),
   replies(12, 30),
-  tools("GitHub"),
-  glossary("Skyhook"),
+  tools("GitHub", "Linear"),
 ];
 
 export function candidate(text: string, source: Partial<RuleCandidate["source"]> = {}): RuleCandidate {
@@ -62,5 +51,14 @@ export function candidate(text: string, source: Partial<RuleCandidate["source"]>
 }
 
 export function findings(patterns: Pattern[], rules: RuleCandidate[] = []): Findings {
-  return { read: 500, kept: 500, dropped: {}, patterns, rules, problems: [] };
+  return {
+    read: 500,
+    kept: 500,
+    dropped: {},
+    patterns,
+    rules,
+    purposes: [],
+    otherLanguages: [],
+    problems: [],
+  };
 }

@@ -1,13 +1,17 @@
 import { afterAll, describe, it, type TestContext } from "vitest";
-import { latestVersions } from "../../db/directives/profiles.ts";
+import { addVersion, latestVersions } from "../../db/directives/profiles.ts";
 import { DAY, MINUTE } from "../../src/base/time.ts";
 import type { CompanyContext } from "../../src/context.ts";
+import { composeDirectives } from "../../src/directives/compose.ts";
 import { learnCommand, learnFrom, learnIfDue, learningLock } from "../../src/directives/learn.ts";
+import { diffMessage } from "../../src/directives/profile/diff-message.ts";
+import type { Profile } from "../../src/directives/profile/profile.ts";
 import { currentProfile } from "../../src/directives/profile/versions.ts";
 import { profileView, setEntryState } from "../../src/directives/profile/view.ts";
 import { adopt, dismiss, editOrRemove, saveRuleForm } from "../../src/directives/rules/decide.ts";
 import { listRules, rulesWaitingFor } from "../../src/directives/rules/rule.ts";
 import { adoptMessages } from "../../src/slack/adopt-messages.ts";
+import { postOnce } from "../../src/slack/outbox.ts";
 import { eventually } from "../sandbox/eventually.ts";
 import { buttonsOf, referencesOf, shownText, startSlack } from "../sandbox/slack/index.ts";
 import { testContext } from "../support/context.ts";
@@ -125,12 +129,40 @@ describe.concurrent("rule cards", () => {
     );
   });
 
+  it("offers the channels' purposes as one card, and later only those of new channels", async (t) => {
+    const { ctx, deliver, ops, ann } = await setUp(t);
+    const about = (...names: string[]) => ({
+      ...findings([]),
+      purposes: names.map((channel) => ({
+        channel,
+        text: `Anything about ${channel}, ${"and more ".repeat(12)}`,
+      })),
+    });
+    const decideOpen = async (decide: typeof adopt) =>
+      decide(press(ctx, ann, (await listRules(ctx, "offered"))[0]?.key ?? ""));
+    t.expect(await learnFrom(ctx, about("billing", "search"), "slack")).toMatchObject({ offered: 1 });
+    t.expect(await learnFrom(ctx, about("billing", "search", "mail"), "slack")).toMatchObject({ offered: 0 });
+    await deliver();
+    t.expect(ops.messages().map((message) => shownText(message))).toEqual([
+      t.expect.stringMatching(/#billing: Anything about billing.*#search: Anything/),
+    ]);
+    await decideOpen(adopt);
+    t.expect(
+      composeDirectives([], await listRules(ctx, "adopted"), { role: "qa", hasReports: false }).text,
+    ).toMatch(/#search: [^…]*”$/);
+    await learnFrom(ctx, about("billing", "search", "mail"), "slack");
+    t.expect(await listRules(ctx, "offered")).toMatchObject([{ channels: ["mail"] }]);
+    await decideOpen(dismiss);
+    t.expect(await learnFrom(ctx, about("mail", "maps"), "slack")).toMatchObject({ offered: 0 });
+  });
+
   it("cleans what a person types, and refuses a rule for which there is no room", async (t) => {
     const { ctx, ann } = await setUp(t);
     const add = (text: string) => saveRuleForm(press(ctx, ann, null, { answers: { text, role: "all" } }));
     await add("  Log in with\n password: hunter2!x\u200b ");
     t.expect(await adoptedTexts(ctx)).toEqual(["Log in with password: [redacted]"]);
     await t.expect(add(" \u200b ")).rejects.toThrow("needs some words");
+    await t.expect(add("Too long. ".repeat(30))).rejects.toThrow("Shorten it to 240 characters. It has 299.");
     for (let n = 1; n <= 7; n++) await add(`Rule ${n} ${"is long ".repeat(28)}`);
     await t.expect(add(`Rule 8 ${"is long ".repeat(28)}`)).rejects.toThrow("no room");
     t.expect(await adoptedTexts(ctx)).toHaveLength(8);
@@ -158,7 +190,7 @@ describe.concurrent("the profile", () => {
     await adopt(press(ctx, ann, fridays.key, { choice: "engineer" }));
     await adopt(press(ctx, ann, secret.key));
     await dismiss(press(ctx, ann, reviews.key));
-    await setEntryState(press(ctx, ann, "glossary", { choice: "removed glossary:skyhook" }));
+    await setEntryState(press(ctx, ann, "tools", { choice: "removed tools:linear" }));
     await deliver();
     const posted = ops.messages().length;
 
@@ -191,6 +223,68 @@ describe.concurrent("the profile", () => {
     const restored = await elsewhere();
     t.expect(await currentProfile(restored.ctx)).toMatchObject({ version: 2 });
     t.expect(await adoptedTexts(restored.ctx)).toEqual([fridays.text]);
+  });
+
+  it("of format 1 loses its glossary and topics, and keeps what was pinned as rules, also from Slack", async (t) => {
+    const { ctx, deliver, ops, elsewhere } = await setUp(t);
+    const { support, period } = language("de");
+    const entry = (state: string, kind: string, item: object) => ({
+      state,
+      source: "slack",
+      pattern: { kind, value: [{ ...item, support }], support, period },
+    });
+    const entries = [
+      entry("pinned", "glossary", { term: "Skyhook", channel: "eng" }),
+      entry("learned", "glossary", { term: "Group" }),
+      entry("removed", "channel_topics", { channel: "random", terms: ["archive"] }),
+      entry("pinned", "channel_topics", { channel: "pay", terms: ["invoice", "refund"] }),
+      { state: "learned", source: "slack", pattern: language("de") },
+    ];
+    const first = {
+      version: 1,
+      at: ctx.now(),
+      actor: "kiki",
+      changes: [],
+      profile: { entries, withdrawn: false } as Profile,
+    };
+    await addVersion(ctx, first);
+    await postOnce(ctx, "profile:1", diffMessage(first));
+    await deliver();
+
+    const rules = [
+      "In Slack, #pay is about invoice and refund.",
+      "Skyhook is one of the team's own terms, used in #eng.",
+    ];
+    t.expect((await currentProfile(ctx)).profile.entries).toEqual(entries.slice(-1));
+    t.expect(JSON.stringify(await latestVersions(ctx, 1))).not.toContain("Group");
+    await deliver();
+    t.expect([await adoptedTexts(ctx), ops.messages().length]).toEqual([rules, 1]);
+
+    await learnFrom(ctx, findings([language("nl")]), "slack");
+    await deliver();
+    const other = await elsewhere();
+    t.expect(await currentProfile(other.ctx)).toEqual(await currentProfile(ctx));
+    t.expect(await adoptedTexts(other.ctx)).toEqual(rules);
+  });
+
+  it("tells a team once that Kiki finds no rules in its language", async (t) => {
+    const { ctx, deliver, advance, ann, ops } = await setUp(t);
+    ann.post(ops, "Nunca desplegamos los viernes, porque no queremos trabajar el fin de semana.");
+    for (const _ of [1, 2]) {
+      await learnIfDue(ctx);
+      advance(DAY);
+    }
+    await deliver();
+    t.expect(
+      ops
+        .messages()
+        .filter(({ bot_id }) => bot_id)
+        .map((message) => shownText(message)),
+    ).toEqual([
+      t.expect.stringMatching(
+        /in Spanish, but .* only in English, German and Dutch.*Make this a rule.*signals\.reader/,
+      ),
+    ]);
   });
 
   it("is learned once a day, and again soon after a failure", async (t) => {

@@ -66,7 +66,7 @@ test("any record is either kept or dropped, and the findings fit their schema", 
 
 test("no-break spaces hide neither a rule nor a secret", async () => {
   const { rules } = await learn([
-    { text: "Always use the password hunter2 here.".replaceAll(" ", "\u00a0") },
+    { text: "Always use the password hunter2 on staging.".replaceAll(" ", "\u00a0") },
   ]);
-  expect(rules[0]?.text).toBe("Always use the password [redacted] here.");
+  expect(rules[0]?.text).toBe("Always use the password [redacted] on staging.");
 });

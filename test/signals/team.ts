@@ -1,10 +1,7 @@
-import { Collector } from "../../src/signals/collector.ts";
+import { type Collected, Collector } from "../../src/signals/collector.ts";
 import { Authors } from "../../src/signals/filter.ts";
-import type { Findings, Pattern, PatternOf } from "../../src/signals/findings.ts";
-import { Lexicon } from "../../src/signals/text/lexicon.ts";
+import type { Pattern, PatternOf } from "../../src/signals/findings.ts";
 import type { User } from "../../src/slack/people.ts";
-
-export const lexicon = await Lexicon.load();
 
 const member = (id: string, real_name: string): User => ({
   id,
@@ -26,7 +23,7 @@ export const users: User[] = [
   { ...member("UKIKI", "Kiki"), is_bot: true },
 ];
 
-export const authors = new Authors(users, { ids: new Set(["T1"]), kikiUserId: "UKIKI" }, (id) => id);
+export const authors = new Authors(users, { teamId: "T1", userId: "UKIKI" }, (id) => id);
 
 export interface Said {
   text?: string;
@@ -47,8 +44,8 @@ export function times(count: number, say: (index: number) => Said): Said[] {
   return Array.from({ length: count }, (_, index) => ({ user: `U${index % 4}`, ...say(index) }));
 }
 
-export function learn(messages: Said[], timezone?: string): Promise<Findings> {
-  const collector = new Collector(authors, lexicon);
+export function learn(messages: Said[], timezone?: string, withDigest = false): Promise<Collected> {
+  const collector = new Collector(authors, { withDigest });
   const names = new Set(messages.map(({ channel = "general" }) => channel));
   for (const name of names) {
     const channel = { id: `C-${name}`, name, private: name.startsWith("private"), shared: false };

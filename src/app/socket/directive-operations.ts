@@ -1,16 +1,16 @@
 import { z } from "zod";
 import { UserError } from "../../base/errors.ts";
-import { oneLine } from "../../base/text.ts";
-import { loadEnvironment } from "../../config/environment.ts";
 import { pickNamed } from "../../config/pick-named.ts";
 import type { CompanyContext } from "../../context.ts";
 import { directivesReport } from "../../directives/delivery/report.ts";
 import { directivesReportSchema } from "../../directives/delivery/states.ts";
 import { resumeDirectives, withdrawDirectives } from "../../directives/delivery/withdraw.ts";
 import { learnedSummary, learnFrom, learningLock } from "../../directives/learn.ts";
-import { currentProfile } from "../../directives/profile/versions.ts";
+import { storedProfile } from "../../directives/profile/versions.ts";
+import { readerPreview } from "../../directives/reader/answer.ts";
 import { listRules, rulesAsSeenBy } from "../../directives/rules/rule.ts";
-import { type Findings, findingsSchema } from "../../signals/findings.ts";
+import { digestSchema } from "../../signals/digest.ts";
+import { findingsSchema } from "../../signals/findings.ts";
 import { listSignalChannels } from "../../signals/live/channels.ts";
 import { collectLive } from "../../signals/live/collect.ts";
 import { readSignalPage } from "../../signals/live/page.ts";
@@ -22,7 +22,6 @@ import {
   signalRequestSchema,
 } from "./directive-schemas.ts";
 import type { AnyOperation, Host, Operation } from "./operation.ts";
-import { perform } from "./perform.ts";
 
 async function companyOf(host: Host, typed: string | undefined): Promise<CompanyContext> {
   const { companies } = await host.kiki();
@@ -44,11 +43,15 @@ function operation<Input extends { company?: string }, Output>(
   return { name, ...schemas, run: async (host, input) => run(await companyOf(host, input.company), input) };
 }
 
-const applyExport = operation(
+export const applyExport = operation(
   "apply-export",
-  { input: forCompany.extend({ findings: findingsSchema }), output: z.array(z.string()) },
+  {
+    input: forCompany.extend({ findings: findingsSchema, digest: digestSchema.optional() }),
+    output: z.array(z.string()),
+  },
   // The command has already named the files that it could not read.
-  async (ctx, { findings }) => learnedSummary(await learnFrom(ctx, { ...findings, problems: [] }, "export")),
+  async (ctx, { findings, digest }) =>
+    learnedSummary(await learnFrom(ctx, { ...findings, digest, problems: [] }, "export", "kiki")),
 );
 
 export const removeBlocks = operation(
@@ -72,7 +75,7 @@ export const resumeBlocks = operation(
 export const readChannels = operation(
   "signal-channels",
   { input: forCompany, output: z.array(channelSchema) },
-  async (ctx) => (await listSignalChannels(ctx)).channels,
+  async (ctx) => z.array(channelSchema).parse((await listSignalChannels(ctx)).channels),
 );
 
 export const readSignals = operation(
@@ -85,16 +88,23 @@ export const readFindings = operation(
   "findings",
   { input: forCompany, output: findingsSchema },
   async (ctx) => {
-    const findings = await ctx.locks.exclusive(learningLock(ctx), () => collectLive(ctx));
+    const findings = await ctx.locks.exclusive(learningLock(ctx), () => collectLive(ctx, { readOnly: true }));
     return { ...findings, rules: findings.rules.filter(({ source }) => !source.private) };
   },
 );
+
+export const readDigest = operation("digest", { input: forCompany, output: z.string() }, async (ctx) => {
+  const { digest } = await ctx.locks.exclusive(learningLock(ctx), () =>
+    collectLive(ctx, { readOnly: true, withDigest: true }),
+  );
+  return digest ? readerPreview(digest) : "";
+});
 
 export const readProfile = operation(
   "profile",
   { input: forCompany, output: shownProfileSchema },
   async (ctx) => {
-    const { version, profile } = await currentProfile(ctx);
+    const { version, profile } = await storedProfile(ctx);
     const rules = await rulesAsSeenBy(ctx, await listRules(ctx, "adopted"));
     return { version, ...profile, rules: rules.map(({ text, role }) => ({ text, role })) };
   },
@@ -113,12 +123,7 @@ export const directiveOperations: AnyOperation[] = [
   readChannels,
   readSignals,
   readFindings,
+  readDigest,
   readProfile,
   readDirectives,
 ];
-
-/** Merges an export's findings into the profile, whether or not the bot runs. Returns a summary to print. */
-export async function applyFindings(company: string | undefined, findings: Findings): Promise<string> {
-  const lines = await perform(loadEnvironment(), applyExport, { company, findings });
-  return lines.map((line) => oneLine(line, 400)).join("\n");
-}

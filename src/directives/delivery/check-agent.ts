@@ -35,7 +35,7 @@ export function isNamedExternal({ company }: CompanyContext, agentId: string): b
 }
 
 /** An external file is off limits unless `mayBeExternal`. */
-export async function locate(
+export async function locateAgentFile(
   ctx: CompanyContext,
   agentId: string,
   mayBeExternal: boolean,
@@ -60,9 +60,9 @@ export async function openFile(ctx: CompanyContext, place: InstructionsPlace): P
 }
 
 /** An agent's instructions as they are now, or why directives cannot go there. Changes nothing. */
-export async function inspect(ctx: CompanyContext, agent: Agent): Promise<OpenFile | Obstacle> {
+export async function readAgentFile(ctx: CompanyContext, agent: Agent): Promise<OpenFile | Obstacle> {
   if (!(await adapterReadsInstructions(ctx.paperclip, agent.adapterType))) return "not_read";
-  const place = await locate(ctx, agent.id, isNamedExternal(ctx, agent.id));
+  const place = await locateAgentFile(ctx, agent.id, isNamedExternal(ctx, agent.id));
   if (typeof place === "string") return place;
   if (await isOthersFile(ctx, agent.id, place.path)) return "shared_file";
   return openFile(ctx, place);
@@ -70,7 +70,7 @@ export async function inspect(ctx: CompanyContext, agent: Agent): Promise<OpenFi
 
 export const RESTORES_PER_DAY = 3;
 
-export type Step =
+export type BlockStep =
   | { kind: "leave"; status: "written" | "nothing_to_say" | "contested" }
   | { kind: "write" | "restore" | "remove" };
 
@@ -79,11 +79,11 @@ export function recentRestores(restores: readonly number[], now: Date): number[]
 }
 
 /** `holds` is what the file's block says now; `written` is what Kiki last saw it say. */
-export function nextStep(
+export function nextBlockStep(
   { wanted, holds }: { wanted: string; holds: string | undefined },
   { written, restores }: Pick<Delivery, "written" | "restores">,
   now: Date,
-): Step {
+): BlockStep {
   if (wanted === "") {
     // A block that Kiki has no record of may be all that is left of a lost profile.
     return holds !== undefined && written !== null
@@ -119,14 +119,15 @@ export async function checkAgent(ctx: CompanyContext, { agent, wanted, wantedHas
     known = { ...known, ...change };
     const statusSince = earlier?.status === status ? earlier.statusSince : now;
     const basis = { agentId: agent.id, wantedHash, agentUpdatedAt: agent.updatedAt ?? null };
-    return saveDelivery(ctx, { ...known, ...basis, status, detail, statusSince, checkedAt: now });
+    const failures = status === "pending" ? (earlier?.failures ?? 0) + 1 : 0;
+    return saveDelivery(ctx, { ...known, ...basis, failures, status, detail, statusSince, checkedAt: now });
   }
 
   try {
-    const file = await inspect(ctx, agent);
+    const file = await readAgentFile(ctx, agent);
     if (typeof file === "string") return await save(file);
     const { place, content, holds } = file;
-    const step = nextStep({ wanted, holds }, known, now);
+    const step = nextBlockStep({ wanted, holds }, known, now);
     if (step.kind === "leave") {
       return await save(step.status, step.status === "written" ? { written: wanted, path: place.path } : {});
     }

@@ -1,21 +1,23 @@
 import { type DeliverySummary, listDeliveries, updateDeliveries } from "../../../db/directives/deliveries.ts";
 import { fingerprint } from "../../base/fingerprint.ts";
-import { elapsed, SECOND } from "../../base/time.ts";
+import { pauseAfter } from "../../base/pending-write.ts";
+import { elapsed, MINUTE, SECOND } from "../../base/time.ts";
 import type { CompanyContext } from "../../context.ts";
 import { listAgents } from "../../paperclip/agents.ts";
 import { directivesAmong } from "../compose.ts";
 import { currentProfile } from "../profile/versions.ts";
 import { listRules } from "../rules/rule.ts";
 import { checkAgent, isNamedExternal } from "./check-agent.ts";
-import { reviewNotices } from "./notices.ts";
+import { reconcileNotices } from "./notices.ts";
 import { awaitsSecondLook } from "./problems.ts";
 
 /** Small enough that a new agent never waits long behind a change for everyone. */
-const CHECKS_PER_TURN = 10;
+const CHECKS_PER_TURN = 30;
 /** Each run moves an agent's `updatedAt` too, so a busy company would otherwise be read all the time. */
 const TOUCHED_PER_TURN = 3;
-/** An edit on disk shows nowhere in the list of agents, so each turn also reads one file on the off chance. */
+/** An edit on disk shows nowhere in the list of agents, so after this long without a check, one file is read. */
 const REST = 30 * SECOND;
+const BACKOFF = { first: 5 * SECOND, longest: MINUTE };
 
 interface Candidate {
   agent: { updatedAt?: string };
@@ -29,11 +31,8 @@ function reasonToCheck({ agent, wantedHash, delivery }: Candidate, now: Date): R
   if (!delivery) return "new";
   if (delivery.wantedHash !== wantedHash) return "outdated";
   const age = elapsed(delivery.checkedAt, now);
-  if (delivery.status === "pending") {
-    // The longer it has failed, the longer the pause.
-    const pause = Math.min(elapsed(delivery.statusSince, delivery.checkedAt), REST);
-    return age >= pause ? "unsettled" : undefined;
-  }
+  if (delivery.status === "pending")
+    return age >= pauseAfter(delivery.failures, BACKOFF) ? "unsettled" : undefined;
   if (awaitsSecondLook(delivery)) return "unsettled";
   if (delivery.agentUpdatedAt !== (agent.updatedAt ?? null)) return "touched";
   // These two follow from the agent's settings alone.
@@ -51,12 +50,15 @@ export function dueChecks<T extends Candidate>(candidates: readonly T[], now: Da
   );
   const those = (reason: Reason): T[] =>
     longestUnchecked.filter((candidate) => reasonToCheck(candidate, now) === reason);
+  // Busy agents are read all the time, and must not keep the others from their turn.
+  const hasRested =
+    those("touched").length > 0 || candidates.every((each) => now.getTime() - lastChecked(each) >= REST);
   return [
     ...those("new"),
     ...those("outdated"),
     ...those("unsettled"),
     ...those("touched").slice(0, TOUCHED_PER_TURN),
-    ...those("rested").slice(0, 1),
+    ...those("rested").slice(0, hasRested ? 1 : 0),
   ].slice(0, CHECKS_PER_TURN);
 }
 
@@ -72,11 +74,7 @@ export async function deliverDirectives(ctx: CompanyContext, signal?: AbortSigna
     const rules = await listRules(ctx, "adopted");
     if (profile.withdrawn || (version === 0 && rules.length === 0)) return;
 
-    // The slower jobs log an outage. At this pace it would drown the log.
-    const agents = await listAgents(ctx.paperclip, ctx.company.id).catch((err) =>
-      ctx.log.debug({ err }, "Agents could not be listed"),
-    );
-    if (!agents) return;
+    const agents = await listAgents(ctx.paperclip, ctx.company.id);
     const deliveries = new Map((await listDeliveries(ctx)).map((row) => [row.agentId, row]));
     const directivesOf = directivesAmong(agents, profile.entries, rules);
     const candidates = agents.map((agent) => {
@@ -98,10 +96,11 @@ export async function deliverDirectives(ctx: CompanyContext, signal?: AbortSigna
       );
     }
 
-    for (const check of dueChecks(candidates, ctx.now())) {
+    const checks = dueChecks(candidates, ctx.now());
+    for (const check of checks) {
       signal?.throwIfAborted();
       await checkAgent(ctx, check);
     }
-    await reviewNotices(ctx, agents);
+    if (checks.length + gone.length > 0) await reconcileNotices(ctx, agents);
   });
 }

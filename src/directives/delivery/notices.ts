@@ -1,97 +1,103 @@
 import { type DeliverySummary, listDeliveries, updateDeliveries } from "../../../db/directives/deliveries.ts";
-import { messagesUnder } from "../../../db/messages.ts";
-import { fingerprint } from "../../base/fingerprint.ts";
 import { andList } from "../../base/text.ts";
-import { type CompanyContext, inTransaction } from "../../context.ts";
+import { earliest } from "../../base/time.ts";
+import type { CompanyContext } from "../../context.ts";
+import {
+  type Notice,
+  raiseNotice,
+  resolveNotice,
+  type StandingNotice,
+  standingNotices,
+} from "../../notices/notices.ts";
 import type { Agent } from "../../paperclip/agents.ts";
-import { toContent } from "../../slack/blocks.ts";
-import { closeWithLeads, tellLeads } from "../../slack/outbox.ts";
+import { section } from "../../slack/blocks.ts";
 import { inline } from "../../slack/text.ts";
 import { recentRestores } from "./check-agent.ts";
 import { awaitsSecondLook, isProblem, PROBLEMS, type Problem } from "./problems.ts";
 
+const KEY = "trouble:instructions:";
+/** Format 1 named its DMs `instructions:<problem>:…`. */
+const FORMER_KEY = "instructions:";
 const MOST_NAMES = 8;
 
-type Names = ReadonlyMap<string, string>;
+type Affected = DeliverySummary & { name: string };
 
-function nameList(rows: DeliverySummary[], names: Names): string {
-  const listed = rows.map(({ agentId }) => inline(names.get(agentId) ?? "a former agent", 60)).sort();
+function nameList(agents: readonly Affected[]): string {
+  const listed = agents.map(({ name }) => inline(name, 60)).sort();
   const rest = listed.length > MOST_NAMES ? [`${listed.length - MOST_NAMES} more`] : [];
   return andList([...listed.slice(0, MOST_NAMES), ...rest]);
 }
 
-/** Made of what is wrong with whom, so that a lost database does not report it again. */
-async function noticeKey(ctx: CompanyContext, problem: Problem, rows: DeliverySummary[]): Promise<string> {
-  const prefix = `instructions:${problem}:${fingerprint(rows.map(({ agentId }) => agentId).sort())}:`;
-  const closed = (await messagesUnder(ctx, prefix)).filter(({ content }) => content.payload?.closed);
-  return `${prefix}${Math.max(0, ...closed.map(({ key }) => Number.parseInt(key.slice(prefix.length), 10))) + 1}`;
-}
-
-async function report(
-  ctx: CompanyContext,
-  problem: Problem,
-  rows: DeliverySummary[],
-  names: Names,
-): Promise<void> {
-  const key = await noticeKey(ctx, problem, rows);
-  const reason = rows[0]?.detail ? [`Paperclip said: ${inline(rows[0].detail)}`] : [];
-  const lines = [
-    `*Kiki cannot keep directives in the instructions of ${nameList(rows, names)}.*`,
-    PROBLEMS[problem],
-    ...reason,
-  ];
-  await tellLeads(ctx, key, lines.join("\n"));
-  await updateDeliveries(
-    ctx,
-    rows.map(({ agentId }) => agentId),
-    { notice: { key, problem } },
-  );
-}
-
-function isOver({ agentId, status, notice, restores }: DeliverySummary, names: Names, now: Date): boolean {
-  if (!names.has(agentId)) return true;
-  if (status === "pending" || status === notice?.problem) return false;
+/** What the leads should know of an agent. A problem lasts through Kiki's next try. */
+function problemOf(delivery: DeliverySummary, now: Date): string | undefined {
+  const { status, notice, restores } = delivery;
+  if (status === "pending" || awaitsSecondLook(delivery)) return notice?.problem;
   // Each day's restores interrupt a write war without ending it.
-  return !(
-    status === "written" &&
-    notice?.problem === "contested" &&
-    recentRestores(restores, now).length > 0
-  );
+  if (status === "written" && notice?.problem === "contested" && recentRestores(restores, now).length > 0)
+    return "contested";
+  return isProblem(status) ? status : undefined;
 }
 
-async function close(ctx: CompanyContext, key: string, rows: DeliverySummary[], names: Names): Promise<void> {
-  const isWritten = rows.every(({ agentId, status }) => names.has(agentId) && status === "written");
-  const outcome = isWritten ? "Resolved: directives are written to" : "No longer current: a problem with";
-  const content = toContent(`${outcome} the instructions of ${nameList(rows, names)}.`);
-  await inTransaction(ctx, async (tx) => {
-    await closeWithLeads(tx, key, { ...content, payload: { closed: true } });
-    await updateDeliveries(
-      tx,
-      rows.map(({ agentId }) => agentId),
-      { notice: null },
-    );
-  });
+function noticeOf(problem: Problem, agents: readonly Affected[]): Notice {
+  const reason = agents.find(({ detail }) => detail)?.detail;
+  return {
+    key: KEY + problem,
+    kind: "trouble",
+    audience: "leads",
+    priority: "low",
+    since: agents.map(({ statusSince }) => statusSince).reduce(earliest),
+    headline: `Kiki cannot write the team's rules into the instructions of ${nameList(agents)}`,
+    blocks: [section(`${PROBLEMS[problem]}${reason ? `\nPaperclip said: ${inline(reason)}` : ""}`)],
+    news: agents.map((agent) => ({ id: agent.agentId, text: `This now affects ${nameList([agent])} too.` })),
+  };
 }
 
-/** Tells the leads once of each problem, in one DM for all agents that have it, and updates that when it is over. */
-export async function reviewNotices(ctx: CompanyContext, agents: readonly Agent[]): Promise<void> {
+async function standingProblems(ctx: CompanyContext): Promise<StandingNotice[]> {
+  const troubles = await standingNotices(ctx);
+  return troubles.filter(({ key }) => key.startsWith(KEY) || key.startsWith(FORMER_KEY));
+}
+
+/** Keeps one notice standing for each problem, with all agents that have it. */
+export async function reconcileNotices(ctx: CompanyContext, agents: readonly Agent[]): Promise<void> {
   const names = new Map(agents.map(({ id, name }) => [id, name]));
-  const rows = await listDeliveries(ctx);
-  for (const key of new Set(rows.flatMap(({ notice }) => notice?.key ?? []))) {
-    const named = rows.filter(({ notice }) => notice?.key === key);
-    const over = named.filter((row) => isOver(row, names, ctx.now()));
-    if (over.length === named.length) await close(ctx, key, named, names);
-    // The notice stays for the others; these are free to be reported anew.
-    else if (over.length > 0)
-      await updateDeliveries(
-        ctx,
-        over.map(({ agentId }) => agentId),
-        { notice: null },
-      );
+  const rows = (await listDeliveries(ctx)).map((row) => ({ ...row, name: names.get(row.agentId) ?? "" }));
+  const present = rows.filter(({ agentId }) => names.has(agentId));
+  const standing = await standingProblems(ctx);
+  const isUnsure = present.length < agents.length || present.some(awaitsSecondLook);
+
+  for (const problem of Object.keys(PROBLEMS).filter(isProblem)) {
+    // Agents that got the problem together are told of together.
+    if (present.some((row) => row.status === problem && awaitsSecondLook(row))) continue;
+    const key = KEY + problem;
+    const own = standing.filter(
+      (notice) => notice.key === key || notice.key.startsWith(`${FORMER_KEY}${problem}:`),
+    );
+    const affected = present.filter((row) => problemOf(row, ctx.now()) === problem);
+    const freed = rows.filter((row) => row.notice?.problem === problem && !affected.includes(row));
+    if (affected.length > 0) {
+      const notice = noticeOf(problem, affected);
+      for (const continues of new Set([...own.map(({ key }) => key), key]))
+        await raiseNotice(ctx, notice, { continues });
+    } else {
+      const isWritten = freed.length > 0 && freed.every(({ name, status }) => name && status === "written");
+      const outcome = isWritten
+        ? `The team's rules are written into the instructions of ${nameList(freed)} again.`
+        : "Kiki no longer sees this problem with any agent's instructions.";
+      // A notice from before a lost database stays until every agent has been looked at.
+      for (const { key, inherited } of own)
+        if (!(inherited && isUnsure)) await resolveNotice(ctx, key, outcome);
+    }
+    const joined = affected.filter(({ notice }) => notice?.problem !== problem);
+    const left = freed.filter((row) => !problemOf(row, ctx.now()) || !names.has(row.agentId));
+    if (joined.length > 0) await updateDeliveries(ctx, idsOf(joined), { notice: { problem } });
+    if (left.length > 0) await updateDeliveries(ctx, idsOf(left), { notice: null });
   }
-  const untold = rows.filter(({ agentId, notice }) => !notice && names.has(agentId));
-  for (const problem of new Set(untold.map(({ status }) => status).filter(isProblem))) {
-    const affected = untold.filter(({ status }) => status === problem);
-    if (!affected.some(awaitsSecondLook)) await report(ctx, problem, affected, names);
-  }
+}
+
+function idsOf(rows: readonly DeliverySummary[]): string[] {
+  return rows.map(({ agentId }) => agentId);
+}
+
+export async function resolveAllProblems(ctx: CompanyContext, outcome: string): Promise<void> {
+  for (const { key } of await standingProblems(ctx)) await resolveNotice(ctx, key, outcome);
 }

@@ -10,9 +10,9 @@ import type { CommandRequest } from "../../slack/commands/subcommand.ts";
 import { dateTime, inline } from "../../slack/text.ts";
 import { directivesAmong, ruleLine } from "../compose.ts";
 import { joinPatterns } from "../profile/profile.ts";
-import { currentProfile } from "../profile/versions.ts";
+import { storedProfile } from "../profile/versions.ts";
 import { HIDDEN_TEXT, listRules, maySee } from "../rules/rule.ts";
-import { inspect, nextStep } from "./check-agent.ts";
+import { nextBlockStep, readAgentFile } from "./check-agent.ts";
 import { type DirectivesReport, explained } from "./states.ts";
 
 /** From the file as it is now, not from what Kiki remembers doing. */
@@ -23,9 +23,13 @@ async function deliveryOf(
 ): Promise<DirectivesReport["delivery"]> {
   const known = await findDelivery(ctx, agent.id);
   try {
-    const file = await inspect(ctx, agent);
+    const file = await readAgentFile(ctx, agent);
     if (typeof file === "string") return explained(file);
-    const step = nextStep({ wanted, holds: file.holds }, known ?? { written: null, restores: [] }, ctx.now());
+    const step = nextBlockStep(
+      { wanted, holds: file.holds },
+      known ?? { written: null, restores: [] },
+      ctx.now(),
+    );
     if (step.kind !== "leave")
       return explained(known?.status === "refused" ? "refused" : "pending", known?.detail);
     const writtenAt = step.status === "written" ? known?.writtenAt?.toISOString() : undefined;
@@ -44,7 +48,7 @@ export async function directivesReport(
 ): Promise<DirectivesReport> {
   const agents = await listAgents(ctx.paperclip, ctx.company.id);
   const agent = pickNamed("agent", typed.replace(/^@/, ""), agents);
-  const { version, profile } = await currentProfile(ctx);
+  const { version, profile } = await storedProfile(ctx);
   const rules = await listRules(ctx, "adopted");
   const { text: wanted, leftOut } = directivesAmong(agents, profile.entries, rules)(agent);
   let text = wanted;

@@ -6,8 +6,9 @@ import { hasStatus, PaperclipError } from "../../paperclip/error.ts";
 import { replaceInstructions } from "../../paperclip/instructions.ts";
 import { changeProfile } from "../profile/versions.ts";
 import { withoutBlock } from "./block.ts";
-import { isNamedExternal, locate, openFile } from "./check-agent.ts";
+import { isNamedExternal, locateAgentFile, openFile } from "./check-agent.ts";
 import { instructionsLock } from "./deliver.ts";
+import { resolveAllProblems } from "./notices.ts";
 
 interface Withdrawal {
   removed: string[];
@@ -35,7 +36,7 @@ async function removeBlock(
 ): Promise<Outcome> {
   // An external file that the settings no longer name is still Kiki's to clean up, if Kiki wrote to it.
   const isNamed = isNamedExternal(ctx, agentId);
-  const place = await locate(ctx, agentId, isNamed || Boolean(writtenPath));
+  const place = await locateAgentFile(ctx, agentId, isNamed || Boolean(writtenPath));
   if (typeof place === "string" || (place.isExternal && !isNamed && place.path !== writtenPath))
     return "no_block";
   const file = await openFile(ctx, place);
@@ -53,6 +54,10 @@ async function removeBlock(
 export async function withdrawDirectives(ctx: CompanyContext): Promise<Withdrawal> {
   await setWithdrawn(ctx, true);
   return ctx.locks.exclusive(instructionsLock(ctx), async () => {
+    await resolveAllProblems(
+      ctx,
+      "Directives were turned off, so Kiki no longer writes to any agent's instructions.",
+    );
     const names = new Map(
       (await listAgents(ctx.paperclip, ctx.company.id)).map(({ id, name }) => [id, name]),
     );

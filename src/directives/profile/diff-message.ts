@@ -3,7 +3,8 @@ import type { Payload } from "../../../db/schema/messages.ts";
 import { plural } from "../../base/text.ts";
 import { type Content, context, sections } from "../../slack/blocks.ts";
 import { inline, mention } from "../../slack/text.ts";
-import { type Profile, profileSchema, type Revision } from "./profile.ts";
+import type { Revision } from "./profile.ts";
+import { type SavedProfile, savedProfileSchema } from "./upgrade.ts";
 
 export const DIFF_KEY = "profile:";
 
@@ -43,8 +44,8 @@ export function diffMessage({
   };
 }
 
-export function profileIn(payload: Payload | undefined): Profile | undefined {
+export function profileIn(payload: Payload | undefined): SavedProfile | undefined {
   if (typeof payload?.profile !== "string") return undefined;
   const json = brotliDecompressSync(Buffer.from(payload.profile, "base64")).toString();
-  return profileSchema.safeParse(JSON.parse(json)).data;
+  return savedProfileSchema.safeParse(JSON.parse(json)).data;
 }

@@ -64,33 +64,18 @@ const comparisons: Comparisons = {
     return apart <= 2 ? "near" : "different";
   },
   tools: ([stated], [found]) => sameIf(stated?.use === found?.use),
-  glossary([stated], [found]) {
-    if (stated?.channel !== found?.channel) return "near";
-    return stated?.term === found?.term ? "same" : "drift";
-  },
-  channel_topics([stated], [found]) {
-    const current = new Set(found?.terms.map((term) => term.toLowerCase()));
-    const terms = stated?.terms ?? [];
-    const held = terms.filter((term) => current.has(term.toLowerCase())).length;
-    if (held === 0) return "different";
-    return held > terms.length / 2 ? "drift" : "near";
-  },
 };
 
 /** Both have the same `entryKey`. */
-export function likeness(stated: Pattern, found: Pattern): Likeness {
+function likeness(stated: Pattern, found: Pattern): Likeness {
   const compare = comparisons[stated.kind] as (stated: unknown, found: unknown) => Likeness;
   return compare(stated.value, found.value);
 }
 
 /** With fewer messages than this, the live channels' silence says nothing against an export. */
 const ENOUGH_TO_SUCCEED_AN_EXPORT = 1000;
-/** A full list takes no newcomer, so items that swap ranks at its end change nothing. */
-const MOST_OF_A_KIND: Partial<Record<Pattern["kind"], number>> = {
-  glossary: 15,
-  tools: 10,
-  channel_topics: 10,
-};
+/** A full list takes no newcomer, so tools that swap ranks at its end change nothing. */
+const MOST_TOOLS = 10;
 
 /** The entry after the patch; undefined once it has faded. */
 function revise(
@@ -122,7 +107,7 @@ function revise(
 
 function hasRoom(entries: readonly Entry[], { kind }: Pattern): boolean {
   const taken = entries.filter(({ pattern, state }) => pattern.kind === kind && state !== "removed").length;
-  return taken < (MOST_OF_A_KIND[kind] ?? Number.POSITIVE_INFINITY);
+  return kind !== "tools" || taken < MOST_TOOLS;
 }
 
 /** Merging the same patch again changes nothing. */

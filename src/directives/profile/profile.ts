@@ -73,8 +73,6 @@ function append(list: Pattern, item: Pattern): Pattern {
 /** What a split pattern is about, if its kind has several. */
 export function itemName({ kind, value }: Pattern): string | undefined {
   if (kind === "tools") return value[0]?.name;
-  if (kind === "glossary") return value[0]?.term;
-  if (kind === "channel_topics") return `#${value[0]?.channel}`;
   if (kind !== "message_style") return undefined;
   const [trait] = value.traits;
   // These two exclude each other, so one must replace the other.

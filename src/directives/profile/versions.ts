@@ -9,9 +9,10 @@ import { isSlackRefusal } from "../../slack/error.ts";
 import { postOnce } from "../../slack/outbox.ts";
 import { ownMessages } from "../../slack/own-messages.ts";
 import { CARD_KEY, ruleIn } from "../rules/card.ts";
-import { listRules, type Rule } from "../rules/rule.ts";
+import { findRule, listRules, type Rule } from "../rules/rule.ts";
 import { DIFF_KEY, diffMessage, profileIn } from "./diff-message.ts";
-import { EMPTY_PROFILE, type Profile, profileSchema, type Revision } from "./profile.ts";
+import { EMPTY_PROFILE, type Profile, type Revision } from "./profile.ts";
+import { savedProfileSchema } from "./upgrade.ts";
 
 interface CurrentProfile {
   /** 0 until something is learned or set. */
@@ -19,14 +20,18 @@ interface CurrentProfile {
   profile: Profile;
 }
 
-async function stored(ctx: CompanyContext): Promise<CurrentProfile> {
+/** For those who only read: it takes nothing back from Slack. */
+export async function storedProfile(ctx: CompanyContext): Promise<CurrentProfile> {
   const [row] = await latestVersions(ctx, 1);
-  return { version: row?.version ?? 0, profile: row ? profileSchema.parse(row.profile) : EMPTY_PROFILE };
+  return {
+    version: row?.version ?? 0,
+    profile: row ? savedProfileSchema.parse(row.profile).profile : EMPTY_PROFILE,
+  };
 }
 
 export async function currentProfile(ctx: CompanyContext): Promise<CurrentProfile> {
   await recoverOnce(ctx);
-  return stored(ctx);
+  return storedProfile(ctx);
 }
 
 /**
@@ -41,7 +46,7 @@ export async function changeProfile(
   await recoverOnce(ctx);
   return ctx.locks.exclusive(profileLock(ctx), () =>
     inTransaction(ctx, async (tx) => {
-      const before = await stored(tx);
+      const before = await storedProfile(tx);
       const { profile, changes } = await revise(before.profile, tx);
       if (changes.length === 0) {
         await refreshVersion(tx, before.version, profile);
@@ -58,13 +63,13 @@ export async function changeProfile(
 
 const recovered = new WeakSet<Company>();
 
-export function profileLock({ company }: CompanyContext): string {
+function profileLock({ company }: CompanyContext): string {
   return `profile:${company.id}`;
 }
 
 /**
  * After a restore or on an empty database, takes back the profile and the rules from Kiki's own messages.
- * Those are found at start, so once per process is enough.
+ * Those are found at start, so once per process is enough. It also upgrades a profile of format 1.
  */
 export async function recoverOnce(ctx: CompanyContext): Promise<void> {
   if (recovered.has(ctx.company)) return;
@@ -81,12 +86,19 @@ async function recover(ctx: CompanyContext): Promise<void> {
   const newest = unknownDiffs.at(-1);
   const rules = await rulesNewerInSlack(ctx, newest !== undefined);
 
+  const copies = unknownDiffs.flatMap(({ payload }) => profileIn(payload) ?? []);
+  const own = savedProfileSchema.parse(latest?.profile ?? EMPTY_PROFILE);
+  const saved = copies.at(-1) ?? own;
+  // Its pinned terms became rules without a card, so only this profile remembers them.
+  const format1 = [own, ...copies].findLast(({ isFormat1 }) => isFormat1);
+  if (rules.length === 0 && !newest && !format1) return;
+
   await inTransaction(ctx, async (tx) => {
     for (const rule of rules) await saveRule(tx, rule);
-    if (!newest) return;
-    const copy = unknownDiffs.findLast(({ payload }) => payload?.profile);
-    const { entries } = profileIn(copy?.payload) ?? profileSchema.parse(latest?.profile ?? EMPTY_PROFILE);
-    const profile = { entries, withdrawn: newest.payload?.withdrawn === true };
+    for (const rule of format1?.pinnedAsRules ?? [])
+      if (!(await findRule(tx, rule.key))) await saveRule(tx, rule);
+    if (!newest) return refreshVersion(tx, latest?.version ?? 0, saved.profile);
+    const profile = { ...saved.profile, withdrawn: newest.payload?.withdrawn === true };
     const changes = ["Taken back from Kiki's messages, because the database was behind."];
     await addVersion(tx, { version: newest.version, at: ctx.now(), actor: "kiki", changes, profile });
   });

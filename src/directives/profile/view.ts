@@ -18,6 +18,7 @@ import {
 } from "../../slack/blocks.ts";
 import { Control, type Press } from "../../slack/controls.ts";
 import { dateTime, inline } from "../../slack/text.ts";
+import { ONLY_IF_PINNED } from "../roles.ts";
 import { addRuleButton, decisionLine, ruleMenu } from "../rules/card.ts";
 import { listRules, type Rule, rulesAsSeenBy, rulesWaitingFor } from "../rules/rule.ts";
 import { byWhom, changeLines } from "./diff-message.ts";
@@ -82,7 +83,12 @@ function kindBlocks(ctx: CompanyContext, kind: Pattern["kind"], entries: Entry[]
   );
   return [
     withMenu(text, ctx, { control: entryMenu, value: kind, options }),
-    context(entries.map(evidence).join("\n")),
+    context(
+      [
+        ...entries.map(evidence),
+        ...(ONLY_IF_PINNED.includes(kind) ? ["Agents are told this only if it is pinned."] : []),
+      ].join("\n"),
+    ),
   ];
 }
 
@@ -116,6 +122,9 @@ export async function profileView(ctx: CompanyContext, userId: string): Promise<
     ...(waiting.length > 0
       ? [context(`Waiting for your decision: ${plural(waiting.length, "rule card")}.`)]
       : []),
+    context(
+      "Any Slack message can become a rule: choose *Make this a rule* in its menu. By itself, Kiki offers only plainly worded rules, in English, German or Dutch.",
+    ),
     actions(addRuleButton.button(ctx.company.id, "Add a rule…", null)),
     section(
       `*Patterns*\n${kinds.length === 0 ? noPatterns : "A pinned one never changes or fades. A removed one is not learned again."}`,
@@ -137,7 +146,8 @@ export const entryMenu = new Control("profile_entry", "change", z.string());
 
 export function withState(profile: Profile, key: string, state: Entry["state"]): Revision {
   const entry = profile.entries.find(({ pattern }) => entryKey(pattern) === key);
-  if (!entry) throw new UserError("That pattern has faded since. /kiki profile shows what is there now.");
+  if (!entry)
+    throw new UserError("That pattern is no longer in the profile. /kiki profile shows what is there now.");
   if (entry.state === state) return { profile, changes: [] };
   const released = entry.state === "pinned" ? "Unpinned" : "Brought back";
   const verb = { pinned: "Pinned", removed: "Removed", learned: released }[state];

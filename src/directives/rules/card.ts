@@ -4,7 +4,7 @@ import { messagesUnder } from "../../../db/messages.ts";
 import type { Payload } from "../../../db/schema/messages.ts";
 import { plural } from "../../base/text.ts";
 import type { CompanyContext } from "../../context.ts";
-import { maxRuleLength } from "../../signals/findings.ts";
+import type { MessageSource } from "../../signals/findings.ts";
 import {
   type Block,
   type Content,
@@ -17,9 +17,9 @@ import {
 import { messageUrl } from "../../slack/client.ts";
 import { Control, select } from "../../slack/controls.ts";
 import { show } from "../../slack/outbox.ts";
-import { dateTime, inline, link, mention } from "../../slack/text.ts";
+import { dateTime, inline, link, mention, quoted } from "../../slack/text.ts";
 import { audienceName, ROLE_NAMES } from "../roles.ts";
-import { isPrivate, type Rule, ruleSchema } from "./rule.ts";
+import { isPrivate, longestWording, type Rule, ruleSchema } from "./rule.ts";
 
 // The value of each is the rule's key.
 export const adoptRule = new Control("rule_adopt", "decide", z.string());
@@ -34,9 +34,11 @@ const seenSchema = ruleSchema.pick({ key: true, decided: true }).nullable();
 export type SeenRule = z.output<typeof seenSchema>;
 export const ruleForm = new Control("rule_form", "decide", seenSchema);
 
-export const ROLE_OPTIONS = Object.entries(ROLE_NAMES).map(([role, name]) => option(name, role));
+const ROLE_OPTIONS = Object.entries(ROLE_NAMES).map(([role, name]) => option(name, role));
 
-export function ruleFormView(companyId: string, rule?: Rule): types.ModalView {
+/** Edits `rule`, or adds one that begins as `draft`. */
+export function ruleFormView(companyId: string, rule?: Rule, draft = ""): types.ModalView {
+  const longest = longestWording(rule);
   const everyone = option("All agents", "all");
   const initial_option = ROLE_OPTIONS.find(({ value }) => value === rule?.role) ?? everyone;
   return ruleForm.form(companyId, rule ? { key: rule.key, decided: rule.decided } : null, {
@@ -45,12 +47,14 @@ export function ruleFormView(companyId: string, rule?: Rule): types.ModalView {
     blocks: [
       input("text", "Rule", {
         type: "plain_text_input",
-        initial_value: rule?.text,
-        max_length: maxRuleLength,
+        multiline: true,
+        initial_value: rule?.text ?? (draft || undefined),
+        // A longer draft is shown whole, for the person to shorten.
+        max_length: Math.max(longest, draft.length),
       }),
       input("role", "For", { ...select("Who gets it", [everyone, ...ROLE_OPTIONS]), initial_option }),
       context(
-        "One sentence that makes sense to someone who never saw the conversation. It can also explain a term.",
+        `At most ${longest} characters, which make sense to someone who never saw the conversation. It can also explain a term.${rule ? "" : " It will be shown in Kiki's channel, and to anyone who reads an agent's instructions."}`,
       ),
     ],
   });
@@ -58,21 +62,40 @@ export function ruleFormView(companyId: string, rule?: Rule): types.ModalView {
 
 export const CARD_KEY = "rule:";
 
-export function decisionLine({ status, role, decided, found }: Rule): string {
-  if (!decided) return `For ${audienceName(role)}`;
+export function decisionLine({ status, role, decided, found, suggested, channels }: Rule): string {
+  if (!decided) return `For ${audienceName(role)}, because it was pinned in the team profile.`;
   const who = `by ${mention(decided.by)}, ${dateTime(new Date(decided.at))}`;
   if (status === "dismissed") return `Dismissed ${who}. Kiki will not offer it again.`;
-  return `${found ? "Adopted" : "Added"} for ${audienceName(role)} ${who}.`;
+  return `${found || suggested || channels ? "Adopted" : "Added"} for ${audienceName(role)} ${who}.`;
 }
 
-function sourceLine({ slack }: CompanyContext, { source, support }: NonNullable<Rule["found"]>): string {
-  const { channelId, channel, ts, threadTs } = source;
+function saidIn({ slack }: CompanyContext, { channelId, channel, ts, threadTs }: MessageSource): string {
   const inThread = threadTs ? `?thread_ts=${threadTs}&cid=${channelId}` : "";
   const where = channelId
     ? link(messageUrl(slack, channelId, ts) + inThread, `#${channel}`)
     : inline(`#${channel}`);
+  const day = new Date(Number(ts) * 1000).toLocaleDateString("en-GB", {
+    dateStyle: "medium",
+    timeZone: "UTC",
+  });
+  return `Said in ${where} on ${day}`;
+}
+
+function evidenceBlocks(ctx: CompanyContext, { found, suggested, channels }: Rule): Block[] {
+  if (found) return [context(foundLine(ctx, found))];
+  if (channels) return [context("From the purposes and topics that these channels have in Slack.")];
+  if (!suggested) return [];
   return [
-    `Said in ${where}`,
+    section(
+      `${inline(suggested.by)}, an agent, suggests this because someone wrote:\n${quoted(suggested.quote)}`,
+    ),
+    context(saidIn(ctx, suggested.source)),
+  ];
+}
+
+function foundLine(ctx: CompanyContext, { source, support }: NonNullable<Rule["found"]>): string {
+  return [
+    saidIn(ctx, source),
     support.messages > 1 &&
       `${plural(support.messages, "time")} by ${plural(support.people, "person", "people")}`,
     support.endorsements > 0 && `${plural(support.endorsements, "person", "people")} agreed with a reaction`,
@@ -105,7 +128,7 @@ function choices({ company }: CompanyContext, rule: Rule): Block[] {
 /** Its metadata holds the whole rule, from which a lost database is made good. */
 export function ruleCard(ctx: CompanyContext, rule: Rule): Content & { blocks: Block[] } {
   const title = {
-    offered: "Should the agents follow this rule?",
+    offered: rule.found ? "Should the agents follow this rule?" : "Should the agents be told this?",
     adopted: "A rule for the agents",
     dismissed: "Not a rule for the agents",
   }[rule.status];
@@ -114,7 +137,7 @@ export function ruleCard(ctx: CompanyContext, rule: Rule): Content & { blocks: B
     blocks: [
       section(`*${title}*`),
       plainSection(`“${rule.text}”`),
-      ...(rule.found ? [context(sourceLine(ctx, rule.found))] : []),
+      ...evidenceBlocks(ctx, rule),
       ...(rule.status === "offered" ? choices(ctx, rule) : [context(decisionLine(rule))]),
     ],
     // Parsed, so that the fields keep one order and the same rule never updates its card.

@@ -1,17 +1,24 @@
 import { recordAudit } from "../../../db/audit.ts";
 import { saveRule } from "../../../db/directives/rules.ts";
 import { UserError } from "../../base/errors.ts";
-import { oneLine } from "../../base/text.ts";
 import type { CompanyContext } from "../../context.ts";
-import { maxRuleLength } from "../../signals/findings.ts";
-import { redact } from "../../signals/redact.ts";
+import { withoutMarkup } from "../../signals/markup.ts";
 import { ruleKey } from "../../signals/rules/ranking.ts";
-import type { Press } from "../../slack/controls.ts";
+import type { FieldErrors, Press, ShortcutUse } from "../../slack/controls.ts";
 import { rulesFit } from "../compose.ts";
 import { changeProfile, recoverOnce } from "../profile/versions.ts";
 import { audienceName, roleSchema } from "../roles.ts";
 import { decisionLine, ruleFormView, type SeenRule, showCard } from "./card.ts";
-import { findRule, HIDDEN_TEXT, isPrivate, listRules, maySee, type Rule } from "./rule.ts";
+import {
+  cleanWording,
+  findRule,
+  HIDDEN_TEXT,
+  isPrivate,
+  listRules,
+  longestWording,
+  maySee,
+  type Rule,
+} from "./rule.ts";
 
 type Presser = Pick<Press<unknown>, "ctx" | "userId">;
 
@@ -92,16 +99,46 @@ export async function editOrRemove(press: Press<string>): Promise<string | undef
   );
 }
 
+/** “Make this a rule”, on any message. */
+export async function draftRule({ ctx, message, openForm }: ShortcutUse): Promise<undefined> {
+  await openForm(ruleFormView(ctx.company.id, undefined, cleanWording(withoutMarkup(message.text))));
+  return undefined;
+}
+
+function wordingProblem(text: string, rule: Rule | undefined): string | undefined {
+  if (!text) return "A rule needs some words.";
+  const longest = longestWording(rule);
+  return text.length > longest ? `Shorten it to ${longest} characters. It has ${text.length}.` : undefined;
+}
+
+/** What keeps the form open. */
+export async function checkRuleForm({
+  ctx,
+  value: seen,
+  answers,
+}: Press<SeenRule>): Promise<FieldErrors | undefined> {
+  const problem = wordingProblem(
+    cleanWording(answers.text ?? ""),
+    seen ? await findRule(ctx, seen.key) : undefined,
+  );
+  return problem ? { text: problem } : undefined;
+}
+
 export async function saveRuleForm(press: Press<SeenRule>): Promise<string | undefined> {
   const { ctx, value: seen, answers } = press;
-  const visible = (answers.text ?? "").replace(/(?!\u200d)\p{Cf}/gu, "");
-  const text = oneLine(redact(visible), maxRuleLength);
-  if (!/[\p{L}\p{N}]/u.test(text)) throw new UserError("A rule needs some words, so nothing was saved.");
+  const text = cleanWording(answers.text ?? "");
+  const edited = seen ? await ruleFor(press, seen.key) : undefined;
+  const problem = wordingProblem(text, edited);
+  if (problem) throw new UserError(`${problem} Nothing was saved.`);
   const wording = { text, role: roleSchema.safeParse(answers.role).data, status: "adopted" } as const;
-  if (seen) return decide(press, seen.decided, { ...(await ruleFor(press, seen.key)), ...wording });
+  if (edited) return decide(press, seen?.decided, { ...edited, ...wording });
 
   const key = ruleKey(text);
   const earlier = await findRule(ctx, key);
   // A person may bring back what was dismissed; Kiki never does.
-  return decide(press, earlier?.status === "dismissed" ? earlier.decided : undefined, { key, ...wording });
+  const tooLate = await decide(press, earlier?.status === "dismissed" ? earlier.decided : undefined, {
+    key,
+    ...wording,
+  });
+  return tooLate ?? `The rule is saved, for ${audienceName(wording.role)}. \`/kiki profile\` lists it.`;
 }

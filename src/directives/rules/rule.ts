@@ -1,8 +1,10 @@
 import { z } from "zod";
 import type { CompanyScope } from "../../../db/database.ts";
 import { type RuleStatus, selectRules } from "../../../db/directives/rules.ts";
+import { oneLine } from "../../base/text.ts";
 import type { CompanyContext } from "../../context.ts";
-import { ruleCandidateSchema } from "../../signals/findings.ts";
+import { maxRuleLength, messageSourceSchema, ruleCandidateSchema } from "../../signals/findings.ts";
+import { redact } from "../../signals/redact.ts";
 import { isSlackRefusal } from "../../slack/error.ts";
 import { roleSchema } from "../roles.ts";
 
@@ -13,11 +15,28 @@ export const ruleSchema = z.object({
   status: z.enum(["offered", "adopted", "dismissed"]),
   /** Without one, it is for all agents. */
   role: roleSchema.optional(),
-  /** Missing for a rule that a person added. */
+  /** Set for a sentence that Kiki found. A rule that a person added has none of these three. */
   found: ruleCandidateSchema.pick({ source: true, support: true }).optional(),
+  /** Set for one that the reader suggested, with that agent's name. */
+  suggested: z.object({ by: z.string(), quote: z.string(), source: messageSourceSchema }).optional(),
+  /** Set for one that says what these channels are for. */
+  channels: z.array(z.string()).optional(),
   decided: z.object({ by: z.string(), at: z.iso.datetime() }).optional(),
 });
 export type Rule = z.output<typeof ruleSchema>;
+
+/** The purposes of several channels are one rule, and may be longer than others. */
+export const LONGEST_PURPOSES = 600;
+
+export function longestWording(rule: Pick<Rule, "channels"> | undefined): number {
+  return rule?.channels ? LONGEST_PURPOSES : maxRuleLength;
+}
+
+/** On one line, without secrets or characters that hide text. Empty if it has no word. */
+export function cleanWording(written: string): string {
+  const text = oneLine(redact(written.replace(/(?!\u200d)\p{Cf}/gu, "")), 3000);
+  return /[\p{L}\p{N}]/u.test(text) ? text : "";
+}
 
 export async function listRules(scope: CompanyScope, status?: RuleStatus): Promise<Rule[]> {
   return z.array(ruleSchema).parse(await selectRules(scope, { status }));

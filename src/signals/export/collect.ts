@@ -1,9 +1,8 @@
 import { UserError } from "../../base/errors.ts";
 import { nearest, oneLine } from "../../base/text.ts";
-import { type Channel, comparableName, isCalled, mayRead } from "../channels.ts";
-import { Collector } from "../collector.ts";
+import { comparableName, isCalled, mayRead, type SignalChannel } from "../channels.ts";
+import { type Collected, Collector } from "../collector.ts";
 import type { Findings } from "../findings.ts";
-import { Lexicon } from "../text/lexicon.ts";
 import { type ArchiveFile, limits, openArchive, overLimit, type Records, readInOrder } from "./archive.ts";
 import { exportedAuthors, exportedChannels, findLayout } from "./layout.ts";
 
@@ -12,10 +11,11 @@ export interface ExportOptions {
   channels?: readonly string[];
   /** Default: the one that most of the authors are in. */
   timezone?: string;
+  withDigest?: boolean;
   onProgress?: (bytesRead: number, bytesInAll: number) => void;
 }
 
-function requireKnown(named: readonly string[], channels: readonly Channel[]): void {
+function requireKnown(named: readonly string[], channels: readonly SignalChannel[]): void {
   const missing = named.find((name) => !channels.some((channel) => isCalled(channel, name)));
   if (missing === undefined) return;
   const near = nearest(
@@ -31,7 +31,12 @@ function requireWithinLimit(files: readonly ArchiveFile[]): void {
   if (huge) throw overLimit(oneLine(huge.path, 200), "bytesPerFile");
 }
 
-function collectDay(collector: Collector, channel: Channel, { path }: ArchiveFile, records: Records): void {
+function collectDay(
+  collector: Collector,
+  channel: SignalChannel,
+  { path }: ArchiveFile,
+  records: Records,
+): void {
   if (typeof records === "string") {
     collector.drop("damaged");
     collector.report(path, records);
@@ -45,7 +50,7 @@ function collectDay(collector: Collector, channel: Channel, { path }: ArchiveFil
 }
 
 /** Learns from a Slack export, a ZIP or a folder, one day file at a time. */
-export async function collectExport(location: string, options: ExportOptions = {}): Promise<Findings> {
+export async function collectExport(location: string, options: ExportOptions = {}): Promise<Collected> {
   const archive = await openArchive(location);
   try {
     const layout = findLayout(location, archive.files);
@@ -61,7 +66,7 @@ export async function collectExport(location: string, options: ExportOptions = {
     requireWithinLimit(days);
     if (bytesInAll > limits.bytes) throw overLimit(location, "bytes");
 
-    const collector = new Collector(await exportedAuthors(layout, problems), await Lexicon.load());
+    const collector = new Collector(await exportedAuthors(layout, problems), options);
     for (const { where, why } of problems) collector.report(where, why);
     let bytesRead = 0;
     for (const [channel, files] of channels) {

@@ -4,8 +4,8 @@ import { z } from "zod";
 import { UserError } from "../../base/errors.ts";
 import { oneLine } from "../../base/text.ts";
 import { type User, userSchema } from "../../slack/people.ts";
-import { type Channel, comparableName } from "../channels.ts";
-import { Authors } from "../filter.ts";
+import { comparableName, type SignalChannel } from "../channels.ts";
+import { Authors, type Workspace } from "../filter.ts";
 import type { Findings } from "../findings.ts";
 import { type ArchiveFile, readRecords } from "./archive.ts";
 
@@ -63,6 +63,7 @@ export function findLayout(location: string, unsorted: readonly ArchiveFile[]): 
 }
 
 const flag = z.boolean().nullish();
+const setting = z.object({ value: z.string() }).optional().catch(undefined);
 const listedSchema = z.object({
   id: z.string(),
   name: z.string().nullish(),
@@ -70,9 +71,12 @@ const listedSchema = z.object({
   is_ext_shared: flag,
   is_im: flag,
   is_mpim: flag,
+  is_archived: flag,
+  purpose: setting,
+  topic: setting,
 });
 
-type Listed = Channel | "direct";
+type Listed = SignalChannel | "direct";
 type Problems = Findings["problems"];
 
 const directFolder = /^(?:D[A-Z\d]{6,}|mpdm-.*)$/;
@@ -91,7 +95,17 @@ async function readList(file: ArchiveFile, into: Map<string, Listed>, problems: 
     return false;
   }
   const entries = records.flatMap((record) => listedSchema.safeParse(record).data ?? []);
-  for (const { id, name, is_private, is_ext_shared, is_im, is_mpim } of entries) {
+  for (const {
+    id,
+    name,
+    is_private,
+    is_ext_shared,
+    is_im,
+    is_mpim,
+    is_archived,
+    purpose,
+    topic,
+  } of entries) {
     const direct = is_im || is_mpim || /(?:dms|mpims)\.json$/i.test(file.path) || name?.startsWith("mpdm-");
     const isPrivate = is_private === true || /groups\.json$/i.test(file.path);
     const channel = {
@@ -99,6 +113,7 @@ async function readList(file: ArchiveFile, into: Map<string, Listed>, problems: 
       name: (name ?? id).normalize("NFC"),
       private: isPrivate,
       shared: is_ext_shared === true,
+      about: is_archived ? undefined : purpose?.value || topic?.value,
     };
     for (const alias of aliasesOf(id, name ?? id)) into.set(alias, direct ? "direct" : channel);
   }
@@ -111,7 +126,7 @@ async function readList(file: ArchiveFile, into: Map<string, Listed>, problems: 
 export async function exportedChannels(
   layout: Layout,
   problems: Problems,
-): Promise<Map<Channel, ArchiveFile[]>> {
+): Promise<Map<SignalChannel, ArchiveFile[]>> {
   const listed = new Map<string, Listed>();
   for (const file of layout.lists("channels.json")) await readList(file, listed, problems);
   // Read last, so that a name on two lists counts as the more private.
@@ -119,7 +134,7 @@ export async function exportedChannels(
   for (const file of [...layout.lists("groups.json"), ...layout.lists("dms.json", "mpims.json")]) {
     if (!(await readList(file, listed, problems))) privateKnown = false;
   }
-  const channels = new Map<Channel, ArchiveFile[]>();
+  const channels = new Map<SignalChannel, ArchiveFile[]>();
   for (const channel of listed.values()) if (channel !== "direct") channels.set(channel, []);
   const privateNameMayBeGarbled = [...channels.keys()].some(
     (each) => each.private && beyondAscii.test(each.name),
@@ -138,22 +153,23 @@ export async function exportedChannels(
   return channels;
 }
 
-/** An export does not name its workspace: it is the one that most of its people belong to. */
-function homeOf(users: readonly User[]): string[] {
+function mostCommon(ids: readonly (string | null | undefined)[]): string | undefined {
   const counts = new Map<string, number>();
-  for (const { team_id, enterprise_user, is_stranger } of users) {
-    const home = enterprise_user?.enterprise_id ?? team_id;
-    if (home && !is_stranger) counts.set(home, (counts.get(home) ?? 0) + 1);
-  }
-  return [...counts]
-    .sort(([, a], [, b]) => b - a)
-    .slice(0, 1)
-    .map(([id]) => id);
+  for (const id of ids) if (id) counts.set(id, (counts.get(id) ?? 0) + 1);
+  return [...counts].sort(([, a], [, b]) => b - a)[0]?.[0];
+}
+
+/** An export does not name its workspace: it is the one that most of its people belong to. */
+function workspaceOf(users: readonly User[]): Workspace {
+  const known = users.filter(({ is_stranger }) => !is_stranger);
+  const teamId = mostCommon(known.map(({ team_id }) => team_id)) ?? "";
+  const team = known.filter(({ team_id }) => (team_id ?? "") === teamId);
+  return { teamId, enterpriseId: mostCommon(team.map((user) => user.enterprise_user?.enterprise_id)) };
 }
 
 export async function exportedAuthors(layout: Layout, problems: Findings["problems"]): Promise<Authors> {
   const users: User[] = [];
-  const organisation: string[] = [];
+  const organisation = new Set<string>();
   for (const file of layout.lists("users.json", "org_users.json")) {
     const records = await readRecords(file);
     if (typeof records === "string") {
@@ -165,10 +181,15 @@ export async function exportedAuthors(layout: Layout, problems: Findings["proble
       const user = userSchema.safeParse(record).data;
       if (user) users.push(user);
       else problems.push({ where: `${file.path}, record ${index + 1}`, why: "is not a user" });
-      if (user?.team_id && !user.enterprise_user && /org_users\.json$/i.test(file.path))
-        organisation.push(user.team_id);
+      if (user?.team_id && !user.enterprise_user?.enterprise_id && /org_users\.json$/i.test(file.path))
+        organisation.add(user.team_id);
     }
   }
+  const home = workspaceOf(users);
+  // org_users.json may list people of other workspaces without naming their organisation.
+  const placed = users.map((user) =>
+    organisation.has(user.team_id ?? "") ? { ...user, team_id: home.teamId } : user,
+  );
   // Nothing of an export's authors is stored, so their ids need no disguise.
-  return new Authors(users, { ids: new Set([...homeOf(users), ...organisation]) }, (id) => id);
+  return new Authors(placed, home, (id) => id);
 }

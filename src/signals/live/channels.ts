@@ -2,10 +2,10 @@ import { createHmac } from "node:crypto";
 import { z } from "zod";
 import type { CompanyContext } from "../../context.ts";
 import { joinedChannels } from "../../slack/channels.ts";
-import { type Channel, mayRead } from "../channels.ts";
+import { mayRead, type SignalChannel } from "../channels.ts";
 import type { Findings } from "../findings.ts";
 
-export type LiveChannel = Channel & { id: string };
+export type LiveChannel = SignalChannel & { id: string };
 
 /** The channels that Kiki may learn from now. Slack is asked each time: a channel can turn private. */
 export async function listSignalChannels({
@@ -17,11 +17,12 @@ export async function listSignalChannels({
 }> {
   if (!signals) return { channels: [], problems: [] };
   const channels = (await joinedChannels(slack.api))
-    .map(({ id, name, isPrivate, isSharedOutside }) => ({
+    .map(({ id, name, isPrivate, isSharedOutside, about }) => ({
       id,
       name,
       private: isPrivate,
       shared: isSharedOutside,
+      about,
     }))
     .filter((channel) => mayRead(channel, signals.channelIds));
   const lost = (signals.channelIds ?? []).filter((id) => !channels.some((channel) => channel.id === id));
@@ -41,7 +42,7 @@ export function windowStart({ company, now }: Pick<CompanyContext, "company" | "
   return ((now().getTime() - (company.signals ? company.signals.window : 0)) / 1000).toFixed(6);
 }
 
-/** A stand-in for a user id or a word, which can be counted but not read. */
+/** A stand-in for a user id, which can be counted but not read. */
 export function disguise(salt: string, value: string): string {
   return createHmac("sha256", salt).update(value).digest("hex").slice(0, 12);
 }

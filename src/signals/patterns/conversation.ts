@@ -1,6 +1,6 @@
 import type { Authors } from "../filter.ts";
 import { emojiNameSchema, type Pattern, type StyleTrait } from "../findings.ts";
-import { approves, Mark, type Observation, objects, onlyAcknowledges } from "../observation.ts";
+import { approves, type Observation, objects, onlyAcknowledges, Trait } from "../observation.ts";
 import { minMessages, Poll, quantile, surprise } from "./poll.ts";
 
 /** Each channel's messages, oldest first. */
@@ -14,7 +14,7 @@ function answersInChannel(channels: Channels): boolean {
   for (const messages of channels) {
     const posts = messages.filter(({ thread }) => !thread);
     posts.forEach((post, index) => {
-      if (!(post.marks & Mark.question)) return;
+      if (!(post.marks & Trait.question)) return;
       const answer = posts.slice(index + 1, index + 4).find(({ author }) => author !== post.author);
       poll.add(post, answer !== undefined && answer.at - post.at <= promptSeconds);
     });
@@ -66,10 +66,10 @@ export function responseTime(channels: Channels): Pattern | undefined {
 }
 
 const shownBy = [
-  { trait: "emoji", mark: Mark.emoji, needed: 0.4 },
-  { trait: "lowercase", mark: Mark.lowercase, needed: 0.8 },
-  { trait: "lists", mark: Mark.lists, needed: 0.25 },
-  { trait: "code", mark: Mark.code, needed: 0.3 },
+  { trait: "emoji", mark: Trait.emoji, needed: 0.4 },
+  { trait: "lowercase", mark: Trait.lowercase, needed: 0.8 },
+  { trait: "lists", mark: Trait.lists, needed: 0.25 },
+  { trait: "code", mark: Trait.code, needed: 0.3 },
 ] as const;
 
 export function messageStyle(messages: readonly Observation[]): Pattern | undefined {
@@ -124,7 +124,7 @@ function favourite(
 /** Whatever answers requests for approval; failing that, an emoji that means yes and outnumbers the rest. */
 export function approvalEmoji(messages: readonly Observation[], authors: Authors): Pattern | undefined {
   const reactedTo = messages.filter(({ reactions }) => reactions);
-  const requests = reactedTo.filter(({ marks }) => marks & Mark.asksApproval);
+  const requests = reactedTo.filter(({ marks }) => marks & Trait.asksApproval);
   const namesNobody = (emoji: string): boolean =>
     approves(emoji) ||
     (emojiNameSchema.safeParse(emoji).success && !emoji.split(/[_-]/).some((part) => authors.isName(part)));

@@ -5,7 +5,8 @@ import { packageFile } from "../../base/package-file.ts";
 import { MINUTE } from "../../base/time.ts";
 import type { Pattern } from "../findings.ts";
 import type { Observation } from "../observation.ts";
-import { minPeople, Poll } from "./poll.ts";
+import { redact } from "../redact.ts";
+import { Poll } from "./poll.ts";
 
 // Given as text, so that it runs alike from the source and from the build.
 const DETECT = `
@@ -18,7 +19,7 @@ const DETECT = `
  * Each text's ISO 639-1 code, or "" if it is too short or odd to tell. The library gets a process of its
  * own: loading it would hold up a decision, and not even a worker thread gives its memory back.
  */
-export async function detectLanguages(texts: string[]): Promise<string[]> {
+async function detectLanguages(texts: string[]): Promise<string[]> {
   const args = ["--max-semi-space-size=1", "--input-type=module", "--eval", DETECT];
   const detecting = promisify(execFile)(process.execPath, args, {
     cwd: packageFile("."),
@@ -64,12 +65,12 @@ export class LanguageSample {
   /** The sample's messages by language. Those too short or odd to tell count under "". */
   async poll(): Promise<Poll<string>> {
     const poll = new Poll<string>();
-    if (this.samples.size < minPeople) return poll;
+    if (this.samples.size === 0) return poll;
     const each = Math.ceil(inAll / this.samples.size);
     const chosen = [...this.samples].flatMap(([author, own]) =>
       own.slice(0, each).map((one) => ({ ...one, author })),
     );
-    const codes = await detectLanguages(chosen.map(({ text }) => text));
+    const codes = await detectLanguages(chosen.map(({ text }) => redact(text, " ")));
     for (const [index, sample] of chosen.entries()) poll.add(sample, codes[index] ?? "");
     return poll;
   }
@@ -81,4 +82,10 @@ export function language(poll: Poll<string>): Pattern | undefined {
   return agreed
     ? { kind: "language", value: code, support: agreed.support, period: agreed.period }
     : undefined;
+}
+
+/** The other languages that people write in, most used first, if together they make up a third or more. */
+export function languagesBeyond(known: readonly string[], poll: Poll<string>): string[] {
+  const others = [...poll.shares()].filter(([code, share]) => code && share >= 0.1 && !known.includes(code));
+  return others.reduce((sum, [, share]) => sum + share, 0) >= 1 / 3 ? others.map(([code]) => code) : [];
 }

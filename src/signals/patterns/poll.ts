@@ -1,6 +1,6 @@
 import type { Pattern } from "../findings.ts";
 
-export type Evidence = Pick<Pattern, "support" | "period">;
+type Evidence = Pick<Pattern, "support" | "period">;
 
 export const minPeople = 3;
 export const minMessages = 20;
@@ -10,7 +10,7 @@ function isoDate(seconds: number): string {
 }
 
 /** Evidence from each person's number of messages, or nothing when it is too thin. */
-export function evidenceOf(counts: readonly number[], from: number, to: number): Evidence | undefined {
+function evidenceOf(counts: readonly number[], from: number, to: number): Evidence | undefined {
   const [loudest = 0, runnerUp = 0] = counts.toSorted((a, b) => b - a);
   const messages = counts.reduce((sum, count) => sum + count, 0);
   // The loudest person cannot supply the messages that the others lack.

@@ -1,6 +1,6 @@
 import { DAY } from "../../base/time.ts";
 import { type Pattern, type Weekday, weekdays } from "../findings.ts";
-import { Mark, type Observation } from "../observation.ts";
+import { type Observation, Trait } from "../observation.ts";
 import { Poll, surprise } from "./poll.ts";
 
 const secondsPerDay = 86_400;
@@ -117,7 +117,7 @@ export function schedulePatterns(
     const day = Math.floor(hour / 24);
     hours.add(message, hour, hour % 24);
     activity.add(message, day, weekdayOf(day));
-    if (message.marks & Mark.announcesRelease) releases.add(message, day, weekdayOf(day));
+    if (message.marks & Trait.announcesRelease) releases.add(message, day, weekdayOf(day));
   }
   return [
     workingHours(hours, activity.occasions.size, timezone),

@@ -33,6 +33,6 @@ export const dutch: Grammar = {
     /\b(?:op vrijdag|vrijdags|in het weekend|zonder|direct|rechtstreeks|voordat|voor (?:de merge|elke|iedere)|(?:naar|op|in) (?:main|master|productie|slack)|wachtwoorden|klantgegevens)\b/,
   unless: pattern`\b${anyOf(`
     ik mij mijn hij ze vandaag morgen gisteren deze_keer misschien waarschijnlijk eigenlijk hopelijk helaas zegt zei
-    nog_nooit nog_niet nog_altijd zoals_altijd was waren zou lol haha waarom
+    nog_nooit nog_niet nog_altijd zoals_altijd was waren zou lol haha waarom dit deze hier daar hierboven hieronder
   `)}\b|^(?:dat|dit|het) (?:is|mag|moet|wordt)|^(?:moeten|mogen|kunnen|zullen) (?:we|wij)\b`,
 };

@@ -11,9 +11,7 @@ const notAnAction = anyOf(`
 `);
 const action = String.raw`(?:ever,? )?(?!${notAnAction}\b)[a-z-]+`;
 const weekday = "(?:mon|tues|wednes|thurs|fri|satur|sun)day";
-const participle = anyOf(
-  "\\w+ed \\w+en kept run sent set done made built put read paid green in on under behind",
-);
+const participle = anyOf("\\w+ed \\w+en kept run sent set done made built put read paid green");
 
 export const english: Grammar = {
   cue: /\b(?:always|never|must|allowed|permitted|forbidden|prohibited|mandatory|limits|rule|policy|convention|now on|going forward|without|on \w+days)\b|\bafter \d|\bmustn|\b(?:all|every|each|any) [^,.]{2,60} (?:should|need|require|ha(?:s|ve) to|get|go)/,
@@ -22,7 +20,7 @@ export const english: Grammar = {
     pattern`\b(?:we|everyone|everybody) (?:should |must |need to |have to |will )?(?:always|never) ${action} \S`,
     pattern`\b(?:must|should|shall) (?:always|never) (?!have\b|happen|be (?:a|an|the)\b)\w+ \S`,
     pattern`\S (?:must(?: not|n't)?) (?:be ${participle}|have (?:a|an|at least|two|tests)|(?!be\b|have\b|(?:say|admit|see|try|watch)\b|not\b|[a-z]+ed\b)[a-z]+)\b`,
-    pattern`^(?:all|every|each|any) (?!time\b|ideas?\b|of\b)[^,]{2,60} (?:should|needs?(?! \w+ing\b)|requires?|ha(?:s|ve) to|gets?|go(?:es)? through) \S`,
+    pattern`^(?:all|every|each|any) (?!time\b|ideas?\b|of\b)[^,]{2,60} (?:should(?! be (?!${participle}\b)| (?:now|work|have been)\b)|needs?(?! \w+ing\b)|requires?|ha(?:s|ve) to|gets?|go(?:es)? through) \S`,
     pattern`\b(?:is|are) (?:not allowed|not permitted|forbidden|prohibited|mandatory|off[ -]limits)\b|\b(?:is|are)n't allowed\b`,
     pattern`^(?:(?:our|the|team|house|golden|new) ){0,2}(?:rule|policy|convention)(?: of thumb| here)?(?::| is\b:? (?:that|to|no|never|always|we)\b)`,
     pattern`^(?:from now on|going forward|as a rule),? (?!with\b)\S+ \S`,
@@ -41,6 +39,7 @@ export const english: Grammar = {
   unless: pattern`\b${anyOf(`
     i(?!\\.e) im my me he she his her today tonight tomorrow yesterday right_now yet this_(?:time|week|morning|afternoon|one|pr)
     for_now anymore maybe perhaps probably apparently hopefully wish would could might said says used_to lol lmao haha jk kidding
-    was were why how_come
-  `)}\b|^(?:it|they|this|that|these|those|there|something|someone|somebody|you must be|(?:do|does|did|should|must|can|shall|are|is) (?:we|you|all|every|it))\b`,
+    was were why how_come again still soon then now(?!_on) instead also too though either otherwise just anyway
+    it its it's they them their this these those here there above below such same that(?=W*$|_(?:is|one|way))
+  `)}\b|^(?:the|that|which|because|since|or|something|someone|somebody|you must be|(?:do|does|did|should|must|can|shall|are|is) (?:we|you|all|every|it))\b`,
 };

@@ -30,6 +30,6 @@ export const german: Grammar = {
     /\b(?:(?:mon|diens|donners|frei|sams|sonn)tags|mittwochs|am freitag|am wochenende|ohne|direkt|vor (?:dem|jedem|jeder)|(?:auf|in|nach) (?:main|master|prod|produktion|slack)|passwörter|kundendaten|zugangsdaten)\b/,
   unless: pattern`\b${anyOf(`
     ich mir mich mein meine er heute morgen gestern gerade diesmal vielleicht wohl eigentlich hoffentlich leider sagt sagte meinte
-    noch_nie noch_nicht schon_immer wie_immer war waren hätte wäre lol haha warum wieso
+    noch_nie noch_nicht schon_immer wie_immer war waren hätte wäre lol haha warum wieso es dies(?:e[mnrs]?)? hier dort oben unten
   `)}\b|^(?:das|es|dies) (?:ist|darf|muss|soll|wird)|^(?:sollen|müssen|dürfen|können) wir\b`,
 };

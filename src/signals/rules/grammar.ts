@@ -4,10 +4,10 @@ export interface Grammar {
   cue: RegExp;
   /** A sentence that fits any of these states a norm… */
   norms: RegExp[];
-  /** …as does one of these, if it also says when or where it holds, or if others endorsed it… */
+  /** …as does one of these, more mildly, if it also says when or where it holds… */
   whenScoped: RegExp[];
   scope: RegExp;
-  /** …unless it is about one occasion, one person, a doubt, a wish or what someone else said. */
+  /** …unless it is about one occasion, one person, a doubt, a wish, hearsay, or a thing said earlier. */
   unless: RegExp;
 }
 

@@ -20,7 +20,7 @@ const clean: Export = [
   ["channels.json", listed],
   ["general/2024-03-04.json", day("The build is green again.", 40)],
   ["技術/2024-03-04.json", day("We never deploy on Fridays.", 40)],
-  ["büro/2024-03-04.json", day("Always water the plants.")],
+  ["büro/2024-03-04.json", day("Always label the ticket.")],
 ];
 const expected = await collectExport(asFolder(clean));
 
@@ -106,14 +106,14 @@ describe("gives the same result", () => {
 
   test("with a copy of a day file, whose messages count once", async () => {
     const findings = await collectExport(
-      asFolder([...clean, ["büro/2024-03-04 (1).json", day("Always water the plants.")]]),
+      asFolder([...clean, ["büro/2024-03-04 (1).json", day("Always label the ticket.")]]),
     );
     expect(findings).toEqual({ ...expected, read: 82, dropped: { duplicate: 1 } });
   });
 });
 
 describe("a full export", () => {
-  const secret = day("Never mention the takeover.");
+  const secret = day("Never tell customers of the takeover.");
   const full: Export = [
     ...clean,
     [
@@ -137,7 +137,7 @@ describe("a full export", () => {
   test("gives a private channel when it is named", async () => {
     const { kept, rules } = await collectExport(asFolder(full), { channels: ["#Leads", "C3"] });
     expect(kept).toBe(2);
-    expect(rules.find(({ source }) => source.private)?.text).toBe("Never mention the takeover.");
+    expect(rules.find(({ source }) => source.private)?.text).toBe("Never tell customers of the takeover.");
   });
 
   test.each(["D0000001", "mpdm-a--b-1", "mpdm-c--d-1"])("never gives %s", async (name) => {
@@ -177,7 +177,7 @@ describe("damage", () => {
 
   test("that leaves valid JSON is caught by the checksum", async () => {
     const zip = await asZip(clean, false);
-    writeFileSync(zip, readFileSync(zip, "latin1").replace("water", "eater"), "latin1");
+    writeFileSync(zip, readFileSync(zip, "latin1").replace("label", "eater"), "latin1");
     const { problems } = await collectExport(zip);
     expect(problems).toEqual([
       { where: "büro/2024-03-04.json", why: "cannot be read: its checksum is wrong" },
@@ -230,4 +230,38 @@ describe("refuses with one message", () => {
     expect(error).toBeInstanceOf(UserError);
     expect(error.message).toContain(message);
   });
+});
+
+test("slackdump's empty organisation makes nobody an outsider", async () => {
+  const dumped = users.map((user) => ({
+    ...user,
+    enterprise_user: { id: "", enterprise_id: "", teams: null },
+  }));
+  const stranger: Export[0] = ["general/2024-03-05.json", [{ user: "UOTHER", text: "Hello", ts: at(1, 9) }]];
+  const findings = await collectExport(asFolder([...replacing("users.json", dumped), stranger]));
+  expect(findings).toEqual({ ...expected, read: 82, dropped: { outsider: 1 } });
+});
+
+test("a channel's purpose or topic is offered, unless it is private, off-topic, archived or Slack's own", async () => {
+  const channel = (name: string, value: string, more = {}) => ({
+    id: name,
+    name,
+    purpose: { value },
+    ...more,
+  });
+  const channels = [
+    channel("billing", "", { topic: { value: "Invoices &amp; refunds, ask <@U1>" } }),
+    channel("general", "Releases, token: hunter2-x9"),
+    channel("sofa", "Off-topic talk"),
+    channel("all", "This channel is for workspace-wide communication and announcements."),
+    channel("old", "The first shop", { is_archived: true }),
+    channel("leads", "Salaries", { is_private: true }),
+  ];
+  const named = channels.map(({ name }) => name);
+  expect(
+    (await collectExport(asFolder(replacing("channels.json", channels)), { channels: named })).purposes,
+  ).toEqual([
+    { channel: "general", text: "Releases, token: [redacted]" },
+    { channel: "billing", text: "Invoices & refunds, ask @someone" },
+  ]);
 });

@@ -62,14 +62,7 @@ describe("collecting", () => {
     ]);
     expect(live).toEqual(await collectExport(exported));
     expect(live.patterns.map(({ kind }) => kind)).toEqual(
-      expect.arrayContaining([
-        "glossary",
-        "tools",
-        "response_time",
-        "thread_use",
-        "approval_emoji",
-        "language",
-      ]),
+      expect.arrayContaining(["tools", "response_time", "thread_use", "approval_emoji", "language"]),
     );
     expect(await collectLive(ctx)).toEqual(live);
     expect(threadsFetched()).toBe(36);
@@ -123,25 +116,37 @@ describe("collecting", () => {
         return false;
       },
     });
-    await expect(collectLive((await connect()).ctx, stop.signal)).rejects.toThrow("aborted");
+    await expect(collectLive((await connect()).ctx, { signal: stop.signal })).rejects.toThrow("aborted");
     expect(threadsFetched()).toBe(1);
   });
 
-  test("stores no word and no user id, yet offers a reply's rule on every run", async () => {
-    const { ben, cem, connect, thread } = await workspace();
+  test("stores no word and no user id, yet offers a reply's rule once people agree", async () => {
+    const { ana, ben, cem, connect, thread } = await workspace();
     const plain = thread(3, "The Zorbit password is plugh, believe it.");
     await cem.react(plain.reply, "+1", { deliveries: 0 });
     const { reply } = thread(4, "We never deploy on Fridays.");
     const { ctx } = await connect();
+    expect((await collectLive(ctx)).rules).toEqual([]);
+    for (const person of [ana, cem]) await person.react(reply, "+1", { deliveries: 0 });
     expect((await collectLive(ctx)).rules).toMatchObject([
-      { source: { ts: reply.ts }, support: { endorsements: 0 } },
+      { source: { ts: reply.ts }, support: { endorsements: 2 } },
     ]);
-    await cem.react(reply, "+1", { deliveries: 0 });
-    expect((await collectLive(ctx)).rules).toMatchObject([{ support: { endorsements: 1 } }]);
     const rows = await stored(ctx);
     expect(rows).toHaveLength(1);
     expect(JSON.stringify(rows)).not.toMatch(
       new RegExp(`zorbit|plugh|believe|friday|${ben.id}|${cem.id}`, "i"),
+    );
+  });
+
+  test("fetches stored threads again for a digest, and stores nothing for one who only reads", async () => {
+    const { connect, thread } = await workspace();
+    thread(3, "Please attach the log to each report.");
+    const { ctx } = await connect();
+    await collectLive(ctx, { readOnly: true });
+    expect(await stored(ctx)).toEqual([]);
+    expect(await collectLive(ctx)).not.toHaveProperty("digest");
+    expect((await collectLive(ctx, { withDigest: true })).digest?.text).toMatch(
+      /is red.*\n {2}- m2 .*attach the log/,
     );
   });
 

@@ -1,7 +1,6 @@
 import { Collector } from "../../../src/signals/collector.ts";
 import { Authors } from "../../../src/signals/filter.ts";
 import { type Findings, type Pattern, weekdays } from "../../../src/signals/findings.ts";
-import type { Lexicon } from "../../../src/signals/text/lexicon.ts";
 import { type Habits, randomHabits } from "./habits.ts";
 import { ChannelWriter } from "./messages.ts";
 import { Random } from "./random.ts";
@@ -12,7 +11,7 @@ type Claim = string;
 
 const dayNames = (days: number[]): string => days.map((day) => weekdays[day]).join();
 
-function plantedClaims({ habits, timezone, channelNames }: Workspace): Claim[] {
+function plantedClaims({ habits, timezone }: Workspace): Claim[] {
   return [
     habits.hours && `working_hours ${habits.hours.start}-${habits.hours.end} ${timezone}`,
     habits.days && `working_days ${dayNames(habits.days)}`,
@@ -23,16 +22,14 @@ function plantedClaims({ habits, timezone, channelNames }: Workspace): Claim[] {
     habits.approval && `approval_emoji ${habits.approval}`,
     habits.releaseDays && `release_days ${dayNames(habits.releaseDays)}`,
     habits.tools?.map((tool) => `tools ${tool}`),
-    habits.glossary?.map((term) => `glossary ${term}`),
-    habits.topics?.map((_, index) => `channel_topics ${channelNames[index]}`),
     habits.rules?.map((rule) => `rules ${rule}`),
   ]
     .flat()
     .filter((claim) => typeof claim === "string");
 }
 
-/** Hours may be off by one, and a response time by half. A channel's topics must all be planted ones. */
-function claimsOf({ kind, value }: Pattern, { habits, channelNames }: Workspace): Claim[] {
+/** Hours may be off by one, and a response time by half. */
+function claimsOf({ kind, value }: Pattern, { habits }: Workspace): Claim[] {
   const near = (found: number, planted: number | undefined, by: number): number =>
     planted !== undefined && Math.abs(found - planted) <= by ? planted : found;
   switch (kind) {
@@ -55,13 +52,6 @@ function claimsOf({ kind, value }: Pattern, { habits, channelNames }: Workspace)
       return [value.emoji];
     case "tools":
       return value.map(({ name }) => name);
-    case "glossary":
-      return value.map(({ term }) => term);
-    case "channel_topics":
-      return value.map(({ channel, terms }) => {
-        const planted = habits.topics?.[channelNames.indexOf(channel)];
-        return terms.every((term) => planted?.includes(term)) ? channel : `${channel} ${terms}`;
-      });
   }
 }
 
@@ -72,14 +62,15 @@ function foundClaims({ patterns, rules }: Findings, workspace: Workspace): Claim
   ];
 }
 
-async function learnFrom(workspace: Workspace, lexicon: Lexicon): Promise<Findings> {
+async function learnFrom(workspace: Workspace): Promise<Findings> {
   const users = workspace.members.map(({ id, name, guest }) => ({
     id,
     name,
+    team_id: "T1",
     tz: workspace.timezone,
     is_restricted: guest,
   }));
-  const collector = new Collector(new Authors(users, { ids: new Set() }, (id) => id), lexicon);
+  const collector = new Collector(new Authors(users, { teamId: "T1" }, (id) => id));
   for (const [index, name] of workspace.channelNames.entries()) {
     const channel = { name, private: false, shared: false };
     for (const record of new ChannelWriter(workspace, index).records) collector.add(channel, record);
@@ -94,7 +85,7 @@ export interface Outcome {
 }
 
 /** Generates the workspace of one seed, with habits or with none, and compares what Kiki finds. */
-export async function evaluate(seed: number, planted: boolean, lexicon: Lexicon): Promise<Outcome> {
+export async function evaluate(seed: number, planted: boolean): Promise<Outcome> {
   const random = new Random(seed);
   const habits: Habits = planted ? randomHabits(random) : {};
   // Chance deceives most where there is little to go on, so workspaces without habits go smaller.
@@ -109,7 +100,7 @@ export async function evaluate(seed: number, planted: boolean, lexicon: Lexicon)
   };
   const workspace = planWorkspace(plan);
   const expected = plantedClaims(workspace);
-  const claimed = foundClaims(await learnFrom(workspace, lexicon), workspace);
+  const claimed = foundClaims(await learnFrom(workspace), workspace);
   return {
     found: expected.filter((claim) => claimed.includes(claim)),
     missed: expected.filter((claim) => !claimed.includes(claim)),

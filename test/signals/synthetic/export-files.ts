@@ -35,8 +35,18 @@ function asExported(record: SlackRecord, name: string | undefined): SlackRecord 
   };
 }
 
+/** As a tool that rewrites exports leaves it. */
+function asLean({
+  type: _type,
+  parent_user_id: _parent,
+  latest_reply: _latest,
+  ...record
+}: SlackRecord): SlackRecord {
+  return record as SlackRecord;
+}
+
 /** A workspace as the files of a Slack export, made one channel at a time. */
-export function* exportFiles(workspace: Workspace): Generator<[string, unknown]> {
+export function* exportFiles(workspace: Workspace, { lean = false } = {}): Generator<[string, unknown]> {
   const { members, channelNames, timezone } = workspace;
   const names = new Map(members.map(({ id, name }) => [id, name]));
   yield [
@@ -56,8 +66,12 @@ export function* exportFiles(workspace: Workspace): Generator<[string, unknown]>
       (a, b) => Number(a.ts) - Number(b.ts),
     )) {
       const date = new Date(Number(record.ts) * 1000).toISOString().slice(0, 10);
-      days.set(date, [...(days.get(date) ?? []), asExported(record, names.get(String(record.user)))]);
+      days.set(date, [
+        ...(days.get(date) ?? []),
+        lean ? asLean(record) : asExported(record, names.get(String(record.user))),
+      ]);
     }
-    for (const [date, records] of days) yield [`${channel}/${date}.json`, records];
+    for (const [date, records] of days)
+      yield [`${channel}/${date}.json`, lean ? JSON.stringify(records) : records];
   }
 }

@@ -13,6 +13,7 @@ export interface Habits {
   approval?: string;
   releaseDays?: number[];
   tools?: string[];
+  /** These two only make the chat more varied. */
   glossary?: string[];
   /** The subjects of the first channels. */
   topics?: string[][];

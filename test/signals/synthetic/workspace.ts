@@ -84,7 +84,7 @@ export const office: Habits = {
 };
 
 /** About 140 messages to a day file, whatever the size. */
-export function benchmarkWorkspace(messages: number): Workspace {
+export function benchmarkWorkspace(messages: number, habits = office): Workspace {
   const channels = Math.max(4, Math.round(messages / 25_000));
-  return planWorkspace({ seed: 1, habits: office, people: 200, channels, days: 180, messages });
+  return planWorkspace({ seed: 1, habits, people: 200, channels, days: 180, messages });
 }

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { withoutMarkup } from "../../../src/signals/markup.ts";
-import { redact } from "../../../src/signals/redact.ts";
+import { withoutMarkup } from "../../src/signals/markup.ts";
+import { redact } from "../../src/signals/redact.ts";
 
 // Put together here, so that secret scanners do not take this file for a leak.
 const made = (...parts: string[]) => parts.join("");
