@@ -22,6 +22,10 @@ export function earliest(a: Date, b: Date): Date {
   return a <= b ? a : b;
 }
 
+export function latest(first: Date, ...others: Date[]): Date {
+  return new Date(others.reduce((last, at) => Math.max(last, at.getTime()), first.getTime()));
+}
+
 /** "2026-03-01 09:30 UTC", for where the reader's time zone is not known. */
 export function formatUtc(at: Date): string {
   return `${at.toISOString().slice(0, 16).replace("T", " ")} UTC`;

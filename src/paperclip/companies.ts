@@ -7,6 +7,7 @@ const companySchema = z.object({
   name: z.string(),
   issuePrefix: z.string(),
   status: z.string(),
+  pauseReason: z.string().nullish(),
 });
 
 export type PaperclipCompany = z.output<typeof companySchema>;
@@ -24,6 +25,7 @@ const projectSchema = z.object({
   name: z.string(),
   urlKey: z.string().optional(),
   pausedAt: orNull(instant),
+  pauseReason: z.string().nullish(),
   archivedAt: orNull(instant),
   primaryWorkspace: orNull(
     z.object({ id: z.string(), cwd: orNull(z.string()), repoUrl: orNull(z.string()) }),

@@ -15,7 +15,7 @@ export type Wake = z.output<typeof wakeSchema>;
 export function wakeAgent(
   paperclip: Paperclip,
   agentId: string,
-  { issueId, reason, intentKey }: { issueId: string; reason: string; intentKey: string },
+  { issueId, reason, intentKey }: { issueId?: string; reason: string; intentKey: string },
 ): Promise<Wake> {
   const body = { reason, payload: { issueId }, idempotencyKey: intentKey };
   return paperclip.send("POST", `/agents/${agentId}/wakeup`, body, wakeSchema);

@@ -10,6 +10,8 @@ export type IssueValue = z.output<typeof issueSchema>;
 export type RunValue = z.output<typeof runSchema>;
 export type Target = z.output<typeof targetSchema>;
 
+export const replyButton = new Control("stall_reply", "change", targetSchema);
+export const pauseAgentButton = new Control("stall_pause", "change", z.object({ agentId: z.string() }));
 export const retryButton = new Control("stall_retry", "change", issueSchema);
 export const retryAllButton = new Control("stall_retry_all", "change", z.object({ incident: z.string() }));
 export const reassignButton = new Control("stall_reassign", "change", issueSchema);
