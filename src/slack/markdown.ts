@@ -15,8 +15,12 @@ interface Span {
   look: Style | "link" | "preformatted";
 }
 
+const MOST_NESTING = 40;
 // HTML and link definitions stay text, so that the reader sees all that an agent will read.
-const parser = markdownIt({ html: false, linkify: true }).disable(["reference", "image"]);
+const parser = markdownIt({ html: false, linkify: true, maxNesting: MOST_NESTING }).disable([
+  "reference",
+  "image",
+]);
 parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
 
 const STYLES: Record<string, keyof Style> = { strong: "bold", em: "italic", s: "strike" };
@@ -39,7 +43,10 @@ export function markdownPages(
   mostPages = Number.POSITIVE_INFINITY,
 ): { pages: Block[]; isCut: boolean } {
   const text = withoutSecrets(withoutControls(markdown.slice(0, MOST_CHARACTERS)));
-  const rest = spansOf(parser.parse(text, {})).reverse();
+  const tokens = parser.parse(text, {});
+  // The parser drops what is nested past its limit, so such a text is shown as it was written.
+  const isTooDeep = tokens.some(({ level }) => level >= MOST_NESTING - 1);
+  const rest: Span[] = isTooDeep ? [{ text, look: {} }] : spansOf(tokens).reverse();
   const pages: Block[] = [];
   while (rest.length > 0 && pages.length < mostPages) {
     const page = takePage(rest, pageBytes);

@@ -32,7 +32,7 @@ describe("blocks", () => {
       (n) => select({ option_groups: many(n, (name) => ({ label: plain(name), options: [option(name)] })) }),
     ],
   ])("limits %s to %i", (_what, limit, build) => {
-    expect(() => validBlocks(build(limit))).not.toThrow();
+    expect(() => validView({ type: "home", blocks: build(limit) }, "home")).not.toThrow();
     expect(() => validBlocks(build(limit + 1))).toThrow("invalid_blocks");
   });
 
