@@ -1,4 +1,24 @@
-import { and, asc, eq, isNotNull, isNull, like, lte, max, ne, type SQL, sql } from "drizzle-orm";
+import {
+  and,
+  asc,
+  count,
+  eq,
+  gt,
+  isNotNull,
+  isNull,
+  like,
+  lt,
+  lte,
+  max,
+  min,
+  ne,
+  notLike,
+  or,
+  type SQL,
+  sql,
+} from "drizzle-orm";
+import { nextTurn } from "../src/base/event-loop.ts";
+import { DAY, later } from "../src/base/time.ts";
 import type { CompanyScope } from "./database.ts";
 import { ofCompany } from "./rows.ts";
 import { messages } from "./schema/messages.ts";
@@ -6,7 +26,7 @@ import { messages } from "./schema/messages.ts";
 export type MessageRow = typeof messages.$inferSelect;
 export type NewMessage = Omit<typeof messages.$inferInsert, "companyId" | "position">;
 type Revision = Pick<MessageRow, "content" | "contentHash">;
-export type DueMessage = Pick<MessageRow, "key" | "userId" | "ts">;
+export type DueMessage = Pick<MessageRow, "key" | "userId" | "ts" | "dueAt">;
 
 /** Returns whether the key was new. */
 export async function addMessage(scope: CompanyScope, message: NewMessage): Promise<boolean> {
@@ -48,7 +68,7 @@ export async function dropUnsent(scope: CompanyScope, groupKey: string): Promise
         messages,
         eq(messages.groupKey, groupKey),
         isNull(messages.ts),
-        isNull(messages.attemptedAt),
+        isNull(messages.mayLandUntil),
       ),
     );
 }
@@ -86,11 +106,12 @@ export async function groupWasDelivered(scope: CompanyScope, groupKey: string): 
   return (await scope.db.$count(messages, delivered)) > 0;
 }
 
-export function dueMessages(scope: CompanyScope, now: Date): Promise<DueMessage[]> {
+/** In the order in which they were saved. Without `by`, also those whose time has not come. */
+export function dueMessages(scope: CompanyScope, by?: Date): Promise<DueMessage[]> {
   return scope.db
-    .select({ key: messages.key, userId: messages.userId, ts: messages.ts })
+    .select({ key: messages.key, userId: messages.userId, ts: messages.ts, dueAt: messages.dueAt })
     .from(messages)
-    .where(ofCompany(scope, messages, lte(messages.dueAt, now)))
+    .where(ofCompany(scope, messages, by ? lte(messages.dueAt, by) : isNotNull(messages.dueAt)))
     .orderBy(asc(messages.position));
 }
 
@@ -101,9 +122,12 @@ export async function adoptMessage(scope: CompanyScope, message: NewMessage): Pr
     .values({ ...message, companyId: scope.company.id })
     .onConflictDoUpdate({
       target: [messages.companyId, messages.key],
-      // Slack's copy is the later one: the row is from before it was posted.
+      // Slack's copy is the later one: the row is from before it was posted, or posted again.
       set: { ...message, dueAt: null },
-      setWhere: and(isNull(messages.ts), isNull(messages.attemptedAt)),
+      setWhere: or(
+        and(isNull(messages.ts), isNull(messages.mayLandUntil)),
+        lt(messages.ts, message.ts ?? ""),
+      ),
     })
     .returning({ key: messages.key });
   return adopted.length > 0;
@@ -117,10 +141,23 @@ export async function newestDeliveredTs(scope: CompanyScope, userId?: string): P
   return row?.ts ?? undefined;
 }
 
+type Delivery = Pick<
+  MessageRow,
+  | "ts"
+  | "attemptedAt"
+  | "missedAt"
+  | "channelId"
+  | "dueAt"
+  | "mayLandUntil"
+  | "failures"
+  | "trouble"
+  | "troubleSince"
+>;
+
 export async function updateDelivery(
   scope: CompanyScope,
   key: string,
-  change: Partial<Pick<MessageRow, "channelId" | "ts" | "dueAt" | "attemptedAt" | "missedAt" | "failures">>,
+  change: Partial<Delivery>,
 ): Promise<void> {
   await scope.db
     .update(messages)
@@ -132,41 +169,132 @@ export async function updateDelivery(
 export async function claimPost(
   scope: CompanyScope,
   read: MessageRow,
-  channelId: string,
-  now: Date,
+  claim: Pick<Delivery, "channelId" | "mayLandUntil">,
 ): Promise<boolean> {
-  const sameAttempt = read.attemptedAt
-    ? eq(messages.attemptedAt, read.attemptedAt)
-    : isNull(messages.attemptedAt);
+  const sameAttempt = read.mayLandUntil
+    ? eq(messages.mayLandUntil, read.mayLandUntil)
+    : isNull(messages.mayLandUntil);
   const claimed = await scope.db
     .update(messages)
-    .set({ channelId, attemptedAt: now, missedAt: null })
+    .set(claim)
     .where(ofCompany(scope, messages, eq(messages.key, read.key), isNull(messages.ts), sameAttempt))
     .returning({ key: messages.key });
   return claimed.length > 0;
 }
 
-/** When an edit was found unconfirmed, and when to show the message again in case that has landed since. */
-export type Doubt = { missedAt: Date; repeatAt: Date };
+interface Shown {
+  channelId: string;
+  ts: string;
+  contentHash: string;
+  trouble?: string;
+  /** When to send it again, because an earlier edit may land until then. */
+  repeatAt?: Date | null;
+}
 
 /** The message stays due if its content has moved on from what Slack shows. */
-export async function markShown(
-  scope: CompanyScope,
-  key: string,
-  shown: { channelId: string; ts: string; contentHash: string },
-  now: Date,
-  doubt?: Doubt,
-): Promise<void> {
-  const repeatAt = doubt?.repeatAt.toISOString() ?? null;
+export async function markShown(scope: CompanyScope, key: string, shown: Shown, now: Date): Promise<void> {
+  const { channelId, ts, contentHash, trouble = null, repeatAt = null } = shown;
   await scope.db
     .update(messages)
     .set({
-      channelId: shown.channelId,
-      ts: shown.ts,
+      channelId,
+      ts,
       failures: 0,
-      attemptedAt: null,
-      missedAt: doubt?.missedAt ?? null,
-      dueAt: sql`case when ${messages.contentHash} <> ${shown.contentHash} then ${now.toISOString()}::timestamptz else ${repeatAt}::timestamptz end`,
+      mayLandUntil: repeatAt,
+      trouble,
+      troubleSince: trouble ? now : null,
+      dueAt: sql`case when ${messages.contentHash} <> ${contentHash} then ${now.toISOString()}::timestamptz else ${repeatAt?.toISOString() ?? null}::timestamptz end`,
     })
     .where(ofCompany(scope, messages, eq(messages.key, key)));
+}
+
+/** Makes a delivered message one that has yet to be posted. */
+export async function markUnposted(scope: CompanyScope, key: string, now: Date): Promise<void> {
+  await scope.db
+    .update(messages)
+    .set({ ts: null, mayLandUntil: null, failures: 0, dueAt: now, createdAt: now })
+    .where(ofCompany(scope, messages, eq(messages.key, key), isNotNull(messages.ts)));
+}
+
+/** Messages that have the same trouble. */
+export interface TroubledMessages {
+  trouble: string;
+  count: number;
+  since: Date;
+  latest: Date;
+  /** Whether Kiki is still trying. */
+  isDue: boolean;
+  /** Whether they are for the company's channel, or a thread in it. */
+  inChannel: boolean;
+  /** Whether they are first DMs of notices. */
+  areNotices: boolean;
+}
+
+export function troubledMessages(scope: CompanyScope, channelId: string): Promise<TroubledMessages[]> {
+  const kind = {
+    trouble: sql<string>`${messages.trouble}`,
+    isDue: sql<boolean>`${messages.dueAt} is not null`,
+    inChannel: sql<boolean>`coalesce(${messages.channelId} = ${channelId}, false)`,
+    areNotices: sql<boolean>`${and(isNotNull(messages.groupKey), isNotNull(messages.userId), isNull(messages.ts))}`,
+  };
+  return scope.db
+    .select({
+      ...kind,
+      count: count(),
+      since: min(messages.troubleSince),
+      latest: max(messages.troubleSince),
+    })
+    .from(messages)
+    .where(ofCompany(scope, messages, isNotNull(messages.trouble)))
+    .groupBy(sql`1, 2, 3, 4`) as Promise<TroubledMessages[]>;
+}
+
+/** Ends the pauses of all that wait after a failure, and of the replies that wait for them. */
+export async function retryNow(scope: CompanyScope, now: Date): Promise<void> {
+  const waits = or(gt(messages.failures, 0), isNotNull(messages.threadOf));
+  await scope.db
+    .update(messages)
+    .set({ dueAt: now })
+    .where(ofCompany(scope, messages, gt(messages.dueAt, now), waits));
+}
+
+const BLOCKS_KEPT = 30 * DAY;
+/** A card with buttons may have to be posted again, for as long as it is in use. */
+const CARD_BLOCKS_KEPT = 365 * DAY;
+
+/** Slack shows these, so their key, text and payload are all that Kiki needs. */
+export async function dropOldBlocks(scope: CompanyScope, now: Date): Promise<void> {
+  const json = sql`${messages.content}::text`;
+  const isOld = and(
+    lt(messages.createdAt, later(now, -BLOCKS_KEPT)),
+    or(
+      isNotNull(messages.userId),
+      isNotNull(messages.threadOf),
+      notLike(json, '%"action_id"%'),
+      lt(messages.createdAt, later(now, -CARD_BLOCKS_KEPT)),
+    ),
+  );
+  const isFinished = and(isNotNull(messages.ts), isNull(messages.dueAt));
+  const keys = await scope.db
+    .select({ key: messages.key })
+    .from(messages)
+    .where(ofCompany(scope, messages, isOld, isFinished, like(json, '%"blocks":%')));
+  // Postgres's JSON operators refuse some text that agents write, such as half an emoji.
+  for (const { key } of keys) {
+    const row = await findMessage(scope, key);
+    if (!row) continue;
+    await scope.db
+      .update(messages)
+      .set({ content: { ...row.content, blocks: undefined } })
+      .where(
+        ofCompany(
+          scope,
+          messages,
+          eq(messages.key, key),
+          eq(messages.contentHash, row.contentHash),
+          isFinished,
+        ),
+      );
+    await nextTurn();
+  }
 }

@@ -1,6 +1,7 @@
 import { lt } from "drizzle-orm";
 import { DAY, later } from "../src/base/time.ts";
 import type { CompanyScope } from "./database.ts";
+import { dropOldBlocks } from "./messages.ts";
 import { pruneStallHistory } from "./reaper/history.ts";
 import { pruneRequests } from "./requests.ts";
 import { ofCompany } from "./rows.ts";
@@ -12,6 +13,7 @@ const HISTORY_KEPT = 365 * DAY;
 export async function pruneHistory(scope: CompanyScope, now: Date): Promise<void> {
   const before = later(now, -HISTORY_KEPT);
   await scope.db.delete(auditEntries).where(ofCompany(scope, auditEntries, lt(auditEntries.at, before)));
+  await dropOldBlocks(scope, now);
   await pruneStallHistory(scope, before);
   await pruneRequests(scope, before);
 }

@@ -22,7 +22,7 @@ export const messages = kiki.table(
     channelId: text(),
     /** The key of the message under which this one is a reply. */
     threadOf: text(),
-    /** Shared by the copies of one notice to the leads. */
+    /** Shared by the messages of one notice. */
     groupKey: text(),
     /** Set on the channel's copy of a DM that could not be delivered to this person. */
     standsInFor: text(),
@@ -32,16 +32,20 @@ export const messages = kiki.table(
     ts: text(),
     /** When to post or update next. Null while Slack shows `content`. */
     dueAt: instant(),
-    /** Saved before a post or an edit goes out, and cleared once its outcome is known. */
     attemptedAt: instant(),
-    /** When an attempted post failed or would have timed out, or an attempted edit was found unconfirmed. */
     missedAt: instant(),
+    /** With `failures`, the `PendingWrite` of the post or edit that is due. */
+    mayLandUntil: instant(),
     failures: integer().notNull().default(0),
+    /** Slack's reason for the last failure, or that it dropped the metadata of a message that it shows. */
+    trouble: text(),
+    troubleSince: instant(),
     createdAt: instant().notNull(),
   },
   (table) => [
     primaryKey({ columns: [table.companyId, table.key] }),
     index("messages_due").on(table.companyId, table.dueAt).where(isNotNull(table.dueAt)),
+    index("messages_trouble").on(table.companyId).where(isNotNull(table.trouble)),
     index("messages_place").on(table.channelId, table.ts),
     index("messages_group").on(table.companyId, table.groupKey),
   ],

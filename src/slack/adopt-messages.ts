@@ -3,6 +3,7 @@ import { adoptMessage, type NewMessage, newestDeliveredTs } from "../../db/messa
 import { SECOND } from "../base/time.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import { openDirectChannel } from "./channels.ts";
+import { CHANNEL_REFUSALS } from "./deliver.ts";
 import { isSlackRefusal } from "./error.ts";
 import { ownMessages } from "./own-messages.ts";
 
@@ -24,7 +25,13 @@ function withRetries<T>(read: () => Promise<T>): Promise<T> {
  */
 export async function adoptMessages(ctx: CompanyContext): Promise<void> {
   const oldest = await searchFrom(ctx);
-  const found = await withRetries(() => postedIn(ctx, ctx.company.channelId, oldest));
+  const found: NewMessage[] = await withRetries(() => postedIn(ctx, ctx.company.channelId, oldest)).catch(
+    (error) => {
+      // The leads are told of that, and all else goes on.
+      if (isSlackRefusal(error, ...CHANNEL_REFUSALS)) return [];
+      throw error;
+    },
+  );
   for (const userId of new Set([...(await ctx.roster.leads()), ...(await ctx.roster.approvers())]))
     found.push(...(await sentTo(ctx, userId, oldest)));
   await adopt(ctx, found);

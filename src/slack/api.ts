@@ -16,7 +16,7 @@ export interface SlackApiOptions {
 
 type Arguments = Record<string, unknown>;
 
-export const SLACK_TIMEOUT = 10 * SECOND;
+const SLACK_TIMEOUT = 10 * SECOND;
 const RATE_LIMITED_TRIES = 3;
 const cursorSchema = z.object({
   response_metadata: z.object({ next_cursor: z.string().optional() }).optional(),
@@ -25,7 +25,7 @@ const cursorSchema = z.object({
 /** Slack's Web API, paced. Only a 429 is repeated: after any other failure a post may have arrived. */
 export class SlackApi {
   private readonly client: WebClient;
-  private readonly timeout: number;
+  readonly timeout: number;
   private readonly pace = new Pace();
 
   constructor({ token, apiUrl, log, timeout = SLACK_TIMEOUT }: SlackApiOptions) {

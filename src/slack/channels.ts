@@ -2,6 +2,7 @@ import { z } from "zod";
 import { UserError } from "../base/errors.ts";
 import { nearest } from "../base/text.ts";
 import type { SlackApi } from "./api.ts";
+import { isSlackRefusal } from "./error.ts";
 
 const channelSchema = z
   .object({
@@ -48,6 +49,21 @@ export function pickChannel(typed: string, joined: Channel[]): Channel {
   throw new UserError(
     `Kiki is not in a channel "${typed}". Type /invite @Kiki there${near ? `, or did you mean "#${near}"?` : ", or correct the name."}`,
   );
+}
+
+/** The refusal that a post in this channel would meet, as far as Slack tells that beforehand. */
+export async function channelRefusal(api: SlackApi, channel: string): Promise<string | undefined> {
+  const reply = z.object({
+    channel: z.object({ is_archived: z.boolean(), is_member: z.boolean() }).partial(),
+  });
+  try {
+    const { is_archived, is_member } = (await api.call("conversations.info", { channel }, reply)).channel;
+    if (is_archived) return "is_archived";
+    return is_member === false ? "not_in_channel" : undefined;
+  } catch (error) {
+    if (isSlackRefusal(error, "channel_not_found")) return error.reason;
+    throw error;
+  }
 }
 
 export async function openDirectChannel(api: SlackApi, userId: string): Promise<string> {

@@ -1,7 +1,10 @@
 import { type DueMessage, dueMessages, findMessage } from "../../db/messages.ts";
+import { elapsed, HOUR, SECOND } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
 import { deliver } from "./deliver.ts";
-import { afterFailedDelivery } from "./failed-delivery.ts";
+
+/** How soon to look again after the database failed, or while another process has a lane. */
+const LOOK_AGAIN = 2 * SECOND;
 
 /** Delivers one company's saved messages. Each destination has a lane, so a queue of cards delays no DM. */
 export class Courier {
@@ -9,6 +12,7 @@ export class Courier {
   private dispatching?: Promise<void>;
   private wokenAgain = false;
   private stopped = false;
+  private alarm?: { at: number; timer: NodeJS.Timeout };
 
   constructor(private readonly ctx: CompanyContext) {}
 
@@ -17,7 +21,10 @@ export class Courier {
     if (this.dispatching || this.stopped) return;
     this.wokenAgain = false;
     this.dispatching = this.dispatch()
-      .catch((err) => this.ctx.log.warn({ err }, "Could not read the messages that are due"))
+      .catch((err) => {
+        this.ctx.log.warn({ err }, "Could not read the messages that are due");
+        this.wakeIn(LOOK_AGAIN);
+      })
       .finally(() => {
         this.dispatching = undefined;
         if (this.wokenAgain) this.wake();
@@ -32,12 +39,30 @@ export class Courier {
 
   stop(): Promise<void> {
     this.stopped = true;
+    clearTimeout(this.alarm?.timer);
     return this.idle();
+  }
+
+  /** Keeps one timer, for the soonest time that was asked for. */
+  private wakeIn(wait: number): void {
+    const at = performance.now() + wait;
+    if (this.stopped || (this.alarm && this.alarm.at <= at)) return;
+    clearTimeout(this.alarm?.timer);
+    const ring = (): void => {
+      this.alarm = undefined;
+      this.ctx.wakeCourier();
+    };
+    this.alarm = { at, timer: setTimeout(ring, Math.min(wait, HOUR)).unref() };
   }
 
   private async dispatch(): Promise<void> {
     const waiting = new Map<string, string[]>();
-    for (const message of await dueMessages(this.ctx, this.ctx.now())) {
+    for (const message of await dueMessages(this.ctx)) {
+      const wait = message.dueAt ? elapsed(this.ctx.now(), message.dueAt) : 0;
+      if (wait > 0) {
+        this.wakeIn(wait);
+        continue;
+      }
       const keys = waiting.get(laneOf(message)) ?? [];
       keys.push(message.key);
       waiting.set(laneOf(message), keys);
@@ -57,17 +82,12 @@ export class Courier {
       .catch((err) => this.ctx.log.warn({ err }, "Could not deliver messages"));
     this.lanes.delete(lane);
     if (worked) this.wake();
+    else this.wakeIn(LOOK_AGAIN);
   }
 
   private async deliverOne(lane: string, key: string): Promise<void> {
     const row = await findMessage(this.ctx, key);
-    if (!row?.dueAt || row.dueAt > this.ctx.now() || laneOf(row) !== lane) return;
-    try {
-      await deliver(this.ctx, row);
-    } catch (err) {
-      this.ctx.log.warn({ err, key }, "A Slack message was not delivered");
-      await afterFailedDelivery(this.ctx, row, err);
-    }
+    if (row?.dueAt && row.dueAt <= this.ctx.now() && laneOf(row) === lane) await deliver(this.ctx, row);
   }
 }
 

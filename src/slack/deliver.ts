@@ -1,41 +1,100 @@
 import { z } from "zod";
 import {
+  addMessage,
   claimPost,
-  type Doubt,
   findMessage,
+  groupWasDelivered,
   type MessageRow,
   markShown,
   updateDelivery,
 } from "../../db/messages.ts";
-import { elapsed, HOUR, later, SECOND } from "../base/time.ts";
+import { errorText, type Outcome } from "../base/errors.ts";
+import {
+  type Backoff,
+  failed,
+  mayHaveArrived,
+  nextTry,
+  type PendingWrite,
+  sending,
+} from "../base/pending-write.ts";
+import { elapsed, HOUR, MINUTE, SECOND } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
-import { SLACK_TIMEOUT } from "./api.ts";
-import { context } from "./blocks.ts";
+import { context, toContent } from "./blocks.ts";
 import { openDirectChannel } from "./channels.ts";
 import { isSlackRefusal, SlackError } from "./error.ts";
-import { metadataOf, type OwnMessage, ownMessages } from "./own-messages.ts";
+import { sendFitted } from "./fit.ts";
+import { channelCopyKey, repost } from "./outbox.ts";
+import { metadataOf, type OwnMessage, ownMessages, withIdentity } from "./own-messages.ts";
 import { mention } from "./text.ts";
 
-/** A post whose reply was lost may still be on its way, so it is repeated only if a look this much later misses it. */
-const SETTLE = 8 * SECOND;
-/** An edit whose reply never came may yet land on top of a newer one, so that is repeated this much later. */
-const EDIT_MAY_LAND = 15 * SECOND;
+/** The trouble of a message that Slack shows, but without its metadata. */
+export const METADATA_DROPPED = "metadata_dropped";
+/** Refusals that are about a channel, whatever the message. */
+export const CHANNEL_REFUSALS = [
+  "not_in_channel",
+  "is_archived",
+  "channel_not_found",
+  "restricted_action",
+  "restricted_action_read_only_channel",
+  "restricted_action_thread_only_channel",
+];
+const PERSON_REFUSALS = ["user_disabled", "user_not_found", "user_not_visible", "cannot_dm_bot"];
+
+const AFTER_REFUSAL: Backoff = { first: SECOND, longest: 5 * MINUTE };
+const AFTER_FAULT: Backoff = { first: SECOND, longest: 15 * SECOND };
+const FAILURES_BEFORE_CHANNEL = 4;
 /** Allows for this machine's clock being ahead of Slack's. */
 const CLOCK_SKEW = HOUR;
 
-/** Takes one saved message a step toward being shown in Slack. The caller holds its lock. */
+const sentSchema = z.object({
+  ts: z.string(),
+  response_metadata: z.object({ warnings: z.array(z.string()).optional() }).optional(),
+});
+
+/** Takes one saved message a step toward being shown in Slack, or plans the next try. The caller holds its lock. */
 export async function deliver(ctx: CompanyContext, row: MessageRow): Promise<void> {
-  if (row.ts && row.channelId) return update(ctx, row, row.channelId, row.ts);
-  if (!row.threadOf) return post(ctx, row, await channelFor(ctx, row));
-  const parent = await findMessage(ctx, row.threadOf);
-  if (parent?.ts && parent.channelId) return post(ctx, row, parent.channelId, parent.ts);
-  await updateDelivery(ctx, row.key, { dueAt: parent ? later(parent.dueAt ?? ctx.now(), SECOND) : null });
+  try {
+    if (row.ts && row.channelId) await edit(ctx, row, row.channelId, row.ts);
+    else if (row.threadOf) await reply(ctx, row, row.threadOf);
+    else await post(ctx, row, await channelFor(ctx, row));
+  } catch (err) {
+    ctx.log.warn({ err, key: row.key }, "A Slack message was not delivered");
+    await planRetry(ctx, row.key, err);
+  }
+}
+
+function writeOf({ failures, mayLandUntil }: MessageRow): PendingWrite {
+  return { failures, mayLandUntil: mayLandUntil?.getTime() };
+}
+
+function landingTime({ mayLandUntil }: PendingWrite): Date | null {
+  return mayLandUntil === undefined ? null : new Date(mayLandUntil);
+}
+
+function outcomeOf(error: unknown): Outcome {
+  return error instanceof SlackError ? error.outcome : "unknown";
 }
 
 async function channelFor(ctx: CompanyContext, row: MessageRow): Promise<string> {
   if (row.userId) return row.channelId ?? openDirectChannel(ctx.slack.api, row.userId);
   // The configured channel may have changed since, but an attempt must be looked for where it went.
-  return row.attemptedAt && row.channelId ? row.channelId : ctx.company.channelId;
+  return row.mayLandUntil && row.channelId ? row.channelId : ctx.company.channelId;
+}
+
+async function reply(ctx: CompanyContext, row: MessageRow, parentKey: string): Promise<void> {
+  const parent = await findMessage(ctx, parentKey);
+  if (!parent?.ts || !parent.channelId) {
+    // It waits for its parent, and is given up with it.
+    const from = parent?.dueAt && Math.max(parent.dueAt.getTime(), ctx.now().getTime());
+    return updateDelivery(ctx, row.key, { dueAt: from ? new Date(from + SECOND) : null });
+  }
+  try {
+    await post(ctx, row, parent.channelId, parent.ts);
+  } catch (error) {
+    if (isSlackRefusal(error, "thread_not_found")) return repost(ctx, parentKey);
+    await updateDelivery(ctx, row.key, { channelId: parent.channelId });
+    throw error;
+  }
 }
 
 async function post(
@@ -44,31 +103,24 @@ async function post(
   channelId: string,
   threadTs?: string,
 ): Promise<void> {
+  const write = writeOf(row);
+  const lookedAt = ctx.now();
   // Replies are always looked for: the search at start, after a lost database, does not read threads.
-  const found = row.attemptedAt || threadTs ? await lookFor(ctx, row, channelId, threadTs) : undefined;
-  const now = ctx.now();
-  if (found) return markShown(ctx, row.key, { channelId, ts: found.ts, contentHash: found.contentHash }, now);
-  if (row.attemptedAt && elapsed(row.missedAt ?? now, now) < SETTLE) {
-    // If no failure was saved, the sender died while it waited, and its time-out had yet to run.
-    const missedAt = row.missedAt ?? later(now, SLACK_TIMEOUT);
-    return updateDelivery(ctx, row.key, { missedAt, dueAt: later(missedAt, SETTLE) });
-  }
-  if (!(await claimPost(ctx, row, channelId, now))) return;
-  try {
-    const args = {
-      ...bodyOf(row),
-      channel: channelId,
-      thread_ts: threadTs,
-      unfurl_links: false,
-      unfurl_media: false,
-    };
-    const { ts } = await ctx.slack.api.call("chat.postMessage", args, z.object({ ts: z.string() }));
-    await markShown(ctx, row.key, { channelId, ts, contentHash: row.contentHash }, ctx.now());
-  } catch (error) {
-    await updateDelivery(ctx, row.key, { missedAt: ctx.now() });
-    await forgetIfAbsent(ctx, row, error);
+  const found = mayHaveArrived(write) || threadTs ? await lookFor(ctx, row, channelId, threadTs) : undefined;
+  if (found) return markShown(ctx, row.key, { ...found, channelId }, ctx.now());
+  const next = nextTry(write, lookedAt);
+  if (next.kind === "wait") return updateDelivery(ctx, row.key, { dueAt: next.until });
+
+  const mayLandUntil = landingTime(sending(write, ctx.slack.api.timeout, ctx.now()));
+  if (!(await claimPost(ctx, row, { channelId, mayLandUntil }))) return;
+  const place = { channel: channelId, thread_ts: threadTs, unfurl_links: false, unfurl_media: false };
+  const sent = await send(ctx, row, "chat.postMessage", place).catch(async (error) => {
+    await updateDelivery(ctx, row.key, {
+      mayLandUntil: landingTime(failed(write, outcomeOf(error), ctx.now())),
+    });
     throw error;
-  }
+  });
+  await markShown(ctx, row.key, { ...sent, channelId }, ctx.now());
 }
 
 async function lookFor(
@@ -77,48 +129,113 @@ async function lookFor(
   channel: string,
   threadTs?: string,
 ): Promise<OwnMessage | undefined> {
-  const oldest = threadTs ? undefined : (later(row.createdAt, -CLOCK_SKEW).getTime() / SECOND).toFixed(6);
+  const savedAt = Date.now() - elapsed(row.createdAt, ctx.now());
+  const oldest = threadTs ? undefined : ((savedAt - CLOCK_SKEW) / SECOND).toFixed(6);
   for await (const message of ownMessages(ctx, { channel, threadTs, oldest })) {
     if (message.key === row.key) return message;
   }
   return undefined;
 }
 
-async function update(ctx: CompanyContext, row: MessageRow, channelId: string, ts: string): Promise<void> {
-  const now = ctx.now();
-  const doubt = doubtSince(row.attemptedAt ? now : row.missedAt, now);
-  await updateDelivery(ctx, row.key, { attemptedAt: now, missedAt: doubt?.missedAt ?? null });
+/** An edit is safe to repeat. But one that got no reply may land on top of a newer one, which is then sent again. */
+async function edit(ctx: CompanyContext, row: MessageRow, channelId: string, ts: string): Promise<void> {
+  const write = writeOf(row);
+  const repeatAt = nextTry(write, ctx.now()).kind === "wait" ? row.mayLandUntil : null;
+  const mayLandUntil = landingTime(sending(write, ctx.slack.api.timeout, ctx.now()));
+  await updateDelivery(ctx, row.key, { mayLandUntil });
   try {
-    // Without `blocks`, Slack would keep the old ones.
-    await ctx.slack.api.call(
-      "chat.update",
-      { blocks: [], ...bodyOf(row), channel: channelId, ts },
-      z.unknown(),
-    );
-    await markShown(ctx, row.key, { channelId, ts, contentHash: row.contentHash }, ctx.now(), doubt);
+    const sent = await send(ctx, row, "chat.update", { channel: channelId, ts });
+    await markShown(ctx, row.key, { ...sent, channelId, repeatAt }, ctx.now());
   } catch (error) {
-    await forgetIfAbsent(ctx, row, error);
-    if (!isSlackRefusal(error, "message_not_found")) throw error;
     // Someone deleted it, and it has something new to say.
-    await updateDelivery(ctx, row.key, { ts: null, missedAt: null });
+    if (isSlackRefusal(error, "message_not_found")) return repost(ctx, row.key);
+    const landsUntil = landingTime(failed(write, outcomeOf(error), ctx.now()));
+    await updateDelivery(ctx, row.key, { mayLandUntil: landsUntil ?? repeatAt });
+    throw error;
   }
 }
 
-function doubtSince(missedAt: Date | null, now: Date): Doubt | undefined {
-  const isOpen = missedAt && elapsed(missedAt, now) < EDIT_MAY_LAND;
-  return isOpen ? { missedAt, repeatAt: later(missedAt, EDIT_MAY_LAND) } : undefined;
+async function send(
+  ctx: CompanyContext,
+  row: MessageRow,
+  method: string,
+  place: object,
+): Promise<{ ts: string; contentHash: string; trouble?: string }> {
+  const { text, blocks = toContent(text).blocks ?? [] } = row.content;
+  const preface = row.standsInFor && `Kiki could not send this to ${mention(row.standsInFor)} as a DM.`;
+  const words = preface
+    ? { text: `${preface} ${text}`, blocks: [context(preface), ...blocks] }
+    : { text, blocks };
+  const sendWith = (metadata: object): Promise<z.output<typeof sentSchema>> =>
+    sendFitted(words, (body) =>
+      ctx.slack.api.call(method, { ...place, ...withIdentity(body, row), metadata }, sentSchema),
+    );
+  const { contentHash } = row;
+  try {
+    const { ts, response_metadata } = await sendWith(metadataOf(row, row.content.payload));
+    const wasDropped = response_metadata?.warnings?.some((warning) => warning.includes("metadata"));
+    return { ts, contentHash, trouble: wasDropped ? METADATA_DROPPED : undefined };
+  } catch (error) {
+    if (!isSlackRefusal(error) || !error.reason.includes("metadata")) throw error;
+    return {
+      ts: (await sendWith(metadataOf({ ...row, contentHash: "" }))).ts,
+      contentHash,
+      trouble: METADATA_DROPPED,
+    };
+  }
 }
 
-/** An attempt that is known not to have arrived needs no second thought. */
-async function forgetIfAbsent(ctx: CompanyContext, { key }: MessageRow, error: unknown): Promise<void> {
-  if (error instanceof SlackError && error.outcome !== "unknown")
-    await updateDelivery(ctx, key, { attemptedAt: null });
+/** Backs off, gives up what has no place any more, and lets the channel stand in for a DM that cannot be sent. */
+async function planRetry(ctx: CompanyContext, key: string, error: unknown): Promise<void> {
+  // Read anew: the message may have been revised or withdrawn while it was being tried.
+  const row = await findMessage(ctx, key);
+  if (!row) return;
+  const now = ctx.now();
+  const refused = isSlackRefusal(error);
+  const { failures, retryAt = 0 } = failed(
+    writeOf(row),
+    outcomeOf(error),
+    now,
+    refused ? AFTER_REFUSAL : AFTER_FAULT,
+  );
+
+  const isFormerChannel =
+    isSlackRefusal(error, ...CHANNEL_REFUSALS) && row.channelId !== ctx.company.channelId;
+  const hasNoPlace = isFormerChannel || isSlackRefusal(error, ...PERSON_REFUSALS);
+  let isGivenUp = hasNoPlace && Boolean(row.ts || row.threadOf);
+  if (row.groupKey && row.userId && !row.ts) {
+    if (refused || (failures >= FAILURES_BEFORE_CHANNEL && (await slackAnswers(ctx)))) {
+      await copyToChannel(ctx, row, row.groupKey);
+    }
+    isGivenUp = refused && (await groupWasDelivered(ctx, row.groupKey));
+  }
+  await updateDelivery(ctx, key, {
+    failures,
+    dueAt: isGivenUp ? null : new Date(retryAt),
+    trouble: error instanceof SlackError ? error.reason : errorText(error),
+    troubleSince: row.failures > 0 ? (row.troubleSince ?? now) : now,
+    // An attempt in a former channel can no longer be looked for, and must not keep the message from the new one.
+    ...(isFormerChannel && !row.userId && { mayLandUntil: null }),
+  });
 }
 
-function bodyOf(row: MessageRow): Record<string, unknown> {
-  const { text, blocks } = row.content;
-  const body = { text, ...(blocks && { blocks }), metadata: metadataOf(row) };
-  if (!row.standsInFor) return body;
-  const preface = `Kiki could not send this to ${mention(row.standsInFor)} as a DM.`;
-  return { ...body, text: `${preface} ${text}`, ...(blocks && { blocks: [context(preface), ...blocks] }) };
+/** While all of Slack is down, a copy in the channel would only repeat the DM later. */
+function slackAnswers({ slack }: CompanyContext): Promise<boolean> {
+  return slack.api.call("auth.test", {}, z.unknown()).then(
+    () => true,
+    () => false,
+  );
+}
+
+async function copyToChannel(ctx: CompanyContext, dm: MessageRow, groupKey: string): Promise<void> {
+  await addMessage(ctx, {
+    key: channelCopyKey(groupKey),
+    groupKey,
+    channelId: ctx.company.channelId,
+    standsInFor: dm.userId,
+    content: dm.content,
+    contentHash: dm.contentHash,
+    dueAt: ctx.now(),
+    createdAt: ctx.now(),
+  });
 }

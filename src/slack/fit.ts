@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { withoutControls } from "../base/text.ts";
 import { bytesOf, type Content, context, MESSAGE_BYTES } from "./blocks.ts";
 import { isSlackRefusal } from "./error.ts";
 import { escaped, fitMrkdwn } from "./text.ts";
@@ -32,7 +33,7 @@ export async function sendFitted<Result>(
 }
 
 export function fitted({ text, blocks = [] }: Words): Body {
-  return { text: fitBytes(text, TEXT_BYTES), blocks: fitBlocks(blocks) };
+  return { text: fitBytes(withoutControls(text), TEXT_BYTES), blocks: fitBlocks(blocks) };
 }
 
 function fitBytes(mrkdwn: string, most: number): string {

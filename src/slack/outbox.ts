@@ -1,4 +1,4 @@
-import { addMessage, dropUnsent, reviseMessages } from "../../db/messages.ts";
+import { addMessage, dropUnsent, markUnposted, reviseMessages } from "../../db/messages.ts";
 import { fingerprint } from "../base/fingerprint.ts";
 import type { CompanyContext } from "../context.ts";
 import { type Content, toContent } from "./blocks.ts";
@@ -71,6 +71,12 @@ export async function showInGroup(
 /** Updates the message under a key, if there is one. */
 export async function revise(ctx: CompanyContext, key: string, message: string | Content): Promise<void> {
   if (await reviseMessages(ctx, { key }, revisionOf(message), ctx.now())) ctx.wakeCourier();
+}
+
+/** Posts a delivered message anew: it was deleted, or is in a channel that is no longer the company's. */
+export async function repost(ctx: CompanyContext, key: string): Promise<void> {
+  await markUnposted(ctx, key, ctx.now());
+  ctx.wakeCourier();
 }
 
 /**

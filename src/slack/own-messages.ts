@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { MessageRow } from "../../db/messages.ts";
 import type { Payload } from "../../db/schema/messages.ts";
 import type { CompanyContext } from "../context.ts";
+import type { Body } from "./fit.ts";
 
 const EVENT_TYPE = "kiki_message";
 
@@ -46,10 +47,48 @@ export interface OwnMessage {
 }
 
 /** What lets Kiki know a message again, even without its database. */
-export function metadataOf(row: MessageRow): z.input<typeof metadataSchema> {
+export function metadataOf(row: MessageRow, payload?: Payload): z.input<typeof metadataSchema> {
   const own = { kiki_company: row.companyId, kiki_key: row.key, kiki_hash: row.contentHash };
   const group = row.groupKey && { kiki_group: row.groupKey };
-  return { event_type: EVENT_TYPE, event_payload: { ...row.content.payload, ...own, ...group } };
+  return { event_type: EVENT_TYPE, event_payload: { ...payload, ...own, ...group } };
+}
+
+const BLOCK_ID_LIMIT = 255;
+const blockIdSchema = z.object({ block_id: z.string() });
+
+function blockIdOf(block: unknown): string {
+  return blockIdSchema.safeParse(block).data?.block_id ?? "";
+}
+
+function identityPrefix(companyId: string): string {
+  return `kiki ${companyId} `;
+}
+
+/** Slack may drop metadata, so the key also goes into the id of a block that no control needs. */
+export function withIdentity(body: Body, { companyId, key }: MessageRow): Body {
+  const block_id = identityPrefix(companyId) + key;
+  const free = body.blocks.findIndex((block) => !blockIdOf(block).startsWith("{"));
+  if (block_id.length > BLOCK_ID_LIMIT) return body;
+  const blocks = body.blocks.map((block, index) =>
+    index === free ? { ...(block as object), block_id } : block,
+  );
+  return { ...body, blocks };
+}
+
+function identityOf(
+  companyId: string,
+  metadata: unknown,
+  blocks: unknown[] = [],
+): Pick<OwnMessage, "key" | "groupKey" | "contentHash" | "payload"> | undefined {
+  const found = metadataSchema.safeParse(metadata).data?.event_payload;
+  if (found) {
+    const { kiki_company, kiki_key: key, kiki_hash: contentHash, kiki_group: groupKey, ...payload } = found;
+    return kiki_company === companyId ? { key, groupKey, contentHash, payload } : undefined;
+  }
+  const prefix = identityPrefix(companyId);
+  const blockId = blocks.map(blockIdOf).find((id) => id.startsWith(prefix));
+  // No content has the empty hash, so the message is brought up to date at the next chance.
+  return blockId ? { key: blockId.slice(prefix.length), contentHash: "", payload: {} } : undefined;
 }
 
 /** Kiki's messages for this company in a channel, newest first, or in one thread. Bounds are inclusive. */
@@ -64,16 +103,8 @@ export async function* ownMessages(
     for (const { bot_id, user, metadata, ...message } of page.messages) {
       // Any app can post the same metadata.
       if (bot_id !== slack.self.botId && user !== slack.self.userId) continue;
-      const found = metadataSchema.safeParse(metadata).data?.event_payload;
-      if (found?.kiki_company !== company.id) continue;
-      const {
-        kiki_company: _,
-        kiki_key: key,
-        kiki_hash: contentHash,
-        kiki_group: groupKey,
-        ...payload
-      } = found;
-      yield { ...message, key, groupKey, contentHash, payload };
+      const identity = identityOf(company.id, metadata, message.blocks);
+      if (identity) yield { ...message, ...identity };
     }
   }
 }

@@ -8,16 +8,10 @@ export interface Mutation {
 // Both are in the outbox, because Slack has no key of its own that would stop a repeat.
 export const MUTATIONS: Mutation[] = [
   {
-    // The attempt is still saved, but only once the call is over, so that only a crash can tell.
+    // A failure is still saved once the call is over, so that only a crash can tell.
     name: "save-before-act",
     file: "src/slack/deliver.ts",
-    edits: [
-      ["if (!(await claimPost(ctx, row, channelId, now))) return;", ""],
-      [
-        "await forgetIfAbsent(ctx, row, error);\n    throw error;",
-        "await claimPost(ctx, row, channelId, now);\nawait forgetIfAbsent(ctx, row, error);\nthrow error;",
-      ],
-    ],
+    edits: [["if (!(await claimPost(ctx, row, { channelId, mayLandUntil }))) return;", ""]],
   },
   {
     name: "look-before-repeat",

@@ -2,7 +2,7 @@ import { afterAll, describe, it, type TestContext } from "vitest";
 import { z } from "zod";
 import { Locks } from "../../db/locks.ts";
 import { updateDelivery } from "../../db/messages.ts";
-import { DAY, MINUTE, SECOND } from "../../src/base/time.ts";
+import { DAY, later, MINUTE, SECOND } from "../../src/base/time.ts";
 import { inTransaction } from "../../src/context.ts";
 import { adoptMessages } from "../../src/slack/adopt-messages.ts";
 import { Courier } from "../../src/slack/courier.ts";
@@ -61,7 +61,7 @@ describe.concurrent("the outbox", () => {
   it("waits out the time-out of a post whose sender was killed", async (t) => {
     const { ctx, deliver, advance, channel } = await setUp(t);
     await show(ctx, "card", "the card");
-    await updateDelivery(ctx, "card", { attemptedAt: ctx.now() });
+    await updateDelivery(ctx, "card", { mayLandUntil: later(ctx.now(), 18 * SECOND) });
     const posted = [];
     for (const seconds of [0, 11, 8]) {
       advance(seconds * 1000);
