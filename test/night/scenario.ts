@@ -1,0 +1,116 @@
+import { Random } from "../signals/synthetic/random.ts";
+
+/** Work that needs nobody. */
+export const HEALTHY = ["finish", "delegate", "hand over", "reviewed"] as const;
+
+/** Each is a root cause of its own, on one issue. */
+export const ISSUE_FAULTS = [
+  "doze",
+  "idle",
+  "crash",
+  "hang",
+  "loop",
+  "question",
+  "plan",
+  "approval",
+  "hand to a person",
+  "block itself",
+  "release",
+  "cancelled blocker",
+  "blocked by its parent",
+] as const;
+
+/** Each is one root cause for all the issues of some agents, or of a project. */
+export const SHARED_FAULTS = ["login", "quota", "budget"] as const;
+
+export type IssueFault = (typeof ISSUE_FAULTS)[number];
+export type SharedFault = (typeof SHARED_FAULTS)[number];
+/** `wait` is sound work behind another issue, as its blocked issue or its parent. */
+export type Fate = (typeof HEALTHY)[number] | IssueFault | SharedFault | "wait";
+
+export interface Size {
+  agents: number;
+  issues: number;
+}
+
+export interface PlannedAgent {
+  name: string;
+  /** An earlier agent's index. */
+  manager?: number;
+  fault?: "login" | "quota";
+}
+
+export interface PlannedIssue {
+  title: string;
+  fate: Fate;
+  agent: number;
+  project: number;
+  priority: string;
+  /** A second agent: the reviewer, or the one who is given the work or a part of it. */
+  partner: number;
+  /** An earlier issue's index. */
+  waitsFor?: { issue: number; as: "blocker" | "child" };
+}
+
+export interface Scenario {
+  agents: PlannedAgent[];
+  /** The last has a budget that its first run exceeds. */
+  projects: string[];
+  issues: PlannedIssue[];
+}
+
+const LOGIN_SHARERS = 2;
+
+/** The same company for the same seed. Titles and names say nothing of what will happen. */
+export function drawScenario(seed: number, size: Size): Scenario {
+  const random = new Random(seed);
+  const sound = Array.from({ length: size.agents - LOGIN_SHARERS - 1 }, (_, index) => index);
+  const agents = Array.from({ length: size.agents }, (_, index): PlannedAgent => {
+    const fault = index < sound.length ? undefined : index === sound.length ? "quota" : "login";
+    const manager = index === 0 ? undefined : random.whole(0, Math.min(index - 1, 2));
+    return { name: `Agent ${String.fromCharCode(65 + index)}`, manager, fault };
+  });
+  const projects = ["Billing", "Search", "Mobile", "Research"];
+  const withFault = (fault: string) =>
+    agents.flatMap((agent, index) => (agent.fault === fault ? [index] : []));
+
+  const issues: PlannedIssue[] = [];
+  for (const fate of drawFates(random, size.issues)) {
+    const [agent = 0, partner = 0] = random.some(sound, 2);
+    const free = issues.flatMap((_, index) =>
+      issues.some((one) => one.waitsFor?.issue === index) ? [] : [index],
+    );
+    issues.push({
+      title: `Task ${issues.length + 1}`,
+      fate,
+      agent: fate === "login" || fate === "quota" ? random.pick(withFault(fate)) : agent,
+      project: fate === "budget" ? projects.length - 1 : random.whole(0, projects.length - 2),
+      priority: random.pick(["critical", "high", "medium", "medium", "low"]),
+      partner,
+      waitsFor:
+        fate === "wait"
+          ? { issue: random.pick(free), as: random.pick(["blocker", "child"] as const) }
+          : undefined,
+    });
+  }
+  return { agents, projects, issues };
+}
+
+/** A third is healthy, a sixth shares a fault, a fifth waits, and the rest have a fault each. */
+function drawFates(random: Random, count: number): Fate[] {
+  const [healthy, shared, waiting] = [3, 6, 5].map((share) => Math.ceil(count / share)) as [
+    number,
+    number,
+    number,
+  ];
+  const inTurn = <T>(kinds: readonly T[], length: number): T[] => {
+    const order = random.some(kinds, kinds.length);
+    return Array.from({ length }, (_, index) => order[index % order.length] as T);
+  };
+  const first = [
+    ...inTurn(HEALTHY, healthy),
+    ...inTurn(SHARED_FAULTS, shared),
+    ...inTurn(ISSUE_FAULTS, count - healthy - shared - waiting),
+  ];
+  return [...random.some(first, first.length), ...Array<Fate>(waiting).fill("wait")];
+}
