@@ -91,7 +91,7 @@ await eventually(async () => {
 await kiki.stop();
 
 mkdirSync(folder, { recursive: true });
-const backup = await kiki.run(["backup", join(folder, "kiki.backup.gz")]);
+const backup = await kiki.run(["backup", join(folder, "backup.gz")]);
 if (backup.code !== 0) throw new Error(backup.stderr);
 const withReplies = (messages: ReturnType<typeof ops.messages>) =>
   messages

@@ -67,7 +67,7 @@ export function readRecording(
   format: string,
   slackIds: { lead: string; ops: string; dm: string },
 ): { recording: Recording; backup: Buffer } {
-  const [services = "", backup = ""] = ["services.json.gz", "kiki.backup.gz"].map((name) =>
+  const [services = "", backup = ""] = ["services.json.gz", "backup.gz"].map((name) =>
     gunzipSync(readFileSync(new URL(`${format}/${name}`, import.meta.url))).toString(),
   );
   const { at, leadId, channels }: Recording = JSON.parse(services);
