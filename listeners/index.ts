@@ -7,11 +7,13 @@ import { listenForNotices } from "./notices.ts";
 import { listenForOperations } from "./operations.ts";
 import { listenForProposals } from "./proposals.ts";
 import { listenForReaper } from "./reaper.ts";
+import { listenForRequests } from "./requests.ts";
 import { Router } from "./router.ts";
 
 export function listen(app: App, kiki: Kiki): Router {
   const on = new Router(app, kiki);
   listenForReaper(on);
+  listenForRequests(on);
   listenForProposals(on);
   listenForMaintenance(on);
   listenForDirectives(on);

@@ -7,6 +7,7 @@ import { operationJobs } from "./operations.ts";
 import { overviewJobs } from "./overview.ts";
 import { proposalJobs } from "./proposals.ts";
 import { reaperJobs } from "./reaper.ts";
+import { requestJobs } from "./requests.ts";
 
 export const JOBS: readonly Job[] = [
   ...messageJobs,
@@ -14,6 +15,7 @@ export const JOBS: readonly Job[] = [
   ...proposalJobs,
   ...maintenanceJobs,
   ...reaperJobs,
+  ...requestJobs,
   ...directiveJobs,
   ...overviewJobs,
   ...operationJobs,

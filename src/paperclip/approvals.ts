@@ -56,6 +56,27 @@ export function decideApproval(
   return paperclip.send("POST", `/approvals/${approvalId}/${verb}`, { decisionNote }, approvalSchema);
 }
 
+const runsSchema = z.array(
+  z.object({
+    status: z.string(),
+    startedAt: orNull(instant),
+    contextSnapshot: orNull(z.object({ wakeReason: orNull(z.string()) })),
+  }),
+);
+
+/** Those of an agent's latest runs that a verdict on an approval woke. They may be for no issue. */
+export async function listApprovalRuns(
+  paperclip: Paperclip,
+  companyId: string,
+  agentId: string,
+): Promise<{ status: string; startedAt: Date | null }[]> {
+  const runs = await paperclip.get(`/companies/${companyId}/heartbeat-runs`, runsSchema, {
+    agentId,
+    limit: 50,
+  });
+  return runs.filter(({ contextSnapshot }) => contextSnapshot?.wakeReason?.startsWith("approval_"));
+}
+
 const decisionsSchema = z.array(
   z.object({
     id: z.string(),
@@ -71,14 +92,20 @@ const decisionsSchema = z.array(
 /** A choice whose options change issues when they are picked. */
 export type StandaloneDecision = z.output<typeof decisionsSchema>[number];
 
-/** Paperclip gives no more than the newest 100. */
-export const MOST_DECISIONS = 100;
+const settledDecisionSchema = z.object({ status: z.string(), decidedByUserId: orNull(z.string()) });
 
-/** Older releases have none. */
+export function findDecision(
+  paperclip: Paperclip,
+  decisionId: string,
+): Promise<z.output<typeof settledDecisionSchema> | undefined> {
+  return unlessMissing(paperclip.get(`/decisions/${decisionId}`, settledDecisionSchema));
+}
+
+/** The newest 100, as Paperclip gives no more. Older releases have none. */
 export async function listOpenDecisions(
   paperclip: Paperclip,
   companyId: string,
 ): Promise<readonly StandaloneDecision[]> {
-  const path = `/companies/${companyId}/decisions?status=open&limit=${MOST_DECISIONS}`;
+  const path = `/companies/${companyId}/decisions?status=open&limit=100`;
   return (await unlessMissing(paperclip.getCached(path, decisionsSchema))) ?? [];
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Paperclip } from "./client.ts";
 import { orNull } from "./fields.ts";
-import { issueSchema } from "./issues.ts";
+import { type Issue, issueSchema } from "./issues.ts";
 
 const principalSchema = z.object({ agentId: orNull(z.string()), userId: orNull(z.string()) });
 
@@ -34,7 +34,7 @@ export async function decideStalledReview(
   issueId: string,
   action: "approve" | "request_changes",
   note: string,
-): Promise<void> {
+): Promise<Issue> {
   const path = `/issues/${issueId}/stalled-review-decision`;
-  await paperclip.send("POST", path, { action, note }, z.object({ action: z.string() }));
+  return (await paperclip.send("POST", path, { action, note }, z.object({ issue: issueSchema }))).issue;
 }

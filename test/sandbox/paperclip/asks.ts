@@ -1,3 +1,4 @@
+import type { AgentOptions } from "./agent.ts";
 import type { Script, Step } from "./script.ts";
 
 // Every way in which Paperclip's skill teaches an agent to ask a person. Each gives the steps of one run.
@@ -142,7 +143,12 @@ export function markBlocked(comment: string, action = "Go on once that is settle
   return [checkout, patch({ status: "blocked", unblockDescriptor, comment })];
 }
 
-/** For `POST /companies/:id/budgets/policies`. An agent's `costUsd` is what spends it. */
+/** For `POST /companies/:id/budgets/policies`. An agent that is `billed` spends it. */
 export function budgetOf(scopeType: "agent" | "project" | "company", scopeId: string, usd: number): Fields {
   return { scopeType, scopeId, amount: Math.round(usd * 100) };
+}
+
+/** Options for an agent whose every run costs that much. Without a key, Paperclip bills it to a subscription. */
+export function billed(costUsd: number): AgentOptions {
+  return { adapter: "claude_local", costUsd, adapterConfig: { env: { ANTHROPIC_API_KEY: "scripted" } } };
 }

@@ -1,0 +1,18 @@
+import {
+  answerByButton,
+  answerByForm,
+  checkAnswerForm,
+  openAnswerForm,
+  readWholeRequest,
+} from "../src/requests/answer.ts";
+import { questionControls, readRequestButton, requestControls } from "../src/requests/controls.ts";
+import type { Router } from "./router.ts";
+
+export function listenForRequests(on: Router): void {
+  for (const { button, formButton, form } of [requestControls, questionControls]) {
+    on.control(button, answerByButton);
+    on.control(formButton, openAnswerForm);
+    on.control(form, answerByForm, checkAnswerForm);
+  }
+  on.control(readRequestButton, readWholeRequest);
+}

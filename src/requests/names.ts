@@ -1,0 +1,58 @@
+import type { CompanyContext } from "../context.ts";
+import { listAgents } from "../paperclip/agents.ts";
+import { listUsers, type PaperclipUser, readKeyOwner } from "../paperclip/users.ts";
+import type { AgentRequest } from "./request.ts";
+
+/** The only user of a Paperclip without sign-in. It is no person. */
+const LOCAL_BOARD = "local-board";
+
+/** Who is who in Paperclip. Each list is read when it is first needed, so make a new one for each turn. */
+export class Names {
+  private agents?: Promise<Map<string, string>>;
+  private users?: Promise<PaperclipUser[]>;
+  private owner?: Promise<PaperclipUser>;
+
+  constructor(private readonly ctx: CompanyContext) {}
+
+  async ofAgents(): Promise<(agentId: string) => string | undefined> {
+    this.agents ??= listAgents(this.ctx.paperclip, this.ctx.company.id).then(
+      (agents) => new Map(agents.map(({ id, name }) => [id, name])),
+    );
+    const names = await this.agents;
+    return (agentId) => names.get(agentId);
+  }
+
+  /** Undefined too for an agent that has been terminated. */
+  async agent(id: string | null | undefined): Promise<AgentRequest["agent"]> {
+    const name = id && (await this.ofAgents())(id);
+    return name ? { id, name } : undefined;
+  }
+
+  keyOwner(): Promise<PaperclipUser> {
+    this.owner ??= readKeyOwner(this.ctx.paperclip);
+    return this.owner;
+  }
+
+  async user(id: string | null): Promise<string> {
+    return (id !== LOCAL_BOARD && (await this.findUser(id))?.name) || "someone";
+  }
+
+  /** The full member of Slack who has that user's email. */
+  async addressee(userId: string | null): Promise<AgentRequest["addressee"]> {
+    if (!userId || userId === LOCAL_BOARD) return undefined;
+    const user = await this.findUser(userId);
+    const person = user?.email ? await this.ctx.slack.people.byEmail(user.email.toLowerCase()) : undefined;
+    return {
+      name: user?.name ?? user?.email ?? "a user of Paperclip",
+      slackId: person?.standing === "member" ? person.id : undefined,
+    };
+  }
+
+  private async findUser(id: string | null): Promise<PaperclipUser | undefined> {
+    if (!id) return undefined;
+    this.users ??= listUsers(this.ctx.paperclip, this.ctx.company.id);
+    const listed = (await this.users).find((user) => user.id === id);
+    // Older releases list no users, but do say whose the key is.
+    return listed ?? [await this.keyOwner()].find((owner) => owner.id === id);
+  }
+}

@@ -1,0 +1,263 @@
+import type * as types from "@slack/types";
+import { withoutSecrets } from "../base/secrets.ts";
+import { andList, plural, sentences } from "../base/text.ts";
+import type { Board } from "../board/board.ts";
+import { PRIORITIES, type Priority } from "../config/notice-settings.ts";
+import type { CompanyContext } from "../context.ts";
+import type { Notice } from "../notices/notices.ts";
+import type { CardOf } from "../paperclip/interactions.ts";
+import { issueUrl, priorityRank } from "../paperclip/issues.ts";
+import { reassignButton, replyButton } from "../reaper/controls.ts";
+import { linkButton, section } from "../slack/blocks.ts";
+import { issueLink } from "../slack/issue-link.ts";
+import { renderMarkdown } from "../slack/markdown.ts";
+import { inline, mention, quoted } from "../slack/text.ts";
+import { controlsFor, readRequestButton } from "./controls.ts";
+import { isShort } from "./forms.ts";
+import { type AgentRequest, type Ask, type SavedAnswer, type Verb, versionOf } from "./request.ts";
+import { answerText, money, paragraphs, pastTense } from "./words.ts";
+
+const WORDS_BYTES = 4500;
+/** A document is for Read all. Its start only has to tell what it is about. */
+const WITH_DOCUMENT_BYTES = 2000;
+const NAMED_ISSUES = 3;
+const OPTION_BUTTONS = 4;
+const BUTTON_LENGTH = 30;
+
+/** With an answer, it says how far that has come, and has no buttons that would give another. */
+export function noticeOf(
+  ctx: CompanyContext,
+  board: Board,
+  request: AgentRequest,
+  answer?: SavedAnswer,
+): Notice {
+  const { key, ask, issues, addressee, since, notInSlack } = request;
+  const document = ask.kind === "interaction" ? ask.document : undefined;
+  const words = renderMarkdown(
+    paragraphs(request.words, document && "---", document?.start),
+    document ? WITH_DOCUMENT_BYTES : WORDS_BYTES,
+  );
+  const shown = { key, version: versionOf(request) };
+  const readAll = readRequestButton.button(ctx.company.id, "Read all", shown);
+  const facts = answer
+    ? `${answerWords(request, answer)}\n${progressOf(request, answer)}`
+    : sentences(
+        notInSlack ?? consequenceOf(request),
+        addresseeWords(request),
+        waitingWords(ctx, board, request),
+      );
+  const buttons = answer || notInSlack ? [] : buttonsOf(ctx, request, words.isCut);
+  return {
+    key,
+    kind: "request",
+    audience: addressee?.slackId ? { userId: addressee.slackId, only: true } : "approvers",
+    priority: priorityOf(board, request),
+    issueIds: issues.map(({ id }) => id),
+    since: new Date(since),
+    headline: headlineOf(ctx, request),
+    blocks: [
+      ...words.blocks,
+      ...(words.isCut ? [section("✂️ This is only the beginning.", readAll)] : []),
+      ...(facts ? [section(facts)] : []),
+    ],
+    buttons: [
+      ...buttons,
+      ...(document && !words.isCut ? [readAll] : []),
+      linkButton("Open in Paperclip", urlOf(ctx, request)),
+    ],
+    news: newsOf(request),
+  };
+}
+
+export function headlineOf(ctx: CompanyContext, request: AgentRequest): string {
+  const [issue] = request.ask.kind === "budget" ? [] : request.issues;
+  const wanted = wantedOf(request);
+  return issue
+    ? `${issueLink(ctx, issue.identifier)} ${inline(withoutSecrets(issue.title), 80)} · ${wanted}`
+    : wanted;
+}
+
+export function wantedOf({ ask, agent }: AgentRequest): string {
+  const who = agent ? inline(agent.name, 60) : "Someone in Paperclip";
+  switch (ask.kind) {
+    case "interaction":
+      return `${who} ${wantedOfCard(ask)}`;
+    case "approval":
+      if (ask.hire) return `${who} wants to hire ${inline(ask.hire, 60)}`;
+      return `${who} asks for ${ask.type === "approve_ceo_strategy" ? "approval of a strategy" : "an approval"}`;
+    case "decision":
+      return `${who} asks for a decision`;
+    case "review":
+      if (ask.way.startsWith("no_reviewer")) return "It is in review, and nobody was asked";
+      return agent ? `${who} asks for a review` : "It waits for a review";
+    case "task":
+      return "Agents are waiting for this task";
+    case "blocked":
+      return `${who} is blocked`;
+    case "budget": {
+      const { scopeType, scopeName, observedAmount: spent, amount } = ask.policy;
+      const name = `${scopeType === "project" ? "Project " : ""}${inline(scopeName, 60)}`;
+      return spent < amount
+        ? `${name} is still stopped for a budget that it spent earlier`
+        : `${name} has spent ${money(spent)} of its ${money(amount)}, and is stopped`;
+    }
+  }
+}
+
+function wantedOfCard({ card: { kind, payload }, document }: Extract<Ask, { kind: "interaction" }>): string {
+  switch (kind) {
+    case "ask_user_questions":
+      return payload.questions.length === 1 ? "has a question" : `has ${payload.questions.length} questions`;
+    case "request_confirmation":
+      if (payload.toolAction) return `wants to use ${inline(payload.toolAction.toolDisplayName, 60)}`;
+      if (payload.secretProposal) return "asks for access to a secret";
+      return document?.key === "plan" ? "has a plan to accept" : "asks for a go-ahead";
+    case "request_checkbox_confirmation":
+      return "asks you to choose from a list";
+    case "suggest_tasks":
+      return `suggests ${plural(payload.tasks.length, "task")}`;
+    case "request_item_verdicts":
+      return `asks for a verdict on ${plural(payload.items.length, "item")}`;
+    case "connection_intent":
+      return `wants to connect ${inline(payload.serviceName, 60)}`;
+    case "unreadable":
+      return "asks for something";
+  }
+}
+
+function consequenceOf({ ask, agent }: AgentRequest): string | undefined {
+  if (ask.kind === "interaction" && ask.card.kind === "suggest_tasks")
+    return "Tasks that you accept start at once.";
+  if (ask.kind === "approval" && ask.hire)
+    return `Rejecting ends the agent ${inline(ask.hire, 60)} for good.`;
+  if (ask.kind === "review" && ask.way !== "stage") return "Approving marks the issue done.";
+  if (ask.kind === "blocked")
+    return `${inline(agent?.name ?? "The agent", 60)} does nothing more on it until someone replies.`;
+  if (ask.kind === "budget") return "Nothing runs there until the budget is raised.";
+  return undefined;
+}
+
+function addresseeWords({ addressee }: AgentRequest): string | false {
+  if (!addressee || addressee.slackId) return false;
+  return `It is for ${inline(addressee.name, 60)}, whom Kiki cannot find in Slack.`;
+}
+
+/** The open issues that cannot go on until this is settled, apart from the one that it is about. */
+export function issuesBehind(
+  board: Board,
+  issueId: string | null | undefined,
+): { identifier: string; priority: string }[] {
+  return issueId ? board.waitingBehind(issueId) : [];
+}
+
+function waitingWords(ctx: CompanyContext, board: Board, { ask, issues }: AgentRequest): string | false {
+  const waiting =
+    ask.kind === "budget" ? issues : [...issues.slice(1), ...issuesBehind(board, issues[0]?.id)];
+  const identifiers = [...new Set(waiting.map(({ identifier }) => identifier))];
+  const named = identifiers.slice(0, NAMED_ISSUES).map((identifier) => issueLink(ctx, identifier));
+  const more = identifiers.length - named.length;
+  const list = andList(more > 0 ? [...named, `${more.toLocaleString("en")} more`] : named);
+  return identifiers.length > 0 && `${list} ${identifiers.length === 1 ? "waits" : "wait"} for this.`;
+}
+
+/** That of the most urgent issue which it holds up. */
+function priorityOf(board: Board, { ask, issues }: AgentRequest): Priority {
+  const least = ask.kind === "budget" ? "high" : issues.length === 0 ? "medium" : "low";
+  const held = [...issues, ...issuesBehind(board, issues[0]?.id)];
+  const rank = held.reduce(
+    (best, { priority }) => Math.min(best, priorityRank(priority)),
+    priorityRank(least),
+  );
+  return PRIORITIES[rank] ?? least;
+}
+
+function buttonsOf(ctx: CompanyContext, request: AgentRequest, isCut: boolean): types.Button[] {
+  const { key, ask, agent, issues } = request;
+  const { id: companyId } = ctx.company;
+  const { button, formButton } = controlsFor(request);
+  const shown = { key, version: versionOf(request) };
+  const now = (label: string, verb: Verb): types.Button =>
+    button.button(companyId, label, { ...shown, verb }, verb === "keep_paused" ? undefined : "primary");
+  const form = (label: string, verb: Verb, style?: "primary"): types.Button =>
+    formButton.button(companyId, `${label.replace(/[.…]+$/, "")}…`, { ...shown, verb }, style);
+  const onIssue = { issueId: issues[0]?.id ?? "" };
+  const reassign = reassignButton.button(companyId, "Reassign…", onIssue);
+
+  switch (ask.kind) {
+    case "interaction": {
+      const { kind, payload } = ask.card;
+      const options = kind === "ask_user_questions" && !isCut && quickOptions(payload);
+      if (options) {
+        const buttons = options.labels.map((label, option) =>
+          button.button(companyId, withoutSecrets(label), { ...shown, verb: "answer", option }, "primary"),
+        );
+        return options.takesText ? [...buttons, form("Other", "answer")] : buttons;
+      }
+      const decline = form(("rejectLabel" in payload && payload.rejectLabel) || "Decline", "decline");
+      if (kind === "request_confirmation") return [now(payload.acceptLabel ?? "Accept", "accept"), decline];
+      const canDecline = kind === "suggest_tasks" || kind === "request_checkbox_confirmation";
+      return [form("Answer", "answer", "primary"), ...(canDecline ? [decline] : [])];
+    }
+    case "approval":
+      return [now("Approve", "approve"), form("Reject", "reject"), form("Ask for changes", "revise")];
+    case "review":
+      return [
+        now("Approve", "approve"),
+        agent || ask.way === "stage" ? form("Send back", "send_back") : reassign,
+      ];
+    case "task":
+      return [now("Done", "done"), reassign];
+    case "blocked":
+      return [replyButton.button(companyId, "Reply…", onIssue, "primary"), reassign];
+    case "budget":
+      return [form("Raise budget", "raise", "primary"), now("Keep paused", "keep_paused")];
+    case "decision":
+      return [];
+  }
+}
+
+/** The options of a single question, if each fits on a button. */
+function quickOptions({
+  questions,
+}: CardOf<"ask_user_questions">): { labels: string[]; takesText: boolean } | false {
+  const [question, second] = questions;
+  if (!question || second || question.selectionMode !== "single") return false;
+  const labels = question.options.filter(({ freeText }) => !freeText).map(({ label }) => label);
+  const fits =
+    labels.length > 0 &&
+    labels.length <= OPTION_BUTTONS &&
+    labels.every((label) => isShort(label, BUTTON_LENGTH));
+  return fits && { labels, takesText: question.allowOther || labels.length < question.options.length };
+}
+
+function urlOf({ paperclip, company }: CompanyContext, { ask, issues: [issue] }: AgentRequest): string {
+  const home = `${paperclip.publicUrl}/${encodeURIComponent(company.issuePrefix)}`;
+  if (ask.kind === "approval") return `${home}/approvals/${ask.id}`;
+  if (ask.kind === "decision") return `${home}/decisions?decisionId=${ask.id}`;
+  return issue && ask.kind !== "budget" ? issueUrl(paperclip, issue.identifier) : `${home}/costs`;
+}
+
+/** An edit notifies nobody, so a request that is made anew under the same key is announced. */
+function newsOf(request: AgentRequest): Notice["news"] {
+  const { ask, since, agent } = request;
+  if (ask.kind === "task") return [];
+  if (ask.kind === "budget") return [{ id: versionOf(request), text: `${wantedOf(request)}.` }];
+  const text =
+    ask.kind === "blocked"
+      ? `${inline(agent?.name ?? "The agent", 60)} has answered, and is still blocked.`
+      : "This request has changed. Read it again before you answer.";
+  return [{ id: String(since), text }];
+}
+
+/** Such as "@Ann answered:", and her words as a quote. */
+export function answerWords({ ask }: AgentRequest, { by, choice }: SavedAnswer): string {
+  const said = answerText(choice, ask);
+  return `${mention(by.id)} ${pastTense(choice, ask)}${said ? `:\n${quoted(withoutSecrets(said), 1200)}` : "."}`;
+}
+
+function progressOf({ ask, agent }: AgentRequest, { landed }: SavedAnswer): string {
+  if (!landed)
+    return "⏳ Paperclip has not confirmed that yet. Kiki keeps trying, and will send it only once.";
+  const who = ask.kind === "budget" || !agent ? "the work" : inline(agent.name, 60);
+  return `⏳ Paperclip has it. Kiki is watching for ${who} to start again.`;
+}

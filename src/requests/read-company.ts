@@ -1,0 +1,116 @@
+import type { Board, BoardIssue } from "../board/board.ts";
+import type { CompanyContext } from "../context.ts";
+import {
+  type Approval,
+  BUDGET_APPROVAL,
+  listApprovals,
+  listIssuesOfApproval,
+  type StandaloneDecision,
+} from "../paperclip/approvals.ts";
+import { type BudgetPolicy, type Budgets, stoppedBudgets } from "../paperclip/budgets.ts";
+import { isClosed, issueSchema, priorityRank } from "../paperclip/issues.ts";
+import { postOnce } from "../slack/outbox.ts";
+import { inline } from "../slack/text.ts";
+import type { Names } from "./names.ts";
+import { type AgentRequest, issueRef, requestKey } from "./request.ts";
+import { money, subjectOf, wordsOfApproval, wordsOfDecision } from "./words.ts";
+
+// What is asked of people apart from any one issue: approvals, decisions and budgets.
+
+export async function requestOfApproval(
+  ctx: CompanyContext,
+  names: Names,
+  approval: Approval,
+): Promise<AgentRequest> {
+  const { id, type, payload } = approval;
+  const issues = await listIssuesOfApproval(ctx.paperclip, id, issueSchema);
+  const hire = type === "hire_agent" ? String(payload.name ?? "a new agent") : undefined;
+  return {
+    key: requestKey("approval", id),
+    since: approval.updatedAt.getTime(),
+    ask: { kind: "approval", id, type, hire },
+    words: wordsOfApproval(approval, await names.ofAgents()),
+    subject: hire ? undefined : subjectOf(payload.title, payload.summary, payload.plan),
+    agent: await names.agent(approval.requestedByAgentId),
+    issues: issues.filter(({ status }) => !isClosed(status)).map(issueRef),
+  };
+}
+
+export async function requestOfDecision(
+  names: Names,
+  board: Board,
+  decision: StandaloneDecision,
+): Promise<AgentRequest> {
+  const issue = board.get(decision.originIssueId ?? "");
+  return {
+    key: requestKey("decision", decision.id),
+    since: decision.createdAt.getTime(),
+    ask: { kind: "decision", id: decision.id },
+    words: wordsOfDecision(decision),
+    subject: subjectOf(decision.title),
+    agent: await names.agent(decision.originAgentId),
+    issues: issue ? [issueRef(issue)] : [],
+    notInSlack: "Each choice can change issues at once, so make it in Paperclip, which shows how.",
+  };
+}
+
+/** The stops that nobody has chosen, in Paperclip, to keep. */
+export async function requestsOfBudgets(
+  ctx: CompanyContext,
+  board: Board,
+  budgets: Budgets,
+): Promise<AgentRequest[]> {
+  const requests: AgentRequest[] = [];
+  for (const policy of stoppedBudgets(budgets)) {
+    const incident = budgets.activeIncidents.find(
+      ({ policyId, thresholdType }) => policyId === policy.policyId && thresholdType === "hard",
+    );
+    if (!incident && (await wasKeptPaused(ctx, policy))) continue;
+    requests.push({
+      key: requestKey("budget", policy.policyId),
+      since: (incident?.createdAt ?? ctx.now()).getTime(),
+      ask: { kind: "budget", policy, incidentId: incident?.id },
+      words: "",
+      issues: workStoppedBy(board, policy).map(issueRef),
+    });
+  }
+  return requests;
+}
+
+async function wasKeptPaused({ paperclip, company }: CompanyContext, policy: BudgetPolicy): Promise<boolean> {
+  return (await listApprovals(paperclip, company.id, "rejected")).some(
+    ({ type, requestedByAgentId, payload }) =>
+      type === BUDGET_APPROVAL &&
+      !requestedByAgentId &&
+      payload.policyId === policy.policyId &&
+      payload.budgetAmount === policy.amount &&
+      payload.windowStart === policy.windowStart,
+  );
+}
+
+/** Most urgent first. */
+export function workStoppedBy(board: Board, { scopeType, scopeId }: BudgetPolicy): BoardIssue[] {
+  const isInScope = ({ assigneeAgentId, projectId }: BoardIssue): boolean =>
+    scopeType === "company" || (scopeType === "agent" ? assigneeAgentId : projectId) === scopeId;
+  return board
+    .issues()
+    .filter((issue) => issue.assigneeAgentId && isInScope(issue))
+    .sort(
+      (a, b) =>
+        priorityRank(a.priority) - priorityRank(b.priority) || Number(a.createdAt) - Number(b.createdAt),
+    );
+}
+
+/** One line in the channel for each budget that nears its limit. */
+export async function postBudgetWarnings(ctx: CompanyContext, { policies }: Budgets): Promise<void> {
+  for (const policy of policies.filter(({ status }) => status === "warning")) {
+    const { policyId, scopeName, observedAmount, amount, windowKind, windowStart } = policy;
+    const spent = `${money(observedAmount)} of its ${money(amount)}${windowKind === "lifetime" ? "" : " this month"}`;
+    const stop = policy.hardStopEnabled ? " Paperclip stops its work at the limit." : "";
+    await postOnce(
+      ctx,
+      `budget-warning:${policyId}:${windowStart}:${amount}`,
+      `💸 ${inline(scopeName)} has spent ${spent}.${stop}`,
+    );
+  }
+}

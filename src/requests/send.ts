@@ -1,0 +1,165 @@
+import { capitalised, oneLine, shorten } from "../base/text.ts";
+import { type LostRace, lostRace, replacedBy } from "../board/lost-race.ts";
+import type { CompanyContext } from "../context.ts";
+import { type Approval, decideApproval } from "../paperclip/approvals.ts";
+import { resolveBudgetIncident, setBudget } from "../paperclip/budgets.ts";
+import { asLiteral, asLiteralBlock } from "../paperclip/comments.ts";
+import { answerInteraction, type Interaction, type InteractionAnswer } from "../paperclip/interactions.ts";
+import { type IssueUpdate, updateIssue } from "../paperclip/issue-writes.ts";
+import type { Placement } from "../paperclip/issues.ts";
+import { decideStalledReview } from "../paperclip/reviews.ts";
+import { type AgentRequest, issueIdOf, type SavedAnswer } from "./request.ts";
+import { answerLines, paragraphs, pastTense } from "./words.ts";
+
+// The one call that gives Paperclip an answer, and how that answer is recognised afterwards.
+// The person's name goes inside it: a comment of its own would expire the agent's other questions.
+
+const APPROVAL_VERBS = {
+  approve: { verb: "approve", status: "approved" },
+  reject: { verb: "reject", status: "rejected" },
+  revise: { verb: "request-revision", status: "revision_requested" },
+} as const;
+
+const SUMMARY_LENGTH = 12_000;
+
+export type Sent =
+  | { is: "landed"; at: Date }
+  /** Paperclip answered 200, but kept an answer that came a moment earlier. */
+  | { is: "second" }
+  | { is: "lost_race"; race: LostRace };
+
+/** `request` and `placement` are as they were read a moment ago. */
+export async function sendAnswer(
+  { paperclip, company, now }: CompanyContext,
+  { request, placement }: { request: AgentRequest; placement?: Placement },
+  answer: SavedAnswer,
+): Promise<Sent> {
+  const { ask } = request;
+  const { verb, cents } = answer.choice;
+  const note = signedNote(request, answer);
+  if (ask.kind === "interaction") {
+    const reply = await answerInteraction(
+      paperclip,
+      issueIdOf(request),
+      ask.id,
+      interactionAnswer(request, answer),
+    );
+    const at = new Date(reply.resolvedAt ?? answer.at);
+    return interactionShows(reply, request, answer) ? { is: "landed", at } : { is: "second" };
+  }
+  if (ask.kind === "approval") {
+    const reply = await decideApproval(paperclip, ask.id, verdictOf(answer).verb, note);
+    return approvalShows(reply, request, answer) ? { is: "landed", at: reply.updatedAt } : { is: "second" };
+  }
+  if (ask.kind === "budget") {
+    const action = cents === undefined ? "keep_paused" : "raise_budget_and_resume";
+    // A second stop has no incident, and keeping that one takes no call.
+    if (ask.incidentId)
+      await resolveBudgetIncident(paperclip, company.id, ask.incidentId, {
+        action,
+        amount: cents,
+        decisionNote: note,
+      });
+    else if (cents !== undefined) await setBudget(paperclip, company.id, ask.policy, cents);
+    return { is: "landed", at: now() };
+  }
+  if (ask.kind === "review" && ask.way === "no_reviewer") {
+    const action = verb === "approve" ? "approve" : "request_changes";
+    return {
+      is: "landed",
+      at: (await decideStalledReview(paperclip, issueIdOf(request), action, note)).updatedAt,
+    };
+  }
+  const comment = { body: note, intentKey: `${request.key}:${answer.at}` };
+  const reply = await updateIssue(paperclip, issueIdOf(request), { ...moveFor(request, answer), comment });
+  const race = lostRace(placement ?? {}, replacedBy(reply));
+  return race ? { is: "lost_race", race } : { is: "landed", at: reply.updatedAt };
+}
+
+function moveFor({ ask, agent }: AgentRequest, { choice }: SavedAnswer): IssueUpdate {
+  if (choice.verb !== "send_back") return { status: "done" };
+  // Paperclip itself returns a stage's issue to its agent, and records the decision.
+  if (ask.kind === "review" && ask.way === "stage") return { status: "in_progress" };
+  return { status: "todo", assigneeAgentId: agent?.id, assigneeUserId: null };
+}
+
+/** Such as "`Ann Lee`, in Slack, sent it back:", and her words. */
+export function signedNote({ ask }: AgentRequest, { by, choice }: SavedAnswer): string {
+  const sentence = `${asLiteral(by.name, 80)}, in Slack, ${pastTense(choice, ask)}`;
+  return choice.note ? `${sentence}:\n\n${asLiteralBlock(choice.note)}` : `${sentence}.`;
+}
+
+function verdictOf({ choice }: SavedAnswer): (typeof APPROVAL_VERBS)[keyof typeof APPROVAL_VERBS] {
+  return APPROVAL_VERBS[choice.verb as keyof typeof APPROVAL_VERBS];
+}
+
+export function approvalShows(
+  { status, decisionNote }: Approval,
+  request: AgentRequest,
+  answer: SavedAnswer,
+): boolean {
+  return status === verdictOf(answer).status && decisionNote === signedNote(request, answer);
+}
+
+/** An acceptance has no room for a name. Only Kiki's audit trail has that. */
+function interactionAnswer(request: AgentRequest, answer: SavedAnswer): InteractionAnswer {
+  const { ask } = request;
+  const { verb, parts, note } = answer.choice;
+  const who = `${oneLine(answer.by.name, 80)}, in Slack`;
+  const ticked = parts[0]?.optionIds;
+  if (verb === "decline")
+    return { verb: "reject", reason: note ? `${who}: ${note}` : `${who}, gave no reason.` };
+  switch (ask.kind === "interaction" && ask.card.kind) {
+    case "ask_user_questions": {
+      // The agent's prompt shows this summary. It has the answers themselves further down, whole.
+      const lines = answerLines(answer.choice, ask).flatMap(({ about = "", said }) => [
+        asLiteral(about, 200),
+        asLiteralBlock(said),
+      ]);
+      return {
+        verb: "respond",
+        answers: parts.map(({ id, optionIds, text }) => ({ questionId: id, optionIds, otherText: text })),
+        summaryMarkdown: shorten(paragraphs(signedNote(request, answer), ...lines), SUMMARY_LENGTH),
+      };
+    }
+    case "request_item_verdicts": {
+      const verdicts = parts.map(({ id, optionIds: [verdict = ""], text }) => ({
+        id,
+        verdict,
+        reason: text ? `${who}: ${text}` : capitalised(who),
+      }));
+      return { verb: "verdicts", verdicts };
+    }
+    case "request_checkbox_confirmation":
+      return { verb: "accept", selectedOptionIds: ticked };
+    case "suggest_tasks":
+      return { verb: "accept", selectedClientKeys: ticked };
+    default:
+      return { verb: "accept" };
+  }
+}
+
+export function interactionShows(
+  { status, result }: Interaction,
+  request: AgentRequest,
+  answer: SavedAnswer,
+): boolean {
+  const sent = interactionAnswer(request, answer);
+  switch (sent.verb) {
+    case "respond":
+      return result?.summaryMarkdown === sent.summaryMarkdown;
+    case "reject":
+      return (result?.reason ?? result?.rejectionReason) === sent.reason;
+    case "verdicts":
+      return sent.verdicts.every(({ id, verdict, reason }) =>
+        result?.items?.some((item) => item.id === id && item.verdict === verdict && item.reason === reason),
+      );
+    case "accept": {
+      const kept = result?.selectedOptionIds ?? result?.createdTasks?.map(({ clientKey }) => clientKey) ?? [];
+      const ticked = sent.selectedOptionIds ?? sent.selectedClientKeys ?? [];
+      return (
+        status === "accepted" && kept.length === ticked.length && ticked.every((id) => kept.includes(id))
+      );
+    }
+  }
+}
