@@ -1,10 +1,26 @@
 import { cpSync, existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { PGlite } from "@electric-sql/pglite";
+import type { PGlite } from "@electric-sql/pglite";
 import { amcheck } from "@electric-sql/pglite/contrib/amcheck";
 import { pageinspect } from "@electric-sql/pglite/contrib/pageinspect";
 import { errorText, UserError } from "../src/base/errors.ts";
-import { databaseFolder, lossError } from "./embedded-folder.ts";
+import { databaseFolder, freeBytes } from "./data-folder.ts";
+import { releaseClosed, startPglite } from "./pglite.ts";
+
+/** Two segments of the write-ahead log. With less, Postgres can fail on a database that is whole. */
+const ROOM_TO_OPEN = 32 * 2 ** 20;
+
+export class DamageError extends UserError {
+  constructor(
+    dataFolder: string,
+    /** Such as "is damaged (PG_VERSION is missing)". */
+    readonly state: string,
+  ) {
+    super(
+      `The database ${databaseFolder(dataFolder)} ${state}. Run "kiki start": it sets the folder aside, and goes on from the latest backup.`,
+    );
+  }
+}
 
 const TABLES = "select oid from pg_class where relnamespace::regnamespace::text = 'kiki' and relkind = 'r'";
 
@@ -31,20 +47,25 @@ const CHECKS = [
 ];
 
 /**
- * Checks the embedded database and lets `read` see it, or throws what to do about its damage.
- * Postgres writes to whatever it opens, so it gets a copy. The caller holds the data folder's lock.
+ * Checks the embedded database and lets `read` see it, or throws a `DamageError`. Postgres writes to
+ * whatever it opens, so it gets a copy. The caller holds the data folder's lock.
  */
 export async function withCheckedCopy<T>(dataFolder: string, read: (copy: PGlite) => Promise<T>): Promise<T> {
   const folder = databaseFolder(dataFolder);
   const scratch = `${folder}.check`;
+  async function readCopy(): Promise<T> {
+    const copy = await openChecked(scratch).catch((error) => {
+      if (freeBytes(dataFolder) < ROOM_TO_OPEN) throw notChecked(folder, "the disk is full");
+      throw new DamageError(dataFolder, `is damaged (${errorText(error)})`);
+    });
+    return read(copy).finally(() => copy.close());
+  }
   try {
     copyFolder(folder, scratch);
-    const copy = await openChecked(scratch).catch(async (error) => {
-      throw await lossError(dataFolder, `is damaged (${errorText(error)})`);
-    });
-    return await read(copy).finally(() => copy.close());
+    return await readCopy();
   } finally {
     rmSync(scratch, { recursive: true, force: true });
+    await releaseClosed();
   }
 }
 
@@ -53,16 +74,20 @@ function copyFolder(from: string, to: string): void {
     rmSync(to, { recursive: true, force: true });
     cpSync(from, to, { recursive: true, dereference: true });
   } catch (error) {
-    throw new UserError(
-      `The database ${from} could not be copied for its check (${errorText(error)}). Check the folder's owner and the free space.`,
-    );
+    throw notChecked(from, errorText(error));
   }
+}
+
+function notChecked(folder: string, why: string): UserError {
+  return new UserError(
+    `The database ${folder} could not be copied for its check (${why}). Check the folder's owner and the free space.`,
+  );
 }
 
 async function openChecked(folder: string): Promise<PGlite> {
   // Without this file, PGlite would make a new database over the old one.
   if (!existsSync(join(folder, "PG_VERSION"))) throw new Error("PG_VERSION is missing");
-  const client = await PGlite.create(folder, { extensions: { amcheck, pageinspect } }).catch(() => {
+  const client = await startPglite(folder, { amcheck, pageinspect }).catch(() => {
     throw new Error("Postgres cannot start on it");
   });
   try {

@@ -15,6 +15,8 @@ export interface CompanyScope {
 /** An open, migrated database. */
 export interface Store {
   kind: "embedded" | "postgres";
+  /** Only on the embedded database, which commands reach through the bot: `db`, unable to write. */
+  readOnly?: Database;
   db: Database;
   locks: Locks;
   /** For Agenda, which speaks `pg`. Its tables land in the schema `kiki`. */
@@ -27,3 +29,9 @@ export const MIGRATIONS = {
   migrationsSchema: "kiki",
   migrationsTable: "migrations",
 };
+
+/** The code that Postgres or the network gave a failure, under whatever wraps it. */
+export function sqlState(error: unknown): string {
+  if (!(error instanceof Error)) return "";
+  return "code" in error ? String(error.code) : sqlState(error.cause);
+}

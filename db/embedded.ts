@@ -1,25 +1,29 @@
-import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import { existsSync, renameSync, rmSync } from "node:fs";
 import type { PGlite } from "@electric-sql/pglite";
 import { migrate } from "drizzle-orm/pglite/migrator";
 import { MINUTE } from "../src/base/time.ts";
-import { stamp } from "./backup/files.ts";
+import { backupFolder, latestBackup, readBackup, stamp } from "./backup/files.ts";
 import type { Backup } from "./backup/format.ts";
 import { load } from "./backup/load.ts";
-import { withCheckedCopy } from "./damage.ts";
+import { type Recovery, saveRecovery } from "./company-state.ts";
+import { DamageError, withCheckedCopy } from "./damage.ts";
+import { databaseFolder, lockFolder } from "./data-folder.ts";
 import { type Database, MIGRATIONS, type Store } from "./database.ts";
-import { databaseFolder, hasDatabase } from "./embedded-folder.ts";
-import { lockFolder } from "./folder-lock.ts";
 import { Locks } from "./locks.ts";
-import { drizzleOn, poolOver, startPglite } from "./pglite.ts";
+import { drizzleOn, poolOver, readOnlyOn, releaseClosed, saveTo, startPglite } from "./pglite.ts";
 
 export const TIDY_EVERY = 5 * MINUTE;
 
-export async function openEmbedded(dataFolder: string): Promise<Store> {
+type EmbeddedStore = Required<Store>;
+
+/** Makes the database at the first start, and replaces one that is damaged or gone. */
+export async function openEmbedded(dataFolder: string, knownDamage?: string): Promise<EmbeddedStore> {
   const release = lockFolder(dataFolder);
   try {
     const folder = databaseFolder(dataFolder);
-    if (await hasDatabase(dataFolder)) await withCheckedCopy(dataFolder, async () => {});
-    else renameSync(await draftDatabase(folder), folder);
+    const damage = knownDamage ?? (await findDamage(dataFolder));
+    if (damage) await recover(dataFolder, damage, new Date());
+    else if (!existsSync(folder)) await replaceDatabase(folder);
     const store = await storeOn(await startPglite(folder));
     return { ...store, close: () => store.close().finally(release) };
   } catch (error) {
@@ -29,8 +33,9 @@ export async function openEmbedded(dataFolder: string): Promise<Store> {
 }
 
 /** A database that is gone when it closes. */
-export async function openInMemory(backup?: Backup): Promise<Store> {
+export async function openInMemory(backup?: Backup): Promise<EmbeddedStore> {
   const client = await startPglite();
+  await releaseClosed();
   if (backup) await load(drizzleOn(client), backup);
   return storeOn(client);
 }
@@ -44,7 +49,7 @@ export async function readEmbedded<T>(
   const release = lockFolder(dataFolder);
   try {
     if (!(await hasDatabase(dataFolder))) return undefined;
-    return await withCheckedCopy(dataFolder, (copy) => read(drizzleOn(copy)));
+    return await withCheckedCopy(dataFolder, (copy) => read(readOnlyOn(copy)));
   } finally {
     release();
   }
@@ -59,31 +64,72 @@ export async function restoreEmbedded(
   const release = lockFolder(dataFolder);
   try {
     const folder = databaseFolder(dataFolder);
-    const draft = await draftDatabase(folder, backup);
     const aside = existsSync(folder) ? `${folder}.before-restore-${stamp(now)}` : undefined;
-    if (aside) renameSync(folder, aside);
-    renameSync(draft, folder);
+    await replaceDatabase(folder, { backup, aside });
     return aside;
   } finally {
     release();
   }
 }
 
-/** Made under another name, so that a kill in the middle leaves no half-made database. */
-async function draftDatabase(folder: string, backup?: Backup): Promise<string> {
+/** False before the first start. A database that is gone while its backups are there has been lost. */
+async function hasDatabase(dataFolder: string): Promise<boolean> {
+  if (existsSync(databaseFolder(dataFolder))) return true;
+  if (!(await latestBackup(dataFolder))) return false;
+  throw new DamageError(dataFolder, `is missing, though ${backupFolder(dataFolder)} holds backups of it`);
+}
+
+async function findDamage(dataFolder: string): Promise<string | undefined> {
+  try {
+    if (await hasDatabase(dataFolder)) await withCheckedCopy(dataFolder, async () => {});
+    return undefined;
+  } catch (error) {
+    if (error instanceof DamageError) return error.state;
+    throw error;
+  }
+}
+
+/** The new database holds the record of this, so the leads hear of it even if Kiki dies next. */
+async function recover(dataFolder: string, state: string, now: Date): Promise<void> {
+  const folder = databaseFolder(dataFolder);
+  const latest = await latestBackup(dataFolder);
+  const backup = latest && (await readBackup(latest.file));
+  const aside = existsSync(folder) ? `${folder}.damaged-${stamp(now)}` : undefined;
+  const recovery = { at: now, state, backupTakenAt: backup && new Date(backup.takenAt), setAsideAs: aside };
+  await replaceDatabase(folder, { backup, aside, recovery });
+}
+
+interface Replacement {
+  backup?: Backup;
+  /** Where the present folder goes. */
+  aside?: string;
+  recovery?: Recovery;
+}
+
+/** The new one is made under another name, so that a kill in the middle leaves no half-made database. */
+async function replaceDatabase(folder: string, replacement: Replacement = {}): Promise<void> {
   const draft = `${folder}.new`;
   rmSync(draft, { recursive: true, force: true });
-  mkdirSync(draft, { mode: 0o700 });
-  const client = await startPglite(draft);
+  await writeDraft(draft, replacement);
+  await releaseClosed();
+  if (replacement.aside) renameSync(folder, replacement.aside);
+  renameSync(draft, folder);
+}
+
+async function writeDraft(draft: string, { backup, recovery }: Replacement): Promise<void> {
+  const client = await startPglite();
   try {
-    if (backup) await load(drizzleOn(client), backup);
+    await releaseClosed();
+    const db = drizzleOn(client);
+    await (backup ? load(db, backup) : migrate(db, MIGRATIONS));
+    if (recovery) await saveRecovery(db, recovery);
+    await saveTo(client, draft);
   } finally {
     await client.close();
   }
-  return draft;
 }
 
-async function storeOn(client: PGlite): Promise<Store> {
+async function storeOn(client: PGlite): Promise<EmbeddedStore> {
   const db = drizzleOn(client);
   await migrate(db, MIGRATIONS);
   await client.exec("set search_path to kiki");
@@ -93,7 +139,8 @@ async function storeOn(client: PGlite): Promise<Store> {
     clearInterval(tidying);
     return client.close();
   }
-  return { kind: "embedded", db, jobPool: poolOver(client), locks: new Locks(), close };
+  const jobPool = poolOver(client);
+  return { kind: "embedded", db, readOnly: readOnlyOn(client), jobPool, locks: new Locks(), close };
 }
 
 /** PGlite has neither autovacuum nor a checkpointer, so dead rows and the WAL would grow for ever. */

@@ -1,20 +1,21 @@
 import { join } from "node:path";
+import { readMigrationFiles } from "drizzle-orm/migrator";
 import { errorText, UserError } from "../src/base/errors.ts";
 import { type Environment, variableError } from "../src/config/environment.ts";
 import { migrationLevel } from "./backup/catalog.ts";
 import { dump } from "./backup/dump.ts";
 import { backupFolder, stamp, writeBackup } from "./backup/files.ts";
-import type { Backup } from "./backup/format.ts";
+import { type Backup, verifyBackup } from "./backup/format.ts";
 import { load } from "./backup/load.ts";
 import type { Database, Store } from "./database.ts";
-import { sqlState } from "./sql-state.ts";
+import { MIGRATIONS, sqlState } from "./database.ts";
 
 // SQLSTATE: a refused login, an unknown database, missing rights.
 const WRONG_ADDRESS = /^(?:28|3D|42501)/;
 
-/** Only the driver in use is loaded: each costs memory. */
-export async function openStore(env: Environment): Promise<Store> {
-  if (!env.DATABASE_URL) return (await import("./embedded.ts")).openEmbedded(env.KIKI_DATA_DIR);
+/** Only the driver in use is loaded: each costs memory. `damage` is what is known to be wrong with the embedded one. */
+export async function openStore(env: Environment, damage?: string): Promise<Store> {
+  if (!env.DATABASE_URL) return (await import("./embedded.ts")).openEmbedded(env.KIKI_DATA_DIR, damage);
   try {
     return await (await import("./postgres.ts")).openPostgres(env.DATABASE_URL);
   } catch (error) {
@@ -30,7 +31,23 @@ export async function readStore<T>(
   const readIfUsed = async (db: Database): Promise<T | undefined> =>
     (await migrationLevel(db)) === undefined ? undefined : read(db);
   if (!env.DATABASE_URL) return (await import("./embedded.ts")).readEmbedded(env.KIKI_DATA_DIR, readIfUsed);
-  return (await import("./postgres.ts")).withPostgres(env.DATABASE_URL, readIfUsed).catch(explain);
+  return (await import("./postgres.ts"))
+    .withPostgres(env.DATABASE_URL, readIfUsed, { readOnly: true })
+    .catch(explain);
+}
+
+/** As `readStore`, but in this release's tables. An older database is migrated as a copy in memory, and a missing one reads as empty. */
+export async function readMigrated<T>(env: Environment, read: (db: Database) => Promise<T>): Promise<T> {
+  const latest = readMigrationFiles(MIGRATIONS).at(-1)?.folderMillis ?? 0;
+  const found = await readStore(env, async (db) =>
+    ((await migrationLevel(db)) ?? 0) >= latest
+      ? { output: await read(db) }
+      : { old: await dump(db, new Date()) },
+  );
+  if (found && "output" in found) return found.output as T;
+  const { openInMemory } = await import("./embedded.ts");
+  const copy = await openInMemory(found?.old && (await verifyBackup("The database's copy", found.old)));
+  return read(copy.readOnly).finally(copy.close);
 }
 
 /** Returns where what the database held before is kept, if it held anything. */

@@ -54,13 +54,17 @@ export async function openPostgres(url: string, timeout = 30 * SECOND): Promise<
   return { kind: "postgres", db, locks, jobPool, close };
 }
 
-/** One connection, with nothing migrated. With `alone`, no Kiki has the database open or can open it meanwhile. */
+/**
+ * One connection, with nothing migrated. With `alone`, no Kiki has the database open or can open it
+ * meanwhile. With `readOnly`, the server refuses every write.
+ */
 export async function withPostgres<T>(
   url: string,
   use: (db: PostgresJsDatabase) => Promise<T>,
-  { alone = false }: { alone?: boolean } = {},
+  { alone = false, readOnly = false }: { alone?: boolean; readOnly?: boolean } = {},
 ): Promise<T> {
-  const session = postgres(url, { ...CONNECTION, max: 1, max_lifetime: null });
+  const connection = readOnly ? { default_transaction_read_only: true } : {};
+  const session = postgres(url, { ...CONNECTION, max: 1, max_lifetime: null, connection });
   try {
     if (alone) {
       const [row] = await session`select pg_try_advisory_lock(hashtextextended(${IN_USE}, 0)) as got`;

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { readState, writeState } from "../../db/company-state.ts";
-import type { Database } from "../../db/database.ts";
+import type { CompanyScope, Database } from "../../db/database.ts";
+import { UserError } from "../base/errors.ts";
 import { pickNamed } from "../config/pick-named.ts";
 import { listAgents } from "../paperclip/agents.ts";
 import type { Paperclip } from "../paperclip/client.ts";
@@ -19,11 +20,16 @@ const directorySchema = named.extend({
 /** The names in Paperclip that a company's settings can refer to. */
 export type Directory = z.output<typeof directorySchema>;
 
-export async function readDirectory(paperclip: Paperclip, entry: CompanyEntry): Promise<Directory> {
+/** `knownId` finds a company that has been renamed. */
+export async function readDirectory(
+  paperclip: Paperclip,
+  entry: CompanyEntry,
+  knownId?: string,
+): Promise<Directory> {
   const companies = await visibleCompanies(paperclip);
-  const company = await forSetting(entry, ["company"], () =>
-    pickNamed("company", entry.settings.company, companies),
-  );
+  const company =
+    companies.find(({ id }) => id === knownId) ??
+    (await forSetting(entry, ["company"], () => pickNamed("company", entry.settings.company, companies)));
   const [agents, projects] = await Promise.all([
     listAgents(paperclip, company.id),
     listProjects(paperclip, company.id),
@@ -32,24 +38,33 @@ export async function readDirectory(paperclip: Paperclip, entry: CompanyEntry): 
 }
 
 /**
- * While Paperclip is down, the last start's directory stands in, so that Kiki can still keep
- * decisions and tell the leads. `outage` is then the failure.
+ * While Paperclip is down, refuses the key or has lost the company, the last start's directory stands
+ * in, so that Kiki can still keep decisions and tell the leads. `failure` then says why.
  */
 export async function currentOrLastDirectory(
   paperclip: Paperclip,
   db: Database,
   entry: CompanyEntry,
-): Promise<{ directory: Directory; outage?: PaperclipError }> {
-  // The company's id is not known yet, so the name in the settings stands for it.
-  const scope = { db, company: { id: `${paperclip.url} ${entry.settings.company}` } };
+): Promise<{ directory: Directory; last?: Directory; failure?: Error }> {
+  const last = await readState(scopeOf(paperclip, db, entry), "directory", directorySchema);
   try {
-    const directory = await readDirectory(paperclip, entry);
-    await writeState(scope, "directory", directory);
-    return { directory };
-  } catch (error) {
-    if (!(error instanceof PaperclipError)) throw error;
-    const directory = await readState(scope, "directory", directorySchema);
-    if (!directory) throw error;
-    return { directory, outage: error };
+    return { directory: await readDirectory(paperclip, entry, last?.id), last };
+  } catch (failure) {
+    if (!last || !(failure instanceof PaperclipError || failure instanceof UserError)) throw failure;
+    return { directory: last, last, failure };
   }
+}
+
+export function saveDirectory(
+  paperclip: Paperclip,
+  db: Database,
+  entry: CompanyEntry,
+  directory: Directory,
+): Promise<void> {
+  return writeState(scopeOf(paperclip, db, entry), "directory", directory);
+}
+
+/** It is read before the company's id is known, so the name in the settings stands for that. */
+function scopeOf(paperclip: Paperclip, db: Database, entry: CompanyEntry): CompanyScope {
+  return { db, company: { id: `${paperclip.url} ${entry.settings.company}` } };
 }

@@ -1,50 +1,122 @@
 import type { Store } from "../../db/database.ts";
 import { UserError } from "../base/errors.ts";
 import type { Log } from "../base/log.ts";
-import type { Clock } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
+import { Dispatcher } from "../notices/dispatcher.ts";
+import { recoverNotices } from "../notices/recover.ts";
+import { tellOfLostNames, tellOfRecovery } from "../operations/start-notices.ts";
 import type { Paperclip } from "../paperclip/client.ts";
 import { adoptMessages } from "../slack/adopt-messages.ts";
 import type { Slack } from "../slack/client.ts";
 import { Courier } from "../slack/courier.ts";
-import { type CompanyEntry, forSetting } from "./company-entry.ts";
-import { currentOrLastDirectory } from "./directory.ts";
+import { type CompanyEntry, forSetting, listedTwice } from "./company-entry.ts";
+import { retryUntilUp } from "./connect.ts";
+import { currentOrLastDirectory, type Directory, saveDirectory } from "./directory.ts";
+import { KnownNames } from "./known-names.ts";
 import { resolveCompany } from "./resolve-company.ts";
 
 export interface Services {
-  store: Store;
+  store: Pick<Store, "db" | "locks">;
   paperclip: Paperclip;
   slack: Slack;
   log: Log;
-  now: Clock;
 }
 
 export interface OpenCompany {
   ctx: CompanyContext;
   courier: Courier;
+  dispatcher: Dispatcher;
 }
 
-export async function openCompany(
-  { store, paperclip, slack, log, now }: Services,
+/**
+ * Resolves when each company has been tried and at least one is open, so that a wrong setting
+ * stops the start and a failing company does not. `late` holds those that are still being tried.
+ */
+export async function openCompanies(
+  services: Services,
+  entries: CompanyEntry[],
+  signal: AbortSignal,
+): Promise<{ open: OpenCompany[]; late: Map<CompanyEntry, Promise<OpenCompany>> }> {
+  const open = new Map<CompanyEntry, OpenCompany>();
+
+  async function openOnce(entry: CompanyEntry): Promise<OpenCompany> {
+    const opened = await openCompany(services, entry);
+    if ([...open.values()].some(({ ctx }) => ctx.company.id === opened.ctx.company.id)) {
+      throw listedTwice(entry);
+    }
+    open.set(entry, opened);
+    return opened;
+  }
+
+  await retryUntilUp("Paperclip or Slack", services.log, signal, async () => {
+    const failures: unknown[] = [];
+    for (const entry of entries) {
+      await openOnce(entry).catch((error) => {
+        if (error instanceof UserError) throw error;
+        failures.push(error);
+      });
+    }
+    if (open.size === 0) throw failures[0];
+  });
+  const late = entries
+    .filter((entry) => !open.has(entry))
+    .map(
+      (entry) =>
+        [entry, retryUntilUp(entry.settings.company, services.log, signal, () => openOnce(entry))] as const,
+    );
+  return { open: [...open.values()], late: new Map(late) };
+}
+
+/** Makes a company ready for work, and remembers what its names mean. */
+export async function openCompany(services: Services, entry: CompanyEntry): Promise<OpenCompany> {
+  const { ctx, names, current } = await lookUp(services, entry);
+  await names.save(ctx);
+  if (current) await saveDirectory(ctx.paperclip, ctx.db, entry, current);
+  await forSetting(entry, ["channel"], () => adoptMessages(ctx));
+  await recoverNotices(ctx);
+  await tellOfLostNames(ctx, entry.file, names.lost);
+  await tellOfRecovery(ctx);
+  const courier = new Courier(ctx);
+  const dispatcher = new Dispatcher(ctx);
+  ctx.wakeCourier = () => {
+    courier.wake();
+    dispatcher.wake();
+  };
+  return { ctx, courier, dispatcher };
+}
+
+/** Lets what is on its way to Slack arrive, and sends no more. */
+export async function closeCompany({ courier, dispatcher }: OpenCompany): Promise<void> {
+  await dispatcher.stop();
+  await courier.stop();
+}
+
+/** A company for a command that only reads. Nothing is stored, and nothing delivers its messages. */
+export async function readCompany(services: Services, entry: CompanyEntry): Promise<CompanyContext> {
+  return (await lookUp(services, entry)).ctx;
+}
+
+async function lookUp(
+  { store: { db, locks }, paperclip, slack, log }: Services,
   entry: CompanyEntry,
-): Promise<OpenCompany> {
-  const { directory, outage } = await currentOrLastDirectory(paperclip, store.db, entry);
-  const { company, roster } = await resolveCompany(entry, directory, slack).catch((error) => {
+): Promise<{ ctx: CompanyContext; names: KnownNames; current?: Directory }> {
+  const { directory, last, failure } = await currentOrLastDirectory(paperclip, db, entry);
+  const names = await KnownNames.load({ db, company: directory }, last);
+  const { company, roster } = await resolveCompany(entry, directory, slack, names).catch((error) => {
     // A name that an old directory lacks may well exist by now.
-    throw outage && error instanceof UserError ? outage : error;
+    throw failure && error instanceof UserError ? failure : error;
   });
   const ctx: CompanyContext = {
     company,
     roster,
-    db: store.db,
-    locks: store.locks,
+    db,
+    locks,
     paperclip,
     slack,
     log: log.child({ company: company.issuePrefix }),
-    now,
-    wakeCourier: () => courier.wake(),
+    now: paperclip.now,
+    wakeCourier: () => {},
   };
-  const courier = new Courier(ctx);
-  await forSetting(entry, ["channel"], () => adoptMessages(ctx));
-  return { ctx, courier };
+  if (failure) ctx.log.warn({ err: failure }, "Going on with the names that Paperclip had at the last start");
+  return { ctx, names, current: failure ? undefined : directory };
 }

@@ -1,90 +1,171 @@
 import { UserError } from "../base/errors.ts";
 import type { Company, Named } from "../config/company.ts";
-import { pickNamed } from "../config/pick-named.ts";
+import { matchesOf, pickNamed } from "../config/pick-named.ts";
 import type { SettingPath } from "../config/setting-error.ts";
-import { joinedChannels, pickChannel } from "../slack/channels.ts";
+import { type Channel, joinedChannels, pickChannel } from "../slack/channels.ts";
 import type { Slack } from "../slack/client.ts";
+import { isSlackRefusal } from "../slack/error.ts";
 import { findRosterEntry, Roster, type RosterEntry } from "../slack/roster.ts";
 import { type CompanyEntry, forSetting } from "./company-entry.ts";
 import type { Directory } from "./directory.ts";
+import { KnownNames, type Resolved } from "./known-names.ts";
 
-/** Looks up every name in a company's settings. */
+/** Looks up every name in a company's settings. What `names` knows, and is gone, is left out or kept by its id. */
 export async function resolveCompany(
   entry: CompanyEntry,
   directory: Directory,
   slack: Slack,
+  names = new KnownNames(),
 ): Promise<{ company: Company; roster: Roster }> {
   const { settings } = entry;
-
-  function each<T>(
-    path: SettingPath,
-    names: string[],
-    lookUp: (name: string) => T | Promise<T>,
-  ): Promise<T[]> {
-    return Promise.all(names.map((name, index) => forSetting(entry, [...path, index], () => lookUp(name))));
-  }
-  function find(noun: "agent" | "project", typed: string): Named {
-    const { id, name } = pickNamed(noun, typed, directory[`${noun}s`]);
-    return { id, name };
-  }
-  function findPeople(key: "leads" | "approvers"): Promise<RosterEntry[]> {
-    return each([key], settings[key], (typed) => findRosterEntry(slack.people, typed));
-  }
-  const agentId = (typed: string): string => find("agent", typed).id;
-
   const joined = await forSetting(entry, ["channel"], () => joinedChannels(slack.api));
-  const channel = await forSetting(entry, ["channel"], () => pickChannel(settings.channel, joined));
-  const leads = await findPeople("leads");
-  const approvers = await findPeople("approvers");
-  const roster = new Roster(slack.people, channel.id, {
-    leads,
-    approvers: approvers.length > 0 ? approvers : leads,
-  });
+  const find = new Finder(entry, directory, slack, joined, names);
+
+  const channelId = await find.channel();
+  const leads = await find.people("leads");
+  const approvers = settings.approvers.length > 0 ? await find.people("approvers") : leads;
+  const deputies = await find.people("deputies");
+  const roster = new Roster(slack.people, channelId, { leads, approvers, deputies });
   const [firstLead] = await Promise.all((await roster.leads()).map(slack.people.get));
 
   const maintenance: Company["maintenance"] = [];
+  const reviewers: Resolved[] = [];
   for (const [index, review] of settings.maintenance.entries()) {
-    const agent = await forSetting(entry, ["maintenance", index, "agent"], () => find("agent", review.agent));
-    const project = await forSetting(entry, ["maintenance", index, "project"], () => {
-      const found = find("project", review.project);
-      if (!maintenance.some((earlier) => earlier.project.id === found.id)) return found;
+    const reviewer = await find.inPaperclip("agent", ["maintenance", index, "agent"], review.agent);
+    const projectPath = ["maintenance", index, "project"];
+    const project = (await find.inPaperclip("project", projectPath, review.project)).found;
+    await forSetting(entry, projectPath, () => {
+      if (!maintenance.some((earlier) => earlier.project.id === project?.id)) return;
       throw new UserError(`"${review.project}" is listed twice. Keep one entry for each project.`);
     });
-    maintenance.push({ ...review, project, agent });
+    reviewers.push(reviewer);
+    if (project && reviewer.found) maintenance.push({ ...review, project, agent: reviewer.found });
   }
 
+  // What an agent proposed before it was terminated still wants a decision.
   const { from, ...proposals } = settings.proposals;
-  const fromAgentIds = from
-    ? await each(["proposals", "from"], from, agentId)
-    : maintenance.map(({ agent }) => agent.id);
+  const fromAgentIds = from ? await find.agentIds(["proposals", "from"], from) : idsOf(reviewers);
 
   let signals: Company["signals"] = false;
   if (settings.signals) {
     // With several companies, a default would give each what was said about the others.
     const { channels = entry.isOnlyCompany ? undefined : [], reader, ...timing } = settings.signals;
-    const channelIds =
-      channels && (await each(["signals", "channels"], channels, (typed) => pickChannel(typed, joined).id));
-    signals = { ...timing, channelIds };
-    if (reader) signals.reader = await forSetting(entry, ["signals", "reader"], () => find("agent", reader));
+    signals = { ...timing, channelIds: channels && (await find.signalChannelIds(channels)) };
+    if (reader) signals.reader = (await find.inPaperclip("agent", ["signals", "reader"], reader)).found;
   }
 
   const company: Company = {
     id: directory.id,
     name: directory.name,
     issuePrefix: directory.issuePrefix,
-    channelId: channel.id,
+    channelId,
     timezone: settings.timezone ?? firstLead?.timezone ?? "UTC",
     quietHours: settings.quietHours,
     digest: settings.digest,
     notices: settings.notices,
     requests: settings.requests,
     reaper: settings.reaper,
-    proposals: { ...proposals, fromAgentIds: [...new Set(fromAgentIds)] },
+    proposals: { ...proposals, fromAgentIds },
     maintenance,
     signals,
     directives: {
-      externalAgentIds: await each(["directives", "external"], settings.directives.external, agentId),
+      externalAgentIds: await find.agentIds(["directives", "external"], settings.directives.external),
     },
   };
   return { company, roster };
+}
+
+function idsOf(resolved: Resolved[]): string[] {
+  return [...new Set(resolved.flatMap(({ id }) => id ?? []))];
+}
+
+/** Slack's ids of people begin with U or W. */
+function isGroupId(id: string): boolean {
+  return id.startsWith("S");
+}
+
+/** How each kind of name is found: by name, by id, and in what format 1 stored. */
+class Finder {
+  constructor(
+    private readonly entry: CompanyEntry,
+    private readonly directory: Directory,
+    private readonly slack: Slack,
+    private readonly joined: Channel[],
+    private readonly names: KnownNames,
+  ) {}
+
+  async channel(): Promise<string> {
+    const typed = this.entry.settings.channel;
+    const { id } = await this.names.resolve({
+      kind: "channel",
+      typed,
+      byName: () => forSetting(this.entry, ["channel"], () => pickChannel(typed, this.joined)),
+      byId: (id) => this.joined.find((channel) => channel.id === id),
+      inTraces: ({ channelId }) => channelId,
+    });
+    // `inTraces` gives an id or nothing, so this kind always has one.
+    return id as string;
+  }
+
+  async signalChannelIds(typedNames: string[]): Promise<string[]> {
+    const channels = typedNames.map((typed, index) =>
+      this.names.resolve({
+        kind: "channel to learn from",
+        typed,
+        byName: () =>
+          forSetting(this.entry, ["signals", "channels", index], () => pickChannel(typed, this.joined)),
+        byId: (id) => this.joined.find((channel) => channel.id === id),
+        inTraces: () => null,
+      }),
+    );
+    return idsOf(await Promise.all(channels));
+  }
+
+  async people(role: "leads" | "approvers" | "deputies"): Promise<RosterEntry[]> {
+    const { people } = this.slack;
+    const found = this.entry.settings[role].map((typed, index) =>
+      this.names.resolve({
+        kind: "person",
+        typed,
+        byName: async () => {
+          const one = await forSetting(this.entry, [role, index], () => findRosterEntry(people, typed));
+          return { id: "userId" in one ? one.userId : one.groupId, name: typed };
+        },
+        byId: (id) => this.personOrGroup(id),
+        inTraces: () => (role === "deputies" ? undefined : null),
+      }),
+    );
+    return idsOf(await Promise.all(found)).map((id) => (isGroupId(id) ? { groupId: id } : { userId: id }));
+  }
+
+  inPaperclip(noun: "agent" | "project", path: SettingPath, typed: string): Promise<Resolved> {
+    const all = this.directory[`${noun}s`];
+    const bare = ({ id, name }: Named): Named => ({ id, name });
+    return this.names.resolve({
+      kind: noun,
+      typed,
+      byName: () => forSetting(this.entry, path, () => bare(pickNamed(noun, typed, all))),
+      byId: (id) => all.map(bare).find((one) => one.id === id),
+      inTraces: ({ directory }) => matchesOf(typed, directory?.[`${noun}s`] ?? [])[0]?.id,
+    });
+  }
+
+  async agentIds(path: SettingPath, typedNames: string[]): Promise<string[]> {
+    return idsOf(
+      await Promise.all(typedNames.map((typed, index) => this.inPaperclip("agent", [...path, index], typed))),
+    );
+  }
+
+  private async personOrGroup(id: string): Promise<Named | undefined> {
+    const { people } = this.slack;
+    if (isGroupId(id)) {
+      const groups = await people.groups().catch((error) => {
+        if (isSlackRefusal(error)) return [];
+        throw error;
+      });
+      return groups.find((group) => group.id === id);
+    }
+    const person = await people.get(id);
+    return person.standing === "member" ? person : undefined;
+  }
 }

@@ -1,80 +1,174 @@
 import { once } from "node:events";
+import { knownCompanies, lastRecovery, saveSocketOpen, socketLastOpen } from "../../db/company-state.ts";
+import { freeBytes } from "../../db/data-folder.ts";
+import type { Database, Store } from "../../db/database.ts";
 import { openStore } from "../../db/open-store.ts";
-import { connectBolt } from "../../listeners/bolt.ts";
+import { type BoltConnection, connectBolt } from "../../listeners/bolt.ts";
 import { startScheduler } from "../../schedulers/agenda.ts";
 import { JOBS } from "../../schedulers/index.ts";
+import { healthJob } from "../../schedulers/operations.ts";
+import { UserError } from "../base/errors.ts";
 import type { Log } from "../base/log.ts";
-import type { Clock } from "../base/time.ts";
+import { MINUTE } from "../base/time.ts";
 import { type Environment, requireToken } from "../config/environment.ts";
-import type { Kiki } from "../context.ts";
+import type { CompanyContext, Kiki } from "../context.ts";
 import { type Probes, serveHealth } from "../operations/health.ts";
-import { keepBackups } from "../operations/rotating-backups.ts";
-import { loadCompanyEntries } from "./company-entry.ts";
-import { checkAppToken, paperclipFor, slackFor } from "./connect.ts";
-import { openCompanies } from "./open-companies.ts";
-import type { OpenCompany } from "./open-company.ts";
-import { patiently } from "./patiently.ts";
-import { OPERATIONS } from "./socket/operations.ts";
-import { serveOperations } from "./socket/server.ts";
+import { ReadOnlySlackApi } from "../operations/read-only.ts";
+import { Upkeep } from "../operations/upkeep.ts";
+import type { Vitals } from "../operations/watch-health.ts";
+import { type CompanyEntry, loadCompanyEntries } from "./company-entry.ts";
+import { checkAppToken, paperclipFor, retryUntilUp, slackFor, writingPaperclipFor } from "./connect.ts";
+import { closeCompany, type OpenCompany, openCompanies } from "./open-company.ts";
+import { directiveOperations } from "./socket/directive-operations.ts";
+import { inspections } from "./socket/inspect.ts";
+import { serveOperations } from "./socket/socket.ts";
 import { type Stop, stopAll } from "./stop-all.ts";
 
-/** Wires everything, and runs until `signal` says stop. */
+/** Runs until `signal` says stop. If the database turns out to be damaged, it starts anew from a backup. */
 export async function runBot(env: Environment, log: Log, signal: AbortSignal): Promise<void> {
-  const now: Clock = () => new Date();
   const entries = loadCompanyEntries(env.KIKI_CONFIG);
-  const tokens = { bot: requireToken(env, "SLACK_BOT_TOKEN"), app: requireToken(env, "SLACK_APP_TOKEN") };
-  const stops: Stop[] = [];
-  const couriers: OpenCompany["courier"][] = [];
-  let probes: Probes | undefined;
-  try {
-    if (env.KIKI_HEALTH_PORT) stops.push(await serveHealth(env, () => probes));
-    const slack = await patiently("Slack", log, signal, () => slackFor(env, log));
-    await patiently("Slack", log, signal, () => checkAppToken(env, log));
-    const store = await patiently("the database", log, signal, () => openStore(env));
-    stops.push(() => store.close());
-    const backups =
-      store.kind === "embedded" ? keepBackups(store.db, env.KIKI_DATA_DIR, log, now) : undefined;
-    if (backups) stops.push(backups.stop);
-    stops.push(() => Promise.all(couriers.map((courier) => courier.stop())));
-
-    const kiki: Kiki = { companies: [], slack, log };
-    if (store.kind === "embedded") {
-      stops.push(
-        await serveOperations(env.KIKI_DATA_DIR, OPERATIONS, { store, log, kiki: async () => kiki }),
+  let damage: string | undefined;
+  do {
+    const stops: Stop[] = [];
+    const ended = new AbortController();
+    try {
+      const upkeep = await startBot(
+        { env, log, signal: AbortSignal.any([signal, ended.signal]), stops },
+        entries,
+        damage,
       );
+      const stopped = signal.aborted ? undefined : once(signal, "abort").then(() => undefined);
+      damage = await Promise.race([stopped, ...(upkeep ? [upkeep.breakdown] : [])]);
+    } catch (error) {
+      if (!signal.aborted) throw error;
+    } finally {
+      ended.abort();
+      await stopAll(stops, log);
     }
-    const services = { store, slack, paperclip: paperclipFor(env, log), log, now };
-    const { open, late } = await openCompanies(services, entries, signal);
-    const scheduler = await patiently("the database", log, signal, () => startScheduler(store, log));
-    stops.push(() => scheduler.stop());
-
-    async function serve({ ctx, courier }: OpenCompany): Promise<void> {
-      kiki.companies.push(ctx);
-      couriers.push(courier);
-      await patiently("the database", log, signal, () => scheduler.add(ctx, JOBS));
-    }
-    for (const company of open) await serve(company);
-    for (const company of late) {
-      company
-        .then(serve)
-        .catch((err) => signal.aborted || log.error({ err }, "A company could not be started"));
-    }
-    const bolt = await patiently("Slack", log, signal, () => connectBolt(kiki, tokens, env.SLACK_API_URL));
-    stops.push(() => bolt.stop());
-    probes = {
-      isConnected: bolt.isConnected,
-      deadJobs: async () =>
-        (await Promise.all(kiki.companies.map(({ company }) => scheduler.problems(company.id))))
-          .flat()
-          .map(({ name }) => name),
-    };
-
-    log.info({ companies: open.map(({ ctx }) => ctx.company.name), database: store.kind }, "Kiki is running");
-    if (!signal.aborted) await Promise.race([once(signal, "abort"), ...(backups ? [backups.damage] : [])]);
-  } catch (error) {
-    if (!signal.aborted) throw error;
-  } finally {
-    await stopAll(stops, log);
-  }
+  } while (damage && !signal.aborted);
   log.info("Kiki has stopped");
+}
+
+interface Run {
+  env: Environment;
+  log: Log;
+  signal: AbortSignal;
+  /** Each part that has started adds how to stop it. */
+  stops: Stop[];
+}
+
+async function startBot(run: Run, entries: CompanyEntry[], damage?: string): Promise<Upkeep | undefined> {
+  const { env, log, signal, stops } = run;
+  const startedAt = new Date();
+  const tokens = { bot: requireToken(env, "SLACK_BOT_TOKEN"), app: requireToken(env, "SLACK_APP_TOKEN") };
+  const whenUp = <T>(service: string, attempt: () => Promise<T>): Promise<T> =>
+    retryUntilUp(service, log, signal, attempt);
+  let probes: Probes | undefined;
+  let bolt: BoltConnection | undefined;
+
+  if (env.KIKI_HEALTH_PORT) stops.push(await serveHealth(env, () => probes));
+  const slack = await whenUp("Slack", () => slackFor(env, log));
+  const store = await whenUp("the database", () => openStore(env, damage));
+  stops.push(() => store.close());
+  const recovery = await lastRecovery(store.db);
+  if (recovery && recovery.at >= startedAt)
+    log.error(recovery, "The database was lost, and has been replaced");
+  const upkeep = store.kind === "embedded" ? new Upkeep(store.db, env.KIKI_DATA_DIR, log) : undefined;
+  if (upkeep) stops.push(() => upkeep.stop());
+  const isTokenRefused = await whenUp("Slack", () => isAppTokenRefused(run, store.db));
+
+  const kiki: Kiki = { companies: [], slack, log };
+  const served: OpenCompany[] = [];
+  stops.push(() => Promise.all(served.map(closeCompany)));
+  if (store.readOnly) stops.push(await serveCommands(run, kiki, store, store.readOnly));
+  const services = { store, slack, paperclip: writingPaperclipFor(env, log), log };
+  const { open, late } = await openCompanies(services, entries, signal);
+  const scheduler = await whenUp("the database", () => startScheduler(store, log));
+  stops.push(() => scheduler.stop());
+
+  const isConnected = (): boolean => bolt?.isConnected() ?? false;
+  async function vitalsFor(ctx: CompanyContext): Promise<Vitals> {
+    const folder = env.KIKI_DATA_DIR;
+    return {
+      socket: isConnected()
+        ? undefined
+        : { closedSince: await closedSince(store.db, startedAt), isTokenRefused },
+      disk: upkeep && { folder, freeBytes: freeBytes(folder), backupFailure: upkeep.backupFailure },
+      isToldElsewhere: () => sharesLeadsWithEarlier(kiki, ctx),
+    };
+  }
+  async function serve(company: OpenCompany): Promise<void> {
+    const { ctx } = company;
+    kiki.companies.push(ctx);
+    served.push(company);
+    ctx.wakeCourier();
+    await whenUp("the database", () => scheduler.add(ctx, [...JOBS, healthJob(vitalsFor)]));
+  }
+  for (const company of open) await serve(company);
+  const waiting = new Set([...late.keys()].map(({ settings }) => settings.company));
+  for (const [{ settings }, company] of late) {
+    company
+      .then(serve)
+      .then(() => waiting.delete(settings.company))
+      .catch((err) => signal.aborted || log.error({ err }, "A company could not be started"));
+  }
+  probes = { companies: kiki.companies, waiting, isConnected, jobProblems: scheduler.problems };
+
+  if (!isTokenRefused) {
+    const connection = await whenUp("Slack", () => connectBolt(kiki, tokens, env.SLACK_API_URL));
+    bolt = connection;
+    stops.push(() => connection.stop());
+    const beat = setInterval(
+      () => isConnected() && saveSocketOpen(store.db, new Date()).catch(() => {}),
+      MINUTE,
+    );
+    stops.push(async () => clearInterval(beat));
+  }
+  log.info({ companies: open.map(({ ctx }) => ctx.company.name), database: store.kind }, "Kiki is running");
+  return upkeep;
+}
+
+/** That stops a first start. Later, Kiki can still watch and write without its socket. */
+async function isAppTokenRefused({ env, log }: Run, db: Database): Promise<boolean> {
+  try {
+    await checkAppToken(env, log);
+    return false;
+  } catch (err) {
+    if (!(err instanceof UserError) || (await knownCompanies(db)).length === 0) throw err;
+    log.error({ err }, "Kiki runs without its buttons and commands");
+    return true;
+  }
+}
+
+async function closedSince(db: Database, startedAt: Date): Promise<Date> {
+  const lastOpen = await socketLastOpen(db);
+  return lastOpen && lastOpen > startedAt ? lastOpen : startedAt;
+}
+
+async function sharesLeadsWithEarlier({ companies }: Kiki, ctx: CompanyContext): Promise<boolean> {
+  const earlier = companies.slice(0, companies.indexOf(ctx));
+  const told = (await Promise.all(earlier.map(({ roster }) => roster.leads()))).flat();
+  return told.length > 0 && (await ctx.roster.leads()).every((lead) => told.includes(lead));
+}
+
+/** A command that only reads gets the bot's companies with a database and clients that cannot write. */
+function serveCommands({ env, log }: Run, kiki: Kiki, store: Store, db: Database): Promise<Stop> {
+  const api = new ReadOnlySlackApi({
+    token: requireToken(env, "SLACK_BOT_TOKEN"),
+    apiUrl: env.SLACK_API_URL,
+    log,
+  });
+  const readOnly = {
+    db,
+    slack: { ...kiki.slack, api },
+    paperclip: paperclipFor(env, log),
+    wakeCourier: (): void => {},
+  };
+  async function readOnlyKiki(): Promise<Kiki> {
+    return { companies: kiki.companies.map((ctx) => ({ ...ctx, ...readOnly })), slack: readOnly.slack, log };
+  }
+  return serveOperations(env.KIKI_DATA_DIR, [...inspections, ...directiveOperations], {
+    reading: { store: { db, locks: store.locks }, log, kiki: readOnlyKiki },
+    writing: { store, log, kiki: async () => kiki },
+  });
 }

@@ -2,16 +2,13 @@ import { once } from "node:events";
 import { openInMemory } from "../../db/embedded.ts";
 import { startScheduler } from "../../schedulers/agenda.ts";
 import { JOBS } from "../../schedulers/index.ts";
+import { healthJob } from "../../schedulers/operations.ts";
 import type { Log } from "../base/log.ts";
 import type { Environment } from "../config/environment.ts";
-import type { CompanyContext } from "../context.ts";
-import { noteDueMessages } from "../operations/dry-run/due-messages.ts";
-import { holdBack } from "../operations/dry-run/hold-back.ts";
-import { Plan } from "../operations/dry-run/plan.ts";
-import { ReadOnlySlackApi } from "../operations/dry-run/read-only-slack.ts";
-import { DryRunPaperclip } from "../paperclip/dry-run.ts";
+import { Plan } from "../operations/plan.ts";
+import { ReadOnlySlackApi } from "../operations/read-only.ts";
 import { loadCompanyEntries } from "./company-entry.ts";
-import { slackFor } from "./connect.ts";
+import { paperclipFor, slackFor } from "./connect.ts";
 import { openCompany } from "./open-company.ts";
 import { takeBackup } from "./socket/inspect.ts";
 import { type Stop, stopAll } from "./stop-all.ts";
@@ -24,29 +21,23 @@ export async function runDry(env: Environment, log: Log, signal: AbortSignal): P
   const entries = loadCompanyEntries(env.KIKI_CONFIG);
   const plan = new Plan(log);
   const slack = await slackFor(env, log, ReadOnlySlackApi);
-  const companies: CompanyContext[] = [];
-  const paperclip = new DryRunPaperclip(
-    { url: env.PAPERCLIP_URL, apiKey: env.PAPERCLIP_API_KEY, log },
-    (write) => holdBack(companies, plan, write),
-  );
+  const paperclip = paperclipFor(env, log, (key, describe) => plan.add(key, describe));
   const store = await openInMemory(await takeBackup(env));
   const stops: Stop[] = [() => store.close()];
   try {
     const scheduler = await startScheduler(store, log);
     stops.push(() => scheduler.stop());
     for (const entry of entries) {
-      const { ctx, courier } = await openCompany(
-        { store, slack, paperclip, log, now: () => new Date() },
-        entry,
-      );
+      const { ctx, courier, dispatcher } = await openCompany({ store, slack, paperclip, log }, entry);
       await courier.stop();
-      companies.push(ctx);
+      stops.push(() => dispatcher.stop());
       ctx.wakeCourier = () => {
-        noteDueMessages(ctx, plan).catch((err) =>
-          log.warn({ err }, "Could not read the messages that are due"),
-        );
+        dispatcher.wake();
+        plan
+          .addDueMessages(ctx)
+          .catch((err) => log.warn({ err }, "Could not read the messages that are due"));
       };
-      await scheduler.add(ctx, JOBS);
+      await scheduler.add(ctx, [...JOBS, healthJob(async () => ({}))]);
     }
     log.info({ dryRun: true }, "Kiki is running");
     log.info("This is a dry run: nothing is written to Paperclip, Slack or the database. Ctrl-C ends it.");

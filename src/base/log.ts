@@ -8,6 +8,8 @@ interface LogOptions {
   level: string;
   secrets: string[];
   destination?: DestinationStream;
+  /** A record about such an error is left out. */
+  isExpected?: (error: unknown) => boolean;
 }
 
 const TOKEN_SHAPES = /\b(?:xox[a-z]-|xapp-|pcp_)[\w-]+|(?<=[?&]ticket=)[\w-]+/g;
@@ -20,7 +22,7 @@ export function hideSecrets(text: string, secrets: string[]): string {
 }
 
 /** Logs go to stderr, which leaves stdout to a command's result. */
-export function createLog({ level, secrets, destination = stderr() }: LogOptions): Log {
+export function createLog({ level, secrets, destination = stderr(), isExpected }: LogOptions): Log {
   const secretsInJson = secrets.map((secret) => JSON.stringify(secret).slice(1, -1));
   return pino(
     {
@@ -29,13 +31,18 @@ export function createLog({ level, secrets, destination = stderr() }: LogOptions
       timestamp: pino.stdTimeFunctions.isoTime,
       formatters: { level: (label) => ({ level: label }) },
       serializers: { err: describeError },
-      hooks: { streamWrite: (line) => hideSecrets(line, secretsInJson) },
+      hooks: {
+        streamWrite: (line) => hideSecrets(line, secretsInJson),
+        logMethod(record, write) {
+          if (!isExpected?.((record[0] as { err?: unknown } | undefined)?.err)) write.apply(this, record);
+        },
+      },
     },
     destination,
   );
 }
 
-export function stderr(): DestinationStream {
+function stderr(): DestinationStream {
   if (!process.stderr.isTTY) return pino.destination({ fd: 2, sync: true });
   return pretty({
     destination: 2,

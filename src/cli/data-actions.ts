@@ -1,10 +1,9 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { backupName, readBackup, writeBackup } from "../../db/backup/files.ts";
-import { FolderInUseError } from "../../db/folder-lock.ts";
+import { FolderInUseError } from "../../db/data-folder.ts";
 import { restoreStore } from "../../db/open-store.ts";
-import { readAudit } from "../app/socket/data-operations.ts";
-import { inspect, takeBackup } from "../app/socket/inspect.ts";
+import { inspect, readAudit, takeBackup } from "../app/socket/inspect.ts";
 import { UserError } from "../base/errors.ts";
 import { plural } from "../base/text.ts";
 import { later } from "../base/time.ts";

@@ -14,14 +14,8 @@ async function start({ dryRun }: { dryRun?: boolean }): Promise<void> {
   setFlagsFromString("--heap-growing-percent=20 --semi-space-growth-factor=1");
   const stopping = new AbortController();
   for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => stopping.abort());
-  const [{ loadEnvironment }, { logFor }, { stderr }, { withoutHeldBack }] = await Promise.all([
-    import("../config/environment.ts"),
-    import("../app/connect.ts"),
-    import("../base/log.ts"),
-    import("../operations/dry-run/plan.ts"),
-  ]);
-  const env = loadEnvironment();
-  const log = logFor(env, dryRun ? withoutHeldBack(stderr()) : undefined);
+  const env = (await import("../config/environment.ts")).loadEnvironment();
+  const log = (await import("../app/connect.ts")).logFor(env);
   // Agenda and the socket client leave some promises unwatched, which fail when their server restarts.
   process.on("unhandledRejection", (err) => log.error({ err }, "A background task failed"));
   const run = dryRun

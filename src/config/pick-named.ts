@@ -6,12 +6,10 @@ function fold(text: string): string {
   return text.normalize("NFKC").trim().replace(/\s+/g, " ").toLowerCase();
 }
 
-/** The one item that a person meant by its id, name, issue prefix or key in a URL, in any letter case. */
-export function pickNamed<T extends Named & { issuePrefix?: string; urlKey?: string }>(
-  noun: string,
-  typed: string,
-  items: readonly T[],
-): T {
+type Labelled = Named & { issuePrefix?: string; urlKey?: string };
+
+/** The items that a person may have meant by an id, name, issue prefix or key in a URL, in any letter case. */
+export function matchesOf<T extends Labelled>(typed: string, items: readonly T[]): T[] {
   const wanted = fold(typed);
   const matches = items.filter((item) =>
     [item.id, item.name, item.issuePrefix, item.urlKey].some(
@@ -19,7 +17,13 @@ export function pickNamed<T extends Named & { issuePrefix?: string; urlKey?: str
     ),
   );
   const exact = matches.filter((item) => item.name === typed);
-  const [match, another] = exact.length === 1 ? exact : matches;
+  return exact.length === 1 ? exact : matches;
+}
+
+/** The one match, or else an error that says what to type. */
+export function pickNamed<T extends Labelled>(noun: string, typed: string, items: readonly T[]): T {
+  const matches = matchesOf(typed, items);
+  const [match, another] = matches;
   if (match && !another) return match;
   if (match) {
     const ids = matches.map(({ id }) => id).join(", ");

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { listAudit } from "../../db/audit.ts";
+import { knownCompanies } from "../../db/company-state.ts";
 import type { Database } from "../../db/database.ts";
-import { knownCompanies } from "../../db/known-companies.ts";
 import { terminalJson } from "../base/text.ts";
 import { pickNamed } from "../config/pick-named.ts";
 

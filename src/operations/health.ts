@@ -4,24 +4,56 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { errorText } from "../base/errors.ts";
 import { SECOND } from "../base/time.ts";
 import { type Environment, variableError } from "../config/environment.ts";
+import type { CompanyContext } from "../context.ts";
+import { standingNotices } from "../notices/notices.ts";
+import { unescaped } from "../slack/text.ts";
+import type { JobProblem } from "./job-problems.ts";
+import { isSerious } from "./trouble.ts";
+import { JOBS_NOTICE } from "./watch-health.ts";
 
 export interface Probes {
+  companies: readonly CompanyContext[];
+  /** The companies that have not started, as the settings name them. */
+  waiting: ReadonlySet<string>;
   isConnected(): boolean;
-  deadJobs(): Promise<string[]>;
+  jobProblems(companyId: string): Promise<JobProblem[]>;
+}
+
+interface Health {
+  problems: string[];
+  warnings: string[];
 }
 
 const DATABASE_PATIENCE = 5 * SECOND;
 
-async function problems(probes: Probes | undefined): Promise<string[]> {
-  if (!probes) return ["Kiki is still starting"];
-  const deadJobs = await Promise.race([
-    probes.deadJobs().catch(() => undefined),
+async function healthOf(probes: Probes | undefined): Promise<Health> {
+  if (!probes) return { problems: ["Kiki is still starting"], warnings: [] };
+  const companies = await Promise.race([
+    Promise.all(probes.companies.map((ctx) => healthOfCompany(ctx, probes))).catch(() => undefined),
     sleep(DATABASE_PATIENCE, undefined, { ref: false }),
   ]);
-  return [
-    ...(probes.isConnected() ? [] : ["the socket to Slack is closed"]),
-    ...(deadJobs?.map((name) => `the job ${name} is not being done`) ?? ["the database does not answer"]),
-  ];
+  return {
+    problems: [
+      ...(probes.isConnected() ? [] : ["the socket to Slack is closed"]),
+      ...[...probes.waiting].map((name) => `${name} has not started`),
+      ...(companies?.flatMap(({ problems }) => problems) ?? ["the database does not answer"]),
+    ],
+    warnings: companies?.flatMap(({ warnings }) => warnings) ?? [],
+  };
+}
+
+/** Jobs are asked directly, as the one that raises their notice may be among those that fail. */
+async function healthOfCompany(ctx: CompanyContext, probes: Probes): Promise<Health> {
+  const { id, name } = ctx.company;
+  const health: Health = { problems: [], warnings: [] };
+  for (const notice of await standingNotices(ctx, { kind: "trouble" })) {
+    if (notice.key === JOBS_NOTICE) continue;
+    (isSerious(notice) ? health.problems : health.warnings).push(`${name}: ${unescaped(notice.headline)}`);
+  }
+  for (const { task, reason } of await probes.jobProblems(id)) {
+    health.problems.push(`${name}: Kiki cannot ${task}: ${reason}`);
+  }
+  return health;
 }
 
 /** Serves `/healthz`, and returns how to stop. There are no probes until Kiki runs. */
@@ -31,10 +63,12 @@ export async function serveHealth(
 ): Promise<() => Promise<unknown>> {
   const server = createServer(async (request, response) => {
     if (request.url?.split("?")[0] !== "/healthz") return response.writeHead(404).end();
-    const found = await problems(probes());
+    const { problems, warnings } = await healthOf(probes());
     return response
-      .writeHead(found.length === 0 ? 200 : 503, { "content-type": "application/json" })
-      .end(`${JSON.stringify({ ok: found.length === 0, problems: found })}\n`);
+      .writeHead(problems.length === 0 ? 200 : 503, { "content-type": "application/json" })
+      .end(
+        `${JSON.stringify({ ok: problems.length === 0, problems, ...(warnings.length > 0 && { warnings }) })}\n`,
+      );
   });
   try {
     await once(server.listen(port, host), "listening");

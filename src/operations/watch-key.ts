@@ -1,53 +1,66 @@
-import { z } from "zod";
-import { readState, writeState } from "../../db/company-state.ts";
 import { DAY, elapsed } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
-import { keyExpiry, readAccess, rightsIn } from "../paperclip/keys.ts";
-import { closeWithLeads, tellLeads } from "../slack/outbox.ts";
+import { getCompany } from "../paperclip/companies.ts";
+import { hasStatus } from "../paperclip/error.ts";
+import { type Access, keyExpiry, readAccess, rightsIn } from "../paperclip/keys.ts";
 import { dateTime, inline } from "../slack/text.ts";
+import type { Finding } from "./trouble.ts";
 
 export const EXPIRY_NOTICE = 7 * DAY;
 
-const STATE = "key-notice";
-const REFUSED = "key-refused";
-const FIX = "Run `kiki init` in Kiki's folder for a key that does not expire, and restart Kiki.";
+const RENEW = "Run `kiki init` in Kiki's folder for a key that does not expire, and restart Kiki.";
+const BLIND = "Until then, Kiki sees no stalls, questions or proposals, and decisions wait.";
 
-/** Tells the leads once that Paperclip refuses the key or soon will, and edits that notice when it is over. */
-export async function watchKey(ctx: CompanyContext): Promise<void> {
-  const open = await readState(ctx, STATE, z.string().nullable());
-  const notice = await dueNotice(ctx, open ?? undefined);
+/** Whether Paperclip takes Kiki's key, will for a week more, and still has the company. */
+export async function checkPaperclipAccess(ctx: CompanyContext): Promise<Finding[]> {
   const company = inline(ctx.company.name);
-  // A key that has now expired was not put right, so the earlier warning stays as it is.
-  if (open && open !== notice?.key && !notice?.key.startsWith(REFUSED)) {
-    await closeWithLeads(
-      ctx,
-      open,
-      `*Resolved:* Paperclip accepts the key that Kiki now uses for ${company}.`,
-    );
-  }
-  if ((notice?.key ?? null) !== (open ?? null)) await writeState(ctx, STATE, notice?.key ?? null);
-  if (notice) await tellLeads(ctx, notice.key, notice.text);
-}
+  const accepted = `Paperclip accepts the key that Kiki now uses for ${company}.`;
+  const refused: Finding = { key: "trouble:paperclip-key", formerPrefix: "key-refused:", over: accepted };
+  const expiring: Finding = { key: "trouble:key-expiring", formerPrefix: "key-expiring:", over: accepted };
+  const gone: Finding = { key: "trouble:paperclip-company", over: `Kiki can see ${company} again.` };
 
-async function dueNotice(
-  ctx: CompanyContext,
-  open?: string,
-): Promise<{ key: string; text: string } | undefined> {
-  const company = inline(ctx.company.name);
   const access = await readAccess(ctx.paperclip);
-  if (!access || rightsIn(access, ctx.company.id) === "none") {
-    const why = access
-      ? "its owner is no longer a member of the company"
-      : "it is missing, expired or revoked";
-    return {
-      key: open?.startsWith(REFUSED) ? open : `${REFUSED}:${ctx.now().toISOString()}`,
-      text: `*Paperclip refuses Kiki's key* for ${company}: ${why}. Until it is replaced, Kiki sees no stalls or proposals, and decisions wait. ${FIX}`,
+  if (!access) {
+    refused.trouble = {
+      priority: "critical",
+      headline: `Paperclip refuses Kiki's key, so ${company} is not being watched`,
+      paragraphs: [`The key is missing, expired or revoked. ${RENEW} ${BLIND}`],
     };
+    return [refused, { ...expiring, over: "Paperclip no longer accepts that key." }];
+  }
+  if (!(await seesCompany(ctx, access))) {
+    gone.trouble = {
+      priority: "critical",
+      headline: `Kiki can no longer find ${company} in Paperclip`,
+      paragraphs: [
+        "The company was deleted, or the person whose key Kiki uses is no longer a member of it.",
+        `If it was deleted, take it out of kiki.yaml and restart Kiki. Otherwise, add that person again, or run \`kiki init\` for another key. ${BLIND}`,
+      ],
+    };
+    // Format 1 had one notice for both.
+    return [
+      { ...gone, formerPrefix: refused.formerPrefix },
+      { ...refused, formerPrefix: undefined },
+    ];
   }
   const expiry = await keyExpiry(ctx.paperclip, access);
-  if (!(expiry instanceof Date) || elapsed(ctx.now(), expiry) > EXPIRY_NOTICE) return undefined;
-  return {
-    key: `key-expiring:${access.keyId}`,
-    text: `*Kiki's Paperclip key expires* ${dateTime(expiry)}. From then on, Kiki can do nothing for ${company}. ${FIX}`,
-  };
+  if (expiry instanceof Date && elapsed(ctx.now(), expiry) <= EXPIRY_NOTICE) {
+    expiring.trouble = {
+      priority: "medium",
+      headline: "Kiki's Paperclip key expires soon",
+      paragraphs: [`From ${dateTime(expiry)}, Kiki can do nothing for ${company}. ${RENEW}`],
+    };
+  }
+  return [refused, gone, expiring];
+}
+
+async function seesCompany({ paperclip, company }: CompanyContext, access: Access): Promise<boolean> {
+  if (rightsIn(access, company.id) === "none") return false;
+  try {
+    await getCompany(paperclip, company.id);
+    return true;
+  } catch (error) {
+    if (hasStatus(error, 403, 404)) return false;
+    throw error;
+  }
 }

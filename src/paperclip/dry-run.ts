@@ -5,7 +5,6 @@ import { PaperclipError } from "./error.ts";
 import { getIssue, issueSchema } from "./issues.ts";
 
 const ONLY_READS = /\/file-resources\/availability$/;
-const NOTE = /^\/issues\/[^/]+\/documents\//;
 const LOCKED = 423;
 
 const text = z.string().nullish().catch(undefined);
@@ -21,21 +20,14 @@ export class HeldBack extends PaperclipError {
   }
 }
 
-export interface HeldWrite {
-  /** The same when the write is tried again. */
-  key: string;
-  describe(): Promise<string>;
-  comment?: { issueId: string; body: string };
-}
+/** Hears of a write that was held back. Its `key` is the same when it is tried again. */
+export type OnHeldBack = (key: string, describe: () => Promise<string>) => Promise<void>;
 
-/** Hears of a write, and returns why it was not sent. */
-type HoldBack = (write: HeldWrite) => Promise<string>;
-
-/** Reads as usual, and sends no write. */
-export class DryRunPaperclip extends Paperclip {
+/** Reads as usual. Each write throws `HeldBack`. */
+export class ReadOnlyPaperclip extends Paperclip {
   constructor(
     options: PaperclipOptions,
-    private readonly holdBack: HoldBack,
+    private readonly onHeldBack?: OnHeldBack,
   ) {
     super(options);
   }
@@ -45,16 +37,11 @@ export class DryRunPaperclip extends Paperclip {
     const write = writeSchema.parse(body);
     // Without a comment's words, which tell of ages that grow from one try to the next.
     const key = JSON.stringify([method, path, write.status, write.assigneeAgentId, write.title, write.body]);
-    const reason = await this.holdBack({
+    await this.onHeldBack?.(
       key,
-      describe: async () =>
-        (await this.describe(path, write).catch(() => undefined)) ?? `send ${method} ${path}`,
-      comment: write.comment ? { issueId: path.replace("/issues/", ""), body: write.comment } : undefined,
-    });
-    // A note passes for written: its failure would keep the issue's nudge out of sight.
-    if (NOTE.test(path)) return schema.parse({ body: write.body, latestRevisionId: "" });
-    // With a status, or Paperclip would seem to have stopped answering, and the sweep would end early.
-    throw new PaperclipError(`${method} ${path}`, reason, "not_sent", LOCKED);
+      async () => (await this.describe(path, write).catch(() => undefined)) ?? `send ${method} ${path}`,
+    );
+    throw new HeldBack(`${method} ${path}`);
   }
 
   private async describe(path: string, write: z.output<typeof writeSchema>): Promise<string | undefined> {

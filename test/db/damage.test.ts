@@ -3,11 +3,11 @@ import { cpSync, readdirSync, readFileSync, rmSync, statSync, truncateSync, writ
 import { join } from "node:path";
 import { beforeAll, describe, expect, inject, it } from "vitest";
 import { listAudit } from "../../db/audit.ts";
-import { openEmbedded } from "../../db/embedded.ts";
+import { lastRecovery } from "../../db/company-state.ts";
+import { openEmbedded, readEmbedded } from "../../db/embedded.ts";
 import { createLog } from "../../src/base/log.ts";
-import { keepBackups } from "../../src/operations/rotating-backups.ts";
+import { Upkeep } from "../../src/operations/upkeep.ts";
 import { kikiFolder } from "../sandbox/kiki-folder.ts";
-import { runKiki } from "../sandbox/kiki-process.ts";
 
 const ROWS = 2000;
 const PAGE = 8192;
@@ -44,7 +44,7 @@ describe.skipIf(inject("postgresUrl"))("a damaged embedded database", { timeout:
         select now(), 'c', 'kiki', 'test', md5(n::text) from generate_series(1, ${ROWS}) n;
       select pg_relation_filepath('audit_entries') as table, pg_relation_filepath('audit_entries_at') as index`);
     Object.assign(files, rows[0]);
-    await keepBackups(store.db, healthy, log, () => new Date()).stop();
+    await new Upkeep(store.db, healthy, log).stop();
     await store.close();
   });
 
@@ -57,40 +57,46 @@ describe.skipIf(inject("postgresUrl"))("a damaged embedded database", { timeout:
     ["a table cut short", (at) => truncateSync(at(files.table), PAGE)],
     ["an empty index", (at) => truncateSync(at(files.index))],
     ["no folder at all", (at) => rmSync(at(""), { recursive: true })],
-  ])("with %s is left as it is, and the way back is named", async (_, damage) => {
+  ])("with %s is found, and left as it is by a command that reads", async (_, damage) => {
     const data = copyWith(damage);
     const before = fingerprint(data);
-    await expect(openEmbedded(data)).rejects.toThrow(
-      /is (?:damaged|missing).*\n {2}kiki restore '.*\.backup\.gz'\n/,
-    );
+    await expect(readEmbedded(data, async () => {})).rejects.toThrow(/is (?:damaged|missing).*kiki start/);
     expect(fingerprint(data)).toBe(before);
   });
 
-  it("comes back with the named command, which keeps the damaged folder", async () => {
+  it("is set aside at a start, which goes on from the latest backup that is whole", async () => {
     const data = copyWith((at) => overwrite(at("base/5/1259"), 7, 0, 3 * PAGE));
+    writeFileSync(join(data, "backups", "kiki-2999-01-01T000000Z.backup.gz"), "cut short");
     const damaged = fingerprint(join(data, "database"));
-    const options = { env: { KIKI_DATA_DIR: data } };
-    const refused = await runKiki(["audit"], options);
-    expect(refused.code).toBe(1);
-
-    const restored = await runKiki(
-      ["restore", /kiki restore '(.*)'/.exec(refused.stderr)?.[1] ?? ""],
-      options,
-    );
-    expect(fingerprint(/is kept in (.*)/.exec(restored.stdout)?.[1] ?? "")).toBe(damaged);
     const store = await openEmbedded(data);
     expect(await listAudit(store.db, {})).toHaveLength(ROWS);
+    const recovery = await lastRecovery(store.db);
+    expect(recovery?.backupTakenAt).toBeInstanceOf(Date);
+    expect(fingerprint(recovery?.setAsideAs ?? "")).toBe(damaged);
     await store.close();
   });
 
-  it("found while the bot runs ends it, and replaces no backup", async () => {
+  it("without a backup is replaced by an empty one", async () => {
+    const data = copyWith((at) => rmSync(at("PG_VERSION")));
+    rmSync(join(data, "backups"), { recursive: true });
+    const store = await openEmbedded(data);
+    expect(await listAudit(store.db, {})).toEqual([]);
+    expect(await lastRecovery(store.db)).toEqual({
+      at: expect.any(Date),
+      state: "is damaged (PG_VERSION is missing)",
+      setAsideAs: expect.stringContaining("database.damaged-"),
+    });
+    await store.close();
+  });
+
+  it("found while the bot runs is reported, and replaces no backup", async () => {
     const data = copyWith(() => {});
     const backups = fingerprint(join(data, "backups"));
     const store = await openEmbedded(data);
     overwrite(join(data, "database", files.table), 7, PAGE + 5000, PAGE + 5100);
-    const keeping = keepBackups(store.db, data, log, () => new Date());
-    await expect(keeping.damage).rejects.toThrow(/is damaged.*\n {2}kiki restore/);
-    await keeping.stop();
+    const upkeep = new Upkeep(store.db, data, log);
+    expect(await upkeep.breakdown).toMatch(/^is damaged/);
+    await upkeep.stop();
     await store.close();
     expect(fingerprint(join(data, "backups"))).toBe(backups);
   });

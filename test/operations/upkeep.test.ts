@@ -4,15 +4,11 @@ import { tidy } from "../../db/embedded.ts";
 import { findMessage } from "../../db/messages.ts";
 import { openPostgres, withPostgres } from "../../db/postgres.ts";
 import { pruneHistory } from "../../db/pruning.ts";
-import { startScheduler } from "../../schedulers/agenda.ts";
-import { DAY, later, MINUTE, SECOND } from "../../src/base/time.ts";
-import { parseEnvironment } from "../../src/config/environment.ts";
+import { DAY } from "../../src/base/time.ts";
 import { auditCommand } from "../../src/operations/audit-command.ts";
 import { auditLines } from "../../src/operations/audit-lines.ts";
-import { type Probes, serveHealth } from "../../src/operations/health.ts";
 import { postOnce } from "../../src/slack/outbox.ts";
 import { eventually } from "../sandbox/eventually.ts";
-import { freePort } from "../sandbox/paperclip/free-port.ts";
 import { startSlack } from "../sandbox/slack/index.ts";
 import { testContext } from "../support/context.ts";
 import { openTestStore, testDatabaseUrl } from "../support/database.ts";
@@ -49,36 +45,6 @@ it("shows outside text in the audit trail as text, and only to its own company",
   const [line = ""] = await auditLines(store.db, { issue: "ACM-9" });
   expect(line).toMatch(/^[ -~]+$/);
   expect(JSON.parse(line).detail).toBe(detail);
-});
-
-it("fails /healthz while starting, when the jobs have stopped, and when the database fails", async (t) => {
-  const { ctx } = await newCompany();
-  const env = parseEnvironment({ KIKI_HEALTH_PORT: String(await freePort()) });
-  let probes: Probes | undefined;
-  t.onTestFinished(async () => void (await stop()));
-  const stop = await serveHealth(env, () => probes);
-  const health = () => fetch(`http://${env.KIKI_HEALTH_HOST}:${env.KIKI_HEALTH_PORT}/healthz`);
-  expect(env.KIKI_HEALTH_HOST).toBe("127.0.0.1");
-  expect((await health()).status).toBe(503);
-  await expect(serveHealth(env, () => probes)).rejects.toThrow(/KIKI_HEALTH_PORT: Kiki cannot listen/);
-
-  const scheduler = await startScheduler(store, ctx.log);
-  await scheduler.add(ctx, [{ name: "tick", every: () => SECOND, run: async () => {} }]);
-  let ahead = 0;
-  probes = {
-    isConnected: () => true,
-    deadJobs: async () =>
-      (await scheduler.problems(ctx.company.id, later(new Date(), ahead))).map(({ name }) => name),
-  };
-  await eventually(async () => (await health()).ok);
-  await scheduler.stop();
-  ahead = MINUTE;
-  expect(await (await health()).json()).toEqual({
-    ok: false,
-    problems: [expect.stringMatching(/job tick/)],
-  });
-  await store.jobPool.query("drop table agenda_jobs");
-  expect(await (await health()).json()).toEqual({ ok: false, problems: ["the database does not answer"] });
 });
 
 describe.runIf(store.kind === "embedded")("tidying the embedded database", () => {

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { parse } from "dotenv";
 import { afterAll, describe, expect, it } from "vitest";
 import { DAY, later } from "../../src/base/time.ts";
-import { watchKey } from "../../src/operations/watch-key.ts";
+import { watchHealth } from "../../src/operations/watch-health.ts";
 import { Paperclip } from "../../src/paperclip/client.ts";
 import { hire } from "../directives/files.ts";
 import { addTeam } from "../directives/team.ts";
@@ -193,20 +193,20 @@ describe("Paperclip in authenticated mode", { timeout: 600_000 }, () => {
     });
     async function dmsWith(apiKey: string | undefined) {
       const withKey = { ...ctx, paperclip: new Paperclip({ url: paperclip.url, apiKey, log: ctx.log }) };
-      for (const _ of ["once", "again"]) await watchKey(withKey);
+      for (const _ of ["once", "again"]) await watchHealth(withKey, {}, []);
       await deliver();
       return person.dms().map((message) => shownText(message));
     }
     const key = await keyFor(30);
     expect(await dmsWith(key.token)).toEqual([]);
     advance(24 * DAY);
-    const warning = expect.stringMatching(/key expires.*kiki init/);
+    const warning = expect.stringMatching(/key expires.*kiki init/s);
     expect(await dmsWith(key.token)).toEqual([warning]);
     await admin.request("DELETE", `/board-api-keys/${key.id}`);
     expect(await dmsWith(key.token)).toEqual([
-      warning,
-      expect.stringMatching(/refuses Kiki's key.*kiki init/),
+      expect.stringContaining("no longer accepts that key"),
+      expect.stringMatching(/refuses Kiki's key.*kiki init/s),
     ]);
-    expect(await dmsWith(paperclip.apiKey)).toEqual([warning, expect.stringContaining("Resolved")]);
+    expect((await dmsWith(paperclip.apiKey))[1]).toContain("accepts the key that Kiki now uses");
   });
 });

@@ -37,15 +37,16 @@ async function companyOf(host: Host, typed: string | undefined): Promise<Company
 
 function operation<Input extends { company?: string }, Output>(
   name: string,
-  schemas: { input: z.ZodType<Input>; output: z.ZodType<Output> },
+  traits: Pick<Operation<Input, Output>, "input" | "output" | "writes">,
   run: (ctx: CompanyContext, input: Input) => Promise<Output>,
 ): Operation<Input, Output> {
-  return { name, ...schemas, run: async (host, input) => run(await companyOf(host, input.company), input) };
+  return { name, ...traits, run: async (host, input) => run(await companyOf(host, input.company), input) };
 }
 
 export const applyExport = operation(
   "apply-export",
   {
+    writes: true,
     input: forCompany.extend({ findings: findingsSchema, digest: digestSchema.optional() }),
     output: z.array(z.string()),
   },
@@ -57,6 +58,7 @@ export const applyExport = operation(
 export const removeBlocks = operation(
   "remove-directives",
   {
+    writes: true,
     input: forCompany,
     output: z.object({
       removed: z.array(z.string()),
@@ -68,7 +70,7 @@ export const removeBlocks = operation(
 
 export const resumeBlocks = operation(
   "resume-directives",
-  { input: forCompany, output: z.boolean() },
+  { writes: true, input: forCompany, output: z.boolean() },
   resumeDirectives,
 );
 

@@ -5,7 +5,7 @@ import type { Kiki } from "../../context.ts";
 
 /** The process that has the database open: the bot, or else the command itself. */
 export interface Host {
-  store: Store;
+  store: Pick<Store, "db" | "locks">;
   log: Log;
   /** Needs the settings and Slack, which `store` alone does not. */
   kiki(): Promise<Kiki>;
@@ -14,6 +14,8 @@ export interface Host {
 /** Something that a command needs done on stored state. Its input and output travel as JSON. */
 export interface Operation<Input, Output> {
   name: string;
+  /** Without this, its host's database, Slack and Paperclip all refuse to write. */
+  writes?: true;
   input: z.ZodType<Input>;
   output: z.ZodType<Output>;
   run(host: Host, input: Input): Promise<Output>;

@@ -1,21 +1,18 @@
-import { once } from "node:events";
-import { request } from "node:http";
-import { json } from "node:stream/consumers";
 import pRetry from "p-retry";
-import { z } from "zod";
-import { FolderInUseError } from "../../../db/folder-lock.ts";
-import { openStore } from "../../../db/open-store.ts";
+import { FolderInUseError } from "../../../db/data-folder.ts";
+import { Locks } from "../../../db/locks.ts";
+import { openStore, readMigrated } from "../../../db/open-store.ts";
 import { UserError } from "../../base/errors.ts";
 import { SECOND } from "../../base/time.ts";
 import type { Environment } from "../../config/environment.ts";
 import type { Kiki } from "../../context.ts";
+import { deliverNotices } from "../../notices/deliver.ts";
+import { ReadOnlySlackApi } from "../../operations/read-only.ts";
 import { loadCompanyEntries } from "../company-entry.ts";
-import { logFor, paperclipFor, slackFor } from "../connect.ts";
-import { type OpenCompany, openCompany } from "../open-company.ts";
-import type { Operation } from "./operation.ts";
-import { withSocketPath } from "./socket-path.ts";
-
-const replySchema = z.object({ output: z.unknown().optional(), error: z.string().optional() });
+import { logFor, paperclipFor, slackFor, writingPaperclipFor } from "../connect.ts";
+import { closeCompany, type OpenCompany, openCompany, readCompany } from "../open-company.ts";
+import type { Host, Operation } from "./operation.ts";
+import { askBot } from "./socket.ts";
 
 /** Has the running bot do it if that owns the database, and otherwise opens the database for as long as it takes. */
 export function perform<Input, Output>(
@@ -23,9 +20,19 @@ export function perform<Input, Output>(
   operation: Operation<Input, Output>,
   input: Input,
 ): Promise<Output> {
+  const withHost = operation.writes ? withWritingHost : withReadingHost;
+  return hereOrInBot(env, operation, input, () => withHost(env, (host) => operation.run(host, input)));
+}
+
+export function hereOrInBot<Input, Output>(
+  env: Environment,
+  operation: Operation<Input, Output>,
+  input: Input,
+  here: () => Promise<Output>,
+): Promise<Output> {
   async function attempt(): Promise<Output> {
     try {
-      return await performHere(env, operation, input);
+      return await here();
     } catch (error) {
       if (!(error instanceof FolderInUseError)) throw error;
       const reply = await askBot(env.KIKI_DATA_DIR, operation.name, input);
@@ -43,31 +50,25 @@ export function perform<Input, Output>(
   });
 }
 
-/** Undefined if no bot listens. */
-function askBot(
-  dataFolder: string,
-  name: string,
-  input: unknown,
-): Promise<z.output<typeof replySchema> | undefined> {
-  return withSocketPath(dataFolder, async (socketPath) => {
-    const asking = request({ socketPath, method: "POST", path: `/${name}`, agent: false }).end(
-      JSON.stringify(input),
-    );
-    try {
-      const [response] = await once(asking, "response");
-      return replySchema.parse(await json(response));
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).syscall === "connect") return undefined;
-      throw error;
+function withReadingHost<T>(env: Environment, use: (host: Host) => Promise<T>): Promise<T> {
+  const log = logFor(env);
+  return readMigrated(env, (db) => {
+    const store = { db, locks: new Locks() };
+    async function kiki(): Promise<Kiki> {
+      const entries = loadCompanyEntries(env.KIKI_CONFIG);
+      const slack = await slackFor(env, log, ReadOnlySlackApi);
+      const services = { store, slack, paperclip: paperclipFor(env, log), log };
+      return {
+        companies: await Promise.all(entries.map((entry) => readCompany(services, entry))),
+        slack,
+        log,
+      };
     }
+    return use({ store, log, kiki });
   });
 }
 
-async function performHere<Input, Output>(
-  env: Environment,
-  operation: Operation<Input, Output>,
-  input: Input,
-): Promise<Output> {
+async function withWritingHost<T>(env: Environment, use: (host: Host) => Promise<T>): Promise<T> {
   const store = await openStore(env);
   const log = logFor(env);
   const open: OpenCompany[] = [];
@@ -75,16 +76,21 @@ async function performHere<Input, Output>(
   async function openKiki(): Promise<Kiki> {
     const entries = loadCompanyEntries(env.KIKI_CONFIG);
     const slack = await slackFor(env, log);
-    const services = { store, slack, paperclip: paperclipFor(env, log), log, now: (): Date => new Date() };
+    const services = { store, slack, paperclip: writingPaperclipFor(env, log), log };
     for (const entry of entries) open.push(await openCompany(services, entry));
     return { companies: open.map(({ ctx }) => ctx), slack, log };
   }
 
   let kiki: Promise<Kiki> | undefined;
   try {
-    return await operation.run({ store, log, kiki: () => (kiki ??= openKiki()) }, input);
+    const output = await use({ store, log, kiki: () => (kiki ??= openKiki()) });
+    for (const { ctx, courier } of open) {
+      await deliverNotices(ctx);
+      await courier.idle();
+    }
+    return output;
   } finally {
-    await Promise.all(open.map(({ courier }) => courier.idle()));
+    await Promise.all(open.map(closeCompany));
     await store.close();
   }
 }

@@ -1,10 +1,12 @@
 import { cpus, loadavg } from "node:os";
+import { resolve } from "node:path";
 import { Command, Option } from "commander";
 import { Deck } from "./deck.ts";
 import { type Figure, HEADING, tableRow } from "./figures.ts";
 import { BURST, burst } from "./rows/burst.ts";
 import { firstSweep } from "./rows/first-sweep.ts";
 import { idleBot, idleSweeps } from "./rows/idle.ts";
+import { lightDefault } from "./rows/light.ts";
 import { memory } from "./rows/memory.ts";
 import {
   reactionsAtRest,
@@ -23,6 +25,8 @@ const ROWS: Record<string, Row> = {
   "idle-sweep": idleSweeps,
   "idle-bot": idleBot,
   memory,
+  "light-1": (stage) => lightDefault(1, stage, options.against),
+  "light-10": (stage) => lightDefault(10, stage, options.against),
   "first-sweep": firstSweep,
   scan,
   reaction: onEachDatabase(reactionsAtRest),
@@ -41,8 +45,13 @@ const options = new Command("npm run bench --")
   .option("--issues <count>", "open issues on the board", Number, 10_000)
   .option("--samples <count>", "reactions in each row", Number, 200)
   .option("--sweeps-per-turn <count>", "in the memory row, where a turn is a second", Number, 25)
+  .option(
+    "--against <entry>",
+    "for the light rows: another build's dist/src/cli/main.js, as their floor",
+    (file) => resolve(file),
+  )
   .parse()
-  .opts<Sizes & { row?: string[]; database?: Database[] }>();
+  .opts<Sizes & { row?: string[]; database?: Database[]; against?: string }>();
 const chosen = Object.entries(ROWS).filter(([name]) => options.row?.includes(name) ?? true);
 
 let deck: Deck | undefined;

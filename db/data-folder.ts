@@ -1,7 +1,17 @@
-import { closeSync, mkdirSync, openSync } from "node:fs";
+import { closeSync, mkdirSync, openSync, statfsSync } from "node:fs";
 import { join } from "node:path";
 import { tryLock } from "fs-native-extensions";
 import { errorText, UserError } from "../src/base/errors.ts";
+
+export function databaseFolder(dataFolder: string): string {
+  return join(dataFolder, "database");
+}
+
+/** What Kiki may still write on the disk that holds the folder. */
+export function freeBytes(dataFolder: string): number {
+  const { bavail, bsize } = statfsSync(dataFolder);
+  return bavail * bsize;
+}
 
 export class FolderInUseError extends UserError {
   constructor(folder: string) {

@@ -1,0 +1,79 @@
+import { z } from "zod";
+import { earlierRun, readState, writeState } from "../../db/company-state.ts";
+import type { CompanyScope } from "../../db/database.ts";
+import { UserError } from "../base/errors.ts";
+import type { Named } from "../config/company.ts";
+import type { LostName } from "../operations/start-notices.ts";
+import type { Directory } from "./directory.ts";
+
+const STATE = "names";
+
+/** By kind and name, as typed. Null for one that once worked, but whose id was never stored. */
+const idsSchema = z.record(z.string(), z.string().nullable());
+
+type Ids = z.output<typeof idsSchema>;
+
+/** What a database of format 1, which has no ids by name, shows of its last start. */
+interface Traces {
+  directory?: Directory;
+  channelId?: string;
+}
+
+interface Search {
+  kind: LostName["kind"];
+  typed: string;
+  /** Throws a `UserError` if nothing has that name. */
+  byName(): Promise<Named>;
+  byId(id: string): Promise<Named | undefined> | Named | undefined;
+  /** The id in format 1: null if that is unknown, and undefined if the name cannot have worked then. */
+  inTraces(traces: Traces): string | null | undefined;
+}
+
+/** `found` is absent for what is gone, and `id` too if it was never stored. */
+export interface Resolved {
+  id?: string;
+  found?: Named;
+}
+
+/** What each name in a company's settings meant at the last start, so that a rename changes nothing. */
+export class KnownNames {
+  /** The names that no longer mean what they did. */
+  readonly lost: LostName[] = [];
+  private readonly current: Ids = {};
+
+  constructor(
+    private readonly known: Ids = {},
+    private readonly traces?: Traces,
+  ) {}
+
+  static async load(scope: CompanyScope, lastDirectory?: Directory): Promise<KnownNames> {
+    const known = await readState(scope, STATE, idsSchema);
+    const run = known ? undefined : await earlierRun(scope);
+    return new KnownNames(known, run && { ...run, directory: lastDirectory });
+  }
+
+  save(scope: CompanyScope): Promise<void> {
+    return writeState(scope, STATE, this.current);
+  }
+
+  /** The known id while that exists, and else whatever has the name now. Throws only for a name that never worked. */
+  async resolve({ kind, typed, byName, byId, inTraces }: Search): Promise<Resolved> {
+    const key = `${kind}:${typed}`;
+    let knownId = this.known[key];
+    const named = await byName().catch((error) => {
+      if (!(error instanceof UserError)) throw error;
+      if (this.traces) knownId = inTraces(this.traces);
+      if (knownId === undefined) throw error;
+      return undefined;
+    });
+    const renamed = knownId && knownId !== named?.id ? await byId(knownId) : undefined;
+    const found = renamed ?? named;
+    const id = found?.id ?? knownId ?? undefined;
+    if (!(key in this.current)) {
+      if (!found) this.lost.push({ kind, typed, isIdKnown: id !== undefined });
+      if (renamed && named) this.lost.push({ kind, typed, keeps: renamed.name, namesakeId: named.id });
+    }
+    this.current[key] = id ?? null;
+    return { id, found };
+  }
+}

@@ -1,0 +1,80 @@
+import { lastRecovery } from "../../db/company-state.ts";
+import { DAY, elapsed } from "../base/time.ts";
+import type { CompanyContext } from "../context.ts";
+import { raiseNotice, resolveNotice, standingNotices, tellNews } from "../notices/notices.ts";
+import { sections } from "../slack/blocks.ts";
+import { dateTime, inline } from "../slack/text.ts";
+
+const SETTINGS = "trouble:settings";
+
+const LOSSES = {
+  channel: "Kiki is not in the channel NAME.",
+  "channel to learn from": "Kiki is no longer in the channel NAME, and does not learn from it.",
+  person: "NAME is no longer in this Slack workspace, and gets no DMs.",
+  agent: "The agent NAME is gone from Paperclip. Kiki gives it no more reviews or other work.",
+  project: "The project NAME is gone from Paperclip, and gets no more reviews.",
+};
+
+/** A name in the settings that once worked. What it meant is gone, or has passed its name on to another. */
+export type LostName = { kind: keyof typeof LOSSES; typed: string } & (
+  | { isIdKnown: boolean }
+  | { keeps: string; namesakeId: string }
+);
+
+/** One notice for all of them, until a start finds none. */
+export async function tellOfLostNames(ctx: CompanyContext, file: string, lost: LostName[]): Promise<void> {
+  const news = lost
+    .filter((name) => !isReportedElsewhere(name))
+    .map((name) => ({ id: `${name.kind}:${name.typed}`, text: sentenceOn(name) }));
+  if (news.length === 0) {
+    await resolveNotice(ctx, SETTINGS, "Kiki finds everything that its settings name.");
+    return;
+  }
+  ctx.log.warn({ names: news.map(({ id }) => id) }, "Names in the settings no longer mean what they did");
+  const [standing] = await standingNotices(ctx, { key: SETTINGS });
+  await raiseNotice(ctx, {
+    key: SETTINGS,
+    kind: "trouble",
+    audience: "leads",
+    priority: "medium",
+    since: standing?.since ?? ctx.now(),
+    headline: `Kiki's settings for ${inline(ctx.company.name)} are out of date`,
+    blocks: sections([
+      ...news.map(({ text }) => `• ${text}`),
+      `Everything else runs as before. Correct ${inline(file)} on Kiki's machine, and restart Kiki.`,
+    ]),
+    news,
+  });
+}
+
+/** These can go while Kiki runs as well, so their ids are watched all the time. */
+function isReportedElsewhere(name: LostName): boolean {
+  return "isIdKnown" in name && name.isIdKnown && (name.kind === "channel" || name.kind === "person");
+}
+
+function sentenceOn(name: LostName): string {
+  const typed = `“${inline(name.typed)}”`;
+  if ("isIdKnown" in name) return LOSSES[name.kind].replace("NAME", () => typed);
+  return `${typed} is now called “${inline(name.keeps)}”, and Kiki stays with it. If you mean the new ${typed}, name it by its id, ${inline(name.namesakeId)}.`;
+}
+
+/** Says once that Kiki replaced its damaged database, and what that may have cost. */
+export async function tellOfRecovery(ctx: CompanyContext): Promise<void> {
+  const recovery = await lastRecovery(ctx.db);
+  // A company that is added later lost nothing.
+  if (!recovery || elapsed(recovery.at, new Date()) > 7 * DAY) return;
+  const { at, state, backupTakenAt, setAsideAs } = recovery;
+  const company = inline(ctx.company.name);
+  const [start, since] = backupTakenAt
+    ? [`its backup of ${dateTime(backupTakenAt)}`, " since then"]
+    : ["an empty one, as there was no backup", ""];
+  await tellNews(
+    ctx,
+    `recovered:${at.getTime()}`,
+    [
+      `*Kiki's database was damaged, so Kiki went on from ${start}.* It is watching ${company} again.`,
+      `Kiki may have forgotten snoozes, pauses, who is away or on a notice, rules that were adopted, and its audit trail${since}. Set again what you miss. What is in Paperclip is not affected.`,
+      `The database ${inline(state)}.${setAsideAs ? ` It is kept in ${inline(setAsideAs)}.` : ""}`,
+    ].join("\n"),
+  );
+}

@@ -1,0 +1,47 @@
+import type { CompanyContext } from "../context.ts";
+import { type Notice, raiseNotice, resolveNotice, type StandingNotice } from "../notices/notices.ts";
+import { sections } from "../slack/blocks.ts";
+
+/** A trouble of Kiki's own, in mrkdwn. */
+export interface Trouble extends Pick<Notice, "priority" | "headline" | "news"> {
+  /** What it means, and what to do. */
+  paragraphs: string[];
+  since?: Date;
+}
+
+/** What one check found about one root cause. */
+export interface Finding {
+  key: string;
+  /** Absent when all is well. */
+  trouble?: Trouble;
+  /** How its notice ends. */
+  over: string;
+  /** How the key of the same notice began in format 1. */
+  formerPrefix?: string;
+}
+
+/** Raises or resolves the finding's notice. `standing` are the company's notices of trouble. */
+export async function reportFinding(
+  ctx: CompanyContext,
+  standing: StandingNotice[],
+  { key, trouble, over, formerPrefix }: Finding,
+): Promise<void> {
+  const open = standing.find(
+    (notice) => notice.key === key || (formerPrefix && notice.key.startsWith(formerPrefix)),
+  );
+  if (!trouble) {
+    if (open) await resolveNotice(ctx, open.key, over);
+    return;
+  }
+  const { paragraphs, since = open?.since ?? ctx.now(), ...words } = trouble;
+  await raiseNotice(
+    ctx,
+    { key, kind: "trouble", audience: "leads", since, blocks: sections(paragraphs), ...words },
+    { continues: open && open.key !== key ? open.key : undefined },
+  );
+}
+
+/** Such a trouble keeps Kiki from its work. A lesser one is a warning. */
+export function isSerious({ priority }: Pick<Notice, "priority">): boolean {
+  return priority === "critical" || priority === "high";
+}
