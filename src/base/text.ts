@@ -44,13 +44,17 @@ export function andList(items: readonly string[]): string {
   return new Intl.ListFormat("en-GB").format(items);
 }
 
-/** The choice that a typed word most likely meant, if any is near. */
+/** The choice that a typed word most likely meant, by its initials or its spelling. */
 export function nearest(typed: string, choices: readonly string[]): string | undefined {
   if (choices.length === 0) return undefined;
   const word = typed.slice(0, 100).toLowerCase();
   const lowered = choices.map((choice) => choice.toLowerCase());
+  const byInitials = lowered.findIndex((choice) => choice.replace(/(\S)\S*\s*/gu, "$1") === word);
+  if (word.length > 1 && byInitials >= 0) return choices[byInitials];
   const best = closest(word, lowered);
-  return distance(word, best) <= Math.max(2, best.length / 3) ? choices[lowered.indexOf(best)] : undefined;
+  // Half of a short word must be right, or "PO" would be near "QA".
+  const mostEdits = Math.min(Math.max(2, best.length / 3), best.length / 2);
+  return distance(word, best) <= mostEdits ? choices[lowered.indexOf(best)] : undefined;
 }
 
 // JSON lets these through, and a terminal or a reader of lines would act on them.

@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
 import type { InitOptions } from "../setup/init/options.ts";
 
 const INIT_HELP = `
@@ -6,17 +6,25 @@ Without a terminal nothing is asked. Secrets then come from the environment or .
 from flags, which other users can see: SLACK_BOT_TOKEN, SLACK_APP_TOKEN and, if Paperclip
 needs one, PAPERCLIP_API_KEY. Without that key, init prints a link to approve, and waits.`;
 
+/** Otherwise a flag that is given twice would keep only its last value. */
+function once(value: string, earlier?: string): string {
+  if (earlier !== undefined)
+    throw new InvalidArgumentError(`It takes one value, and already has "${earlier}".`);
+  return value;
+}
+
 export function addSetUpCommands(program: Command): void {
   program
     .command("init")
     .description("connect Slack and Paperclip, and write kiki.yaml and .env")
-    .option("--paperclip-url <url>", "the address at which you open Paperclip")
-    .option("--company <company>", "its name, issue prefix or id")
-    .option("--channel <channel>", "for cards and notices: its name or id")
-    .option("--leads <people...>", "who gets escalations: Slack ids, emails or @groups")
-    .option("--po <agent>", "the agent whose proposals get cards")
-    .option("--project <project>", "the project that the PO reviews")
-    .option("--schedule <cron>", 'when it does so (default: "0 9 * * 1", Mondays at 9:00)')
+    .option("--paperclip-url <url>", "the address at which this machine reaches Paperclip", once)
+    .option("--public-url <url>", "the address for links in Slack, if people open Paperclip at another", once)
+    .option("--company <company>", "its name, issue prefix or id", once)
+    .option("--channel <channel>", "for cards and notices: its name or id", once)
+    .option("--leads <people...>", "who gets Kiki's DMs: Slack ids, emails or @groups")
+    .option("--po <agent>", "the agent whose proposals get cards", once)
+    .option("--project <projects...>", "the projects that the PO reviews")
+    .option("--schedule <cron>", 'when it does so (default: "0 9 * * 1", Mondays at 9:00)', once)
     .option("--force", "overwrite kiki.yaml, and values in .env, without asking")
     .addHelpText("after", INIT_HELP)
     .action(async (options: InitOptions) => (await import("../setup/init/init.ts")).init(options));

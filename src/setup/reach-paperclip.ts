@@ -15,3 +15,10 @@ export async function reachPaperclip(paperclip: Paperclip): Promise<ServerInfo> 
     );
   }
 }
+
+/** Whether an address means the machine on which it is opened. */
+export function isLoopback(url: string): boolean {
+  return /^(?:(?:.+\.)?localhost\.?|127(?:\.\d+){3}|0\.0\.0\.0|\[::1?\]|host\.docker\.internal)$/.test(
+    new URL(url).hostname,
+  );
+}

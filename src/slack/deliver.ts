@@ -202,7 +202,7 @@ async function planRetry(ctx: CompanyContext, key: string, error: unknown): Prom
   const isFormerChannel =
     isSlackRefusal(error, ...CHANNEL_REFUSALS) && row.channelId !== ctx.company.channelId;
   const hasNoPlace = isFormerChannel || isSlackRefusal(error, ...PERSON_REFUSALS);
-  let isGivenUp = hasNoPlace && Boolean(row.ts || row.threadOf);
+  let isGivenUp = hasNoPlace && Boolean(row.ts || row.threadOf || row.userId);
   if (row.groupKey && row.userId && !row.ts) {
     if (refused || (failures >= FAILURES_BEFORE_CHANNEL && (await slackAnswers(ctx)))) {
       await copyToChannel(ctx, row, row.groupKey);

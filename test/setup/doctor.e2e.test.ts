@@ -12,7 +12,7 @@ it("names every failure with its fix, and exits with 1", { timeout: 600_000 }, a
     const { code, stdout, stderr } = await runKiki(["doctor"], {
       ...options,
       config,
-      env: { ...options.env, ...env },
+      env: { ...options.env, PAPERCLIP_PUBLIC_URL: "https://paperclip.example.com", ...env },
     });
     expect(stdout + stderr).not.toMatch(/xoxb-\w|xapp-\w|hunter2|\n +at /);
     return { code, findings: stdout.split("\n").filter((line) => /^(?:FAIL|warn)/.test(line)) };
@@ -22,9 +22,13 @@ it("names every failure with its fix, and exits with 1", { timeout: 600_000 }, a
 
   await po.pause();
   writeFileSync(join(options.cwd, ".env"), "", { mode: 0o640 });
-  expect(await doctor({ maintenance: review })).toEqual({
+  expect(await doctor({ maintenance: review }, { PAPERCLIP_PUBLIC_URL: "" })).toEqual({
     code: 0,
-    findings: matching(/^warn.*chmod 600/, /^warn.*Product Owner cannot run \(paused\)/),
+    findings: matching(
+      /^warn.*chmod 600/,
+      /^warn.*a phone cannot open/,
+      /^warn.*Product Owner cannot run \(paused\)/,
+    ),
   });
   chmodSync(join(options.cwd, ".env"), 0o600);
 

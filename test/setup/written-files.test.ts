@@ -26,9 +26,24 @@ describe("the kiki.yaml that init writes", () => {
     fc.assert(
       fc.property(name, name, name, name, (company, po, project, person) => {
         const leads = [{ entry: "@on-call", name: person }];
-        const text = settingsText({ company, channel: "ops", leads, po, project, schedule: "* 9 * * 1" });
+        const text = settingsText({
+          company,
+          channel: "ops",
+          leads,
+          po,
+          projects: [project, "B"],
+          schedule: "* 9 * * 1",
+        });
         expect(parseSettings("kiki.yaml", text).companies).toMatchObject([
-          { company, channel: "#ops", leads: ["@on-call"], maintenance: [{ agent: po, project }] },
+          {
+            company,
+            channel: "#ops",
+            leads: ["@on-call"],
+            maintenance: [
+              { agent: po, project },
+              { agent: po, project: "B" },
+            ],
+          },
         ]);
       }),
       { seed: 6 },
@@ -41,6 +56,7 @@ describe("the kiki.yaml that init writes", () => {
       channel: "c",
       leads: [{ entry: "U1" }],
       po: "PO",
+      projects: [],
       schedule: "0 9 * * 1",
     });
     expect(parseSettings("", text).companies).toMatchObject([

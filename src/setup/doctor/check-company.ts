@@ -64,7 +64,7 @@ async function checkNamesInSlack(report: Report, entry: CompanyEntry, slack: Sla
       ),
     ({ name }) => `Kiki is in #${name}`,
   );
-  for (const role of ["leads", "approvers"] as const) {
+  for (const role of ["leads", "approvers", "deputies"] as const) {
     for (const [index, typed] of settings[role].entries()) {
       await report.check(
         `${settings.company}, ${role}`,

@@ -6,7 +6,7 @@ import { type Environment, variableError } from "../../config/environment.ts";
 import { EXPIRY_NOTICE } from "../../operations/watch-key.ts";
 import { Paperclip } from "../../paperclip/client.ts";
 import { type Access, keyExpiry, readAccess, readServerInfo } from "../../paperclip/keys.ts";
-import { reachPaperclip } from "../reach-paperclip.ts";
+import { isLoopback, reachPaperclip } from "../reach-paperclip.ts";
 import type { Report } from "./report.ts";
 
 const TESTED = "2026.916.1";
@@ -36,6 +36,13 @@ export async function checkPaperclip(
   await report.check("Paperclip version", async () =>
     checkVersion(report, (await readServerInfo(paperclip)).version),
   );
+  if (isLoopback(paperclip.publicUrl)) {
+    report.warn(
+      "Links",
+      `they lead to ${paperclip.publicUrl}, which a phone cannot open. Set PAPERCLIP_PUBLIC_URL to the address at which people open Paperclip.`,
+    );
+  }
+  report.clock("Paperclip", paperclip.clockSkew);
   return { paperclip, access };
 }
 

@@ -1,7 +1,9 @@
 import { styleText } from "node:util";
 import { ServiceError, UserError } from "../../base/errors.ts";
 import { hideSecrets } from "../../base/log.ts";
+import { formatSpan, SECOND } from "../../base/time.ts";
 
+const CLOCKS_AGREE = 30 * SECOND;
 const MARKS = { ok: "green", warn: "yellow", FAIL: "red" } as const;
 
 /** Prints each finding as it comes. */
@@ -15,6 +17,16 @@ export class Report {
 
   warn(subject: string, finding: string): void {
     this.print("warn", subject, finding);
+  }
+
+  /** `ahead` is how far the service's clock is ahead of this machine's, in milliseconds. */
+  clock(service: string, ahead: number): void {
+    if (Math.abs(ahead) < CLOCKS_AGREE) return;
+    const difference = `${formatSpan(Math.abs(ahead))} ${ahead > 0 ? "ahead of" : "behind"}`;
+    this.warn(
+      "Clock",
+      `${service}'s is ${difference} this machine's. Turn on time synchronisation where the time is wrong.`,
+    );
   }
 
   /** Undefined if the check fails. Its error holds the fix. */

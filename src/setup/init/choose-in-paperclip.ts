@@ -3,12 +3,12 @@ import { UserError } from "../../base/errors.ts";
 import type { Named } from "../../config/company.ts";
 import { cron } from "../../config/fields.ts";
 import { pickNamed } from "../../config/pick-named.ts";
-import { listAgents } from "../../paperclip/agents.ts";
+import { type Agent, listAgents } from "../../paperclip/agents.ts";
 import type { Paperclip } from "../../paperclip/client.ts";
 import { listProjects } from "../../paperclip/companies.ts";
 import { requireRights } from "../rights.ts";
 import type { Session } from "./connect-paperclip.ts";
-import { canAsk, done, pick, say } from "./dialogue.ts";
+import { type Choice, canAsk, done, pick, pickSeveral, say, warn } from "./dialogue.ts";
 import type { InitOptions } from "./options.ts";
 
 const WEEKLY = "0 9 * * 1";
@@ -16,7 +16,7 @@ const WEEKLY = "0 9 * * 1";
 /** Each as it goes into the settings. */
 export interface Review {
   po?: string;
-  project?: string;
+  projects: string[];
   schedule: string;
 }
 
@@ -61,33 +61,66 @@ export async function chooseReview(
   flags: InitOptions,
 ): Promise<Review> {
   const schedule = flags.schedule ?? WEEKLY;
-  const agents = await listAgents(paperclip, companyId);
-  const po = await chooseOptional("agent", flags.po, agents, {
-    message: "The PO: the agent whose proposals get cards",
-    none: "None: only watch for stalls",
-    isOffered: ({ status }) => status !== "terminated",
-  });
-  if (!po) return { schedule };
-  const project = await chooseOptional("project", flags.project, await listProjects(paperclip, companyId), {
-    message: `The project that it reviews${flags.schedule ? "" : " on Mondays at 9:00"}. Each review is a paid run.`,
-    none: "None: no scheduled review",
-    isOffered: ({ archivedAt }) => !archivedAt,
-  });
-  return { po, project, schedule };
+  const po = await choosePo(await listAgents(paperclip, companyId), flags.po);
+  const projects = po ? await chooseProjects(await listProjects(paperclip, companyId), flags) : [];
+  return { po, projects, schedule };
 }
 
-async function chooseOptional<T extends Named>(
-  noun: "agent" | "project",
-  flag: string | undefined,
-  items: readonly T[],
-  { message, none, isOffered }: { message: string; none: string; isOffered: (item: T) => boolean },
-): Promise<string | undefined> {
-  if (flag) return settingFor(pickNamed(noun, flag, items), items);
+function isLikelyPo({ name, title, role }: Agent): boolean {
+  return role === "pm" || /\b(?:product|po|pm)\b/i.test(`${name} ${title ?? ""}`);
+}
+
+async function choosePo(agents: readonly Agent[], flag: string | undefined): Promise<string | undefined> {
+  if (flag) return settingFor(pickNamed("agent", flag, agents), agents);
   if (!canAsk) return undefined;
-  const offered = items
-    .filter(isOffered)
-    .map((item) => ({ value: settingFor(item, items), label: item.name }));
-  if (offered.length > 0) return pick(message, [...offered, { value: undefined, label: none }], "");
-  say(`The company has no ${noun} yet. You can name one later, under "maintenance" in the settings.`);
-  return undefined;
+  const live = agents.filter(({ status }) => status !== "terminated");
+  if (live.length === 0) return void say(nameOneLater("agent"));
+  const choiceOf = (agent: Agent): Choice<string | undefined> => ({
+    value: settingFor(agent, agents),
+    label: agent.name,
+    hint: agent.title ?? undefined,
+  });
+  // Enter takes the first, which must not be an agent that only happens to be listed first.
+  const choices = [
+    ...live.filter(isLikelyPo).map(choiceOf),
+    { value: undefined, label: "None: only watch for stalls" },
+    ...live.filter((agent) => !isLikelyPo(agent)).map(choiceOf),
+  ];
+  return pick("The PO: the agent whose proposals get cards", choices, "--po");
+}
+
+async function chooseProjects(
+  projects: Awaited<ReturnType<typeof listProjects>>,
+  flags: InitOptions,
+): Promise<string[]> {
+  if (flags.project) {
+    const isName = (typed: string): boolean =>
+      projects.some(({ name }) => name.toLowerCase() === typed.toLowerCase());
+    const typed = flags.project.flatMap((one) =>
+      isName(one) ? one : one.split(",").filter((part) => part.trim()),
+    );
+    return [...new Set(typed.map((name) => settingFor(pickNamed("project", name, projects), projects)))];
+  }
+  if (!canAsk) return [];
+  const choices = projects
+    .filter(({ archivedAt }) => !archivedAt)
+    .map((project) => ({ value: settingFor(project, projects), label: project.name }));
+  if (choices.length === 0) {
+    say(nameOneLater("project"));
+    return [];
+  }
+  const message = `The projects that it reviews${flags.schedule ? "" : " on Mondays at 9:00"}. Each review is a paid run.`;
+  for (;;) {
+    const chosen = await pickSeveral(
+      message,
+      [...choices, { value: "", label: "None: no scheduled review" }],
+      "--project",
+    );
+    if (!chosen.includes("") || chosen.length === 1) return chosen.filter(Boolean);
+    warn('Choose projects or "None", not both.');
+  }
+}
+
+function nameOneLater(noun: string): string {
+  return `The company has no ${noun} yet. You can name one later, under "maintenance" in the settings.`;
 }

@@ -14,7 +14,7 @@ import {
   readAccess,
   revokeOwnKey,
 } from "../../paperclip/keys.ts";
-import { reachPaperclip } from "../reach-paperclip.ts";
+import { isLoopback, reachPaperclip } from "../reach-paperclip.ts";
 import { askText, canAsk, done, say, showLink, untilAccepted, warn } from "./dialogue.ts";
 
 export interface Session {
@@ -35,7 +35,8 @@ export async function connectToPaperclip(
   const usual = parseEnvironment({}).PAPERCLIP_URL;
   const anonymous = await untilAccepted(
     flag ?? known.PAPERCLIP_URL ?? (canAsk ? undefined : usual),
-    (last) => askText("The address at which you open Paperclip", last ?? usual, "--paperclip-url"),
+    (last) =>
+      askText("The address at which this machine reaches Paperclip", last ?? usual, "--paperclip-url"),
     async (PAPERCLIP_URL) => {
       const paperclip = new Paperclip({ url: parseEnvironment({ PAPERCLIP_URL }).PAPERCLIP_URL, log });
       await reachPaperclip(paperclip);
@@ -65,6 +66,24 @@ export async function connectToPaperclip(
       : `Paperclip at ${anonymous.url} needs no key`,
   );
   return session;
+}
+
+/** Paperclip's address for Kiki and, where that leads nowhere from a phone, another for links. */
+export async function chooseAddresses(PAPERCLIP_URL: string, given: string | undefined): Promise<Variables> {
+  const isNeeded = isLoopback(PAPERCLIP_URL);
+  const PAPERCLIP_PUBLIC_URL = await untilAccepted(
+    given ?? (isNeeded && canAsk ? undefined : ""),
+    (last = "") =>
+      askText(
+        "The address at which your phone opens Paperclip, for links in Slack. Leave it empty if there is none.",
+        last,
+        "--public-url",
+      ),
+    async (typed) => parseEnvironment({ PAPERCLIP_PUBLIC_URL: typed || undefined }).PAPERCLIP_PUBLIC_URL,
+  );
+  if (isLoopback(PAPERCLIP_PUBLIC_URL ?? PAPERCLIP_URL))
+    say("Links in Slack will open only on this machine. PAPERCLIP_PUBLIC_URL in .env changes that.");
+  return { PAPERCLIP_URL, PAPERCLIP_PUBLIC_URL };
 }
 
 async function signIn(paperclip: Paperclip): Promise<string> {

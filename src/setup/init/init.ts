@@ -9,7 +9,13 @@ import { readSettingsText } from "../../config/read-text.ts";
 import type { Slack } from "../../slack/client.ts";
 import { checkReviewFlags, chooseCompany, chooseReview } from "./choose-in-paperclip.ts";
 import { chooseChannel, chooseLeads } from "./choose-in-slack.ts";
-import { connectToPaperclip, lastingKey, type Session, signOut } from "./connect-paperclip.ts";
+import {
+  chooseAddresses,
+  connectToPaperclip,
+  lastingKey,
+  type Session,
+  signOut,
+} from "./connect-paperclip.ts";
 import { connectToSlack } from "./connect-slack.ts";
 import { canAsk, confirm, done, warn } from "./dialogue.ts";
 import { overwritten, withVariables } from "./env-file.ts";
@@ -30,8 +36,12 @@ export async function init(options: InitOptions): Promise<void> {
   const session = await connectToPaperclip(options.paperclipUrl, known, log);
   let savedKey: string | undefined;
   try {
+    const addresses = await chooseAddresses(
+      session.paperclip.url,
+      options.publicUrl ?? known.PAPERCLIP_PUBLIC_URL,
+    );
     const settings = writesSettings ? await chooseSettings(slack, session, options) : undefined;
-    savedKey = await saveVariables({ ...variables, PAPERCLIP_URL: session.paperclip.url }, session, options);
+    savedKey = await saveVariables({ ...variables, ...addresses }, session, options);
     if (settings) await writeFileAtomic(settingsFile, settings);
     done(`${settings ? "Wrote" : "Kept"} ${settingsFile}`);
   } finally {
@@ -52,7 +62,7 @@ function requireWritable(file: string): void {
 
 async function mayWriteSettings(
   file: string,
-  { force, paperclipUrl: _, ...choices }: InitOptions,
+  { force, paperclipUrl: _, publicUrl: __, ...choices }: InitOptions,
 ): Promise<boolean> {
   if (!existsSync(file)) return true;
   // A script that chooses nothing only wants its tokens and its key seen to.

@@ -1,10 +1,11 @@
 export interface InitOptions {
   paperclipUrl?: string;
+  publicUrl?: string;
   company?: string;
   channel?: string;
   leads?: string[];
   po?: string;
-  project?: string;
+  project?: string[];
   schedule?: string;
   force?: boolean;
 }

@@ -15,14 +15,16 @@ function quoted(text: string): string {
   return stringify(text, { defaultStringType: "QUOTE_DOUBLE", doubleQuotedAsJSON: true }).trimEnd();
 }
 
-function reviewLines({ po, project, schedule }: Review): string[] {
-  if (po && project) {
+function reviewLines({ po, projects, schedule }: Review): string[] {
+  if (po && projects.length > 0) {
     return [
-      "# The PO reviews the project on this schedule, in the first lead's time zone. Its proposals get cards.",
+      "# The PO reviews each project on its schedule, in the first lead's time zone. Its proposals get cards.",
       "maintenance:",
-      `  - project: ${quoted(project)}`,
-      `    agent: ${quoted(po)}`,
-      `    schedule: ${quoted(schedule)}`,
+      ...projects.flatMap((project) => [
+        `  - project: ${quoted(project)}`,
+        `    agent: ${quoted(po)}`,
+        `    schedule: ${quoted(schedule)}`,
+      ]),
     ];
   }
   return [
@@ -39,6 +41,7 @@ export function settingsText(answers: Answers): string {
     "leads: # decide on proposals and hear of stalls: Slack ids, emails or @groups",
     ...answers.leads.map(({ entry, name }) => `  - ${quoted(entry)}${name ? ` # ${oneLine(name, 60)}` : ""}`),
     ...reviewLines(answers),
+    '# deputies: ["@on-call"] # hear of what no lead takes within an hour',
     "# reaper:",
     "#   silentAfter: 30m # silence before a nudge",
     "#   limit: 3 # nudges before the leads hear of it",
