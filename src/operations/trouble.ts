@@ -3,7 +3,7 @@ import { type Notice, raiseNotice, resolveNotice, type StandingNotice } from "..
 import { sections } from "../slack/blocks.ts";
 
 /** A trouble of Kiki's own, in mrkdwn. */
-export interface Trouble extends Pick<Notice, "priority" | "headline" | "news"> {
+export interface Trouble extends Pick<Notice, "priority" | "headline" | "news" | "issueIds"> {
   /** What it means, and what to do. */
   paragraphs: string[];
   since?: Date;
@@ -16,6 +16,8 @@ export interface Finding {
   trouble?: Trouble;
   /** How its notice ends. */
   over: string;
+  /** Whether those who were told of it get its end as a new DM. */
+  announce?: true;
   /** How the key of the same notice began in format 1. */
   formerPrefix?: string;
 }
@@ -24,13 +26,13 @@ export interface Finding {
 export async function reportFinding(
   ctx: CompanyContext,
   standing: StandingNotice[],
-  { key, trouble, over, formerPrefix }: Finding,
+  { key, trouble, over, announce, formerPrefix }: Finding,
 ): Promise<void> {
   const open = standing.find(
     (notice) => notice.key === key || (formerPrefix && notice.key.startsWith(formerPrefix)),
   );
   if (!trouble) {
-    if (open) await resolveNotice(ctx, open.key, over);
+    if (open) await resolveNotice(ctx, open.key, over, { announce });
     return;
   }
   const { paragraphs, since = open?.since ?? ctx.now(), ...words } = trouble;

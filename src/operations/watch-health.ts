@@ -7,6 +7,7 @@ import { isSlackRefusal } from "../slack/error.ts";
 import { dateTime, inline } from "../slack/text.ts";
 import type { JobProblem } from "./job-problems.ts";
 import { type Finding, isSerious, reportFinding, type Trouble } from "./trouble.ts";
+import { checkAgents, checkBoard } from "./watch-board.ts";
 import { checkPaperclipAccess } from "./watch-key.ts";
 
 export const JOBS_NOTICE = "trouble:jobs";
@@ -30,9 +31,12 @@ export interface Vitals {
 export async function watchHealth(ctx: CompanyContext, vitals: Vitals, jobs: JobProblem[]): Promise<void> {
   const machine = [...checkSocket(vitals), checkDisk(vitals)];
   const services = (
-    await Promise.all([checkPaperclipAccess, checkSlackToken].map((check) => check(ctx).catch(unlessOutage)))
+    await Promise.all(
+      [checkPaperclipAccess, checkAgents, checkSlackToken].map((check) => check(ctx).catch(unlessOutage)),
+    )
   ).flat();
   const standing = await standingNotices(ctx, { kind: "trouble" });
+  services.push(...(await checkBoard(ctx, standing)));
 
   const findings = [...machine, ...services];
   const causes = [
