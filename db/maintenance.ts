@@ -1,4 +1,4 @@
-import { eq, isNull, max, type SQL } from "drizzle-orm";
+import { desc, eq, isNull, type SQL } from "drizzle-orm";
 import type { CompanyScope } from "./database.ts";
 import { ofCompany } from "./rows.ts";
 import { reviews } from "./schema/maintenance.ts";
@@ -38,10 +38,12 @@ export function openReviews(scope: CompanyScope, projectId: string): Promise<Rev
     .where(ofProject(scope, projectId, isNull(reviews.endedAt)));
 }
 
-export async function latestSlot(scope: CompanyScope, projectId: string): Promise<Date | undefined> {
-  const [row] = await scope.db
-    .select({ slot: max(reviews.slot) })
+export async function latestReview(scope: CompanyScope, projectId: string): Promise<Review | undefined> {
+  const [review] = await scope.db
+    .select()
     .from(reviews)
-    .where(ofProject(scope, projectId));
-  return row?.slot ?? undefined;
+    .where(ofProject(scope, projectId))
+    .orderBy(desc(reviews.slot))
+    .limit(1);
+  return review;
 }

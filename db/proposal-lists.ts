@@ -6,8 +6,6 @@ import {
   inArray,
   isNotNull,
   isNull,
-  lte,
-  ne,
   not,
   notInArray,
   or,
@@ -68,8 +66,29 @@ export function unassignedProposals(scope: CompanyScope): Promise<ListedProposal
   return list(scope, eq(proposals.verdict, "approved"), not(proposals.gone), unassigned);
 }
 
-export function proposalsWithAgents(scope: CompanyScope): Promise<ListedProposal[]> {
-  return list(scope, isUnfinished, isNotNull(proposals.assigneeAgentId));
+/** All for which Kiki may still have something to do. */
+export function activeProposals(scope: CompanyScope): Promise<ListedProposal[]> {
+  const hasQuestions = sql`json_array_length(${proposals.questions}) > 0`;
+  return list(
+    scope,
+    or(isUnfinished, isNotNull(proposals.intent), eq(proposals.resultDue, true), hasQuestions),
+  );
+}
+
+/** Those with a card that are unfinished, or were decided since then. */
+export function cardsInUse(scope: CompanyScope, decidedSince: Date): Promise<ListedProposal[]> {
+  return list(scope, hasCard, not(proposals.gone), or(isUnfinished, gte(proposals.decidedAt, decidedSince)));
+}
+
+export async function findProposalNamed(
+  scope: CompanyScope,
+  name: string,
+): Promise<ListedProposal | undefined> {
+  const [found] = await list(
+    scope,
+    or(eq(proposals.identifier, name.toUpperCase()), eq(proposals.issueId, name)),
+  );
+  return found;
 }
 
 export function proposalsAmong(scope: CompanyScope, issueIds: string[]): Promise<ListedProposal[]> {
@@ -80,47 +99,6 @@ export function proposalsAmong(scope: CompanyScope, issueIds: string[]): Promise
 export function proposalsActiveSince(scope: CompanyScope, since: Date): Promise<ListedProposal[]> {
   const steps = [proposals.proposedAt, proposals.decidedAt, proposals.assignedAt, proposals.doneAt];
   return list(scope, or(...steps.map((step) => gte(step, since))));
-}
-
-/** Those with an intent, and those whose agent is new and has not been seen to run. */
-export async function unconfirmedIssueIds(scope: CompanyScope, assignedSince: Date): Promise<string[]> {
-  const awaitsRun = and(
-    isUnfinished,
-    isNotNull(proposals.assigneeAgentId),
-    isNull(proposals.startedAt),
-    gte(proposals.assignedAt, assignedSince),
-  );
-  const rows = await list(scope, or(isNotNull(proposals.intent), awaitsRun));
-  return rows.map(({ issueId }) => issueId);
-}
-
-/** The unfinished proposals in Slack that have gone unread the longest. They go to the back of that queue. */
-export async function takeLongestUnread(
-  scope: CompanyScope,
-  readBefore: Date,
-  most: number,
-  now: Date,
-): Promise<string[]> {
-  const longestUnread = scope.db
-    .select({ issueId: proposals.issueId })
-    .from(proposals)
-    .where(
-      ofCompany(
-        scope,
-        proposals,
-        isUnfinished,
-        ne(proposals.place, "waiting"),
-        lte(proposals.readAt, readBefore),
-      ),
-    )
-    .orderBy(asc(proposals.readAt))
-    .limit(most);
-  const rows = await scope.db
-    .update(proposals)
-    .set({ readAt: now, reactionsRead: null })
-    .where(ofCompany(scope, proposals, inArray(proposals.issueId, longestUnread)))
-    .returning({ issueId: proposals.issueId });
-  return rows.map(({ issueId }) => issueId);
 }
 
 /** Cards that were found in Slack, and that the database does not know its proposals to have. */

@@ -54,7 +54,9 @@ export function claimIntent(
   scope: CompanyScope,
   issueId: string,
   intent: Intent,
-  expected: Partial<Pick<Proposal, "verdict" | "place" | "textHash" | "buttonsOnly" | "assigneeName">>,
+  expected: Partial<
+    Pick<Proposal, "verdict" | "place" | "textHash" | "buttonsOnly" | "assigneeName" | "doneAt">
+  >,
 ): Promise<Proposal | undefined> {
   const conditions = Object.entries(expected).map(([name, value]) => {
     const column = proposals[name as keyof typeof expected];
@@ -64,9 +66,10 @@ export function claimIntent(
   return updateWhere(scope, issueId, { intent }, free, ...conditions);
 }
 
-/** True the first time for each person and undecided card. */
-export async function claimTelling(scope: CompanyScope, issueId: string, userId: string): Promise<boolean> {
-  const told = sql`array_append(${proposals.told}, ${userId})`;
-  const untold = not(arrayContains(proposals.told, [userId]));
-  return (await updateWhere(scope, issueId, { told }, isUndecided, untold)) !== undefined;
+/** True the first time for each mark. */
+export async function claimTelling(scope: CompanyScope, issueId: string, mark: string): Promise<boolean> {
+  const told = sql`array_append(${proposals.told}, ${mark})`;
+  return (
+    (await updateWhere(scope, issueId, { told }, not(arrayContains(proposals.told, [mark])))) !== undefined
+  );
 }

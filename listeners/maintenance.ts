@@ -1,7 +1,9 @@
-import { maintainNow, showPrompt } from "../src/maintenance/commands.ts";
+import { maintainNow, retryReview, showPrompt } from "../src/maintenance/commands.ts";
+import { retryReviewButton } from "../src/maintenance/refusal.ts";
 import type { Router } from "./router.ts";
 
 export function listenForMaintenance(on: Router): void {
+  on.control(retryReviewButton, retryReview);
   on.command({
     name: "prompt",
     takes: "PROJECT",

@@ -1,28 +1,40 @@
 import { SECOND } from "../src/base/time.ts";
-import { assignAgent, offerAgents } from "../src/proposals/assign.ts";
-import { approve, askForReason, reject, stopSkipped } from "../src/proposals/buttons.ts";
+import { readComments } from "../src/proposals/agent-words.ts";
+import { assignProposal, openAssignForm } from "../src/proposals/assign.ts";
 import {
-  approveButton,
-  assignButton,
-  assignForm,
-  cardAnywayButton,
-  rejectButton,
-  rejectForm,
-  stopButton,
-} from "../src/proposals/controls.ts";
+  allowSkipped,
+  approveProposal,
+  openRejectForm,
+  readProposal,
+  rejectProposal,
+  stopSkipped,
+  undoDecision,
+} from "../src/proposals/buttons.ts";
+import * as controls from "../src/proposals/controls.ts";
 import { listProposals } from "../src/proposals/overview.ts";
 import { postCardAnyway } from "../src/proposals/post-cards.ts";
+import { askAuthor, openQuestionForm } from "../src/proposals/questions.ts";
 import { onReaction } from "../src/proposals/reactions.ts";
+import { openReopenForm, reopenProposal } from "../src/proposals/result.ts";
 import type { Router } from "./router.ts";
 
 export function listenForProposals(on: Router): void {
-  on.control(approveButton, approve);
-  on.control(rejectButton, askForReason);
-  on.control(rejectForm, reject);
-  on.control(cardAnywayButton, postCardAnyway);
-  on.control(assignButton, offerAgents);
-  on.control(assignForm, assignAgent);
-  on.control(stopButton, stopSkipped);
+  on.control(controls.readProposalButton, readProposal);
+  on.control(controls.readCommentsButton, readComments);
+  on.control(controls.approveButton, approveProposal);
+  on.control(controls.rejectButton, openRejectForm);
+  on.control(controls.rejectForm, rejectProposal);
+  on.control(controls.undoButton, undoDecision);
+  on.control(controls.questionButton, openQuestionForm);
+  on.control(controls.questionForm, askAuthor);
+  on.control(controls.cardAnywayButton, postCardAnyway);
+  on.control(controls.assignMenu, assignProposal);
+  on.control(controls.assignButton, openAssignForm);
+  on.control(controls.assignForm, assignProposal);
+  on.control(controls.reopenButton, openReopenForm);
+  on.control(controls.reopenForm, reopenProposal);
+  on.control(controls.stopSkippedButton, stopSkipped);
+  on.control(controls.allowSkippedButton, allowSkipped);
   on.command({
     name: "proposals",
     summary: "The open proposals, and those that wait for a card.",

@@ -1,4 +1,5 @@
 import { reportCommand } from "../src/overview/report-command.ts";
+import { statusWithCard } from "../src/proposals/overview.ts";
 import { openReassignForm, reassignIssue } from "../src/reaper/actions/reassign.ts";
 import { resumePausedAgent } from "../src/reaper/actions/resume.ts";
 import { retryIncident, retryIssue } from "../src/reaper/actions/retry.ts";
@@ -16,7 +17,10 @@ export function listenForReaper(on: Router): void {
     takes: "[ISSUE]",
     summary: "What is stalled and what waits on you, or one issue's timeline and Kiki's next step.",
     access: "read",
-    run: ({ ctx, args }) => (args ? statusOfIssue(ctx, args) : statusOfCompany(ctx)),
+    run: ({ ctx, args }) =>
+      args
+        ? statusWithCard(ctx, issueNamed(ctx, args, "status"), () => statusOfIssue(ctx, args))
+        : statusOfCompany(ctx),
   });
   on.command(reportCommand);
   on.command({

@@ -1,6 +1,7 @@
 import type { Company } from "../src/config/company.ts";
-import { findMissedReactions, reactionsInterval } from "../src/proposals/missed-reactions.ts";
+import { findMissedReactions } from "../src/proposals/missed-reactions.ts";
 import { pollProposals } from "../src/proposals/poll.ts";
+import { reactionsInterval } from "../src/proposals/reactions.ts";
 import { remindOfUnassigned, remindOfUndecided } from "../src/proposals/reminders.ts";
 import type { Job } from "./job.ts";
 
@@ -11,16 +12,19 @@ function hasProposals({ proposals, maintenance }: Company): boolean {
 export const proposalJobs: Job[] = [
   {
     name: "poll-proposals",
+    task: "keep every proposal up to date",
     every: (company) => hasProposals(company) && company.proposals.every,
     async run(ctx, signal) {
-      await pollProposals(ctx, signal);
+      const failures = await pollProposals(ctx, signal);
       await remindOfUndecided(ctx);
       await remindOfUnassigned(ctx);
+      if (failures.length > 0) throw failures[0];
     },
   },
   // A job of its own, so that neither service's outage holds up the other's work.
   {
     name: "find-missed-reactions",
+    task: "read the reactions on proposals",
     every: (company) => hasProposals(company) && reactionsInterval(company),
     run: findMissedReactions,
   },

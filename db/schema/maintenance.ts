@@ -1,4 +1,5 @@
-import { primaryKey, text } from "drizzle-orm/pg-core";
+import { json, primaryKey, text } from "drizzle-orm/pg-core";
+import type { PendingWrite } from "../../src/base/pending-write.ts";
 import { instant, kiki } from "./kiki.ts";
 
 /** One row per call to a PO, saved before the call goes out. */
@@ -13,6 +14,8 @@ export const reviews = kiki.table(
     askedBy: text(),
     /** Set while a call may have arrived. */
     attemptedAt: instant(),
+    /** Of the call that creates its issue. */
+    write: json().$type<PendingWrite>().notNull().default({ failures: 0 }),
     issueId: text(),
     identifier: text(),
     endedAt: instant(),

@@ -1,4 +1,5 @@
 import { boolean, index, integer, json, primaryKey, text } from "drizzle-orm/pg-core";
+import type { PendingWrite } from "../../src/base/pending-write.ts";
 import { instant, kiki } from "./kiki.ts";
 
 export type Choice = "approved" | "rejected";
@@ -13,9 +14,11 @@ export interface NamedPath {
   path: string;
   /** `unasked` until Paperclip has answered. */
   result: "found" | "missing" | "not_checkable" | "unasked";
+  /** The proposal would create it. */
+  isNew?: boolean;
 }
 
-export interface Placement {
+interface Placement {
   status: string;
   assigneeAgentId: string | null;
   assigneeUserId: string | null;
@@ -31,17 +34,30 @@ export interface Skip {
   returnedBy?: string;
 }
 
-/** A write to Paperclip that is saved and not yet confirmed. */
-export type Intent = {
-  round: number;
-  /** Epoch milliseconds. Absent while the write is known not to have arrived. */
-  attemptedAt?: number;
-} & (
+/** A change of the issue that is saved, and that Paperclip has not confirmed. */
+export type Intent = { round: number; write: PendingWrite } & (
   | { kind: "decide"; choice: Choice; textHash: string; userId: string; reason?: string }
   | { kind: "assign"; textHash: string; agentId: string; userId: string }
+  | { kind: "undo"; verdict: Verdict; userId: string }
+  /** `doneAt` names the result that is sent back, in milliseconds since 1970. */
+  | { kind: "reopen"; doneAt: number; note: string; userId: string }
+  /** Takes back an agent's move that skipped approval. */
   | { kind: "return"; userId?: string }
-  | { kind: "undo"; wrote: Partial<Placement>; restore: Partial<Placement> }
+  /** Takes back a write of Kiki's that crossed someone else's. */
+  | { kind: "restore"; wrote: Partial<Placement>; restore: Partial<Placement> }
 );
+
+/** A question to the proposal's author, until the task that carries it is closed. Times are milliseconds. */
+export interface Question {
+  key: string;
+  userId: string;
+  text: string;
+  askedAt: number;
+  write: PendingWrite;
+  task?: { id: string; identifier: string };
+  /** The time of the last comment that the thread has been given. */
+  relayedUntil?: number;
+}
 
 /** What Paperclip last showed of each proposal, and what Kiki has made of it. Never pruned. */
 export const proposals = kiki.table(
@@ -51,6 +67,7 @@ export const proposals = kiki.table(
     issueId: text().notNull(),
     identifier: text().notNull(),
     title: text().notNull(),
+    /** Markdown, without what the card shows elsewhere. It ends in "…" if it is cut. */
     summary: text().notNull(),
     /** Of the full title and description. */
     textHash: text().notNull(),
@@ -64,6 +81,8 @@ export const proposals = kiki.table(
     projectName: text(),
     authorName: text().notNull(),
     proposedAt: instant().notNull(),
+    /** The run that filed it, until that has been seen to end. */
+    filingRunId: text(),
 
     status: text().notNull(),
     assigneeAgentId: text(),
@@ -83,19 +102,32 @@ export const proposals = kiki.table(
     decidedAt: instant(),
     reason: text(),
     editedSinceDecision: boolean().notNull(),
+    /** Who began this round with Undo. */
+    undoneBy: text(),
     skip: json().$type<Skip>(),
+    /** Who let the work go on that skipped approval. */
+    skipAllowedBy: text(),
     assignedBy: text(),
+    /** Set if no person gave it its first assignee. */
+    selfAssigned: text().$type<"paperclip" | "agent">(),
     assignedAt: instant(),
-    /** When the assignee's first run began. */
+    /** When the assignee's first run began, or its first since the issue was reopened. */
     startedAt: instant(),
+    /** Whether anyone has worked on it in this round. */
+    workBegan: boolean().notNull().default(false),
     doneAt: instant(),
+    /** It has been closed, and the thread has not had the result. */
+    resultDue: boolean().notNull().default(false),
     intent: json().$type<Intent>(),
+    questions: json().$type<Question[]>().notNull().default([]),
 
     place: text().$type<"waiting" | "repeat" | "card">().notNull(),
     /** The issue id of the proposal that this one repeats. */
     repeatOf: text(),
+    /** The rejected proposal whose reason asked for this one. */
+    refiles: json().$type<{ identifier: string; reason: string }>(),
     buttonsOnly: text().$type<ButtonsOnly>(),
-    /** People who have been told why their reaction decides nothing. */
+    /** People who have been told why their reaction decides nothing: `<id>`, or `<id>:<round>` once it is decided. */
     told: text().array().notNull(),
     /** The reactions for which the full list of people was last read. */
     reactionsRead: text(),

@@ -3,9 +3,10 @@ import { nextSlot } from "../base/schedule.ts";
 import { SECOND } from "../base/time.ts";
 import type { MaintenanceEntry } from "../config/company.ts";
 import { pickNamed } from "../config/pick-named.ts";
+import type { CompanyContext } from "../context.ts";
 import { plainSection, SECTION_LIMIT, section } from "../slack/blocks.ts";
 import type { CommandRequest } from "../slack/commands/subcommand.ts";
-import type { Reply } from "../slack/controls.ts";
+import type { Press, Reply } from "../slack/controls.ts";
 import { issueLink } from "../slack/issue-link.ts";
 import { dateTime, inline } from "../slack/text.ts";
 import { currentPrompt } from "./prompt.ts";
@@ -26,15 +27,23 @@ function entryFor({ ctx, args }: CommandRequest): MaintenanceEntry {
   return only.entry;
 }
 
-export async function maintainNow(request: CommandRequest): Promise<Reply> {
-  const { ctx, userId } = request;
-  const entry = entryFor(request);
+export function maintainNow(request: CommandRequest): Promise<Reply> {
+  return reviewNow(request.ctx, entryFor(request), request.userId);
+}
+
+export function retryReview({ ctx, userId, value }: Press<{ projectId: string }>): Promise<Reply> {
+  const entry = ctx.company.maintenance.find(({ project }) => project.id === value.projectId);
+  if (!entry) throw new UserError("That project is no longer under maintenance.");
+  return reviewNow(ctx, entry, userId);
+}
+
+async function reviewNow(ctx: CompanyContext, entry: MaintenanceEntry, userId: string): Promise<Reply> {
   const slot = new Date(Math.floor(ctx.now().getTime() / SECOND) * SECOND);
   const start = await withProjectLock(ctx, entry, () => startReview(ctx, entry, slot, userId));
   const project = `*${inline(entry.project.name)}*`;
   switch (start.kind) {
-    case "started":
-      return `Kiki gave ${inline(entry.agent.name)} the review of ${project}, as ${issueLink(ctx, start.identifier)}. The channel will hear what comes of it.`;
+    case "given":
+      return `Kiki gave ${inline(entry.agent.name)} the review of ${project}, as ${issueLink(ctx, start.issue.identifier)}. The channel will hear what comes of it.`;
     case "pending":
       return `The review of ${project} is saved, but Paperclip has not confirmed it. Kiki keeps trying.`;
     case "refused":

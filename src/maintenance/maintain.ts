@@ -1,12 +1,13 @@
 import { z } from "zod";
 import { readState, writeState } from "../../db/company-state.ts";
-import { latestSlot } from "../../db/maintenance.ts";
+import { latestReview } from "../../db/maintenance.ts";
 import { findMessage } from "../../db/messages.ts";
 import { dueSlot } from "../base/schedule.ts";
 import type { MaintenanceEntry } from "../config/company.ts";
 import type { CompanyContext } from "../context.ts";
 import { postOnce } from "../slack/outbox.ts";
 import { inline } from "../slack/text.ts";
+import { resolveRefusals } from "./refusal.ts";
 import {
   adoptReviews,
   advanceReviews,
@@ -19,18 +20,20 @@ const scheduleSchema = z.object({ schedule: z.string(), since: z.coerce.date() }
 
 /** Follows each project's open review, and starts the one that is due. */
 export async function maintainProjects(ctx: CompanyContext, signal?: AbortSignal): Promise<void> {
+  const failures: unknown[] = [];
   for (const entry of ctx.company.maintenance) {
     signal?.throwIfAborted();
-    await withProjectLock(ctx, entry, () => maintain(ctx, entry)).catch((err) => {
-      ctx.log.warn({ err, project: entry.project.name }, "A project's review could not be looked after");
-    });
+    await withProjectLock(ctx, entry, () => maintainProject(ctx, entry)).catch((err) => failures.push(err));
   }
+  await resolveRefusals(ctx);
+  // One project's failure holds up no other, and still counts.
+  if (failures.length > 0) throw failures[0];
 }
 
-async function maintain(ctx: CompanyContext, entry: MaintenanceEntry): Promise<void> {
+async function maintainProject(ctx: CompanyContext, entry: MaintenanceEntry): Promise<void> {
   const since = await scheduledSince(ctx, entry);
   await advanceReviews(ctx, entry);
-  const latest = await latestSlot(ctx, entry.project.id);
+  const latest = (await latestReview(ctx, entry.project.id))?.slot;
   const slot = dueSlot(
     entry.schedule,
     ctx.company.timezone,
@@ -59,7 +62,7 @@ async function scheduledSince(ctx: CompanyContext, entry: MaintenanceEntry): Pro
   if (stored?.schedule === schedule) return stored.since;
   const now = ctx.now();
   if (!stored) await adoptReviews(ctx, entry);
-  const since = (!stored && (await latestSlot(ctx, entry.project.id))) || now;
+  const since = (!stored && (await latestReview(ctx, entry.project.id))?.slot) || now;
   await writeState(ctx, name, { schedule, since });
   return since;
 }

@@ -1,25 +1,22 @@
 import { recordAudit } from "../../db/audit.ts";
-import { claimSlot, latestSlot, openReviews, type Review, updateReview } from "../../db/maintenance.ts";
+import { claimSlot, latestReview, openReviews, type Review, updateReview } from "../../db/maintenance.ts";
 import { undecidedProposals } from "../../db/proposal-lists.ts";
 import { oneLine, plural } from "../base/text.ts";
 import { elapsed } from "../base/time.ts";
 import type { MaintenanceEntry } from "../config/company.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import { listProjects } from "../paperclip/companies.ts";
-import { PaperclipError } from "../paperclip/error.ts";
 import { findIssues } from "../paperclip/issue-lists.ts";
-import { createTask } from "../paperclip/issue-writes.ts";
 import { type Issue, isClosed } from "../paperclip/issues.ts";
-import { asTimedOut, isSettling } from "../paperclip/settling.ts";
+import { type Given, giveTask } from "../proposals/give-task.ts";
 import { pollProposals } from "../proposals/poll.ts";
 import { issueLink } from "../slack/issue-link.ts";
-import { tellLeads } from "../slack/outbox.ts";
-import { inline } from "../slack/text.ts";
 import { currentPrompt } from "./prompt.ts";
+import { raiseRefusal } from "./refusal.ts";
 import { watchReview } from "./watch-review.ts";
 
 /** `why` is a clause of mrkdwn. */
-type Start = Call | { kind: "held"; why: string } | { kind: "handled" };
+type Start = Given | { kind: "held"; why: string } | { kind: "handled" };
 
 export function withProjectLock<T>(
   ctx: CompanyContext,
@@ -62,8 +59,8 @@ export async function startReview(
 ): Promise<Start> {
   await adoptReviews(ctx, entry);
   await advanceReviews(ctx, entry);
-  const latest = await latestSlot(ctx, entry.project.id);
-  if (!askedBy && latest && latest >= slot) return { kind: "handled" };
+  const latest = await latestReview(ctx, entry.project.id);
+  if (!askedBy && latest && latest.slot >= slot) return { kind: "handled" };
   // The cards and the prompt's lists must be current.
   await pollProposals(ctx);
   const why = (await holdInDatabase(ctx, entry)) ?? (await holdOnProject(ctx, entry));
@@ -94,54 +91,37 @@ async function holdOnProject(ctx: CompanyContext, entry: MaintenanceEntry): Prom
   return project.pausedAt ? "the project is paused" : undefined;
 }
 
-export type Call =
-  { kind: "started"; identifier: string } | { kind: "pending" } | { kind: "refused"; reason: string };
-
-/** Creates the issue for a review that is saved, unless an earlier attempt turns out to have. */
-export async function createReviewIssue(
+/** Creates the issue for a review that is saved, unless an earlier try turns out to have. */
+async function createReviewIssue(
   ctx: CompanyContext,
   entry: MaintenanceEntry,
   review: Review,
-): Promise<Call> {
+): Promise<Given> {
   const { project, agent } = entry;
-  if (review.attemptedAt) {
-    const earlier = (await findReviewIssues(ctx, project.id)).find(
-      ({ slot }) => elapsed(slot, review.slot) === 0,
-    );
-    if (earlier) return started(ctx, entry, review, earlier);
-    if (isSettling(review.attemptedAt, ctx.now())) return { kind: "pending" };
-  }
-  const description = await currentPrompt(ctx, entry);
-  await updateReview(ctx, review, { attemptedAt: ctx.now() });
-  try {
-    const issue = await createTask(ctx.paperclip, ctx.company.id, {
+  const given = await giveTask(ctx, {
+    write: review.write,
+    saveWrite: (write) => updateReview(ctx, review, { write }),
+    find: async () =>
+      (await findReviewIssues(ctx, project.id)).find(({ slot }) => elapsed(slot, review.slot) === 0),
+    describe: async () => ({
       title: reviewTitle(project.name, review.slot),
-      description,
+      description: await currentPrompt(ctx, entry),
       projectId: project.id,
       assigneeAgentId: agent.id,
       intentKey: `kiki-review:${project.id}:${review.slot.toISOString()}`,
-    });
-    return await started(ctx, entry, review, issue);
-  } catch (err) {
-    if (!(err instanceof PaperclipError)) throw err;
-    ctx.log.warn({ err, project: project.name }, "A review could not be started");
-    if (err.outcome === "refused") return refused(ctx, entry, review, err.reason);
-    await updateReview(ctx, review, {
-      attemptedAt: err.outcome === "unknown" ? asTimedOut(ctx.now()) : review.attemptedAt,
-    });
-    return { kind: "pending" };
-  }
-}
-
-async function started(
-  ctx: CompanyContext,
-  entry: MaintenanceEntry,
-  review: Review,
-  { id, identifier }: Issue,
-): Promise<Call> {
+    }),
+  });
+  if (given.kind === "pending") return given;
   await inTransaction(ctx, async (tx) => {
-    await updateReview(tx, review, { issueId: id, identifier });
-    const detail = `${entry.agent.name} was asked to review ${entry.project.name}.`;
+    if (given.kind === "refused") {
+      await updateReview(tx, review, { endedAt: tx.now() });
+      // Someone who asked just now has the reason as their answer.
+      if (!review.askedBy || review.write.failures > 0) await raiseRefusal(tx, entry, review, given.reason);
+      return;
+    }
+    const { id: issueId, identifier } = given.issue;
+    await updateReview(tx, review, { issueId, identifier });
+    const detail = `${agent.name} was asked to review ${project.name}.`;
     await recordAudit(tx, {
       issue: identifier,
       actor: review.askedBy ?? "kiki",
@@ -149,26 +129,7 @@ async function started(
       detail,
     });
   });
-  return { kind: "started", identifier };
-}
-
-async function refused(
-  ctx: CompanyContext,
-  { project, agent }: MaintenanceEntry,
-  review: Review,
-  reason: string,
-): Promise<Call> {
-  await updateReview(ctx, review, { endedAt: ctx.now() });
-  if (!review.askedBy) {
-    // Once a day at most, however often the schedule falls due.
-    const key = `review-refused:${project.id}:${review.slot.toISOString().slice(0, 10)}`;
-    await tellLeads(
-      ctx,
-      key,
-      `Paperclip refused to give ${inline(agent.name)} the review of *${inline(project.name)}*: ${inline(reason, 300)}\nKiki tries again at the next slot. Once it is fixed, \`/kiki maintain ${inline(project.name)}\` starts one sooner.`,
-    );
-  }
-  return { kind: "refused", reason };
+  return given;
 }
 
 // A review's title carries its slot, so Paperclip itself remembers which slots have had theirs.
@@ -176,14 +137,14 @@ async function refused(
 const OPENING = "Maintenance review of";
 const TITLE = new RegExp(`^${OPENING} .*\\((\\d{4}-\\d\\d-\\d\\d) (\\d\\d:\\d\\d:\\d\\d) UTC\\)$`);
 
-export type ReviewIssue = Issue & { slot: Date };
+type ReviewIssue = Issue & { slot: Date };
 
-export function reviewTitle(projectName: string, slot: Date): string {
+function reviewTitle(projectName: string, slot: Date): string {
   return `${OPENING} ${oneLine(projectName, 100)} (${slot.toISOString().slice(0, 19).replace("T", " ")} UTC)`;
 }
 
 /** The project's reviews in Paperclip, latest first. */
-export async function findReviewIssues(
+async function findReviewIssues(
   { paperclip, company }: CompanyContext,
   projectId: string,
 ): Promise<ReviewIssue[]> {

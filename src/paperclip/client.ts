@@ -30,7 +30,7 @@ interface Answer {
 
 export const PAPERCLIP_TIMEOUT = 15 * SECOND;
 /** More than this at once use up Paperclip's database connections, and it locks up. */
-const WRITES_AT_ONCE = 4;
+export const WRITES_AT_ONCE = 4;
 const READ_TRIES = 3;
 const LONGEST_RETRY_AFTER = 5;
 /** Counted as the length of the replies. What is kept of them is far smaller. */

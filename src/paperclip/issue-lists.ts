@@ -2,8 +2,8 @@ import pLimit from "p-limit";
 import { z } from "zod";
 import { inSlices } from "../base/event-loop.ts";
 import type { Paperclip } from "./client.ts";
-import { orNull, unreadableRow } from "./fields.ts";
-import { type Issue, issueSchema, OPEN_STATUSES } from "./issues.ts";
+import { unreadableRow } from "./fields.ts";
+import { type Issue, issueSchema } from "./issues.ts";
 
 type Filter = Record<string, string | boolean | undefined>;
 
@@ -99,16 +99,4 @@ export async function* findIssues(
     // Older releases ignore `updatedSince`.
     yield* page.filter(({ updatedAt }) => !updatedSince || updatedAt >= updatedSince);
   }
-}
-
-const assigneeSchema = z.object({ assigneeAgentId: orNull(z.string()) });
-
-/** The number of unfinished issues outside the backlog, by agent id. */
-export async function countOpenIssues(paperclip: Paperclip, companyId: string): Promise<Map<string, number>> {
-  const counts = new Map<string, number>();
-  const filter = { status: OPEN_STATUSES.join() };
-  for await (const page of walkIssues(paperclip, companyId, filter, assigneeSchema)) {
-    for (const { assigneeAgentId: id } of page) if (id) counts.set(id, (counts.get(id) ?? 0) + 1);
-  }
-  return counts;
 }

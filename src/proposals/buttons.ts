@@ -1,24 +1,45 @@
+import type { Proposal } from "../../db/proposals.ts";
 import type { Choice } from "../../db/schema/proposals.ts";
+import { UserError } from "../base/errors.ts";
 import { oneLine } from "../base/text.ts";
+import { getVisibleIssue } from "../paperclip/issues.ts";
 import { context, input } from "../slack/blocks.ts";
 import type { Press, Reply } from "../slack/controls.ts";
+import { readAll } from "../slack/read-all.ts";
 import { inline, mention } from "../slack/text.ts";
-import { decisionOf, NOUN } from "./card.ts";
-import { rejectForm, type Target } from "./controls.ts";
+import { textHashOf } from "./checks/read-text.ts";
+import { type DecisionTarget, readProposalButton, rejectForm, type Target } from "./controls.ts";
 import { REASON_LIMIT } from "./history.ts";
-import { TEXT_CHANGED, whereItIs } from "./intents.ts";
-import { submitIntent } from "./reconcile.ts";
+import { GONE, TEXT_CHANGED, whereItIs, whyNotUndone } from "./intents.ts";
+import { requireProposal, submitIntent } from "./reconcile.ts";
+import { saveProposal, withProposal } from "./save.ts";
+import { canBeUndone, isOver } from "./stage.ts";
+import { decisionOf, NOUN, wishOf } from "./standing.ts";
 
-export function approve(press: Press<Target>): Promise<Reply | undefined> {
+// The buttons with which a proposal is read and decided. What went as asked needs no answer: the card shows it.
+
+export function readProposal(press: Press<Target>): Promise<undefined> {
+  const { ctx, value } = press;
+  return readAll(press, readProposalButton, async () => {
+    const issue = await getVisibleIssue(ctx.paperclip, ctx.company.id, value.issueId);
+    if (!issue) throw new UserError(GONE);
+    const changed =
+      textHashOf(issue) === value.textHash ? "" : "\n:warning: The text has changed. This is the latest.";
+    const intro = `*${inline(issue.title, 1000)}*${changed}`;
+    return { title: issue.identifier, intro, markdown: issue.description ?? "" };
+  });
+}
+
+export function approveProposal(press: Press<Target>): Promise<Reply | undefined> {
   return decide(press, "approved");
 }
 
-export async function askForReason({ ctx, value, openForm }: Press<Target>): Promise<undefined> {
+export async function openRejectForm({ ctx, value, openForm }: Press<Target>): Promise<undefined> {
   const reason = { type: "plain_text_input", multiline: true, max_length: REASON_LIMIT } as const;
   const blocks = [
     input("reason", "Reason", reason, { optional: true }),
     context(
-      "The reason goes on the card and the issue. Later reviews are told it, so that this is not proposed again.",
+      "The reason goes on the card and the issue, and later reviews are told it. To have the proposal changed now, use *Ask the PO…* instead.",
     ),
   ];
   await openForm(
@@ -26,7 +47,7 @@ export async function askForReason({ ctx, value, openForm }: Press<Target>): Pro
   );
 }
 
-export function reject(press: Press<Target>): Promise<Reply | undefined> {
+export function rejectProposal(press: Press<Target>): Promise<Reply | undefined> {
   return decide(press, "rejected", oneLine(press.answers.reason ?? "", REASON_LIMIT) || undefined);
 }
 
@@ -40,17 +61,36 @@ async function decide(
   const { wasSaved, proposal } = await submitIntent(ctx, issueId, intent, { verdict: null, textHash });
   if (proposal.decidedBy === userId && proposal.verdict === choice) return undefined;
 
-  const pending = proposal.intent?.kind === "decide" ? proposal.intent : undefined;
-  if (pending?.userId === userId && pending.choice === choice) {
-    return `Your ${NOUN[choice]} of ${inline(value.identifier)} is saved. Kiki applies it as soon as Paperclip answers.`;
-  }
+  const pending = whilePending(proposal, userId, NOUN[choice]);
+  if (pending) return pending;
   const nothing = `Your ${NOUN[choice]} of ${inline(value.identifier)} changed nothing.`;
-  if (pending)
-    return `${nothing} ${mention(pending.userId)}'s ${NOUN[pending.choice]} came first, and is pending.`;
-  if (proposal.verdict) return `${nothing} ${decisionOf(proposal)}`;
+  if (proposal.verdict) {
+    return `${nothing} ${decisionOf(proposal)}${canBeUndone(proposal) ? "\n*Undo* on the card takes that back." : ""}`;
+  }
   if (proposal.textHash !== textHash) return `${nothing} ${TEXT_CHANGED}`;
   const wasRefused = wasSaved && !proposal.gone && proposal.round === round;
   return `${nothing} ${wasRefused ? "The card's thread says why." : whereItIs(proposal)}`;
+}
+
+export async function undoDecision({
+  ctx,
+  userId,
+  value,
+}: Press<DecisionTarget>): Promise<Reply | undefined> {
+  const { issueId, round, verdict } = value;
+  const { wasSaved, proposal } = await submitIntent(
+    ctx,
+    issueId,
+    { kind: "undo", round, verdict, userId },
+    { verdict },
+  );
+  if (proposal.undoneBy === userId && proposal.round === round + 1) return undefined;
+  const why = !canBeUndone(proposal)
+    ? whyNotUndone(proposal)
+    : wasSaved
+      ? "The card's thread says why."
+      : "It has been decided anew since. Use *Undo* on the card.";
+  return whilePending(proposal, userId, "undo") ?? `${inline(value.identifier)} stays as it is. ${why}`;
 }
 
 /** Ends the run of an issue that skipped approval, and returns the issue to the backlog. */
@@ -63,8 +103,42 @@ export async function stopSkipped({ ctx, userId, value }: Press<Target>): Promis
     { verdict: "skipped" },
   );
   const issue = inline(value.identifier);
-  if (proposal.intent)
-    return `The stop of ${issue} is saved. Kiki carries it out as soon as Paperclip answers.`;
+  if (proposal.intent) return whilePending(proposal, userId, "stop");
   if (proposal.verdict || proposal.gone) return `${issue} was not stopped. ${whereItIs(proposal)}`;
   return proposal.skip?.returnedBy === userId ? undefined : `${issue} is back in the backlog already.`;
+}
+
+/** Ends the notice of a skipped approval. It changes nothing in Paperclip. */
+export async function allowSkipped({ ctx, userId, value }: Press<Target>): Promise<Reply | undefined> {
+  await requireProposal(ctx, value.issueId);
+  return withProposal(ctx, value.issueId, async (proposal) => {
+    if (proposal.skipAllowedBy) return undefined;
+    if (proposal.intent) return whilePending(proposal, userId, "choice");
+    if (proposal.round !== value.round || proposal.verdict !== "skipped" || isOver(proposal)) {
+      return `Nothing was changed. ${whereItIs(proposal)}`;
+    }
+    const audit = {
+      actor: userId,
+      action: "proposal.allowed",
+      detail: "The work that skipped approval may go on.",
+    };
+    await saveProposal(ctx, proposal, { skipAllowedBy: userId }, { audit });
+    return undefined;
+  });
+}
+
+/** The answer to a press while an intent is saved: the person's own, or one that came first. */
+export function whilePending(
+  { intent, identifier }: Proposal,
+  userId: string,
+  noun: string,
+): string | undefined {
+  if (!intent) return undefined;
+  const wish = wishOf(intent);
+  const yours = `Your ${noun} of ${inline(identifier)}`;
+  if (wish?.userId === userId && wish.noun === noun) {
+    return `${yours} is saved. Kiki applies it as soon as Paperclip answers.`;
+  }
+  const first = wish ? `${mention(wish.userId)}'s ${wish.noun}` : "Another change";
+  return `${yours} changed nothing. ${first} came first, and is pending.`;
 }

@@ -1,6 +1,13 @@
 import { z } from "zod";
+import { findMessage } from "../../db/messages.ts";
+import { cardKey } from "../../db/proposal-lists.ts";
 import type { Proposal } from "../../db/proposals.ts";
 import type { Payload } from "../../db/schema/messages.ts";
+import type { Question } from "../../db/schema/proposals.ts";
+import { UNSENT } from "../base/pending-write.ts";
+import type { CompanyContext } from "../context.ts";
+import { isSlackRefusal } from "../slack/error.ts";
+import { ownMessages } from "../slack/own-messages.ts";
 import { takesReactions } from "./stage.ts";
 
 // A card's metadata holds what Kiki needs to carry on with it after losing the database.
@@ -21,7 +28,12 @@ const cardStateSchema = z.object({
   pending: choice.optional(),
   decided_by: z.string().optional(),
   reason: z.string().optional(),
+  undone_by: z.string().optional(),
   assigned_by: z.string().optional(),
+  skip_allowed_by: z.string().optional(),
+  result_due: z.boolean().optional(),
+  /** Those that the PO has been given, apart by spaces. */
+  questions: z.string().optional(),
 });
 
 export type CardState = z.output<typeof cardStateSchema>;
@@ -42,38 +54,124 @@ export function cardStateOf(proposal: Proposal): Payload {
     pending: pending?.choice,
     decided_by: proposal.decidedBy ?? pending?.userId,
     reason: proposal.reason ?? pending?.reason,
+    undone_by: proposal.undoneBy,
     assigned_by: proposal.assignedBy,
+    skip_allowed_by: proposal.skipAllowedBy,
+    result_due: proposal.resultDue || undefined,
+    questions: proposal.questions.flatMap(packQuestion).join(" ") || undefined,
   };
   return Object.fromEntries(
     Object.entries(state).flatMap(([name, value]) => (value == null ? [] : [[name, value]])),
   );
 }
 
+function packQuestion({ key, userId, askedAt, task }: Question): string[] {
+  return task ? [[key, userId, askedAt, task.id, task.identifier].join()] : [];
+}
+
+function unpackQuestion(packed: string): Question {
+  const [key = "", userId = "", askedAt, id = "", identifier = ""] = packed.split(",");
+  return { key, userId, text: "", askedAt: Number(askedAt), write: UNSENT, task: { id, identifier } };
+}
+
 export function cardStateIn(payload: unknown): CardState | undefined {
   return cardStateSchema.safeParse(payload).data;
 }
 
+/** As Slack has it, which is later than the database after a restore. */
+export async function readCardInSlack(ctx: CompanyContext, issueId: string): Promise<CardState | undefined> {
+  const { channelId: channel, ts } = (await findMessage(ctx, cardKey(issueId))) ?? {};
+  if (!channel || !ts) return undefined;
+  try {
+    for await (const { key, payload } of ownMessages(ctx, { channel, oldest: ts, latest: ts })) {
+      if (key === cardKey(issueId)) return cardStateIn(payload);
+    }
+  } catch (error) {
+    if (!isSlackRefusal(error)) throw error;
+  }
+  return undefined;
+}
+
 /** The proposal as its card last showed it. Paperclip is yet to be read. */
-export function proposalFromCard(state: CardState): Partial<Proposal> {
-  const { round, pending, decided_by: userId, reason } = state;
+export function proposalFromCard(ctx: CompanyContext, issueId: string, state: CardState): Proposal {
+  const { round, pending, decided_by: userId, reason, text_hash: textHash } = state;
   return {
+    ...blankProposal(ctx, issueId),
     place: "card",
     identifier: state.identifier,
     title: state.title,
     projectId: state.project_id ?? null,
     status: state.status,
-    textHash: state.text_hash,
+    textHash,
     textChanged: state.text_changed,
     buttonsOnly: state.buttons_only ?? null,
     round,
     verdict: state.verdict ?? null,
     decidedBy: (state.verdict && userId) ?? null,
     reason: (state.verdict && reason) ?? null,
+    undoneBy: state.undone_by ?? null,
     assignedBy: state.assigned_by ?? null,
+    skipAllowedBy: state.skip_allowed_by ?? null,
+    resultDue: state.result_due ?? false,
+    questions: state.questions?.split(" ").map(unpackQuestion) ?? [],
     intent:
       pending && userId
-        ? { kind: "decide", round, choice: pending, textHash: state.text_hash, userId, reason }
+        ? { kind: "decide", round, write: UNSENT, choice: pending, textHash, userId, reason }
         : null,
+  };
+}
+
+/** A proposal of which nothing is known yet. */
+export function blankProposal({ company, now }: CompanyContext, issueId: string): Proposal {
+  return {
+    companyId: company.id,
+    issueId,
+    identifier: "",
+    proposedAt: now(),
+    filingRunId: null,
+    readAt: now(),
     seenUpdatedAt: null,
+    title: "",
+    summary: "",
+    textHash: "",
+    textChanged: false,
+    paths: [],
+    migration: false,
+    risk: null,
+    size: null,
+    priority: "",
+    projectId: null,
+    projectName: null,
+    authorName: "",
+    status: "backlog",
+    assigneeAgentId: null,
+    assigneeName: null,
+    gone: false,
+    stalled: false,
+    round: 0,
+    verdict: null,
+    decidedBy: null,
+    decidedAt: null,
+    reason: null,
+    editedSinceDecision: false,
+    undoneBy: null,
+    skip: null,
+    skipAllowedBy: null,
+    assignedBy: null,
+    selfAssigned: null,
+    assignedAt: null,
+    startedAt: null,
+    workBegan: false,
+    doneAt: null,
+    resultDue: false,
+    intent: null,
+    questions: [],
+    place: "waiting",
+    repeatOf: null,
+    refiles: null,
+    buttonsOnly: null,
+    told: [],
+    reactionsRead: null,
+    remindedUnassigned: false,
   };
 }

@@ -9,8 +9,20 @@ const targetSchema = z.object({
   textHash: z.string(),
 });
 
+const decisionSchema = targetSchema.extend({
+  verdict: z.enum(["approved", "rejected", "withdrawn", "skipped"]),
+});
+const resultSchema = targetSchema.extend({ doneAt: z.number() });
+const commentsSchema = z.object({
+  title: z.string(),
+  comments: z.array(z.object({ issueId: z.string(), id: z.string() })),
+});
+
 /** A proposal as the person saw it, so that a stale button cannot act on a later version. */
 export type Target = z.output<typeof targetSchema>;
+export type DecisionTarget = z.output<typeof decisionSchema>;
+export type ResultTarget = z.output<typeof resultSchema>;
+export type CommentsTarget = z.output<typeof commentsSchema>;
 
 export function targetOf({ issueId, identifier, round, textHash }: Proposal): Target {
   return { issueId, identifier, round, textHash };
@@ -19,7 +31,16 @@ export function targetOf({ issueId, identifier, round, textHash }: Proposal): Ta
 export const approveButton = new Control("proposal_approve", "decide", targetSchema);
 export const rejectButton = new Control("proposal_reject", "decide", targetSchema);
 export const rejectForm = new Control("proposal_reject_form", "decide", targetSchema);
+export const undoButton = new Control("proposal_undo", "decide", decisionSchema);
 export const cardAnywayButton = new Control("proposal_card_anyway", "decide", targetSchema);
+export const questionButton = new Control("proposal_ask", "change", targetSchema);
+export const questionForm = new Control("proposal_ask_form", "change", targetSchema);
+export const assignMenu = new Control("proposal_assign_menu", "change", targetSchema);
 export const assignButton = new Control("proposal_assign", "change", targetSchema);
 export const assignForm = new Control("proposal_assign_form", "change", targetSchema);
-export const stopButton = new Control("proposal_stop", "change", targetSchema);
+export const reopenButton = new Control("proposal_reopen", "change", resultSchema);
+export const reopenForm = new Control("proposal_reopen_form", "change", resultSchema);
+export const stopSkippedButton = new Control("proposal_stop", "change", targetSchema);
+export const allowSkippedButton = new Control("proposal_allow", "decide", targetSchema);
+export const readProposalButton = new Control("proposal_read", "read", targetSchema);
+export const readCommentsButton = new Control("proposal_read_comments", "read", commentsSchema);

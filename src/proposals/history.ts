@@ -1,119 +1,153 @@
-import type { Choice, Placement, Verdict } from "../../db/schema/proposals.ts";
-import { asLiteral, type Comment, isByUser } from "../paperclip/comments.ts";
-import type { IssueHistory, Move } from "../paperclip/issue-history.ts";
+import type { Choice, Verdict } from "../../db/schema/proposals.ts";
+import type { IssueEvent } from "../board/history.ts";
+import { asLiteral, asLiteralBlock, type Comment, isByUser } from "../paperclip/comments.ts";
+import type { Placement } from "../paperclip/issues.ts";
 
-// Kiki's comments are its record in Paperclip. They are read back, so they outlive the database.
+// What Paperclip's own records say has happened to a proposal, and the comments that Kiki adds to them.
 
 export const REASON_LIMIT = 500;
+
+/**
+ * A comment in Kiki's words. Anyone who can write as the board can copy those, so it only ever confirms
+ * what Kiki's own record holds.
+ */
+export interface KikiComment {
+  kind: Choice | "undo" | "reopen" | "return";
+  /** Absent for a return that Kiki made by itself. */
+  userId?: string;
+  at: Date;
+}
 
 interface SlackUser {
   id: string;
   name: string;
 }
 
-export type KikiComment = { at: Date } & (
-  | { kind: "decision"; choice: Choice; userId: string; reason?: string }
-  | { kind: "return"; userId?: string }
-);
-
+const OPENINGS = { approved: "Approved", rejected: "Rejected", undo: "Decision undone", reopen: "Reopened" };
+const SIGNED = /^([\w ]{1,20}) in Slack by `[^`]*` \((\w+)\), through Kiki\./;
 const RETURNED = "Returned to the backlog by Kiki, because nobody had approved it.";
-const DECISION =
-  /^(Approved|Rejected) in Slack by `[^`]*` \((\w+)\), through Kiki\.(?:\s+Reason: `([^`]*)`)?$/;
 const STOPPED = /Stopped in Slack by `[^`]*` \((\w+)\)\.$/;
 
 function named({ id, name }: SlackUser): string {
   return `${asLiteral(name, 80)} (${id})`;
 }
 
-export function decisionComment(choice: Choice, user: SlackUser, reason?: string): string {
-  const decision = `${choice === "approved" ? "Approved" : "Rejected"} in Slack by ${named(user)}, through Kiki.`;
+export function decisionComment(kind: Choice | "undo", user: SlackUser, reason?: string): string {
+  const decision = `${OPENINGS[kind]} in Slack by ${named(user)}, through Kiki.`;
   return reason ? `${decision}\n\nReason: ${asLiteral(reason, 2 * REASON_LIMIT)}` : decision;
+}
+
+export function reopenComment(user: SlackUser, note: string): string {
+  return `${OPENINGS.reopen} in Slack by ${named(user)}, through Kiki. The work is not finished. Check what is there already, do what this note asks, and then close the issue again:\n\n${asLiteralBlock(note)}`;
 }
 
 export function returnComment(stoppedBy?: SlackUser): string {
   return stoppedBy ? `${RETURNED} Stopped in Slack by ${named(stoppedBy)}.` : RETURNED;
 }
 
-/** An agent's copy of Kiki's words counts for nothing. */
-export function kikiComments(comments: Comment[]): KikiComment[] {
+export function kikiComments(comments: readonly Comment[]): KikiComment[] {
   return comments.filter(isByUser).flatMap(({ body, createdAt: at }): KikiComment[] => {
     if (body.startsWith(RETURNED)) return [{ kind: "return", at, userId: STOPPED.exec(body)?.[1] }];
-    const [, word, userId, reason] = DECISION.exec(body) ?? [];
-    if (!userId) return [];
-    const choice = word === "Approved" ? "approved" : "rejected";
-    return [{ kind: "decision", at, choice, userId, reason: reason?.replaceAll("\u200b", "") }];
+    const [, opening, userId] = SIGNED.exec(body) ?? [];
+    const kind = (Object.keys(OPENINGS) as (keyof typeof OPENINGS)[]).find(
+      (key) => OPENINGS[key] === opening,
+    );
+    return kind ? [{ kind, at, userId }] : [];
   });
 }
 
-/** What Paperclip's own records say has happened to a proposal. */
+export type Move = Pick<IssueEvent, "at" | "by" | "agentId" | "to" | "editedText" | "action" | "runId"> &
+  Partial<Pick<IssueEvent, "from">>;
+
 export interface ProposalHistory {
   /** Where the records leave the issue. */
   placement: Placement;
+  /** The status that the present one replaced. */
+  formerStatus: string;
   createdAsProposal: boolean;
   round: number;
   roundBeganAt: Date;
-  decision?: { verdict: Verdict; at: Date; userId?: string; reason?: string; editedSince?: boolean };
-  skip?: { round: number; at: Date; agentId: string | null; personMoved: boolean; returnedBy?: string };
-  assignedAt?: Date;
-  /** This round's checkouts. */
+  decision?: { verdict: Verdict; at: Date; editedSince?: boolean };
+  skip?: { round: number; at: Date; agentId: string | null; personMoved: boolean };
+  assigned?: Pick<Move, "at" | "by">;
+  /** This round's. */
   checkouts: Move[];
   doneAt?: Date;
+  /** When it last left `done`. */
+  reopenedAt?: Date;
   /** The status that the latest move replaced, if that move was a decision of Kiki's that lost a race. */
   overwritten?: string;
+  comments: (KikiComment & { round: number })[];
 }
 
-function awaitsDecision({ status, assigneeAgentId, assigneeUserId }: Placement): boolean {
-  return status === "backlog" && !assigneeAgentId && !assigneeUserId;
-}
-
+/** `isWriting` says whether Kiki has a decision under way, or is taking one back. */
 export function replayHistory(
-  issue: { createdAt: Date; createdByAgentId: string | null },
-  { createdAs, moves }: IssueHistory,
+  creation: Pick<Move, "at" | "agentId"> & { to: Placement },
+  moves: Move[],
   comments: KikiComment[],
+  isWriting = false,
 ): ProposalHistory {
   const history: ProposalHistory = {
     placement: { status: "backlog", assigneeAgentId: null, assigneeUserId: null },
-    createdAsProposal: awaitsDecision(createdAs),
+    formerStatus: "backlog",
+    createdAsProposal: awaitsDecision(creation.to),
     round: 0,
-    roundBeganAt: issue.createdAt,
+    roundBeganAt: creation.at,
     checkouts: [],
+    comments: [],
   };
-  const creation: Move = {
-    at: issue.createdAt,
-    by: "agent",
-    agentId: issue.createdByAgentId,
-    to: createdAs,
-    editedText: false,
-  };
+  const created: Move = { ...creation, by: "agent", action: "created", runId: null, editedText: false };
   // Paperclip writes a call's comment just after its move, so each comment belongs to the move before it.
-  const events = [creation, ...moves, ...comments].sort((a, b) => a.at.getTime() - b.at.getTime());
-  let previous = history;
+  const events = [created, ...moves, ...comments].sort((a, b) => a.at.getTime() - b.at.getTime());
+  let previous = { ...history };
   for (const event of events) {
-    if ("kind" in event) applyComment(history, event, previous);
-    else {
-      if (Object.keys(event.to).length > 0) previous = structuredClone(history);
+    if ("to" in event) {
+      if (Object.keys(event.to).length > 0) previous = { ...history };
       applyMove(history, event);
+      continue;
+    }
+    history.comments.push({ ...event, round: history.round });
+    const { status } = previous.placement;
+    const isDecision = event.kind === "approved" || event.kind === "rejected";
+    if (!isDecision || status === "backlog" || status === history.placement.status) continue;
+    // Kiki puts back what its decision crossed. Words that nothing put back were not Kiki's.
+    const next = moves.find(({ at, to }) => at > event.at && to.status);
+    if (next ? next.to.status === status : isWriting) {
+      Object.assign(history, { overwritten: status, decision: previous.decision, skip: previous.skip });
     }
   }
   return history;
 }
 
-function applyMove(history: ProposalHistory, { at, by, agentId, ...change }: Move): void {
+export function hasComment(
+  { comments }: ProposalHistory,
+  { kind, userId, round }: { kind: string; userId?: string; round: number },
+): boolean {
+  return comments.some((one) => one.kind === kind && one.userId === userId && one.round === round);
+}
+
+function applyMove(history: ProposalHistory, move: Move): void {
+  const { at, by, agentId } = move;
   const from = history.placement;
-  const to = { ...from, ...change.to };
+  const to = { ...from, ...move.to };
   history.placement = to;
-  if (change.editedText && history.decision) history.decision.editedSince = true;
-  if (change.checkoutRunId) history.checkouts.push({ at, by, agentId, ...change });
+  if (move.editedText && history.decision) history.decision = { ...history.decision, editedSince: true };
+  if (move.action === "checked_out") history.checkouts.push(move);
   if (to.status === from.status && assigneeOf(to) === assigneeOf(from)) return;
 
+  // The move itself knows better, because the checkout before a run is not logged.
+  if (to.status !== from.status) history.formerStatus = move.from?.status ?? from.status;
+  if (from.status === "done" && to.status !== "done") history.reopenedAt = at;
   history.overwritten = undefined;
   history.doneAt = to.status === "done" ? (history.doneAt ?? at) : undefined;
-  history.assignedAt = assigneeOf(to) ? (history.assignedAt ?? at) : undefined;
+  history.assigned = assigneeOf(to) ? (history.assigned ?? { at, by }) : undefined;
   if (awaitsDecision(to)) {
+    const round = history.round + 1;
     Object.assign(history, {
-      round: history.round + 1,
+      round,
       roundBeganAt: at,
       decision: undefined,
+      reopenedAt: undefined,
       checkouts: [],
     });
     return;
@@ -122,10 +156,16 @@ function applyMove(history: ProposalHistory, { at, by, agentId, ...change }: Mov
   if (verdict !== history.decision?.verdict) {
     history.decision = { verdict, at };
     if (verdict === "skipped") history.skip = { round: history.round, at, agentId, personMoved: false };
-  } else if (verdict === "skipped" && by === "person" && history.skip) history.skip.personMoved = true;
+  } else if (verdict === "skipped" && by === "person" && history.skip) {
+    history.skip = { ...history.skip, personMoved: true };
+  }
 }
 
-function assigneeOf(placement: Placement): string | null {
+function awaitsDecision(placement: Placement): boolean {
+  return placement.status === "backlog" && !assigneeOf(placement);
+}
+
+export function assigneeOf(placement: Placement): string | null {
   return placement.assigneeAgentId ?? placement.assigneeUserId;
 }
 
@@ -137,17 +177,4 @@ function verdictAfter(verdict: Verdict | undefined, status: string, by: Move["by
     return by === "person" ? "rejected" : "withdrawn";
   }
   return by === "person" && verdict !== "skipped" ? "approved" : "skipped";
-}
-
-function applyComment(history: ProposalHistory, comment: KikiComment, previous: ProposalHistory): void {
-  if (comment.kind === "return") {
-    if (history.skip) history.skip.returnedBy = comment.userId ?? "kiki";
-    return;
-  }
-  const { status } = previous.placement;
-  if (status !== "backlog" && status !== history.placement.status) {
-    Object.assign(history, { overwritten: status, decision: previous.decision, skip: previous.skip });
-  } else if (history.decision?.verdict === comment.choice && !history.decision.userId) {
-    Object.assign(history.decision, { userId: comment.userId, reason: comment.reason });
-  }
 }

@@ -1,126 +1,155 @@
 import { z } from "zod";
 import { readState, writeState } from "../../db/company-state.ts";
-import { updateDelivery } from "../../db/messages.ts";
-import { cardKey, type ListedProposal, openCards } from "../../db/proposal-lists.ts";
-import { findProposal, updateProposal } from "../../db/proposals.ts";
-import { SECOND } from "../base/time.ts";
-import type { Company } from "../config/company.ts";
+import { cardKey, cardsInUse, type ListedProposal } from "../../db/proposal-lists.ts";
+import { updateProposal } from "../../db/proposals.ts";
+import { later, MINUTE } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
+import { mayDecide } from "../slack/access.ts";
+import { repost } from "../slack/outbox.ts";
+import { inline, mention } from "../slack/text.ts";
 import { type CardState, cardStateIn, proposalFromCard } from "./card-state.ts";
 import {
   choiceOf,
   countVotes,
+  dissentMark,
+  LAST_SCAN,
   type Reactions,
+  reactionsInterval,
   reactionsSchema,
   readAllReactions,
+  readLastScan,
+  TIME_PER_PAGE,
+  type Vote,
   votesIn,
 } from "./reactions.ts";
-import { save, withProposalLock } from "./save.ts";
-import { takesReactions } from "./stage.ts";
+import { reconcileProposal } from "./reconcile.ts";
+import { saveProposal, withProposal } from "./save.ts";
+import { canBeAssigned, canBeUndone, stageOf, takesReactions } from "./stage.ts";
+import { NOUN } from "./standing.ts";
+import { withButtons } from "./thread.ts";
 
-/** 20 pages a minute, of the 50 that Slack allows. */
-const TIME_PER_PAGE = 3 * SECOND;
+// Reads the cards back from the channel's history: for reactions whose event was lost, and for cards that are gone.
+
 const RESUME_AT = "proposals.reactionsResumeAt";
+/** How long after a decision its card is still read, which is longer than Slack repeats an event. */
+const AFTER_DECISION = 10 * MINUTE;
 
-const pageSchema = z.object({
-  has_more: z.boolean().default(false),
-  messages: z.array(
-    z.object({
-      ts: z.string(),
-      reactions: reactionsSchema,
-      metadata: z.object({ event_payload: z.unknown().optional() }).optional(),
-    }),
-  ),
+const messageSchema = z.object({
+  ts: z.string(),
+  subtype: z.string().optional(),
+  reactions: reactionsSchema,
+  metadata: z.object({ event_payload: z.unknown().optional() }).optional(),
 });
+const pageSchema = z.object({ has_more: z.boolean().default(false), messages: z.array(messageSchema) });
 
 type PostedCard = ListedProposal & { channelId: string; ts: string };
 
-export function reactionsInterval(company: Company): number {
-  return Math.max(company.proposals.every, TIME_PER_PAGE);
-}
-
 /**
- * Reads the reactions on open cards from history, newest first. Each page begins at a card, so
- * chatter between cards costs nothing. What one turn has no pages left for, the next begins with.
+ * Goes from the newest card to the oldest. Each page begins at a card, so chatter between cards costs
+ * nothing. What one turn has no pages left for, the next begins with.
  */
 export async function findMissedReactions(ctx: CompanyContext, signal?: AbortSignal): Promise<void> {
-  const cards = (await openCards(ctx))
-    .filter((card): card is PostedCard => card.ts !== null && card.channelId !== null && takesReactions(card))
-    .sort((a, b) => Number(b.ts) - Number(a.ts));
+  const beganAt = ctx.now();
+  const cards = await cardsToRead(ctx);
   if (cards.length === 0) return;
   // With the approvers in the cache, a reaction does not wait for Slack to say who they are.
   await ctx.roster.approvers();
-  const resumeAt = await readState(ctx, RESUME_AT, z.string().nullable());
+  const resumeAt = (await readState(ctx, RESUME_AT, z.string().nullable())) ?? null;
   const rest = cards.filter(({ ts }) => resumeAt && Number(ts) <= Number(resumeAt));
   let unread = rest.length > 0 ? rest : cards;
-  for (
-    let pages = Math.floor(reactionsInterval(ctx.company) / TIME_PER_PAGE);
-    pages > 0 && unread[0];
-    pages--
-  ) {
+  const mostPages = Math.floor(reactionsInterval(ctx.company) / TIME_PER_PAGE);
+  for (let pages = 0; pages < mostPages && unread.length > 0; pages++) {
     signal?.throwIfAborted();
-    const { channelId } = unread[0];
-    const read = await readPage(
-      ctx,
-      unread.filter((card) => card.channelId === channelId),
-    );
-    unread = unread.filter((card) => !read.has(card));
+    unread = await readPage(ctx, unread);
   }
-  await writeState(ctx, RESUME_AT, unread[0]?.ts ?? null);
+  const next = unread[0]?.ts ?? null;
+  if (next !== resumeAt) await writeState(ctx, RESUME_AT, next);
+  await writeState(ctx, LAST_SCAN, beganAt);
 }
 
-/** Takes cards of one channel, and returns those that the page covered. */
-async function readPage(ctx: CompanyContext, cards: PostedCard[]): Promise<Set<PostedCard>> {
-  const range = { channel: cards[0]?.channelId, latest: cards[0]?.ts, oldest: cards.at(-1)?.ts };
+/** Those that wait for a person, or were just decided. Any card in use moves with the company's channel. */
+async function cardsToRead(ctx: CompanyContext): Promise<PostedCard[]> {
+  const decidedSince = later((await readLastScan(ctx)) ?? ctx.now(), -AFTER_DECISION);
+  const cards: PostedCard[] = [];
+  for (const { channelId, ts, ...proposal } of await cardsInUse(ctx, decidedSince)) {
+    if (!channelId || !ts) continue;
+    const isWaiting = stageOf(proposal) === "undecided" || canBeAssigned(proposal);
+    const isJustDecided =
+      proposal.decidedBy && (proposal.decidedAt ?? 0) >= decidedSince && canBeUndone(proposal);
+    if (channelId !== ctx.company.channelId) await repost(ctx, cardKey(proposal.issueId));
+    else if (isWaiting || isJustDecided) cards.push({ ...proposal, channelId, ts });
+  }
+  return cards.sort((a, b) => Number(b.ts) - Number(a.ts));
+}
+
+/** Returns the cards that the page did not reach. */
+async function readPage(ctx: CompanyContext, cards: PostedCard[]): Promise<PostedCard[]> {
+  const range = { channel: ctx.company.channelId, latest: cards[0]?.ts, oldest: cards.at(-1)?.ts };
   const args = { ...range, inclusive: true, include_all_metadata: true, limit: 200 };
-  const page = await ctx.slack.api.call("conversations.history", args, pageSchema).catch((err) => {
-    ctx.log.warn({ err }, "Could not read the reactions on cards");
-  });
-  const reached = page?.has_more ? Number(page.messages.at(-1)?.ts ?? range.latest) : 0;
-  const covered = cards.filter(({ ts }) => Number(ts) >= reached);
-  for (const card of covered) {
-    const message = page?.messages.find(({ ts }) => ts === card.ts);
-    const shown = cardStateIn(message?.metadata?.event_payload);
-    if (page && !message) await postAgain(ctx, card);
-    if (!message || !shown) continue;
-    const reading = shown.takes_reactions
-      ? applyReactions(ctx, card, shown, message.reactions)
-      : catchUpWithCard(ctx, card, shown);
-    await reading.catch((err) =>
+  const page = await ctx.slack.api.call("conversations.history", args, pageSchema);
+  const reached = page.has_more ? Number(page.messages.at(-1)?.ts ?? range.latest) : 0;
+  for (const card of cards.filter(({ ts }) => Number(ts) >= reached)) {
+    const message = page.messages.find(({ ts }) => ts === card.ts);
+    await readCard(ctx, card, message).catch((err) =>
       ctx.log.warn({ err, issue: card.identifier }, "Could not act on a card's reactions"),
     );
   }
-  return new Set(covered);
+  return cards.filter(({ ts }) => Number(ts) < reached);
 }
 
-/** Someone deleted a card that nobody has decided. The courier looks for it once more before it posts. */
-async function postAgain(ctx: CompanyContext, { issueId }: PostedCard): Promise<void> {
-  const now = ctx.now();
-  await updateDelivery(ctx, cardKey(issueId), { ts: null, attemptedAt: now, missedAt: null, dueAt: now });
-}
-
-async function applyReactions(
+async function readCard(
   ctx: CompanyContext,
   card: PostedCard,
-  shown: CardState,
-  all: Reactions,
+  message?: z.output<typeof messageSchema>,
 ): Promise<void> {
-  const reactions = all.filter(({ name }) => choiceOf(name));
+  // A deleted message that has replies leaves a tombstone.
+  if (!message || message.subtype === "tombstone") {
+    if (card.verdict !== "rejected") await repost(ctx, cardKey(card.issueId));
+    return;
+  }
+  if (card.buttonsOnly || card.intent) return;
+  // Slack may drop metadata. A card takes reactions only on its first text, so the row then says what it shows.
+  const shown = cardStateIn(message.metadata?.event_payload);
+  if (takesReactions(card) && shown && !shown.takes_reactions) return catchUpWithCard(ctx, card, shown);
+
+  const reactions = message.reactions.filter(({ name }) => choiceOf(name));
   const isCutShort = reactions.some(({ count, users }) => count > users.length);
   const reactionsRead = JSON.stringify(reactions);
   if (isCutShort && reactionsRead === card.reactionsRead) return;
-  const votes = votesIn(isCutShort ? await readAllReactions(ctx, card.channelId, card.ts) : reactions);
-  await countVotes(ctx, { ...card, round: shown.round, textHash: shown.text_hash }, votes);
+  const all: Reactions = isCutShort ? await readAllReactions(ctx, card.channelId, card.ts) : reactions;
+  if (card.verdict) await reportDissent(ctx, card, votesIn(all));
+  else await countVotes(ctx, { ...card, textHash: shown?.text_hash ?? card.textHash }, votesIn(all));
   if (isCutShort) await updateProposal(ctx, card.issueId, { reactionsRead });
 }
 
+/** An approver's opposite reaction that Kiki never heard of may have come before the decision. */
+async function reportDissent(ctx: CompanyContext, card: PostedCard, votes: Vote[]): Promise<void> {
+  const { verdict, decidedBy } = card;
+  if (!decidedBy || (verdict !== "approved" && verdict !== "rejected")) return;
+  for (const { userId, choice } of votes) {
+    const mark = dissentMark(userId, card);
+    if (choice === verdict || card.told.includes(mark) || !(await mayDecide(ctx, userId))) continue;
+    await withProposal(ctx, card.issueId, async (proposal) => {
+      if (proposal.round !== card.round || proposal.told.includes(mark) || !canBeUndone(proposal)) return;
+      const text = `:warning: ${mention(userId)} reacted against ${mention(decidedBy)}'s ${NOUN[verdict]} of ${inline(card.identifier)}. Kiki learned of that late, and cannot tell which came first. The ${NOUN[verdict]} stands unless an approver presses *Undo*.`;
+      const replies = { [`dissent:${userId}`]: withButtons(ctx, proposal, text) };
+      await saveProposal(ctx, proposal, { told: [...proposal.told, mark] }, { replies });
+    });
+  }
+}
+
 /** A card never goes back to taking reactions, so this one is ahead of a database that was restored. */
-function catchUpWithCard(ctx: CompanyContext, { issueId }: PostedCard, shown: CardState): Promise<void> {
-  return withProposalLock(ctx, issueId, async () => {
-    const proposal = await findProposal(ctx, issueId);
-    if (!proposal || !takesReactions(proposal)) return;
-    const { intent, textChanged, buttonsOnly } = proposalFromCard(shown);
-    await save(ctx, proposal, {
+async function catchUpWithCard(
+  ctx: CompanyContext,
+  { issueId }: PostedCard,
+  shown: CardState,
+): Promise<void> {
+  // Only the card knows who decided, and saving would overwrite it.
+  if (shown.verdict) await reconcileProposal(ctx, issueId);
+  await withProposal(ctx, issueId, async (proposal) => {
+    if (!takesReactions(proposal)) return;
+    const { intent, textChanged, buttonsOnly } = proposalFromCard(ctx, issueId, shown);
+    await saveProposal(ctx, proposal, {
       intent,
       textChanged,
       buttonsOnly: buttonsOnly ?? (intent ? null : "reopened"),

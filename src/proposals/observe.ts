@@ -2,19 +2,19 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { Proposal } from "../../db/proposals.ts";
 import type { ButtonsOnly, Skip } from "../../db/schema/proposals.ts";
+import { createdAs, readHistory } from "../board/history.ts";
 import type { CompanyContext } from "../context.ts";
 import { type Agent, listAgents } from "../paperclip/agents.ts";
 import { listComments } from "../paperclip/comments.ts";
 import { listProjects, type Project } from "../paperclip/companies.ts";
-import { readIssueHistory } from "../paperclip/issue-history.ts";
-import type { Issue } from "../paperclip/issues.ts";
-import { getVisibleIssue } from "../paperclip/issues.ts";
+import { getVisibleIssue, type Issue, isClosed } from "../paperclip/issues.ts";
 import { listRuns, type Run } from "../paperclip/runs.ts";
 import { readText } from "./checks/read-text.ts";
-import { kikiComments, type ProposalHistory, replayHistory } from "./history.ts";
+import { hasComment, kikiComments, type Move, type ProposalHistory, replayHistory } from "./history.ts";
 import { isOver } from "./stage.ts";
 
-/** All that Paperclip shows of one proposal. */
+// Reads all that Paperclip shows of a proposal, and works out Kiki's row from it.
+
 export interface Facts {
   issue: Issue;
   history: ProposalHistory;
@@ -26,58 +26,67 @@ export interface Facts {
 
 /** Paperclip logs a change a moment after making it. */
 const LOG_DELAY = 300;
+const WORK_STATUSES = ["in_progress", "in_review", "done"];
 
-export async function readFacts(ctx: CompanyContext, issue: Issue, isSecondLook = false): Promise<Facts> {
+export async function readFacts(
+  ctx: CompanyContext,
+  issue: Issue,
+  intent: Proposal["intent"],
+  isSecondLook = false,
+): Promise<Facts> {
   const { paperclip, company } = ctx;
-  const [log, agents, projects] = await Promise.all([
-    readIssueHistory(paperclip, issue),
+  const [events, agents, projects] = await Promise.all([
+    readHistory(paperclip, issue.id),
     listAgents(paperclip, company.id),
     listProjects(paperclip, company.id),
   ]);
-  const comments = log.moves.length > 0 ? kikiComments(await listComments(paperclip, issue.id)) : [];
+  const moves: Move[] = events.filter(
+    ({ kind, to, editedText }) => kind !== "created" && (editedText || Object.keys(to).length > 0),
+  );
+  const comments = moves.length > 0 ? kikiComments(await listComments(paperclip, issue.id)) : [];
+  const creation = { at: issue.createdAt, agentId: issue.createdByAgentId, to: createdAs(issue, events) };
+  const isWriting = intent?.kind === "decide" || intent?.kind === "restore";
   const { status, assigneeAgentId, assigneeUserId } = issue;
   const placement = { status, assigneeAgentId, assigneeUserId };
-  let history = replayHistory(issue, log, comments);
+  let history = replayHistory(creation, moves, comments, isWriting);
   if (!isDeepStrictEqual(history.placement, placement)) {
     if (!isSecondLook) {
       await sleep(LOG_DELAY);
-      return readFacts(ctx, (await getVisibleIssue(paperclip, company.id, issue.id)) ?? issue, true);
+      return readFacts(ctx, (await getVisibleIssue(paperclip, company.id, issue.id)) ?? issue, intent, true);
     }
     // Paperclip logs nothing for some of its own moves, such as the checkout before a run.
-    const at = new Date(Math.max(issue.updatedAt.getTime(), log.moves.at(-1)?.at.getTime() ?? 0));
-    const unlogged = {
-      at,
-      by: "paperclip",
-      agentId: assigneeAgentId,
-      to: placement,
-      editedText: false,
-    } as const;
-    history = replayHistory(issue, { ...log, moves: [...log.moves, unlogged] }, comments);
+    const at = new Date(Math.max(issue.updatedAt.getTime(), moves.at(-1)?.at.getTime() ?? 0));
+    const unlogged = { at, agentId: assigneeAgentId, to: placement, runId: null, editedText: false };
+    moves.push({ ...unlogged, by: "paperclip", action: "updated" });
+    history = replayHistory(creation, moves, comments, isWriting);
   }
-  const checkoutRunIds = log.moves.map(({ checkoutRunId }) => checkoutRunId);
-  const mayHaveRun = history.skip !== undefined || assigneeAgentId !== null;
+  const wasAssigned = assigneeAgentId !== null || moves.some(({ to }) => to.assigneeAgentId);
+  const runs = wasAssigned || history.skip ? await listRuns(paperclip, issue.id) : [];
   // The list also holds runs about other issues that only touched this one.
-  const runs = (mayHaveRun ? await listRuns(paperclip, issue.id) : []).filter(
-    ({ runId, contextIssueId }) =>
-      (contextIssueId ?? issue.id) === issue.id || checkoutRunIds.includes(runId),
-  );
-  return { issue, history, runs, agents, projects };
+  const isForIssue = ({ runId, contextIssueId }: Run): boolean =>
+    (contextIssueId ?? issue.id) === issue.id ||
+    moves.some((move) => move.action === "checked_out" && move.runId === runId);
+  return { issue, history, runs: runs.filter(isForIssue), agents, projects };
 }
 
-/** The proposal as Paperclip shows it now. Its intent is left as it was. */
+/** The proposal as Paperclip shows it now. It names only the people that `before` names. */
 export function observe(before: Proposal, facts: Facts): Proposal {
   const { issue, history } = facts;
-  const { decision } = history;
+  const { decision, assigned } = history;
   const text = readText(issue);
+  const isFirstRead = before.seenUpdatedAt === null;
   const isEdited = text.textHash !== before.textHash;
   const isSameRound = history.round === before.round;
   const isSameDecision = isSameRound && decision?.verdict === before.verdict;
-  const isSameAgent = before.seenUpdatedAt === null || issue.assigneeAgentId === before.assigneeAgentId;
-  const keepsChecks = !isEdited && issue.projectId === before.projectId && before.seenUpdatedAt !== null;
+  const isSameAgent = isFirstRead || issue.assigneeAgentId === before.assigneeAgentId;
+  const keepsChecks = !isEdited && issue.projectId === before.projectId && !isFirstRead;
+  const workBegan =
+    firstStart(facts, history.roundBeganAt) !== null ||
+    [issue.status, history.formerStatus].some((status) => decision && WORK_STATUSES.includes(status));
   const after: Proposal = {
     ...before,
     ...text,
-    paths: keepsChecks ? before.paths : text.paths,
+    paths: keepsChecks ? withResults(text.paths, before.paths) : text.paths,
     textChanged: before.textChanged || (isEdited && before.place === "card"),
     identifier: issue.identifier,
     priority: issue.priority,
@@ -85,6 +94,7 @@ export function observe(before: Proposal, facts: Facts): Proposal {
     projectName: facts.projects.find(({ id }) => id === issue.projectId)?.name ?? null,
     authorName: agentName(facts, issue.createdByAgentId),
     proposedAt: issue.createdAt,
+    filingRunId: isFirstRead ? issue.originRunId : before.filingRunId,
     status: issue.status,
     assigneeAgentId: issue.assigneeAgentId,
     assigneeName: issue.assigneeAgentId
@@ -96,42 +106,58 @@ export function observe(before: Proposal, facts: Facts): Proposal {
     round: history.round,
     verdict: decision?.verdict ?? null,
     decidedAt: decision?.at ?? null,
-    // What Kiki knew comes first: the comment may have been deleted, and holds the reason less exactly.
-    decidedBy: (isSameDecision ? before.decidedBy : null) ?? decision?.userId ?? null,
-    reason: (isSameDecision ? before.reason : null) ?? decision?.reason ?? null,
+    decidedBy: isSameDecision ? before.decidedBy : null,
+    reason: isSameDecision ? before.reason : null,
     editedSinceDecision: decision?.editedSince ?? false,
-    skip: skipIn(facts),
+    undoneBy: isSameRound ? before.undoneBy : null,
+    skip: skipIn(before, facts),
+    skipAllowedBy: isSameRound ? before.skipAllowedBy : null,
     assignedBy: isSameRound && isSameAgent ? before.assignedBy : null,
-    assignedAt: history.assignedAt ?? null,
-    startedAt: firstStart(facts, issue.assigneeAgentId),
+    selfAssigned:
+      decision?.verdict === "approved" && assigned && assigned.by !== "person" ? assigned.by : null,
+    assignedAt: assigned?.at ?? null,
+    startedAt: firstStart(facts, history.reopenedAt ?? history.roundBeganAt, issue.assigneeAgentId),
+    workBegan,
     doneAt: history.doneAt ?? null,
     remindedUnassigned: before.remindedUnassigned && isSameRound,
   };
-  return { ...after, place: placeOf(after, isEdited), buttonsOnly: buttonsOnlyOf(before, after, isEdited) };
+  after.place = placeOf(after, isEdited);
+  return {
+    ...after,
+    resultDue: isResultDue(before, after),
+    buttonsOnly: buttonsOnlyOf(before, after, isEdited),
+  };
+}
+
+function withResults(paths: Proposal["paths"], checked: Proposal["paths"]): Proposal["paths"] {
+  const results = new Map(checked.map(({ path, result }) => [path, result]));
+  return paths.map((named) => ({ ...named, result: results.get(named.path) ?? "unasked" }));
 }
 
 function agentName({ agents }: Facts, agentId: string | null): string {
   return agents.find(({ id }) => id === agentId)?.name ?? "An agent";
 }
 
-/** When work began in this round: by one agent, or with `undefined` by any. */
-function firstStart({ history, runs }: Facts, by: string | null | undefined): Date | null {
+/** The first run or checkout since then: by one agent, or without `by` by any. */
+function firstStart({ history, runs }: Facts, since: Date, by?: string | null): Date | null {
   const starts = [...runs, ...history.checkouts.map(({ at, agentId }) => ({ agentId, startedAt: at }))]
     .filter(({ agentId }) => by === undefined || agentId === by)
-    .flatMap(({ startedAt }) =>
-      startedAt && startedAt >= history.roundBeganAt ? [startedAt.getTime()] : [],
-    );
+    .flatMap(({ startedAt }) => (startedAt && startedAt >= since ? [startedAt.getTime()] : []));
   return starts.length > 0 ? new Date(Math.min(...starts)) : null;
 }
 
-function skipIn(facts: Facts): Skip | null {
-  if (!facts.history.skip) return null;
-  const { round, agentId, personMoved, returnedBy } = facts.history.skip;
-  const workBegan = firstStart(facts, undefined) !== null || facts.issue.status === "done";
+function skipIn({ skip: known, intent }: Proposal, facts: Facts): Skip | null {
+  const { history, issue } = facts;
+  if (!history.skip) return null;
+  const { round, agentId, personMoved } = history.skip;
+  const isOwnReturn =
+    intent?.kind === "return" &&
+    hasComment(history, { kind: "return", userId: intent.userId, round: round + 1 });
+  const returnedBy = isOwnReturn ? (intent.userId ?? "kiki") : known?.round === round && known.returnedBy;
   return {
     round,
     agentName: agentName(facts, agentId),
-    workBegan,
+    workBegan: firstStart(facts, history.roundBeganAt) !== null || issue.status === "done",
     personMoved,
     ...(returnedBy && { returnedBy }),
   };
@@ -150,55 +176,15 @@ function placeOf(proposal: Proposal, isEdited: boolean): Proposal["place"] {
   return proposal.place === "repeat" && isEdited ? "waiting" : proposal.place;
 }
 
+function isResultDue(before: Proposal, { place, status, verdict, doneAt }: Proposal): boolean {
+  if (place !== "card" || !isClosed(status) || (status === "cancelled" && verdict !== "approved"))
+    return false;
+  const isDoneAgain = before.doneAt !== null && doneAt !== null && doneAt > before.doneAt;
+  return before.resultDue || before.status !== status || isDoneAgain;
+}
+
 function buttonsOnlyOf(before: Proposal, after: Proposal, isEdited: boolean): ButtonsOnly | null {
   if (before.place !== "card") return null;
   if (isEdited) return "text_changed";
   return after.round !== before.round || before.gone ? "reopened" : before.buttonsOnly;
-}
-
-/** A proposal of which nothing is known yet. */
-export function blankProposal(companyId: string, issueId: string, now: Date): Proposal {
-  return {
-    companyId,
-    issueId,
-    identifier: "",
-    proposedAt: now,
-    readAt: now,
-    seenUpdatedAt: null,
-    title: "",
-    summary: "",
-    textHash: "",
-    textChanged: false,
-    paths: [],
-    migration: false,
-    risk: null,
-    size: null,
-    priority: "",
-    projectId: null,
-    projectName: null,
-    authorName: "",
-    status: "backlog",
-    assigneeAgentId: null,
-    assigneeName: null,
-    gone: false,
-    stalled: false,
-    round: 0,
-    verdict: null,
-    decidedBy: null,
-    decidedAt: null,
-    reason: null,
-    editedSinceDecision: false,
-    skip: null,
-    assignedBy: null,
-    assignedAt: null,
-    startedAt: null,
-    doneAt: null,
-    intent: null,
-    place: "waiting",
-    repeatOf: null,
-    buttonsOnly: null,
-    told: [],
-    reactionsRead: null,
-    remindedUnassigned: false,
-  };
 }

@@ -1,27 +1,27 @@
+import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import { z } from "zod";
 import { readState, writeState } from "../../db/company-state.ts";
-import {
-  issueOfCard,
-  proposalsAmong,
-  proposalsWithAgents,
-  strayCards,
-  takeLongestUnread,
-  unconfirmedIssueIds,
-} from "../../db/proposal-lists.ts";
-import { findProposal } from "../../db/proposals.ts";
+import { activeProposals, issueOfCard, proposalsAmong, strayCards } from "../../db/proposal-lists.ts";
+import { type Proposal, updateProposal } from "../../db/proposals.ts";
 import { stalledAmong } from "../../db/reaper/watches.ts";
-import { later } from "../base/time.ts";
+import { later, MINUTE } from "../base/time.ts";
+import { pollBoard, takeChanges } from "../board/poll.ts";
 import type { CompanyContext } from "../context.ts";
-import { advance, cursorFrom, cursorSchema } from "../paperclip/change-cursor.ts";
-import { findIssues, type IssueFilter } from "../paperclip/issue-lists.ts";
-import { postCards } from "./post-cards.ts";
+import { hasRunEnded } from "../paperclip/deliverables.ts";
+import { findIssues } from "../paperclip/issue-lists.ts";
+import { type Issue, isClosed } from "../paperclip/issues.ts";
+import { storeAgentMenu } from "./agent-menu.ts";
+import { awaitsFiling, postCards } from "./post-cards.ts";
+import { advanceQuestions } from "./questions.ts";
 import { reconcileProposal, watchingSince } from "./reconcile.ts";
-import { save, withProposalLock } from "./save.ts";
+import { reportResult } from "./result.ts";
+import { saveProposal, withProposal } from "./save.ts";
+import { adoptSkipNotices } from "./skip-notice.ts";
+import { canBeAssigned, stageOf } from "./stage.ts";
 
 const STATE = "proposals.poll";
 const stateSchema = z.object({
-  cursor: cursorSchema,
   /** Whose old backlog has been read. */
   agentIds: z.array(z.string()),
   /** Changed issues that could not be read yet. */
@@ -29,94 +29,144 @@ const stateSchema = z.object({
 });
 
 const READS_AT_ONCE = 4;
-/** Lists leave out hidden and deleted issues, so each poll re-reads a few that have been quiet for some polls. */
+/** No list tells of a backlog issue that was hidden or deleted, so each poll reads a few quiet ones again. */
 const REREADS_PER_POLL = 3;
 const QUIET_POLLS = 10;
-
-/** Catches up with Paperclip, then posts the cards whose turn has come. */
-export function pollProposals(ctx: CompanyContext, signal?: AbortSignal): Promise<void> {
-  return ctx.locks.exclusive(`proposals:${ctx.company.id}`, async () => {
-    const since = await watchingSince(ctx);
-    const quietSince = later(ctx.now(), -QUIET_POLLS * ctx.company.proposals.every);
-    const unconfirmed = await unconfirmedIssueIds(ctx, quietSince);
-    await reconcileAll(ctx, unconfirmed, signal);
-    await reconcileChanged(ctx, since, signal);
-    await reconcileAll(ctx, await takeLongestUnread(ctx, quietSince, REREADS_PER_POLL, ctx.now()), signal);
-    await showStalls(ctx);
-    await postCards(ctx, signal);
-  });
-}
-
-async function reconcileChanged(ctx: CompanyContext, since: Date, signal?: AbortSignal): Promise<void> {
-  const { fromAgentIds } = ctx.company.proposals;
-  const state = (await readState(ctx, STATE, stateSchema)) ?? {
-    cursor: cursorFrom(since),
-    agentIds: [],
-    unread: [],
-  };
-  const beganAt = ctx.now();
-  const changes = await findChanges(ctx, { updatedSince: state.cursor.since });
-  const cursor = advance(state.cursor, { beganAt, endedAt: ctx.now(), newest: changes.newest });
-
-  const hasNewAuthor = fromAgentIds.some((id) => !state.agentIds.includes(id));
-  const old = hasNewAuthor ? (await findChanges(ctx, { statuses: ["backlog", "cancelled"] })).issueIds : [];
-  const strays = (await strayCards(ctx)).flatMap(({ key }) => issueOfCard(key) ?? []);
-  const unread = await reconcileAll(ctx, [...strays, ...state.unread, ...changes.issueIds, ...old], signal);
-  await writeState(ctx, STATE, { cursor, agentIds: fromAgentIds, unread });
-}
-
-/** Returns those that failed. One unreadable issue does not hold up the others. */
-async function reconcileAll(
-  ctx: CompanyContext,
-  issueIds: string[],
-  signal?: AbortSignal,
-): Promise<string[]> {
-  const failed: string[] = [];
-  await pLimit(READS_AT_ONCE).map(new Set(issueIds), async (issueId) => {
-    if (signal?.aborted) return;
-    await reconcileProposal(ctx, issueId).catch((err) => {
-      ctx.log.warn({ err, issue: issueId }, "A proposal could not be read, and will be tried again");
-      failed.push(issueId);
-    });
-  });
-  signal?.throwIfAborted();
-  return failed;
-}
-
+/** Slack allows 50 edits a minute, and older cards can do with older counts. */
+const MENUS_PER_POLL = 10;
 const IDS_PER_QUERY = 1000;
 
-/** The listed issues that are or may be proposals, and that Kiki has not seen as they are now. */
-export async function findChanges(
-  ctx: CompanyContext,
-  filter: IssueFilter,
-): Promise<{ issueIds: string[]; newest: Date | undefined }> {
-  const listed: { id: string; updatedAt: number; mayPropose: boolean }[] = [];
-  let newest: Date | undefined;
-  for await (const { id, createdByAgentId, ...issue } of findIssues(ctx.paperclip, ctx.company.id, filter)) {
-    const updatedAt = issue.updatedAt.getTime();
-    if (!newest || issue.updatedAt > newest) newest = issue.updatedAt;
-    if (!createdByAgentId) continue;
-    listed.push({ id, updatedAt, mayPropose: ctx.company.proposals.fromAgentIds.includes(createdByAgentId) });
+type Listed = Pick<Issue, "id" | "status" | "createdByAgentId" | "updatedAt"> & { gone?: boolean };
+
+/** One poll. A proposal that cannot be read holds up no other, so its error is only collected. */
+interface Turn {
+  ctx: CompanyContext;
+  since: Date;
+  signal?: AbortSignal;
+  failures: unknown[];
+}
+
+/** Catches up with Paperclip, and posts what is due. Returns the errors of single proposals. */
+export function pollProposals(ctx: CompanyContext, signal?: AbortSignal): Promise<unknown[]> {
+  return ctx.locks.exclusive(`proposals:${ctx.company.id}`, async () => {
+    const turn: Turn = { ctx, signal, since: await watchingSince(ctx), failures: [] };
+    await reconcileChanged(turn);
+    await adoptSkipNotices(ctx);
+    let active = await activeProposals(ctx);
+    if (active.length === 0) return turn.failures;
+
+    // A run may have filed its last proposal just after the changes were read.
+    while (await noteEndedFilings(turn, active)) {
+      await reconcileChanged(turn);
+      active = await activeProposals(ctx);
+    }
+    if (await reconcileUnlisted(turn, active)) active = await activeProposals(ctx);
+    turn.failures.push(...(await postCards(ctx, signal)));
+    await forEach(
+      turn,
+      active.filter(({ questions }) => questions.length > 0),
+      (one) => advanceQuestions(ctx, one),
+    );
+    await forEach(
+      turn,
+      active.filter(({ resultDue }) => resultDue),
+      (one) => reportResult(ctx, one),
+    );
+    await showStalls(ctx, active);
+    await showAgents(ctx, active);
+    return turn.failures;
+  });
+}
+
+async function reconcileChanged(turn: Turn): Promise<void> {
+  const { ctx } = turn;
+  const { fromAgentIds } = ctx.company.proposals;
+  const stored = await readState(ctx, STATE, stateSchema);
+  let state = stored ?? { agentIds: [], unread: [] };
+  async function reconcile(issueIds: string[], agentIds = state.agentIds): Promise<void> {
+    const failed = await forEach(turn, [...new Set(issueIds)], (id) => reconcileProposal(ctx, id));
+    const next = { agentIds, unread: [...state.unread.filter((id) => !issueIds.includes(id)), ...failed] };
+    if (!isDeepStrictEqual(next, state)) await writeState(ctx, STATE, next);
+    state = next;
+  }
+
+  const isNewAuthor = fromAgentIds.some((id) => !state.agentIds.includes(id));
+  // The board's changes begin with its first poll, so that comes before the list of what is older.
+  if (isNewAuthor) await pollBoard(ctx);
+  if (isNewAuthor && !stored) await storeAgentMenu(ctx);
+  const old = isNewAuthor ? await oldProposals(turn) : [];
+  const strays = (await strayCards(ctx)).flatMap(({ key }) => issueOfCard(key) ?? []);
+  await reconcile([...strays, ...state.unread, ...old], fromAgentIds);
+  await takeChanges(ctx, "proposals", async (changed) => reconcile(await unseenAmong(turn, changed)));
+}
+
+async function oldProposals(turn: Turn): Promise<string[]> {
+  const { paperclip, company } = turn.ctx;
+  const listed: Listed[] = [];
+  for await (const issue of findIssues(paperclip, company.id, { statuses: ["backlog", "cancelled"] })) {
+    const { id, status, createdByAgentId, updatedAt } = issue;
+    if (createdByAgentId) listed.push({ id, status, createdByAgentId, updatedAt });
   }
   const issueIds: string[] = [];
-  for (let first = 0; first < listed.length; first += IDS_PER_QUERY) {
-    const batch = listed.slice(first, first + IDS_PER_QUERY);
-    const rows = await proposalsAmong(
-      ctx,
-      batch.map(({ id }) => id),
-    );
-    const known = new Map(rows.map((row) => [row.issueId, row]));
-    for (const { id, updatedAt, mayPropose } of batch) {
-      const row = known.get(id);
-      if (row ? row.gone || row.seenUpdatedAt?.getTime() !== updatedAt : mayPropose) issueIds.push(id);
+  while (listed.length > 0) issueIds.push(...(await unseenAmong(turn, listed.splice(0, IDS_PER_QUERY))));
+  return issueIds;
+}
+
+/** The issues that are or may be proposals, and that Kiki has not seen as they are now. */
+async function unseenAmong({ ctx, since }: Turn, listed: Listed[]): Promise<string[]> {
+  const byAgents = listed.filter(({ createdByAgentId }) => createdByAgentId);
+  if (byAgents.length === 0) return [];
+  const rows = await proposalsAmong(
+    ctx,
+    byAgents.map(({ id }) => id),
+  );
+  const known = new Map(rows.map((row) => [row.issueId, row]));
+  const isUnseen = ({ id, status, createdByAgentId, updatedAt, gone }: Listed): boolean => {
+    const row = known.get(id);
+    if (row) return gone || row.gone || row.seenUpdatedAt?.getTime() !== updatedAt.getTime();
+    const mayCount = status === "backlog" || status === "cancelled" || updatedAt >= later(since, -MINUTE);
+    return mayCount && ctx.company.proposals.fromAgentIds.includes(createdByAgentId ?? "");
+  };
+  return byAgents.filter(isUnseen).map(({ id }) => id);
+}
+
+/** Returns whether any run that proposals wait for has ended. */
+async function noteEndedFilings({ ctx }: Turn, active: Proposal[]): Promise<boolean> {
+  const held = active.filter((proposal) => awaitsFiling(proposal, ctx.now()));
+  let hasEnded = false;
+  for (const runId of new Set(held.map(({ filingRunId }) => filingRunId))) {
+    if (!runId || !(await hasRunEnded(ctx.paperclip, runId))) continue;
+    hasEnded = true;
+    for (const { issueId } of held.filter(({ filingRunId }) => filingRunId === runId)) {
+      await updateProposal(ctx, issueId, { filingRunId: null });
     }
   }
-  return { issueIds, newest };
+  return hasEnded;
+}
+
+/** Reads again what no list of changes would show. Returns whether there was any. */
+async function reconcileUnlisted(turn: Turn, active: Proposal[]): Promise<boolean> {
+  const { ctx } = turn;
+  const quietSince = later(ctx.now(), -QUIET_POLLS * ctx.company.proposals.every);
+  const unfinished = active.filter(({ status, gone }) => !isClosed(status) && !gone);
+  const awaitingRun = unfinished.filter(
+    ({ assigneeAgentId, startedAt, seenUpdatedAt }) =>
+      assigneeAgentId && !startedAt && (seenUpdatedAt ?? 0) >= quietSince,
+  );
+  const quiet = unfinished
+    .filter(({ place, readAt }) => place !== "waiting" && readAt <= quietSince)
+    .sort((a, b) => a.readAt.getTime() - b.readAt.getTime())
+    .slice(0, REREADS_PER_POLL);
+  for (const { issueId } of quiet)
+    await updateProposal(ctx, issueId, { readAt: ctx.now(), reactionsRead: null });
+  const due = new Set([...active.filter(({ intent }) => intent), ...awaitingRun, ...quiet]);
+  await forEach(turn, [...due], ({ issueId }) => reconcileProposal(ctx, issueId));
+  return due.size > 0;
 }
 
 /** Puts the reaper's findings on the cards. */
-export async function showStalls(ctx: CompanyContext): Promise<void> {
-  const assigned = await proposalsWithAgents(ctx);
+async function showStalls(ctx: CompanyContext, active: Proposal[]): Promise<void> {
+  const assigned = active.filter(({ assigneeAgentId }) => assigneeAgentId);
   if (assigned.length === 0) return;
   const stalls = await stalledAmong(
     ctx,
@@ -124,9 +174,35 @@ export async function showStalls(ctx: CompanyContext): Promise<void> {
   );
   for (const { issueId, stalled } of assigned) {
     if (stalls.has(issueId) === stalled) continue;
-    await withProposalLock(ctx, issueId, async () => {
-      const proposal = await findProposal(ctx, issueId);
-      if (proposal) await save(ctx, proposal, { stalled: !stalled });
-    });
+    await withProposal(ctx, issueId, (proposal) => saveProposal(ctx, proposal, { stalled: !stalled }));
   }
+}
+
+/** Keeps the menu ready for the next approval, and current on the cards that have it. */
+async function showAgents(ctx: CompanyContext, active: Proposal[]): Promise<void> {
+  const unassigned = active.filter(canBeAssigned);
+  const isNeeded = unassigned.length > 0 || active.some((proposal) => stageOf(proposal) === "undecided");
+  if (!isNeeded || !(await storeAgentMenu(ctx))) return;
+  for (const { issueId } of unassigned.slice(-MENUS_PER_POLL)) {
+    await withProposal(ctx, issueId, (proposal) => saveProposal(ctx, proposal, {}));
+  }
+}
+
+/** Returns the items that failed. */
+async function forEach<Item>(
+  turn: Turn,
+  items: Item[],
+  work: (item: Item) => Promise<unknown>,
+): Promise<Item[]> {
+  const failed: Item[] = [];
+  await pLimit(READS_AT_ONCE).map(items, async (item) => {
+    if (turn.signal?.aborted) return;
+    await work(item).catch((err) => {
+      turn.ctx.log.warn({ err }, "A proposal could not be read, and will be tried again");
+      turn.failures.push(err);
+      failed.push(item);
+    });
+  });
+  turn.signal?.throwIfAborted();
+  return failed;
 }

@@ -1,27 +1,36 @@
 import { rejectedProposals, undecidedProposals } from "../../db/proposal-lists.ts";
-import { findProposal, type Proposal } from "../../db/proposals.ts";
-import { UserError } from "../base/errors.ts";
+import type { Proposal } from "../../db/proposals.ts";
+import { elapsed, MINUTE } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
-import { priorityRank } from "../paperclip/issues.ts";
 import type { Press, Reply } from "../slack/controls.ts";
 import { checkPaths } from "./checks/paths.ts";
-import { RepeatIndex } from "./checks/repeats.ts";
+import { isRefiling, RepeatIndex } from "./checks/repeats.ts";
 import type { Target } from "./controls.ts";
 import { whereItIs } from "./intents.ts";
-import { reconcileProposal } from "./reconcile.ts";
-import { save, withProposalLock } from "./save.ts";
-import { stageOf } from "./stage.ts";
+import { reconcileProposal, requireProposal } from "./reconcile.ts";
+import { saveProposal, withProposal } from "./save.ts";
+import { byPriority, stageOf } from "./stage.ts";
 
-/** Highest priority first, and otherwise as given. */
-export function byPriority<T extends Proposal>(proposals: T[]): T[] {
-  return proposals.toSorted((a, b) => priorityRank(a.priority) - priorityRank(b.priority));
+const WAIT_FOR_FILING = 15 * MINUTE;
+
+/** A run's proposals wait for its end, so that the most urgent get the places, and their cards come first. */
+export function awaitsFiling({ place, filingRunId, priority, proposedAt }: Proposal, now: Date): boolean {
+  return (
+    place === "waiting" &&
+    !!filingRunId &&
+    priority !== "critical" &&
+    elapsed(proposedAt, now) < WAIT_FOR_FILING
+  );
 }
 
 /** Notes each waiting proposal that is a repeat, and gives the others cards while their project has room. */
-export async function postCards(ctx: CompanyContext, signal?: AbortSignal): Promise<void> {
+export async function postCards(ctx: CompanyContext, signal?: AbortSignal): Promise<unknown[]> {
+  const failures: unknown[] = [];
   const undecided = await undecidedProposals(ctx);
-  const waiting = byPriority(undecided.filter(({ place }) => place === "waiting"));
-  if (waiting.length === 0) return;
+  const waiting = undecided.filter(
+    (proposal) => proposal.place === "waiting" && !awaitsFiling(proposal, ctx.now()),
+  );
+  if (waiting.length === 0) return failures;
   const open: Proposal[] = undecided.filter(({ place }) => place === "card");
   const firsts = new RepeatIndex<Proposal>();
   // The last one added wins, and one with a card has a thread for the note.
@@ -30,53 +39,67 @@ export async function postCards(ctx: CompanyContext, signal?: AbortSignal): Prom
   );
   for (const first of [...rejected, ...open]) firsts.add(first);
 
-  for (const proposal of waiting) {
+  for (const proposal of byPriority(waiting)) {
     signal?.throwIfAborted();
     const first = firsts.firstOf(proposal);
-    const hasRoom =
-      open.filter(({ projectId }) => projectId === proposal.projectId).length < ctx.company.proposals.maxOpen;
-    if (!first && !hasRoom) continue;
+    const placing = placingOf(proposal, first);
+    const taken = open.filter(({ projectId }) => projectId === proposal.projectId).length;
+    if (placing.change.place === "card" && taken >= ctx.company.proposals.maxOpen) continue;
     try {
-      const placed = await place(ctx, proposal, first);
+      const placed = await place(ctx, proposal, placing);
       if (placed?.place !== "card") continue;
       open.push(placed);
       firsts.add(placed);
     } catch (err) {
       ctx.log.warn({ err, issue: proposal.identifier }, "A proposal's card has to wait");
+      failures.push(err);
     }
   }
+  return failures;
+}
+
+interface Placing {
+  change: Partial<Proposal>;
+  detail: string;
+}
+
+const CARDED: Placing = { change: { place: "card" }, detail: "The proposal got its card." };
+
+function placingOf(proposal: Proposal, first: Proposal | undefined): Placing {
+  if (!first) return CARDED;
+  const { issueId: repeatOf, identifier, reason } = first;
+  if (!reason || !isRefiling(proposal, first)) {
+    return { change: { place: "repeat", repeatOf }, detail: `It repeats ${identifier}, and gets no card.` };
+  }
+  const change = { place: "card", repeatOf, refiles: { identifier, reason } } as const;
+  return {
+    change,
+    detail: `It is the new version that the rejection of ${identifier} asked for, and got its card.`,
+  };
 }
 
 /** Reads the issue again first, and does nothing unless it still is as `expected`. */
 async function place(
   ctx: CompanyContext,
   expected: Pick<Proposal, "issueId" | "textHash" | "place">,
-  first: Proposal | undefined,
+  { change, detail }: Placing,
   actor = "kiki",
 ): Promise<Proposal | undefined> {
   await reconcileProposal(ctx, expected.issueId);
-  return withProposalLock(ctx, expected.issueId, async () => {
-    const proposal = await findProposal(ctx, expected.issueId);
-    if (proposal?.place !== expected.place || proposal.textHash !== expected.textHash) return undefined;
-    if (stageOf(proposal) !== "undecided") return undefined;
-    if (first) {
-      const audit = {
-        actor,
-        action: "proposal.repeated",
-        detail: `It repeats ${first.identifier}, and gets no card.`,
-      };
-      return save(ctx, proposal, { place: "repeat", repeatOf: first.issueId }, { audit });
-    }
-    const audit = { actor, action: "proposal.carded", detail: "The proposal got its card." };
-    return save(ctx, proposal, { place: "card", paths: await checkPaths(ctx, proposal) }, { audit });
+  return withProposal(ctx, expected.issueId, async (proposal) => {
+    const isAsExpected = proposal.place === expected.place && proposal.textHash === expected.textHash;
+    if (!isAsExpected || stageOf(proposal) !== "undecided") return undefined;
+    const isCard = change.place === "card";
+    const paths = isCard ? await checkPaths(ctx, proposal) : proposal.paths;
+    const audit = { actor, action: isCard ? "proposal.carded" : "proposal.repeated", detail };
+    return saveProposal(ctx, proposal, { ...change, paths }, { audit });
   });
 }
 
 /** An approver asked for it, so it does not wait for room. */
 export async function postCardAnyway({ ctx, userId, value }: Press<Target>): Promise<Reply | undefined> {
-  if (await place(ctx, { ...value, place: "repeat" }, undefined, userId)) return undefined;
-  const proposal = await findProposal(ctx, value.issueId);
-  if (!proposal) throw new UserError("Kiki has not read that proposal yet. Try again in a minute.");
+  if (await place(ctx, { ...value, place: "repeat" }, CARDED, userId)) return undefined;
+  const proposal = await requireProposal(ctx, value.issueId);
   if (proposal.place === "card") return "It has a card already.";
   return stageOf(proposal) === "undecided"
     ? "Its text has changed, so Kiki is looking at it anew."

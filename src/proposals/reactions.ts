@@ -1,19 +1,31 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
+import { readState } from "../../db/company-state.ts";
 import { findMessageAt } from "../../db/messages.ts";
 import { issueOfCard } from "../../db/proposal-lists.ts";
-import { claimTelling, findProposal, type Proposal } from "../../db/proposals.ts";
+import { claimTelling, type Proposal } from "../../db/proposals.ts";
 import type { Choice } from "../../db/schema/proposals.ts";
-import { SECOND } from "../base/time.ts";
+import { elapsed, SECOND } from "../base/time.ts";
+import type { Company } from "../config/company.ts";
 import type { CompanyContext } from "../context.ts";
+import { mayDecide } from "../slack/access.ts";
+import type { Reply } from "../slack/controls.ts";
 import { reactionSchema } from "../slack/own-messages.ts";
 import { replyPrivately } from "../slack/private-reply.ts";
 import { inline, mention } from "../slack/text.ts";
-import { WHY_BUTTONS_ONLY } from "./card.ts";
 import { cardStateIn } from "./card-state.ts";
+import { whyNotUndone } from "./intents.ts";
 import { submitIntent } from "./reconcile.ts";
-import { save, withProposalLock } from "./save.ts";
-import { takesReactions } from "./stage.ts";
+import { saveProposal, withProposal } from "./save.ts";
+import { canBeUndone, takesReactions } from "./stage.ts";
+import { NOUN, WHY_BUTTONS_ONLY } from "./standing.ts";
+import { withButtons } from "./thread.ts";
+
+const LATE = 10 * SECOND;
+const WAIT_FOR_TS = SECOND;
+/** 20 pages of history a minute, of the 50 that Slack allows. */
+export const TIME_PER_PAGE = 3 * SECOND;
+export const LAST_SCAN = "proposals.reactionsReadAt";
 
 const CHOICES = new Map<string, Choice>([
   ["white_check_mark", "approved"],
@@ -24,14 +36,154 @@ const CHOICES = new Map<string, Choice>([
   ["thumbsdown", "rejected"],
 ]);
 
+export const reactionsSchema = z.array(reactionSchema).default([]);
+
+export type Reactions = z.output<typeof reactionsSchema>;
+
+interface ReactionEvent {
+  userId: string;
+  name: string;
+  channelId: string;
+  ts: string;
+  /** Who wrote the message. */
+  authorId?: string;
+  addedAt: Date;
+  isRedelivery: boolean;
+}
+
+export interface Vote {
+  userId: string;
+  choice: Choice;
+}
+
+/** A card, with the version of the proposal that it shows. */
+type Card = Pick<Proposal, "issueId" | "identifier" | "round" | "textHash"> & { channelId: string };
+
+/** Makes a decision happen sooner. Whatever this misses, `findMissedReactions` finds. */
+export async function onReaction(
+  ctx: CompanyContext,
+  event: ReactionEvent,
+  isSecondLook = false,
+): Promise<void> {
+  const { userId, channelId, ts, authorId = ctx.slack.self.userId } = event;
+  const choice = choiceOf(event.name);
+  if (!choice || authorId !== ctx.slack.self.userId) return;
+  const [message, lastScan] = await Promise.all([findMessageAt(ctx, channelId, ts), readLastScan(ctx)]);
+  if (!message && !isSecondLook && channelId === ctx.company.channelId) {
+    // Slack shows a card before Kiki has heard where it is.
+    await sleep(WAIT_FOR_TS);
+    return onReaction(ctx, event, true);
+  }
+  const issueId = message && issueOfCard(message.key);
+  const shown = cardStateIn(message?.content.payload);
+  if (!message || !issueId || !shown) return;
+  const card = {
+    issueId,
+    channelId,
+    identifier: shown.identifier,
+    round: shown.round,
+    textHash: shown.text_hash,
+  };
+  if (shown.verdict) return answerDissent(ctx, card, { userId, choice });
+
+  // A late reaction may have been taken back. And after a gap in the scans, an earlier one may be unheard.
+  const isLate = event.isRedelivery || elapsed(event.addedAt, new Date()) > LATE;
+  const unreadSince = lastScan && lastScan > message.createdAt ? lastScan : message.createdAt;
+  const hadGap = elapsed(unreadSince, ctx.now()) > 2 * reactionsInterval(ctx.company) + LATE;
+  const votes = isLate || hadGap ? votesIn(await readAllReactions(ctx, channelId, ts)) : [{ userId, choice }];
+  await countVotes(ctx, card, votes);
+}
+
+/** Acts on reactions that were seen together, and whose order is therefore unknown. */
+export async function countVotes(ctx: CompanyContext, card: Card, votes: Vote[]): Promise<void> {
+  const valid: Vote[] = [];
+  for (const vote of votes) {
+    if (await mayDecide(ctx, vote.userId)) valid.push(vote);
+    else
+      await tellOnce(
+        ctx,
+        card,
+        vote.userId,
+        decidedNothing(card, "Only approvers can decide on a proposal."),
+      );
+  }
+  const [first] = valid;
+  if (!first) return;
+  if (valid.some(({ choice }) => choice !== first.choice)) return askToSettle(ctx, card, valid);
+
+  const { issueId, round, textHash } = card;
+  const expected = { verdict: null, place: "card", buttonsOnly: null, textHash } as const;
+  const { wasSaved, proposal } = await submitIntent(
+    ctx,
+    issueId,
+    { kind: "decide", round, textHash, ...first },
+    expected,
+  );
+  if (wasSaved) return;
+  if (proposal.verdict || proposal.intent) return answerDissent(ctx, card, first);
+  if (proposal.buttonsOnly) {
+    await tellOnce(ctx, card, first.userId, decidedNothing(card, WHY_BUTTONS_ONLY[proposal.buttonsOnly]));
+  }
+}
+
+/** Tells someone who reacts against a standing decision how to undo it. */
+async function answerDissent(ctx: CompanyContext, card: Card, { userId, choice }: Vote): Promise<void> {
+  // The lock lets a decision that is under way finish first.
+  const proposal = await withProposal(ctx, card.issueId, async (row) => row);
+  const standing = proposal?.intent?.kind === "decide" ? proposal.intent.choice : proposal?.verdict;
+  if (!proposal || (standing !== "approved" && standing !== "rejected") || standing === choice) return;
+  const whose = proposal.decidedBy === userId ? "Your" : "The";
+  const stands = decidedNothing(card, `${whose} ${NOUN[standing]} came first, and stands.`);
+  let reply: Reply = `${stands} ${whyNotUndone(proposal)}`;
+  if (!(await mayDecide(ctx, userId))) reply = `${stands} Only approvers can undo it.`;
+  else if (proposal.intent) reply = `${stands} Once Paperclip has confirmed it, the card offers *Undo*.`;
+  else if (canBeUndone(proposal)) {
+    reply = withButtons(ctx, proposal, `${stands} *Undo* returns it to the backlog for a new decision.`);
+  }
+  await tellOnce(ctx, card, userId, reply, dissentMark(userId, proposal));
+}
+
+export function dissentMark(userId: string, { round }: Proposal): string {
+  return `${userId}:${round}`;
+}
+
+function decidedNothing({ identifier }: Card, why: string): string {
+  return `Your reaction on ${inline(identifier)} decided nothing. ${why}`;
+}
+
+async function tellOnce(
+  ctx: CompanyContext,
+  card: Card,
+  userId: string,
+  reply: Reply,
+  mark = userId,
+): Promise<void> {
+  if ((await ctx.slack.people.get(userId)).standing === "bot") return;
+  if (!(await claimTelling(ctx, card.issueId, mark))) return;
+  await replyPrivately(ctx.slack, userId, card.channelId, reply).catch((err) => {
+    ctx.log.warn(
+      { err, issue: card.identifier },
+      "Could not tell someone that their reaction decided nothing",
+    );
+  });
+}
+
+async function askToSettle(ctx: CompanyContext, card: Card, votes: Vote[]): Promise<void> {
+  const who = (side: Choice): string =>
+    [...new Set(votes.filter(({ choice }) => choice === side).map(({ userId }) => mention(userId)))].join(
+      ", ",
+    );
+  const conflict = `Kiki found reactions for (${who("approved")}) and against (${who("rejected")}), and cannot tell which came first. Nothing was decided. Which is it? Use a button on the card.`;
+  await withProposal(ctx, card.issueId, async (proposal) => {
+    if (takesReactions(proposal))
+      await saveProposal(ctx, proposal, { buttonsOnly: "conflict" }, { replies: { conflict } });
+  });
+}
+
 /** What a reaction such as `+1::skin-tone-2` asks for, if anything. */
 export function choiceOf(reaction: string): Choice | undefined {
   return CHOICES.get(reaction.split("::")[0] ?? "");
 }
-
-export const reactionsSchema = z.array(reactionSchema).default([]);
-
-export type Reactions = z.output<typeof reactionsSchema>;
 
 export function votesIn(reactions: Reactions): Vote[] {
   return reactions.flatMap(({ name, users }) => {
@@ -51,107 +203,10 @@ export async function readAllReactions(
     .reactions;
 }
 
-const LATE = 10 * SECOND;
-const WAIT_FOR_TS = SECOND;
-
-export interface ReactionEvent {
-  userId: string;
-  name: string;
-  channelId: string;
-  ts: string;
-  /** Who wrote the message. */
-  authorId?: string;
-  addedAt: Date;
-  isRedelivery: boolean;
+export function reactionsInterval(company: Company): number {
+  return Math.max(company.proposals.every, TIME_PER_PAGE);
 }
 
-/** Makes a decision happen sooner. Whatever this misses, `findMissedReactions` finds. */
-export async function onReaction(
-  ctx: CompanyContext,
-  event: ReactionEvent,
-  isSecondLook = false,
-): Promise<void> {
-  const { userId, channelId, ts, authorId = ctx.slack.self.userId } = event;
-  const choice = choiceOf(event.name);
-  if (!choice || authorId !== ctx.slack.self.userId) return;
-  const message = await findMessageAt(ctx, channelId, ts);
-  if (!message && !isSecondLook && channelId === ctx.company.channelId) {
-    // Slack shows a card before Kiki has heard where it is.
-    await sleep(WAIT_FOR_TS);
-    return onReaction(ctx, event, true);
-  }
-  const issueId = message && issueOfCard(message.key);
-  const shown = cardStateIn(message?.content.payload);
-  if (!issueId || !shown || shown.verdict) return;
-
-  // By now the reaction may have been taken back, or answered by an opposite one.
-  const isLate = event.isRedelivery || ctx.now().getTime() - event.addedAt.getTime() > LATE;
-  const votes = isLate ? votesIn(await readAllReactions(ctx, channelId, ts)) : [{ userId, choice }];
-  const card = {
-    issueId,
-    channelId,
-    identifier: shown.identifier,
-    round: shown.round,
-    textHash: shown.text_hash,
-  };
-  await countVotes(ctx, card, votes);
-}
-
-export interface Vote {
-  userId: string;
-  choice: Choice;
-}
-
-/** A card, with the version of the proposal that it shows. */
-type Card = Pick<Proposal, "issueId" | "identifier" | "round" | "textHash"> & { channelId: string };
-
-/** Acts on reactions that were seen together, and whose order is therefore unknown. */
-export async function countVotes(ctx: CompanyContext, card: Card, votes: Vote[]): Promise<void> {
-  const valid: Vote[] = [];
-  const invalid: Vote[] = [];
-  for (const vote of votes) ((await ctx.roster.mayDecide(vote.userId)) ? valid : invalid).push(vote);
-  // Telling comes first: it is only for cards that are still undecided.
-  for (const { userId } of invalid) {
-    if ((await ctx.slack.people.get(userId)).standing === "bot") continue;
-    await tellOnce(ctx, card, userId, "Only approvers can decide on a proposal.");
-  }
-  const [first] = valid;
-  if (!first) return;
-  if (valid.some(({ choice }) => choice !== first.choice)) return askToSettle(ctx, card, valid);
-
-  const { issueId, round, textHash } = card;
-  const expected = { verdict: null, place: "card", buttonsOnly: null, textHash } as const;
-  const { wasSaved, proposal } = await submitIntent(
-    ctx,
-    issueId,
-    { kind: "decide", round, textHash, ...first },
-    expected,
-  );
-  if (!wasSaved && proposal.buttonsOnly && !proposal.intent) {
-    await tellOnce(ctx, card, first.userId, WHY_BUTTONS_ONLY[proposal.buttonsOnly]);
-  }
-}
-
-async function tellOnce(ctx: CompanyContext, card: Card, userId: string, why: string): Promise<void> {
-  if (!(await claimTelling(ctx, card.issueId, userId))) return;
-  const text = `Your reaction on ${inline(card.identifier)} decided nothing. ${why}`;
-  await replyPrivately(ctx.slack, userId, card.channelId, text).catch((err) => {
-    ctx.log.warn(
-      { err, issue: card.identifier },
-      "Could not tell someone that their reaction decided nothing",
-    );
-  });
-}
-
-function askToSettle(ctx: CompanyContext, { issueId }: Card, votes: Vote[]): Promise<void> {
-  return withProposalLock(ctx, issueId, async () => {
-    const proposal = await findProposal(ctx, issueId);
-    if (!proposal || !takesReactions(proposal)) return;
-    const who = (side: Choice): string =>
-      [...new Set(votes.filter(({ choice }) => choice === side).map(({ userId }) => mention(userId)))].join(
-        ", ",
-      );
-    const conflict = `Kiki found reactions for (${who("approved")}) and against (${who("rejected")}), and cannot tell which came first. Nothing was decided. Which is it? Use a button on the card.`;
-    await save(ctx, proposal, { buttonsOnly: "conflict" }, { replies: { conflict } });
-  });
+export function readLastScan(ctx: CompanyContext): Promise<Date | undefined> {
+  return readState(ctx, LAST_SCAN, z.coerce.date());
 }

@@ -1,4 +1,4 @@
-import pLimit from "p-limit";
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { readState, writeState } from "../../db/company-state.ts";
 import { findMessage } from "../../db/messages.ts";
@@ -6,25 +6,29 @@ import { cardKey, strayCards } from "../../db/proposal-lists.ts";
 import { claimIntent, findProposal, type Proposal } from "../../db/proposals.ts";
 import type { Intent } from "../../db/schema/proposals.ts";
 import { UserError } from "../base/errors.ts";
-import { SECOND } from "../base/time.ts";
+import { nextTry, sending, UNSENT } from "../base/pending-write.ts";
+import { earliest, SECOND } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
-import type { Issue } from "../paperclip/issues.ts";
-import { getVisibleIssue } from "../paperclip/issues.ts";
-import { isSettling } from "../paperclip/settling.ts";
-import { cardStateIn, proposalFromCard } from "./card-state.ts";
+import { getVisibleIssue, type Issue } from "../paperclip/issues.ts";
+import { blankProposal, cardStateIn, proposalFromCard, readCardInSlack } from "./card-state.ts";
 import { checkPaths } from "./checks/paths.ts";
-import { carryOut, GONE, settleIntent } from "./intents.ts";
-import { blankProposal, type Facts, observe, readFacts } from "./observe.ts";
-import { save, withProposalLock } from "./save.ts";
+import { GONE, nextIntent, settleIntent } from "./intents.ts";
+import { type Facts, observe, readFacts } from "./observe.ts";
+import { saveProposal, withProposalLock } from "./save.ts";
 import { stageOf } from "./stage.ts";
 import { notApplied } from "./thread.ts";
+import { carryOut, type JustRead } from "./writes.ts";
 
-/** Each write needs more than one of Paperclip's ten database connections, so a crowd of them locks it up for good. */
-export const REQUESTS_AT_ONCE = 4;
-const fewAtOnce = pLimit(REQUESTS_AT_ONCE);
+// Every press, reaction and poll ends here: read the issue, save what it shows, carry out what is pending.
+
+const WATCHING_SINCE = "proposals.watchingSince";
+/** Undo takes two writes, and a lost race one more. */
+const MOST_WRITES = 3;
+
+type Unsent<Each> = Each extends Intent ? Omit<Each, "write"> : never;
 
 interface Submitted {
-  /** False if the proposal was no longer as expected, or another request came first. */
+  /** False if the proposal was no longer as expected, or another intent came first. */
   wasSaved: boolean;
   proposal: Proposal;
 }
@@ -33,35 +37,47 @@ interface Submitted {
 export async function submitIntent(
   ctx: CompanyContext,
   issueId: string,
-  intent: Intent,
+  wanted: Unsent<Intent>,
   expected: Parameters<typeof claimIntent>[3],
 ): Promise<Submitted> {
-  const claimed = { ...intent, attemptedAt: ctx.now().getTime() };
-  const saved = await claimIntent(ctx, issueId, claimed, expected);
+  // A decision's first try is saved with it, which keeps a second commit out of a reaction's way.
+  const isDecision = wanted.kind === "decide";
+  const intent = {
+    ...wanted,
+    write: isDecision ? sending(UNSENT, ctx.paperclip.timeout, ctx.now()) : UNSENT,
+  };
+  const saved = await claimIntent(ctx, issueId, intent, expected);
   if (saved) {
-    const reconciled = await fewAtOnce(() => reconcileProposal(ctx, issueId, { claimed })).catch((err) => {
-      ctx.log.warn({ err, issue: saved.identifier }, "A request is saved, and will be tried again");
+    const claimed = isDecision ? (saved.intent ?? undefined) : undefined;
+    const reconciled = await reconcileProposal(ctx, issueId, { claimed }).catch((err) => {
+      ctx.log.warn(
+        { err, issue: saved.identifier },
+        "A change of a proposal is saved, and will be tried again",
+      );
     });
     return { wasSaved: true, proposal: reconciled ?? saved };
   }
   const proposal = await findProposal(ctx, issueId);
   if (proposal) return { wasSaved: false, proposal };
-  // The database is new, and no poll has come to this card yet.
-  if (await reconcileProposal(ctx, issueId)) return submitIntent(ctx, issueId, intent, expected);
-  throw new UserError("Kiki does not know that proposal, so nothing was changed.");
+  await requireProposal(ctx, issueId);
+  return submitIntent(ctx, issueId, wanted, expected);
+}
+
+/** On a new database, a card can be used before any poll has come to it. */
+export async function requireProposal(ctx: CompanyContext, issueId: string): Promise<Proposal> {
+  const proposal = (await findProposal(ctx, issueId)) ?? (await reconcileProposal(ctx, issueId));
+  if (!proposal) throw new UserError("Kiki does not know that proposal, so nothing was changed.");
+  return proposal;
 }
 
 interface Occasion {
-  /** The intent that the caller has just claimed. Nobody has tried it, so there is nothing to look for. */
+  /** The decision that the caller has just saved. Nobody has tried it, so there is nothing to look for. */
   claimed?: Intent;
   /** A review made the issue, so it needs approval whatever its status and author. */
   fromReview?: boolean;
 }
 
-/**
- * Brings Kiki's record and card of one issue into line with Paperclip, then carries out its saved
- * intent. Every event and every poll ends here. Undefined if the issue is no proposal.
- */
+/** Undefined if the issue is no proposal. */
 export function reconcileProposal(
   ctx: CompanyContext,
   issueId: string,
@@ -69,127 +85,142 @@ export function reconcileProposal(
 ): Promise<Proposal | undefined> {
   return withProposalLock(ctx, issueId, async () => {
     const stored = await findProposal(ctx, issueId);
-    const attemptedAt = stored?.intent?.attemptedAt;
-    const isClaimFresh = attemptedAt !== undefined && attemptedAt === claimed?.attemptedAt;
-    if (attemptedAt && !isClaimFresh && isSettling(new Date(attemptedAt), ctx.now())) return stored;
+    const isFresh = claimed !== undefined && isDeepStrictEqual(stored?.intent, claimed);
+    const next = stored?.intent && !isFresh ? nextTry(stored.intent.write, ctx.now()) : undefined;
+    const wait = next?.kind === "wait" ? next.why : undefined;
+    // A write in flight shows in parts, and could land on whatever is concluded meanwhile.
+    if (wait === "may_still_land") return stored;
 
-    const recalled = stored?.place === "card" ? undefined : await recallFromCard(ctx, issueId);
-    const { proposal, issue, facts } = await readIfChanged(
-      ctx,
-      { issueId, stored, recalled, fromReview },
-      isClaimFresh,
-    );
-    if (!proposal?.intent || !issue) return proposal;
-
-    // After a crash, the wait for a write in flight counts from the saved time, so a slow read saves it anew.
-    const isSaved =
-      isClaimFresh &&
-      proposal.intent.attemptedAt === attemptedAt &&
-      ctx.now().getTime() - attemptedAt < SECOND;
-    const written = await carryOut(ctx, proposal, { issue, runs: facts?.runs ?? [] }, isSaved);
-    if (!written.needsLook) return written.proposal;
-    return (await readIfChanged(ctx, { issueId, stored: written.proposal }, false)).proposal;
+    const fromCard = stored?.place === "card" ? undefined : await recallFromCard(ctx, issueId);
+    let { proposal, read } = await readIfChanged(ctx, { issueId, stored, fromCard, fromReview }, isFresh);
+    for (let writes = 0; proposal?.intent && read && !wait && writes < MOST_WRITES; writes++) {
+      const { intent } = proposal;
+      const isSaved = isFresh && isDeepStrictEqual(intent, claimed) && isJustSaved(ctx, intent);
+      const written = await carryOut(ctx, proposal, read, isSaved);
+      if (!written.needsLook) return written.proposal;
+      ({ proposal, read } = await readIfChanged(ctx, { issueId, stored: written.proposal }));
+      if (proposal?.intent?.kind === intent.kind && intent.kind !== "undo") break;
+    }
+    return proposal;
   });
 }
 
-async function readIfChanged(
-  ctx: CompanyContext,
-  known: Known,
-  isClaimFresh: boolean,
-): Promise<{ proposal?: Proposal; issue?: Issue; facts?: Facts }> {
-  const { stored, recalled } = known;
+/** After a crash, the wait for a write in flight counts from the saved time, so a slow read must save it anew. */
+function isJustSaved(ctx: CompanyContext, { write }: Intent): boolean {
+  const { mayLandUntil = 0 } = sending(write, ctx.paperclip.timeout, ctx.now());
+  return mayLandUntil - (write.mayLandUntil ?? 0) < SECOND;
+}
+
+interface Known {
+  issueId: string;
+  stored?: Proposal;
+  /** The proposal as its card shows it, if the database does not know that it has one. */
+  fromCard?: Proposal;
+  fromReview?: boolean;
+}
+
+interface Reading {
+  proposal?: Proposal;
+  read?: JustRead;
+}
+
+async function recallFromCard(ctx: CompanyContext, issueId: string): Promise<Proposal | undefined> {
+  const state = cardStateIn((await findMessage(ctx, cardKey(issueId)))?.content.payload);
+  return state && proposalFromCard(ctx, issueId, state);
+}
+
+async function readIfChanged(ctx: CompanyContext, known: Known, isFresh = false): Promise<Reading> {
+  const { stored, fromCard } = known;
   try {
     const issue = await getVisibleIssue(ctx.paperclip, ctx.company.id, known.issueId);
-    if (stored && !recalled && issue && isCurrent(stored, issue, isClaimFresh))
-      return { proposal: stored, issue };
-    const { proposal, facts } = await readAndSave(ctx, known, issue);
-    return { proposal, facts, issue: facts?.issue };
-  } catch (error) {
-    if (stored?.intent) {
-      // Saving shows the intent as pending on the card.
-      const attemptedAt = isClaimFresh ? undefined : stored.intent.attemptedAt;
-      await save(ctx, stored, { intent: { ...stored.intent, attemptedAt } });
+    if (stored && !fromCard && issue && isCurrent(stored, issue, isFresh)) {
+      return { proposal: stored, read: { issue, runs: [] } };
     }
+    return await readAndSave(ctx, known, issue);
+  } catch (error) {
+    // Saving shows the intent as pending on the card.
+    const { intent } = stored ?? {};
+    if (stored && intent)
+      await saveProposal(ctx, stored, { intent: isFresh ? { ...intent, write: UNSENT } : intent });
     throw error;
   }
 }
 
 /** Whether the issue's history needs no new look. */
-function isCurrent(stored: Proposal, issue: Issue, isClaimFresh: boolean): boolean {
+function isCurrent(stored: Proposal, issue: Issue, isFresh: boolean): boolean {
   if (stored.gone || stored.seenUpdatedAt?.getTime() !== issue.updatedAt.getTime()) return false;
   const { intent } = stored;
   if (intent) {
     const isForThisVersion =
       intent.kind === "decide" && intent.round === stored.round && intent.textHash === stored.textHash;
-    return isClaimFresh && isForThisVersion && !stored.verdict;
+    return isFresh && isForThisVersion && !stored.verdict;
   }
   // The start of a run does not always move `updatedAt`.
   return !(stored.assigneeAgentId && !stored.startedAt) && !awaitsPathCheck(stored);
 }
 
-export interface Known {
-  issueId: string;
-  stored?: Proposal;
-  /** The proposal as its card shows it, if the database does not know that it has one. */
-  recalled?: Proposal;
-  fromReview?: boolean;
-}
-
-export async function recallFromCard(ctx: CompanyContext, issueId: string): Promise<Proposal | undefined> {
-  const state = cardStateIn((await findMessage(ctx, cardKey(issueId)))?.content.payload);
-  return state && { ...blankProposal(ctx.company.id, issueId, ctx.now()), ...proposalFromCard(state) };
-}
-
-export function awaitsPathCheck(proposal: Proposal): boolean {
+function awaitsPathCheck(proposal: Proposal): boolean {
   const isShown = proposal.place === "card" && stageOf(proposal) === "undecided";
   return isShown && proposal.paths.some(({ result }) => result === "unasked");
 }
 
-/** Reads the issue's history, and saves what it shows. `issue` is undefined if hidden or deleted. */
-export async function readAndSave(
+/** `issue` is undefined if it is hidden or deleted. */
+async function readAndSave(
   ctx: CompanyContext,
-  { issueId, stored, recalled, fromReview }: Known,
+  { issueId, stored, fromCard, fromReview }: Known,
   issue: Issue | undefined,
-): Promise<{ proposal?: Proposal; facts?: Facts }> {
-  const known = recalled ?? stored;
-  const before = known ?? blankProposal(ctx.company.id, issueId, ctx.now());
+): Promise<Reading> {
+  const known = fromCard ?? stored;
+  const before = known ?? blankProposal(ctx, issueId);
+  const { intent } = before;
   const isUnsaved = before !== stored;
   if (!issue) {
-    const replies = notApplied(before, before.intent, GONE);
-    return {
-      proposal: known && (await save(ctx, known, { gone: true, intent: null }, { isUnsaved, replies })),
-    };
+    const extras = { isUnsaved, replies: notApplied(before, intent, GONE) };
+    return { proposal: known && (await saveProposal(ctx, known, { gone: true, intent: null }, extras)) };
   }
   const since = await watchingSince(ctx);
-  const facts = withoutOldSkip(await readFacts(ctx, issue), since);
+  const facts = withoutOldSkip(await readFacts(ctx, issue, intent), before, since);
   if (!known && !fromReview && !isProposal(facts, ctx.company.proposals.fromAgentIds, since)) return {};
 
   const seen = { ...observe(before, facts), readAt: ctx.now() };
   if (awaitsPathCheck(seen)) seen.paths = await checkPaths(ctx, seen);
-  const { change, dropped } = settleIntent(before, seen, facts);
-  const replies = notApplied(seen, before.intent, dropped);
-  return { facts, proposal: await save(ctx, before, { ...seen, ...change }, { isUnsaved, replies }) };
+  const settlement = intent ? settleIntent(intent, seen, facts) : undefined;
+  const isDone = settlement?.is === "done";
+  Object.assign(seen, isDone && settlement.change, { intent: nextIntent(intent, seen, settlement) });
+  if (!seen.decidedBy && seen.verdict !== before.verdict)
+    Object.assign(seen, await deciderOnCard(ctx, seen, facts));
+  const replies = notApplied(seen, intent, settlement?.is === "dropped" ? settlement.why : undefined);
+  const extras = { isUnsaved, replies, confirmed: isDone ? intent : null };
+  return { read: facts, proposal: await saveProposal(ctx, before, seen, extras) };
 }
 
-const WATCHING_SINCE = "proposals.watchingSince";
+/** A decision's comment that the database knows nothing of is believed only if the card in Slack agrees. */
+async function deciderOnCard(
+  ctx: CompanyContext,
+  seen: Proposal,
+  { history }: Facts,
+): Promise<Partial<Proposal>> {
+  const named = history.comments.filter(({ kind, round }) => kind === seen.verdict && round === seen.round);
+  const card = named.length > 0 ? await readCardInSlack(ctx, seen.issueId) : undefined;
+  if (card?.round !== seen.round || (card.verdict ?? card.pending) !== seen.verdict) return {};
+  const isNamed = named.some(({ userId }) => userId === card.decided_by);
+  return isNamed ? { decidedBy: card.decided_by, reason: card.reason ?? null } : {};
+}
 
 /** When Kiki first looked for this company's proposals. After a lost database, its oldest card says. */
 export async function watchingSince(ctx: CompanyContext): Promise<Date> {
   const stored = await readState(ctx, WATCHING_SINCE, z.coerce.date());
   if (stored) return stored;
-  const cards = await strayCards(ctx);
-  const since = new Date(
-    cards.reduce((earliest, { createdAt }) => Math.min(earliest, createdAt.getTime()), ctx.now().getTime()),
-  );
+  const since = (await strayCards(ctx)).map(({ createdAt }) => createdAt).reduce(earliest, ctx.now());
   await writeState(ctx, WATCHING_SINCE, since);
   return since;
 }
 
 /**
  * Whether an issue that Kiki does not know is, or was, a proposal. What left the backlog before
- * Kiki watched is none of its business, except that a rejection is worth remembering.
+ * Kiki watched is left alone, except that a rejection is worth remembering.
  */
-export function isProposal({ issue, history }: Facts, fromAgentIds: string[], since: Date): boolean {
+function isProposal({ issue, history }: Facts, fromAgentIds: string[], since: Date): boolean {
   if (!issue.createdByAgentId || !fromAgentIds.includes(issue.createdByAgentId)) return false;
   const { decision } = history;
   if (!decision) return true;
@@ -198,8 +229,8 @@ export function isProposal({ issue, history }: Facts, fromAgentIds: string[], si
 }
 
 /** An agent's move that was undone before Kiki watched is no news. */
-export function withoutOldSkip(facts: Facts, since: Date): Facts {
+function withoutOldSkip(facts: Facts, before: Proposal, since: Date): Facts {
   const { skip, round } = facts.history;
-  const isOld = skip && skip.round < round && skip.at < since && !skip.returnedBy;
+  const isOld = skip && skip.round < round && skip.at < since && !before.skip;
   return isOld ? { ...facts, history: { ...facts.history, skip: undefined } } : facts;
 }

@@ -7,7 +7,7 @@ import { type CompanyContext, inTransaction } from "../context.ts";
 import { postOnce } from "../slack/outbox.ts";
 import { inline, mention } from "../slack/text.ts";
 import { nameOf } from "./card.ts";
-import { sayInThread } from "./save.ts";
+import { sayInThread } from "./thread.ts";
 
 /** Ends in the `ts` of the newest card covered, so Slack itself remembers which have had their reminder. */
 const REMINDER_KEY = "cards-reminder:";
@@ -16,7 +16,7 @@ const CARDS_NAMED = 15;
 export async function remindOfUndecided(ctx: CompanyContext): Promise<void> {
   const { remindUndecidedAfter } = ctx.company.proposals;
   const ageOf = ({ ts }: { ts: string | null }): number =>
-    ts ? ctx.now().getTime() - Number(ts) * SECOND : 0;
+    ts ? ctx.now().getTime() - ctx.paperclip.clockSkew - Number(ts) * SECOND : 0;
   // Those that are halfway there come along, rather than get a message of their own soon after.
   const aged = (await openCards(ctx)).filter(
     (card) => !card.intent && ageOf(card) >= remindUndecidedAfter / 2,
@@ -49,7 +49,7 @@ export async function remindOfUnassigned(ctx: CompanyContext): Promise<void> {
     )
       continue;
     const people = proposal.decidedBy ? [proposal.decidedBy] : await ctx.roster.approvers();
-    const text = `${people.map(mention).join(" ")} ${inline(proposal.identifier)} was approved ${formatSpan(waited)} ago, and nobody is assigned, so no work has begun. Use *Assign…* on the card. This is the only reminder.`;
+    const text = `${people.map(mention).join(" ")} ${inline(proposal.identifier)} was approved ${formatSpan(waited)} ago, and nobody is assigned, so no work has begun. Pick an agent on the card. This is the only reminder.`;
     await inTransaction(ctx, async (tx) => {
       await updateProposal(tx, proposal.issueId, { remindedUnassigned: true });
       await sayInThread(tx, proposal, "unassigned", text);

@@ -2,10 +2,14 @@ import { isDeepStrictEqual } from "node:util";
 import { type AuditEntry, recordAudit } from "../../db/audit.ts";
 import { cardKey } from "../../db/proposal-lists.ts";
 import { findProposal, type Proposal, putProposal, updateProposal } from "../../db/proposals.ts";
+import type { Intent } from "../../db/schema/proposals.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
-import { postOnce, show, tellLeads } from "../slack/outbox.ts";
+import { show } from "../slack/outbox.ts";
 import { cardOf } from "./card.ts";
-import { repeatMessage, skipNotice, threadReplies } from "./thread.ts";
+import { updateSkipNotice } from "./skip-notice.ts";
+import { type Replies, repeatMessage, repliesTo, sayInThread } from "./thread.ts";
+
+type Audit = Pick<AuditEntry, "actor" | "action" | "detail">;
 
 /** Everything that writes to a proposal holds this, except the claim of an intent. */
 export function withProposalLock<T>(
@@ -16,60 +20,53 @@ export function withProposalLock<T>(
   return ctx.locks.exclusive(`proposal:${issueId}`, work);
 }
 
+/** Runs `work` on the row as it is once the lock is held. */
+export function withProposal<T>(
+  ctx: CompanyContext,
+  issueId: string,
+  work: (proposal: Proposal) => Promise<T>,
+): Promise<T | undefined> {
+  return withProposalLock(ctx, issueId, async () => {
+    const proposal = await findProposal(ctx, issueId);
+    return proposal && work(proposal);
+  });
+}
+
 interface Extras {
   /** `before` is not what the database holds. */
   isUnsaved?: boolean;
-  /** More for the card's thread, by name. */
-  replies?: Record<string, string>;
+  /** The intent that this change shows to have been carried out. */
+  confirmed?: Intent | null;
+  replies?: Replies;
   audit?: Audit;
 }
 
-/** Commits a change together with the card, replies and audit entries that tell of it. */
-export async function save(
+/** Commits a change together with the card, replies, notice and audit entries that tell of it. */
+export function saveProposal(
   ctx: CompanyContext,
   before: Proposal,
   change: Partial<Proposal>,
-  { isUnsaved, replies, audit }: Extras = {},
+  { isUnsaved, confirmed, replies, audit }: Extras = {},
 ): Promise<Proposal> {
-  // Fills the roster's cache, so that the transaction does not wait for Slack.
-  if (change.skip ?? before.skip) await ctx.roster.leads();
+  const { issueId } = before;
   const differing = Object.entries(change).filter(
     ([name, value]) => !isDeepStrictEqual(value, before[name as keyof Proposal]),
   );
   return inTransaction(ctx, async (tx) => {
     if (isUnsaved) await putProposal(tx, before);
-    const after = await updateProposal(tx, before.issueId, {
-      issueId: before.issueId,
-      ...Object.fromEntries(differing),
-    });
+    const after = await updateProposal(tx, issueId, { issueId, ...Object.fromEntries(differing) });
     if (after.place === "card") {
-      await show(tx, cardKey(after.issueId), cardOf(tx, after));
-      const said = { ...(before.place === "card" && threadReplies(before, after)), ...replies };
-      for (const [name, text] of Object.entries(said)) await sayInThread(tx, after, name, text);
+      await show(tx, cardKey(issueId), await cardOf(tx, after));
+      const said = { ...(before.place === "card" && repliesTo(before, after, confirmed)), ...replies };
+      for (const [name, message] of Object.entries(said)) await sayInThread(tx, after, name, message);
     }
-    await tellOfSkip(tx, before, after);
+    await updateSkipNotice(tx, before, after);
     await noteRepeat(tx, after);
-    for (const entry of [...auditOf(before, after), ...(audit ? [audit] : [])]) {
+    for (const entry of [...auditOf(before, after, confirmed), ...(audit ? [audit] : [])]) {
       await recordAudit(tx, { ...entry, issue: after.identifier });
     }
     return after;
   });
-}
-
-/** Once per name and round. */
-export function sayInThread(
-  ctx: CompanyContext,
-  { issueId, round }: Proposal,
-  name: string,
-  message: Parameters<typeof postOnce>[2],
-): Promise<boolean> {
-  return postOnce(ctx, `proposal:${issueId}:${round}:${name}`, message, { threadOf: cardKey(issueId) });
-}
-
-async function tellOfSkip(ctx: CompanyContext, before: Proposal, after: Proposal): Promise<void> {
-  const notice = skipNotice(ctx, after);
-  if (!notice || isDeepStrictEqual(notice, skipNotice(ctx, before))) return;
-  await tellLeads(ctx, `skipped:${after.issueId}:${after.skip?.round}`, notice);
 }
 
 async function noteRepeat(ctx: CompanyContext, repeat: Proposal): Promise<void> {
@@ -79,17 +76,26 @@ async function noteRepeat(ctx: CompanyContext, repeat: Proposal): Promise<void> 
   await show(ctx, `repeat:${repeat.issueId}:${first.issueId}`, repeatMessage(ctx, repeat, first), place);
 }
 
-export type Audit = Pick<AuditEntry, "actor" | "action" | "detail">;
-
-/** The entries that a change of a proposal is worth. */
-export function auditOf(before: Proposal, after: Proposal): Audit[] {
-  const entries = after.verdict === before.verdict ? [] : [verdictEntry(before, after)];
+function auditOf(before: Proposal, after: Proposal, confirmed?: Intent | null): Audit[] {
+  const entries: Audit[] = [];
+  const add = (actor: string, action: string, detail: string): number =>
+    entries.push({ actor, action: `proposal.${action}`, detail });
+  if (confirmed?.kind === "undo") {
+    add(confirmed.userId, "undone", `It was ${confirmed.verdict}, and is back in the backlog.`);
+  }
+  if (after.verdict !== before.verdict && (after.verdict || confirmed?.kind !== "undo")) {
+    entries.push(verdictEntry(before, after));
+  }
   if (after.assignedBy && after.assignedBy !== before.assignedBy) {
-    entries.push({
-      actor: after.assignedBy,
-      action: "proposal.assigned",
-      detail: `It was assigned to ${after.assigneeName}.`,
-    });
+    add(after.assignedBy, "assigned", `It was assigned to ${after.assigneeName}.`);
+  }
+  if (after.selfAssigned && !before.assigneeName && before.seenUpdatedAt) {
+    add("paperclip", "assigned", `It went to ${after.assigneeName}, and no person had assigned it.`);
+  }
+  if (confirmed?.kind === "reopen")
+    add(confirmed.userId, "sent_back", `It was reopened. Note: ${confirmed.note}`);
+  if (after.intent?.kind === "restore" && before.intent?.kind !== "restore") {
+    add("kiki", "restored", "Kiki's write crossed someone else's, so Kiki puts theirs back.");
   }
   return entries;
 }

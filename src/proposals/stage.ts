@@ -1,4 +1,5 @@
 import type { Proposal } from "../../db/proposals.ts";
+import { priorityRank } from "../paperclip/issues.ts";
 
 export type Stage =
   | "undecided"
@@ -37,4 +38,15 @@ export function canBeAssigned(proposal: Proposal): boolean {
 
 export function takesReactions(proposal: Proposal): boolean {
   return stageOf(proposal) === "undecided" && !proposal.buttonsOnly && !proposal.intent;
+}
+
+export function canBeUndone(proposal: Proposal): boolean {
+  const { verdict, status, gone, workBegan, startedAt } = proposal;
+  if (gone || workBegan || startedAt) return false;
+  return verdict === "approved" ? status === "todo" : verdict === "rejected" || verdict === "withdrawn";
+}
+
+/** Highest priority first, and otherwise as given. */
+export function byPriority<T extends Proposal>(proposals: T[]): T[] {
+  return proposals.toSorted((a, b) => priorityRank(a.priority) - priorityRank(b.priority));
 }

@@ -1,87 +1,92 @@
+import { cardKey } from "../../db/proposal-lists.ts";
 import type { Proposal } from "../../db/proposals.ts";
 import type { Intent } from "../../db/schema/proposals.ts";
 import type { CompanyContext } from "../context.ts";
 import { actions, type Content, section } from "../slack/blocks.ts";
-import { inline, mention } from "../slack/text.ts";
-import { buttonsFor, decisionOf, NOUN, nameOf, progressOf, returned, skipped } from "./card.ts";
-import { isOver, stageOf } from "./stage.ts";
+import { postOnce } from "../slack/outbox.ts";
+import { inline, mention, quoted } from "../slack/text.ts";
+import { buttonsFor, nameOf } from "./card.ts";
+import { isOver } from "./stage.ts";
+import { decisionOf, selfAssignment, wishOf } from "./standing.ts";
 
-function withButtons(ctx: CompanyContext, proposal: Proposal, text: string): Content {
+// An edit of the card notifies nobody, so what people should hear is also a reply in its thread.
+
+/** By the name under which each is said once in a round. */
+export type Replies = Record<string, string | Content>;
+
+export function replyKey({ issueId, round }: Proposal, name: string): string {
+  return `proposal:${issueId}:${round}:${name}`;
+}
+
+export function sayInThread(
+  ctx: CompanyContext,
+  proposal: Proposal,
+  name: string,
+  message: string | Content,
+): Promise<boolean> {
+  return postOnce(ctx, replyKey(proposal, name), message, { threadOf: cardKey(proposal.issueId) });
+}
+
+export function withButtons(ctx: CompanyContext, proposal: Proposal, text: string): Content {
   return { text, blocks: [section(text), actions(...buttonsFor(ctx, proposal))] };
 }
 
-/** What a change is worth in the card's thread, by the name under which each is said once. */
-export function threadReplies(before: Proposal, after: Proposal): Record<string, string> {
-  const replies: Record<string, string> = {};
+/** What a change is worth. `confirmed` is the intent that it shows to have been carried out. */
+export function repliesTo(before: Proposal, after: Proposal, confirmed?: Intent | null): Replies {
+  const replies: Replies = {};
   const issue = inline(after.identifier);
+  const assignee = inline(after.assigneeName ?? "");
   const isNewVerdict = after.verdict !== before.verdict || after.round !== before.round;
   if (isNewVerdict && (after.verdict === "approved" || after.verdict === "rejected")) {
     replies[after.verdict] =
       `${decisionOf({ ...after, reason: null })} ${issue} is now in \`${inline(after.status)}\`.`;
   }
   if (before.verdict && before.verdict !== "skipped" && !after.verdict) {
-    replies.reopened = `${issue} is back in the backlog, and needs a new decision. Use the buttons on the card.`;
+    const whose =
+      before.decidedBy && before.decidedBy !== after.undoneBy ? `${mention(before.decidedBy)}'s` : "the";
+    const undone = after.undoneBy ? `${mention(after.undoneBy)} undid ${whose} decision. ` : "";
+    replies.reopened = `${undone}${issue} is back in the backlog, and needs a new decision. Use the buttons on the card.`;
   }
-  if (after.assignedBy && after.startedAt && !before.startedAt && before.seenUpdatedAt) {
+  // After a lost database, the first reading is no news.
+  if (!before.seenUpdatedAt) return replies;
+  if (after.assignedBy && after.startedAt && !before.startedAt) {
     replies[`started:${after.assigneeAgentId}`] =
-      `${mention(after.assignedBy)} assigned ${issue} to ${inline(after.assigneeName ?? "")}, and its run has begun.`;
+      `${mention(after.assignedBy)} assigned ${issue} to ${assignee}, and its run has begun.`;
+  }
+  if (after.selfAssigned && !before.assigneeName) {
+    const approver = after.decidedBy ? `${mention(after.decidedBy)} ` : "";
+    replies["self-assigned"] = `${approver}${issue} is now with ${assignee}.\n${selfAssignment(after)}`;
+  }
+  if (confirmed?.kind === "reopen") {
+    const next = assignee
+      ? `sent ${issue} back to ${assignee}`
+      : `reopened ${issue}, which needs an assignee`;
+    replies[`sent-back:${confirmed.doneAt}`] =
+      `${mention(confirmed.userId)} ${next}:\n${quoted(confirmed.note)}`;
   }
   return replies;
 }
 
-/** For the person whose saved request came to nothing. `why` is a sentence of mrkdwn. */
-export function notApplied(
-  { textHash }: Proposal,
-  intent: Intent | null,
-  why?: string,
-): Record<string, string> {
-  if (!intent || !why || intent.kind === "undo" || !intent.userId) return {};
-  const noun =
-    intent.kind === "decide" ? NOUN[intent.choice] : intent.kind === "assign" ? "assignment" : "stop";
-  const name = `no-${noun}:${intent.userId}:${textHash.slice(0, 8)}`;
-  return { [name]: `${mention(intent.userId)}, your ${noun} was not applied. ${why}` };
+/** For the person whose saved intent came to nothing. `why` is a sentence of mrkdwn. */
+export function notApplied({ textHash }: Proposal, intent: Intent | null, why?: string): Replies {
+  const wish = intent && wishOf(intent);
+  if (!wish || !why) return {};
+  const name = `no-${wish.noun}:${wish.userId}:${textHash.slice(0, 8)}`;
+  return { [name]: `${mention(wish.userId)}, your ${wish.noun} was not applied. ${why}` };
 }
 
-/** For the leads. Undefined while Kiki is about to return the issue by itself. */
-export function skipNotice(ctx: CompanyContext, proposal: Proposal): Content | undefined {
-  const { skip, intent } = proposal;
-  if (!skip || (intent?.kind === "return" && !intent.userId)) return undefined;
-  const opening = `*${nameOf(ctx, proposal)}*\n${skipped(skip)}`;
-  const plain = (ending: string): Content => ({
-    text: `${opening} ${ending}`,
-    blocks: [section(`${opening} ${ending}`)],
-  });
-  if (intent?.kind === "return" && intent.userId)
-    return plain(`${mention(intent.userId)} asked to stop it, and Kiki is doing so.`);
-  if (proposal.round > skip.round) return plain(returned(skip));
-  if (stageOf(proposal) === "gone") return plain("It has since been hidden or deleted.");
-  if (isOver(proposal))
-    return plain(`It is in \`${inline(proposal.status)}\` by now, so there is nothing to stop.`);
-  const why = skip.workBegan
-    ? "A run has begun"
-    : skip.personMoved
-      ? "A person has moved it since"
-      : "Paperclip would not take it back";
-  const offer =
-    "*Stop it* ends its run and returns it to the backlog. What the run has changed stays changed.";
-  return withButtons(
-    ctx,
-    proposal,
-    `${opening} ${why}, so Kiki has left it alone.\n${progressOf(proposal)}\n${offer}`,
-  );
-}
-
+/** For the thread of the proposal that is repeated. */
 export function repeatMessage(ctx: CompanyContext, repeat: Proposal, first: Proposal): Content {
-  const what = `${inline(repeat.authorName)} proposed ${nameOf(ctx, repeat)}, which repeats ${inline(first.identifier)}${first.verdict === "rejected" ? ", a rejected proposal" : ""}.`;
+  const author = inline(repeat.authorName);
+  const what = repeat.refiles
+    ? `${author} filed a new version of ${inline(first.identifier)}: ${nameOf(ctx, repeat)}.`
+    : `${author} proposed ${nameOf(ctx, repeat)}, which repeats ${inline(first.identifier)}${first.verdict === "rejected" ? ", a rejected proposal" : ""}.`;
   const outcome =
     repeat.place === "card"
       ? "It has a card of its own now."
       : repeat.place === "repeat" && !isOver(repeat)
         ? "It gets no card, and stays in the backlog."
         : "It has changed in Paperclip since.";
-  return withButtons(
-    ctx,
-    repeat.place === "repeat" ? repeat : { ...repeat, place: "waiting" },
-    `:repeat: ${what} ${outcome}`,
-  );
+  const shown = repeat.place === "repeat" ? repeat : { ...repeat, place: "waiting" as const };
+  return withButtons(ctx, shown, `:repeat: ${what} ${outcome}`);
 }

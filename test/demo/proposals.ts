@@ -60,14 +60,16 @@ async function decide(stage: Stage, title: string, choices: [string, string]): P
   if (approves) await assign(stage, card, id);
 }
 
-async function assign({ company, lead, show }: Stage, card: Message, issueId: string): Promise<void> {
+async function assign({ company, slack, lead, show }: Stage, card: Message, issueId: string): Promise<void> {
   if ((await ask("Approval never assigns. Assign it to:", ["Builder", "nobody yet"])) !== "Builder") return;
-  await lead.click(card, "Assign…");
-  const picker = await lead.modal();
-  await eventually(() => JSON.stringify(picker).includes("Builder"), { what: "the list of agents" });
-  await lead.submit({ Agent: /Builder/ });
+  await lead.choose(card, "Assign to…", /^Builder/);
   await eventually(() => shownText(card).includes("*Done*"), { what: "the card to say done" });
   show(card);
+  show(
+    await eventually(() => slack.thread(card).find(({ text }) => text.includes("marked done")), {
+      what: "the result",
+    }),
+  );
   const { identifier, status } = await company.issue(issueId);
   assert.equal(status, "done");
   seen(`Paperclip shows ${identifier} done.`);

@@ -15,6 +15,8 @@ it("bounds the review, and forbids changing code and running migrations", () => 
     "`project-id`",
     "at most 2 proposals",
     "Do not change code",
+    "Do not use `suggest_tasks`",
+    "New paths:",
     "Do not run database migrations",
   ]) {
     expect(prompt).toContain(words);

@@ -2,17 +2,37 @@ import { expect, it } from "vitest";
 import { openBoard, PATIENTLY } from "../proposals/board.ts";
 import { eventually, eventuallyPasses } from "../sandbox/eventually.ts";
 import { startKiki } from "../sandbox/kiki-process.ts";
-import { shownText } from "../sandbox/slack/index.ts";
+import { referencesOf, shownText } from "../sandbox/slack/index.ts";
 import { testDatabaseUrl } from "../support/database.ts";
 
-it("takes a PO's review through checks, approval and assignment to a finished issue", async (t) => {
+it("takes a PO's review through checks, approval and assignment to a result, and reopens it", async (t) => {
   const { company, slack, proxy, po, lead, member, channel, settings, propose, cardOf, cardsOf, threadOf } =
     await openBoard(t, {
       po: { adapter: "claude_local" },
       proposals: { every: "1s" },
-      maintenance: { focus: "Look at checkout first.", maxProposals: 4 },
+      maintenance: { focus: "Look at checkout first.", maxProposals: 5 },
     });
-  const builder = await company.createAgent({ name: "Builder", script: "finish" });
+  const pullRequest = {
+    type: "pull_request",
+    provider: "github",
+    title: "PR 412",
+    status: "ready_for_review",
+    url: "https://example.test/pull/412",
+  };
+  const builder = await company.createAgent({
+    name: "Builder",
+    adapter: "claude_local",
+    costUsd: 1.25,
+    script: {
+      firstRun: [
+        { do: "checkout" },
+        { do: "call", method: "POST", path: "/issues/{issueId}/work-products", body: pullRequest },
+        { do: "status", status: "done", comment: "PR 412, **NOT merged**: 2 tests still fail" },
+      ],
+      normally: "finish",
+    },
+  });
+  await company.createAgent({ name: "Artist", role: "designer" });
   await (await company.createAgent({ name: "Resting" })).pause();
   const kiki = await startKiki({
     config: { companies: [settings] },
@@ -30,6 +50,8 @@ it("takes a PO's review through checks, approval and assignment to a finished is
 
   await po.setScript({
     firstRun: [
+      { do: "propose", title: "Make things better", priority: "low", description: "Make things better." },
+      { do: "sleep", ms: 2500 },
       {
         do: "propose",
         title: "Round cart totals once",
@@ -40,11 +62,11 @@ it("takes a PO's review through checks, approval and assignment to a finished is
       {
         do: "propose",
         title: "Index the orders",
-        description: "Needs a migration.\nPaths: `src/invented.ts`, `.env`",
+        description: "Needs a migration.\nPaths: `src/invented.ts`, `.env`\nNew paths: `test/orders.test.ts`",
       },
       { do: "propose", title: "remove the LEGACY checkout!" },
       { do: "propose", title: "Upgrade everything", status: "todo" },
-      { do: "status", status: "done", comment: "Reviewed." },
+      { do: "status", status: "done", comment: "The rounding is **urgent**." },
     ],
   });
   const preview = shownText(
@@ -65,13 +87,18 @@ it("takes a PO's review through checks, approval and assignment to a finished is
   expect((await po.recordedRuns())[0]?.prompt).toContain(prompt);
   expect(prompt).toContain("Look at checkout first.");
   expect(prompt).toContain("Remove the legacy checkout`, because: `Two customers still use it`");
-  expect(shownText(outcome)).toContain("filed 4 proposals");
+  expect(shownText(outcome)).toMatch(/filed 5 proposals:\n.*Round cart.*high priority/);
+  expect(shownText(outcome)).toContain("closing note:\n> The rounding is urgent.");
+  const vague = titled("Make things");
+  const ordered = await Promise.all([good, invented, vague].map(cardOf));
+  expect(channel.messages().filter((message) => ordered.includes(message))).toEqual(ordered);
+  expect(shownText(await cardOf(vague))).toContain("names no file");
 
   const card = await cardOf(good);
   expect(shownText(card).match(/`.*` (found|missing|not checkable)/g)).toEqual(["`src/cart.ts` found"]);
-  expect(shownText(card)).not.toMatch(/migration/i);
+  expect(shownText(card)).not.toMatch(/migration|Paths:/i);
   expect(shownText(await cardOf(invented))).toMatch(
-    /`src\/invented.ts` missing\n.*`.env` not checkable\n.*Involves a migration/,
+    /`src\/invented.ts` missing\n.*`.env` not checkable\n.*`test\/orders.test.ts` new\n.*Involves a migration/,
   );
   expect(shownText(await cardOf(hasty))).toMatch(/Approval was skipped.*Kiki returned it/);
   expect(await company.issue(hasty.id)).toMatchObject({ status: "backlog", assigneeAgentId: null });
@@ -83,18 +110,32 @@ it("takes a PO's review through checks, approval and assignment to a finished is
 
   await lead.react(card, "white_check_mark");
   await eventually(() => /Approved\*/.test(shownText(card)));
-  await lead.click(card, "Assign…");
-  const picker = await lead.modal();
-  await eventuallyPasses(() => expect(JSON.stringify(picker)).toContain("Builder · 0 open issues"));
-  expect(JSON.stringify(picker)).not.toContain("Resting");
-  await lead.submit({ Agent: builder.id });
-  await eventuallyPasses(
-    () => expect(shownText(card)).toContain("*Done*. Its assignee was Builder"),
-    PATIENTLY,
+  expect(JSON.stringify(card.blocks).match(/[\w ]+(?= · \d+ open issue)/g)).toEqual([
+    "Builder",
+    "Artist",
+    "Product Owner",
+  ]);
+  await lead.choose(card, "Assign to…", /^Builder/);
+  const results = () => slack.thread(card).filter(({ text }) => text.includes("was marked done"));
+  const result = await eventually(() => results()[0], PATIENTLY);
+  expect(threadOf(card)[1]).toContain("to Builder, and its run has begun");
+  expect(shownText(result)).toContain("> PR 412, NOT merged: 2 tests still fail");
+  expect(shownText(result)).toContain(
+    "Pull request: PR 412 (ready for review) https://example.test/pull/412",
   );
-  await eventuallyPasses(() => expect(threadOf(card)[1]).toContain("to Builder, and its run has begun"));
+  expect(shownText(result)).toMatch(/Builder · \d+ s from assignment to done · 1 run · \$1\.25/);
+  expect(referencesOf(result)).toContain(`@${lead.id}`);
+  await eventuallyPasses(() => expect(shownText(card)).toContain("*Done*. Its assignee was Builder"));
+
+  await lead.click(result, "Reopen…");
+  await lead.submit({ note: "Make the 2 tests pass" });
+  expect(shownText(await eventually(() => results()[1], PATIENTLY))).toMatch(/> Finished\.\n.*2 runs/s);
+  expect((await builder.recordedRuns())[1]?.prompt).toContain("Make the 2 tests pass");
   expect(await company.issue(good.id)).toMatchObject({ status: "done", assigneeAgentId: builder.id });
 
-  await (await member.command("/kiki proposals", channel)).reply(/Open \(3\)/);
+  await (await member.command(`/kiki status ${invented.identifier}`, channel)).reply(
+    /Index the orders.*\[Approve\]/s,
+  );
+  await (await member.command("/kiki proposals", channel)).reply(/Open \(4\)/);
   expect(slack.refusals).toEqual([]);
 });

@@ -1,8 +1,10 @@
 import { afterAll, describe, it, type TestContext } from "vitest";
 import { DAY, MINUTE } from "../../src/base/time.ts";
-import { maintainNow } from "../../src/maintenance/commands.ts";
+import { maintainNow, retryReview } from "../../src/maintenance/commands.ts";
+import { standingNotices } from "../../src/notices/notices.ts";
 import { type BoardOptions, kikiOn, openBoard, PATIENTLY } from "../proposals/board.ts";
 import { eventually, eventuallyPasses } from "../sandbox/eventually.ts";
+import { suggestTasks } from "../sandbox/paperclip/asks.ts";
 import { shownText } from "../sandbox/slack/index.ts";
 import { openTestStore } from "../support/database.ts";
 
@@ -99,11 +101,39 @@ describe.concurrent("the maintenance job", () => {
     t.expect((await company.runs(issue.id)).filter(({ agentId }) => agentId === builder.id)).toEqual([]);
   });
 
-  it("tells the leads when Paperclip refuses the review", async (t) => {
-    const { kiki, company, po, lead } = await scheduled(t);
-    await company.request("POST", `/agents/${po.id}/terminate`, {});
+  it("ends a review that suggested tasks once those are answered, and takes them for no proposals", async (t) => {
+    const { kiki, company, po, reviews, heard, untilHeard } = await scheduled(t);
+    await po.setScript({ firstRun: suggestTasks(["Mask card numbers", "Drop jQuery"]) });
+    kiki.advance(DAY);
+    await untilHeard(/waits for an answer.*suggested 2 tasks/);
+    const [review] = await reviews();
+    const [{ id }] = await company.request("GET", `/issues/${review.id}/interactions`);
+    await company.request("POST", `/issues/${review.id}/interactions/${id}/accept`, {
+      selectedClientKeys: ["task1"],
+    });
+    await untilHeard(/is finished.*suggested 2 tasks, and people accepted 1/);
+    t.expect(heard(/Mask card numbers/)).toEqual([]);
     kiki.advance(DAY);
     await kiki.maintain();
-    t.expect(shownText(await eventually(() => lead.dms()[0]))).toMatch(/Paperclip refused.*terminated/);
+    t.expect(await reviews()).toHaveLength(2);
+  });
+
+  it("keeps one notice while Paperclip refuses the review, until one starts", async (t) => {
+    const { kiki, proxy, lead, reviews } = await scheduled(t);
+    const fault = { status: 409, body: { error: "Cannot assign work to terminated agents" } };
+    const refusal = proxy.rule({ method: "POST", path: /\/issues$/, fault });
+    for (let day = 0; day < 2; day++) {
+      kiki.advance(DAY);
+      await kiki.maintain();
+    }
+    t.expect(await standingNotices(kiki.ctx, { prefix: "review-refused:" })).toHaveLength(1);
+    const dm = await eventually(() => lead.dms()[0]);
+    t.expect(shownText(dm)).toMatch(/Paperclip refused.*\n.*terminated/);
+
+    refusal.remove();
+    await retryReview(kiki.pressOn(dm, "Try again", lead));
+    await kiki.maintain();
+    t.expect(await reviews()).toHaveLength(1);
+    t.expect(shownText(dm)).toContain("A review has started since");
   });
 });

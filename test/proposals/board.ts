@@ -1,4 +1,5 @@
 import { inject, type TestContext } from "vitest";
+import { listAudit } from "../../db/audit.ts";
 import type { Store } from "../../db/database.ts";
 import { maintainProjects } from "../../src/maintenance/maintain.ts";
 import { findMissedReactions } from "../../src/proposals/missed-reactions.ts";
@@ -6,12 +7,14 @@ import { pollProposals } from "../../src/proposals/poll.ts";
 import { onReaction } from "../../src/proposals/reactions.ts";
 import { adoptMessages } from "../../src/slack/adopt-messages.ts";
 import type { Press } from "../../src/slack/controls.ts";
-import { eventually } from "../sandbox/eventually.ts";
+import { eventually, eventuallyPasses } from "../sandbox/eventually.ts";
 import type { AgentOptions } from "../sandbox/paperclip/agent.ts";
 import { createCompany } from "../sandbox/paperclip/company.ts";
 import { startProxy } from "../sandbox/proxy.ts";
+import { findControl } from "../sandbox/slack/controls.ts";
 import { type Message, type Person, shownText, startSlack } from "../sandbox/slack/index.ts";
 import { testContext } from "../support/context.ts";
+import { press } from "../support/press.ts";
 
 interface Issue {
   id: string;
@@ -108,24 +111,37 @@ export async function kikiOn({ slack, settings, proxy }: Board, store: Store) {
         name,
         channelId: card.channel,
         ts: card.ts,
-        addedAt: ctx.now(),
+        addedAt: new Date(),
         isRedelivery,
       });
       await deliver();
     },
-    /** What the listener would pass on for a button of this message. */
-    pressOn(message: Message, person: Person, answers = {}): Press<never> {
-      const [, stamp = ""] = /"value":("(?:[^"\\]|\\.)*")/.exec(JSON.stringify(message.blocks)) ?? [];
-      const value = JSON.parse(JSON.parse(stamp)).value as never;
-      return {
-        ctx,
-        userId: person.id,
-        value,
-        id: "press",
-        answers,
-        selections: {},
-        openForm: () => Promise.reject(new Error("No form here")),
-      };
+    /** What the listener would pass on for this button or menu of the message. */
+    pressOn(message: Message, label: string, person: Person, rest: Partial<Press<never>> = {}): Press<never> {
+      const { block, control } = findControl(message, label);
+      return press(ctx, person, JSON.parse(control.value ?? block.block_id ?? "").value as never, rest);
+    },
+    /** Oldest first, as "actor action". */
+    async auditOf({ identifier }: Issue) {
+      const entries = await listAudit(ctx.db, { companyId: ctx.company.id, issue: identifier });
+      return entries.reverse().map(({ actor, action }) => `${actor} ${action}`);
+    },
+  };
+}
+
+/** A board on which Kiki has polled once. */
+export async function watchedBoard(t: TestContext, store: Store, options?: BoardOptions) {
+  const board = await openBoard(t, options);
+  const kiki = await kikiOn(board, store);
+  await kiki.poll();
+  return {
+    ...board,
+    kiki,
+    pollUntil: (check: () => unknown) => eventuallyPasses(() => kiki.poll().then(check), PATIENTLY),
+    async carded(title: string, fields = {}) {
+      const issue = await board.propose(title, fields);
+      await kiki.poll();
+      return { issue, card: await board.cardOf(issue) };
     },
   };
 }

@@ -1,9 +1,12 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import type { Proposal } from "../../db/proposals.ts";
 import { pathsIn } from "../../src/proposals/checks/paths.ts";
 import { readText } from "../../src/proposals/checks/read-text.ts";
-import { RepeatIndex } from "../../src/proposals/checks/repeats.ts";
+import { isRefiling, RepeatIndex } from "../../src/proposals/checks/repeats.ts";
 import { choiceOf } from "../../src/proposals/reactions.ts";
+
+const namesIn = (text: string) => pathsIn(text).map(({ path }) => path);
 
 describe("the paths that a proposal names", () => {
   it.each([
@@ -29,7 +32,7 @@ describe("the paths that a proposal names", () => {
     ],
     ["Paths: none", []],
   ])("finds those in %j", (text, paths) => {
-    expect(pathsIn(text)).toEqual(paths);
+    expect(namesIn(text)).toEqual(paths);
   });
 
   it.each([
@@ -39,11 +42,24 @@ describe("the paths that a proposal names", () => {
     "@types/node, `@scope/pkg/a.js`, application/json, `text/html`, origin/main, ops@example.test",
     "GET /api/users, `/api/users/:id`, `user.name`, `res.json()`, console.log, process.env, `.ts` files",
   ])("finds none in %j", (text) => {
-    expect(pathsIn(text)).toEqual([]);
+    expect(namesIn(text)).toEqual([]);
+  });
+
+  it.each([
+    ["Paths: `src/a.ts`\nNew paths: `test/a.test.ts`, `docs/a.md`", ["test/a.test.ts", "docs/a.md"]],
+    ["## Files to create\n\n- test/a.test.ts\n\n## Files\n- src/a.ts", ["test/a.test.ts"]],
+    ["Paths: `src/a.ts`, `test/a.test.ts` (new)", ["test/a.test.ts"]],
+    [
+      "Add a regression test in `test/a.test.ts` for src/a.ts. Then create docs/a.md.",
+      ["test/a.test.ts", "docs/a.md"],
+    ],
+    ["Add tests for src/a.ts, and add a check in src/b.ts. The new src/c.ts is slow.\nNew paths: none", []],
+  ])("knows which of %j are to be created", (text, created) => {
+    expect(pathsIn(text).flatMap(({ path, isNew }) => (isNew ? path : []))).toEqual(created);
   });
 
   it.each(["-*", "(", "a.", "a/"])("finds one after a very long run of %j", (run) => {
-    expect(pathsIn(`Paths:\n- ${run.repeat(100_000)} src/a.ts`)).toEqual(["src/a.ts"]);
+    expect(namesIn(`Paths:\n- ${run.repeat(100_000)} src/a.ts`)).toEqual(["src/a.ts"]);
   });
 
   it("gives only distinct paths that Paperclip's route accepts, whatever the text", () => {
@@ -52,7 +68,7 @@ describe("the paths that a proposal names", () => {
       fc.string({ unit: "binary", maxLength: 3 }),
     );
     const property = fc.property(fc.array(piece, { maxLength: 30 }), (pieces) => {
-      const paths = pathsIn(pieces.join(""));
+      const paths = namesIn(pieces.join(""));
       expect(new Set(paths).size).toBe(paths.length);
       for (const path of paths) expect(path).toMatch(/^[^\p{Cc}`]+$/u);
     });
@@ -73,6 +89,14 @@ describe("a proposal's text", () => {
     ["Migrate the tests from Jest to Vitest", false],
   ])("%j involves a migration: %s", (description, migration) => {
     expect(readText({ title: "Tidy up", description }).migration).toBe(migration);
+  });
+
+  it.each([
+    ["Why.\n\nPaths: `src/a.ts:12`, src/b.ts\nNew paths: none", "Why."],
+    ["Why.\r\n\r\n**Paths:**\r\n- `src/a.ts`\r\n- `test/a.ts` (new)", "Why."],
+    ["Paths:\n- `src/a.ts`\n- `db/users.sql` drops the table", undefined],
+  ])("loses the list in %j only if that says nothing more than the card's", (description, summary) => {
+    expect(readText({ title: "A", description }).summary).toBe(summary ?? description);
   });
 
   it("gives up its risk and size, which leave the summary", () => {
@@ -111,6 +135,19 @@ describe("repeats", () => {
     expect(repeats(proposal(first, paths), proposal(second, paths.split(" ").reverse().join(" ")))).toBe(
       expected,
     );
+  });
+
+  it.each([
+    ["Refile with only the cookie fix", "Less.", true],
+    ["Too big. Split it up", "Less.", true],
+    ["Bitte nur den Cookie-Teil", "**Refiles:** ACM-1", true],
+    ["Two customers still use it", "Less.", false],
+    ["Do not refile this", "Refiles: ACM-1", false],
+    [null, "Refiles: ACM-1", false],
+    ["Refile with only the cookie fix", "All.", false],
+  ])("after a rejection with %j, %j is a refiling: %s", (reason, description, expected) => {
+    const first = { ...proposal("Harden login", "All."), identifier: "ACM-1", verdict: "rejected", reason };
+    expect(isRefiling(proposal("Harden login", description) as Proposal, first as Proposal)).toBe(expected);
   });
 
   it("are sought within a project", () => {

@@ -47,10 +47,10 @@ it("loses nothing and breaks no Slack limit with 200 proposals at once and 150 a
 
   await Promise.all(cards.map((card) => lead.react(card, "white_check_mark")));
   await eventually(
-    () => channel.messages().length === 10 && cards.every((card) => buttonsOf(card).includes("Assign…")),
+    () => channel.messages().length === 10 && cards.every((card) => buttonsOf(card).includes("All agents…")),
     PATIENTLY,
   );
-  await lead.click(cards[0] as (typeof cards)[0], "Assign…");
+  await lead.click(cards[0] as (typeof cards)[0], "All agents…");
   const picker = await lead.modal();
   await eventuallyPasses(() => expect(JSON.stringify(picker).match(/open issues/g)).toHaveLength(150));
   expect([slack.refusals, slack.rateLimits.exceeded]).toEqual([[], 0]);

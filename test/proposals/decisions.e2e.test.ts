@@ -3,10 +3,13 @@ import { eventually, eventuallyPasses } from "../sandbox/eventually.ts";
 import { startKiki } from "../sandbox/kiki-process.ts";
 import { buttonsOf, referencesOf, shownText } from "../sandbox/slack/index.ts";
 import { testDatabaseUrl } from "../support/database.ts";
-import { openBoard } from "./board.ts";
+import { openBoard, PATIENTLY } from "./board.ts";
 
 async function running(t: TestContext) {
-  const board = await openBoard(t, { proposals: { every: "1s", maxOpen: 20 } });
+  const board = await openBoard(t, {
+    po: { script: [{ do: "status", status: "done", comment: "One module would do." }] },
+    proposals: { every: "1s", maxOpen: 20 },
+  });
   const env = { ...board.slack.env, PAPERCLIP_URL: board.proxy.url };
   const start = async () => {
     const kiki = await startKiki({
@@ -24,18 +27,28 @@ describe.concurrent("a running Kiki", () => {
   it("carries decisions from reactions and buttons to Paperclip", async (t) => {
     const { company, slack, lead, approver, member, channel, propose, cardOf, statusOf, threadOf } =
       await running(t);
-    const title = "<!channel> <https://example.test|click>";
+    const title = "<!channel> <#C1|click>";
     const [loud, repeated, unwanted, unheard] = await Promise.all([
-      propose(title, { description: `${title} ${"word ".repeat(10_000)}`, priority: "high" }),
+      propose(title, {
+        description: `## ${title}\u202e\n${"word ".repeat(2500)}It **logs out** every customer.`,
+        priority: "high",
+      }),
       propose("Delivered four times"),
       propose("Rewrite everything"),
       propose("Approved on a dead socket"),
     ]);
 
     const loudCard = await cardOf(loud);
-    for (const fact of [title, "Website", "high", "Product Owner", "word…"])
+    for (const fact of [title, "Website", "high", "Product Owner", "only part of the text"])
       t.expect(shownText(loudCard)).toContain(fact);
     t.expect(referencesOf(loudCard).filter((reference) => !reference.endsWith(loud.identifier))).toEqual([]);
+    t.expect(shownText(loudCard)).not.toMatch(/##|\u202e|logs out/);
+    await member.click(loudCard, "Read all");
+    const reader = await member.modal();
+    await eventually(() => buttonsOf(reader).includes("Next"));
+    await member.click(reader, "Next");
+    await eventuallyPasses(() => t.expect(shownText(reader)).toContain("It logs out every customer."));
+    await (await member.click(loudCard, "Ask the PO…")).reply(/Only leads and approvers/);
     await member.react(loudCard, "+1");
     await eventually(() => member.ephemerals()[0]);
     await lead.click(loudCard, "Approve");
@@ -52,7 +65,16 @@ describe.concurrent("a running Kiki", () => {
     await lead.submit({ Reason: "Too risky <!here>" });
     await eventuallyPasses(() => t.expect(shownText(unwantedCard)).toContain("> Too risky <!here>"));
     t.expect(await statusOf(unwanted)).toBe("cancelled");
-    t.expect(buttonsOf(unwantedCard)).toEqual(["Open in Paperclip"]);
+    t.expect(buttonsOf(unwantedCard)).toEqual(["Undo", "Open in Paperclip"]);
+
+    await approver.click(unwantedCard, "Undo");
+    await eventually(() => buttonsOf(unwantedCard).includes("Ask the PO…"));
+    await lead.click(unwantedCard, "Ask the PO…");
+    await lead.submit({ question: "Why all of it?" });
+    await eventuallyPasses(
+      () => t.expect(threadOf(unwantedCard).at(-1)).toContain("> One module would do."),
+      PATIENTLY,
+    );
 
     const unheardCard = await cardOf(unheard);
     slack.sockets.goSilent();
@@ -66,6 +88,7 @@ describe.concurrent("a running Kiki", () => {
       `Approved in Slack by \`Approver\` (${approver.id}), through Kiki.`,
     ]);
     t.expect(member.ephemerals().map((message) => shownText(message))).toEqual([
+      t.expect.stringContaining("Only leads and approvers"),
       t.expect.stringContaining("Only approvers"),
     ]);
     t.expect(channel.messages()).toHaveLength(4);

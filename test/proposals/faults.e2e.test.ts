@@ -1,7 +1,8 @@
 import { afterAll, describe, it, type TestContext } from "vitest";
 import { findProposal } from "../../db/proposals.ts";
 import { MINUTE } from "../../src/base/time.ts";
-import { approve, reject } from "../../src/proposals/buttons.ts";
+import { approveProposal, rejectProposal } from "../../src/proposals/buttons.ts";
+import { decisionComment } from "../../src/proposals/history.ts";
 import { buttonsOf, shownText } from "../sandbox/slack/index.ts";
 import { openTestStore } from "../support/database.ts";
 import { kikiOn, openBoard } from "./board.ts";
@@ -22,14 +23,14 @@ async function withCard(t: TestContext) {
 describe.concurrent("a decision", () => {
   it("takes one GET and one PATCH, and the first of several stands", async (t) => {
     const { kiki, proxy, lead, approver, card, issue, statusOf, threadOf } = await withCard(t);
-    const stale = kiki.pressOn(card, approver);
+    const stale = kiki.pressOn(card, "Approve", approver);
     const before = proxy.requests.length;
     await kiki.react(lead, card, "white_check_mark");
     t.expect(proxy.requests.slice(before).map(({ method }) => method)).toEqual(["GET", "PATCH"]);
 
     lead.unreact(card, "white_check_mark");
     await kiki.react(approver, card, "x");
-    t.expect(await reject(stale)).toMatch(/changed nothing.*Approved/);
+    t.expect(await rejectProposal(stale)).toMatch(/changed nothing.*Approved/);
     await kiki.poll();
     t.expect(await statusOf(issue)).toBe("todo");
     t.expect(threadOf(card)).toHaveLength(1);
@@ -66,7 +67,7 @@ describe.concurrent("a decision", () => {
     t.expect(await Promise.all([issue, other].map(statusOf))).toEqual(["backlog", "backlog"]);
     t.expect(threadOf(card)).toEqual([t.expect.stringContaining("Which is it?")]);
 
-    await approve(kiki.pressOn(card, lead));
+    await approveProposal(kiki.pressOn(card, "Approve", lead));
     t.expect(await statusOf(issue)).toBe("todo");
   });
 
@@ -76,18 +77,18 @@ describe.concurrent("a decision", () => {
     const issue = await propose("Long one", { description });
     await kiki.poll();
     const card = await cardOf(issue);
-    const stale = kiki.pressOn(card, lead);
+    const stale = kiki.pressOn(card, "Approve", lead);
     await company.updateIssue(issue.id, { description: `${description}And drop the database.` });
     await kiki.react(lead, card, "white_check_mark");
     t.expect(threadOf(card)).toEqual([t.expect.stringMatching(/not applied.*text changed/)]);
     t.expect(card.metadata?.event_payload).toMatchObject({ text_changed: true });
-    t.expect(await approve(stale)).toMatch(/text changed/);
+    t.expect(await approveProposal(stale)).toMatch(/text changed/);
 
     await company.updateIssue(issue.id, { description });
     await kiki.poll();
     await kiki.react(lead, card, "+1");
     t.expect(await statusOf(issue)).toBe("backlog");
-    await approve(kiki.pressOn(card, lead));
+    await approveProposal(kiki.pressOn(card, "Approve", lead));
     t.expect(await statusOf(issue)).toBe("todo");
   });
 
@@ -119,7 +120,7 @@ describe.concurrent("a decision", () => {
     async (fault, t) => {
       const { kiki, company, proxy, lead, card, issue, patches, threadOf } = await withCard(t);
       proxy.rule({ method: "PATCH", fault, times: 1 });
-      await reject(kiki.pressOn(card, lead, { reason: "Not `now`" }));
+      await rejectProposal(kiki.pressOn(card, "Reject…", lead, { answers: { reason: "Not `now`" } }));
       await kiki.deliver();
       t.expect(shownText(card)).toMatch(/Pending/);
       kiki.advance(MINUTE);
@@ -133,17 +134,17 @@ describe.concurrent("a decision", () => {
 
   it("is saved as in flight when it goes out, however long the read before it took", async (t) => {
     const { kiki, proxy, lead, card, issue } = await withCard(t);
-    let attemptedAt = 0;
+    let mayLandUntil = 0;
     proxy.rule({ method: "GET", times: 1, before: () => kiki.advance(MINUTE) });
     proxy.rule({
       method: "PATCH",
       before: async () => {
-        attemptedAt = (await findProposal(kiki.ctx, issue.id))?.intent?.attemptedAt ?? 0;
+        mayLandUntil = (await findProposal(kiki.ctx, issue.id))?.intent?.write.mayLandUntil ?? 0;
       },
     });
     const readEnds = kiki.ctx.now().getTime() + MINUTE;
-    await approve(kiki.pressOn(card, lead));
-    t.expect(attemptedAt).toBeGreaterThanOrEqual(readEnds);
+    await approveProposal(kiki.pressOn(card, "Approve", lead));
+    t.expect(mayLandUntil).toBeGreaterThan(readEnds + kiki.ctx.paperclip.timeout);
   });
 
   it.for([undefined, "lose-reply"] as const)(
@@ -182,18 +183,55 @@ describe.concurrent("a decision", () => {
     const restored = await kikiOn(board, otherStore);
     await restored.poll();
 
-    const stale = kiki.pressOn(card, lead);
+    const stale = kiki.pressOn(card, "Approve", lead);
     await kiki.react(lead, card, "white_check_mark");
     await company.updateIssue(issue.id, { status: "backlog" });
     await restored.findReactions();
     await restored.poll();
     await kiki.poll();
-    t.expect(await approve(stale)).toMatch(/needs a new decision/);
+    t.expect(await approveProposal(stale)).toMatch(/needs a new decision/);
     t.expect(await statusOf(issue)).toBe("backlog");
     t.expect(shownText(card)).toMatch(/needs a new decision/);
 
-    await approve(kiki.pressOn(card, lead));
+    await approveProposal(kiki.pressOn(card, "Approve", lead));
     t.expect(await company.comments(issue.id)).toHaveLength(2);
     t.expect(cardsOf(issue)).toHaveLength(1);
+  });
+
+  it("names its decider only where Kiki's own record does, in the database or on the card", async (t) => {
+    const board = await withCard(t);
+    const { kiki, company, lead, approver, card, issue, propose, cardOf } = board;
+    const forged = await propose("Forged");
+    await kiki.poll();
+    const otherStore = await openTestStore();
+    t.onTestFinished(() => otherStore.close());
+    const restored = await kikiOn(board, otherStore);
+    await restored.poll();
+
+    await kiki.react(approver, card, "+1");
+    await company.updateIssue(forged.id, { status: "todo", comment: decisionComment("approved", lead) });
+    await restored.poll();
+    t.expect(shownText(card)).toContain(`*Approved* by @${approver.id}`);
+    t.expect(await restored.auditOf(issue)).toEqual([`${approver.id} proposal.approved`]);
+    t.expect(shownText(await cardOf(forged))).toContain("*Approved* in Paperclip");
+    t.expect(await restored.auditOf(forged)).toEqual(["paperclip proposal.approved"]);
+  });
+
+  it("does not pass over an opposite reaction whose event was lost", async (t) => {
+    const { kiki, lead, approver, card, issue, propose, cardOf, statusOf, threadOf } = await withCard(t);
+    const afterGap = await propose("Reacted to while Kiki was down");
+    await kiki.poll();
+    await approver.react(card, "x", { deliveries: 0 });
+    await kiki.react(lead, card, "+1");
+    await kiki.findReactions();
+    await kiki.findReactions();
+    t.expect(threadOf(card).slice(1)).toEqual([t.expect.stringMatching(/reacted against.*\n.*\[Undo\]/)]);
+
+    const gapCard = await cardOf(afterGap);
+    await approver.react(gapCard, "x", { deliveries: 0 });
+    kiki.advance(10 * MINUTE);
+    await kiki.react(lead, gapCard, "+1");
+    t.expect(await Promise.all([issue, afterGap].map(statusOf))).toEqual(["todo", "backlog"]);
+    t.expect(threadOf(gapCard)).toEqual([t.expect.stringContaining("Which is it?")]);
   });
 });

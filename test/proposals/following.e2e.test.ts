@@ -1,26 +1,22 @@
 import { afterAll, describe, it, type TestContext } from "vitest";
 import { DAY, HOUR, later, MINUTE } from "../../src/base/time.ts";
-import { assignAgent } from "../../src/proposals/assign.ts";
-import { stopSkipped } from "../../src/proposals/buttons.ts";
+import { assignProposal } from "../../src/proposals/assign.ts";
+import { allowSkipped, stopSkipped } from "../../src/proposals/buttons.ts";
 import { proposalFunnel } from "../../src/proposals/funnel.ts";
+import { listProposals } from "../../src/proposals/overview.ts";
 import { onReaction } from "../../src/proposals/reactions.ts";
 import { remindOfUnassigned, remindOfUndecided } from "../../src/proposals/reminders.ts";
 import { sweep } from "../../src/reaper/sweep.ts";
-import { eventually, eventuallyPasses } from "../sandbox/eventually.ts";
-import { buttonsOf, referencesOf, shownText } from "../sandbox/slack/index.ts";
+import { toContent } from "../../src/slack/blocks.ts";
+import { eventually } from "../sandbox/eventually.ts";
+import { buttonsOf, type Message, referencesOf, shownText } from "../sandbox/slack/index.ts";
 import { openTestStore } from "../support/database.ts";
-import { type BoardOptions, kikiOn, openBoard, PATIENTLY } from "./board.ts";
+import { type BoardOptions, kikiOn, openBoard, watchedBoard } from "./board.ts";
 
 const store = await openTestStore();
 afterAll(() => store.close());
 
-async function watched(t: TestContext, options?: BoardOptions) {
-  const board = await openBoard(t, options);
-  const kiki = await kikiOn(board, store);
-  await kiki.poll();
-  const pollUntil = (check: () => unknown) => eventuallyPasses(() => kiki.poll().then(check), PATIENTLY);
-  return { ...board, kiki, pollUntil };
-}
+const watched = (t: TestContext, options?: BoardOptions) => watchedBoard(t, store, options);
 
 describe.concurrent("following proposals", () => {
   it("at a first start, cards the old backlog and leaves finished work alone", async (t) => {
@@ -91,7 +87,7 @@ describe.concurrent("following proposals", () => {
     t.expect(buttonsOf(dm)).toContain("Stop it");
     t.expect(await company.issue(issue.id)).toMatchObject({ assigneeAgentId: builder.id });
 
-    await stopSkipped(kiki.pressOn(dm, lead));
+    await stopSkipped(kiki.pressOn(dm, "Stop it", lead));
     kiki.advance(MINUTE);
     await pollUntil(() => t.expect(shownText(dm)).toContain("stopped it"));
     t.expect(await company.issue(issue.id)).toMatchObject({ status: "backlog", assigneeAgentId: null });
@@ -105,7 +101,13 @@ describe.concurrent("following proposals", () => {
     await po.checkout(issue.id);
     await kiki.poll();
     t.expect(shownText(await cardOf(issue))).toContain("Approval was skipped");
-    t.expect(lead.dms().map((message) => buttonsOf(message))).toEqual([["Stop it", "Open in Paperclip"]]);
+    const [dm] = lead.dms() as [Message];
+    await allowSkipped(kiki.pressOn(dm, "Let it go on", lead));
+    await kiki.poll();
+    t.expect(lead.dms().map((message) => shownText(message))).toEqual([
+      t.expect.stringContaining("let it go on"),
+    ]);
+    t.expect(await kiki.auditOf(issue)).toContain(`${lead.id} proposal.allowed`);
     t.expect(await statusOf(issue)).not.toBe("backlog");
   });
 
@@ -120,7 +122,9 @@ describe.concurrent("following proposals", () => {
     const card = await cardOf(issue);
     await kiki.react(lead, card, "+1");
     const lost = proxy.rule({ method: "PATCH", fault: "lose-reply" });
-    t.expect(await assignAgent(kiki.pressOn(card, lead, { agent: builder.id }))).toContain("is saved");
+    t.expect(await assignProposal(kiki.pressOn(card, "Assign to…", lead, { choice: builder.id }))).toContain(
+      "is saved",
+    );
     kiki.advance(MINUTE);
     await kiki.poll();
     t.expect(lost.hits).toBe(1);
@@ -249,7 +253,50 @@ describe.concurrent("following proposals", () => {
     t.expect([early, deleted].map((issue) => cardsOf(issue).length)).toEqual([1, 1]);
   });
 
-  it("asks Paperclip for one empty list, and Slack for one page, when nothing has changed", async (t) => {
+  it("gives a card again after a deletion that left a tombstone, and after a change of channel", async (t) => {
+    const board = await watched(t);
+    const { kiki, slack, lead, member, channel, settings, carded, cardsOf, statusOf } = board;
+    const { issue, card } = await carded("Discussed");
+    member.post(channel, "Is this safe?", { thread: card });
+    channel.delete(card);
+    for (let turn = 0; turn < 2; turn++) {
+      await kiki.poll();
+      kiki.advance(MINUTE);
+    }
+    t.expect(cardsOf(issue).map((again) => buttonsOf(again)[0])).toEqual(["Approve"]);
+
+    const other = slack.addChannel({ name: "new-ops", members: [lead] });
+    other.postError = "restricted_action";
+    const moved = await kikiOn({ ...board, settings: { ...settings, channel: "#new-ops" } }, store);
+    moved.advance(2 * MINUTE);
+    await moved.poll();
+    const list = shownText(toContent(await listProposals(moved.ctx)) as Message);
+    t.expect(list).toContain("Card not delivered (1)");
+    t.expect(list).not.toContain("Open (");
+
+    // From here on Slack drops metadata too.
+    other.postError = undefined;
+    slack.workspace.dropsMetadata = true;
+    moved.advance(10 * MINUTE);
+    await moved.poll();
+    const cards = other.messages().filter(({ text }) => text.startsWith("Proposal"));
+    t.expect(cards).toMatchObject([{ metadata: undefined }]);
+    await lead.react(cards[0] as Message, "+1", { deliveries: 0 });
+    await moved.poll();
+    t.expect(await statusOf(issue)).toBe("todo");
+  });
+
+  it("loses no proposal to a clock that is fast at the first start", async (t) => {
+    const board = await openBoard(t);
+    const kiki = await kikiOn(board, store);
+    kiki.advance(2 * HOUR);
+    await kiki.poll();
+    const issue = await board.propose("Filed by the true time");
+    await kiki.poll();
+    t.expect(board.cardsOf(issue)).toHaveLength(1);
+  });
+
+  it("asks Paperclip for two unchanged lists, and Slack for one page, when nothing has changed", async (t) => {
     const { kiki, slack, proxy, member, channel, propose } = await watched(t);
     for (const title of ["One", "Two", "Three"]) await propose(title);
     for (let turn = 0; turn < 3; turn++) {
@@ -259,7 +306,9 @@ describe.concurrent("following proposals", () => {
     for (let count = 0; count < 500; count++) member.post(channel, "Chatter");
     const [requests, pages] = [proxy.requests.length, slack.callsTo("conversations.history").length];
     await kiki.poll();
-    t.expect(proxy.requests.slice(requests)).toMatchObject([{ responseBytes: "[]".length }]);
+    const made = proxy.requests.slice(requests);
+    t.expect(made.map(({ path }) => /\w+(?=\?|$)/.exec(path)?.[0])).toEqual(["issues", "agents"]);
+    t.expect(made.every(({ responseBytes = 0 }) => responseBytes <= "[]".length)).toBe(true);
     t.expect(slack.callsTo("conversations.history")).toHaveLength(pages + 1);
   });
 });

@@ -1,21 +1,28 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import type { Comment } from "../../src/paperclip/comments.ts";
-import type { Move } from "../../src/paperclip/issue-history.ts";
-import { decisionComment, kikiComments, replayHistory } from "../../src/proposals/history.ts";
+import {
+  decisionComment,
+  type KikiComment,
+  kikiComments,
+  type Move,
+  replayHistory,
+} from "../../src/proposals/history.ts";
 
 type Step = [by: Move["by"], status: string];
 
-function historyAfter(steps: Step[], createdIn = "backlog") {
+function historyAfter(steps: Step[], createdIn = "backlog", comments: KikiComment[] = []) {
   const moves = steps.map(([by, status], index) => ({
-    at: new Date(index + 1),
+    at: new Date(2 * index + 1),
     by,
     agentId: null,
     to: { status },
     editedText: false,
+    action: "updated",
+    runId: null,
   }));
   const createdAs = { status: createdIn, assigneeAgentId: null, assigneeUserId: null };
-  return replayHistory({ createdAt: new Date(0), createdByAgentId: "po" }, { createdAs, moves }, []);
+  return replayHistory({ at: new Date(0), agentId: "po", to: createdAs }, moves, comments);
 }
 
 describe("a proposal's history", () => {
@@ -32,6 +39,17 @@ describe("a proposal's history", () => {
   ])("%s ends %s, in round %i", (moves, verdict, round) => {
     const history = historyAfter(moves.split(" ").map((move) => move.split(":") as Step));
     expect([history.decision?.verdict, history.round]).toEqual([verdict, round]);
+  });
+
+  it("passes over an approval that crossed a rejection only if it was taken back", () => {
+    const crossed: Step[] = [
+      ["person", "cancelled"],
+      ["person", "todo"],
+    ];
+    const comments: KikiComment[] = [{ kind: "approved", userId: "U1", at: new Date(4) }];
+    const verdictAfter = (steps: Step[]) => historyAfter(steps, "backlog", comments).decision?.verdict;
+    expect(verdictAfter([...crossed, ["person", "cancelled"]])).toBe("rejected");
+    expect(verdictAfter(crossed)).toBe("approved");
   });
 
   it("holds no approval or rejection unless a person moved the issue", () => {
@@ -58,7 +76,7 @@ describe("a decision's comment", () => {
     );
     const property = fc.property(text, text, (name, reason) => {
       const read = kikiComments([comment(decisionComment("rejected", { id: "U1", name }, reason))]);
-      expect(read).toMatchObject([{ kind: "decision", choice: "rejected", userId: "U1" }]);
+      expect(read).toMatchObject([{ kind: "rejected", userId: "U1" }]);
     });
     fc.assert(property, { seed: 3 });
   });

@@ -111,11 +111,8 @@ describe("Paperclip in authenticated mode", { timeout: 600_000 }, () => {
     const card = await cardAbout(proposal.title);
     expect(shownText(card)).toContain("`src/cart.ts` found");
     await lead.react(card, "white_check_mark");
-    await eventually(() => buttonsOf(card).some((button) => JSON.stringify(button).includes("Assign")));
-    await lead.click(card, "Assign…");
-    const picker = await lead.modal();
-    await eventually(() => JSON.stringify(picker).includes(builder.id));
-    await lead.submit({ Agent: builder.id });
+    await eventually(() => JSON.stringify(card.blocks).includes(builder.id));
+    await lead.choose(card, "Assign to…", builder.id);
 
     await eventually(() => shownText(card).includes("*Done*"), {
       timeout: 120_000,

@@ -21,44 +21,93 @@ const HOST =
   /^(?:localhost|\d{1,3}(?:\.\d{1,3}){3}|(?:[\w-]+\.)+(?:com|org|net|io|dev|app|ai|co|de|uk|eu|gov|edu|test|example))(?::\d+)?\//i;
 const NOT_A_PATH =
   /:\/\/|^(?:www\.|mailto:|@|-|\$)|[=<>"|]|^[^/]*@|\p{Cc}|\(\)|^(?:none|n\/a|v?\d[\d.x]*)$/iu;
-const PATHS_HEADING = /^[\s#*_>-]*(?:verified |affected )?(?:paths?|files?)[*_]*(?::|\s*$)/i;
+const PATHS_HEADING =
+  /^[\s#*_>-]*(?:verified |affected |existing |new )?(?:paths?|files?)(?: to (?:create|add))?[*_]*(?::|\s*$)/i;
+const NEW_HEADING = /new|create|add/i;
 const OTHER_HEADING = /^[\s*•-]*(?:[A-Z][a-z]+(?: \w+){0,2}[*_]*:)/;
 
 const LIST_ITEM = /^[\s*•-]{0,12}(?:`([^`]+)`|([^\s`]+\/[^\s`]*))/;
 
+/** As in "add a new test file at PATH". Any other word in between, and the path is said to exist. */
+const CREATING = /^(?:creat(?:e|es|ing)|add(?:s|ing)?)$/i;
+const BETWEEN = /^(?:an?|the|new|unit|regression|tests?|file|module|folder|called|named|at|in|under):?$/i;
+const MARKED_NEW = /^\((?:new|create)\b/i;
+
+/** The most of a path that a card shows. */
+export const PATH_SHOWN = 150;
+
 /** Where a word stands, which decides how much it must look like a path. */
 type Setting = "prose" | "code" | "listed";
 
+interface Line {
+  /** Without its heading, if it has one. */
+  text: string;
+  /** Set on every line of a list of paths, to the same object. */
+  list?: { isNew: boolean };
+}
+
 /** The distinct paths that a proposal names, without line numbers, in order of appearance. */
-export function pathsIn(text: string): string[] {
-  const paths = new Set<string>();
-  for (const [word, setting] of wordsIn(text)) {
-    const path = word.length <= LONGEST_PATH ? tidy(word) : "";
-    if (isPath(path, setting)) paths.add(posix.normalize(path));
+export function pathsIn(text: string): NamedPath[] {
+  const isNewByPath = new Map<string, boolean>();
+  for (const line of linesOf(text.split("\n"))) {
+    let isAnnounced = false;
+    let previous: string | undefined;
+    for (const [word, setting] of wordsIn(line)) {
+      if (word === "") continue;
+      if (previous && MARKED_NEW.test(word)) isNewByPath.set(previous, true);
+      previous = asPath(word, setting);
+      if (previous) isNewByPath.set(previous, isNewByPath.get(previous) || line.list?.isNew || isAnnounced);
+      isAnnounced = CREATING.test(word) || (isAnnounced && BETWEEN.test(word));
+    }
   }
   // "cart.ts" next to "src/cart.ts" is the same file, called by its short name.
   const shortNames = new Set(
-    [...paths].filter((path) => path.includes("/")).map((path) => posix.basename(path)),
+    [...isNewByPath.keys()].filter((path) => path.includes("/")).map((path) => posix.basename(path)),
   );
-  return [...paths].filter((path) => !shortNames.has(path));
+  return [...isNewByPath]
+    .filter(([path]) => !shortNames.has(path))
+    .map(([path, isNew]) => ({ path, result: "unasked", ...(isNew && { isNew }) }));
 }
 
-function* wordsIn(text: string): Generator<[string, Setting]> {
-  let listsPaths = false;
-  for (const line of text.split("\n")) {
+/** Leaves out each list that holds nothing but these paths. One with any other word stays whole. */
+export function withoutPathLists(source: string[], paths: NamedPath[]): string[] {
+  const shown = new Set(paths.map(({ path }) => path).filter((path) => path.length <= PATH_SHOWN));
+  const isBare = ([word, setting]: [string, Setting]): boolean =>
+    /^(?:[-*•_.]*|none\.?|\(new\))$/i.test(word) || shown.has(asPath(word, setting) ?? "");
+  const lines = [...linesOf(source)];
+  const wordy = new Set(
+    lines.filter((line) => line.list && ![...wordsIn(line)].every(isBare)).map(({ list }) => list),
+  );
+  return source.filter((line, index) => {
+    const list = lines[index]?.list;
+    return !list || wordy.has(list) || line.trim() === "";
+  });
+}
+
+function* linesOf(source: string[]): Generator<Line> {
+  let list: Line["list"];
+  for (const line of source) {
     const [heading] = PATHS_HEADING.exec(line.slice(0, 60)) ?? [];
-    listsPaths =
-      heading !== undefined ||
-      (listsPaths && /^\s*(?:[-*•] |`|$)/.test(line) && !OTHER_HEADING.test(line.slice(0, 60)));
-    for (const item of listsPaths ? line.slice(heading?.length).split(/[,;]/) : [line]) {
-      const [start = "", quoted, bare] = (listsPaths && LIST_ITEM.exec(item)) || [];
-      if (start) yield [quoted ?? bare ?? "", "listed"];
-      for (const [index, part] of item.slice(start.length).split("`").entries()) {
-        const words = part.replaceAll("](", "] (").split(/[\s,;“”‘’—，。、]+/);
-        for (const word of words) yield [word, index % 2 === 1 ? "code" : "prose"];
-      }
+    if (heading !== undefined) list = { isNew: NEW_HEADING.test(heading) };
+    else if (!/^\s*(?:[-*•] |`|$)/.test(line) || OTHER_HEADING.test(line.slice(0, 60))) list = undefined;
+    yield { text: line.slice(heading?.length), list };
+  }
+}
+
+function* wordsIn({ text, list }: Line): Generator<[string, Setting]> {
+  for (const item of list ? text.split(/[,;]/) : [text]) {
+    const [start = "", quoted, bare] = (list && LIST_ITEM.exec(item)) || [];
+    if (start) yield [quoted ?? bare ?? "", "listed"];
+    for (const [index, part] of item.slice(start.length).split("`").entries()) {
+      const words = part.replaceAll("](", "] (").split(/[\s,;“”‘’—，。、]+/);
+      for (const word of words) yield [word, index % 2 === 1 ? "code" : "prose"];
     }
   }
+}
+
+function asPath(word: string, setting: Setting): string | undefined {
+  const path = word.length <= LONGEST_PATH ? tidy(word) : "";
+  return isPath(path, setting) ? posix.normalize(path) : undefined;
 }
 
 function tidy(word: string): string {
@@ -106,16 +155,16 @@ export async function checkPaths(ctx: CompanyContext, proposal: Proposal): Promi
   const { paths } = proposal;
   if (!paths.some(({ result }) => result === "unasked")) return paths;
   try {
-    const answerFor = await ask(ctx, proposal);
-    return paths.map(({ path }) => ({ path, result: answerFor(path) ?? "not_checkable" }));
+    const answerFor = await lookUp(ctx, proposal);
+    return paths.map((named) => ({ ...named, result: answerFor(named.path) ?? "not_checkable" }));
   } catch (err) {
     if (!(err instanceof PaperclipError)) throw err;
     ctx.log.warn({ err, issue: proposal.identifier }, "A proposal's paths could not be checked");
-    return err.outcome === "refused" ? paths.map(({ path }) => ({ path, result: "not_checkable" })) : paths;
+    return err.outcome === "refused" ? paths.map((named) => ({ ...named, result: "not_checkable" })) : paths;
   }
 }
 
-async function ask(
+async function lookUp(
   ctx: CompanyContext,
   { issueId, projectId, paths }: Proposal,
 ): Promise<(path: string) => PathAnswer | undefined> {
@@ -135,5 +184,5 @@ async function ask(
 }
 
 export function countMissing({ paths }: Proposal): number {
-  return paths.filter(({ result }) => result === "missing").length;
+  return paths.filter(({ result, isNew }) => result === "missing" && !isNew).length;
 }

@@ -1,7 +1,7 @@
 import type { Proposal } from "../../../db/proposals.ts";
 import { fingerprint } from "../../base/fingerprint.ts";
-import { oneLine, shorten } from "../../base/text.ts";
-import { pathsIn } from "./paths.ts";
+import { oneLine, shorten, withoutControls } from "../../base/text.ts";
+import { pathsIn, withoutPathLists } from "./paths.ts";
 
 interface Text {
   title: string;
@@ -10,7 +10,8 @@ interface Text {
 
 type Reading = Pick<Proposal, "title" | "summary" | "textHash" | "paths" | "migration" | "risk" | "size">;
 
-const SUMMARY_LIMIT = 900;
+/** More than a card can show. */
+const SUMMARY_LIMIT = 4000;
 
 const NO_MIGRATION =
   /(?:\bno|\bwithout|n[o'’]t (?:need|require|involve))(?: an?| any)?(?: (?:database|db|schema|data))? migrations?\b|\bmigrations?(?: needed| required)?[*_]{0,2}[:?][*_ ]{0,4}(?:no|none|false|n\/a)\b|\bmigrations? (?:is |are )?not (?:needed|required)/gi;
@@ -27,15 +28,15 @@ export function readText(issue: Text): Reading {
   const whole = `${issue.title}\n${description}`;
   const [risk, size] = [statedAs("risk", description), statedAs("size", description)];
   // The card shows these in places of their own.
-  const summary = description
-    .split(/\r?\n/)
+  const paths = pathsIn(whole);
+  const summary = withoutPathLists(description.split(/\r?\n/), paths)
     .filter((line) => ![risk?.line, size?.line].includes(line) && !/^migration: no\.?\s*$/i.test(line))
     .join("\n");
   return {
     title: oneLine(issue.title, 300),
-    summary: shorten(summary.trim(), SUMMARY_LIMIT),
+    summary: shorten(withoutControls(summary).trim(), SUMMARY_LIMIT),
     textHash: textHashOf(issue),
-    paths: pathsIn(whole).map((path) => ({ path, result: "unasked" })),
+    paths,
     migration: MIGRATION.test(whole.replace(NO_MIGRATION, "")),
     risk: risk?.value ?? null,
     size: size?.value ?? null,

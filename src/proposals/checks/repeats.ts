@@ -68,3 +68,18 @@ function isNear(a: Set<string>, b: Set<string>): boolean {
   const numbersDiffer = [onlyInA, onlyInB].every((stems) => stems.some((stem) => /^\d/.test(stem)));
   return !numbersDiffer && 2 * (onlyInA.length + onlyInB.length) < a.size + b.size;
 }
+
+const ASKS_AGAIN =
+  /\b(?:re-?(?:file|submit|propose|work|write|scope)|(?:file|submit|propose|try) (?:it |this )?again|split|narrow|smaller|(?:only|just) (?:do|the|fix|keep)|instead)\b/i;
+const FORBIDS =
+  /\b(?:never|no|not|don[’']?t|stop) (?:\w+ ){0,2}(?:re-?(?:file|submit|propose)|propose|again)\b/i;
+
+/**
+ * Whether a repeat is the changed version that a rejection asked for. The reason's English words can show
+ * that, and in any language the "Refiles:" line that the review's prompt asks for.
+ */
+export function isRefiling(repeat: Proposal, { verdict, reason, textHash, identifier }: Proposal): boolean {
+  if (verdict !== "rejected" || !reason || FORBIDS.test(reason) || repeat.textHash === textHash) return false;
+  const [, named] = /\brefiles\W{1,6}([\w-]+)/i.exec(repeat.summary) ?? [];
+  return named === identifier || ASKS_AGAIN.test(reason);
+}

@@ -86,10 +86,6 @@ async function decide(shift: Shift, deliver: Deliver, proposal: Proposed): Promi
   if (choice === "rejected") await lead.click(undecided, "Approve").catch(() => {});
   else await lead.react(card, opposite);
 
-  if (!assign || !(await until(shift, () => buttonsOf(card).includes("Assign…")))) return;
-  await insist(
-    shift,
-    () => fillIn(shift, decider, () => decider.click(card, "Assign…"), { Agent: /^Builder/ }),
-    lacks("Assign…"),
-  );
+  if (!assign || !(await until(shift, () => buttonsOf(card).includes("Assign to…")))) return;
+  await insist(shift, () => decider.choose(card, "Assign to…", /^Builder/), lacks("Assign to…"));
 }

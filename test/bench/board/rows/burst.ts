@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import { REQUESTS_AT_ONCE } from "../../../../src/proposals/reconcile.ts";
+import { WRITES_AT_ONCE } from "../../../../src/paperclip/client.ts";
 import { eventually } from "../../../sandbox/eventually.ts";
 import type { Deck } from "../deck.ts";
 import { against, type Figure } from "../figures.ts";
@@ -20,7 +20,7 @@ export async function burst(deck: Deck): Promise<Figure[]> {
   }
   async function approveAllBare(): Promise<void> {
     const began = performance.now();
-    const commits = await pLimit(REQUESTS_AT_ONCE).map(pairs, async (pair) => {
+    const commits = await pLimit(WRITES_AT_ONCE).map(pairs, async (pair) => {
       const waited = performance.now() - began;
       return waited + (await deck.approveBare(pair));
     });

@@ -1,0 +1,113 @@
+import type { Proposal } from "../../db/proposals.ts";
+import type { ButtonsOnly, Choice, Intent, Skip } from "../../db/schema/proposals.ts";
+import { andList } from "../base/text.ts";
+import { inline, mention, quoted } from "../slack/text.ts";
+import { stageOf } from "./stage.ts";
+
+// Where a proposal stands, in mrkdwn. Each line says only what Paperclip has shown.
+
+export const NOUN: Record<Choice, string> = { approved: "approval", rejected: "rejection" };
+
+export const WHY_BUTTONS_ONLY: Record<ButtonsOnly, string> = {
+  text_changed:
+    "The text has changed since this card was posted. Read it again, and decide with a button: reactions no longer count.",
+  reopened: "This is back in the backlog and needs a new decision. Use a button: reactions no longer count.",
+  conflict:
+    "Approvers reacted both for and against, so nothing was decided. Settle it with a button: reactions no longer count.",
+  not_applied: "The last decision could not be applied. Decide with a button: reactions no longer count.",
+};
+
+export function standingOf(proposal: Proposal): string[] {
+  const { intent, skip, buttonsOnly, undoneBy, questions } = proposal;
+  if (stageOf(proposal) === "gone")
+    return [":wastebasket: *Hidden or deleted in Paperclip.* There is nothing to do here."];
+  const wish = intent && wishOf(intent);
+  const pending =
+    wish &&
+    `:hourglass_flowing_sand: *Pending:* ${mention(wish.userId)}'s ${wish.noun} is saved, but Paperclip has not confirmed it. Kiki keeps trying.`;
+  if (pending && intent.kind === "decide") return [pending];
+  const askers = [
+    ...new Set(questions.filter(({ relayedUntil }) => !relayedUntil).map(({ userId }) => userId)),
+  ];
+  const lines = proposal.verdict
+    ? [
+        decisionOf(proposal),
+        progressOf(proposal),
+        selfAssignment(proposal),
+        proposal.editedSinceDecision &&
+          proposal.verdict === "approved" &&
+          ":warning: The text has changed since the approval.",
+      ]
+    : [
+        skip?.round === proposal.round - 1 &&
+          `:leftwards_arrow_with_hook: ${skipped(skip)} ${returned(skip)}`,
+        undoneBy && `:leftwards_arrow_with_hook: ${mention(undoneBy)} undid the last decision.`,
+        buttonsOnly && `:warning: ${WHY_BUTTONS_ONLY[buttonsOnly]}`,
+      ];
+  const asked =
+    askers.length > 0 &&
+    `:speech_balloon: ${andList(askers.map(mention))} asked ${inline(proposal.authorName)} about this. The answer will come in the thread.`;
+  return [...lines, asked, pending].filter((line): line is string => Boolean(line));
+}
+
+/** Who wants what. Undefined for what Kiki does by itself. */
+export function wishOf(intent: Intent): { userId: string; noun: string } | undefined {
+  if (intent.kind === "restore" || !intent.userId) return undefined;
+  const nouns = { assign: "assignment", undo: "undo", reopen: "reopening", return: "stop" };
+  return { userId: intent.userId, noun: intent.kind === "decide" ? NOUN[intent.choice] : nouns[intent.kind] };
+}
+
+export function skipped(skip: Skip): string {
+  return `*Approval was skipped:* ${inline(skip.agentName)} moved this on by itself.`;
+}
+
+export function returned({ returnedBy }: Skip): string {
+  if (!returnedBy) return "It is back in the backlog, unassigned.";
+  if (returnedBy === "kiki") return "No run had begun, so Kiki returned it to the backlog, unassigned.";
+  return `${mention(returnedBy)} stopped it, and it is back in the backlog, unassigned.`;
+}
+
+export function decisionOf({ verdict, decidedBy, reason, skip, skipAllowedBy, status }: Proposal): string {
+  const by = decidedBy ? `by ${mention(decidedBy)}` : "in Paperclip";
+  if (verdict === "skipped" && skip)
+    return `:rotating_light: ${skipped(skip)}${skipAllowedBy ? ` ${mention(skipAllowedBy)} let it go on.` : ""}`;
+  if (verdict === "withdrawn")
+    return ":heavy_minus_sign: *Withdrawn:* an agent cancelled it before anyone decided.";
+  if (verdict === "rejected") return `:x: *Rejected* ${by}.${reason ? `\n${quoted(reason)}` : ""}`;
+  if (status === "backlog" && !decidedBy)
+    return ":bust_in_silhouette: *Given an assignee in Paperclip*, so there is nothing to decide here.";
+  return `:white_check_mark: *Approved* ${by}.`;
+}
+
+export function selfAssignment({ selfAssigned }: Proposal): string | undefined {
+  if (!selfAssigned) return undefined;
+  const how =
+    selfAssigned === "paperclip"
+      ? "Paperclip gave it to its author, as it does when another issue waits for it."
+      : "An agent did so by itself.";
+  return `:warning: *No person assigned this.* ${how}`;
+}
+
+export function progressOf(proposal: Proposal): string | undefined {
+  const { status } = proposal;
+  const assignee = inline(proposal.assigneeName ?? "");
+  const by = proposal.assignedBy ? ` by ${mention(proposal.assignedBy)}` : "";
+  const inStatus = `It is in \`${inline(status)}\``;
+  switch (stageOf(proposal)) {
+    case "approved":
+      return `${inStatus}, and nobody is assigned yet.`;
+    case "assigned":
+      return `:inbox_tray: *Assigned* to ${assignee}${by}. ${inStatus}${proposal.assigneeAgentId && !proposal.startedAt ? ", and no run has begun yet" : ""}.`;
+    case "working":
+      if (status === "blocked") return `:no_entry: *Blocked*, with ${assignee}.`;
+      return `:hammer_and_wrench: *Working:* ${assignee} has started${by && `, assigned${by}`}. ${inStatus}.`;
+    case "stalled":
+      return `:warning: *Stalled* with ${assignee}. \`/kiki status ${inline(proposal.identifier)}\` says why.`;
+    case "done":
+      return `:checkered_flag: *Done*.${assignee && ` Its assignee was ${assignee}.`}`;
+    case "cancelled":
+      return ":heavy_minus_sign: *Cancelled* in Paperclip since then.";
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,177 @@
+import { type Proposal, updateProposal } from "../../db/proposals.ts";
+import type { Intent } from "../../db/schema/proposals.ts";
+import { failed, sending } from "../base/pending-write.ts";
+import { readHistory } from "../board/history.ts";
+import { type LostRace, lostRace, replacedBy, undoLostRace } from "../board/lost-race.ts";
+import type { CompanyContext } from "../context.ts";
+import { PaperclipError } from "../paperclip/error.ts";
+import { type UpdatedIssue, updateIssue } from "../paperclip/issue-writes.ts";
+import type { Issue } from "../paperclip/issues.ts";
+import { cancelRun, isLive, type Run } from "../paperclip/runs.ts";
+import { inline } from "../slack/text.ts";
+import { textHashOf } from "./checks/read-text.ts";
+import { assigneeOf, decisionComment, reopenComment, returnComment } from "./history.ts";
+import { type IntentOf, movedFirst, restoring, STATUS_FOR, TEXT_CHANGED } from "./intents.ts";
+import { saveProposal } from "./save.ts";
+import { notApplied } from "./thread.ts";
+
+// The calls to Paperclip that an intent stands for.
+
+export interface JustRead {
+  issue: Issue;
+  runs: Run[];
+}
+
+type Sent =
+  | { kind: "written" }
+  /** A decision's reply shows all that its card needs. */
+  | { kind: "decided"; decision: Partial<Proposal> }
+  | { kind: "lost_race"; race: LostRace; why: string };
+
+const WRITTEN: Sent = { kind: "written" };
+const UNASSIGNED = { assigneeAgentId: null, assigneeUserId: null };
+const ASSIGNED_FIRST = "Someone had just assigned the issue in Paperclip, and that stands.";
+
+/** Saves the try unless it `isSaved`, and makes it. With `needsLook`, only a new reading shows what it did. */
+export async function carryOut(
+  ctx: CompanyContext,
+  before: Proposal,
+  read: JustRead,
+  isSaved = false,
+): Promise<{ proposal: Proposal; needsLook: boolean }> {
+  const { issueId } = before;
+  if (!before.intent) return { proposal: before, needsLook: false };
+  const write = isSaved
+    ? before.intent.write
+    : sending(before.intent.write, ctx.paperclip.timeout, ctx.now());
+  const intent = { ...before.intent, write };
+  const proposal = isSaved ? before : await updateProposal(ctx, issueId, { intent });
+  try {
+    const sent = await send(ctx, proposal, intent, read);
+    if (sent.kind === "decided") {
+      return {
+        proposal: await saveProposal(ctx, proposal, { ...sent.decision, intent: null }),
+        needsLook: false,
+      };
+    }
+    if (sent.kind === "lost_race") {
+      const replies = notApplied(proposal, intent, sent.why);
+      const change = { intent: restoring(intent.round, sent.race) };
+      return await carryOut(ctx, await saveProposal(ctx, proposal, change, { replies }), read);
+    }
+    const isRestored = intent.kind === "restore";
+    return {
+      proposal: isRestored ? await updateProposal(ctx, issueId, { intent: null }) : proposal,
+      needsLook: true,
+    };
+  } catch (err) {
+    if (!(err instanceof PaperclipError)) throw err;
+    ctx.log.warn({ err, issue: proposal.identifier }, "A write for a proposal failed");
+    return { proposal: await saveFailure(ctx, proposal, intent, err), needsLook: false };
+  }
+}
+
+function saveFailure(
+  ctx: CompanyContext,
+  proposal: Proposal,
+  intent: Intent,
+  error: PaperclipError,
+): Promise<Proposal> {
+  if (error.outcome !== "refused") {
+    const write = failed(intent.write, error.outcome, ctx.now());
+    return saveProposal(ctx, proposal, { intent: { ...intent, write } });
+  }
+  // The reaction is still on the card, and would ask for the same refusal at every poll.
+  const buttonsOnly = intent.kind === "decide" ? "not_applied" : proposal.buttonsOnly;
+  const replies = notApplied(proposal, intent, `Paperclip refused it: ${inline(error.reason, 300)}`);
+  return saveProposal(ctx, proposal, { intent: null, buttonsOnly }, { replies });
+}
+
+async function send(ctx: CompanyContext, proposal: Proposal, intent: Intent, read: JustRead): Promise<Sent> {
+  const { issue } = read;
+  switch (intent.kind) {
+    case "decide":
+      return sendDecision(ctx, intent, issue);
+    case "assign": {
+      const reply = await updateIssue(ctx.paperclip, issue.id, { assigneeAgentId: intent.agentId });
+      const race = lostRace(issue, replacedBy(reply));
+      return race ? { kind: "lost_race", race, why: ASSIGNED_FIRST } : WRITTEN;
+    }
+    case "undo":
+      return sendUndo(ctx, intent, issue);
+    case "reopen": {
+      const body = reopenComment(await ctx.slack.people.get(intent.userId), intent.note);
+      const comment = { body, intentKey: `reopen:${issue.id}:${intent.doneAt}` };
+      return (
+        statusRace(issue, await updateIssue(ctx.paperclip, issue.id, { status: "todo", comment })) ?? WRITTEN
+      );
+    }
+    case "return": {
+      const sent = proposal.verdict === "skipped" ? await sendReturn(ctx, intent, issue) : WRITTEN;
+      // Kiki ends a run only at a person's word.
+      const runs = sent === WRITTEN && intent.userId ? read.runs.filter(isLive) : [];
+      for (const { runId } of runs) await cancelRun(ctx.paperclip, runId);
+      return sent;
+    }
+    case "restore":
+      await undoLostRace(ctx, issue.id, intent);
+      return WRITTEN;
+  }
+}
+
+async function sendDecision(ctx: CompanyContext, intent: IntentOf<"decide">, issue: Issue): Promise<Sent> {
+  const { choice, userId, reason } = intent;
+  const status = STATUS_FOR[choice];
+  const body = decisionComment(choice, await ctx.slack.people.get(userId), reason);
+  const intentKey = `decision:${issue.id}:${intent.round}:${choice}:${userId}`;
+  const reply = await updateIssue(ctx.paperclip, issue.id, { status, comment: { body, intentKey } });
+  if (reply.status !== status) {
+    throw new PaperclipError("change of status", `the issue stayed in ${reply.status}`, "refused");
+  }
+  const lost = statusRace(issue, reply);
+  if (lost) return lost;
+  const why = textHashOf(reply) !== intent.textHash ? TEXT_CHANGED : assigneeOf(reply) && ASSIGNED_FIRST;
+  if (why) return { kind: "lost_race", race: { wrote: { status }, restore: { status: "backlog" } }, why };
+  const decision = {
+    status,
+    verdict: choice,
+    decidedBy: userId,
+    decidedAt: reply.updatedAt,
+    reason: reason ?? null,
+  };
+  return { kind: "decided", decision };
+}
+
+/** A change of assignee would end a run that has just begun. So that waits for a look after the change of status. */
+async function sendUndo(
+  ctx: CompanyContext,
+  { userId, round }: IntentOf<"undo">,
+  issue: Issue,
+): Promise<Sent> {
+  const body = decisionComment("undo", await ctx.slack.people.get(userId));
+  const comment = { body, intentKey: `undo:${issue.id}:${round}` };
+  const rest = !assigneeOf(issue) ? { comment } : issue.status !== "todo" && { ...UNASSIGNED, comment };
+  await updateIssue(ctx.paperclip, issue.id, { status: "backlog", ...rest });
+  return WRITTEN;
+}
+
+async function sendReturn(
+  ctx: CompanyContext,
+  { userId, round }: IntentOf<"return">,
+  issue: Issue,
+): Promise<Sent> {
+  const body = returnComment(userId ? await ctx.slack.people.get(userId) : undefined);
+  const comment = { body, intentKey: `return:${issue.id}:${round}` };
+  const reply = await updateIssue(ctx.paperclip, issue.id, { status: "backlog", ...UNASSIGNED, comment });
+  const race = lostRace(issue, replacedBy(reply));
+  if (!race) return WRITTEN;
+  // The move before Kiki's own is the one that it crossed. Only a person's is put back.
+  const moves = (await readHistory(ctx.paperclip, issue.id)).filter(({ to }) => Object.keys(to).length > 0);
+  if (moves.at(-2)?.by !== "person") return WRITTEN;
+  return { kind: "lost_race", race, why: movedFirst(race.restore.status ?? issue.status) };
+}
+
+function statusRace({ status }: Issue, reply: UpdatedIssue): Sent | undefined {
+  const race = lostRace({ status }, replacedBy(reply));
+  return race && { kind: "lost_race", race, why: movedFirst(race.restore.status ?? status) };
+}
