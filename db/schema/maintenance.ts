@@ -12,8 +12,6 @@ export const reviews = kiki.table(
     slot: instant().notNull(),
     /** A Slack id. Null for the schedule. */
     askedBy: text(),
-    /** Set while a call may have arrived. */
-    attemptedAt: instant(),
     /** Of the call that creates its issue. */
     write: json().$type<PendingWrite>().notNull().default({ failures: 0 }),
     issueId: text(),
