@@ -1,0 +1,1 @@
+ALTER TABLE "kiki"."reviews" DROP COLUMN "attempted_at";
