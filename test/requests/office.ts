@@ -14,7 +14,7 @@ import { startProxy } from "../sandbox/proxy.ts";
 import { type Message, type Person, shownText, startSlack } from "../sandbox/slack/index.ts";
 import { testContext } from "../support/context.ts";
 
-const PATIENTLY = { timeout: 120_000, interval: 400 };
+const PATIENTLY = { timeout: 60_000, interval: 400 };
 
 export type Office = Awaited<ReturnType<typeof openOffice>>;
 
