@@ -147,7 +147,7 @@ async function advanceAnswer(
     await reviseRequest(ctx, recorded, request, { ...answer, write });
   };
   const lookedAt = ctx.now();
-  const found = await lookUpUnlessDown(ctx, request, answer);
+  const found = await tryLookUp(ctx, request, answer);
   if (!found) return recorded.answer ? undefined : keep(answer.write);
   const next = nextTry(answer.write, lookedAt);
   if (found.is !== "landed" && next.kind === "wait") return undefined;
@@ -176,7 +176,7 @@ async function advanceAnswer(
     if (result.is === "lost_race") await undoLostRace(ctx, issueIdOf(request), result.race);
   }
   // Most likely someone else was first. Paperclip says who.
-  const after = await lookUpUnlessDown(ctx, request, { ...answer, write: UNSENT });
+  const after = await tryLookUp(ctx, request, answer);
   if (after && after.is !== "open") return settle(ctx, recorded, answer, after);
   const isBusy =
     result instanceof PaperclipError &&
@@ -194,13 +194,15 @@ async function advanceAnswer(
   });
 }
 
-async function lookUpUnlessDown(
+/** Undefined if Paperclip cannot say now. */
+async function tryLookUp(
   ctx: CompanyContext,
   request: AgentRequest,
   answer: SavedAnswer,
-): Promise<Finding | undefined> {
+): Promise<Exclude<Finding, { is: "unclear" }> | undefined> {
   try {
-    return await lookUp(ctx, request, answer);
+    const found = await lookUp(ctx, request, answer);
+    return found.is === "unclear" ? undefined : found;
   } catch (err) {
     if (!(err instanceof PaperclipError)) throw err;
     ctx.log.warn({ err, key: request.key }, "An answer waits until Paperclip can be read");
@@ -208,7 +210,8 @@ async function lookUpUnlessDown(
   }
 }
 
-type Settled = Exclude<Finding, { is: "open" }> | { is: "refused"; request: AgentRequest; reason: string };
+type Settled =
+  Exclude<Finding, { is: "open" | "unclear" }> | { is: "refused"; request: AgentRequest; reason: string };
 
 async function settle(
   ctx: CompanyContext,

@@ -5,6 +5,7 @@ import { MINUTE, SECOND } from "../base/time.ts";
 import { readBoard } from "../board/mirror.ts";
 import type { CompanyContext } from "../context.ts";
 import { tellNews } from "../notices/notices.ts";
+import { listAgents } from "../paperclip/agents.ts";
 import { listApprovalRuns } from "../paperclip/approvals.ts";
 import { readBudgets, stoppedBudgets } from "../paperclip/budgets.ts";
 import { asLiteral } from "../paperclip/comments.ts";
@@ -13,7 +14,7 @@ import { getVisibleIssue, isClosed } from "../paperclip/issues.ts";
 import { isLive, listRuns } from "../paperclip/runs.ts";
 import { wakeAgent } from "../paperclip/wake.ts";
 import { escaped, inline } from "../slack/text.ts";
-import { Names } from "./names.ts";
+
 import { answerWords, headlineOf } from "./notice.ts";
 import { workStoppedBy } from "./read-company.ts";
 import { auditRequest, endRequest, type Recorded } from "./record.ts";
@@ -89,7 +90,8 @@ async function watchForRun(
     found && found.assigneeAgentId === asker?.id && !isClosed(found.status) && found.status !== "backlog";
   const issue = ask.kind !== "approval" || isAskers ? found : undefined;
   const agentId = ask.kind === "approval" ? asker?.id : (issue?.assigneeAgentId ?? asker?.id);
-  const name = inline((await new Names(ctx).agent(agentId))?.name ?? asker?.name ?? "The agent", 60);
+  const agent = (await listAgents(paperclip, company.id)).find(({ id }) => id === agentId);
+  const name = inline(agent?.name ?? asker?.name ?? "The agent", 60);
 
   const lookedAt = ctx.now();
   const runs = issue
@@ -112,6 +114,8 @@ async function watchForRun(
   }
   if (step === "still_busy") return { words: `${name} is busy with another run, and has not seen it yet.` };
   if (step === "no_run") return { words: `Kiki woke ${name}, but no run began.`, isStuck: true };
+  if (step === "wake" && agent?.status === "paused")
+    return { words: `No run began, because ${name} is paused.`, isStuck: true };
   const refusal = step === "wake" && agentId && (await wake(ctx, recorded, answer, agentId, issue?.id));
   return refusal
     ? {

@@ -20,6 +20,7 @@ export interface Form {
   read(filled: Filled): Omit<Choice, "verb"> & { errors?: FieldErrors };
 }
 
+/** One of them is the headline. */
 const MOST_BLOCKS = 100;
 const MOST_BYTES = 100_000;
 /** Paperclip takes no more answers, though an agent may ask 64 questions. */
@@ -36,7 +37,7 @@ export function fitsSlack(request: AgentRequest): boolean {
   if (ask.card.kind === "ask_user_questions" && ask.card.payload.questions.length > MOST_QUESTIONS)
     return false;
   const { blocks } = formFor(request, "answer");
-  return blocks.length <= MOST_BLOCKS && bytesOf(blocks) <= MOST_BYTES;
+  return blocks.length < MOST_BLOCKS && bytesOf(blocks) <= MOST_BYTES;
 }
 
 export function formFor(request: AgentRequest, verb: Verb): Form {
@@ -217,14 +218,13 @@ function verdictsForm(payload: CardOf<"request_item_verdicts">): Form {
 }
 
 function budgetForm({ policy }: AskOf<"budget">): Form {
-  const { scopeName, observedAmount: spent, amount } = policy;
+  const spent = policy.observedAmount;
   const stays =
     policy.windowKind === "lifetime" ? "It is for all time, not for a month." : "It stays for later months.";
   return {
     title: "Raise budget",
     submit: "Raise and resume",
     blocks: [
-      section(`${inline(scopeName)} has spent ${money(spent)} of its ${money(amount)}.`),
       input("amount", "New total, in dollars", LINE, {
         hint: `The whole budget, not what is added. ${stays} The stopped work starts again.`,
       }),

@@ -30,7 +30,9 @@ export type Finding =
   /** Paperclip has the answer that was looked for. */
   | { is: "landed"; at: Date }
   /** `outcome` is mrkdwn. */
-  | { is: "ended"; outcome: string };
+  | { is: "ended"; outcome: string }
+  /** Its issue is in the middle of a change. */
+  | { is: "unclear" };
 
 const GONE: Finding = {
   is: "ended",
@@ -115,8 +117,7 @@ async function isKikisUser(names: Names, { resolvedByUserId }: Interaction): Pro
   return resolvedByUserId === (await names.keyOwner()).id;
 }
 
-/** Paperclip's own check of a late answer has the last word, so this only explains. */
-export async function endOfInteraction(
+async function endOfInteraction(
   names: Names,
   request: AgentRequest,
   interaction: Interaction,
@@ -160,7 +161,7 @@ function choiceIn({ result }: Interaction): Choice {
   return { verb: "answer", parts };
 }
 
-export async function endOfApproval(
+async function endOfApproval(
   names: Names,
   { status, decidedByUserId, decisionNote }: Approval,
 ): Promise<Finding> {
@@ -226,9 +227,10 @@ async function lookUpWait(
 /** What became of an issue that no longer waits for a person in the way that it did. */
 export async function endOfWait(
   names: Names,
-  { issue, requests, pendingApprovalIds }: IssueReading,
+  { issue, requests, pendingApprovalIds, isUnclear }: IssueReading,
 ): Promise<Finding> {
   if (!issue) return GONE;
+  if (isUnclear) return { is: "unclear" };
   const identifier = inline(issue.identifier);
   if (issue.status === "done") return ended(`${identifier} was marked done in Paperclip.`);
   if (issue.status === "cancelled") return ended(`${identifier} was cancelled in Paperclip.`);

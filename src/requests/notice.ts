@@ -155,9 +155,10 @@ function waitingWords(ctx: CompanyContext, board: Board, { ask, issues }: AgentR
     ask.kind === "budget" ? issues : [...issues.slice(1), ...issuesBehind(board, issues[0]?.id)];
   const identifiers = [...new Set(waiting.map(({ identifier }) => identifier))];
   const named = identifiers.slice(0, NAMED_ISSUES).map((identifier) => issueLink(ctx, identifier));
-  const more = identifiers.length - named.length;
+  const count = ask.kind === "budget" ? ask.stoppedIssues : identifiers.length;
+  const more = count - named.length;
   const list = andList(more > 0 ? [...named, `${more.toLocaleString("en")} more`] : named);
-  return identifiers.length > 0 && `${list} ${identifiers.length === 1 ? "waits" : "wait"} for this.`;
+  return count > 0 && `${list} ${count === 1 ? "waits" : "wait"} for this.`;
 }
 
 /** That of the most urgent issue which it holds up. */
@@ -189,12 +190,21 @@ function buttonsOf(ctx: CompanyContext, request: AgentRequest, isCut: boolean): 
       const options = kind === "ask_user_questions" && !isCut && quickOptions(payload);
       if (options) {
         const buttons = options.labels.map((label, option) =>
-          button.button(companyId, withoutSecrets(label), { ...shown, verb: "answer", option }, "primary"),
+          button.button(
+            companyId,
+            agentsLabel(label, "Answer"),
+            { ...shown, verb: "answer", option },
+            "primary",
+          ),
         );
         return options.takesText ? [...buttons, form("Other", "answer")] : buttons;
       }
-      const decline = form(("rejectLabel" in payload && payload.rejectLabel) || "Decline", "decline");
-      if (kind === "request_confirmation") return [now(payload.acceptLabel ?? "Accept", "accept"), decline];
+      const decline = form(
+        agentsLabel("rejectLabel" in payload ? payload.rejectLabel : null, "Decline"),
+        "decline",
+      );
+      if (kind === "request_confirmation")
+        return [now(agentsLabel(payload.acceptLabel, "Accept"), "accept"), decline];
       const canDecline = kind === "suggest_tasks" || kind === "request_checkbox_confirmation";
       return [form("Answer", "answer", "primary"), ...(canDecline ? [decline] : [])];
     }
@@ -214,6 +224,13 @@ function buttonsOf(ctx: CompanyContext, request: AgentRequest, isCut: boolean): 
     case "decision":
       return [];
   }
+}
+
+/** A button that answers must not pass for one of Kiki's that only shows something. */
+function agentsLabel(label: string | null, verb: string): string {
+  if (!label) return verb;
+  const letters = label.normalize("NFKD").replace(/[^a-z]/gi, "");
+  return withoutSecrets(/readall|paperclip|imonit/i.test(letters) ? `${verb}: ${label}` : label);
 }
 
 /** The options of a single question, if each fits on a button. */

@@ -65,6 +65,8 @@ interface Turn {
   open: OpenRequest[];
   due: Due;
   seen: Seen;
+  /** Paperclip files an approval at a budget's first stop, which is a cheaper sign than the budgets. */
+  hasNewStop?: boolean;
   /** Runs one part. If Paperclip refuses it, the others go on, and the turn fails at its end. */
   attempt(part: () => Promise<unknown>): Promise<void>;
 }
@@ -90,18 +92,18 @@ export async function pollRequests(ctx: CompanyContext, signal?: AbortSignal): P
   };
 
   let open = await listOpenRequests(ctx);
-  let hasChanges = false;
-  const board = await takeChanges(ctx, "requests", async (changed) => {
-    hasChanges = true;
-    markDue(due, changed, open);
-    await saveDue();
-  });
   const answered = open.filter(({ isAnswered }) => isAnswered);
   for (const { key, issueId } of answered) {
     await attempt(() => continueAnswer(ctx, key));
     if (issueId) due.issues[issueId] = 0;
   }
   if (answered.length > 0) open = await listOpenRequests(ctx);
+  let hasChanges = false;
+  const board = await takeChanges(ctx, "requests", async (changed) => {
+    hasChanges = true;
+    markDue(due, changed, open);
+    await saveDue();
+  });
 
   const turn: Turn = { ctx, names: new Names(ctx), board, open, due, seen, attempt };
   const isCheckDue = !seen.checkedAt || Math.abs(elapsed(seen.checkedAt, ctx.now())) >= MINUTE;
@@ -110,7 +112,8 @@ export async function pollRequests(ctx: CompanyContext, signal?: AbortSignal): P
     await attempt(() => readDueIssues(turn));
     await attempt(() => readApprovals(turn));
     await attempt(() => readDecisions(turn));
-    if (isCheckDue || hasChanges || !seen.budgetApprovals) await attempt(() => readBudgetStops(turn));
+    if (isCheckDue || hasChanges || turn.hasNewStop) await attempt(() => readBudgetStops(turn));
+    if (due.feed) await attempt(() => readFeed(turn));
   } finally {
     await saveDue();
   }
@@ -129,7 +132,8 @@ function markDue(due: Due, changed: BoardIssue[], open: OpenRequest[]): void {
     asking.has(issue.id) || (mayWaitForPerson(issue) && !issue.gone);
   const others = changed.filter((issue) => !isLikely(issue) && !issue.gone && !isClosed(issue.status));
   if (others.length >= FEED_FROM) due.feed = true;
-  for (const { id } of [...changed.filter(isLikely), ...(due.feed ? [] : others)]) due.issues[id] = 0;
+  for (const { id } of [...changed.filter(isLikely), ...(others.length < FEED_FROM ? others : [])])
+    due.issues[id] = 0;
 }
 
 /** A person's task becomes a request through time alone, and ends as one when nothing waits for it. */
@@ -142,14 +146,14 @@ function markTasksDue({ ctx, board, open, due }: Turn): void {
   }
 }
 
+/** Last in a turn, since it is slow. The next turn reads the issues that it names. */
+async function readFeed({ ctx, due }: Turn): Promise<void> {
+  for (const id of await listIssuesThatAsk(ctx.paperclip, ctx.company.id)) due.issues[id] = 0;
+  due.feed = false;
+}
+
 async function readDueIssues(turn: Turn): Promise<void> {
   const { ctx, due } = turn;
-  if (due.feed) {
-    await turn.attempt(async () => {
-      for (const id of await listIssuesThatAsk(ctx.paperclip, ctx.company.id)) due.issues[id] = 0;
-      due.feed = false;
-    });
-  }
   const now = ctx.now().getTime();
   const changedAt = (id: string): number => Number(turn.board.get(id)?.updatedAt ?? now);
   // A new request does not wait behind a first start's backlog, nor behind an issue that keeps failing.
@@ -185,7 +189,7 @@ async function readIssue(turn: Turn, issueId: string): Promise<void> {
   for (const request of requests) await showRequest(ctx, request, readAt);
   for (const { key, kind } of absent(own, reading.requests)) {
     const isWait = kind !== "interaction" || !reading.issue;
-    if (isWait && reading.lookAgainIn !== undefined) continue;
+
     await closeRequest(turn, key, isWait ? () => endOfWait(names, reading) : undefined);
   }
   // An approval can be linked to an issue after it was made.
@@ -223,10 +227,8 @@ async function readApprovals(turn: Turn): Promise<void> {
   const isStop = ({ type, requestedByAgentId }: Approval): boolean =>
     type === BUDGET_APPROVAL && !requestedByAgentId;
   const stops = fingerprint(pending.filter(isStop).map(({ id }) => id));
-  if (stops !== seen.budgetApprovals)
-    await turn.attempt(() =>
-      readBudgetStops(turn).then(() => Object.assign(seen, { budgetApprovals: stops })),
-    );
+  turn.hasNewStop = stops !== seen.budgetApprovals;
+  seen.budgetApprovals = stops;
 
   const asked = pending
     .filter((approval) => !isStop(approval))

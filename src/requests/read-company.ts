@@ -17,6 +17,8 @@ import { money, subjectOf, wordsOfApproval, wordsOfDecision } from "./words.ts";
 
 // What is asked of people apart from any one issue: approvals, decisions and budgets.
 
+const MOST_STOPPED = 50;
+
 export async function requestOfApproval(
   ctx: CompanyContext,
   names: Names,
@@ -66,12 +68,13 @@ export async function requestsOfBudgets(
       ({ policyId, thresholdType }) => policyId === policy.policyId && thresholdType === "hard",
     );
     if (!incident && (await wasKeptPaused(ctx, policy))) continue;
+    const stopped = workStoppedBy(board, policy);
     requests.push({
       key: requestKey("budget", policy.policyId),
       since: (incident?.createdAt ?? ctx.now()).getTime(),
-      ask: { kind: "budget", policy, incidentId: incident?.id },
+      ask: { kind: "budget", policy, incidentId: incident?.id, stoppedIssues: stopped.length },
       words: "",
-      issues: workStoppedBy(board, policy).map(issueRef),
+      issues: stopped.slice(0, MOST_STOPPED).map(issueRef),
     });
   }
   return requests;

@@ -24,6 +24,8 @@ export interface IssueReading {
   pendingApprovalIds: string[];
   /** Set if a request may arise without a change that the board would show. */
   lookAgainIn?: number;
+  /** It is in the middle of a change, so that it has no request proves nothing. */
+  isUnclear?: boolean;
 }
 
 /** Paperclip writes a change, its log entry, its comment and its wake one after another. */
@@ -166,11 +168,12 @@ async function whyNotAs(names: Names, userId: string): Promise<string | undefine
   return `Paperclip takes this answer only from ${name}, and Kiki writes as ${own}. So it has to be given in Paperclip.`;
 }
 
-type Wait = Pick<IssueReading, "requests" | "lookAgainIn">;
+type Wait = Pick<IssueReading, "requests" | "lookAgainIn" | "isUnclear">;
 
 async function readWait(ctx: CompanyContext, names: Names, board: Board, issue: AwaitedIssue): Promise<Wait> {
   const age = elapsed(issue.updatedAt, ctx.now());
   const soon: Wait = { requests: [], lookAgainIn: Math.min(Math.max(age / 4, SECOND), 10 * MINUTE) };
+  const unclear: Wait = { ...soon, isUnclear: true };
   const stage = issue.executionState?.status === "pending" ? issue.executionState : undefined;
   const paths = issue.reviewAttention?.paths ?? [];
   if (stage && !stage.currentParticipant?.userId) return { requests: [] };
@@ -186,7 +189,7 @@ async function readWait(ctx: CompanyContext, names: Names, board: Board, issue: 
   const isLogged =
     (moved?.to.status ?? issue.status) === issue.status &&
     (!moved?.withComment || history.some(({ kind, at }) => kind === "comment" && at >= moved.at));
-  if (age < SETTLES_IN && !isLogged) return soon;
+  if (age < SETTLES_IN && !isLogged) return unclear;
 
   const since = (moved?.at ?? issue.createdAt).getTime();
   const base = { since, words: lastWords?.body ?? "", issues: [issueRef(issue)] };
@@ -228,7 +231,7 @@ async function readWait(ctx: CompanyContext, names: Names, board: Board, issue: 
   const isUnsettled = age < SETTLES_IN || issue.executionRunId !== null;
   const byItsAgent = moved?.by === "agent" && moved.agentId === issue.assigneeAgentId;
   if (issue.status === "in_review") {
-    if (isUnsettled) return soon;
+    if (isUnsettled) return unclear;
     if (!issue.reviewAttention && !byItsAgent) return { requests: [] };
     const way = issue.reviewAttention ? "no_reviewer" : "no_reviewer_unnoticed";
     return { requests: [await review({ way }, issue.assigneeAgentId)] };
@@ -236,8 +239,8 @@ async function readWait(ctx: CompanyContext, names: Names, board: Board, issue: 
 
   const hasOtherCause = issue.activeRecoveryAction || issue.blockedBy.some(({ status }) => status !== "done");
   if (moved?.by !== "agent" || hasOtherCause || isIgnored(issue, ctx.company)) return { requests: [] };
-  // Without its reason, it may have waited for blockers that have just ended.
-  if (issue.blockedBy.length > 0 && !issue.unblockDescriptor && isUnsettled) return soon;
+  // Without a reason of its own, it may have waited for a blocker or an answer that has just come.
+  if (!issue.unblockDescriptor && isUnsettled) return unclear;
   const blocked: AgentRequest = {
     ...base,
     key: requestKey("blocked", issue.id),

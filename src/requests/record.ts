@@ -37,8 +37,14 @@ export function recordedIn(row: RequestRow | undefined): Recorded | undefined {
 export function showRequest(ctx: CompanyContext, request: AgentRequest, readAt: Date): Promise<void> {
   return withRequest(ctx, request.key, async (row) => {
     const recorded = recordedIn(row);
-    if (recorded) return recorded.answer ? undefined : reviseRequest(ctx, recorded, request);
     const version = versionOf(request);
+    if (recorded) {
+      // A second budget stop has no time of its own.
+      const since = recorded.row.version === version ? recorded.request.since : request.since;
+      const revised = requestSchema.parse({ ...request, since });
+      const isSame = JSON.stringify(revised) === JSON.stringify(recorded.request);
+      return recorded.answer || isSame ? undefined : reviseRequest(ctx, recorded, revised);
+    }
     const { ask, key, since } = request;
     // Paperclip has no place for the choice to keep a stop that has no incident.
     const staysPaused = row?.verb === "keep_paused" && ask.kind === "budget" && !ask.incidentId;

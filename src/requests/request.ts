@@ -26,7 +26,13 @@ const askSchema = z.discriminatedUnion("kind", [
   }),
   z.object({ kind: z.literal("task") }),
   z.object({ kind: z.literal("blocked") }),
-  z.object({ kind: z.literal("budget"), policy: budgetPolicySchema, incidentId: z.string().optional() }),
+  z.object({
+    kind: z.literal("budget"),
+    policy: budgetPolicySchema,
+    incidentId: z.string().optional(),
+    /** How many open issues it stops. `issues` has only the most urgent. */
+    stoppedIssues: z.number(),
+  }),
 ]);
 
 const issueRefSchema = z.object({

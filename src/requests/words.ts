@@ -68,7 +68,7 @@ function wordsOfCard({ kind, payload }: InteractionCard, title: string | null, n
           const agent = task.assigneeAgentId && nameOf(task.assigneeAgentId);
           const facts = [
             task.priority,
-            agent && `for ${plain(agent)}`,
+            agent ? `for ${plain(agent)}` : "for no agent yet",
             parent >= 0 && `part of ${parent + 1}`,
           ];
           const line = [heading(`${index + 1}. ${task.title}`), ...facts].filter(Boolean).join(" · ");

@@ -205,9 +205,9 @@ describe.concurrent("what a person typed is never lost", () => {
     await office.ann.click(dm, "Accept");
     await office.showing(dm, "Paperclip has it.");
     office.advance(11 * SECOND);
-    await office.showing(dm, "No run began, because Paperclip would not wake Backend");
+    await office.showing(dm, "No run began, because Backend is paused.");
     await office.dmOf(office.ann, "Paperclip has your answer. No run began");
-    expect(office.writes()).toEqual(["accept", "wakeup"]);
+    expect(office.writes()).toEqual(["accept"]);
   });
 });
 
@@ -367,8 +367,8 @@ describe.concurrent("budgets", () => {
 it("makes one list of fifty requests at a first start, and then asks Paperclip little", async (test) => {
   const office = await open(test);
   for (let count = 0; count < 50; count++) await ask(office, "ask_user_questions", FREE_TEXT);
-  await office.turn();
-  expect(office.ann.dms().map(({ text }) => text)).toEqual([expect.stringContaining("50 things need you")]);
+  await office.dmOf(office.ann, "50 things need you");
+  expect(office.ann.dms()).toHaveLength(1);
   await office.turn();
   const before = office.proxy.requests.length;
   await office.turn();
@@ -404,6 +404,7 @@ it(`loses only what Paperclip ${oldRelease} lacks`, { timeout: 900_000 }, async 
     {},
     { adapter: "process", name: "Data" },
   );
+  office.advance(MINUTE);
   await office.dmOf(ann, "No access.");
   const alone = await office.asking(
     [{ do: "checkout" }, { do: "status", status: "in_review", comment: "Have a look." }],
