@@ -30,3 +30,8 @@ export async function walkBare(stage: Stage): Promise<void> {
   let page = await call(stage, "GET", path);
   while (page.length === 1000) page = await call(stage, "GET", `${path}&afterId=${page.at(-1).id}`);
 }
+
+export async function acceptBare(stage: Stage, issueId: string, interactionId: string): Promise<void> {
+  await call(stage, "GET", `/issues/${issueId}/interactions`);
+  await call(stage, "POST", `/issues/${issueId}/interactions/${interactionId}/accept`, {});
+}

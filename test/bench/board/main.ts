@@ -5,7 +5,7 @@ import { Deck } from "./deck.ts";
 import { type Figure, HEADING, tableRow } from "./figures.ts";
 import { BURST, burst } from "./rows/burst.ts";
 import { firstSweep } from "./rows/first-sweep.ts";
-import { idleBot, idleSweeps } from "./rows/idle.ts";
+import { idleSweeps } from "./rows/idle.ts";
 import { lightDefault } from "./rows/light.ts";
 import { memory } from "./rows/memory.ts";
 import {
@@ -14,6 +14,7 @@ import {
   reactionsDuringSweep,
   reactionsWhileLearning,
 } from "./rows/reactions.ts";
+import { askToDm, pressToAnswer, quietMinutes } from "./rows/requests.ts";
 import { scan } from "./rows/scan.ts";
 import { backlog, stallToRun } from "./rows/stalls.ts";
 import { type Database, type Sizes, Stage } from "./stage.ts";
@@ -23,7 +24,7 @@ type Row = (stage: Stage) => Promise<Figure[]>;
 /** In the order of running. Those that add proposals, and then runs, come last, as these stay on the board. */
 const ROWS: Record<string, Row> = {
   "idle-sweep": idleSweeps,
-  "idle-bot": idleBot,
+  "quiet-minute": quietMinutes,
   memory,
   "light-1": (stage) => lightDefault(1, stage, options.against),
   "light-10": (stage) => lightDefault(10, stage, options.against),
@@ -33,6 +34,13 @@ const ROWS: Record<string, Row> = {
   "reaction-sweep": onEachDatabase(reactionsDuringSweep),
   "reaction-learning": onEachDatabase(reactionsWhileLearning),
   "reaction-import": onEachDatabase(reactionsDuringImport),
+  "request-dm": askToDm,
+  async "request-press"(stage) {
+    const figures: Figure[] = [];
+    for (const database of options.database ?? DATABASES)
+      figures.push(...(await pressToAnswer(stage, database)));
+    return figures;
+  },
   burst: async (stage) => burst(await deckOn(stage)),
   stall: stallToRun,
   backlog,
@@ -41,7 +49,7 @@ const DATABASES: Database[] = ["Postgres", "embedded"];
 
 const options = new Command("npm run bench --")
   .addOption(new Option("--row <names...>", "only these rows").choices(Object.keys(ROWS)))
-  .addOption(new Option("--database <names...>", "for the reaction rows").choices(DATABASES))
+  .addOption(new Option("--database <names...>", "for the reaction and press rows").choices(DATABASES))
   .option("--issues <count>", "open issues on the board", Number, 10_000)
   .option("--samples <count>", "reactions in each row", Number, 200)
   .option("--sweeps-per-turn <count>", "in the memory row, where a turn is a second", Number, 25)

@@ -1,10 +1,7 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { MINUTE } from "../../../../src/base/time.ts";
 import { startProxy } from "../../../sandbox/proxy.ts";
 import { Board } from "../board.ts";
 import type { Figure } from "../figures.ts";
-import { addHistory } from "../history.ts";
-import { type Stage, stopBot, sweepsOf, untilLearned, untilSweep } from "../stage.ts";
+import { type Stage, stopBot, sweepsOf, untilSweep } from "../stage.ts";
 
 const SWEEPS = 5;
 
@@ -43,23 +40,4 @@ async function idleSweepsOn(stage: Stage, board: Board): Promise<Figure[]> {
   await stopBot(kiki);
   await proxy.stop();
   return [quiet, changing];
-}
-
-/** With default settings and a profile, which is when the most jobs poll. */
-export async function idleBot(stage: Stage): Promise<Figure[]> {
-  const office = await stage.openOffice();
-  addHistory(office.slack);
-  const proxy = await startProxy(stage.paperclip.url);
-  const kiki = await stage.startBot(office, { env: { PAPERCLIP_URL: proxy.url }, probed: true });
-  await Promise.all([untilLearned(kiki), untilSweep(kiki, 1)]);
-  await sleep(MINUTE / 4);
-  const before = { paperclip: proxy.requests.length, slack: office.slack.calls.length };
-  await sleep(MINUTE);
-  const requests = proxy.requests.slice(before.paperclip);
-  const kB = requests.reduce((sum, { responseBytes }) => sum + responseBytes, 0) / 1000;
-  const slackCalls = office.slack.calls.length - before.slack;
-  await stopBot(kiki);
-  await proxy.stop();
-  const figure = `${requests.length} requests to Paperclip (${kB.toFixed(1)} kB), ${slackCalls} to Slack`;
-  return [{ work: "A minute of the whole idle bot", figure }];
 }
