@@ -65,13 +65,16 @@ const LOSSES: Partial<Record<DropReason, string>> = {
 };
 
 /** Findings from a small part of what people wrote would pass for the whole team's. */
-export function requireMostKept({ read, kept, dropped }: Findings): void {
+export function requireMostKept({ read, kept, dropped, problems: [problem] }: Findings): void {
   const reasons = Object.entries(dropped) as [DropReason, number][];
   const losses = reasons.filter(([reason]) => reason in LOSSES);
   const lost = losses.reduce((sum, [, count]) => sum + count, 0);
   if (kept > 0 && lost <= kept) return;
   const [[reason, count] = []] = (lost > 0 ? losses : reasons).sort(([, a], [, b]) => b - a);
-  if (!reason) throw new UserError("The export has no messages in the channels that Kiki may read.");
+  if (!reason) {
+    const cause = problem ? ` ${oneLine(`${problem.where} ${problem.why}`, 300)}.` : "";
+    throw new UserError(`The export has no messages in the channels that Kiki may read.${cause}`);
+  }
   throw new UserError(
     `Most of the export was dropped: ${count?.toLocaleString("en")} of ${plural(read, "record")} as "${reason}", because ${LOSSES[reason] ?? "they are not something new that a person wrote"}.`,
   );

@@ -7,6 +7,7 @@ import { directivesReport } from "../../src/directives/delivery/report.ts";
 import { resumeDirectives, withdrawDirectives } from "../../src/directives/delivery/withdraw.ts";
 import { learnFrom } from "../../src/directives/learn.ts";
 import { adopt } from "../../src/directives/rules/decide.ts";
+import { recoverNotices } from "../../src/notices/recover.ts";
 import { adoptMessages } from "../../src/slack/adopt-messages.ts";
 import { kikiFolder } from "../sandbox/kiki-folder.ts";
 import { createCompany } from "../sandbox/paperclip/company.ts";
@@ -36,6 +37,7 @@ async function setUp({ onTestFinished }: TestContext) {
     const settings = { company: company.name, channel: ops.id, leads: [lead.id], directives: { external } };
     const kiki = await testContext({ store: on, slack, settings, paperclipUrl: proxy.url });
     await adoptMessages(kiki.ctx);
+    await recoverNotices(kiki.ctx);
     /** Turns of the poll, a minute apart. */
     async function poll(turns = 1) {
       for (let turn = 0; turn < turns; turn++) {

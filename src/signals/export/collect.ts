@@ -1,5 +1,5 @@
 import { UserError } from "../../base/errors.ts";
-import { nearest, oneLine } from "../../base/text.ts";
+import { nearest, oneLine, plural } from "../../base/text.ts";
 import { comparableName, isCalled, mayRead, type SignalChannel } from "../channels.ts";
 import { type Collected, Collector } from "../collector.ts";
 import type { Findings } from "../findings.ts";
@@ -69,13 +69,20 @@ export async function collectExport(location: string, options: ExportOptions = {
     const collector = new Collector(await exportedAuthors(layout, problems), options);
     for (const { where, why } of problems) collector.report(where, why);
     let bytesRead = 0;
+    const unreadable: string[] = [];
     for (const [channel, files] of channels) {
       await readInOrder(files, (file, records) => {
         collectDay(collector, channel, file, records);
+        if (typeof records === "string") unreadable.push(`${file.path} ${records}`);
         bytesRead += file.bytes;
         options.onProgress?.(bytesRead, bytesInAll);
       });
       collector.finish(channel);
+    }
+    if (unreadable.length > days.length / 2) {
+      throw new UserError(
+        `Most of the export cannot be read: ${unreadable.length} of ${plural(days.length, "day file")}. For one, ${oneLine(unreadable[0] ?? "", 300)}. Export again from Slack.`,
+      );
     }
     return await collector.findings(options.timezone);
   } finally {

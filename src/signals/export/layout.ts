@@ -110,12 +110,12 @@ async function readList(file: ArchiveFile, into: Map<string, Listed>, problems: 
     const isPrivate = is_private === true || /groups\.json$/i.test(file.path);
     const channel = {
       id,
-      name: (name ?? id).normalize("NFC"),
+      name: (name || id).normalize("NFC"),
       private: isPrivate,
       shared: is_ext_shared === true,
       about: is_archived ? undefined : purpose?.value || topic?.value,
     };
-    for (const alias of aliasesOf(id, name ?? id)) into.set(alias, direct ? "direct" : channel);
+    for (const alias of aliasesOf(id, name || id)) into.set(alias, direct ? "direct" : channel);
   }
   if (entries.length < records.length)
     problems.push({ where: file.path, why: "has an entry that is not a channel" });
@@ -128,10 +128,11 @@ export async function exportedChannels(
   problems: Problems,
 ): Promise<Map<SignalChannel, ArchiveFile[]>> {
   const listed = new Map<string, Listed>();
-  for (const file of layout.lists("channels.json")) await readList(file, listed, problems);
-  // Read last, so that a name on two lists counts as the more private.
+  // Any list can mark a channel as private. A name on two lists counts as on the later, more private one.
   let privateKnown = true;
-  for (const file of [...layout.lists("groups.json"), ...layout.lists("dms.json", "mpims.json")]) {
+  for (const file of ["channels.json", "groups.json", "dms.json", "mpims.json"].flatMap((name) =>
+    layout.lists(name),
+  )) {
     if (!(await readList(file, listed, problems))) privateKnown = false;
   }
   const channels = new Map<SignalChannel, ArchiveFile[]>();

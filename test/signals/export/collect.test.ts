@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { UserError } from "../../../src/base/errors.ts";
 import { collectExport } from "../../../src/signals/export/collect.ts";
+import { requireMostKept } from "../../../src/signals/report.ts";
 import { at, times, users } from "../team.ts";
 import { bytesOf } from "../zip.ts";
 import { asFolder, asZip } from "./scratch.ts";
@@ -264,4 +265,16 @@ test("a channel's purpose or topic is offered, unless it is private, off-topic, 
     { channel: "general", text: "Releases, token: [redacted]" },
     { channel: "billing", text: "Invoices & refunds, ask @someone" },
   ]);
+});
+
+test("no folder passes for public while channels.json, which can mark one as private, is damaged", async () => {
+  const findings = await collectExport(asFolder(replacing("channels.json", "[{")));
+  expect(() => requireMostKept(findings)).toThrow(/no messages.*channels\.json is not valid JSON/);
+});
+
+test("an export of which most files cannot be read is refused, however much the rest holds", async () => {
+  const broken = [1, 2, 3, 4].map((date): Export[0] => [`general/2024-02-0${date}.json`, "[{"]);
+  await expect(collectExport(asFolder([...clean, ...broken]))).rejects.toThrow(
+    /4 of 7 day files.*is not valid JSON/,
+  );
 });
