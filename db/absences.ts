@@ -7,7 +7,7 @@ export type Absence = Omit<typeof absences.$inferSelect, "companyId">;
 
 export function currentAbsences(scope: CompanyScope, now: Date): Promise<Absence[]> {
   return scope.db
-    .select({ userId: absences.userId, standInId: absences.standInId, until: absences.until })
+    .select()
     .from(absences)
     .where(ofCompany(scope, absences, gt(absences.until, now)))
     .orderBy(asc(absences.userId));

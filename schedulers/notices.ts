@@ -1,4 +1,6 @@
-import { SECOND } from "../src/base/time.ts";
+import { DAY, MINUTE, SECOND } from "../src/base/time.ts";
+import type { CompanyContext } from "../src/context.ts";
+import { Alarm, alarmStep } from "../src/notices/alarm.ts";
 import { deliverDueNotices } from "../src/notices/deliver.ts";
 import type { Job } from "./job.ts";
 
@@ -11,3 +13,15 @@ export const noticeJobs: Job[] = [
     run: deliverDueNotices,
   },
 ];
+
+export function alarmJob(companies: readonly CompanyContext[]): Job {
+  const alarm = new Alarm(companies);
+  return {
+    name: "move-alarm",
+    task: "put off the message that says it is missing",
+    // With the alarm turned off, one from an earlier start is still to be taken down.
+    every: ({ notices: { missingAfter } }) =>
+      missingAfter ? Math.min(alarmStep(missingAfter), MINUTE) : DAY,
+    run: (ctx, _, turn) => alarm.keepAhead(ctx, turn.canReachPeople),
+  };
+}

@@ -85,6 +85,8 @@ export const absences = kiki.table(
   {
     companyId: text().notNull(),
     userId: text().notNull(),
+    /** For the audit trail, which is plain text. */
+    userName: text().notNull(),
     standInId: text().notNull(),
     until: instant().notNull(),
   },

@@ -135,7 +135,10 @@ class Finder {
         inTraces: () => (role === "deputies" ? undefined : null),
       }),
     );
-    return idsOf(await Promise.all(found)).map((id) => (isGroupId(id) ? { groupId: id } : { userId: id }));
+    return (await Promise.all(found)).flatMap(({ id }, index): RosterEntry[] => {
+      if (!id) return [];
+      return [isGroupId(id) ? { groupId: id, name: this.entry.settings[role][index] } : { userId: id }];
+    });
   }
 
   inPaperclip(noun: "agent" | "project", path: SettingPath, typed: string): Promise<Resolved> {

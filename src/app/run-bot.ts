@@ -6,6 +6,7 @@ import { openStore } from "../../db/open-store.ts";
 import { type BoltConnection, connectBolt } from "../../listeners/bolt.ts";
 import { startScheduler } from "../../schedulers/agenda.ts";
 import { JOBS } from "../../schedulers/index.ts";
+import { alarmJob } from "../../schedulers/notices.ts";
 import { healthJob } from "../../schedulers/operations.ts";
 import { UserError } from "../base/errors.ts";
 import type { Log } from "../base/log.ts";
@@ -97,12 +98,13 @@ async function startBot(run: Run, entries: CompanyEntry[], damage?: string): Pro
       isToldElsewhere: () => sharesLeadsWithEarlier(kiki, ctx),
     };
   }
+  const alarm = alarmJob(kiki.companies);
   async function serve(company: OpenCompany): Promise<void> {
     const { ctx } = company;
     kiki.companies.push(ctx);
     served.push(company);
     ctx.wakeCourier();
-    await whenUp("the database", () => scheduler.add(ctx, [...JOBS, healthJob(vitalsFor)]));
+    await whenUp("the database", () => scheduler.add(ctx, [...JOBS, healthJob(vitalsFor), alarm]));
   }
   for (const company of open) await serve(company);
   const waiting = new Set([...late.keys()].map(({ settings }) => settings.company));

@@ -6,6 +6,7 @@ import { packageFile } from "../base/package-file.ts";
 import { addDataCommands } from "./data.ts";
 import { addDirectiveCommands } from "./directives.ts";
 import { addLearnCommand } from "./learn.ts";
+import { addRetireCommand } from "./retire.ts";
 import { addScanCommand } from "./scan.ts";
 import { addSetUpCommands } from "./set-up.ts";
 import { addStartCommand } from "./start.ts";
@@ -19,6 +20,7 @@ addSetUpCommands(program);
 addLearnCommand(program);
 addDirectiveCommands(program);
 addDataCommands(program);
+addRetireCommand(program);
 
 try {
   await program.parseAsync();

@@ -17,6 +17,7 @@ import { readTeam, type Team } from "./audience.ts";
 import { Copies } from "./copies.ts";
 import { CHANNEL, planDelivery, type Step } from "./plan.ts";
 import { searchDmsOnce } from "./recover.ts";
+import { reportVacancies, vacantIds } from "./vacancies.ts";
 
 const STATE = "notice-delivery";
 /** Forms and buttons of a notice that has ended still learn whose it was. */
@@ -29,6 +30,8 @@ const stateSchema = z.object({
   dueAt: z.coerce.date().optional(),
   /** Of the people and settings that the last plan was made for. */
   basis: z.string().optional(),
+  /** The ids in the settings that stood for nobody then. */
+  vacant: z.array(z.string()).default([]),
 });
 
 type State = z.output<typeof stateSchema>;
@@ -57,7 +60,8 @@ function isGathering(startedAt: Date, oldestSince: Date, firstRaisedAt: Date, no
 export function deliverNotices(ctx: CompanyContext): Promise<Date | undefined> {
   return whileNoDelivery(ctx, async () => {
     const team = await readTeam(ctx);
-    const state: State = (await readState(ctx, STATE, stateSchema)) ?? { startedAt: ctx.now() };
+    const state: State = (await readState(ctx, STATE, stateSchema)) ?? { startedAt: ctx.now(), vacant: [] };
+    await reportVacancies(ctx, team, state.vacant);
     let turn = await decide(ctx, team, state);
     // Someone who is no lead may have had these notices from a database that has since been lost.
     const { found, unsearched } = await searchDmsOnce(ctx, turn.steps.flatMap(newcomerOf));
@@ -77,7 +81,7 @@ export function deliverNotices(ctx: CompanyContext): Promise<Date | undefined> {
     const pause = waitingSince && Math.min(Math.max(elapsed(waitingSince, ctx.now()), SECOND), MINUTE);
     const times = [turn.dueAt, pause && later(ctx.now(), pause)].flatMap((at) => (at ? at.getTime() : []));
     const dueAt = times.length > 0 ? new Date(Math.min(...times)) : undefined;
-    await writeState(ctx, STATE, { ...state, dueAt, basis: basisOf(ctx, team) });
+    await writeState(ctx, STATE, { ...state, dueAt, basis: basisOf(ctx, team), vacant: vacantIds(team) });
     return dueAt;
   });
 }

@@ -194,18 +194,18 @@ export function reminder(notice: NoticeRow, copy: CopyRow, now: Date): string {
 }
 
 export function listAnnouncement(copy: CopyRow, entries: Entry[]): string {
-  return to(copy, `New on this list: ${fewOf(entries)}`);
+  return to(copy, `New on this list:${fewOf(entries.map(({ notice }) => notice))}`);
 }
 
 export function listReminder(copy: CopyRow, entries: Entry[]): string {
   return to(
     copy,
-    `Reminder: ${plural(entries.length, "thing")} on this list still ${entries.length === 1 ? "needs" : "need"} you: ${fewOf(entries)}`,
+    `Reminder: ${plural(entries.length, "thing")} on this list still ${entries.length === 1 ? "needs" : "need"} you:${fewOf(entries.map(({ notice }) => notice))}`,
   );
 }
 
-function fewOf(entries: Entry[]): string {
-  const rest = entries.length - MOST_NAMED;
-  const lines = entries.slice(0, MOST_NAMED).map(({ notice }) => firstLine(notice, "", 250));
+export function fewOf(notices: NoticeRow[]): string {
+  const rest = notices.length - MOST_NAMED;
+  const lines = notices.slice(0, MOST_NAMED).map((notice) => firstLine(notice, "", 250));
   return ["", ...lines, ...(rest > 0 ? [`and ${rest} more`] : [])].join("\n");
 }

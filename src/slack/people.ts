@@ -72,6 +72,8 @@ function remembered<T extends object>(load: (id: string) => Promise<T>): (id: st
   return (id) => cache.forceFetch(id);
 }
 
+const MOST_ASKED_AFTER = 20;
+
 /** Who people are, and which groups and channels they are in. */
 export class People {
   constructor(
@@ -103,6 +105,25 @@ export class People {
     }
     return members;
   });
+
+  /** Everyone whom the workspace lists, a page at a time. */
+  async *pages(): AsyncGenerator<User[]> {
+    const reply = z.object({ members: z.array(userSchema) });
+    for await (const page of this.api.pages("users.list", { limit: 999 }, reply)) yield page.members;
+  }
+
+  /** For many, the workspace's list takes fewer calls than asking after each, which would use up that limit. */
+  async getAll(ids: string[]): Promise<Person[]> {
+    const wanted = new Set(ids);
+    const listed: Person[] = [];
+    if (wanted.size > MOST_ASKED_AFTER) {
+      for await (const users of this.pages()) {
+        listed.push(...users.filter(({ id }) => wanted.delete(id)).map((user) => toPerson(user, this.home)));
+        if (wanted.size === 0) break;
+      }
+    }
+    return [...listed, ...(await Promise.all([...wanted].map(this.get)))];
+  }
 
   async byEmail(email: string): Promise<Person | undefined> {
     try {

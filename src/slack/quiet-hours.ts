@@ -1,5 +1,5 @@
-import { dailyAt, nextSlot } from "../base/schedule.ts";
-import type { TimeOfDay } from "../base/time.ts";
+import { dailyAt, LONGEST_JUMP, nextSlot, timeOfDayAt } from "../base/schedule.ts";
+import { DAY, elapsed, HOUR, MINUTE, type TimeOfDay } from "../base/time.ts";
 import type { Company } from "../config/company.ts";
 
 /** `now`, or the end of the quiet hours that it lies in. */
@@ -8,7 +8,14 @@ export function afterQuietHours(
   now: Date,
 ): Date {
   if (!quietHours) return now;
-  const next = (time: TimeOfDay): Date => nextSlot(dailyAt(time), timezone, now);
-  const end = next(quietHours.to);
-  return end < next(quietHours.from) ? end : now;
+  const { from, to } = quietHours;
+  const length = untilNext(from, to);
+  if (untilNext(from, timeOfDayAt(timezone, now)) >= length) return now;
+  const end = nextSlot(dailyAt(to), timezone, now);
+  // Where the clocks go back, the last minutes come again after the end has passed.
+  return elapsed(now, end) > length + LONGEST_JUMP ? now : end;
+}
+
+function untilNext(from: TimeOfDay, to: TimeOfDay): number {
+  return ((to.hour - from.hour) * HOUR + (to.minute - from.minute) * MINUTE + DAY) % DAY;
 }

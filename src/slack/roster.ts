@@ -5,7 +5,7 @@ import { isSlackRefusal } from "./error.ts";
 import type { People, Person } from "./people.ts";
 
 /** A person, or a group whose members are looked up anew as they change. */
-export type RosterEntry = { userId: string } | { groupId: string };
+export type RosterEntry = { userId: string } | { groupId: string; name?: string };
 
 const PARTS = ["leads", "approvers", "deputies"] as const;
 
@@ -59,7 +59,7 @@ export class Roster {
   constructor(
     private readonly people: People,
     private readonly channelId: string,
-    private readonly entries: Partial<Record<Part, RosterEntry[]>>,
+    private readonly entries: Record<Part, RosterEntry[]>,
   ) {}
 
   async lineup(): Promise<Lineup> {
@@ -110,7 +110,7 @@ export class Roster {
   private async read(): Promise<Lineup> {
     const named = await Promise.all(
       PARTS.flatMap((part) =>
-        (this.entries[part] ?? []).map(async (entry) => ({
+        this.entries[part].map(async (entry) => ({
           part,
           entry,
           userIds: await this.userIdsOf(entry),
@@ -139,10 +139,8 @@ export class Roster {
 
   private async learnStandings(userIds: string[]): Promise<void> {
     const at = Date.now();
-    const wanted = new Set(userIds.filter((id) => at - (this.standings.get(id)?.at ?? 0) >= STANDING_KEPT));
-    const learn = ({ id, standing }: Person): void => {
-      if (wanted.delete(id)) this.standings.set(id, { isMember: standing === "member", at });
-    };
-    for (const person of await Promise.all([...wanted].map(this.people.get))) learn(person);
+    const stale = userIds.filter((id) => at - (this.standings.get(id)?.at ?? 0) >= STANDING_KEPT);
+    for (const { id, standing } of await this.people.getAll(stale))
+      this.standings.set(id, { isMember: standing === "member", at });
   }
 }

@@ -12,7 +12,6 @@ import { DAY } from "../../base/time.ts";
 import type { CompanyContext } from "../../context.ts";
 import { isSlackRefusal } from "../../slack/error.ts";
 import type { User } from "../../slack/people.ts";
-import { userPages } from "../../slack/workspace-members.ts";
 import { isPublic } from "../channels.ts";
 import { type Collected, Collector } from "../collector.ts";
 import { Authors, messageSchema, slackTs } from "../filter.ts";
@@ -80,7 +79,7 @@ function pageRead({ signal, onProgress }: LiveOptions): void {
 async function liveAuthors(context: SignalContext, options: LiveOptions): Promise<Authors> {
   const salt = await signalSalt(context, options);
   const users: User[] = [];
-  for await (const page of userPages(context.slack)) {
+  for await (const page of context.slack.people.pages()) {
     users.push(...page);
     pageRead(options);
   }

@@ -29,7 +29,7 @@ export async function answerCommand(
   if (!subcommand) return unknown(first, subcommands);
   if (invocation.isRepeat && subcommand.access !== "read") return "That command is not run a second time.";
 
-  const { ctx, words } = await pickCompany(kiki.companies, rest, invocation);
+  const { ctx, words } = await pickCompany(kiki.companies, rest, invocation, subcommand.isForAllCompanies);
   const refusal = await refusalFor(ctx, invocation.userId, subcommand.access);
   if (refusal) return refusal;
   const args = words.map((word) =>

@@ -17,5 +17,7 @@ export interface Subcommand {
   takes?: string;
   summary: string;
   access: Access;
+  /** It acts on all of a person's companies, so they are not asked which. */
+  isForAllCompanies?: true;
   run(request: CommandRequest): Promise<Reply | undefined>;
 }

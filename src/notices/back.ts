@@ -1,0 +1,114 @@
+import { z } from "zod";
+import { readState, writeState } from "../../db/company-state.ts";
+import { listStanding } from "../../db/notices.ts";
+import { plural, sentences } from "../base/text.ts";
+import { elapsed, formatSpan, MINUTE, SECOND } from "../base/time.ts";
+import { readCoverage } from "../board/coverage.ts";
+import { readBoard } from "../board/mirror.ts";
+import type { CompanyContext } from "../context.ts";
+import { dateTime, inline } from "../slack/text.ts";
+import { presentFor, readTeam } from "./audience.ts";
+import { fewOf } from "./messages.ts";
+import { tellNews } from "./notices.ts";
+import { byUrgency } from "./plan.ts";
+
+// An alarm that went off is followed by one "back", once Kiki has seen what it missed.
+
+/** The words by which the two are known again in Slack. They must never change. */
+export const MISSING = "Kiki has been missing since";
+const BACK = "Kiki is back after";
+
+const STATE = "alarm-returns";
+/** The flows get the first of these to raise what they find. If Paperclip cannot be read, the second ends the wait. */
+const CATCH_UP = { least: 15 * SECOND, most: 5 * MINUTE };
+
+const returnsSchema = z.array(
+  z.object({ userId: z.string(), since: z.coerce.date(), backAt: z.coerce.date() }),
+);
+
+type Return = z.output<typeof returnsSchema>[number];
+
+const historySchema = z.object({
+  messages: z.array(
+    z.object({ user: z.string().nullish(), bot_id: z.string().nullish(), text: z.string().default("") }),
+  ),
+});
+
+/** For a lead who has no alarm pending. Their DM says whether one went off, even if the database is lost. */
+export async function noteReturn(
+  ctx: CompanyContext,
+  userId: string,
+  channel: string,
+  now: Date,
+): Promise<void> {
+  const { api, self } = ctx.slack;
+  const { messages } = await api.call("conversations.history", { channel, limit: 200 }, historySchema);
+  const last = messages.find(
+    ({ user, bot_id, text }) =>
+      (user === self.userId || bot_id === self.botId) &&
+      new RegExp(`^\\S+ \\*(${MISSING}|${BACK}) `).test(text),
+  );
+  const seconds = last && new RegExp(`${MISSING} <!date\\^(\\d+)`).exec(last.text)?.[1];
+  if (!seconds) return;
+  const others = (await readReturns(ctx)).filter((owed) => owed.userId !== userId);
+  await writeState(ctx, STATE, [
+    ...others,
+    { userId, since: new Date(Number(seconds) * SECOND), backAt: now },
+  ]);
+}
+
+export async function tellOfReturns(
+  ctx: CompanyContext,
+  served: readonly CompanyContext[],
+  now: Date,
+): Promise<void> {
+  if ((await readReturns(ctx)).length === 0) return;
+  await ctx.locks.exclusive("alarm", async () => {
+    const waiting: Return[] = [];
+    for (const owed of await readReturns(ctx)) {
+      const { userId, since, backAt } = owed;
+      const companies = await companiesOf(userId, served);
+      const caveats = await Promise.all(companies.map(async (one) => (await readCoverage(one)).caveat));
+      if (elapsed(backAt, now) < (caveats.some(Boolean) ? CATCH_UP.most : CATCH_UP.least)) {
+        waiting.push(owed);
+        continue;
+      }
+      const lines = [
+        `🟢 *${BACK} ${formatSpan(elapsed(since, backAt))}*: it was missing from ${dateTime(since)} to ${dateTime(backAt)}.`,
+        ...(await Promise.all(companies.map((one, index) => missedIn(one, since, caveats[index])))),
+        "If you pressed one of Kiki's buttons meanwhile and nothing happened, press it again.",
+      ];
+      const options = { audience: { userId, only: true }, priority: "critical" } as const;
+      await tellNews(ctx, `back:${since.getTime()}:${userId}`, lines.join("\n"), options);
+    }
+    await writeState(ctx, STATE, waiting);
+  });
+}
+
+async function companiesOf(userId: string, served: readonly CompanyContext[]): Promise<CompanyContext[]> {
+  const teams = await Promise.all(served.map(readTeam));
+  return served.filter(
+    (_, index) => teams[index] && presentFor(teams[index], teams[index].leads).includes(userId),
+  );
+}
+
+async function missedIn(ctx: CompanyContext, since: Date, caveat?: string): Promise<string> {
+  const changed = [...(await readBoard(ctx)).issues()].filter(({ updatedAt }) => updatedAt > since);
+  const raised = (await listStanding(ctx, {}))
+    .filter(
+      ({ kind, raisedAt, raisedHash }) =>
+        kind !== "news" && kind !== "list" && raisedHash && raisedAt > since,
+    )
+    .sort(byUrgency);
+  return sentences(
+    `*${inline(ctx.company.name)}:*`,
+    caveat ? inline(caveat) : `${plural(changed.length, "open issue")} changed meanwhile.`,
+    raised.length > 0
+      ? `${plural(raised.length, "thing needs", "things need")} a person:${fewOf(raised)}`
+      : !caveat && "So far, Kiki has found nothing new that needs a person.",
+  );
+}
+
+async function readReturns(ctx: CompanyContext): Promise<Return[]> {
+  return (await readState(ctx, STATE, returnsSchema)) ?? [];
+}

@@ -1,0 +1,79 @@
+import { afterAll, expect, it } from "vitest";
+import { DAY, HOUR, later, MINUTE, SECOND } from "../../src/base/time.ts";
+import { deliverDueNotices } from "../../src/notices/deliver.ts";
+import { eventually } from "../sandbox/eventually.ts";
+import { buttonsOf, type Message, shownText, startSlack } from "../sandbox/slack/index.ts";
+import { openTestStore } from "../support/database.ts";
+import { buzzes, lastDm, listenAtDesk, openDesk } from "./desk.ts";
+
+const [store, slack] = await Promise.all([openTestStore(), startSlack({ triggerMs: 60_000 })]);
+afterAll(() => Promise.all([store.close(), slack.stop()]));
+
+it("puts what is past maxPerHour on one list, which speaks up seldom and ends when it is empty", async () => {
+  const settings = { notices: { maxPerHour: 1 }, deputies: [] };
+  const { ana, raise, resolve, deliver, after } = await openDesk(store, slack, settings);
+  await raise("low", { priority: "low" });
+  await raise("medium", { priority: "medium" });
+  await raise("first");
+  await deliver();
+  expect(buzzes(ana)).toEqual([
+    "🟠 High · first is stuck",
+    "2 things need you in Acme. First: 🟡 Medium · medium is stuck",
+  ]);
+  const list = lastDm(ana);
+
+  await resolve("first");
+  await raise("later");
+  await after(5 * MINUTE);
+  expect(shownText(list)).toMatch(/3 things.*later.*medium.*low/s);
+  expect(buzzes(ana)).toHaveLength(2);
+  await after(10 * MINUTE);
+  expect(buzzes(ana).at(-1)).toBe(`<@${ana.id}> New on this list:\n🟠 High · later is stuck`);
+  await after(4 * HOUR);
+  expect(buzzes(ana).slice(3)).toEqual([
+    expect.stringMatching("Reminder: 3 things on this list still need you"),
+  ]);
+
+  for (const name of ["low", "medium", "later"]) await resolve(name);
+  await raise("next hour");
+  await deliver();
+  expect(list.text).toBe("Nothing is left on this list.");
+  expect(lastDm(ana).text).toBe("🟠 High · next hour is stuck");
+});
+
+it("makes one list of a backlog of fifty, from which each can be opened with its buttons", async () => {
+  const { ctx, ana, ben, raise, resolve, deliver, advance } = await openDesk(store, slack);
+  await listenAtDesk(slack, ctx);
+  for (let number = 1; number <= 50; number++) {
+    const headline = `ACM-${number} ${"長い題名".repeat(100)}`;
+    await raise(`ACM-${number}`, {
+      kind: "request",
+      headline,
+      since: later(ctx.now(), -DAY + number * MINUTE),
+    });
+    // As in the running bot, where each one wakes the delivery.
+    if (number < 10) await deliverDueNotices(ctx);
+  }
+  advance(3 * SECOND);
+  await deliver();
+  expect(buzzes(ana)).toEqual([
+    expect.stringMatching(/^50 things need you in Acme. First: 🟠 High · ACM-1 /),
+  ]);
+  const list = lastDm(ana);
+  expect(buttonsOf(list)).toEqual([...Array(10).fill("Open"), "Show 10 of the other 40"]);
+
+  let page: Message = list;
+  for (let turned = 0; turned < 4; turned++) {
+    await ana.click(page, /^Show/);
+    page = await eventually(() => ana.ephemerals()[turned]);
+  }
+  await ana.click(page, "Open", { nth: 9 });
+  await eventually(() => deliver().then(() => ana.dms().length === 2));
+  expect(lastDm(ana).text).toMatch("ACM-50 ");
+  expect(buttonsOf(lastDm(ana))).toEqual(["Retry", "I'm on it"]);
+  expect([list.text, lastDm(ben).text].map((text) => text.slice(0, 9))).toEqual(["49 things", "50 things"]);
+  await resolve("ACM-50");
+  await deliver();
+  expect(lastDm(ana).text).toBe("Backend is working on it again.");
+  expect(slack.refusals).toEqual([]);
+});

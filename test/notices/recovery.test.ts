@@ -1,0 +1,88 @@
+import { afterAll, expect, it } from "vitest";
+import { DAY, HOUR, later, MINUTE } from "../../src/base/time.ts";
+import { standingNotices, takeNotice } from "../../src/notices/notices.ts";
+import { section } from "../../src/slack/blocks.ts";
+import { showInGroup } from "../../src/slack/outbox.ts";
+import { buttonsOf, shownText, startSlack } from "../sandbox/slack/index.ts";
+import { openTestStore } from "../support/database.ts";
+import { buzzes, lastDm, openDesk } from "./desk.ts";
+
+const [store, empty, slack] = await Promise.all([openTestStore(), openTestStore(), startSlack()]);
+afterAll(() => Promise.all([store.close(), empty.close(), slack.stop()]));
+
+it("sends nobody a standing notice again after the database is lost, and still ends it for all", async () => {
+  const { ctx, ana, ben, cara, dev, raise, deliver, after, restart } = await openDesk(store, slack);
+  const news = [{ id: "B", text: "It holds up B too." }];
+  const asked = { audience: { userId: dev.id, only: true }, kind: "request" } as const;
+  await raise("first");
+  await raise("asked", asked);
+  await deliver();
+  await raise("moved", { news }, "stall:first");
+  await after(HOUR);
+  await takeNotice(ctx, "stall:moved", ben.id);
+  await deliver();
+  const people = [ana, cara, dev];
+  const before = people.map(buzzes);
+
+  const kiki = await restart({}, empty);
+  expect(await standingNotices(kiki.ctx)).toMatchObject([
+    { key: "stall:moved", issueIds: ["moved"], inherited: true, takenBy: ben.id },
+  ]);
+  await kiki.raise("moved", { news });
+  await kiki.raise("asked", asked);
+  await kiki.after(10 * MINUTE);
+  expect(people.map(buzzes)).toEqual(before);
+
+  await kiki.resolve("moved");
+  await kiki.resolve("asked");
+  await kiki.deliver();
+  for (const person of people)
+    expect(person.dms()).toMatchObject([{ text: "Backend is working on it again." }]);
+});
+
+it("fills a list again after the database is lost, and sends only what is new", async () => {
+  const { ctx, ana, raise, deliver, restart } = await openDesk(store, slack, { deputies: [] });
+  const names = ["A", "B", "C", "D", "E", "F", "G"];
+  const since = later(ctx.now(), -DAY);
+  for (const name of names) await raise(name, { since });
+  await deliver();
+  const list = lastDm(ana);
+
+  const kiki = await restart({}, empty);
+  await kiki.after(10 * MINUTE);
+  expect(list.text).toMatch("7 things");
+  for (const name of names.slice(1)) await kiki.raise(name, { since });
+  await kiki.raise("new");
+  await kiki.deliver();
+  await kiki.after(HOUR);
+  expect(buzzes(ana)).toEqual([expect.stringMatching("6 things"), "🟠 High · new is stuck"]);
+});
+
+it("makes a list of a format-1 DM whose issues now have notices of their own", async () => {
+  const { ctx, ana, deliver, restart } = await openDesk(store, slack, { deputies: [] });
+  const group = "stall:agent:unanswered:1700000000000";
+  const retry = (issueId: string) =>
+    section(issueId, {
+      type: "button",
+      action_id: "stall_retry",
+      text: { type: "plain_text", text: "Retry" },
+      value: JSON.stringify({ company: ctx.company.id, value: { issueId } }),
+    });
+  const content = {
+    text: "Backend is stuck on 2 issues",
+    blocks: ["A", "B"].map(retry),
+    payload: { open: true },
+  };
+  await showInGroup(ctx, group, `${group}@${ana.id}`, content, { userId: ana.id });
+  await deliver();
+
+  const kiki = await restart({ leads: ana.id }, empty);
+  expect(await standingNotices(kiki.ctx)).toMatchObject([{ key: group, issueIds: ["A", "B"] }]);
+  for (const name of ["A", "B"]) {
+    await kiki.raise(name, {}, group);
+    await kiki.deliver();
+  }
+  expect(buzzes(ana)).toHaveLength(1);
+  expect(shownText(lastDm(ana))).toMatch(/2 things need you.*A is stuck.*B is stuck/s);
+  expect(buttonsOf(lastDm(ana))).toEqual(["Open", "Open"]);
+});
