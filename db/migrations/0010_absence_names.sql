@@ -1,0 +1,1 @@
+ALTER TABLE "kiki"."absences" ADD COLUMN "user_name" text NOT NULL;
