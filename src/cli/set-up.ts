@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
+import type { DoctorOptions } from "../setup/doctor/doctor.ts";
 import type { InitOptions } from "../setup/init/options.ts";
 
 const INIT_HELP = `
@@ -31,5 +32,9 @@ export function addSetUpCommands(program: Command): void {
   program
     .command("doctor")
     .description("check the set-up, and say how to fix what is wrong")
-    .action(async () => (await import("../setup/doctor/doctor.ts")).doctor());
+    .option(
+      "--post [person]",
+      "also try Kiki's messages in the first lead's DM, or this person's, and delete them",
+    )
+    .action(async (options: DoctorOptions) => (await import("../setup/doctor/doctor.ts")).doctor(options));
 }

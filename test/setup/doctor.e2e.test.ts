@@ -74,3 +74,12 @@ it("names every failure with its fix, and exits with 1", { timeout: 600_000 }, a
     ),
   });
 });
+
+it("tries every kind of message in a lead's DM with --post, and leaves nothing there", async (t) => {
+  const { slack, lead, options } = await installation(t);
+  const { code, stdout } = await runKiki(["doctor", "--post"], options);
+  expect(code, stdout).toBe(0);
+  expect(stdout.match(/^ok +Test DM: .*: edited$/gm)).toHaveLength(5);
+  expect(stdout).toContain("set, listed and taken back");
+  expect([lead.dms(), slack.scheduled.pending, slack.refusals]).toEqual([[], [], []]);
+});

@@ -5,23 +5,31 @@ import { UserError } from "../../base/errors.ts";
 import type { Log } from "../../base/log.ts";
 import { plural } from "../../base/text.ts";
 import { ENV_FILE, type Environment, loadEnvironment, secretsOf } from "../../config/environment.ts";
+import { ReadOnlySlackApi } from "../../operations/read-only.ts";
+import { SlackApi } from "../../slack/api.ts";
 import type { Slack } from "../../slack/client.ts";
 import { requireScopes } from "../manifest.ts";
 import { checkCompanies } from "./check-company.ts";
 import { checkDatabase } from "./check-database.ts";
 import { checkPaperclip } from "./check-paperclip.ts";
+import { checkPosting } from "./check-posting.ts";
 import { Report } from "./report.ts";
 
-/** Changes nothing, and goes on after a failure as far as it can. */
-export async function doctor(): Promise<void> {
+export interface DoctorOptions {
+  /** Who gets the test messages: a Slack id or an email, or true for the first lead. */
+  post?: string | true;
+}
+
+/** Changes nothing unless it is asked to post, and goes on after a failure as far as it can. */
+export async function doctor(options: DoctorOptions): Promise<void> {
   const report = new Report();
   const env = await report.check("Environment", () => loadEnvironment());
-  if (env) await checkAll(report, env);
+  if (env) await checkAll(report, env, options);
   if (report.failures.size > 0) throw new UserError(`\n${plural(report.failures.size, "check")} failed.`);
   console.log("\nKiki is ready to run.");
 }
 
-async function checkAll(report: Report, env: Environment): Promise<void> {
+async function checkAll(report: Report, env: Environment, { post }: DoctorOptions): Promise<void> {
   report.secrets = secretsOf(env);
   const log = logFor(env);
   const mode = statSync(ENV_FILE, { throwIfNoEntry: false })?.mode ?? 0;
@@ -33,16 +41,23 @@ async function checkAll(report: Report, env: Environment): Promise<void> {
     () => loadCompanyEntries(env.KIKI_CONFIG),
     ({ length }) => `${env.KIKI_CONFIG} is valid, with ${plural(length, "company", "companies")}`,
   );
-  const slack = await checkSlack(report, env, log);
+  const slack = await checkSlack(report, env, log, post ? SlackApi : ReadOnlySlackApi);
   const signedIn = await checkPaperclip(report, env, log);
   await checkCompanies(report, entries ?? [], slack, signedIn);
   await checkDatabase(report, env);
+  const recipient = post === true ? entries?.[0]?.settings.leads[0] : post;
+  if (slack && recipient) await checkPosting(report, slack, recipient);
 }
 
-async function checkSlack(report: Report, env: Environment, log: Log): Promise<Slack | undefined> {
+async function checkSlack(
+  report: Report,
+  env: Environment,
+  log: Log,
+  Api: typeof SlackApi,
+): Promise<Slack | undefined> {
   const slack = await report.check(
     "Slack bot token",
-    () => slackFor(env, log),
+    () => slackFor(env, log, Api),
     ({ self }) => `works, in ${self.workspaceUrl}`,
   );
   if (slack)
