@@ -199,3 +199,43 @@ describe("faults", () => {
     await web.chat.postMessage({ channel: slack.addChannel().id, text: "hi" });
   });
 });
+
+describe("what Slack is reported to refuse", () => {
+  it("counts bytes, in blocks and in the text of an edit", async () => {
+    const { id: channel } = slack.addChannel();
+    const block = { type: "section", text: { type: "mrkdwn", text: "語".repeat(2000) } };
+    await expect(web.chat.postMessage({ channel, text: "x", blocks: [block, block] })).rejects.toMatchObject(
+      refusedWith("msg_blocks_too_long"),
+    );
+    const { ts = "" } = await web.chat.postMessage({ channel, text: "語".repeat(2000) });
+    await expect(web.chat.update({ channel, ts, text: "語".repeat(2000) })).rejects.toMatchObject(
+      refusedWith("msg_too_long"),
+    );
+  });
+
+  it("posts a scheduled message unless it has metadata, and keeps one in its last minute", async () => {
+    const lead = slack.addUser();
+    const schedule = (text: string, seconds: number, more = {}) =>
+      web.chat.scheduleMessage({
+        channel: lead.id,
+        text,
+        post_at: Math.floor(Date.now() / 1000) + seconds,
+        ...more,
+      });
+    const { channel = "", scheduled_message_id = "" } = await schedule("soon", 50);
+    await expect(web.chat.deleteScheduledMessage({ channel, scheduled_message_id })).rejects.toMatchObject(
+      refusedWith("invalid_scheduled_message_id"),
+    );
+    for (let count = 1; count < 30; count++) await schedule("doomed", 100, { metadata });
+    await expect(schedule("one too many", 100)).rejects.toMatchObject(refusedWith("restricted_too_many"));
+    slack.scheduled.postDue(new Date(Date.now() + 200_000));
+    expect(lead.dms().map(({ text }) => text)).toEqual(["soon"]);
+  });
+
+  it("notifies nobody of a reply who is neither named nor in its thread", async () => {
+    const lead = slack.addUser();
+    const { ts: thread_ts, channel = "" } = await web.chat.postMessage({ channel: lead.id, text: "DM" });
+    for (const text of ["unheard", `<@${lead.id}>`]) await web.chat.postMessage({ channel, thread_ts, text });
+    expect(lead.notifications().map(({ text }) => text)).toEqual(["DM", `<@${lead.id}>`]);
+  });
+});
