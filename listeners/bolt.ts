@@ -1,7 +1,7 @@
 import { App, SocketModeReceiver } from "@slack/bolt";
 import { SECOND } from "../src/base/time.ts";
 import type { Kiki } from "../src/context.ts";
-import { libraryLog } from "../src/slack/library-log.ts";
+import { libraryLog } from "../src/slack/api.ts";
 import { listen } from "./index.ts";
 
 const LOOK_FOR_PRESSES_EVERY = 10 * SECOND;

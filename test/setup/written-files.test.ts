@@ -2,8 +2,7 @@ import { parse } from "dotenv";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { parseSettings } from "../../src/config/load-settings.ts";
-import { overwritten, withVariables } from "../../src/setup/init/env-file.ts";
-import { settingsText } from "../../src/setup/init/settings-text.ts";
+import { overwritten, settingsText, withVariables } from "../../src/setup/init/written-files.ts";
 
 describe("the kiki.yaml that init writes", () => {
   const awkward = fc.constantFrom(

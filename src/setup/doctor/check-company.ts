@@ -9,7 +9,7 @@ import type { Paperclip } from "../../paperclip/client.ts";
 import { joinedChannels, pickChannel } from "../../slack/channels.ts";
 import type { Slack } from "../../slack/client.ts";
 import { findRosterEntry } from "../../slack/roster.ts";
-import { requireRights } from "../rights.ts";
+import { requireRights } from "../requirements.ts";
 import type { SignedIn } from "./check-paperclip.ts";
 import type { Report } from "./report.ts";
 

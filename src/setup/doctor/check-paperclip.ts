@@ -6,7 +6,7 @@ import { type Environment, variableError } from "../../config/environment.ts";
 import { EXPIRY_NOTICE } from "../../operations/watch-key.ts";
 import { Paperclip } from "../../paperclip/client.ts";
 import { type Access, keyExpiry, readAccess, readServerInfo } from "../../paperclip/keys.ts";
-import { isLoopback, reachPaperclip } from "../reach-paperclip.ts";
+import { isLoopback, reachPaperclip } from "../requirements.ts";
 import type { Report } from "./report.ts";
 
 const TESTED = "2026.916.1";

@@ -8,7 +8,7 @@ import { ENV_FILE, type Environment, loadEnvironment, secretsOf } from "../../co
 import { ReadOnlySlackApi } from "../../operations/read-only.ts";
 import { SlackApi } from "../../slack/api.ts";
 import type { Slack } from "../../slack/client.ts";
-import { requireScopes } from "../manifest.ts";
+import { requireScopes } from "../requirements.ts";
 import { checkCompanies } from "./check-company.ts";
 import { checkDatabase } from "./check-database.ts";
 import { checkPaperclip } from "./check-paperclip.ts";

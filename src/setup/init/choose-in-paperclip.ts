@@ -6,7 +6,7 @@ import { pickNamed } from "../../config/pick-named.ts";
 import { type Agent, listAgents } from "../../paperclip/agents.ts";
 import type { Paperclip } from "../../paperclip/client.ts";
 import { listProjects } from "../../paperclip/companies.ts";
-import { requireRights } from "../rights.ts";
+import { requireRights } from "../requirements.ts";
 import type { Session } from "./connect-paperclip.ts";
 import { type Choice, canAsk, done, pick, pickSeveral, say, warn } from "./dialogue.ts";
 import type { InitOptions } from "./options.ts";

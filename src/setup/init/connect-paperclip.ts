@@ -14,7 +14,7 @@ import {
   readAccess,
   revokeOwnKey,
 } from "../../paperclip/keys.ts";
-import { isLoopback, reachPaperclip } from "../reach-paperclip.ts";
+import { isLoopback, reachPaperclip } from "../requirements.ts";
 import { askText, canAsk, done, say, showLink, untilAccepted, warn } from "./dialogue.ts";
 
 export interface Session {

@@ -2,7 +2,7 @@ import { checkAppToken, slackFor } from "../../app/connect.ts";
 import type { Log } from "../../base/log.ts";
 import { parseEnvironment, type Variables } from "../../config/environment.ts";
 import type { Slack } from "../../slack/client.ts";
-import { createAppUrl, requireScopes } from "../manifest.ts";
+import { createAppUrl, requireScopes } from "../requirements.ts";
 import { askSecret, done, say, showLink, untilAccepted } from "./dialogue.ts";
 
 /** Keeps the tokens that already work. Returns them as they go into `.env`. */

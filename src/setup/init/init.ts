@@ -18,9 +18,8 @@ import {
 } from "./connect-paperclip.ts";
 import { connectToSlack } from "./connect-slack.ts";
 import { canAsk, confirm, done, warn } from "./dialogue.ts";
-import { overwritten, withVariables } from "./env-file.ts";
 import type { InitOptions } from "./options.ts";
-import { settingsText } from "./settings-text.ts";
+import { overwritten, settingsText, withVariables } from "./written-files.ts";
 
 /** Writes nothing until every answer is in. Run again, it keeps what works and renews what does not. */
 export async function init(options: InitOptions): Promise<void> {

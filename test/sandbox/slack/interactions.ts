@@ -1,15 +1,15 @@
 import { eventually, type Patience } from "../eventually.ts";
 import type { Backend } from "./backend.ts";
 import type { View } from "./block-kit.ts";
+import { answer, type Call } from "./call-log.ts";
 import type { Channel } from "./channel.ts";
-import { type Entry, findControl, type Name, stateOf } from "./controls.ts";
-import { applyAck, send, sendInteractive } from "./envelopes.ts";
+import { type Entry, fillIn, findControl, type Name, stateOf } from "./controls.ts";
 import { app, manifest, nextTs, team } from "./installation.ts";
 import type { Message } from "./message.ts";
 import { argsOf } from "./methods/method.ts";
 import type { Ack } from "./socket-mode.ts";
 import { textOf } from "./text.ts";
-import { wireMessage } from "./wire.ts";
+import { teamOf, wireMessage } from "./wire.ts";
 import type { User } from "./workspace.ts";
 
 export interface Interaction extends Ack {
@@ -136,4 +136,64 @@ export async function useControl(
     await sendInteractive(slack, user, { type: "block_actions", actions: [action], ...context }),
     replies,
   );
+}
+
+export async function submitModal(
+  slack: Backend,
+  user: User,
+  view: View,
+  entries: Record<string, Entry>,
+): Promise<Ack & { errors?: Record<string, string> }> {
+  if (!view.submit) throw new Error("The modal has no submit button");
+  const state = { values: fillIn(view, entries) };
+  const ack = await sendInteractive(slack, user, {
+    type: "view_submission",
+    view: { ...view, team_id: team.id, state },
+    response_urls: [],
+  });
+  const action = ack.payload?.response_action;
+  if (action === "errors") {
+    const errors = ack.payload?.errors as Record<string, string>;
+    const stray = Object.keys(errors).find((name) => !(name in state.values));
+    if (stray) throw new Error(`The form has no field ${stray} under which to show an error`);
+    return { ...ack, errors };
+  }
+  if (action === "update" || action === "push")
+    applyAck(slack, ack, () => slack.views.update(view.id, ack.payload?.view));
+  else if (slack.views.modals.get(user.id) === view) slack.views.modals.delete(user.id);
+  return ack;
+}
+
+export async function closeModal(slack: Backend, user: User, view: View): Promise<void> {
+  slack.views.modals.delete(user.id);
+  if (view.notify_on_close)
+    await sendInteractive(slack, user, {
+      type: "view_closed",
+      view: { ...view, team_id: team.id },
+      is_cleared: false,
+    });
+}
+
+export async function send(slack: Backend, type: string, payload: object): Promise<Ack> {
+  const ack = await slack.sockets.send({ type, accepts_response_payload: true, payload }, slack.ackMs);
+  if (!ack) throw new Error(`The app did not acknowledge (${slack.sockets.connections} working connections)`);
+  return ack;
+}
+
+export function sendInteractive(slack: Backend, user: User, payload: object): Promise<Ack> {
+  return send(slack, "interactive", {
+    api_app_id: app.id,
+    team: { id: team.id, domain: team.domain },
+    user: { id: user.id, username: user.name, name: user.name, team_id: teamOf(user) },
+    trigger_id: slack.views.newTrigger(user.id),
+    is_enterprise_install: false,
+    ...payload,
+  });
+}
+
+/** What an acknowledgement asks Slack to show is checked and logged like a call. */
+export function applyAck(slack: Backend, ack: Ack, apply: () => unknown): void {
+  const call: Call = { method: "ack", args: argsOf(ack.payload), at: Date.now() };
+  slack.calls.push(call);
+  answer(call, () => void apply());
 }

@@ -4,9 +4,15 @@ import type { View } from "./block-kit.ts";
 import type { Channel } from "./channel.ts";
 import type { Entry, Name } from "./controls.ts";
 import { app, tsOfMicros } from "./installation.ts";
-import { type Interaction, runCommand, useControl, useShortcut } from "./interactions.ts";
+import {
+  closeModal,
+  type Interaction,
+  runCommand,
+  submitModal,
+  useControl,
+  useShortcut,
+} from "./interactions.ts";
 import type { Message, Metadata } from "./message.ts";
-import { closeModal, submitModal } from "./modals.ts";
 import { referencesOf } from "./text.ts";
 import type { User } from "./workspace.ts";
 

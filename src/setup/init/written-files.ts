@@ -1,7 +1,9 @@
 import { pathToFileURL } from "node:url";
+import { parse } from "dotenv";
 import { stringify } from "yaml";
 import { packageFile } from "../../base/package-file.ts";
 import { oneLine } from "../../base/text.ts";
+import type { Variables } from "../../config/environment.ts";
 import type { Review } from "./choose-in-paperclip.ts";
 import type { Lead } from "./choose-in-slack.ts";
 
@@ -55,4 +57,25 @@ export function settingsText(answers: Answers): string {
     ...entry.map((line) => `    ${line}`),
     "",
   ].join("\n");
+}
+
+/** The variables that would lose the value they have in `text`. */
+export function overwritten(text: string, variables: Variables): string[] {
+  const present = parse(text);
+  return Object.keys(variables).filter((name) => present[name] && present[name] !== variables[name]);
+}
+
+/** Sets these variables, removes those that are undefined, and keeps every other line. */
+export function withVariables(text: string, variables: Variables): string {
+  const present = parse(text);
+  const changed = Object.keys(variables).filter((name) => present[name] !== variables[name]);
+  const kept = (text ? text.trimEnd().split(/\r?\n/) : []).filter(
+    (line) => !changed.includes(/^\s*(?:export\s+)?(\w+)\s*[=:]/.exec(line)?.[1] ?? ""),
+  );
+  const added = changed.flatMap((name) => {
+    const value = variables[name];
+    if (value === undefined) return [];
+    return `${name}=${/^[\w./:-]+$/.test(value) ? value : `'${value}'`}`;
+  });
+  return [...kept, ...added, ""].join(text.includes("\r\n") ? "\r\n" : "\n");
 }

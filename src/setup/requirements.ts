@@ -1,0 +1,59 @@
+import { readFileSync } from "node:fs";
+import { z } from "zod";
+import { packageFile } from "../base/package-file.ts";
+import type { Named } from "../config/company.ts";
+import { variableError } from "../config/environment.ts";
+import type { Paperclip } from "../paperclip/client.ts";
+import { PaperclipError } from "../paperclip/error.ts";
+import { type Access, readServerInfo, rightsIn, type ServerInfo } from "../paperclip/keys.ts";
+import type { Slack } from "../slack/client.ts";
+
+const manifest: unknown = JSON.parse(readFileSync(packageFile("slack-manifest.json"), "utf8"));
+const scopesSchema = z.object({ oauth_config: z.object({ scopes: z.object({ bot: z.array(z.string()) }) }) });
+
+/** Opens Slack's "create an app" page with Kiki's manifest filled in. */
+export function createAppUrl(): string {
+  // A terminal ends a link at an apostrophe, which encodeURIComponent leaves.
+  const encoded = encodeURIComponent(JSON.stringify(manifest)).replaceAll("'", "%27");
+  return `https://api.slack.com/apps?new_app=1&manifest_json=${encoded}`;
+}
+
+export function requireScopes({ self: { scopes } }: Slack): void {
+  const needed = scopesSchema.parse(manifest).oauth_config.scopes.bot;
+  const missing = needed.filter((scope) => !scopes?.includes(scope));
+  if (missing.length === 0) return;
+  throw variableError(
+    "SLACK_BOT_TOKEN",
+    `the app lacks the scopes ${missing.join(", ")}. Add them on its OAuth & Permissions page, and reinstall it.`,
+  );
+}
+
+/** For commands that a person is waiting on: a failure is about the address. */
+export async function reachPaperclip(paperclip: Paperclip): Promise<ServerInfo> {
+  try {
+    return await readServerInfo(paperclip);
+  } catch (error) {
+    if (!(error instanceof PaperclipError)) throw error;
+    throw variableError(
+      "PAPERCLIP_URL",
+      `no Paperclip answers at ${paperclip.url} (${error.status ?? error.reason}). Start it, or give the address at which you open it, with no path.`,
+    );
+  }
+}
+
+/** Whether an address means the machine on which it is opened. */
+export function isLoopback(url: string): boolean {
+  return /^(?:(?:.+\.)?localhost\.?|127(?:\.\d+){3}|0\.0\.0\.0|\[::1?\]|host\.docker\.internal)$/.test(
+    new URL(url).hostname,
+  );
+}
+
+export function requireRights(access: Access, company: Named): void {
+  const rights = rightsIn(access, company.id);
+  if (rights === "full") return;
+  const standing = rights === "none" ? "no member" : "not an admin";
+  throw variableError(
+    "PAPERCLIP_API_KEY",
+    `its owner is ${standing} of ${company.name}, so Paperclip would refuse some of Kiki's writes. Make them an admin there, or unset the key and sign in as one with "kiki init".`,
+  );
+}
