@@ -143,15 +143,7 @@ export async function newestDeliveredTs(scope: CompanyScope, userId?: string): P
 
 type Delivery = Pick<
   MessageRow,
-  | "ts"
-  | "attemptedAt"
-  | "missedAt"
-  | "channelId"
-  | "dueAt"
-  | "mayLandUntil"
-  | "failures"
-  | "trouble"
-  | "troubleSince"
+  "channelId" | "dueAt" | "mayLandUntil" | "failures" | "trouble" | "troubleSince"
 >;
 
 export async function updateDelivery(

@@ -32,8 +32,6 @@ export const messages = kiki.table(
     ts: text(),
     /** When to post or update next. Null while Slack shows `content`. */
     dueAt: instant(),
-    attemptedAt: instant(),
-    missedAt: instant(),
     /** With `failures`, the `PendingWrite` of the post or edit that is due. */
     mayLandUntil: instant(),
     failures: integer().notNull().default(0),

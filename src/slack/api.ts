@@ -25,8 +25,10 @@ const cursorSchema = z.object({
 
 /** Slack's Web API, paced. Only a 429 is repeated: after any other failure a post may have arrived. */
 export class SlackApi {
-  private readonly client: WebClient;
   readonly timeout: number;
+  /** A person's DM keeps its id, and Slack opens only 50 a minute. */
+  readonly directChannels = new Map<string, string>();
+  private readonly client: WebClient;
   private readonly pace = new Pace();
 
   constructor({ token, apiUrl, log, timeout = SLACK_TIMEOUT }: SlackApiOptions) {

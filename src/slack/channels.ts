@@ -68,5 +68,9 @@ export async function channelRefusal(api: SlackApi, channel: string): Promise<st
 
 export async function openDirectChannel(api: SlackApi, userId: string): Promise<string> {
   const reply = z.object({ channel: z.object({ id: z.string() }) });
-  return (await api.call("conversations.open", { users: userId }, reply)).channel.id;
+  const id =
+    api.directChannels.get(userId) ??
+    (await api.call("conversations.open", { users: userId }, reply)).channel.id;
+  api.directChannels.set(userId, id);
+  return id;
 }
