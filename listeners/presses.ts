@@ -14,7 +14,8 @@ import {
   type Reply,
   stampSchema,
 } from "../src/slack/controls.ts";
-import { explainFailure, type FormPlace, replyPrivately, showForm } from "../src/slack/private-reply.ts";
+import { answerByDm } from "../src/slack/outbox.ts";
+import { explainFailure, type FormPlace, showForm } from "../src/slack/private-reply.ts";
 import { dateTime, inline } from "../src/slack/text.ts";
 
 /** What it returns, or the message of a `UserError`, goes privately to the person who acted. */
@@ -95,16 +96,17 @@ export class Presses {
     await live.ack();
     const handle = (): Promise<Reply | undefined> => serve(ctx, registration, use, live.formPlace);
     const reply = (await saved)
-      ? await ctx.locks.exclusive(lockOf(use), () => finish(ctx, use, handle)).catch(() => keptForLater(use))
+      ? await ctx.locks.exclusive(keyOf(use), () => finish(ctx, use, handle)).catch(() => keptForLater(use))
       : await handle().catch((error) => withTyped(explainFailure(ctx.log, error), use));
-    if (reply) await live.reply(reply);
+    // It may hold the only copy of what they typed, so it is saved if Slack does not take it now.
+    if (reply) await live.reply(reply).catch(() => answerByDm(ctx, keyOf(use), reply, use.userId));
   }
 
   async finishInterrupted(): Promise<void> {
     for (const ctx of this.kiki.companies) {
       try {
         for (const row of await pressesSavedBefore(ctx, later(ctx.now(), -INTERRUPTED_AFTER))) {
-          await ctx.locks.ifFree(lockOf(row), () => this.finishSaved(ctx, row));
+          await ctx.locks.ifFree(keyOf(row), () => this.finishSaved(ctx, row));
         }
       } catch (err) {
         ctx.log.warn({ err }, "Could not finish the clicks and forms that were interrupted");
@@ -124,11 +126,11 @@ export class Presses {
     });
     const about = `Kiki was interrupted after you pressed *${inline(use.label)}* (${dateTime(savedAt)}).`;
     const { text, blocks = [section(text)] } = toContent(reply ?? "It has now dealt with that.");
-    await replyPrivately(ctx.slack, use.userId, undefined, { text, blocks: [context(about), ...blocks] });
+    await answerByDm(ctx, keyOf(use), { text, blocks: [context(about), ...blocks] }, use.userId);
   }
 }
 
-function lockOf({ id }: { id: string }): string {
+function keyOf({ id }: { id: string }): string {
   return `press:${id}`;
 }
 

@@ -68,6 +68,16 @@ export async function showInGroup(
   if (!(await add(ctx, key, message, place, groupKey, true))) await revise(ctx, key, message);
 }
 
+/** `postOnce`, for the result of what a person has just done. They are awake, so quiet hours do not hold it. */
+export async function answerByDm(
+  ctx: CompanyContext,
+  key: string,
+  message: string | Content,
+  userId: string,
+): Promise<void> {
+  await add(ctx, key, message, { userId }, undefined, true);
+}
+
 /** Updates the message under a key, if there is one. */
 export async function revise(ctx: CompanyContext, key: string, message: string | Content): Promise<void> {
   if (await reviseMessages(ctx, { key }, revisionOf(message), ctx.now())) ctx.wakeCourier();

@@ -131,6 +131,18 @@ it("gives back the text of a form that failed, by DM where Kiki is no member", a
   );
 });
 
+it("keeps that text until Slack takes it", async () => {
+  const { lead, post, row, deliver } = await setUp((on) => {
+    opensForm(on, note);
+    on.control(form, () => Promise.reject(new UserError("That issue is closed.")));
+  });
+  await lead.click(await post(row()), "Go");
+  slack.faults.add("chat.postEphemeral", "500");
+  await lead.submit({ note: "Use blue" });
+  const dm = await eventually(() => deliver().then(() => lead.dms()[0]));
+  expect(shownText(dm)).toContain("Use blue");
+});
+
 /** The state that a process leaves when it dies in a handler: the press is saved, and nobody holds its lock. */
 async function interrupted() {
   const ids: string[] = [];
@@ -144,9 +156,10 @@ async function interrupted() {
 }
 
 it("finishes an interrupted press once, under the same id, and says so", async () => {
-  const { lead, ids, presses, advance, saved } = await interrupted();
+  const { lead, ids, presses, advance, saved, deliver } = await interrupted();
   advance(MINUTE);
   await Promise.all([presses.finishInterrupted(), presses.finishInterrupted()]);
+  await deliver();
 
   expect(ids).toEqual([ids[0], ids[0]]);
   expect(lead.dms().map((dm) => shownText(dm))).toEqual([expect.stringContaining("you pressed *Go*")]);
@@ -154,9 +167,10 @@ it("finishes an interrupted press once, under the same id, and says so", async (
 });
 
 it("does not act on a press from hours ago, as a restored backup may hold", async () => {
-  const { lead, ids, presses, advance } = await interrupted();
+  const { lead, ids, presses, advance, deliver } = await interrupted();
   advance(2 * HOUR);
   await presses.finishInterrupted();
+  await deliver();
   expect(ids).toHaveLength(1);
   expect(shownText(lead.dms()[0] as Message)).toContain("too long ago");
 });
