@@ -65,8 +65,9 @@ function identityPrefix(companyId: string): string {
 }
 
 /** Slack may drop metadata, so the key also goes into the id of a block that no control needs. */
-export function withIdentity(body: Body, { companyId, key }: MessageRow): Body {
-  const block_id = identityPrefix(companyId) + key;
+export function withIdentity(body: Body, { companyId, key, contentHash }: MessageRow): Body {
+  // Slack asks for a new block id with each edit.
+  const block_id = `${identityPrefix(companyId)}${key} ${contentHash}`;
   const free = body.blocks.findIndex((block) => !blockIdOf(block).startsWith("{"));
   if (block_id.length > BLOCK_ID_LIMIT) return body;
   const blocks = body.blocks.map((block, index) =>
@@ -88,7 +89,9 @@ function identityOf(
   const prefix = identityPrefix(companyId);
   const blockId = blocks.map(blockIdOf).find((id) => id.startsWith(prefix));
   // No content has the empty hash, so the message is brought up to date at the next chance.
-  return blockId ? { key: blockId.slice(prefix.length), contentHash: "", payload: {} } : undefined;
+  return blockId
+    ? { key: blockId.slice(prefix.length, blockId.lastIndexOf(" ")), contentHash: "", payload: {} }
+    : undefined;
 }
 
 /** Kiki's messages for this company in a channel, newest first, or in one thread. Bounds are inclusive. */
