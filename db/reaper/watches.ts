@@ -15,7 +15,7 @@ export async function findWatch(scope: CompanyScope, issueId: string): Promise<W
 
 export async function saveWatch(
   scope: CompanyScope,
-  watch: Omit<Watch, "companyId" | "lostAttempts">,
+  watch: Omit<typeof watches.$inferInsert, "companyId">,
 ): Promise<void> {
   await scope.db
     .insert(watches)

@@ -51,7 +51,8 @@ export const watches = kiki.table(
     agentId: text().notNull(),
     priority: integer().notNull(),
     /** Paperclip's, which tells a changed issue from one that is merely listed again. */
-    updatedAt: instant().notNull(),
+    updatedAt: instant(),
+    rank: integer().notNull().default(0),
     /** When it may have stalled, or its next step may be due. */
     dueAt: instant(),
     /** When to read it if the sweep has budget left. */
@@ -73,6 +74,8 @@ export const watches = kiki.table(
     retryAs: integer(),
     /** Null until it has been read. */
     finding: json().$type<Finding>(),
+    retryAfter: text(),
+    reading: json(),
   },
   (table) => [primaryKey({ columns: [table.companyId, table.issueId] })],
 );
@@ -89,6 +92,9 @@ export const attempts = kiki.table(
     agentId: text().notNull(),
     /** The assignee that Kiki read just before. Any other that the call replaced was a person's choice. */
     formerAgentId: text().notNull(),
+    formerStatus: text(),
+    wakesAfter: instant(),
+    orderKey: text(),
     at: instant().notNull(),
     /** Kiki has yet to see what came of it. */
     pending: boolean().notNull(),
@@ -101,6 +107,30 @@ export const attempts = kiki.table(
   (table) => [
     primaryKey({ columns: [table.companyId, table.issueId, table.number] }),
     index("attempts_at").on(table.companyId, table.at),
+  ],
+);
+
+/** What a person asked Kiki to do with an issue, saved with their words before anything is read or sent. */
+export const orders = kiki.table(
+  "orders",
+  {
+    companyId: text().notNull(),
+    key: text().notNull(),
+    issueId: text().notNull(),
+    kind: text().notNull(),
+    /** A Slack member. */
+    by: text(),
+    note: text(),
+    toAgentId: text(),
+    /** The assignee that the person saw. Empty if there was none. */
+    fromAgentId: text(),
+    at: instant().notNull(),
+    /** Null until it has been carried out or given up. `words` is mrkdwn. */
+    outcome: json().$type<{ runBegan: boolean; words: string }>(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.companyId, table.key] }),
+    index("orders_open").on(table.companyId).where(isNull(table.outcome)),
   ],
 );
 
@@ -145,6 +175,9 @@ export const stalls = kiki.table(
     withPerson: boolean().notNull().default(false),
     /** `done` or `cancelled`, once the issue is. */
     closedAs: text(),
+    identifier: text(),
+    remedy: text(),
+    incident: text(),
   },
   (table) => [
     uniqueIndex("stalls_open").on(table.companyId, table.issueId).where(isNull(table.endedAt)),
