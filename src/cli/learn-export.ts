@@ -85,6 +85,7 @@ export async function learn(options: LearnOptions): Promise<void> {
     findings,
     digest,
   });
+  if (digest) lines.push("Only the running bot collects a reader's answer, and deletes its digest.");
   const summary = lines.map((line) => oneLine(line, 400)).join("\n");
   if (options.json) console.error(summary);
   else console.log(`\n${summary}`);

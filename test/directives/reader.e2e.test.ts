@@ -2,15 +2,17 @@ import { afterAll, describe, inject, it, type TestContext } from "vitest";
 import { companyState } from "../../db/schema/company-state.ts";
 import { DAY, HOUR, MINUTE } from "../../src/base/time.ts";
 import { learnCommand, learnIfDue } from "../../src/directives/learn.ts";
-import { READER_PROMPT } from "../../src/directives/reader/answer.ts";
+import { READER_PROMPT, readerPreview } from "../../src/directives/reader/answer.ts";
 import { followReading } from "../../src/directives/reader/reading.ts";
 import { adopt, dismiss } from "../../src/directives/rules/decide.ts";
 import { listRules } from "../../src/directives/rules/rule.ts";
 import { eventually } from "../sandbox/eventually.ts";
+import { runKiki } from "../sandbox/kiki-process.ts";
 import { createCompany } from "../sandbox/paperclip/company.ts";
 import type { Step } from "../sandbox/paperclip/script.ts";
 import { startProxy } from "../sandbox/proxy.ts";
 import { referencesOf, shownText, startSlack } from "../sandbox/slack/index.ts";
+import { asFolder } from "../signals/export/scratch.ts";
 import { testContext } from "../support/context.ts";
 import { openTestStore } from "../support/database.ts";
 import { press } from "../support/press.ts";
@@ -90,6 +92,8 @@ async function setUp(
   const channel = () => ops.messages().map((message) => shownText(message));
   return {
     ...kiki,
+    slack,
+    settings,
     proxy,
     company,
     agent,
@@ -236,6 +240,35 @@ describe.concurrent("the reader", () => {
     await follow(DAY);
     t.expect(channel()).toEqual([t.expect.stringContaining("no answer within a day")]);
     t.expect([await tasks(), await leftInPaperclip()]).toMatchObject([[{ status: "cancelled" }], []]);
+  });
+
+  it("gets from an export exactly what --digest printed", async (t) => {
+    const { slack, settings, company, lead, eng, posts, tasks, documentsOf } = await setUp(t, [finish], {
+      reader: "Researcher",
+      channels: ["#eng"],
+    });
+    const folder = asFolder([
+      ["users.json", [{ id: lead.id }]],
+      ["channels.json", [{ id: eng.id, name: "eng" }]],
+      [
+        "eng/2026-01-05.json",
+        [...posts, { user: lead.id, ts: "1767600000.000100", text: "See C:\\new\\readme " }],
+      ],
+    ]);
+    const options = {
+      config: { companies: [settings] },
+      env: { ...slack.env, PAPERCLIP_URL: paperclip.url },
+    };
+    const preview = await runKiki(["learn", "--export", folder, "--digest"], options);
+    t.expect(await tasks()).toEqual([]);
+    t.expect(await runKiki(["learn", "--export", folder, "--apply"], options)).toMatchObject({
+      code: 0,
+      stdout: t.expect.stringContaining("Researcher was given 4 messages"),
+    });
+    const [task] = await tasks();
+    const { body } = (await documentsOf(task)).find(({ key }: { key: string }) => key === "slack-digest");
+    t.expect(preview.stdout).toBe(`${readerPreview({ text: body, sources: [] })}\n`);
+    t.expect(preview.stdout).toContain((await company.request("GET", `/issues/${task.id}`)).description);
   });
 
   it("unless set, Paperclip hears nothing of Slack", async (t) => {

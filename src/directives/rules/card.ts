@@ -63,7 +63,7 @@ export function ruleFormView(companyId: string, rule?: Rule, draft = ""): types.
 export const CARD_KEY = "rule:";
 
 export function decisionLine({ status, role, decided, found, suggested, channels }: Rule): string {
-  if (!decided) return `For ${audienceName(role)}, because it was pinned in the team profile.`;
+  if (!decided) return `For ${audienceName(role)}`;
   const who = `by ${mention(decided.by)}, ${dateTime(new Date(decided.at))}`;
   if (status === "dismissed") return `Dismissed ${who}. Kiki will not offer it again.`;
   return `${found || suggested || channels ? "Adopted" : "Added"} for ${audienceName(role)} ${who}.`;
