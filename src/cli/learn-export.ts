@@ -7,7 +7,6 @@ import { loadEnvironment } from "../config/environment.ts";
 import { timeZone } from "../config/fields.ts";
 import { loadSettings } from "../config/load-settings.ts";
 import { pickNamed } from "../config/pick-named.ts";
-import { readerPreview } from "../directives/reader/answer.ts";
 import type { Collected } from "../signals/collector.ts";
 import { collectExport, type ExportOptions } from "../signals/export/collect.ts";
 import { findingsReport, requireMostKept } from "../signals/report.ts";
@@ -67,6 +66,7 @@ async function printDigest(options: LearnOptions): Promise<void> {
   const scope = company || existsSync(loadEnvironment().KIKI_CONFIG) ? companyScope(company, typed) : typed;
   const collected = await collectWithBar(location, { ...scope, withDigest: true });
   requireMostKept(collected);
+  const { readerPreview } = await import("../directives/reader/answer.ts");
   if (collected.digest) console.log(readerPreview(collected.digest));
 }
 

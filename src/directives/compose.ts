@@ -4,7 +4,7 @@ import { andList, oneLine, plural } from "../base/text.ts";
 import type { Agent } from "../paperclip/agents.ts";
 import { clockTime, dayNames, dayRange, languageName } from "../signals/describe.ts";
 import { type Pattern, type StyleTrait, styleTraits } from "../signals/findings.ts";
-import { type Entry, joinPatterns } from "./profile/profile.ts";
+import { joinPatterns, type ProfileEntry } from "./profile/profile.ts";
 import { kindsFor, ONLY_IF_PINNED, type Recipient, roleSchema } from "./roles.ts";
 import { LONGEST_PURPOSES, type Rule } from "./rules/rule.ts";
 
@@ -103,7 +103,7 @@ export function rulesFit(rules: readonly Wording[]): boolean {
 
 /** Rules first; then what is pinned, and then the other patterns by their use to this agent, while they fit. */
 export function composeDirectives(
-  entries: readonly Entry[],
+  entries: readonly ProfileEntry[],
   rules: readonly Wording[],
   recipient: Recipient,
 ): Directives {
@@ -114,7 +114,7 @@ export function composeDirectives(
         pattern.kind === kind && (ONLY_IF_PINNED.includes(kind) ? state === "pinned" : state !== "removed"),
     ),
   );
-  const chosen = new Set<Entry>();
+  const chosen = new Set<ProfileEntry>();
   const parts = (isChosen: boolean): Pattern[] =>
     useful.filter((entry) => chosen.has(entry) === isChosen).map(({ pattern }) => pattern);
 
@@ -133,7 +133,7 @@ const composed = new LRUCache<string, Directives>({ max: 500 });
 /** Gives the directives of any of `agents`. */
 export function directivesAmong(
   agents: readonly Agent[],
-  entries: readonly Entry[],
+  entries: readonly ProfileEntry[],
   rules: readonly Rule[],
 ): (agent: Agent) => Directives {
   const managers = new Set(agents.map(({ reportsTo }) => reportsTo));

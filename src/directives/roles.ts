@@ -17,10 +17,10 @@ export const ROLE_NAMES = {
   general: "General",
 } as const;
 
-export type Role = keyof typeof ROLE_NAMES;
-export const roleSchema = z.enum(Object.keys(ROLE_NAMES) as Role[]);
+export type AgentRole = keyof typeof ROLE_NAMES;
+export const roleSchema = z.enum(Object.keys(ROLE_NAMES) as AgentRole[]);
 
-export function audienceName(role: Role | undefined): string {
+export function audienceName(role: AgentRole | undefined): string {
   return role ? `${ROLE_NAMES[role]} agents` : "all agents";
 }
 
@@ -36,7 +36,7 @@ const BUILDING: Kinds = ["release_days", "tools"];
 const MANAGING: Kinds = ["working_hours", "working_days", "response_time", "approval_emoji", "thread_use"];
 const EVERYTHING: Kinds = [...BUILDING, ...MANAGING];
 
-const NEEDS: Record<Role, Kinds> = {
+const NEEDS: Record<AgentRole, Kinds> = {
   engineer: BUILDING,
   qa: BUILDING,
   devops: [...BUILDING, "working_hours", "working_days"],

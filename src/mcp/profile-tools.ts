@@ -2,7 +2,7 @@ import type { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { z } from "zod";
 import { forCompany, shownProfileSchema } from "../app/socket/directive-schemas.ts";
 import { performLazily } from "../app/socket/perform-lazily.ts";
-import { directivesReportSchema } from "../directives/delivery/states.ts";
+import { directivesReportSchema } from "../directives/delivery/problems.ts";
 import { roleSchema } from "../directives/roles.ts";
 import { addTool } from "./tool.ts";
 

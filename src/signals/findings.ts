@@ -6,7 +6,7 @@ export type Weekday = (typeof weekdays)[number];
 export const styleTraits = ["short", "long", "emoji", "lowercase", "lists", "code"] as const;
 export type StyleTrait = (typeof styleTraits)[number];
 
-export const toolUses = [
+const toolUses = [
   "code",
   "issues",
   "docs",

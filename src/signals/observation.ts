@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Authors, KeptMessage } from "./filter.ts";
-import { linkedTools } from "./tool-links.ts";
+import { linkedTools } from "./patterns/tools.ts";
 
 /** What a message does or looks like, as the bits of an observation's `marks`. They are stored. */
 export const Trait = {

@@ -19,6 +19,7 @@ import {
   replaceInstructions,
 } from "../../paperclip/instructions.ts";
 import { locateBlock, withBlock, withoutBlock } from "./block.ts";
+import { RESTORES_PER_DAY } from "./problems.ts";
 
 /** A file that Kiki may write, with the directives that it holds now, if it has a block. */
 interface OpenFile {
@@ -68,9 +69,7 @@ export async function readAgentFile(ctx: CompanyContext, agent: Agent): Promise<
   return openFile(ctx, place);
 }
 
-export const RESTORES_PER_DAY = 3;
-
-export type BlockStep =
+type BlockStep =
   | { kind: "leave"; status: "written" | "nothing_to_say" | "contested" }
   | { kind: "write" | "restore" | "remove" };
 

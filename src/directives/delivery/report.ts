@@ -13,7 +13,7 @@ import { joinPatterns } from "../profile/profile.ts";
 import { storedProfile } from "../profile/versions.ts";
 import { HIDDEN_TEXT, listRules, maySee } from "../rules/rule.ts";
 import { nextBlockStep, readAgentFile } from "./check-agent.ts";
-import { type DirectivesReport, explained } from "./states.ts";
+import { type DirectivesReport, explained } from "./problems.ts";
 
 /** From the file as it is now, not from what Kiki remembers doing. */
 async function deliveryOf(

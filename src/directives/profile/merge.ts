@@ -2,11 +2,11 @@ import { elapsed } from "../../base/time.ts";
 import { describePattern } from "../../signals/describe.ts";
 import type { Pattern, PatternOf } from "../../signals/findings.ts";
 import {
-  type Entry,
   entryKey,
   joinPatterns,
   type Patch,
   type Profile,
+  type ProfileEntry,
   type Revision,
   splitPattern,
 } from "./profile.ts";
@@ -79,11 +79,11 @@ const MOST_TOOLS = 10;
 
 /** The entry after the patch; undefined once it has faded. */
 function revise(
-  entry: Entry,
+  entry: ProfileEntry,
   found: Pattern | undefined,
   patch: Patch,
   fadeAfter: number,
-): Entry | undefined {
+): ProfileEntry | undefined {
   const { pattern, state, source, doubtedSince } = entry;
   const isOutdated = found && patch.source !== source && found.period.to < pattern.period.to;
   if (state === "removed" || isOutdated) return entry;
@@ -105,7 +105,7 @@ function revise(
   return mayDoubt ? { ...entry, doubtedSince: doubtedSince ?? patch.at.toISOString() } : entry;
 }
 
-function hasRoom(entries: readonly Entry[], { kind }: Pattern): boolean {
+function hasRoom(entries: readonly ProfileEntry[], { kind }: Pattern): boolean {
   const taken = entries.filter(({ pattern, state }) => pattern.kind === kind && state !== "removed").length;
   return kind !== "tools" || taken < MOST_TOOLS;
 }
@@ -113,7 +113,7 @@ function hasRoom(entries: readonly Entry[], { kind }: Pattern): boolean {
 /** Merging the same patch again changes nothing. */
 export function mergePatch(profile: Profile, patch: Patch, fadeAfter: number): Revision {
   const unmatched = new Map(patch.patterns.flatMap(splitPattern).map((part) => [entryKey(part), part]));
-  const entries: Entry[] = [];
+  const entries: ProfileEntry[] = [];
   const diff: Record<"New" | "Changed" | "Faded", Pattern[]> = { New: [], Changed: [], Faded: [] };
 
   for (const entry of profile.entries) {

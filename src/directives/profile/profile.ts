@@ -13,7 +13,7 @@ export const entrySchema = z.object({
   /** Since when learning has not confirmed it. */
   doubtedSince: z.iso.datetime().optional(),
 });
-export type Entry = z.output<typeof entrySchema>;
+export type ProfileEntry = z.output<typeof entrySchema>;
 
 /** With the adopted rules, this is all that directives are made from. */
 export const profileSchema = z.object({

@@ -23,17 +23,17 @@ import { addRuleButton, decisionLine, ruleMenu } from "../rules/card.ts";
 import { listRules, type Rule, rulesAsSeenBy, rulesWaitingFor } from "../rules/rule.ts";
 import { byWhom, changeLines } from "./diff-message.ts";
 import {
-  type Entry,
   entryKey,
   entrySchema,
   itemName,
   joinPatterns,
   type Profile,
+  type ProfileEntry,
   type Revision,
 } from "./profile.ts";
 import { changeProfile, currentProfile } from "./versions.ts";
 
-const MOVES: Record<Entry["state"], [label: string, to: Entry["state"]][]> = {
+const MOVES: Record<ProfileEntry["state"], [label: string, to: ProfileEntry["state"]][]> = {
   learned: [
     ["Pin", "pinned"],
     ["Remove", "removed"],
@@ -54,7 +54,7 @@ function withMenu(
   return { ...section(text, elements[0] as types.StaticSelect), block_id };
 }
 
-function evidence({ pattern, state, source, doubtedSince }: Entry): string {
+function evidence({ pattern, state, source, doubtedSince }: ProfileEntry): string {
   const { support, period } = pattern;
   const item = itemName(pattern);
   return [
@@ -68,8 +68,8 @@ function evidence({ pattern, state, source, doubtedSince }: Entry): string {
     .join(" · ");
 }
 
-function kindBlocks(ctx: CompanyContext, kind: Pattern["kind"], entries: Entry[]): Block[] {
-  const describe = (parts: Entry[]): string[] =>
+function kindBlocks(ctx: CompanyContext, kind: Pattern["kind"], entries: ProfileEntry[]): Block[] {
+  const describe = (parts: ProfileEntry[]): string[] =>
     joinPatterns(parts.map(({ pattern }) => pattern)).map((pattern) =>
       inline(describePattern(pattern), 2500),
     );
@@ -144,7 +144,7 @@ export async function profileView(ctx: CompanyContext, userId: string): Promise<
 /** Its choice is "STATE KEY". Its value, the kind, only keeps the selects of one message apart. */
 export const entryMenu = new Control("profile_entry", "change", z.string());
 
-export function withState(profile: Profile, key: string, state: Entry["state"]): Revision {
+export function withState(profile: Profile, key: string, state: ProfileEntry["state"]): Revision {
   const entry = profile.entries.find(({ pattern }) => entryKey(pattern) === key);
   if (!entry)
     throw new UserError("That pattern is no longer in the profile. /kiki profile shows what is there now.");

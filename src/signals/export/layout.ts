@@ -15,7 +15,7 @@ interface Folder {
   days: ArchiveFile[];
 }
 
-export interface Layout {
+interface Layout {
   /** The files with one of these names, such as users.json. */
   lists: (...names: string[]) => ArchiveFile[];
   folders: Folder[];

@@ -6,7 +6,7 @@ import { Poll, surprise } from "./poll.ts";
 const secondsPerDay = 86_400;
 
 /** Returns a function from a moment to the whole hours since 1970 on that zone's wall clock. */
-export function localHoursIn(timezone: string): (seconds: number) => number {
+function localHoursIn(timezone: string): (seconds: number) => number {
   const format = new Intl.DateTimeFormat("en", { timeZone: timezone, timeZoneName: "longOffset" });
   const offsetAt = (seconds: number): number => {
     const [, sign, hours = 0, minutes = 0] =
@@ -28,7 +28,7 @@ export function localHoursIn(timezone: string): (seconds: number) => number {
 }
 
 /** 0 is Monday. 1 January 1970 was a Thursday. */
-export function weekdayOf(localDay: number): number {
+function weekdayOf(localDay: number): number {
   return (localDay + 3) % 7;
 }
 
