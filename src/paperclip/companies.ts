@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Paperclip } from "./client.ts";
-import { instant, orNull } from "./fields.ts";
+import { ifReadable, instant, orNull } from "./fields.ts";
 
 const companySchema = z.object({
   id: z.string(),
@@ -22,12 +22,12 @@ export function getCompany(paperclip: Paperclip, companyId: string): Promise<Pap
 
 const projectSchema = z.object({
   id: z.string(),
-  name: z.string(),
-  urlKey: z.string().optional(),
+  name: z.string().catch(""),
+  urlKey: z.string().optional().catch(undefined),
   pausedAt: orNull(instant),
   pauseReason: z.string().nullish(),
   archivedAt: orNull(instant),
-  primaryWorkspace: orNull(
+  primaryWorkspace: ifReadable(
     z.object({ id: z.string(), cwd: orNull(z.string()), repoUrl: orNull(z.string()) }),
   ),
 });
