@@ -26,7 +26,7 @@ export async function resolveCompany(
   const approvers = settings.approvers.length > 0 ? await find.people("approvers") : leads;
   const deputies = await find.people("deputies");
   const roster = new Roster(slack.people, channelId, { leads, approvers, deputies });
-  const [firstLead] = await Promise.all((await roster.leads()).map(slack.people.get));
+  const [firstLead] = await Promise.all((await roster.leads()).slice(0, 1).map(slack.people.get));
 
   const maintenance: Company["maintenance"] = [];
   const reviewers: Resolved[] = [];

@@ -12,7 +12,7 @@ export interface Team extends Lineup {
 }
 
 /** Why a person gets a notice, and may act on it. */
-export interface Role {
+export interface NoticeRole {
   as: "audience" | "deputy";
   /** Set where the place is another's, who is away. */
   standsInFor?: string;
@@ -20,16 +20,16 @@ export interface Role {
 
 export interface Reader {
   userId: string;
-  role?: Role;
+  role?: NoticeRole;
 }
 
 export async function readTeam(ctx: CompanyContext): Promise<Team> {
   return { ...(await ctx.roster.lineup()), absences: await currentAbsences(ctx, ctx.now()) };
 }
 
-/** The approvers take the place of an addressee who has left, unless it is for that person only. */
+/** The approvers take the place of an addressee who has left. */
 export function audienceOf({ content: { audience }, addresseeLeft }: NoticeRow): Audience {
-  return typeof audience !== "string" && addresseeLeft && !audience.only ? "approvers" : audience;
+  return typeof audience !== "string" && !audience.only && addresseeLeft ? "approvers" : audience;
 }
 
 export function membersOf(team: Team, audience: Audience): string[] {
@@ -47,7 +47,7 @@ export function presentFor({ absences }: Team, userIds: string[]): string[] {
 
 /** A deputy has a role only in a notice that has reached them. */
 export function readerOf(team: Team, audience: Audience, userId: string, wasTold: boolean): Reader {
-  function roleAmong(as: Role["as"], userIds: string[]): Role | undefined {
+  function roleAmong(as: NoticeRole["as"], userIds: string[]): NoticeRole | undefined {
     if (userIds.includes(userId)) return { as };
     const standsInFor = awayAmong(team.absences, userIds, userId);
     return standsInFor ? { as, standsInFor } : undefined;
@@ -71,7 +71,11 @@ export function mayPress(team: Team, audience: Audience, reader: Reader, access:
     : access === "change" && (isAmong("leads") || isAmong("approvers"));
 }
 
-export async function roleOn(ctx: CompanyContext, userId: string, key: string): Promise<Role | undefined> {
+export async function roleOn(
+  ctx: CompanyContext,
+  userId: string,
+  key: string,
+): Promise<NoticeRole | undefined> {
   return (await readPlace(ctx, userId, key))?.reader.role;
 }
 

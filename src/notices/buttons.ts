@@ -17,19 +17,15 @@ import { byUrgency, newsMark } from "./plan.ts";
 
 // What the buttons do that every notice and every list has.
 
-export async function takeByButton({
-  ctx,
-  userId,
-  value,
-}: Press<{ key: string }>): Promise<Reply | undefined> {
-  return (await takeNotice(ctx, value.key, userId)) ? undefined : alreadyOver(ctx, value.key);
+export async function takeByButton({ ctx, userId, noticeKey = "" }: Press<null>): Promise<Reply | undefined> {
+  return (await takeNotice(ctx, noticeKey, userId)) ? undefined : alreadyOver(ctx, noticeKey);
 }
 
 /** Moves a notice from the person's list to a DM of its own, which is then kept current like any other. */
-export function openFromList({ ctx, userId, value }: Press<{ key: string }>): Promise<Reply | undefined> {
+export function openFromList({ ctx, userId, noticeKey = "" }: Press<null>): Promise<Reply | undefined> {
   return whileNoDelivery(ctx, async () => {
-    const notice = await findLatestNotice(ctx, value.key);
-    if (!notice || notice.endedAt) return alreadyOver(ctx, value.key);
+    const notice = await findLatestNotice(ctx, noticeKey);
+    if (!notice || notice.endedAt) return alreadyOver(ctx, noticeKey);
     const { groupKey, key } = notice;
     const copy = (await copiesOf(ctx, groupKey)).find((candidate) => candidate.userId === userId);
     // A list in the channel, which stands in for a DM, is pressed by anyone.

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { Control } from "../slack/controls.ts";
 
-const keySchema = z.object({ key: z.string() });
+// Like all of a notice's buttons, these carry its key.
 
-export const takeButton = new Control("notice_take", "change", keySchema);
-export const openButton = new Control("notice_open", "read", keySchema);
+export const takeButton = new Control("notice_take", "change", z.null());
+export const openButton = new Control("notice_open", "read", z.null());
 export const moreButton = new Control("notice_more", "read", z.object({ from: z.number() }));

@@ -8,6 +8,7 @@ import {
   type SavedMessage,
   saveCopies,
 } from "../../db/notices.ts";
+import { nextTurn } from "../base/event-loop.ts";
 import { fingerprint } from "../base/fingerprint.ts";
 import type { CompanyContext } from "../context.ts";
 import type { Content } from "../slack/blocks.ts";
@@ -23,11 +24,19 @@ import {
   standingDm,
 } from "./messages.ts";
 import { newGroupKey } from "./notices.ts";
-import { byUrgency, CHANNEL, type Entry, entriesByList, newsMark, type Step, type Told } from "./plan.ts";
+import {
+  byUrgency,
+  CHANNEL,
+  type DeliveryStep,
+  entriesByList,
+  type ListEntry,
+  type LiveNotice,
+  newsMark,
+} from "./plan.ts";
 
 /** The live notices with their copies, as one turn of delivery reads them, changes them and saves them. */
 export class Copies {
-  readonly notices: Told[];
+  readonly notices: LiveNotice[];
   private readonly saved = new Map<string, SavedMessage>();
   private readonly changed = new Set<CopyRow>();
 
@@ -37,7 +46,7 @@ export class Copies {
     private readonly now: Date,
   ) {
     const byGroup = new Map(
-      notices.map((notice): [string, Told] => [notice.groupKey, { ...notice, copies: [] }]),
+      notices.map((notice): [string, LiveNotice] => [notice.groupKey, { ...notice, copies: [] }]),
     );
     this.notices = [...byGroup.values()].sort(byUrgency);
     const holders = new Map<string, CopyRow>();
@@ -64,8 +73,11 @@ export class Copies {
     return times.length > 0 ? new Date(times.reduce((a, b) => Math.max(a, b))) : undefined;
   }
 
-  async carryOut(tx: CompanyContext, team: Team, steps: Step[]): Promise<void> {
-    for (const step of steps) await this.take(tx, step);
+  async carryOut(tx: CompanyContext, team: Team, steps: DeliveryStep[]): Promise<void> {
+    for (const step of steps) {
+      await this.apply(tx, step);
+      await nextTurn();
+    }
     const listed = entriesByList(this.notices);
     for (const notice of this.notices) {
       if (notice.endedAt) await dropUnsent(tx, notice.groupKey);
@@ -78,55 +90,54 @@ export class Copies {
     await saveCopies(tx, [...this.changed]);
   }
 
-  private async take(tx: CompanyContext, step: Step): Promise<void> {
+  private async apply(tx: CompanyContext, step: DeliveryStep): Promise<void> {
     const { now } = this;
     switch (step.kind) {
       case "send":
-        this.add(step.notice, step.userId, { sentAt: step.notice.kind === "news" ? null : now });
-        return;
+        return this.add(step.notice, step.userId, { sentAt: step.notice.kind === "news" ? null : now });
       case "list": {
         const list = step.list ?? (await this.newList(tx, step.userId));
-        const holder = list.copies.find(({ userId }) => userId === step.userId) as CopyRow;
-        const known = step.isKnown && { shownAt: holder.shownAt, remindedAt: now };
+        const { messageKey, shownAt } = list.copies.find(({ userId }) => userId === step.userId) as CopyRow;
+        const known = step.isKnown && { shownAt, remindedAt: now };
         for (const notice of step.notices)
-          this.add(notice, step.userId, { listed: true, messageKey: holder.messageKey, ...known });
+          this.add(notice, step.userId, { listed: true, messageKey, ...known });
         return;
       }
       case "announce": {
-        const marks = step.news.map(newsMark);
-        await this.reply(tx, step.copy, `news:${fingerprint(marks, 8)}`, announcement(step.copy, step.news));
-        this.change(step.copy, { toldAt: now, toldNews: [...(step.copy.toldNews ?? []), ...marks] });
-        return;
+        const { notice, copy, news, isReminder } = step;
+        const name = `news:${fingerprint(news.map(newsMark), 8)}`;
+        await this.reply(tx, copy, name, announcement(notice, copy, news));
+        return this.change(copy, {
+          toldAt: now,
+          toldNews: newsKnown(step),
+          ...(isReminder && { remindedAt: now }),
+        });
       }
-      case "remind":
-        await this.reply(
-          tx,
-          step.copy,
-          `remind:${step.slot.getTime()}`,
-          reminder(step.notice, step.copy, now),
-        );
-        this.change(step.copy, { remindedAt: now });
-        return;
+      case "remind": {
+        const { notice, copy, slot } = step;
+        await this.reply(tx, copy, `remind:${slot.getTime()}`, reminder(notice, copy, now));
+        return this.change(copy, { remindedAt: now });
+      }
       case "announce_list": {
-        const told = step.entries.map(({ notice }) => [notice.key, notice.content.news.map(newsMark)]);
-        await this.reply(
-          tx,
-          step.copy,
-          `news:${fingerprint([told, step.copy.toldAt], 8)}`,
-          listAnnouncement(step.copy, step.entries),
+        const { copy, entries } = step;
+        const words = listAnnouncement(
+          copy,
+          entries.map(({ notice }) => notice),
         );
-        this.change(step.copy, { toldAt: now });
-        for (const { notice, copy } of step.entries) {
-          this.change(copy, {
-            toldNews: [...new Set([...(copy.toldNews ?? []), ...notice.content.news.map(newsMark)])],
-          });
-        }
-        return;
+        await this.reply(tx, copy, `news:${now.getTime()}`, words);
+        for (const entry of entries) this.change(entry.copy, { toldNews: newsKnown(entry) });
+        return this.change(copy, { toldAt: now });
       }
-      case "remind_list":
-        await this.reply(tx, step.copy, `remind:${now.getTime()}`, listReminder(step.copy, step.entries));
-        for (const { copy } of [step, ...step.entries]) this.change(copy, { remindedAt: now });
-        return;
+      case "remind_list": {
+        const { copy, entries } = step;
+        const words = listReminder(
+          copy,
+          entries.map(({ notice }) => notice),
+        );
+        await this.reply(tx, copy, `remind:${now.getTime()}`, words);
+        for (const entry of entries) this.change(entry.copy, { remindedAt: now });
+        return this.change(copy, { remindedAt: now });
+      }
       case "finish":
         step.notice.endedAt = now;
         await changeNotice(tx, step.notice.key, { endedAt: now });
@@ -136,7 +147,7 @@ export class Copies {
   /** Saves each of a notice's messages that differs from what the outbox holds. */
   private async showAll(
     tx: CompanyContext,
-    notice: Told,
+    notice: LiveNotice,
     contentFor: (userId: string, copy: CopyRow) => Content | undefined,
   ): Promise<void> {
     const own = notice.copies.filter(({ listed }) => !listed);
@@ -146,6 +157,7 @@ export class Copies {
     if (first && this.saved.has(inChannel) && !wanted.has(inChannel))
       wanted.set(inChannel, { userId: CHANNEL, copy: first });
     for (const [key, { userId, copy }] of wanted) {
+      await nextTurn();
       const content = contentFor(userId, copy);
       if (!content || fingerprint(content) === this.saved.get(key)?.contentHash) continue;
       if (notice.endedAt) await revise(tx, key, content);
@@ -165,7 +177,7 @@ export class Copies {
     return showInGroup(tx, groupKey, `${messageKey}:${name}`, words, { threadOf });
   }
 
-  private async newList(tx: CompanyContext, userId: string): Promise<Told> {
+  private async newList(tx: CompanyContext, userId: string): Promise<LiveNotice> {
     const groupKey = newGroupKey("list");
     const row = await addNotice(tx, {
       groupKey,
@@ -184,7 +196,7 @@ export class Copies {
     return list;
   }
 
-  private add(notice: Told, userId: string, differences: Partial<CopyRow>): void {
+  private add(notice: LiveNotice, userId: string, differences: Partial<CopyRow>): void {
     const copy: CopyRow = {
       groupKey: notice.groupKey,
       userId,
@@ -206,11 +218,15 @@ export class Copies {
   }
 }
 
+function newsKnown({ notice, copy }: ListEntry): string[] {
+  return [...new Set([...(copy.toldNews ?? []), ...notice.content.news.map(newsMark)])];
+}
+
 /** Undefined where a message stays as Slack shows it. */
 function dmOf(
   ctx: CompanyContext,
   team: Team,
-  notice: Told,
+  notice: LiveNotice,
   userId: string,
   copy: CopyRow,
 ): Content | undefined {
@@ -222,9 +238,9 @@ function dmOf(
 function listOf(
   ctx: CompanyContext,
   team: Team,
-  list: Told,
+  list: LiveNotice,
   { userId }: CopyRow,
-  entries?: Entry[],
+  entries?: ListEntry[],
 ): Content | undefined {
   // The flows have yet to raise again what an inherited list holds.
   if (!entries && list.raisedHash === null && !list.endedAt) return undefined;

@@ -7,6 +7,7 @@ import {
   listLive,
   listLiveCopies,
   markSeen,
+  type NoticeRow,
   summariseChanged,
 } from "../../db/notices.ts";
 import { fingerprint } from "../base/fingerprint.ts";
@@ -15,7 +16,7 @@ import { type CompanyContext, inTransaction } from "../context.ts";
 import { afterQuietHours } from "../slack/quiet-hours.ts";
 import { readTeam, type Team } from "./audience.ts";
 import { Copies } from "./copies.ts";
-import { CHANNEL, planDelivery, type Step } from "./plan.ts";
+import { CHANNEL, type DeliveryStep, planDelivery } from "./plan.ts";
 import { searchDmsOnce } from "./recover.ts";
 import { reportVacancies, vacantIds } from "./vacancies.ts";
 
@@ -95,17 +96,9 @@ async function decide(
   ctx: CompanyContext,
   team: Team,
   { startedAt }: State,
-): Promise<{ copies: Copies; steps: Step[]; dueAt?: Date }> {
+): Promise<{ copies: Copies; steps: DeliveryStep[]; dueAt?: Date }> {
   const notices = await listLive(ctx);
-  for (const notice of notices) {
-    const { audience } = notice.content;
-    if (typeof audience === "string" || notice.endedAt || notice.kind === "list") continue;
-    // While Slack does not answer, what was last known holds.
-    const person = await ctx.slack.people.get(audience.userId).catch(() => undefined);
-    if (!person || (person.standing !== "member") === notice.addresseeLeft) continue;
-    notice.addresseeLeft = !notice.addresseeLeft;
-    await changeNotice(ctx, notice.key, { addresseeLeft: notice.addresseeLeft });
-  }
+  await checkAddressees(ctx, notices);
   const now = ctx.now();
   const copies = new Copies(notices, await listLiveCopies(ctx), now);
   const plan = planDelivery(
@@ -122,7 +115,25 @@ async function decide(
   return { copies, ...plan };
 }
 
-function newcomerOf(step: Step): string[] {
+async function checkAddressees(ctx: CompanyContext, notices: NoticeRow[]): Promise<void> {
+  const addressed = notices.flatMap((notice) => {
+    const { audience } = notice.content;
+    const isAddressed = typeof audience !== "string" && !audience.only && !notice.endedAt;
+    return isAddressed ? [{ notice, userId: audience.userId }] : [];
+  });
+  // While Slack does not answer, what was last known holds.
+  const people = await Promise.all(
+    addressed.map(({ userId }) => ctx.slack.people.get(userId).catch(() => undefined)),
+  );
+  for (const [index, { notice }] of addressed.entries()) {
+    const person = people[index];
+    if (!person || (person.standing !== "member") === notice.addresseeLeft) continue;
+    notice.addresseeLeft = !notice.addresseeLeft;
+    await changeNotice(ctx, notice.key, { addresseeLeft: notice.addresseeLeft });
+  }
+}
+
+function newcomerOf(step: DeliveryStep): string[] {
   return (step.kind === "send" || step.kind === "list") && step.userId !== CHANNEL ? [step.userId] : [];
 }
 

@@ -8,10 +8,11 @@ import type { Priority } from "../config/notice-settings.ts";
 import type { CompanyContext } from "../context.ts";
 import { actions, type Block, type Content, context, section, toContent } from "../slack/blocks.ts";
 import { accessOf, buttonRow, onNotice } from "../slack/controls.ts";
-import { dateTime, fitMrkdwn, inline, mention } from "../slack/text.ts";
+import { fitBytes } from "../slack/fit.ts";
+import { dateTime, inline, mention } from "../slack/text.ts";
 import { audienceOf, mayPress, membersOf, presentFor, type Reader, type Team } from "./audience.ts";
 import { moreButton, openButton, takeButton } from "./controls.ts";
-import { CHANNEL, type Entry } from "./plan.ts";
+import { CHANNEL } from "./plan.ts";
 
 const PRIORITY: Record<Priority, { mark: string; word: string }> = {
   critical: { mark: "🔴", word: "Critical" },
@@ -20,8 +21,8 @@ const PRIORITY: Record<Priority, { mark: string; word: string }> = {
   low: { mark: "⚪", word: "Low" },
 };
 
-const HEADLINE_LIMIT = 600;
-/** Each has a button, and together they stay within what Slack takes in a message. */
+const HEADLINE_BYTES = { whole: 1500, listed: 500 };
+/** With their buttons, so many headlines stay within what Slack takes in a message. */
 const LIST_PAGE = 10;
 const MOST_NAMED = 3;
 /** Slack does not say how much metadata it takes. */
@@ -48,7 +49,7 @@ export function endedDm(notice: NoticeRow): Content {
 
 function afterwards({ content }: NoticeRow, words: string): Content {
   const { text, blocks = [] } = toContent(words);
-  return { text, blocks: [...blocks, context(`Was: ${fitMrkdwn(content.headline, HEADLINE_LIMIT)}`)] };
+  return { text, blocks: [...blocks, context(`Was: ${fitBytes(content.headline, HEADLINE_BYTES.whole)}`)] };
 }
 
 export function standingBlocks(ctx: CompanyContext, notice: NoticeRow, team: Team, reader: Reader): Block[] {
@@ -69,8 +70,8 @@ export function standingBlocks(ctx: CompanyContext, notice: NoticeRow, team: Tea
   const buttons = (notice.content.buttons as types.Button[]).filter(isOffered);
   const isMine =
     takenBy === reader.userId && takenAt && elapsed(takenAt, ctx.now()) < ctx.company.notices.remindAfter;
-  const take = isMine ? [] : [takeButton.button(ctx.company.id, "I'm on it", { key })].filter(isOffered);
-  // It is never folded into the menu, nor does it push a remedy in there.
+  const take = isMine ? [] : [takeButton.button(ctx.company.id, "I'm on it", null)].filter(isOffered);
+  // The ⋯ menu takes neither "I'm on it", nor a coloured button, nor a single one.
   const shown = Math.max(3, buttons.findLastIndex(({ style }) => style) + 1, buttons.length === 4 ? 4 : 0);
   const row = [...buttons.slice(0, shown), ...take, ...buttons.slice(shown)];
 
@@ -115,9 +116,9 @@ function someOf(userIds: string[]): string {
   );
 }
 
-function firstLine({ priority, content }: NoticeRow, emphasis = "", most = HEADLINE_LIMIT): string {
+function firstLine({ priority, content }: NoticeRow, emphasis = "", most = HEADLINE_BYTES.whole): string {
   const { mark, word } = PRIORITY[priority];
-  return `${mark} ${emphasis}${word} · ${fitMrkdwn(content.headline, most)}${emphasis}`;
+  return `${mark} ${emphasis}${word} · ${fitBytes(content.headline, most)}${emphasis}`;
 }
 
 /** What `recoverNotices` needs when the database is lost. */
@@ -157,8 +158,8 @@ export function listPage(ctx: CompanyContext, list: NoticeRow, notices: NoticeRo
   const rows = notices.slice(from, from + LIST_PAGE).map((notice) => {
     const taken = notice.takenBy ? `\n${mention(notice.takenBy)} is on it.` : "";
     const row = section(
-      firstLine(notice, "", 250) + taken,
-      openButton.button(id, "Open", { key: notice.key }),
+      firstLine(notice, "", HEADLINE_BYTES.listed) + taken,
+      openButton.button(id, "Open", null),
     );
     return onNotice(row, notice.key);
   });
@@ -174,11 +175,12 @@ function to({ userId }: CopyRow, words: string): string {
   return userId === CHANNEL ? words : `${mention(userId)} ${words}`;
 }
 
-export function announcement(copy: CopyRow, news: News[]): string {
+export function announcement(notice: NoticeRow, copy: CopyRow, news: News[]): string {
   const rest = news.length - LIST_PAGE;
   const lines = [
     ...news.slice(0, LIST_PAGE).map(({ text }) => text),
     ...(rest > 0 ? [`And ${rest} more.`] : []),
+    firstLine(notice),
   ];
   return to(copy, lines.join("\n"));
 }
@@ -193,19 +195,20 @@ export function reminder(notice: NoticeRow, copy: CopyRow, now: Date): string {
   return to(copy, `Reminder: ${firstLine(notice)}\n${history} The buttons are on the message above.`);
 }
 
-export function listAnnouncement(copy: CopyRow, entries: Entry[]): string {
-  return to(copy, `New on this list:${fewOf(entries.map(({ notice }) => notice))}`);
+export function listAnnouncement(copy: CopyRow, notices: NoticeRow[]): string {
+  return to(copy, `New on this list:${fewOf(notices)}`);
 }
 
-export function listReminder(copy: CopyRow, entries: Entry[]): string {
+export function listReminder(copy: CopyRow, notices: NoticeRow[]): string {
   return to(
     copy,
-    `Reminder: ${plural(entries.length, "thing")} on this list still ${entries.length === 1 ? "needs" : "need"} you:${fewOf(entries.map(({ notice }) => notice))}`,
+    `Reminder: ${plural(notices.length, "thing still needs", "things still need")} you:${fewOf(notices)}`,
   );
 }
 
+/** The first few, each on a new line. */
 export function fewOf(notices: NoticeRow[]): string {
   const rest = notices.length - MOST_NAMED;
-  const lines = notices.slice(0, MOST_NAMED).map((notice) => firstLine(notice, "", 250));
+  const lines = notices.slice(0, MOST_NAMED).map((notice) => firstLine(notice, "", HEADLINE_BYTES.listed));
   return ["", ...lines, ...(rest > 0 ? [`and ${rest} more`] : [])].join("\n");
 }

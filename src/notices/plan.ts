@@ -7,7 +7,7 @@ import { audienceOf, deputiesFor, membersOf, presentFor, type Team } from "./aud
 
 // The one decision: who hears of which notice now, and when to decide again.
 
-export type Told = NoticeRow & { copies: CopyRow[] };
+export type LiveNotice = NoticeRow & { copies: CopyRow[] };
 
 export interface Situation {
   team: Team;
@@ -21,17 +21,18 @@ export interface Situation {
   now: Date;
 }
 
-export type Step =
-  | { kind: "send"; notice: Told; userId: string }
+export type DeliveryStep =
+  | { kind: "send"; notice: LiveNotice; userId: string }
   /** Without `list`, the person gets a new one. `isKnown` says that the list told of them long ago. */
-  | { kind: "list"; notices: Told[]; userId: string; list?: Told; isKnown?: true }
-  | { kind: "announce"; notice: Told; copy: CopyRow; news: News[] }
-  | { kind: "remind"; notice: Told; copy: CopyRow; slot: Date }
-  | { kind: "announce_list" | "remind_list"; list: Told; copy: CopyRow; entries: Entry[] }
-  | { kind: "finish"; notice: Told };
+  | { kind: "list"; notices: LiveNotice[]; userId: string; list?: LiveNotice; isKnown?: true }
+  /** With `isReminder`, it takes the place of one that is due. */
+  | { kind: "announce"; notice: LiveNotice; copy: CopyRow; news: News[]; isReminder: boolean }
+  | { kind: "remind"; notice: LiveNotice; copy: CopyRow; slot: Date }
+  | { kind: "announce_list" | "remind_list"; list: LiveNotice; copy: CopyRow; entries: ListEntry[] }
+  | { kind: "finish"; notice: LiveNotice };
 
-export interface Entry {
-  notice: Told;
+export interface ListEntry {
+  notice: LiveNotice;
   copy: CopyRow;
 }
 
@@ -46,10 +47,13 @@ const CATCHING_UP = HOUR;
 const BETWEEN_LIST_NEWS = { critical: MINUTE, other: 15 * MINUTE };
 
 /** `standing` is most urgent first. */
-export function planDelivery(standing: Told[], situation: Situation): { steps: Step[]; dueAt?: Date } {
+export function planDelivery(
+  standing: LiveNotice[],
+  situation: Situation,
+): { steps: DeliveryStep[]; dueAt?: Date } {
   const plan = new Plan(situation);
   const lists = standing.filter(({ kind }) => kind === "list");
-  const untold = new Map<string, Told[]>();
+  const untold = new Map<string, LiveNotice[]>();
   const listed = entriesByList(standing);
 
   for (const notice of standing) {
@@ -73,13 +77,13 @@ export function planDelivery(standing: Told[], situation: Situation): { steps: S
 }
 
 class Plan {
-  readonly steps: Step[] = [];
+  readonly steps: DeliveryStep[] = [];
   dueAt?: Date;
-  private readonly recipients = new Map<Told, Set<string>>();
+  private readonly recipients = new Map<LiveNotice, Set<string>>();
 
   constructor(private readonly situation: Situation) {}
 
-  recipientsOf(notice: Told): Set<string> {
+  recipientsOf(notice: LiveNotice): Set<string> {
     const known = this.recipients.get(notice);
     if (known) return known;
     const { team } = this.situation;
@@ -96,7 +100,7 @@ class Plan {
   }
 
   /** Gives a person the notices that they have not had, most urgent first. */
-  tell(userId: string, untold: Told[], lists: Told[], listed: Map<string, Entry[]>): void {
+  tell(userId: string, untold: LiveNotice[], lists: LiveNotice[], listed: Map<string, ListEntry[]>): void {
     const { policy, sent, now } = this.situation;
     let notices = untold;
     for (const list of lists) {
@@ -112,7 +116,7 @@ class Plan {
     const listsBacklog =
       notices.filter((notice) => this.isBacklog(notice)).length > Math.min(room, LARGEST_HANDFUL) ||
       onList.some(({ notice }) => this.isBacklog(notice));
-    const rest: Told[] = [];
+    const rest: LiveNotice[] = [];
     for (const notice of notices) {
       const isNews = notice.kind === "news";
       if (isNews || (!(listsBacklog && this.isBacklog(notice)) && room-- > 0))
@@ -122,18 +126,20 @@ class Plan {
     if (rest.length > 0) this.steps.push({ kind: "list", notices: rest, userId, list });
   }
 
-  followUp(notice: Told, copy: CopyRow): void {
+  followUp(notice: LiveNotice, copy: CopyRow): void {
     if (!copy.shownAt || notice.kind === "news") return;
     const news = untoldNews(notice, copy);
     const slot = reminderSlot(notice, copy, this.situation.policy);
     const isOverdue = this.hasCome(slot);
     if ((news.length === 0 && !isOverdue) || !this.mayNotify(notice.priority)) return;
     this.steps.push(
-      news.length > 0 ? { kind: "announce", notice, copy, news } : { kind: "remind", notice, copy, slot },
+      news.length > 0
+        ? { kind: "announce", notice, copy, news, isReminder: isOverdue }
+        : { kind: "remind", notice, copy, slot },
     );
   }
 
-  followUpList(list: Told, listed: Map<string, Entry[]>): void {
+  followUpList(list: LiveNotice, listed: Map<string, ListEntry[]>): void {
     const isWanted =
       list.copies.some(({ messageKey }) => listed.has(messageKey)) ||
       this.steps.some((step) => step.kind === "list" && step.list === list) ||
@@ -164,7 +170,7 @@ class Plan {
     }
   }
 
-  private deputiesAreDue({ copies, takenAt }: Told): boolean {
+  private deputiesAreDue({ copies, takenAt }: LiveNotice): boolean {
     const { deputiesAfter, remindAfter } = this.situation.policy;
     const shown = copies.flatMap(({ shownAt }) => shownAt?.getTime() ?? []);
     if (shown.length === 0) return false;
@@ -172,7 +178,7 @@ class Plan {
     return this.hasCome(new Date(Math.max(Math.min(...shown) + deputiesAfter, heldUntil)));
   }
 
-  private isBacklog({ kind, since, raisedAt }: Told): boolean {
+  private isBacklog({ kind, since, raisedAt }: LiveNotice): boolean {
     const { startedAt } = this.situation;
     return (
       kind !== "news" && kind !== "trouble" && since < startedAt && elapsed(startedAt, raisedAt) < CATCHING_UP
@@ -197,8 +203,10 @@ export function wakes({ wakeFor }: NoticePolicy, priority: Priority): boolean {
   return wakeFor !== undefined && PRIORITIES.indexOf(priority) <= PRIORITIES.indexOf(wakeFor);
 }
 
+/** News comes first, as it may say why the rest come. */
 export function byUrgency(a: NoticeRow, b: NoticeRow): number {
   return (
+    Number(b.kind === "news") - Number(a.kind === "news") ||
     PRIORITIES.indexOf(a.priority) - PRIORITIES.indexOf(b.priority) ||
     elapsed(b.since, a.since) ||
     (a.key < b.key ? -1 : 1)
@@ -210,7 +218,7 @@ export function newsMark({ id }: News): string {
   return fingerprint(id, 8);
 }
 
-function untoldNews({ content }: Told, { toldNews }: CopyRow): News[] {
+function untoldNews({ content }: LiveNotice, { toldNews }: CopyRow): News[] {
   return content.news.filter((news) => !toldNews?.includes(newsMark(news)));
 }
 
@@ -218,7 +226,7 @@ function untoldNews({ content }: Told, { toldNews }: CopyRow): News[] {
  * The pauses double, from when the person was told or someone took it: after 4, 12 and 28 hours by default.
  * A reminder that came late, as after quiet hours, counts for the slots that follow it too closely.
  */
-function reminderSlot({ takenAt }: Told, copy: CopyRow, { remindAfter }: NoticePolicy): Date {
+function reminderSlot({ takenAt }: LiveNotice, copy: CopyRow, { remindAfter }: NoticePolicy): Date {
   const from = Math.max(copy.shownAt?.getTime() ?? 0, takenAt?.getTime() ?? 0);
   const notBefore = (copy.remindedAt?.getTime() ?? 0) + remindAfter;
   let pause = remindAfter;
@@ -231,7 +239,7 @@ function reminderSlot({ takenAt }: Told, copy: CopyRow, { remindAfter }: NoticeP
 }
 
 /** Whether a list that is known only from its message has told of this notice already. */
-function wasListed(notice: Told, list: Told, now: Date): boolean {
+function wasListed(notice: LiveNotice, list: LiveNotice, now: Date): boolean {
   if (list.raisedHash !== null || notice.kind === "news" || elapsed(list.raisedAt, now) >= CATCHING_UP)
     return false;
   if (list.issueIds.length === 0) return notice.since <= list.since;
@@ -239,8 +247,8 @@ function wasListed(notice: Told, list: Told, now: Date): boolean {
 }
 
 /** By the key of the list's message. */
-export function entriesByList(notices: Told[]): Map<string, Entry[]> {
-  const listed = new Map<string, Entry[]>();
+export function entriesByList(notices: LiveNotice[]): Map<string, ListEntry[]> {
+  const listed = new Map<string, ListEntry[]>();
   for (const notice of notices) {
     for (const copy of notice.copies) if (copy.listed) append(listed, copy.messageKey, { notice, copy });
   }

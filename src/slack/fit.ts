@@ -36,7 +36,7 @@ export function fitted({ text, blocks = [] }: Words): Body {
   return { text: fitBytes(withoutControls(text), TEXT_BYTES), blocks: fitBlocks(blocks) };
 }
 
-function fitBytes(mrkdwn: string, most: number): string {
+export function fitBytes(mrkdwn: string, most: number): string {
   if (Buffer.byteLength(mrkdwn) <= most) return mrkdwn;
   const { read } = new TextEncoder().encodeInto(mrkdwn, new Uint8Array(most - Buffer.byteLength("…")));
   return fitMrkdwn(mrkdwn, read);

@@ -5,7 +5,7 @@ import { Alarm, takeAlarmsDown } from "../../src/notices/alarm.ts";
 import { slackForTest } from "../sandbox/slack/bolt-harness.ts";
 import type { Person } from "../sandbox/slack/index.ts";
 import { openTestStore } from "../support/database.ts";
-import { buzzes, lastDm, openDesk, tonight } from "./desk.ts";
+import { buzzes, openDesk, tonight } from "./desk.ts";
 
 const [store, empty] = await Promise.all([openTestStore(), openTestStore()]);
 afterAll(() => Promise.all([store.close(), empty.close()]));
@@ -59,7 +59,7 @@ it("keeps one alarm ahead of each lead through replicas, lost replies and restar
 });
 
 it("goes off when Kiki is gone, and is followed by one 'back' with what it missed, even on a new database", async () => {
-  const { slack, ctx, ana, start, pass, alarmsOf, restart } = await setUp();
+  const { ctx, ana, start, pass, alarmsOf, restart } = await setUp();
   await start(ctx)();
   pass(2 * HOUR);
   expect(buzzes(ana)).toEqual([expect.stringMatching(/Kiki has been missing since .*agents of Acme/s)]);
@@ -73,9 +73,7 @@ it("goes off when Kiki is gone, and is followed by one 'back' with what it misse
   pass(5 * MINUTE);
   await turn();
   await kiki.deliver();
-  expect(slack.render(ana.dms()[1] ?? lastDm(ana))).toMatch(
-    /Kiki is back after 2 h.*1 thing needs a person.*ACM-1 is stuck/s,
-  );
+  expect(ana.dms()[1]?.text).toMatch(/Kiki is back after 2 h.*1 thing needs a person.*ACM-1 is stuck/s);
 
   expect(await takeAlarmsDown(ctx.slack.api)).toEqual({ removed: 2, tooLate: 0 });
   const again = await restart();

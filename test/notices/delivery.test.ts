@@ -1,5 +1,5 @@
 import { afterAll, expect, it, vi } from "vitest";
-import { DAY, HOUR, later, MINUTE } from "../../src/base/time.ts";
+import { DAY, HOUR, MINUTE } from "../../src/base/time.ts";
 import { deliverDueNotices, deliverNotices } from "../../src/notices/deliver.ts";
 import { resolveNotice, standingNotices, takeNotice, tellNews } from "../../src/notices/notices.ts";
 import { buttonsOf, shownText, startSlack } from "../sandbox/slack/index.ts";
@@ -74,7 +74,9 @@ it("announces each issue that joins, once, however soon", async () => {
     await raise("login", { news: names.map(joins) });
     await deliver();
   }
-  expect(buzzes(ana).slice(1)).toEqual(["B", "C"].map((name) => `<@${ana.id}> ${joins(name).text}`));
+  expect(buzzes(ana).slice(1)).toEqual(
+    ["B", "C"].map((name) => `<@${ana.id}> ${joins(name).text}\n🟠 High · login is stuck`),
+  );
 });
 
 it("decides in the morning what the quiet hours held back, and wakes for what is urgent enough", async () => {
@@ -95,7 +97,7 @@ it("decides in the morning what the quiet hours held back, and wakes for what is
   for (const name of ["ends", "passes", "urgent"]) await resolve(name);
   await after(4 * HOUR);
   expect(buzzes(ana).slice(3).sort()).toEqual([
-    `<@${ana.id}> It now holds up B too.`,
+    `<@${ana.id}> It now holds up B too.\n🟠 High · grows is stuck`,
     "Some news",
     "🟠 High · waits is stuck",
   ]);
@@ -157,21 +159,26 @@ it("serves the others when a group among the leads is deleted, and tells them on
     leads: [named.id, "@night-shift"],
     deputies: [],
   });
+  await raise("before");
+  await deliver();
   slack.workspace.groups.splice(slack.workspace.groups.indexOf(group), 1);
   // Past what Kiki remembers of Slack's people.
   const [date, ticks] = [Date.now, performance.now.bind(performance)];
   vi.spyOn(Date, "now").mockImplementation(() => date() + 10 * MINUTE);
   vi.spyOn(performance, "now").mockImplementation(() => ticks() + 10 * MINUTE);
-  await raise("ACM-1", { since: later(ctx.now(), HOUR) });
+  await raise("ACM-1");
   await deliver();
   expect(await ctx.roster.approvers()).toEqual([named.id]);
   vi.restoreAllMocks();
   await after(3 * HOUR);
   expect(named.dms().map(({ text }) => text)).toEqual([
+    "🟠 High · before is stuck",
+    expect.stringMatching(
+      /@night-shift has been deleted.* leads and approvers of Acme. Kiki goes on with the others./,
+    ),
     "🟠 High · ACM-1 is stuck",
-    expect.stringMatching(/has been deleted.* leads and approvers of Acme. Kiki goes on with the others./),
   ]);
-  expect(grouped.dms()).toEqual([]);
+  expect(grouped.dms()).toHaveLength(1);
 });
 
 it("sends once from two processes, and then rests until the next thing is due", async () => {

@@ -30,9 +30,7 @@ it("puts what is past maxPerHour on one list, which speaks up seldom and ends wh
   await after(10 * MINUTE);
   expect(buzzes(ana).at(-1)).toBe(`<@${ana.id}> New on this list:\n🟠 High · later is stuck`);
   await after(4 * HOUR);
-  expect(buzzes(ana).slice(3)).toEqual([
-    expect.stringMatching("Reminder: 3 things on this list still need you"),
-  ]);
+  expect(buzzes(ana).slice(3)).toEqual([expect.stringMatching("Reminder: 3 things still need you")]);
 
   for (const name of ["low", "medium", "later"]) await resolve(name);
   await raise("next hour");

@@ -74,9 +74,9 @@ it("hands a lead's notices and rights in every company to a stand-in, until they
   await raise("during");
   await deliver();
   expect(dev.dms().map((dm) => slack.render(dm))).toEqual([
+    expect.stringMatching("You stand in for @Ana until"),
     expect.stringMatching(/before is stuck.*you stand in for @Ana/s),
     expect.stringMatching("during is stuck"),
-    expect.stringMatching("You stand in for @Ana until"),
   ]);
   await after(4 * HOUR);
   expect(buzzes(ana)).toHaveLength(1);

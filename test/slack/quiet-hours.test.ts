@@ -4,6 +4,8 @@ import { afterQuietHours } from "../../src/slack/quiet-hours.ts";
 const at = (time: string) => ({ hour: Number(time.slice(0, 2)), minute: Number(time.slice(3)) });
 
 it.each([
+  ["Europe/Berlin", "22:00", "07:00", "2026-06-02T04:59Z", "2026-06-02T05:00Z"],
+  ["Europe/Berlin", "22:00", "07:00", "2026-10-24T22:00Z", "2026-10-25T06:00Z"],
   ["Australia/Lord_Howe", "22:00", "07:00", "2026-04-04T10:59Z", "2026-04-04T10:59Z"],
   ["Australia/Lord_Howe", "22:00", "07:00", "2026-04-04T11:00Z", "2026-04-04T20:30Z"],
   ["Australia/Lord_Howe", "22:00", "07:00", "2026-04-04T15:10Z", "2026-04-04T20:30Z"],

@@ -1,4 +1,5 @@
 import { afterAll, expect, it } from "vitest";
+import { mayChange, mayDecide } from "../../src/slack/access.ts";
 import { startSlack } from "../sandbox/slack/index.ts";
 import { testContext } from "../support/context.ts";
 import { openTestStore } from "../support/database.ts";
@@ -22,9 +23,10 @@ const open = (settings: object) =>
   testContext({ store, slack, settings: { channel: "#Agent-Ops", leads: "Lead@Example.test", ...settings } });
 
 it("lets approvers decide, leads change, the channel's members read, and nobody else anything", async () => {
-  const { roster } = (await open({ approvers: "@Owners" })).ctx;
+  const { ctx } = await open({ approvers: "@Owners" });
+  const { roster } = ctx;
   const rights = ({ id }: { id: string }) =>
-    Promise.all([roster.mayRead(id), roster.mayChange(id), roster.mayDecide(id)]);
+    Promise.all([roster.mayRead(id), mayChange(ctx, id), mayDecide(ctx, id)]);
 
   expect(await rights(approver)).toEqual([true, true, true]);
   expect(await rights(lead)).toEqual([true, true, false]);
@@ -35,7 +37,7 @@ it("lets approvers decide, leads change, the channel's members read, and nobody 
 
 it("takes the approvers and the time zone from the leads", async () => {
   const { roster, company } = (await open({})).ctx;
-  expect(await roster.mayDecide(lead.id)).toBe(true);
+  expect(await roster.approvers()).toEqual([lead.id]);
   expect(company.timezone).toBe("Asia/Seoul");
 });
 

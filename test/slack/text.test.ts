@@ -1,7 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { SECTION_LIMIT, sections } from "../../src/slack/blocks.ts";
-import { afterQuietHours } from "../../src/slack/quiet-hours.ts";
 import { escaped, fitMrkdwn, inline, link, quoted } from "../../src/slack/text.ts";
 
 const hostile = fc.string({
@@ -37,15 +36,4 @@ it("packs lines into sections that Slack accepts, and loses none", () => {
   const texts = sections(lines).map(({ text }) => text?.text ?? "");
   expect(Math.max(...texts.map(({ length }) => length))).toBeLessThanOrEqual(SECTION_LIMIT);
   expect(texts.join("\n")).toBe(lines.join("\n"));
-});
-
-it.each([
-  ["2026-06-01T19:59:00Z", "2026-06-01T19:59:00Z"],
-  ["2026-06-01T20:00:00Z", "2026-06-02T05:00:00Z"],
-  ["2026-06-02T04:59:00Z", "2026-06-02T05:00:00Z"],
-  ["2026-06-02T05:00:00Z", "2026-06-02T05:00:00Z"],
-  ["2026-10-24T22:00:00Z", "2026-10-25T06:00:00Z"],
-])("with quiet hours from 22 to 7 in Berlin, a DM of %s goes out at %s", (now, sent) => {
-  const quietHours = { from: { hour: 22, minute: 0 }, to: { hour: 7, minute: 0 } };
-  expect(afterQuietHours({ quietHours, timezone: "Europe/Berlin" }, new Date(now))).toEqual(new Date(sent));
 });
