@@ -33,6 +33,8 @@ const { lead, member, ops, eng } = addTeam(slack);
 const choices = [
   "--paperclip-url",
   `${paperclip.url}/api/`,
+  "--public-url",
+  "https://paperclip.example.com",
   "--channel",
   ops.name,
   "--leads",

@@ -71,13 +71,14 @@ export function samplesFor(userId: string): Sample[] {
         }),
       ],
     ),
-    "a list": [context(NOTE), ...Array.from({ length: 30 }, (_, index) => row(index))],
+    "a list": [context(NOTE), ...Array.from({ length: 36 }, (_, index) => row(index))],
     "a rule's card or a digest": [
       context(NOTE),
       plainSection("A rule. ".repeat(400)),
       section(quoted("A quote. ".repeat(400))),
       fields({ Waiting: line, Done: "Some work. ".repeat(200) }),
       { type: "divider" },
+      context("A remark. ".repeat(140)),
     ],
     "plain text": [],
   };
