@@ -2,7 +2,7 @@ import { lt } from "drizzle-orm";
 import { DAY, later } from "../src/base/time.ts";
 import type { CompanyScope } from "./database.ts";
 import { dropOldBlocks } from "./messages.ts";
-import { pruneStallHistory } from "./reaper/history.ts";
+import { pruneStallHistory } from "./reaper/stalls.ts";
 import { pruneRequests } from "./requests.ts";
 import { ofCompany } from "./rows.ts";
 import { auditEntries } from "./schema/audit.ts";

@@ -1,26 +1,26 @@
 import { reportCommand } from "../src/overview/report-command.ts";
 import { statusWithCard } from "../src/proposals/overview.ts";
-import { openReassignForm, reassignIssue } from "../src/reaper/actions/reassign.ts";
-import { resumePausedAgent } from "../src/reaper/actions/resume.ts";
-import { retryIncident, retryIssue } from "../src/reaper/actions/retry.ts";
-import { openSnoozeForm, snoozeByName, snoozeTarget } from "../src/reaper/actions/snooze.ts";
-import { stopAndRetry } from "../src/reaper/actions/stop.ts";
-import { openVouchForm, vouchForRun } from "../src/reaper/actions/vouch.ts";
 import * as controls from "../src/reaper/controls.ts";
 import { pauseReaper, resumeReaper } from "../src/reaper/pause.ts";
-import { issueNamed, statusOfCompany, statusOfIssue } from "../src/reaper/status.ts";
+import * as blockers from "../src/reaper/remedies/blockers.ts";
+import * as forms from "../src/reaper/remedies/forms.ts";
+import { retryAll } from "../src/reaper/remedies/retry-all.ts";
+import * as runs from "../src/reaper/remedies/runs.ts";
+import { openSnoozeForm, snoozeByName, snoozeTarget } from "../src/reaper/remedies/snooze.ts";
+import { issueIn, issueNamed, statusOfAgent, statusOfCompany, statusOfIssue } from "../src/reaper/status.ts";
 import type { Router } from "./router.ts";
 
 export function listenForReaper(on: Router): void {
   on.command({
     name: "status",
-    takes: "[ISSUE]",
-    summary: "What is stalled and what waits on you, or one issue's timeline and Kiki's next step.",
+    takes: "[ISSUE|AGENT]",
+    summary: "What is stalled, waiting, moving and set aside, or the next move of one issue or agent.",
     access: "read",
-    run: ({ ctx, args }) =>
-      args
-        ? statusWithCard(ctx, issueNamed(ctx, args, "status"), () => statusOfIssue(ctx, args))
-        : statusOfCompany(ctx),
+    run({ ctx, userId, args }) {
+      const issue = issueIn(ctx, args);
+      if (issue) return statusWithCard(ctx, issue, () => statusOfIssue(ctx, userId, issue));
+      return args ? statusOfAgent(ctx, userId, args) : statusOfCompany(ctx);
+    },
   });
   on.command(reportCommand);
   on.command({
@@ -28,7 +28,7 @@ export function listenForReaper(on: Router): void {
     takes: "ISSUE",
     summary: "Nudge its agent now, and start the count afresh.",
     access: "change",
-    run: ({ ctx, userId, args }) => retryIssue(ctx, userId, issueNamed(ctx, args, "retry")),
+    run: ({ ctx, userId, args }) => forms.retryByName(ctx, userId, issueNamed(ctx, args, "retry")),
   });
   on.command({
     name: "snooze",
@@ -39,7 +39,8 @@ export function listenForReaper(on: Router): void {
   });
   on.command({
     name: "pause",
-    summary: "Stop all nudges, escalations and warnings.",
+    takes: "[DURATION]",
+    summary: "Stop all nudges, new stall messages and warnings.",
     access: "change",
     run: ({ ctx, userId, args }) => pauseReaper(ctx, userId, args),
   });
@@ -50,16 +51,23 @@ export function listenForReaper(on: Router): void {
     run: ({ ctx, userId }) => resumeReaper(ctx, userId),
   });
 
-  on.control(controls.retryButton, ({ ctx, userId, value }) => retryIssue(ctx, userId, value.issueId));
-  on.control(controls.retryAllButton, ({ ctx, userId, value }) => retryIncident(ctx, userId, value.incident));
-  on.control(controls.stopButton, ({ ctx, userId, value }) => stopAndRetry(ctx, userId, value));
-  on.control(controls.resumeButton, ({ ctx, userId, value }) =>
-    resumePausedAgent(ctx, userId, value.agentId),
-  );
-  on.control(controls.reassignButton, openReassignForm);
-  on.control(controls.reassignForm, reassignIssue);
+  on.control(controls.replyButton, forms.openReplyForm);
+  on.control(controls.replyForm, forms.sendReply, forms.checkReply);
+  on.control(controls.retryButton, forms.retryIssue);
+  on.control(controls.retryNoteButton, forms.openRetryForm);
+  on.control(controls.retryForm, forms.retryIssue);
+  on.control(controls.retryAllButton, retryAll);
+  on.control(controls.reassignButton, forms.openReassignForm);
+  on.control(controls.reassignForm, forms.reassignIssues);
+  on.control(controls.removeBlockerButton, blockers.removeBlocker);
+  on.control(controls.startBlockerButton, blockers.openStartForm);
+  on.control(controls.startBlockerForm, blockers.startBlocker);
+  on.control(controls.cancelIssueButton, blockers.cancelBlocked);
+  on.control(controls.stopButton, runs.stopAndRetry);
+  on.control(controls.vouchButton, runs.openVouchForm);
+  on.control(controls.vouchForm, runs.vouchForRun);
+  on.control(controls.pauseAgentButton, runs.pauseAgent);
+  on.control(controls.resumeButton, runs.resumeAgent);
   on.control(controls.snoozeButton, openSnoozeForm);
   on.control(controls.snoozeForm, snoozeTarget);
-  on.control(controls.vouchButton, openVouchForm);
-  on.control(controls.vouchForm, vouchForRun);
 }

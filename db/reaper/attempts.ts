@@ -1,9 +1,11 @@
-import { and, asc, eq, gt, inArray, isNotNull, isNull, type SQL } from "drizzle-orm";
+import { and, asc, between, eq, gt, inArray, isNotNull, isNull, notInArray, type SQL } from "drizzle-orm";
 import type { CompanyScope } from "../database.ts";
 import { ofCompany, ofIssue } from "../rows.ts";
-import { attempts, watches } from "../schema/reaper.ts";
+import { attempts, orders, watches } from "../schema/reaper.ts";
 
 export type Attempt = typeof attempts.$inferSelect;
+export type Order = typeof orders.$inferSelect;
+export type NewOrder = Omit<typeof orders.$inferInsert, "companyId" | "at" | "outcome">;
 type NewAttempt = Omit<typeof attempts.$inferInsert, "companyId">;
 type AttemptId = Pick<Attempt, "issueId" | "number">;
 
@@ -24,6 +26,15 @@ export function attemptsSince(scope: CompanyScope, since: Date): Promise<Attempt
     .select()
     .from(attempts)
     .where(ofCompany(scope, attempts, gt(attempts.at, since)));
+}
+
+/** What a person says or reassigns is no nudge. */
+export function nudgesIn(scope: CompanyScope, { from, to }: { from: Date; to: Date }): Promise<Attempt[]> {
+  const isNudge = notInArray(attempts.kind, ["reassign", "reply"]);
+  return scope.db
+    .select()
+    .from(attempts)
+    .where(ofCompany(scope, attempts, between(attempts.at, from, to), isNudge));
 }
 
 /** The agents that were asked since then, and whose issue is still stalled. */
@@ -74,4 +85,35 @@ export async function updateAttempt(
 
 export async function dropAttempt(scope: CompanyScope, id: AttemptId): Promise<void> {
   await scope.db.delete(attempts).where(one(scope, id));
+}
+
+/** Returns the order as it was first saved under its key. */
+export async function saveOrder(scope: CompanyScope, order: NewOrder, at: Date): Promise<Order> {
+  const note = order.note?.replaceAll("\0", "");
+  const [saved] = await scope.db
+    .insert(orders)
+    .values({ ...order, note, at, companyId: scope.company.id })
+    .onConflictDoUpdate({ target: [orders.companyId, orders.key], set: { key: order.key } })
+    .returning();
+  return saved as Order;
+}
+
+export function openOrders(scope: CompanyScope): Promise<Order[]> {
+  return scope.db
+    .select()
+    .from(orders)
+    .where(ofCompany(scope, orders, isNull(orders.outcome)))
+    .orderBy(asc(orders.at));
+}
+
+/** The person's words are with the agent or back with them by now, so they are not kept. */
+export async function finishOrder(
+  scope: CompanyScope,
+  key: string,
+  outcome: Order["outcome"],
+): Promise<void> {
+  await scope.db
+    .update(orders)
+    .set({ outcome, note: null })
+    .where(ofCompany(scope, orders, eq(orders.key, key)));
 }

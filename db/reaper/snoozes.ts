@@ -1,4 +1,4 @@
-import { gt, inArray, max } from "drizzle-orm";
+import { gt } from "drizzle-orm";
 import type { CompanyScope } from "../database.ts";
 import { ofCompany } from "../rows.ts";
 import { snoozes } from "../schema/reaper.ts";
@@ -10,15 +10,11 @@ export async function saveSnooze(scope: CompanyScope, targetId: string, until: D
     .onConflictDoUpdate({ target: [snoozes.companyId, snoozes.targetId], set: { until } });
 }
 
-/** The end of the longest snooze on any of these, which may be past. */
-export async function snoozedUntil(scope: CompanyScope, targetIds: string[]): Promise<Date | undefined> {
-  const [row] = await scope.db
-    .select({ until: max(snoozes.until) })
+/** When each running snooze ends, by the id of its issue or agent. */
+export async function runningSnoozes(scope: CompanyScope, now: Date): Promise<Map<string, Date>> {
+  const rows = await scope.db
+    .select()
     .from(snoozes)
-    .where(ofCompany(scope, snoozes, inArray(snoozes.targetId, targetIds)));
-  return row?.until ?? undefined;
-}
-
-export function countSnoozes(scope: CompanyScope, now: Date): Promise<number> {
-  return scope.db.$count(snoozes, ofCompany(scope, snoozes, gt(snoozes.until, now)));
+    .where(ofCompany(scope, snoozes, gt(snoozes.until, now)));
+  return new Map(rows.map(({ targetId, until }) => [targetId, until]));
 }

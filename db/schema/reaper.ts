@@ -12,34 +12,9 @@ import {
 } from "drizzle-orm/pg-core";
 import { instant, kiki } from "./kiki.ts";
 
-export type Cause = "agent_unavailable" | "held" | "hung" | "queued" | "looping" | "parked" | "silent";
-export type WaitsOn = "question" | "approval" | "review" | "blocked";
-export type AttemptKind = "nudge" | "probe" | "retry" | "handover" | "reassign";
+export type AttemptKind = "nudge" | "probe" | "retry" | "handover" | "reassign" | "reply";
+export type OrderKind = "retry" | "restart" | "reply" | "reassign" | "start";
 export type Ending = "recovered" | "reassigned" | "withdrawn";
-/** What the issues of one incident share. `unanswered` is `silent` and `parked`, which take turns. */
-export type Topic = "agent_unavailable" | "held" | "hung" | "looping" | "unanswered" | "old";
-
-/** An issue in words, as of its last reading. Plain text. */
-export interface Finding {
-  identifier: string;
-  title: string;
-  agentName: string;
-  evidence: string;
-  next: string;
-}
-
-export type Remedy = "retry" | "reassign" | "stop" | "vouch" | "resume";
-
-export interface AlertView extends Finding {
-  cause: Cause;
-  /** Milliseconds since 1970. */
-  since: number;
-  /** What Kiki has done about it. */
-  done: string;
-  remedies: Remedy[];
-  /** The run that hangs or crashed. */
-  runId?: string;
-}
 
 /** Each issue that the reaper watches, and when to read it next. All of it can be rebuilt from Paperclip. */
 export const watches = kiki.table(
@@ -50,37 +25,38 @@ export const watches = kiki.table(
     identifier: text().notNull(),
     agentId: text().notNull(),
     priority: integer().notNull(),
-    /** Paperclip's, which tells a changed issue from one that is merely listed again. */
     updatedAt: instant(),
+    /** How likely trouble is, by its row or its last reading. Those with 0 are read first. */
     rank: integer().notNull().default(0),
     /** When it may have stalled, or its next step may be due. */
     dueAt: instant(),
     /** When to read it if the sweep has budget left. */
     recheckAt: instant(),
 
-    /** Any change is read at once. */
+    /** Its row alone would give another next move than its reading does. Any change is read at once. */
     eager: boolean(),
     /** In a row, with the last one's reason. */
     failedReads: integer(),
     failure: text(),
     /** Attempts in a row that did not arrive, though Paperclip was up. */
     lostAttempts: integer(),
-    cause: text().$type<Cause>(),
-    waitsOn: text().$type<WaitsOn>(),
+    cause: text(),
+    waitsOn: text(),
     since: instant(),
     /** Its nudge is due, and waits only for the brakes. */
     nudgeDue: boolean(),
     /** A retry has been asked for, as the attempt of this number. */
     retryAs: integer(),
-    /** Null until it has been read. */
-    finding: json().$type<Finding>(),
+    /** It is retried once the run of this other issue has got past the provider. */
     retryAfter: text(),
+    finding: json(),
+    /** Null until it has been read. */
     reading: json(),
   },
   (table) => [primaryKey({ columns: [table.companyId, table.issueId] })],
 );
 
-/** Each comment by which Kiki asks an agent to work, saved before it is sent. */
+/** Each comment or wake by which Kiki asks an agent to work, saved before it is sent. */
 export const attempts = kiki.table(
   "attempts",
   {
@@ -93,6 +69,7 @@ export const attempts = kiki.table(
     /** The assignee that Kiki read just before. Any other that the call replaced was a person's choice. */
     formerAgentId: text().notNull(),
     formerStatus: text(),
+    /** Set for a wake without a comment: any run on demand after this time is its run. */
     wakesAfter: instant(),
     orderKey: text(),
     at: instant().notNull(),
@@ -117,7 +94,7 @@ export const orders = kiki.table(
     companyId: text().notNull(),
     key: text().notNull(),
     issueId: text().notNull(),
-    kind: text().notNull(),
+    kind: text().$type<OrderKind>().notNull(),
     /** A Slack member. */
     by: text(),
     note: text(),
@@ -134,14 +111,14 @@ export const orders = kiki.table(
   ],
 );
 
-/** Escalations and warnings, each of which happens once and is noted on the issue. */
+/** What happens only once. Escalations and warnings are also noted on the issue. */
 export const marks = kiki.table(
   "marks",
   {
     companyId: text().notNull(),
     issueId: text().notNull(),
-    kind: text().$type<"escalated" | "warned">().notNull(),
-    /** The count or the stage that it is about. */
+    kind: text().$type<"escalated" | "warned" | "stopped">().notNull(),
+    /** The count, the stage or the run that it is about. */
     ref: text().notNull(),
     at: instant().notNull(),
     /** Its writes to Paperclip are still to be made. */
@@ -163,9 +140,10 @@ export const stalls = kiki.table(
     id: bigserial({ mode: "number" }).primaryKey(),
     companyId: text().notNull(),
     issueId: text().notNull(),
+    identifier: text(),
     /** When first seen. */
-    cause: text().$type<Cause>().notNull(),
-    /** The last progress or assignment before it. Any later one ends the stall. */
+    cause: text().notNull(),
+    /** The last progress or assignment that did not end it. */
     startId: text().notNull(),
     beganAt: instant().notNull(),
     seenAt: instant().notNull(),
@@ -173,11 +151,12 @@ export const stalls = kiki.table(
     endedAt: instant(),
     ending: text().$type<Ending>(),
     withPerson: boolean().notNull().default(false),
+    /** What a person last did about it, as mrkdwn. */
+    remedy: text(),
+    /** The DM of format 1 that told of it, which buttons from then still name. */
+    incident: text(),
     /** `done` or `cancelled`, once the issue is. */
     closedAs: text(),
-    identifier: text(),
-    remedy: text(),
-    incident: text(),
   },
   (table) => [
     uniqueIndex("stalls_open").on(table.companyId, table.issueId).where(isNull(table.endedAt)),
@@ -193,10 +172,10 @@ export const alerts = kiki.table(
     companyId: text().notNull(),
     issueId: text().notNull(),
     agentId: text().notNull(),
-    topic: text().$type<Topic>().notNull(),
+    topic: text().notNull(),
     /** Tells a new reason to alert from the one that stands. */
     ref: text().notNull(),
-    view: json().$type<AlertView>().notNull(),
+    view: json().notNull(),
     raisedAt: instant().notNull(),
     /** The key of its DM. Null until the end of the sweep, which may fold many into one. */
     incident: text(),

@@ -6,8 +6,7 @@ import { loadEnvironment } from "../config/environment.ts";
 import { pickNamed } from "../config/pick-named.ts";
 import { reaperSettings } from "../config/reaper-settings.ts";
 import { PaperclipError } from "../paperclip/error.ts";
-import { scanCompanies } from "../reaper/scan/scan.ts";
-import { scanText } from "../reaper/scan/text.ts";
+import { scanCompanies, scanText } from "../reaper/scan.ts";
 import type { ScanOptions } from "./scan.ts";
 
 export async function runScan({ company, silentAfter, hungAfter, all, json }: ScanOptions): Promise<void> {
@@ -34,7 +33,7 @@ export async function runScan({ company, silentAfter, hungAfter, all, json }: Sc
   const onProgress = (read: number, total: number): void =>
     read === 1 ? bar.start(total, read) : bar.update(read);
   const scan = await scanCompanies(
-    { paperclip, policy, now: () => new Date(), all, onProgress },
+    { paperclip, policy, now: paperclip.now, all, onProgress },
     companies,
   ).finally(() => bar.stop());
   console.log(json ? terminalJson(scan, 2) : scanText(scan, companies.length, policy));

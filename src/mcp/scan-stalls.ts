@@ -4,10 +4,10 @@ import { logFor, paperclipFor, visibleCompanies } from "../app/connect.ts";
 import { loadEnvironment } from "../config/environment.ts";
 import { pickNamed } from "../config/pick-named.ts";
 import { reaperSettings } from "../config/reaper-settings.ts";
-import { type Scan, scanCompanies } from "../reaper/scan/scan.ts";
+import { emptyScan, type Scan, scanCompanies } from "../reaper/scan.ts";
 
 /** The configured companies, each by its own thresholds. Without settings, all of them, as `kiki scan` does. */
-export async function scanStalls(typed: string | undefined): Promise<Pick<Scan, "stalls" | "problems">> {
+export async function scanStalls(typed: string | undefined): Promise<Scan> {
   const env = loadEnvironment();
   const paperclip = paperclipFor(env, logFor(env));
   const visible = await visibleCompanies(paperclip);
@@ -20,12 +20,8 @@ export async function scanStalls(typed: string | undefined): Promise<Pick<Scan, 
         .filter(({ status }) => status !== "archived")
         .map((company) => ({ ...company, policy: reaperSettings.parse({}) }));
 
-  const scans: Scan[] = [];
-  for (const company of typed === undefined ? watched : [pickNamed("company", typed, watched)]) {
-    scans.push(await scanCompanies({ paperclip, policy: company.policy, now: () => new Date() }, [company]));
-  }
-  return {
-    stalls: scans.flatMap(({ stalls }) => stalls),
-    problems: scans.flatMap(({ problems }) => problems),
-  };
+  const scan = emptyScan();
+  for (const company of typed === undefined ? watched : [pickNamed("company", typed, watched)])
+    await scanCompanies({ paperclip, policy: company.policy, now: paperclip.now }, [company], scan);
+  return scan;
 }

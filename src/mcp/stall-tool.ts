@@ -9,7 +9,9 @@ const stallSchema = z.object({
   untrustedTitle: z.string(),
   agent: z.string(),
   status: z.string(),
+  priority: z.string(),
   cause: z.string(),
+  behind: z.int().describe("How many issues wait for this one."),
   since: z.iso.datetime(),
   untrustedEvidence: z.string().describe("Why it is a stall. It can quote an agent or its error."),
   nudges: z.int().describe("Kiki's unanswered nudges."),
@@ -23,19 +25,22 @@ export function addStallTool(server: McpServer): void {
   addTool(server, {
     name: "list_stalls",
     description:
-      "The issues that are stalled in Paperclip now, oldest first in each company, with the cause. Snoozed ones are listed too.",
+      "The issues that are stalled in Paperclip now, most urgent first in each company, with the cause. What only waits behind one is counted under it. Snoozed ones are listed too.",
     input: z.object({
       company: z.string().optional().describe("Its name, issue prefix or id. Default: all."),
       ...pageRequest,
     }),
     output: z.object({
       stalls: z.array(stallSchema),
+      counts: z
+        .object({ stalled: z.int(), waiting: z.int(), unread: z.int(), moving: z.int(), aside: z.int() })
+        .describe("Every open issue, counted once by whose move it is."),
       problems: z.array(z.object({ where: z.string(), why: z.string() })).describe("What could not be read."),
       nextCursor,
     }),
     untrusted: true,
     async run({ company, ...paging }) {
-      const { stalls, problems } = await read(company, paging);
+      const { stalls, counts, problems } = await read(company, paging);
       const { page, nextCursor } = pageOf(stalls, paging);
       const shown = page.map((stall) => ({
         ...stall,
@@ -43,7 +48,7 @@ export function addStallTool(server: McpServer): void {
         untrustedTitle: stall.title,
         untrustedEvidence: stall.evidence,
       }));
-      return { stalls: shown, problems, nextCursor };
+      return { stalls: shown, counts, problems, nextCursor };
     },
   });
 }

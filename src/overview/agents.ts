@@ -1,19 +1,20 @@
 import { listDeliveries } from "../../db/directives/deliveries.ts";
-import { agentLoads } from "../../db/reaper/watches.ts";
 import type { CompanyContext } from "../context.ts";
 import { isProblem } from "../directives/delivery/problems.ts";
 import { type Agent, listAgents, type Unavailability, unavailability } from "../paperclip/agents.ts";
 import { PaperclipError } from "../paperclip/error.ts";
+import { readAccount } from "../reaper/account.ts";
 import { type Block, header, section, sections } from "../slack/blocks.ts";
 import { inline } from "../slack/text.ts";
 
 const MOST_AGENTS = 200;
 
-const CANNOT_RUN: Record<Unavailability, string> = {
+const STATES: Record<Unavailability, string> = {
   paused: "paused",
   over_budget: "over budget",
   terminated: "terminated",
   unapproved: "not approved yet",
+  no_manager: "has no manager",
   wakes_off: "wakes are off",
 };
 
@@ -23,13 +24,16 @@ export async function agentBlocks(ctx: CompanyContext): Promise<Block[]> {
     if (!(error instanceof PaperclipError)) throw error;
   });
   if (!agents) return [header("Agents"), section("Paperclip did not answer, so their state is not known.")];
-  const loads = await agentLoads(ctx);
+  const { entries } = await readAccount(ctx);
   const undelivered = new Set(
     (await listDeliveries(ctx)).filter(({ status }) => isProblem(status)).map(({ agentId }) => agentId),
   );
   const lines = agents
     .map((agent) => {
-      const { open = 0, stalled = 0, waiting = 0 } = loads.get(agent.id) ?? {};
+      const own = entries.filter(({ issue }) => issue.assigneeAgentId === agent.id);
+      const open = own.length;
+      const stalled = own.filter(({ standing }) => standing === "stalled").length;
+      const waiting = own.filter(({ standing }) => standing === "waiting").length;
       const inTrouble = stalled > 0 || agent.status === "error" || undelivered.has(agent.id);
       const facts = [
         `${markOf(agent, inTrouble)} *${inline(agent.name, 60)}*`,
@@ -55,7 +59,7 @@ export async function agentBlocks(ctx: CompanyContext): Promise<Block[]> {
 
 function stateOf(agent: Agent): string {
   const why = unavailability(agent);
-  if (why) return CANNOT_RUN[why];
+  if (why) return STATES[why];
   if (agent.status === "running") return "running";
   return agent.status === "error" ? "last run failed" : "idle";
 }

@@ -2,8 +2,9 @@ import { dollars, plural } from "../base/text.ts";
 import type { CompanyContext } from "../context.ts";
 import { type ProposalCounts, proposalCounts } from "../proposals/funnel.ts";
 import { proposalLine, proposalOverview } from "../proposals/overview.ts";
+import { readAccount, rootsOf, summaryOf } from "../reaper/account.ts";
 import { type StallFigures, stallFigures } from "../reaper/figures.ts";
-import { stalledLine, stalledNow, waitingLine, waitingOnYou } from "../reaper/overview.ts";
+import { entryLine } from "../reaper/messages.ts";
 import { describePause, readPause } from "../reaper/pause.ts";
 import { type Content, sections } from "../slack/blocks.ts";
 import { dateTime, inline } from "../slack/text.ts";
@@ -19,18 +20,21 @@ export async function digestOf(
   period: { from: Date; to: Date },
 ): Promise<Content | undefined> {
   const pause = await readPause(ctx);
+  const account = await readAccount(ctx);
   const news = [
     ...stallNews(await stallFigures(ctx, period)),
     ...proposalNews(await proposalCounts(ctx, period.from)),
     ...(pause ? [describePause(pause)] : []),
-    ...listed("Stalled now", await stalledNow(ctx), (stalled) => stalledLine(ctx, stalled), "status"),
-    ...listed("Waiting on you", await waitingOnYou(ctx), (waiting) => waitingLine(ctx, waiting), "status"),
+    ...listed("Stalled now", rootsOf(account, "stalled"), (entry) => entryLine(ctx, entry), "status"),
+    ...listed("Waiting on you", rootsOf(account, "waiting"), (entry) => entryLine(ctx, entry), "status"),
   ];
   if (news.length === 0) return undefined;
   const { open, unassigned } = await proposalOverview(ctx);
   const text = `Daily digest for ${inline(ctx.company.name)}`;
   const lines = [
     `*${text}*, since ${dateTime(period.from)}`,
+    summaryOf(account),
+    ...account.caveats.map((caveat) => inline(caveat, 500)),
     ...news,
     ...listed("To decide", open, (proposal) => proposalLine(ctx, proposal), "proposals"),
     ...listed("Approved, not assigned", unassigned, (proposal) => proposalLine(ctx, proposal), "proposals"),

@@ -1,8 +1,10 @@
 import type { CompanyContext } from "../context.ts";
 import { ruleCard } from "../directives/rules/card.ts";
 import { rulesWaitingFor } from "../directives/rules/rule.ts";
+import { noticeBlocks, standingNotices } from "../notices/notices.ts";
 import { proposalBlocks, proposalOverview } from "../proposals/overview.ts";
-import { openIncidents, waitingLine, waitingOnYou } from "../reaper/overview.ts";
+import { readAccount, rootsOf } from "../reaper/account.ts";
+import { entryLine } from "../reaper/messages.ts";
 import { type Block, context, section } from "../slack/blocks.ts";
 
 /** Things of one kind that wait for this person, each as its blocks. */
@@ -20,15 +22,16 @@ export async function needsOf(ctx: CompanyContext, userId: string): Promise<Need
     ctx.roster.mayDecide(userId),
   ]);
   const { open, unassigned } = await proposalOverview(ctx);
+  const stalls = await standingNotices(ctx, { kind: "stall", userId });
   const needs: Need[] = [
     {
       title: "Escalations",
-      items: mayChange ? (await openIncidents(ctx)).map(({ blocks }) => blocks) : [],
+      items: await Promise.all(stalls.map((notice) => noticeBlocks(ctx, notice, userId))),
       rest: "`/kiki status` lists every stall.",
     },
     {
       title: "Waiting on you",
-      items: (await waitingOnYou(ctx)).map((waiting) => [section(waitingLine(ctx, waiting))]),
+      items: rootsOf(await readAccount(ctx), "waiting").map((entry) => [section(entryLine(ctx, entry))]),
       rest: "`/kiki status` lists them all.",
     },
     {

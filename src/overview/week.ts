@@ -2,8 +2,8 @@ import { plural } from "../base/text.ts";
 import { DAY, formatSpan, later } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
 import { proposalCounts } from "../proposals/funnel.ts";
+import { causeLabel } from "../reaper/causes.ts";
 import { type StallFigures, stallFigures } from "../reaper/figures.ts";
-import { CAUSE_WORDS } from "../reaper/words.ts";
 import { type Block, header, section } from "../slack/blocks.ts";
 import { barChart } from "./bars.ts";
 
@@ -24,7 +24,7 @@ export async function weekBlocks(ctx: CompanyContext): Promise<Block[]> {
 function stallCharts(figures: StallFigures): Block[] {
   const { stalls, recovered, recoveredAlone, stillOpen, medianRecovery } = figures;
   if (stalls === 0) return [section("No stalls.")];
-  const causes = figures.byCause.map(({ cause, count }) => [CAUSE_WORDS[cause], count] as const);
+  const causes = figures.byCause.map(({ cause, count }) => [causeLabel(cause), count] as const);
   const endings = barChart([
     ["without a person", recoveredAlone],
     ["with a person", recovered - recoveredAlone],

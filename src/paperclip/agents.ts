@@ -1,6 +1,7 @@
 import { z } from "zod";
+import { DAY, later, SECOND } from "../base/time.ts";
 import type { Paperclip } from "./client.ts";
-import { ifReadable, orNull, type UnreadableRow, unreadableRow } from "./fields.ts";
+import { ifReadable, instant, orNull, type UnreadableRow, unreadableRow } from "./fields.ts";
 
 const agentSchema = z.object({
   id: z.string(),
@@ -16,6 +17,9 @@ const agentSchema = z.object({
   errorReason: ifReadable(z.string()),
   budgetMonthlyCents: z.number().catch(0),
   spentMonthlyCents: z.number().catch(0),
+  orgChainHealth: ifReadable(
+    z.object({ status: z.string(), firstInvalidAncestor: ifReadable(z.object({ id: z.string() })) }),
+  ),
   runtimeConfig: orNull(z.object({ heartbeat: z.record(z.string(), z.unknown()).nullish() })),
 });
 
@@ -47,12 +51,72 @@ export function getAgent(paperclip: Paperclip, agentId: string): Promise<Agent> 
   return paperclip.get(`/agents/${encodeURIComponent(agentId)}`, agentSchema);
 }
 
-export type Unavailability = "paused" | "over_budget" | "terminated" | "unapproved" | "wakes_off";
+const statusSchema = z.object({ status: z.string() });
+
+/** A pause cancels the agent's runs, and resuming restarts none. Returns its status afterwards. */
+export async function switchAgent(
+  paperclip: Paperclip,
+  agentId: string,
+  verb: "pause" | "resume",
+): Promise<string> {
+  return (await paperclip.send("POST", `/agents/${agentId}/${verb}`, {}, statusSchema)).status;
+}
+
+export type Unavailability =
+  "paused" | "over_budget" | "terminated" | "unapproved" | "no_manager" | "wakes_off";
 
 /** Why no run of this agent would start; undefined if one would. */
 export function unavailability(agent: Agent): Unavailability | undefined {
   if (agent.status === "terminated") return "terminated";
   if (agent.status === "pending_approval") return "unapproved";
   if (agent.status === "paused") return agent.pauseReason === "budget" ? "over_budget" : "paused";
-  return agent.runtimeConfig?.heartbeat?.wakeOnDemand === false ? "wakes_off" : undefined;
+  if (agent.orgChainHealth?.status === "invalid_org_chain") return "no_manager";
+  const wakes = heartbeatSetting(agent, "wakeOnDemand wakeOnAssignment wakeOnOnDemand wakeOnAutomation");
+  return wakes === false ? "wakes_off" : undefined;
+}
+
+/** The milliseconds between the runs that its timer starts, if it has one. */
+export function timerInterval({ runtimeConfig }: Agent): number | undefined {
+  const { enabled, intervalSec } = runtimeConfig?.heartbeat ?? {};
+  return enabled === true && Number(intervalSec) > 0 ? Number(intervalSec) * SECOND : undefined;
+}
+
+const startsSchema = z.array(z.object({ startedAt: orNull(instant) }));
+const costsSchema = z.array(z.object({ agentId: z.string(), costCents: z.coerce.number() }));
+
+/** When a daily cap that the agent has reached lets it run again. Paperclip skips its wakes without saying why. */
+export async function readDailyCapEnd(
+  paperclip: Paperclip,
+  companyId: string,
+  agent: Agent,
+  now: Date,
+): Promise<Date | undefined> {
+  const cap = (names: string): number => Number.parseInt(String(heartbeatSetting(agent, names)), 10);
+  const mostRuns = cap("maxDailyRuns dailyRunLimit dailyRunCap maxRunsPerDay");
+  const mostCents = cap("maxDailyCostCents dailyCostCentsLimit dailySpendCentsLimit dailyBudgetCents");
+  const midnight = new Date(Number(now) - (Number(now) % DAY));
+  const path = `/companies/${companyId}`;
+  if (mostRuns >= 0) {
+    // Runs that never started are listed too, and do not count.
+    const query = { agentId: agent.id, limit: 2 * mostRuns + 20, summary: true };
+    const runs = await paperclip.get(`${path}/heartbeat-runs`, startsSchema, query);
+    const today = runs.filter(({ startedAt }) => startedAt && startedAt >= midnight);
+    if (today.length >= mostRuns) return later(midnight, DAY);
+  }
+  if (mostCents >= 0) {
+    const costs = await paperclip.get(`${path}/costs/by-agent`, costsSchema, {
+      from: midnight.toISOString(),
+    });
+    const spent = costs.find(({ agentId }) => agentId === agent.id)?.costCents ?? 0;
+    if (spent >= mostCents) return later(midnight, DAY);
+  }
+  return undefined;
+}
+
+/** Paperclip knows a setting by several names, and takes the first that is set. */
+function heartbeatSetting({ runtimeConfig }: Agent, names: string): unknown {
+  return names
+    .split(" ")
+    .map((name) => runtimeConfig?.heartbeat?.[name])
+    .find((value) => value !== undefined && value !== null);
 }

@@ -47,6 +47,8 @@ export interface IssueUpdate {
   status?: string;
   assigneeAgentId?: string | null;
   assigneeUserId?: string | null;
+  /** Replaces them all, and starts no run. */
+  blockedByIssueIds?: string[];
   /** Any comment wakes the assignee, and reopens a closed issue. */
   comment?: { body: string; intentKey: string };
 }

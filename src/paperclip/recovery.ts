@@ -1,11 +1,12 @@
 import { z } from "zod";
 import type { Paperclip } from "./client.ts";
 
-const statusSchema = z.object({ status: z.string() });
+// Paperclip continues these agents' conversations, so a person's comment lifts an execution blocker.
+// To run a process or a webhook again could repeat what it did, so there only a statement does.
+const CONVERSING = /^((claude|codex|gemini|opencode|pi|grok|kimi|hermes)_local|cursor|paperclip_runner)$/;
 
-/** Returns the agent's status afterwards. */
-export async function resumeAgent(paperclip: Paperclip, agentId: string): Promise<string> {
-  return (await paperclip.send("POST", `/agents/${agentId}/resume`, {}, statusSchema)).status;
+export function commentLiftsBlocker(adapterType: string): boolean {
+  return CONVERSING.test(adapterType);
 }
 
 export const RUN_OUTCOMES = ["not_performed", "mixed", "completed"] as const;
@@ -19,15 +20,16 @@ export interface RunStatement {
 }
 
 /** Lifts an execution blocker. Paperclip's scheduler then runs the issue again by itself. */
-export async function releaseHeldIssue(
+export async function liftExecutionBlocker(
   paperclip: Paperclip,
   issueId: string,
   statement: RunStatement,
+  status: "todo" | "in_review",
 ): Promise<void> {
   const body = {
     actionId: statement.recoveryActionId,
     outcome: "restored",
-    sourceIssueStatus: "todo",
+    sourceIssueStatus: status,
     executionReconciliation: {
       runId: statement.runId,
       providerStopped: true,
@@ -39,6 +41,6 @@ export async function releaseHeldIssue(
     "POST",
     `/issues/${issueId}/recovery-actions/resolve`,
     body,
-    z.object({ issue: statusSchema }),
+    z.object({ issue: z.object({ status: z.string() }) }),
   );
 }

@@ -1,19 +1,61 @@
 import { z } from "zod";
+import { nextSlot } from "../base/schedule.ts";
+import { boardIssueSchema } from "./board-rows.ts";
 import type { Paperclip } from "./client.ts";
 import { unlessMissing } from "./error.ts";
-import { instant, orNull } from "./fields.ts";
-import { listIssuesWhere } from "./watched-issues.ts";
+import { ifReadable, instant, orNull } from "./fields.ts";
+import { walkIssues } from "./issue-lists.ts";
+import { hasFailed, type Run } from "./runs.ts";
+
+// What a run printed, and how it ended. A list of runs has neither.
+
+const word = ifReadable(z.string());
 
 const runStateSchema = z.object({
-  error: orNull(z.string()),
+  error: word,
   createdAt: instant,
   startedAt: orNull(instant),
   lastOutputAt: orNull(instant),
   lastOutputBytes: orNull(z.number()),
+  resultJson: ifReadable(z.object({ cancelledByActorType: word, retryNotBefore: ifReadable(instant) })),
 });
 
-export async function readRunError(paperclip: Paperclip, runId: string): Promise<string | undefined> {
-  return (await unlessMissing(paperclip.get(`/heartbeat-runs/${runId}`, runStateSchema)))?.error ?? undefined;
+export type RunEnding = { runId: string } & (
+  | { kind: "stopped_by_person" | "cancelled" }
+  | { kind: "login" | "setup" | "crash"; error: string; code: string }
+  | { kind: "quota"; error: string; resetsAt?: Date }
+);
+
+const LOGIN_CODE = /_auth_(required|missing)$|^refresh_token_/;
+const SETUP_CODE = /^(configuration_incomplete|workspace_validation_failed|adapter_engine_unavailable)$/;
+/** Some engines report a spent quota only in the error's text. */
+const QUOTA_TEXT = /hit your (\w+ )?limit|usage limit|quota (limit )?exceeded/i;
+
+/** For a run that has ended without success. */
+export async function readRunEnding(paperclip: Paperclip, run: Run): Promise<RunEnding> {
+  const { runId, finishedAt, createdAt } = run;
+  const code = run.errorCode ?? "";
+  const state = await unlessMissing(paperclip.get(`/heartbeat-runs/${runId}`, runStateSchema));
+  if (!hasFailed(run)) {
+    const byPerson = state?.resultJson?.cancelledByActorType ?? "";
+    const wasStopped = ["user", "board"].includes(byPerson) || code === "operator_interrupted";
+    return { runId, kind: wasStopped ? "stopped_by_person" : "cancelled" };
+  }
+  const error = (state?.error ?? code).replace(/^\w+ run failed: subtype=\w+: /, "");
+  if (LOGIN_CODE.test(code)) return { runId, kind: "login", error, code };
+  if (SETUP_CODE.test(code)) return { runId, kind: "setup", error, code };
+  if (code !== "provider_quota" && !QUOTA_TEXT.test(error)) return { runId, kind: "crash", error, code };
+  const resetsAt = state?.resultJson?.retryNotBefore ?? resetNamedIn(error, finishedAt ?? createdAt);
+  return { runId, kind: "quota", error, resetsAt };
+}
+
+/** As in "resets 4am (UTC)" or "resets 11:30pm (Europe/Berlin)". */
+function resetNamedIn(error: string, failedAt: Date): Date | undefined {
+  const [, hour, minute = "0", half = "", zone = ""] =
+    /resets (?:at )?(1[0-2]|[1-9])(?::([0-5]\d))? ?([ap])m \(([\w/+-]{1,40})\)/i.exec(error) ?? [];
+  if (zone !== "UTC" && !Intl.supportedValuesOf("timeZone").includes(zone)) return undefined;
+  const hourOfDay = (Number(hour) % 12) + (half.toLowerCase() === "p" ? 12 : 0);
+  return nextSlot(`${Number(minute)} ${hourOfDay} * * *`, zone, failedAt);
 }
 
 const logPageSchema = z.object({ content: z.string(), nextOffset: z.number().nullish() });
@@ -24,18 +66,68 @@ const MOST_LOG_PAGES = 64;
  * When a run last printed, or else started. Paperclip's own figure lags by up to a minute and older
  * releases have none, so one from before `trustedAfter` is checked against the end of the log.
  */
-export async function readLastOutput(paperclip: Paperclip, runId: string, trustedAfter: Date): Promise<Date> {
+export async function readLastOutputTime(
+  paperclip: Paperclip,
+  runId: string,
+  trustedAfter: Date,
+): Promise<Date> {
   const run = await paperclip.get(`/heartbeat-runs/${runId}`, runStateSchema);
-  let last = run.lastOutputAt ?? run.startedAt ?? run.createdAt;
-  let offset: number | null | undefined = run.lastOutputBytes ?? 0;
-  for (let pages = 0; last <= trustedAfter && typeof offset === "number" && pages < MOST_LOG_PAGES; pages++) {
-    const query: Record<string, number> = { offset, limitBytes: LOG_PAGE_BYTES };
-    const page = await unlessMissing(paperclip.get(`/heartbeat-runs/${runId}/log`, logPageSchema, query));
-    const stamp = [...(page?.content.matchAll(/^\{"ts":"([^"]{1,40})"/gm) ?? [])].at(-1)?.[1];
-    if (stamp && new Date(stamp) > last) last = new Date(stamp);
-    offset = page?.nextOffset;
+  const known = run.lastOutputAt ?? run.startedAt ?? run.createdAt;
+  if (known > trustedAfter) return known;
+  const end = await readLogEnd(paperclip, runId, run.lastOutputBytes ?? 0);
+  const stamp = new Date([...end.matchAll(/^\{"ts":"([^"]{1,40})"/gm)].at(-1)?.[1] ?? 0);
+  return stamp > known ? stamp : known;
+}
+
+const TAIL_BYTES = 20_000;
+const logLineSchema = z.object({ chunk: z.string() });
+const streamedSchema = z.object({
+  message: z.object({ content: z.array(z.object({ text: word, name: word })) }).optional(),
+  item: z.object({ text: word, command: word }).optional(),
+  result: word,
+});
+
+/** The last lines that a run printed, with a model's stream of JSON as its words. Secrets are still in it. */
+export async function readLastLines(paperclip: Paperclip, runId: string, most: number): Promise<string> {
+  const run = await unlessMissing(paperclip.get(`/heartbeat-runs/${runId}`, runStateSchema));
+  const end = await readLogEnd(paperclip, runId, Math.max(0, (run?.lastOutputBytes ?? 0) - TAIL_BYTES));
+  return end
+    .slice(-TAIL_BYTES)
+    .split("\n")
+    .map((line) => logLineSchema.safeParse(jsonIn(line)).data?.chunk ?? "")
+    .join("")
+    .split("\n")
+    .flatMap(wordsIn)
+    .filter((line) => line.trim() && !line.startsWith("[paperclip]"))
+    .slice(-most)
+    .join("\n");
+}
+
+function wordsIn(line: string): string[] {
+  const event = streamedSchema.safeParse(jsonIn(line)).data;
+  if (!event) return [line];
+  const parts = event.message?.content.map(({ text, name }) => text ?? (name && `(uses ${name})`)) ?? [];
+  return [...parts, event.item?.text ?? event.item?.command, event.result].map((part) => part ?? "");
+}
+
+function jsonIn(line: string): unknown {
+  try {
+    return JSON.parse(line);
+  } catch {
+    return undefined;
   }
-  return last;
+}
+
+/** The last two pages from `offset` on. */
+async function readLogEnd(paperclip: Paperclip, runId: string, offset: number): Promise<string> {
+  const pages: string[] = [];
+  for (let next: number | undefined = offset, read = 0; next !== undefined && read < MOST_LOG_PAGES; read++) {
+    const query: Record<string, number> = { offset: next, limitBytes: LOG_PAGE_BYTES };
+    const page = await unlessMissing(paperclip.get(`/heartbeat-runs/${runId}/log`, logPageSchema, query));
+    if (pages.push(page?.content ?? "") > 2) pages.shift();
+    next = page?.nextOffset ?? undefined;
+  }
+  return pages.join("");
 }
 
 const liveRunsSchema = z.array(z.object({ id: z.string(), agentId: z.string(), status: z.string() }));
@@ -50,11 +142,9 @@ export async function listRunningIds(
   const runs: { id: string; status: string }[] = live.filter((run) => run.agentId === agentId);
   // That list stops at the newest 50, and a hung run is among the oldest.
   if (live.length >= MOST_LIVE_RUNS) {
-    const issues = await listIssuesWhere(paperclip, companyId, {
-      assigneeAgentId: agentId,
-      status: "in_progress",
-    });
-    runs.push(...issues.flatMap(({ activeRun }) => activeRun ?? []));
+    const filter = { assigneeAgentId: agentId, status: "in_progress" };
+    for await (const issues of walkIssues(paperclip, companyId, filter, boardIssueSchema))
+      runs.push(...issues.flatMap(({ activeRun }) => activeRun ?? []));
   }
   return [...new Set(runs.filter(({ status }) => status === "running").map(({ id }) => id))];
 }

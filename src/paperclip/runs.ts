@@ -1,12 +1,13 @@
 import { z } from "zod";
 import type { Paperclip } from "./client.ts";
-import { instant, orNull } from "./fields.ts";
+import { ifReadable, instant, orNull } from "./fields.ts";
 
 const runSchema = z
   .object({
     runId: z.string(),
     agentId: z.string(),
     status: z.string(),
+    errorCode: ifReadable(z.string()),
     /** `automation` covers comments, Paperclip's follow-ups and its recovery alike. */
     invocationSource: orNull(z.string()),
     /** The issue that the run is for. The list also holds other issues' runs that wrote on this one. */
@@ -20,15 +21,21 @@ const runSchema = z
   })
   .transform(({ usageJson, ...run }) => ({ ...run, costUsd: usageJson?.costUsd ?? 0 }));
 
+const runsSchema = z.array(runSchema);
+
 export type Run = z.output<typeof runSchema>;
 
 export function isLive({ status }: Pick<Run, "status">): boolean {
   return status === "queued" || status === "running";
 }
 
+export function hasFailed({ status }: Pick<Run, "status">): boolean {
+  return status === "failed" || status === "timed_out" || status === "interrupted";
+}
+
 /** Oldest first. */
 export async function listRuns(paperclip: Paperclip, issueId: string): Promise<Run[]> {
-  return (await paperclip.get(`/issues/${issueId}/runs`, z.array(runSchema))).reverse();
+  return (await paperclip.getCached(`/issues/${issueId}/runs`, runsSchema)).toReversed();
 }
 
 /** Returns the run's status afterwards. */

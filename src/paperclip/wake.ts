@@ -6,7 +6,14 @@ const wakeSchema = z.union([
     started: false as const,
     reason: reason ?? "no reason given",
   })),
-  z.object({ id: z.string() }).transform(({ id }) => ({ started: true as const, runId: id })),
+  // A wake can be folded into a retry that is scheduled for much later.
+  z
+    .object({ id: z.string(), status: z.string().optional() })
+    .transform(({ id, status }) =>
+      status === "scheduled_retry"
+        ? { started: false as const, reason: "it has scheduled the next run for later" }
+        : { started: true as const, runId: id },
+    ),
 ]);
 
 export type Wake = z.output<typeof wakeSchema>;

@@ -1,110 +1,225 @@
-import type { Alert } from "../../db/reaper/alerts.ts";
 import type { Attempt } from "../../db/reaper/attempts.ts";
-import type { Mark } from "../../db/reaper/marks.ts";
+import type { SavedNote } from "../../db/reaper/notes.ts";
 import type { StallRecord } from "../../db/reaper/stalls.ts";
 import type { Watch } from "../../db/reaper/watches.ts";
-import type { Cause, Finding } from "../../db/schema/reaper.ts";
-import { oneLine } from "../base/text.ts";
-import { later } from "../base/time.ts";
+import { oneLine, sentences } from "../base/text.ts";
+import { elapsed, later, latest, MINUTE } from "../base/time.ts";
 import type { ReaperPolicy } from "../config/reaper-settings.ts";
 import { unavailability } from "../paperclip/agents.ts";
-import { type Diagnosis, diagnose } from "./diagnosis/diagnose.ts";
-import { type History, historyOf } from "./diagnosis/history.ts";
-import type { Facts } from "./facts.ts";
-import { type Count, countOf } from "./ladder/count.ts";
-import { type Circumstances, isNudgeable, nextStep, type Step } from "./ladder/next-step.ts";
-import { describeStep } from "./ladder/step-words.ts";
-import { agentName } from "./words.ts";
+import { hasFailed, isLive } from "../paperclip/runs.ts";
+import { CAUSES, type Stall } from "./causes.ts";
+import { type Case, diagnose, type Rules } from "./diagnose.ts";
+import { type Facts, isWatched } from "./facts.ts";
+import { type History, historyOf, isAdvance, type Signal } from "./history.ts";
+import {
+  cappedUntil,
+  countNudges,
+  describeAttempts,
+  describeStep,
+  type NudgeCount,
+  nextStep,
+  type Step,
+} from "./ladder.ts";
+import { type Move, type OpenStall, type Reading, readingIn } from "./reading.ts";
+import { agentName, idleStall, stallOf } from "./trouble.ts";
 
 /** What Kiki's database says about an issue. `kiki scan` has none of it. */
-export interface Memory extends Pick<Circumstances, "paused" | "outage" | "retryAsked"> {
+export interface Records
+  extends Pick<Rules, "snoozedUntil" | "agentPausedByLead" | "isRequested" | "byPerson" | "unobserved"> {
   attempts: Attempt[];
-  marks: Mark[];
+  notes: SavedNote[];
   watch?: Watch;
   stall?: StallRecord;
-  alert?: Alert;
-  snoozedUntil?: Date;
+  /** A DM that Kiki knows only from Slack names it. */
+  wasTold?: boolean;
+  /** By `/kiki pause`. */
+  paused?: boolean;
 }
 
 export interface Assessment {
   facts: Facts;
-  memory: Memory;
+  records: Records;
   history: History;
-  diagnosis: Diagnosis;
-  count: Count;
+  count: NudgeCount;
   step: Step;
-  /** The stall on record is over, though another may have begun. */
-  stallEnded: boolean;
-  /** Also set between attempts: a run that achieves nothing is a signal, but no recovery. */
-  stalled?: { cause: Cause; since: Date };
+  reading: Reading;
+  /** What the issue suffers from now, while a stall is open. */
+  cause?: Stall["cause"];
+  /** What ended the stall on record. Another may have begun. */
+  endedBy?: Signal | "closing";
   retryAsked: boolean;
-  /** When its stage gets a warning, unless it has had one or is left alone. */
+  /** When its time in one status gets a warning, if it is to have one. */
   warnAt?: Date;
-  finding: Finding;
 }
 
 /** The whole decision about one issue, shared by the sweep, the buttons, `/kiki status` and `kiki scan`. */
-export function assess(facts: Facts, memory: Memory, policy: ReaperPolicy, now: Date): Assessment {
-  const { issue } = facts;
-  const { watch, snoozedUntil } = memory;
-  const history = historyOf(facts);
-  const notes = [...memory.marks, ...facts.notes];
-  const count = countOf(history, memory.attempts, notes, now);
+export function assess(facts: Facts, records: Records, policy: ReaperPolicy, now: Date): Assessment {
+  const { watch, byPerson } = records;
+  const before = readingIn(watch);
+  const history = historyOf(facts, records.attempts);
+  const notes = [...records.notes.filter(isWritten), ...facts.notes];
+  const count = countNudges(history, records.attempts, notes, now);
 
-  const sameStart = memory.stall?.startId === history.start.id;
-  const agentIsBack =
-    watch?.cause === "agent_unavailable" && facts.agent !== undefined && !unavailability(facts.agent);
-  const retryAsked =
-    Boolean(memory.retryAsked) || (sameStart && (agentIsBack || watch?.retryAs === count.nextNumber));
-  const wasLooping = watch?.cause === "looping";
-  const diagnosis = diagnose(facts, history, { ...policy, snoozedUntil, retryAsked, wasLooping }, now);
+  const lastRunId = history.runs.findLast(({ startedAt }) => startedAt)?.runId ?? "";
+  const isHalted = Boolean(
+    facts.budgetStop || facts.dailyCapEnd || (facts.agent && unavailability(facts.agent)),
+  );
+  const wasHalted = before ? before.haltedAfter === lastRunId : watch?.cause === "agent_unavailable";
+  const retryAsked = Boolean(byPerson) || watch?.retryAs === count.nextNumber || (wasHalted && !isHalted);
+  const stoppedToRetry = records.notes.filter(({ kind }) => kind === "stopped").map(({ ref }) => ref);
+  const rules = { ...policy, ...records, retryAsked, stoppedToRetry, wasLooping: watch?.cause === "looping" };
+  const given = { facts, history, rules, now };
+  const { move, unnoticedSince } = unlessUnnoticed(diagnose(given), given, before);
 
-  // A comment is progress, but lifts no hold and ends no loop.
-  const sameTrouble =
-    diagnosis.kind === "stall" && !isNudgeable(diagnosis) && diagnosis.cause === watch?.cause;
-  const stallEnded =
-    memory.stall !== undefined && (diagnosis.kind === "unwatched" || !(sameStart || sameTrouble));
-  const stall = stallEnded ? undefined : memory.stall;
-  // A lead who retries one issue means it, pause or no pause.
-  const paused = memory.paused && !memory.retryAsked;
-  const given = { outage: memory.outage, paused, retryAsked, seenAt: stall?.seenAt };
-  const step = nextStep(diagnosis, count, given, policy, now);
+  const wasTold = Boolean(before?.open?.told ?? records.wasTold);
+  const endedBy = records.stall && endOfStall(records.stall, wasTold, move, given, watch?.cause);
+  const record = endedBy ? undefined : records.stall;
+  // A person who retries one issue means it, pause or no pause.
+  const paused = records.paused && !byPerson;
+  const circumstances = { ...rules, paused, seenAt: record?.seenAt, lastSignalAt: history.lastSignalAt };
+  const step = nextStep(move, count, circumstances, policy, now);
 
-  const warned = notes.some(({ kind, ref }) => kind === "warned" && ref === history.stage.ref);
-  const leftAlone =
-    ["unwatched", "excused", "resting"].includes(diagnosis.kind) || issue.status === "blocked";
+  const partial = { facts, records, history, count, step, endedBy, retryAsked };
+  const earlier = endedBy ? undefined : before?.open;
+  const open = openStall(move, given, { ...partial, record, earlier, wasTold: wasTold && !endedBy }, policy);
+  const isWarned = notes.some(({ kind, ref }) => kind === "warned" && ref === history.stage.ref);
   return {
-    facts,
-    memory,
-    history,
-    diagnosis,
-    count,
-    step,
-    stallEnded,
-    stalled: stalledState(diagnosis, facts, count, stall),
-    retryAsked,
-    warnAt: warned || leftAlone ? undefined : later(history.stage.since, policy.stageWarnAfter),
-    finding: {
-      identifier: issue.identifier,
-      title: oneLine(issue.title, 120),
-      agentName: agentName(facts),
-      evidence: diagnosis.evidence,
-      next: describeStep(step, diagnosis, count, policy),
+    ...partial,
+    cause: open && (move.whose === "nobody" ? move.stall : idleStall(given)).cause,
+    warnAt: isWarned || open?.told ? undefined : warningTime(move, given, policy),
+    reading: {
+      ...{ move, open, unnoticedSince },
+      next: describeStep(step, move, count, policy),
+      haltedAfter: isHalted ? lastRunId : undefined,
+      trial: trialOf(move, step, count, given),
     },
   };
 }
 
-function stalledState(
-  diagnosis: Diagnosis,
-  { issue }: Facts,
-  count: Count,
-  stall?: StallRecord,
-): Assessment["stalled"] {
-  if (diagnosis.kind === "stall") {
-    const ongoing = stall && isNudgeable(diagnosis) && count.last;
-    return { cause: diagnosis.cause, since: ongoing ? stall.beganAt : diagnosis.since };
+function isWritten(note: SavedNote): note is SavedNote & { kind: "escalated" | "warned" } {
+  return note.kind !== "stopped";
+}
+
+/** A wait for a person is fine only while a notice asks one. */
+function unlessUnnoticed(
+  move: Move,
+  given: Case,
+  before: Reading | undefined,
+): Pick<Reading, "move" | "unnoticedSince"> {
+  const { rules, now } = given;
+  if (move.whose !== "person" || rules.isRequested || rules.byPerson) return { move };
+  const unnoticedSince = before?.unnoticedSince ?? now;
+  if (elapsed(unnoticedSince, now) < rules.silentAfter) return { move, unnoticedSince };
+  const detail = `${move.words} Nobody has been asked for that.`;
+  return {
+    move: { whose: "nobody", stall: stallOf(given, "unknown", move.since, { detail }) },
+    unnoticedSince,
+  };
+}
+
+/** Once the leads have been told, only the work's own progress is an all-clear. */
+function endOfStall(
+  record: StallRecord,
+  wasTold: boolean,
+  move: Move,
+  { facts, history }: Case,
+  formerCause: string | null | undefined,
+): Assessment["endedBy"] {
+  if (!isWatched(facts.issue)) return "closing";
+  const cause = move.whose === "nobody" ? move.stall.cause : undefined;
+  if (cause && cause === formerCause && CAUSES[cause].kiki !== "nudges") return undefined;
+  const { milestones } = history;
+  const known = milestones.findIndex(({ id }) => id === record.startId);
+  const since = known < 0 ? milestones.filter(({ at }) => at > record.beganAt) : milestones.slice(known + 1);
+  if (!wasTold) return since.at(-1);
+  // Comments and handovers are what a loop consists of.
+  const isLoop = record.cause === "looping" || formerCause === "looping";
+  return since.findLast((signal) => isAdvance(signal) && (!isLoop || signal.kind === "work"));
+}
+
+interface Standing extends Pick<Assessment, "records" | "count" | "step"> {
+  record?: StallRecord;
+  earlier?: OpenStall;
+  wasTold: boolean;
+}
+
+function openStall(move: Move, given: Case, standing: Standing, policy: ReaperPolicy): OpenStall | undefined {
+  const { facts, history, now } = given;
+  const { count, step, record, earlier, wasTold } = standing;
+  const isRetriedByPaperclip = move.whose === "clock" && facts.ending !== undefined;
+  if (move.whose !== "nobody" && move.whose !== "agent" && !isRetriedByPaperclip) return undefined;
+  if (move.whose !== "nobody" && !(count.last || count.escalatedAt || wasTold)) return undefined;
+
+  const found = move.whose === "nobody" ? move.stall : idleStall(given);
+  const isOnLadder = CAUSES[found.cause].kiki === "nudges";
+  const began = isOnLadder && count.last ? (record?.beganAt ?? count.nudges[0]?.at) : undefined;
+  const stall = {
+    ...found,
+    since: found.cause === "crashing" ? found.since : (began ?? found.since),
+    root: step.kind === "list" ? "old" : found.root,
+    barred: [...found.barred, ...(cappedUntil(count, policy) ? ["retry"] : [])],
+  };
+  const needsPerson =
+    ["tell", "list", "escalate"].includes(step.kind) ||
+    (step.kind === "try_later" &&
+      (!stall.until || elapsed(stall.since, latest(stall.until, now)) > policy.hungAfter)) ||
+    (isOnLadder && count.escalatedAt !== undefined && !history.runs.some(isLive) && !given.rules.retryAsked);
+  const tried = describeTries(count, facts, policy);
+  const tryAt = step.kind === "try_later" ? step.at : undefined;
+  if (needsPerson) {
+    const episode = episodeOf(stall, history, standing);
+    const isRepeat =
+      earlier?.told !== undefined && (earlier.told.isRepeat || earlier.told.episode !== episode);
+    return { stall, isCurrent: true, told: { episode, isRepeat }, tried, tryAt };
   }
-  const since = stall?.beganAt ?? count.nudges[0]?.at ?? count.last?.at;
-  if (diagnosis.kind !== "quiet" || !since || !(count.last || count.escalatedAt)) return undefined;
-  return { cause: issue.status === "blocked" ? "parked" : "silent", since };
+  if (earlier?.told) {
+    const said = stall.said.length > 0 ? stall.said : earlier.stall.said;
+    const kept = { ...earlier.stall, said, barred: stall.barred };
+    return { stall: kept, isCurrent: false, told: earlier.told, tried, tryAt };
+  }
+  // An escalation stands through the handover that follows it, also when the database is new.
+  const told = wasTold || count.handedOver?.escalatedAt ? { episode: "", isRepeat: false } : undefined;
+  return { stall, isCurrent: move.whose === "nobody" && !told, told, tried, tryAt };
+}
+
+/** Changes when the leads are needed anew: the ladder was climbed again, or a person's remedy has failed. */
+function episodeOf({ cause, runId }: Stall, history: History, { count, records }: Standing): string {
+  if (CAUSES[cause].kiki === "nudges") return count.ref;
+  const remedy = records.attempts.findLast(
+    ({ orderKey, number }) =>
+      orderKey && history.runs.some((run) => run.attempt === number && run.finishedAt),
+  );
+  return [cause === "queued" ? "hung" : cause, runId, remedy?.number].join(".");
+}
+
+function describeTries(count: NudgeCount, facts: Facts, policy: ReaperPolicy): string {
+  const { handedOver } = count;
+  const former = facts.company.agents.find(({ id }) => id === handedOver?.fromAgentId);
+  return sentences(
+    handedOver && describeAttempts(handedOver, former ? oneLine(former.name, 80) : "its agent", policy),
+    handedOver && `Kiki then handed it to the manager, ${agentName(facts)}.`,
+    describeAttempts(count, agentName(facts), policy),
+  );
+}
+
+/** Only for work that is an agent's to do, and has not advanced in all that time. */
+function warningTime(move: Move, { facts, history }: Case, policy: ReaperPolicy): Date | undefined {
+  const isIdle = move.whose === "nobody" || (move.whose === "agent" && !move.running);
+  if (!isIdle || facts.issue.status === "blocked") return undefined;
+  const { since } = history.stage;
+  return later(latest(since, history.milestones.findLast(isAdvance)?.at ?? since), policy.stageWarnAfter);
+}
+
+/** A provider refuses a run within seconds. */
+const PROOF_OF_LIFE = MINUTE;
+
+function trialOf(move: Move, step: Step, count: NudgeCount, { history, rules, now }: Case): Reading["trial"] {
+  if (step.kind === "nudge" || count.last?.inDoubt) return "open";
+  const run = history.runs.findLast((one) => isLive(one) || one.startedAt);
+  if (run && isLive(run))
+    return elapsed(run.startedAt ?? now, now) >= Math.min(PROOF_OF_LIFE, rules.silentAfter)
+      ? "passed"
+      : "open";
+  const isRefused = move.whose !== "nobody" || ["login", "quota"].includes(move.stall.cause);
+  return run && hasFailed(run) && isRefused ? "failed" : "passed";
 }

@@ -1,28 +1,101 @@
+import type * as types from "@slack/types";
 import { z } from "zod";
+import { plural } from "../base/text.ts";
+import { plainText } from "../slack/blocks.ts";
 import { Control } from "../slack/controls.ts";
+import type { Remedy, Stall } from "./causes.ts";
 
 const issueSchema = z.object({ issueId: z.string() });
 /** A button is for the run that the lead was told of, and never for a later one. */
 const runSchema = issueSchema.extend({ runId: z.string() });
-const targetSchema = z.union([issueSchema, z.object({ incident: z.string() })]);
+const agentSchema = z.object({ agentId: z.string() });
+/** All the issues of the notice with that key. */
+const groupSchema = z.object({ incident: z.string() });
+const targetSchema = z.union([issueSchema, groupSchema]);
+const blockedSchema = z.object({ issueIds: z.array(z.string()), blockerId: z.string() });
+/** `from` is the assignee that the form showed. */
+const assignmentSchema = z.union([issueSchema.extend({ from: z.string() }), groupSchema]);
 
 export type IssueValue = z.output<typeof issueSchema>;
 export type RunValue = z.output<typeof runSchema>;
+export type AgentValue = z.output<typeof agentSchema>;
+export type BlockedValue = z.output<typeof blockedSchema>;
 export type Target = z.output<typeof targetSchema>;
+export type Assignment = z.output<typeof assignmentSchema>;
 
 export const replyButton = new Control("stall_reply", "change", targetSchema);
-export const pauseAgentButton = new Control("stall_pause", "change", z.object({ agentId: z.string() }));
+export const replyForm = new Control("stall_reply_form", "change", targetSchema);
 export const retryButton = new Control("stall_retry", "change", issueSchema);
-export const retryAllButton = new Control("stall_retry_all", "change", z.object({ incident: z.string() }));
-export const reassignButton = new Control("stall_reassign", "change", issueSchema);
-export const reassignForm = new Control(
-  "stall_reassign_form",
-  "change",
-  issueSchema.extend({ from: z.string() }),
-);
+export const retryNoteButton = new Control("stall_retry_note", "change", issueSchema);
+export const retryForm = new Control("stall_retry_form", "change", issueSchema);
+export const retryAllButton = new Control("stall_retry_all", "change", groupSchema);
+export const reassignButton = new Control("stall_reassign", "change", targetSchema);
+export const reassignForm = new Control("stall_reassign_form", "change", assignmentSchema);
+export const startBlockerButton = new Control("stall_start", "change", blockedSchema);
+export const startBlockerForm = new Control("stall_start_form", "change", blockedSchema);
+export const removeBlockerButton = new Control("stall_unblock", "change", blockedSchema);
+export const cancelIssueButton = new Control("stall_cancel", "change", blockedSchema);
 export const snoozeButton = new Control("stall_snooze", "change", targetSchema);
 export const snoozeForm = new Control("stall_snooze_form", "change", targetSchema);
 export const stopButton = new Control("stall_stop", "change", runSchema);
-export const resumeButton = new Control("stall_resume", "change", z.object({ agentId: z.string() }));
+export const pauseAgentButton = new Control("stall_pause", "change", agentSchema);
+export const resumeButton = new Control("stall_resume", "change", agentSchema);
 export const vouchButton = new Control("stall_vouch", "change", runSchema);
 export const vouchForm = new Control("stall_vouch_form", "change", runSchema);
+
+/** A button's value holds only so many ids. The notice then offers the rest. */
+const MOST_AT_ONCE = 20;
+
+interface Subject {
+  stall: Stall;
+  /** The one with `stall` first. */
+  issueIds: string[];
+  noticeKey?: string;
+}
+
+/** The buttons for these remedies, and those that every stall has. */
+export function remedyButtons(companyId: string, remedies: Remedy[], subject: Subject): types.Button[] {
+  const { stall, noticeKey: incident } = subject;
+  const [issueId = "", another] = subject.issueIds;
+  const group = incident && another ? { incident } : undefined;
+  const target = group ?? { issueId };
+  const run = { issueId, runId: stall.runId ?? "" };
+  const agent = stall.agentId ? { agentId: stall.agentId } : undefined;
+  const blocked = { issueIds: subject.issueIds.slice(0, MOST_AT_ONCE), blockerId: stall.blockerId ?? "" };
+  const retry = retryButton.button(companyId, "Retry", { issueId });
+  const buttons: Record<Remedy, types.Button | undefined> = {
+    reply: replyButton.button(companyId, "Reply…", target),
+    retry: group ? retryAllButton.button(companyId, "Retry all", group) : retry,
+    retry_all: incident ? retryAllButton.button(companyId, "Retry all", { incident }, "primary") : retry,
+    reassign: reassignButton.button(companyId, "Reassign…", target),
+    assign: reassignButton.button(companyId, "Assign…", target, "primary"),
+    stop: stopButton.button(companyId, "Stop run and retry", run, "danger"),
+    vouch: vouchButton.button(companyId, "Say what the run did…", run, "primary"),
+    pause: agent && pauseAgentButton.button(companyId, "Pause agent", agent, "danger"),
+    resume: agent && resumeButton.button(companyId, "Resume agent", agent, "primary"),
+    remove_blocker: removeBlockerButton.button(companyId, "Remove blocker", blocked, "primary"),
+    start_blocker: startBlockerButton.button(companyId, "Start blocker…", {
+      ...blocked,
+      issueIds: [issueId],
+    }),
+    cancel: cancelButton(companyId, blocked),
+  };
+  const withNote = remedies.includes("retry") && !group;
+  return [
+    ...remedies.flatMap((remedy) => buttons[remedy] ?? []),
+    ...(withNote ? [retryNoteButton.button(companyId, "Retry with a note…", { issueId })] : []),
+    snoozeButton.button(companyId, group ? "Snooze all…" : "Snooze…", target),
+  ];
+}
+
+function cancelButton(companyId: string, blocked: BlockedValue): types.Button {
+  const { length } = blocked.issueIds;
+  const label = length > 1 ? `Cancel ${plural(length, "issue")}` : "Cancel issue";
+  const confirm = {
+    title: plainText(`${label}?`, 100),
+    text: plainText("This cancels the work that waits, and leaves its blocker as it is.", 300),
+    confirm: plainText(label, 30),
+    deny: plainText("Keep", 30),
+  };
+  return { ...cancelIssueButton.button(companyId, label, blocked, "danger"), confirm };
+}

@@ -1,155 +1,198 @@
 import { later } from "../base/time.ts";
-import { type Agent, getAgent, listAgents } from "../paperclip/agents.ts";
+import { type IssueEvent, readHistory } from "../board/history.ts";
+import { type Agent, getAgent, listAgents, readDailyCapEnd } from "../paperclip/agents.ts";
+import type { BoardIssue } from "../paperclip/board-rows.ts";
+import { readBudgets } from "../paperclip/budgets.ts";
 import type { Paperclip } from "../paperclip/client.ts";
 import { type Comment, listComments } from "../paperclip/comments.ts";
-import { getCompany, listProjects } from "../paperclip/companies.ts";
+import { getCompany, listProjects, type Project } from "../paperclip/companies.ts";
 import { unlessMissing } from "../paperclip/error.ts";
-import { type Change, listChanges } from "../paperclip/issue-changes.ts";
-import { findDocument } from "../paperclip/issue-documents.ts";
-import { type IssueWaits, readSkippedWake, readWaits } from "../paperclip/issue-waits.ts";
-import { OPEN_STATUSES } from "../paperclip/issues.ts";
-import { listRunningIds, readLastOutput, readRunError } from "../paperclip/run-output.ts";
-import { isLive, listRuns, type Run } from "../paperclip/runs.ts";
 import {
+  agentInCharge,
   findIssueDetail,
   type IssueDetail,
+  type IssueWaits,
   isChat,
-  type ListedIssue,
-  listIssuesWhere,
-} from "../paperclip/watched-issues.ts";
+  listChildren,
+  readSkippedWake,
+  readWaits,
+} from "../paperclip/issue-detail.ts";
+import { findDocument } from "../paperclip/issue-documents.ts";
+import { OPEN_STATUSES } from "../paperclip/issues.ts";
+import {
+  listRunningIds,
+  type RunEnding,
+  readLastLines,
+  readLastOutputTime,
+  readRunEnding,
+} from "../paperclip/run-output.ts";
+import { hasFailed, isLive, listRuns, type Run } from "../paperclip/runs.ts";
 import { NOTES_KEY, type Note, notesIn } from "./markers.ts";
 
+// Reads what Paperclip says about an issue. Only ever GETs.
+
+const OUTPUT_LINES = 8;
+
 /** What a company's issues share. Reading it also shows that the key still has its rights. */
-export interface Board {
-  companyId: string;
-  paused: boolean;
-  pausedProjectIds: string[];
+export interface CompanyFacts {
+  id: string;
+  /** Why it is paused, if it is. */
+  pause?: string;
+  projects: readonly Project[];
   agents: readonly Agent[];
 }
 
-interface RunOutput {
-  runId: string;
-  at: Date;
-}
-
-/** All that Paperclip says about one issue. Lists are oldest first. */
+/** Lists are oldest first. */
 export interface Facts {
   issue: IssueDetail;
-  /** Undefined if there is none, or it has been deleted. */
+  /** The one in charge. Undefined if there is none, or it has been deleted. */
   agent?: Agent;
-  paused?: "company" | "project" | "subtree";
+  company: CompanyFacts;
+  pausedByHand?: "company" | "project" | "parent issue";
+  /** `isOpen` is false once a person has chosen to keep it stopped. */
+  budgetStop?: { of: "company" | "project" | "agent"; isOpen: boolean };
+  dailyCapEnd?: Date;
   waits: IssueWaits;
-  changes: Change[];
+  events: IssueEvent[];
   comments: Comment[];
-  children: ListedIssue[];
+  children: BoardIssue[];
+  /** Without the runs of other issues that merely wrote on this one. */
   runs: Run[];
-  /** The last output of its own running runs or, while its run is queued, of the runs ahead. */
-  outputs: RunOutput[];
-  runError?: string;
+  /** When its running runs last printed or, while its run is queued, the runs ahead of it. */
+  outputs: { runId: string; at: Date }[];
+  /** How its last run ended, unless it succeeded. */
+  ending?: RunEnding;
+  /** The last output of a run that has gone quiet or was cut off. */
+  lastLines?: string;
   skippedWake?: string;
   notes: Note[];
 }
 
-export function isWatched(issue: ListedIssue | IssueDetail): boolean {
-  return (
-    OPEN_STATUSES.includes(issue.status) &&
-    issue.assigneeAgentId !== null &&
-    !issue.hiddenAt &&
-    !isChat(issue)
-  );
+export function isWatched(issue: IssueDetail): boolean {
+  return OPEN_STATUSES.includes(issue.status) && !issue.hiddenAt && !isChat(issue);
 }
 
-/** Without the runs of other issues that merely wrote on this one. */
-export function ownRuns({ issue, runs }: Pick<Facts, "issue" | "runs">): Run[] {
+export function ownRuns(issue: IssueDetail, runs: Run[], agentId = issue.assigneeAgentId): Run[] {
   return runs.filter(
     (run) =>
       run.runId === issue.executionRunId ||
-      (run.contextIssueId ? run.contextIssueId === issue.id : run.agentId === issue.assigneeAgentId),
+      (run.contextIssueId ? run.contextIssueId === issue.id : run.agentId === agentId),
   );
 }
 
-export async function readBoard(paperclip: Paperclip, companyId: string): Promise<Board> {
+export async function readCompanyFacts(paperclip: Paperclip, id: string): Promise<CompanyFacts> {
   const [company, projects, agents] = await Promise.all([
-    getCompany(paperclip, companyId),
-    listProjects(paperclip, companyId),
-    listAgents(paperclip, companyId),
+    getCompany(paperclip, id),
+    listProjects(paperclip, id),
+    listAgents(paperclip, id),
   ]);
-  const pausedProjectIds = projects.filter(({ pausedAt }) => pausedAt).map(({ id }) => id);
-  return { companyId, paused: company.status !== "active", pausedProjectIds, agents };
+  const pause = company.status === "active" ? undefined : (company.pauseReason ?? "manual");
+  return { id, pause, projects, agents };
 }
 
-/** Only ever GETs. Undefined if the issue is deleted, or another company's. */
+/** Undefined if the issue is deleted, or another company's. */
 export async function readFacts(
   paperclip: Paperclip,
-  board: Board,
+  company: CompanyFacts,
   idOrIdentifier: string,
   { now, hungAfter }: { now: Date; hungAfter: number },
 ): Promise<Facts | undefined> {
   const issue = await findIssueDetail(paperclip, idOrIdentifier);
-  if (issue?.companyId !== board.companyId) return undefined;
-  const [agent, waits, changes, comments, children, runs] = await Promise.all([
-    findAgent(paperclip, board, issue.assigneeAgentId),
+  if (issue?.companyId !== company.id) return undefined;
+  const [agent, waits, events, comments, children, allRuns] = await Promise.all([
+    findAgent(paperclip, company, agentInCharge(issue)),
     readWaits(paperclip, issue.id),
-    listChanges(paperclip, issue.id),
+    readHistory(paperclip, issue.id),
     listComments(paperclip, issue.id),
-    listIssuesWhere(paperclip, board.companyId, { parentId: issue.id }),
+    listChildren(paperclip, issue),
     listRuns(paperclip, issue.id),
   ]);
-  const own = ownRuns({ issue, runs });
-  const last = own.findLast(({ finishedAt }) => finishedAt);
-  const hasNotes = changes.some(({ documentKey }) => documentKey === NOTES_KEY);
-  const [outputs, runError, skippedWake, document] = await Promise.all([
-    readOutputs(paperclip, board, own.filter(isLive), later(now, -hungAfter)),
-    last && last.status !== "succeeded" ? readRunError(paperclip, last.runId) : undefined,
-    isWatched(issue) && !own.some(isLive) ? readSkippedWake(paperclip, issue.id) : undefined,
-    hasNotes ? findDocument(paperclip, issue.id, NOTES_KEY) : undefined,
+  const runs = ownRuns(issue, allRuns);
+  const live = runs.filter(isLive);
+  // Paperclip also cancels runs that never started, for reasons of its own that say nothing of the work.
+  const last = runs.findLast(
+    (run) => run.finishedAt && (run.startedAt || hasFailed(run) || run.errorCode === "cancelled"),
+  );
+  const isIdle = agent !== undefined && isWatched(issue) && live.length === 0;
+  const hungBefore = later(now, -hungAfter);
+  const [outputs, ending, skippedWake, dailyCapEnd, budgetStop, notes] = await Promise.all([
+    readOutputs(paperclip, company, live, hungBefore),
+    last && last.status !== "succeeded" ? readRunEnding(paperclip, last) : undefined,
+    isIdle ? readSkippedWake(paperclip, issue.id) : undefined,
+    isIdle ? readDailyCapEnd(paperclip, company.id, agent, now) : undefined,
+    readBudgetStop(paperclip, company, issue, agent),
+    readNotes(paperclip, issue.id, events, now),
   ]);
-  const paused = pauseOver(issue, board, waits);
-  const notes = notesIn(document?.body ?? "");
+  const quietRunId = outputs.find(({ at }) => at <= hungBefore)?.runId ?? issue.executionBlocker?.runId;
   return {
-    issue,
-    agent,
-    paused,
-    waits,
-    changes,
-    comments: comments.reverse(),
-    children,
-    runs,
-    outputs,
-    runError,
-    skippedWake,
-    notes,
+    ...{ issue, agent, company, waits, events, children, runs },
+    ...{ outputs, ending, skippedWake, dailyCapEnd, budgetStop, notes },
+    comments: comments.toReversed(),
+    pausedByHand: pauseByHand(issue, company, waits),
+    lastLines: quietRunId ? await readLastLines(paperclip, quietRunId, OUTPUT_LINES) : undefined,
   };
 }
 
-function pauseOver(issue: IssueDetail, board: Board, waits: IssueWaits): Facts["paused"] {
-  if (board.paused) return "company";
-  if (board.pausedProjectIds.includes(issue.projectId ?? "")) return "project";
-  return waits.subtreePaused ? "subtree" : undefined;
+function pauseByHand(issue: IssueDetail, company: CompanyFacts, waits: IssueWaits): Facts["pausedByHand"] {
+  const project = company.projects.find(({ id }) => id === issue.projectId);
+  if (company.pause && company.pause !== "budget") return "company";
+  if (project?.pausedAt && project.pauseReason !== "budget") return "project";
+  return waits.subtreePaused ? "parent issue" : undefined;
+}
+
+async function readBudgetStop(
+  paperclip: Paperclip,
+  company: CompanyFacts,
+  issue: IssueDetail,
+  agent: Agent | undefined,
+): Promise<Facts["budgetStop"]> {
+  const project = company.projects.find(({ id }) => id === issue.projectId);
+  const scopes = [
+    { of: "company", id: company.id, reason: company.pause },
+    { of: "project", id: project?.id, reason: project?.pausedAt && project.pauseReason },
+    { of: "agent", id: agent?.id, reason: agent?.status === "paused" && agent.pauseReason },
+  ] as const;
+  const scope = scopes.find(({ reason }) => reason === "budget");
+  if (!scope) return undefined;
+  const { policies, activeIncidents } = await readBudgets(paperclip, company.id);
+  const own = policies.filter(({ scopeId }) => scopeId === scope.id).map(({ policyId }) => policyId);
+  const isOpen = activeIncidents.some((one) => one.thresholdType === "hard" && own.includes(one.policyId));
+  return { of: scope.of, isOpen };
 }
 
 async function findAgent(
   paperclip: Paperclip,
-  board: Board,
+  company: CompanyFacts,
   agentId: string | null,
 ): Promise<Agent | undefined> {
   if (!agentId) return undefined;
   // A terminated agent is not listed.
-  return board.agents.find(({ id }) => id === agentId) ?? unlessMissing(getAgent(paperclip, agentId));
+  return company.agents.find(({ id }) => id === agentId) ?? unlessMissing(getAgent(paperclip, agentId));
 }
 
 async function readOutputs(
   paperclip: Paperclip,
-  board: Board,
+  company: CompanyFacts,
   live: Run[],
   hungBefore: Date,
-): Promise<RunOutput[]> {
+): Promise<Facts["outputs"]> {
   const running = live.filter(({ status }) => status === "running").map(({ runId }) => runId);
   const runIds =
-    live[0] && running.length === 0
-      ? await listRunningIds(paperclip, board.companyId, live[0].agentId)
-      : running;
+    live[0] && running.length === 0 ? await listRunningIds(paperclip, company.id, live[0].agentId) : running;
   return Promise.all(
-    runIds.map(async (runId) => ({ runId, at: await readLastOutput(paperclip, runId, hungBefore) })),
+    runIds.map(async (runId) => ({ runId, at: await readLastOutputTime(paperclip, runId, hungBefore) })),
   );
+}
+
+/** An agent can write Kiki's document too. Once one has, only Kiki's database is believed. */
+async function readNotes(
+  paperclip: Paperclip,
+  issueId: string,
+  events: IssueEvent[],
+  now: Date,
+): Promise<Note[]> {
+  const writes = events.filter(({ documentKey }) => documentKey === NOTES_KEY);
+  if (writes.length === 0 || writes.some(({ by }) => by !== "person")) return [];
+  const document = await findDocument(paperclip, issueId, NOTES_KEY);
+  return notesIn(document?.body ?? "").filter(({ at }) => at <= now);
 }

@@ -1,17 +1,17 @@
-import { nudgesIn, type Period, stallsSeenIn } from "../../db/reaper/history.ts";
-import type { Cause } from "../../db/schema/reaper.ts";
+import { nudgesIn } from "../../db/reaper/attempts.ts";
+import { stallsSeenIn } from "../../db/reaper/stalls.ts";
 import { median } from "../base/median.ts";
 import { dollars, plural } from "../base/text.ts";
 import { elapsed, formatSpan } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
 import { type Block, fields, section } from "../slack/blocks.ts";
-import { CAUSE_WORDS } from "./words.ts";
+import { causeLabel } from "./causes.ts";
 
 /** Of the stalls that were seen in a period, and the nudges that were sent in it. */
 export interface StallFigures {
   stalls: number;
   /** The most frequent first. */
-  byCause: { cause: Cause; count: number }[];
+  byCause: { cause: string; count: number }[];
   recovered: number;
   /** With no lead's button and no person's comment or edit. */
   recoveredAlone: number;
@@ -27,7 +27,10 @@ export interface StallFigures {
   costUsd: number;
 }
 
-export async function stallFigures(ctx: CompanyContext, period: Period): Promise<StallFigures> {
+export async function stallFigures(
+  ctx: CompanyContext,
+  period: { from: Date; to: Date },
+): Promise<StallFigures> {
   const stalls = await stallsSeenIn(ctx, period);
   const nudges = (await nudgesIn(ctx, period)).filter(({ refusal }) => refusal === null);
   const recovered = stalls.filter(({ ending }) => ending === "recovered");
@@ -57,14 +60,14 @@ export function stallSection(figures: StallFigures): Block[] {
   if (stalls === 0)
     return [section(`*Stalls*\nNone was seen.${nudges > 0 ? ` On earlier ones, ${spent}.` : ""}`)];
   const share = (count: number): string => `${count} of ${stalls} (${Math.round((100 * count) / stalls)}%)`;
-  const causes = byCause.map(({ cause, count }) => `${count} ${CAUSE_WORDS[cause]}`).join(", ");
+  const causes = byCause.map(({ cause, count }) => `${count} ${causeLabel(cause)}`).join(", ");
   return [
     section(`*Stalls*\n${plural(stalls, "stall")}: ${causes}.`),
     fields({
       "Recovered without a person": share(figures.recoveredAlone),
       "Median time to recovery":
         medianRecovery === undefined ? "None has recovered" : formatSpan(medianRecovery),
-      Escalated: share(figures.escalated),
+      "Brought to the leads": share(figures.escalated),
       "Still open": share(figures.stillOpen),
       "Later completed": share(figures.completed),
       Nudges: nudges > 0 ? spent : "None",

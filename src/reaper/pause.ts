@@ -1,52 +1,99 @@
 import { z } from "zod";
 import { recordAudit } from "../../db/audit.ts";
 import { readState, writeState } from "../../db/company-state.ts";
-import { makeStalledDue } from "../../db/reaper/due.ts";
+import { makeStalledDue } from "../../db/reaper/watches.ts";
+import { UserError } from "../base/errors.ts";
+import { formatUtc, later } from "../base/time.ts";
+import { readDuration } from "../config/fields.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
+import type { Agent } from "../paperclip/agents.ts";
 import { postOnce } from "../slack/outbox.ts";
 import { dateTime, mention } from "../slack/text.ts";
-import { withReaperLock } from "./lock.ts";
+
+// The pauses that people set through Kiki: of its own work on stalls, and of single agents.
 
 const STATE = "reaper-pause";
-const pauseSchema = z.object({ by: z.string(), at: z.coerce.date() });
+const AGENTS_STATE = "reaper-paused-agents";
+const pauseSchema = z.object({ by: z.string(), at: z.coerce.date(), until: z.coerce.date().optional() });
 
 type Pause = z.output<typeof pauseSchema>;
+
+/** Sweeps, buttons and commands take turns, across replicas too. */
+export function withReaperLock<T>(ctx: CompanyContext, work: () => Promise<T>): Promise<T> {
+  return ctx.locks.exclusive(`reaper:${ctx.company.id}`, work);
+}
 
 export async function readPause(ctx: CompanyContext): Promise<Pause | undefined> {
   return (await readState(ctx, STATE, pauseSchema.nullable())) ?? undefined;
 }
 
-export function describePause({ by, at }: Pause): string {
-  return `${mention(by)} paused the reaper ${dateTime(at)}: no nudges, escalations or warnings until \`/kiki resume\`.`;
+export function describePause({ by, at, until }: Pause): string {
+  const end = until ? dateTime(until) : "someone runs `/kiki resume`";
+  return `${mention(by)} paused Kiki's work on stalls ${dateTime(at)}: no nudges, new stall messages or warnings until ${end}.`;
 }
 
 export async function pauseReaper(ctx: CompanyContext, userId: string, args = ""): Promise<string> {
+  const span = args ? readDuration(args.replace(/^for /i, "")) : undefined;
   // Someone who types "pause Builder" does not mean the whole company.
-  if (args)
-    return "`/kiki pause` takes nothing after it, and pauses the whole reaper. For one issue or agent, use `/kiki snooze`.";
+  if (args && !span) {
+    throw new UserError(
+      'Say for how long, as in "/kiki pause 2h", or nothing. It is for the whole company. "/kiki snooze" leaves one issue or agent alone, and "/kiki status AGENT" can pause an agent.',
+    );
+  }
   return withReaperLock(ctx, async () => {
     const standing = await readPause(ctx);
-    if (standing) return describePause(standing);
-    const pause = { by: userId, at: ctx.now() };
+    if (standing && !span && !standing.until) return describePause(standing);
+    const at = ctx.now();
+    const pause = { by: userId, at, until: span ? later(at, span) : undefined };
+    const detail = `Paused the work on stalls${pause.until ? ` until ${formatUtc(pause.until)}` : ""}.`;
     await inTransaction(ctx, async (tx) => {
       await writeState(tx, STATE, pause);
-      await recordAudit(tx, { actor: userId, action: "reaper.paused", detail: "Paused the reaper." });
-      await postOnce(tx, `reaper-paused:${Number(pause.at)}`, describePause(pause));
+      await recordAudit(tx, { actor: userId, action: "reaper.paused", detail });
+      await postOnce(tx, `reaper-paused:${Number(at)}`, describePause(pause));
     });
-    return "The reaper is paused. It keeps watching, and the agents keep working. `/kiki resume` ends the pause.";
+    const end = pause.until ? ` until ${dateTime(pause.until)}` : "";
+    return `Kiki's work on stalls is paused${end}. It keeps watching, and the agents keep working. \`/kiki resume\` ends the pause.`;
   });
 }
 
 export function resumeReaper(ctx: CompanyContext, userId: string): Promise<string> {
   return withReaperLock(ctx, async () => {
     const pause = await readPause(ctx);
-    if (!pause) return "The reaper is not paused.";
-    await inTransaction(ctx, async (tx) => {
-      await writeState(tx, STATE, null);
-      await makeStalledDue(tx, tx.now());
-      await recordAudit(tx, { actor: userId, action: "reaper.resumed", detail: "Resumed the reaper." });
-      await postOnce(tx, `reaper-resumed:${Number(pause.at)}`, `${mention(userId)} resumed the reaper.`);
-    });
-    return "The reaper is resumed, and takes up every stall at its next sweep.";
+    if (!pause) return "Kiki is not paused.";
+    await endPause(ctx, pause, userId);
+    return "The pause is over, and Kiki takes up every stall again.";
   });
+}
+
+/** Returns the pause that still holds. */
+export async function endExpiredPause(ctx: CompanyContext): Promise<Pause | undefined> {
+  const pause = await readPause(ctx);
+  if (!pause?.until || pause.until > ctx.now()) return pause;
+  await endPause(ctx, pause);
+  return undefined;
+}
+
+function endPause(ctx: CompanyContext, pause: Pause, userId?: string): Promise<void> {
+  const how = userId ? `${mention(userId)} ended the pause` : "The pause has run out";
+  return inTransaction(ctx, async (tx) => {
+    await writeState(tx, STATE, null);
+    await makeStalledDue(tx, tx.now());
+    await recordAudit(tx, { actor: userId ?? "kiki", action: "reaper.resumed", detail: "Ended the pause." });
+    await postOnce(tx, `reaper-resumed:${Number(pause.at)}`, `${how}. Kiki is working on stalls again.`);
+  });
+}
+
+/** Their issues are set aside, as the leads know of the pause. */
+export async function agentsPausedByLeads(ctx: CompanyContext): Promise<string[]> {
+  return (await readState(ctx, AGENTS_STATE, z.array(z.string()))) ?? [];
+}
+
+export async function savePausedAgent(ctx: CompanyContext, agentId: string): Promise<void> {
+  await writeState(ctx, AGENTS_STATE, [...new Set([...(await agentsPausedByLeads(ctx)), agentId])]);
+}
+
+export async function forgetResumedAgents(ctx: CompanyContext, agents: readonly Agent[]): Promise<void> {
+  const known = await agentsPausedByLeads(ctx);
+  const still = known.filter((id) => agents.some((agent) => agent.id === id && agent.status === "paused"));
+  if (still.length < known.length) await writeState(ctx, AGENTS_STATE, still);
 }

@@ -1,68 +1,197 @@
-import { stallTimeline } from "../../db/reaper/history.ts";
-import { countSnoozes } from "../../db/reaper/snoozes.ts";
-import { agentLoads, countUnread } from "../../db/reaper/watches.ts";
+import type * as types from "@slack/types";
+import { runningSnoozes } from "../../db/reaper/snoozes.ts";
+import { findLatestStall, stallTimeline } from "../../db/reaper/stalls.ts";
 import { UserError } from "../base/errors.ts";
-import { plural } from "../base/text.ts";
+import { andList, capitalised, plural, sentences } from "../base/text.ts";
+import { elapsed, formatSpan } from "../base/time.ts";
+import { pollBoard } from "../board/poll.ts";
+import { pickNamed } from "../config/pick-named.ts";
 import type { CompanyContext } from "../context.ts";
+import type { StandingNotice } from "../notices/notices.ts";
+import { listAgents, unavailability } from "../paperclip/agents.ts";
+import { mayChange } from "../slack/access.ts";
+import { type Block, context, section, sections } from "../slack/blocks.ts";
 import { issuePrefixOf } from "../slack/commands/typed-text.ts";
-import type { Reply } from "../slack/controls.ts";
-import { dateTime, inline } from "../slack/text.ts";
-import { requireIssue } from "./actions/act.ts";
-import { readBoard } from "./facts.ts";
-import { issueStatus } from "./messages/issue-status.ts";
-import { readOutage } from "./outage.ts";
-import { stalledLine, stalledNow, waitingLine, waitingOnYou } from "./overview.ts";
+import { buttonRow, type Reply } from "../slack/controls.ts";
+import { dateTime, inline, mention } from "../slack/text.ts";
+import { type AccountEntry, readAccount, readKnowledge, rootsOf, STANDINGS, summaryOf } from "./account.ts";
+import { CANNOT_RUN } from "./causes.ts";
+import { pauseAgentButton, replyButton, resumeButton } from "./controls.ts";
+import { readCompanyFacts } from "./facts.ts";
+import {
+  entryLine,
+  inSlack,
+  issueHeading,
+  quotesOf,
+  stallButtons,
+  storyOf,
+  waitingWords,
+} from "./messages.ts";
+import { nextMoves } from "./next-move.ts";
 import { describePause, readPause } from "./pause.ts";
-import { hasSynced } from "./sync.ts";
-import { unreadableLines } from "./unreadable.ts";
+import { statusWords, wordsOf } from "./reading.ts";
+import { requireIssue } from "./reconcile.ts";
+import { agentName } from "./trouble.ts";
 
 const TIMELINE_ENTRIES = 30;
+const MOST_LINES = 200;
+const MOST_SET_ASIDE = 10;
 
-/** The issue that a command names: "ACM-7", a bare "7", or the id in a pasted link. */
-export function issueNamed({ company }: CompanyContext, typed: string, command: string): string {
+/** "ACM-7", a bare "7", or the id in a pasted link. Undefined for anything else. */
+export function issueIn({ company }: CompanyContext, typed: string): string | undefined {
   if (/^#?\d{1,9}$/.test(typed)) return `${company.issuePrefix}-${typed.replace("#", "")}`;
-  if (issuePrefixOf(typed) || /^[\da-f-]{36}$/i.test(typed)) return typed;
-  throw new UserError(`Name one issue, as in "/kiki ${command} ${company.issuePrefix}-7".`);
+  return issuePrefixOf(typed) === company.issuePrefix || /^[\da-f-]{36}$/i.test(typed) ? typed : undefined;
 }
 
-export async function statusOfIssue(ctx: CompanyContext, typed: string): Promise<Reply> {
-  const issue = issueNamed(ctx, typed, "status");
-  const assessment = await requireIssue(ctx, await readBoard(ctx.paperclip, ctx.company.id), issue);
-  return issueStatus(
-    ctx,
-    assessment,
-    await stallTimeline(ctx, assessment.finding.identifier, TIMELINE_ENTRIES),
+export function issueNamed(ctx: CompanyContext, typed: string, command: string): string {
+  const issue = issueIn(ctx, typed);
+  if (issue) return issue;
+  throw new UserError(`Name one issue, as in "/kiki ${command} ${ctx.company.issuePrefix}-7".`);
+}
+
+export async function statusOfCompany(ctx: CompanyContext): Promise<string> {
+  const account = await readAccount(ctx);
+  const { caveats, notices } = account;
+  const pause = await readPause(ctx);
+  const apart = notices.filter(({ kind, key, issueIds }) =>
+    kind !== "stall" ? issueIds.length === 0 || kind === "trouble" : key.startsWith("unknown:"),
   );
+  const aside = rootsOf(account, "aside");
+  const unassigned = aside.filter(({ move }) => move.whose === "aside" && move.why === "unassigned").length;
+  const withNext = (entry: AccountEntry): string => {
+    const next = entry.tellAt ? undefined : entry.reading?.next;
+    return (
+      entryLine(ctx, entry) + (next && !next.startsWith("leave it") ? inSlack(`. Kiki will ${next}.`) : "")
+    );
+  };
+  const withWhom = (entry: AccountEntry): string => {
+    const asking = notices.find(
+      ({ kind, issueIds }) => kind === "request" && issueIds.includes(entry.issue.id),
+    );
+    return entryLine(ctx, entry) + (asking ? ` · for ${audienceWords(asking)}` : "");
+  };
+  return [
+    `*${inline(ctx.company.name)}*: ${summaryOf(account)}`,
+    ...caveats.map((caveat) => `:warning: ${inline(caveat, 500)}`),
+    ...(pause ? [describePause(pause)] : []),
+    ...apart.filter(({ kind }) => kind === "trouble").map(({ headline }) => `:warning: ${headline}`),
+    ...listed("Stalled", rootsOf(account, "stalled"), withNext),
+    ...listed("Waiting for a person", rootsOf(account, "waiting"), withWhom),
+    ...listed(
+      "Also waiting",
+      apart.filter(({ kind }) => kind !== "trouble"),
+      (notice) => `${notice.headline} · for ${audienceWords(notice)}`,
+    ),
+    ...listed(
+      "Set aside",
+      aside.filter(({ move }) => move.whose === "aside" && (move.why === "choice" || move.why === "pause")),
+      (entry) => entryLine(ctx, entry),
+      MOST_SET_ASIDE,
+    ),
+    ...(unassigned > 0 ? [`${plural(unassigned, "issue has", "issues have")} no assignee.`] : []),
+  ].join("\n");
 }
 
-export async function statusOfCompany(ctx: CompanyContext): Promise<Reply> {
-  const company = inline(ctx.company.name);
-  if (!(await hasSynced(ctx)))
-    return `Kiki has not been able to read ${company}'s issues yet. Try again in a moment.`;
-  const [stalled, waiting, loads, pause, outage, snoozes, unread] = await Promise.all([
-    stalledNow(ctx),
-    waitingOnYou(ctx),
-    agentLoads(ctx),
-    readPause(ctx),
-    readOutage(ctx),
-    countSnoozes(ctx, ctx.now()),
-    countUnread(ctx, ctx.now()),
-  ]);
-  const watched = [...loads.values()].reduce((sum, { open }) => sum + open, 0);
-  return [
-    `*${company}*: ${plural(watched, "issue")} watched, ${stalled.length || "none"} stalled, ${waiting.length || "none"} waiting on you.`,
-    outage &&
-      !outage.to &&
-      `Paperclip has not answered since ${dateTime(outage.from)}, so this may be out of date.`,
-    pause && describePause(pause),
-    unread > 0 && `${plural(unread, "issue is", "issues are")} due and not read yet, so there may be more.`,
-    snoozes > 0 && `${plural(snoozes, "snooze is", "snoozes are")} running.`,
-    ...(await unreadableLines(ctx)),
-    stalled.length > 0 && "*Stalled*",
-    ...stalled.map((stall) => `${stalledLine(ctx, stall)}. Kiki will ${inline(stall.next)}.`),
-    waiting.length > 0 && "*Waiting on you*",
-    ...waiting.map((wait) => waitingLine(ctx, wait)),
-  ]
-    .filter(Boolean)
-    .join("\n");
+function audienceWords({ audience }: StandingNotice): string {
+  return typeof audience === "string" ? `the ${audience}` : mention(audience.userId);
+}
+
+function listed<T>(title: string, items: T[], lineOf: (item: T) => string, most = MOST_LINES): string[] {
+  if (items.length === 0) return [];
+  const rest = items.length > most ? [`And ${(items.length - most).toLocaleString("en")} more.`] : [];
+  return [`*${title}*`, ...items.slice(0, most).map((item) => `• ${lineOf(item)}`), ...rest];
+}
+
+/** Reads the issue now, and follows its waits through what Kiki knows of the others. */
+export async function statusOfIssue(
+  ctx: CompanyContext,
+  userId: string,
+  idOrIdentifier: string,
+): Promise<Reply> {
+  await pollBoard(ctx);
+  const company = await readCompanyFacts(ctx.paperclip, ctx.company.id);
+  const { facts, reading, history, count } = await requireIssue(ctx, company, idOrIdentifier);
+  const { known } = await readKnowledge(ctx);
+  const { limit, silentAfter } = ctx.company.reaper;
+  const readings = new Map(known.readings).set(facts.issue.id, reading);
+  const next = nextMoves({ ...known, readings }, silentAfter, ctx.now()).get(facts.issue.id);
+  const { issue, root, move, tellAt } = next ?? { issue: facts.issue, root: facts.issue, move: reading.move };
+  const stalled = move.whose === "nobody" && {
+    issue: root,
+    stall: move.stall,
+    reading: ["dead_end", "deadlock", "unassigned"].includes(move.stall.cause)
+      ? undefined
+      : readings.get(root.id),
+    remedy: (await findLatestStall(ctx, root.id))?.remedy,
+  };
+  const whose = {
+    nobody: "Stalled.",
+    person: "A person's move.",
+    aside: next ? "Set aside." : "Not watched.",
+  };
+  const own = sentences(
+    `*${move.whose in whose ? whose[move.whose as keyof typeof whose] : "Moving."}*`,
+    issue !== root && `${inSlack(wordsOf(reading.move))} The next move is on ${issueHeading(ctx, root)}:`,
+    stalled ? storyOf([stalled]).story : inSlack(wordsOf(move)),
+    issue === root && move.whose === "agent" && inSlack(`Kiki will ${reading.next}.`),
+    tellAt && tellAt > ctx.now() && `If that lasts, Kiki will tell the leads ${dateTime(tellAt)}.`,
+    waitingWords(ctx, next ? known.board.waitingBehind(issue.id) : []),
+  );
+  const stage = [
+    `${inline(capitalised(statusWords(issue.status)))} for ${formatSpan(elapsed(history.stage.since, ctx.now()))}`,
+    facts.agent && `with ${inline(agentName(facts))}`,
+    count.nudges.length > 0 && `${count.nudges.length} of ${limit} nudges unanswered`,
+  ];
+  const timeline = (await stallTimeline(ctx, issue.identifier, TIMELINE_ENTRIES)).map(
+    ({ at, actor, detail }) =>
+      sentences(`${dateTime(at)}  ${inSlack(detail, 500)}`, actor !== "kiki" && `(${mention(actor)})`),
+  );
+  const reply =
+    next && facts.agent ? [replyButton.button(ctx.company.id, "Reply…", { issueId: issue.id })] : [];
+  return {
+    text: `${issue.identifier}: ${stalled ? "stalled" : "not stalled"}`,
+    blocks: [
+      section(`${issueHeading(ctx, issue)}\n${own}`),
+      ...(stalled ? quotesOf([stalled]) : []),
+      context(stage.filter(Boolean).join(" · ")),
+      ...(await buttonsFor(ctx, userId, stalled ? stallButtons(ctx, [stalled]) : reply)),
+      ...(timeline.length > 0 ? sections(["*Timeline*", ...timeline]) : []),
+    ],
+  };
+}
+
+export async function statusOfAgent(ctx: CompanyContext, userId: string, typed: string): Promise<Reply> {
+  const agent = pickNamed("agent", typed.replace(/^@/, ""), await listAgents(ctx.paperclip, ctx.company.id));
+  const account = await readAccount(ctx);
+  const entries = account.entries.filter(({ issue }) => issue.assigneeAgentId === agent.id);
+  const counts = { ...account.counts };
+  for (const standing of STANDINGS)
+    counts[standing] = entries.filter((one) => one.standing === standing).length;
+  const why = unavailability(agent);
+  const snoozedUntil = (await runningSnoozes(ctx, ctx.now())).get(agent.id);
+  const value = { agentId: agent.id };
+  const pause =
+    agent.status === "paused"
+      ? []
+      : [pauseAgentButton.button(ctx.company.id, "Pause agent", value, "danger")];
+  const buttons =
+    why === "paused" ? [resumeButton.button(ctx.company.id, "Resume agent", value, "primary")] : pause;
+  const top = [
+    `*${inline(agent.name)}*${why ? ` ${CANNOT_RUN[why]}.` : ":"} ${summaryOf({ ...account, counts })}`,
+    ...account.caveats.map((caveat) => `:warning: ${inline(caveat, 500)}`),
+    ...(snoozedUntil ? [`Kiki leaves it alone until ${dateTime(snoozedUntil)}.`] : []),
+  ];
+  const lines = listed("Its issues", entries, (entry) => entryLine(ctx, { ...entry, agentName: undefined }));
+  return {
+    text: `The status of ${inline(agent.name)}`,
+    blocks: [...sections(top), ...(await buttonsFor(ctx, userId, buttons)), ...sections(lines)],
+  };
+}
+
+/** Someone who may not press them is told whom to ask. */
+async function buttonsFor(ctx: CompanyContext, userId: string, buttons: types.Button[]): Promise<Block[]> {
+  if (buttons.length === 0) return [];
+  if (await mayChange(ctx, userId)) return [buttonRow(buttons)];
+  const leads = (await ctx.roster.leads()).slice(0, 3).map(mention);
+  return [context(`To act on this, ask a lead${leads.length > 0 ? `: ${andList(leads)}` : ""}.`)];
 }

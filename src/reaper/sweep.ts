@@ -1,62 +1,166 @@
-import { countBacklog, dueIssues, issuesToRecheck, lastDueIssues } from "../../db/reaper/due.ts";
-import { firstDueNudges } from "../../db/reaper/watches.ts";
-import { later, SECOND } from "../base/time.ts";
+import pLimit from "p-limit";
+import { openOrders, pendingAttempts } from "../../db/reaper/attempts.ts";
+import {
+  countBacklog,
+  type DueNudge,
+  dueIssues,
+  findWatch,
+  firstDueNudges,
+  issuesToRecheck,
+  lastDueIssues,
+  refusedAgents,
+  updateWatch,
+} from "../../db/reaper/watches.ts";
+import { errorText } from "../base/errors.ts";
+import { pauseAfter } from "../base/pending-write.ts";
+import { oneLine } from "../base/text.ts";
+import { elapsed, later, SECOND } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
+import { HeldBack } from "../paperclip/dry-run.ts";
 import { PaperclipError } from "../paperclip/error.ts";
-import { publishIncidents } from "./incidents/publish.ts";
-import { postWarnings } from "./ladder/warning.ts";
-import { withReaperLock } from "./lock.ts";
-import { noteReachable, noteUnreachable } from "./outage.ts";
-import { Round } from "./round.ts";
-import { syncWatches } from "./sync.ts";
-import { tellOfUnreadable } from "./unreadable.ts";
+import type { Assessment } from "./assess.ts";
+import { makeAttempt } from "./attempt.ts";
+import { compareWithFeed } from "./cross-check.ts";
+import { postWarnings } from "./escalation.ts";
+import type { CompanyFacts } from "./facts.ts";
+import { endExpiredPause, withReaperLock } from "./pause.ts";
+import { reconcileIssue } from "./reconcile.ts";
+import { finishSavedOrder } from "./remedies/restart.ts";
+import { advanceTrials } from "./remedies/retry-all.ts";
+import { syncWatches } from "./schedule.ts";
+import { settleAttempt } from "./settle.ts";
+import { areNoticesDue, markNoticesDue, nudgesLeft, updateStallNotices } from "./stall-notices.ts";
 
 /** Issues whose details one sweep reads, at about ten requests each. */
 const READ_BUDGET = 40;
-/** A long first walk spends the same budget. */
-const ROWS_PER_READ = 250;
+const AT_ONCE = 4;
+/** A reading older than this is made again before a nudge. */
+const FRESH_FOR = 3 * SECOND;
 
 export function sweep(ctx: CompanyContext, signal?: AbortSignal): Promise<void> {
   return withReaperLock(ctx, async () => {
-    const walked = await syncWatches(ctx).catch(async (error) => {
-      if (error instanceof PaperclipError) await noteUnreachable(ctx, error);
-      throw error;
-    });
-    await noteReachable(ctx);
-    const round = new Round(ctx, signal);
-    await round.settlePending();
-
-    const budget = Math.max(0, READ_BUDGET - Math.floor(walked / ROWS_PER_READ));
-    await tendDue(ctx, round, budget);
-
+    const pause = await endExpiredPause(ctx);
+    const { company, changed } = await syncWatches(ctx);
+    if (changed) markNoticesDue(ctx);
+    const work = new IssueWork(ctx, company, signal);
+    await work.finishWhatWasBegun();
+    if (!pause) await advanceTrials(ctx);
+    await readAndNudge(ctx, work);
+    if (!areNoticesDue(ctx)) return;
     await postWarnings(ctx);
-    await publishIncidents(ctx);
-    await tellOfUnreadable(ctx);
+    await updateStallNotices(ctx);
+    if (!pause) await compareWithFeed(ctx);
   });
 }
 
 /**
- * By priority and then age, unless more is waiting than one sweep can take. A new stall would then wait
- * for hours or weeks, so it goes ahead of the backlog, which keeps at least half of the reads.
+ * What looks troubled first, then by priority and age, unless more is waiting than one sweep can take. A new
+ * stall would then wait for hours, so it goes ahead of the backlog, which keeps at least half of the reads.
  */
-async function tendDue(ctx: CompanyContext, round: Round, budget: number): Promise<void> {
+async function readAndNudge(ctx: CompanyContext, work: IssueWork): Promise<void> {
   const { every, silentAfter } = ctx.company.reaper;
   const now = ctx.now();
   const grace = 2 * every + 10 * SECOND;
-  const isBehind = (await countBacklog(ctx, now)) > READ_BUDGET;
+  const backlog = await countBacklog(ctx, now);
+  const isBehind = backlog > READ_BUDGET;
   const promptWithin = isBehind ? silentAfter + grace : undefined;
-  const fresh = isBehind ? await lastDueIssues(ctx, later(now, -grace), now, Math.floor(budget / 2)) : [];
-  const due = [...new Set([...fresh, ...(await dueIssues(ctx, now, budget))])].slice(0, budget);
+  const fresh = isBehind ? await lastDueIssues(ctx, later(now, -grace), now, READ_BUDGET / 2) : [];
+  const first = backlog > 0 ? await dueIssues(ctx, now, READ_BUDGET) : [];
+  const due = [...new Set([...fresh, ...first])].slice(0, READ_BUDGET);
 
   if (fresh.length > 0) {
-    await round.read(fresh);
-    const nudges = await firstDueNudges(ctx, promptWithin);
-    await round.nudge(
-      nudges.filter(({ issueId }) => fresh.includes(issueId)),
-      budget,
+    await work.read(fresh);
+    await work.nudge(
+      (await firstDueNudges(ctx, promptWithin)).filter(({ issueId }) => fresh.includes(issueId)),
     );
   }
-  await round.read(due.slice(fresh.length));
-  await round.nudge(await firstDueNudges(ctx, promptWithin), budget);
-  await round.read(await issuesToRecheck(ctx, ctx.now(), budget - due.length));
+  await work.read(due.slice(fresh.length));
+  if (backlog > 0) await work.nudge(await firstDueNudges(ctx, promptWithin));
+  await work.read(await issuesToRecheck(ctx, ctx.now(), READ_BUDGET - due.length));
+}
+
+/** One sweep's work on single issues. A failure on one leaves the others alone. */
+class IssueWork {
+  private readonly readings = new Map<string, { at: Date; assessment?: Assessment }>();
+  private readonly nudgedAgentIds = new Set<string>();
+  private readonly limit = pLimit(AT_ONCE);
+  private unanswered = 0;
+
+  constructor(
+    private readonly ctx: CompanyContext,
+    private readonly company: CompanyFacts,
+    private readonly signal?: AbortSignal,
+  ) {}
+
+  async finishWhatWasBegun(): Promise<void> {
+    const orders = await openOrders(this.ctx);
+    for (const attempt of await pendingAttempts(this.ctx)) {
+      if (orders.some(({ key }) => key === attempt.orderKey)) continue;
+      await this.each([attempt.issueId], () => settleAttempt(this.ctx, attempt));
+    }
+    for (const order of orders)
+      await this.each([order.issueId], () => finishSavedOrder(this.ctx, this.company, order));
+  }
+
+  read(issueIds: string[]): Promise<void> {
+    return this.each(issueIds, (issueId) => this.reconcile(issueId));
+  }
+
+  /** The first of these that the brakes allow: one for each agent, and none that its provider would refuse. */
+  async nudge(due: DueNudge[]): Promise<void> {
+    if (due.length === 0) return;
+    const refused = await refusedAgents(this.ctx);
+    const chosen = due
+      .filter(
+        ({ agentId, retryAs }) =>
+          !this.nudgedAgentIds.has(agentId) && (retryAs || !refused.includes(agentId)),
+      )
+      .slice(0, Math.min(READ_BUDGET - this.nudgedAgentIds.size, await nudgesLeft(this.ctx)));
+    for (const { agentId } of chosen) this.nudgedAgentIds.add(agentId);
+    const issueIds = chosen.map(({ issueId }) => issueId);
+    await this.each(issueIds, async (issueId) => {
+      const reading = this.readings.get(issueId);
+      const isFresh = reading && elapsed(reading.at, this.ctx.now()) < FRESH_FOR;
+      const assessment = isFresh ? reading.assessment : await this.reconcile(issueId);
+      if (assessment?.step.kind !== "nudge") return;
+      const { kind } = await makeAttempt(this.ctx, assessment, { kind: assessment.step.as });
+      if (kind === "refused") await this.reconcile(issueId);
+    });
+  }
+
+  private async reconcile(issueId: string): Promise<Assessment | undefined> {
+    const at = this.ctx.now();
+    const assessment = await reconcileIssue(this.ctx, this.company, issueId);
+    this.readings.set(issueId, { at, assessment });
+    return assessment;
+  }
+
+  private async each(issueIds: string[], work: (issueId: string) => Promise<unknown>): Promise<void> {
+    if (issueIds.length > 0) markNoticesDue(this.ctx);
+    const outcomes = await Promise.allSettled(
+      issueIds.map((issueId) =>
+        this.limit(async () => {
+          if (this.signal?.aborted || this.unanswered >= AT_ONCE) return;
+          await work(issueId).catch((error) => this.putOff(issueId, error));
+        }),
+      ),
+    );
+    for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
+  }
+
+  /** The next sweep tries again. One that keeps failing is tried ever more rarely, to spare the budget. */
+  private async putOff(issueId: string, err: unknown): Promise<void> {
+    const { ctx } = this;
+    const { every, silentAfter } = ctx.company.reaper;
+    const rest = { recheckAt: null, nudgeDue: false };
+    // In a dry run, the agent's other issues are to show too.
+    if (err instanceof HeldBack)
+      return updateWatch(ctx, issueId, { ...rest, dueAt: later(ctx.now(), silentAfter) });
+    if (err instanceof PaperclipError && err.status === undefined) this.unanswered++;
+    ctx.log.warn({ err, issueId }, "An issue could not be read or nudged, and will be tried again");
+    const failures = (await findWatch(ctx, issueId))?.failedReads ?? 0;
+    const dueAt = later(ctx.now(), pauseAfter(failures, { first: every, longest: silentAfter }));
+    const failure = oneLine(errorText(err), 200);
+    await updateWatch(ctx, issueId, { ...rest, dueAt, failedReads: failures + 1, failure });
+  }
 }

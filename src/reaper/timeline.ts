@@ -1,5 +1,7 @@
 import { recordAudit } from "../../db/audit.ts";
-import type { CompanyContext } from "../context.ts";
+import { updateOpenStall } from "../../db/reaper/stalls.ts";
+import { type CompanyContext, inTransaction } from "../context.ts";
+import { inline, mention } from "../slack/text.ts";
 
 /** Adds a plain sentence to what `/kiki status ISSUE` and the audit trail show. */
 export function addToTimeline(
@@ -10,4 +12,17 @@ export function addToTimeline(
   actor = "kiki",
 ): Promise<void> {
   return recordAudit(ctx, { issue, actor, action: `stall.${event}`, detail });
+}
+
+/** Puts a person's remedy on the issue's timeline and its notice. `did` completes "A person …". */
+export function recordRemedy(
+  ctx: CompanyContext,
+  userId: string,
+  issue: { id: string; identifier: string },
+  did: string,
+): Promise<void> {
+  return inTransaction(ctx, async (tx) => {
+    await updateOpenStall(tx, issue.id, { withPerson: true, remedy: `${mention(userId)} ${inline(did)}.` });
+    await addToTimeline(tx, issue.identifier, "lead_acted", `A person ${did}.`, userId);
+  });
 }

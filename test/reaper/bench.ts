@@ -1,5 +1,7 @@
 import type { TestContext } from "vitest";
 import type { Store } from "../../db/database.ts";
+import { readMirrorState, writeMirrorState } from "../../src/board/mirror.ts";
+import type { CompanyContext } from "../../src/context.ts";
 import { sweep } from "../../src/reaper/sweep.ts";
 import { eventually } from "../sandbox/eventually.ts";
 import type { AgentOptions } from "../sandbox/paperclip/agent.ts";
@@ -11,6 +13,12 @@ import { testContext } from "../support/context.ts";
 
 export async function kikiComments(company: Company, issue: { id: string }) {
   return (await company.comments(issue.id)).filter(({ body }) => body.startsWith("Kiki"));
+}
+
+/** For a clock that has jumped: Kiki is to take the time between as watched, which it otherwise would not. */
+export async function watchedAllAlong(ctx: CompanyContext): Promise<void> {
+  const state = await readMirrorState(ctx);
+  if (state.polledAt && !state.failure) await writeMirrorState(ctx, state, { polledAt: ctx.now() });
 }
 
 /** A real company, and a reaper in this process whose clock the test moves. */
@@ -33,6 +41,7 @@ export async function realBench(t: TestContext, paperclip: PaperclipAddress, sto
   const kiki = await testContext({ store, slack, settings, paperclipUrl: proxy.url });
 
   async function turn(): Promise<void> {
+    await watchedAllAlong(kiki.ctx);
     await sweep(kiki.ctx);
     await kiki.deliver();
   }

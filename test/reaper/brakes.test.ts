@@ -1,10 +1,14 @@
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { findWatch } from "../../db/reaper/watches.ts";
-import { retryIncident } from "../../src/reaper/actions/retry.ts";
-import { readSnooze, snoozeByName } from "../../src/reaper/actions/snooze.ts";
+import { Board } from "../../src/board/board.ts";
 import { pauseReaper, resumeReaper } from "../../src/reaper/pause.ts";
+import { retryAll } from "../../src/reaper/remedies/retry-all.ts";
+import { readSnooze, snoozeByName } from "../../src/reaper/remedies/snooze.ts";
 import { statusOfCompany } from "../../src/reaper/status.ts";
+import { sweep } from "../../src/reaper/sweep.ts";
 import { shownText } from "../sandbox/slack/index.ts";
+import { press } from "../support/press.ts";
+import { firstDm } from "./bench.ts";
 import { span, timelines } from "./timeline.ts";
 
 const timeline = await timelines();
@@ -59,49 +63,81 @@ describe("the brakes", { timeout: 240_000 }, () => {
     expect(t.nudges()).toBe(1);
   });
 
-  it("lists 200 old stalls in one DM and one warning, and revives them under the brakes", async () => {
+  it("lists 200 old stalls in one DM, and revives them under the brakes", async () => {
     const t = await crowded(50, 200, "8d");
     await t.after("1m", 6);
     await t.deliver();
     expect(t.nudges()).toBe(0);
     expect(t.leads[0].dms().map((dm) => shownText(dm))).toEqual([
-      expect.stringContaining("200 issues in Acme stalled over 7 days ago"),
+      expect.stringContaining("ACM-1 and 199 more issues: stalled over 7 days ago"),
     ]);
-    expect(t.channel.messages()).toHaveLength(1);
     expect(t.slack.refusals).toEqual([]);
 
     const [{ key }] = await t.dms();
-    await retryIncident(t.ctx, t.leads[0].id, key.split("@")[0]);
+    await retryAll(press(t.ctx, t.leads[0], { incident: key }));
     await t.after("1m", 2);
     expect(t.board.issues.flatMap(t.asked)).toEqual(Array(20).fill("retry"));
   });
 
-  it("sums up a provider's outage in one DM", async () => {
+  it("sums up in one notice the agents that die of one error, and no others", async () => {
     const t = await crowded(8, 8, "31m", { maxNudgesPerHour: 100 });
+    for (const [n, agent] of t.board.agents.slice(1).entries())
+      Object.assign(agent, { answer: "fail", failure: { error: `connect ECONNREFUSED ledger:543${n}` } });
     await t.after("31m", 5);
-    expect(await t.dms()).toMatchObject([
-      { text: expect.stringContaining("8 agents are stuck on 8 issues") },
+    expect((await t.dms()).map(({ text }) => text).sort()).toEqual([
+      expect.stringContaining("ACM-1 Task 1: no progress from Agent 1"),
+      expect.stringMatching(/ACM-2 and 6 more issues.*4 other agents have crashed 21 times.*ECONNREFUSED/),
     ]);
   });
 
-  it("says once that Paperclip is down and once that it is back, and counts that time against nobody", async () => {
+  it("counts against nobody the time in which Paperclip was down", async () => {
     const t = await crowded(1, 1, "31m", { limit: 1 });
     await t.after("1m");
     t.board.down = true;
     for (let n = 0; n < 6; n++) await expect(t.after("10m")).rejects.toThrow();
-    await t.deliver();
+    expect(await statusOfCompany(t.ctx)).toContain("may be out of date");
     t.board.down = false;
     await t.after("5m", 3);
-    expect((await t.dms()).map(({ key }) => key.split(":")[0])).toEqual(["paperclip-down", "paperclip-back"]);
+    expect(await t.dms()).toEqual([]);
     await t.after("15m");
-    expect(await t.dms()).toHaveLength(3);
+    expect(await t.dms()).toHaveLength(1);
+  });
+
+  it("calls no run hung for the time in which Kiki's host slept", async () => {
+    const t = await crowded(1, 1, "1m");
+    t.board.run(t.board.issues[0], "nothing", { status: "running", finishedAt: null });
+    await t.after("1m");
+    t.skip("8h");
+    await sweep(t.ctx);
+    await t.after("29m", 2);
+    expect(await t.dms()).toEqual([]);
+    await t.after("2m");
+    expect(await t.dms()).toMatchObject([{ text: expect.stringContaining("run hangs") }]);
+  });
+
+  it("ends a pause that was set for a time", async () => {
+    const t = await crowded(1, 1, "1h");
+    await expect(pauseReaper(t.ctx, t.leads[0].id, "Builder")).rejects.toThrow(/how long/);
+    await pauseReaper(t.ctx, t.leads[0].id, "for 2 hours");
+    await t.after("59m", 2);
+    expect(t.nudges()).toBe(0);
+    await t.after("3m");
+    expect(t.nudges()).toBe(1);
+  });
+
+  it("does not call an issue unsnoozed while its agent's snooze holds", async () => {
+    const t = await crowded(1, 1, "1h");
+    await snoozeByName(t.ctx, t.leads[0].id, "Agent 1 1d");
+    expect(await snoozeByName(t.ctx, t.leads[0].id, "ACM-1 off")).toMatch(
+      /stays snoozed.*snooze Agent 1 off/,
+    );
   });
 
   it("watches but does nothing while paused", async () => {
     const t = await crowded(1, 1, "2d");
     await pauseReaper(t.ctx, t.leads[0].id);
     await t.after("31m", 3);
-    expect(await statusOfCompany(t.ctx)).toMatch(/1 stalled.*paused the reaper/s);
+    expect(await statusOfCompany(t.ctx)).toMatch(/1 stalled.*paused Kiki/s);
     expect([t.board.writes, await t.dms()]).toEqual([[], []]);
     await resumeReaper(t.ctx, t.leads[0].id);
     await t.after("1m");
@@ -127,11 +163,11 @@ describe("the brakes", { timeout: 240_000 }, () => {
     await t.deliver();
     await snoozeByName(t.ctx, t.leads[0].id, "agent 1 for 2 hours");
     await t.after("39m", 3);
-    expect(await t.dms()).toMatchObject([{ open: false, text: expect.stringContaining("snoozed it until") }]);
+    expect(await t.dms()).toMatchObject([{ open: false, text: expect.stringContaining("snoozed until") }]);
     await t.after("5m");
     expect(await t.dms()).toMatchObject([
       { open: false },
-      { open: true, text: expect.stringContaining("2 issues") },
+      { open: true, text: expect.stringContaining("1 more issue") },
     ]);
   });
 
@@ -143,12 +179,37 @@ describe("the brakes", { timeout: 240_000 }, () => {
 });
 
 describe("a sweep", () => {
-  it("takes two requests and no rows when nothing changed or fell due", async () => {
-    const t = await crowded(3, 2500, "1m");
+  it("costs no more on a quiet board of 10,000 issues than on one of 100", async () => {
+    async function costAt(issues: number) {
+      const t = await crowded(3, issues, "10m");
+      await t.after("1m", 2);
+      t.board.requests.length = 0;
+      const queries = vi.spyOn(t.ctx.db, "select");
+      const walks = vi.spyOn(Board.prototype, "childrenOf");
+      await t.after("1m");
+      const cost = [
+        t.board.requests.map(({ rows }) => rows),
+        queries.mock.calls.length,
+        walks.mock.calls.length,
+      ];
+      vi.restoreAllMocks();
+      return cost;
+    }
+    const small = await costAt(100);
+    expect(await costAt(10_000)).toEqual(small);
+    expect(small).toEqual([[0, 0, 1, 0, 0, 0], expect.any(Number), 0]);
+  });
+
+  it("reads first what the list already shows to be in trouble, and claims nothing about the rest", async () => {
+    const t = await crowded(2, 1000, "2h");
+    t.board.addIssue(t.board.addAgent({ status: "paused" }), { age: span("1h"), priority: "low" });
     await t.after("1s");
-    t.board.requests.length = 0;
-    await t.after("1s");
-    expect(t.board.requests.map(({ rows }) => rows)).toEqual([0, 0]);
+    expect((await t.dms()).map(({ text }) => text)).toContainEqual(
+      expect.stringContaining("Agent 3 is paused"),
+    );
+    expect(await statusOfCompany(t.ctx)).toMatch(
+      /1,001 open issues: 40 stalled and 961 not read yet.*more may be stalled/s,
+    );
   });
 
   it("reads within a budget, and lets no backlog delay a new stall", async () => {
@@ -173,7 +234,7 @@ describe("a sweep", () => {
     t.board.readFails = () => false;
     await t.after("1m");
     expect(t.asked(broken)).toEqual(["nudge"]);
-    expect(await statusOfCompany(t.ctx)).toContain("3 issues watched, 2 stalled");
+    expect(await statusOfCompany(t.ctx)).toContain("3 open issues: 2 stalled and 1 moving");
   });
 
   it("tells the leads once of an issue that stays unreadable", async () => {
@@ -181,10 +242,11 @@ describe("a sweep", () => {
     t.board.readFails = (path) => path.endsWith("/runs");
     await t.after("31m", 7);
     await t.deliver();
-    expect(await statusOfCompany(t.ctx)).toMatch(/keeps failing to read 1 issue.*ACM-1.*500/s);
+    expect(await statusOfCompany(t.ctx)).toMatch(/1 stalled.*ACM-1.*unexplained/s);
+    expect(shownText(firstDm(t.leads[0]))).toMatch(/ACM-1.*keeps failing to read it.*500/s);
     t.board.readFails = () => false;
     await t.after("31m");
-    expect(await t.dms()).toMatchObject([{ text: expect.stringContaining("now can again") }]);
+    expect(await t.dms()).toMatchObject([{ text: expect.stringContaining("That is over") }]);
   });
 
   it("notices an agent that is terminated, though it is no longer listed and its issue did not change", async () => {
@@ -192,6 +254,6 @@ describe("a sweep", () => {
     await t.after("1m");
     t.board.agents[0].status = "terminated";
     await t.after("1m");
-    expect(await t.dms()).toMatchObject([{ text: expect.stringContaining("Agent 1 is terminated.") }]);
+    expect(await t.dms()).toMatchObject([{ text: expect.stringContaining("Agent 1 was terminated.") }]);
   });
 });

@@ -2,10 +2,12 @@ import postgres from "postgres";
 import { afterAll, describe, inject, it } from "vitest";
 import { stalledAmong } from "../../db/reaper/watches.ts";
 import { HOUR, MINUTE } from "../../src/base/time.ts";
-import { snoozeByName } from "../../src/reaper/actions/snooze.ts";
+import { readAccount } from "../../src/reaper/account.ts";
 import { stallFigures } from "../../src/reaper/figures.ts";
+import { snoozeByName } from "../../src/reaper/remedies/snooze.ts";
 import { statusOfCompany } from "../../src/reaper/status.ts";
 import { sweep } from "../../src/reaper/sweep.ts";
+import { pollRequests } from "../../src/requests/poll.ts";
 import { eventually } from "../sandbox/eventually.ts";
 import { shownText } from "../sandbox/slack/index.ts";
 import { testContext } from "../support/context.ts";
@@ -45,11 +47,12 @@ describe.concurrent("on a real Paperclip", { timeout: 600_000 }, () => {
     t.expect(costUsd).toBeGreaterThanOrEqual(0.75);
 
     b.advance(SILENCE);
+    await agent.setScript("finish");
     await b.company.comment(issue.id, "I have given you the missing key");
-    await b.until(() => shownText(firstDm(b.lead)).includes("Recovered: a person commented"));
+    await b.until(() => shownText(firstDm(b.lead)).includes("It is done"));
   });
 
-  it("standing, sleeping, paused and waiting issues get no nudge, and only the waiting ones a warning", async (t) => {
+  it("standing, sleeping, paused and waiting issues get no nudge and no warning", async (t) => {
     const b = await realBench(t, paperclip, store, { limit: 1, cooldown: "300d" });
     const { company } = b;
     const label = await company.createLabel("kiki-ignore");
@@ -58,41 +61,41 @@ describe.concurrent("on a real Paperclip", { timeout: 600_000 }, () => {
     const create = (fields: object) =>
       company.createIssue({ assigneeAgentId: agent.id, status: "in_progress", ...fields });
     const nextCheckAt = new Date(Date.now() + 72 * HOUR).toISOString();
-    const sleeping = await create({ executionPolicy: { monitor: { nextCheckAt } } });
-    const review = await create({ status: "in_review" });
+    const sleeper = await company.createAgent({ name: "Sleeper" });
+    const sleeping = await create({
+      assigneeAgentId: sleeper.id,
+      executionPolicy: { monitor: { nextCheckAt } },
+    });
+    const review = await create({
+      status: "in_review",
+      assigneeAgentId: null,
+      assigneeUserId: "local-board",
+    });
+    await eventually(async () => (await company.runs(sleeping.id))[0]?.finishedAt, { timeout: 150_000 });
     const held = await create({});
     await company.request("POST", `/issues/${held.id}/tree-holds`, { mode: "pause" });
-    const alone = [
-      sleeping,
-      held,
-      await create({ status: "blocked", unblockDescriptor: { owner: "board", action: "Wait" } }),
-    ];
-    for (let n = 0; n < 14; n++) alone.push(await create({ labelIds: [label.id] }));
+    await create({ status: "blocked", unblockDescriptor: { owner: "board", action: "Wait" } });
+    for (let n = 0; n < 14; n++) await create({ labelIds: [label.id] });
 
     b.advance(25 * HOUR);
-    await b.until(() =>
-      b.channel.messages().some((warning) => shownText(warning).includes(`${review.identifier}*`)),
-    );
+    await b.until(async () => {
+      await pollRequests(b.ctx);
+      return (await readAccount(b.ctx)).notices.length > 0;
+    });
+    await b.until(async () => (await readAccount(b.ctx)).caveats.length === 0, SILENCE);
     const status = await statusOfCompany(b.ctx);
+    t.expect(status).toContain("18 open issues: 1 waiting for a person, 1 moving, 16 set aside");
     t.expect(status).toMatch(
-      new RegExp(`Waiting on you\\*\\n.*${review.identifier}.*a review has waited for 25 h`),
+      new RegExp(`Waiting for a person.*\\n.*${review.identifier}.*for the approvers`),
     );
-    t.expect(
-      await stalledAmong(
-        b.ctx,
-        [review, ...alone].map(({ id }) => id),
-      ),
-    ).toEqual(new Map());
-    const written = b.proxy.requests.filter(({ method }) => method !== "GET").map(({ path }) => path);
-    t.expect(written.filter((path) => alone.some(({ id }) => path.includes(id)))).toEqual([]);
-    t.expect(written).toContain(`/api/issues/${review.id}/documents/kiki`);
-    t.expect([await b.comments(review), await company.runs(review.id)]).toEqual([[], []]);
+    t.expect(b.proxy.requests.filter(({ method }) => method !== "GET")).toEqual([]);
+    t.expect(b.channel.messages()).toEqual([]);
 
     b.advance(48 * HOUR);
     await b.until(async () => (await stalledAmong(b.ctx, [sleeping.id])).size === 1);
   });
 
-  it("an issue that its agent marked blocked waits on you", async (t) => {
+  it("an issue that its agent marked blocked gets no nudge, and reaches the leads if nothing else asks a person", async (t) => {
     const b = await realBench(t, paperclip, store);
     const body = {
       status: "blocked",
@@ -108,7 +111,9 @@ describe.concurrent("on a real Paperclip", { timeout: 600_000 }, () => {
     });
     b.advance(SILENCE);
     await b.turn();
-    t.expect(await statusOfCompany(b.ctx)).toContain("the agent has had it blocked");
+    t.expect(await statusOfCompany(b.ctx)).toContain("An agent marked it blocked: Get the API key");
+    await b.until(() => b.lead.dms().length > 0, SILENCE);
+    t.expect(shownText(firstDm(b.lead))).toMatch(/Get the API key.*Nobody has been asked.*Stuck/s);
     t.expect(await b.comments(issue)).toEqual([]);
   });
 
@@ -131,7 +136,7 @@ describe.concurrent("on a real Paperclip", { timeout: 600_000 }, () => {
     await sweep(restarted.ctx);
     await restarted.deliver();
     t.expect(b.lead.dms().map((dm) => shownText(dm))).toEqual([
-      t.expect.stringContaining("snoozed it until"),
+      t.expect.stringContaining("snoozed until"),
       t.expect.stringContaining("Second is paused"),
     ]);
   });
@@ -148,7 +153,7 @@ describe.concurrent("on a real Paperclip", { timeout: 600_000 }, () => {
       where id = ${(await b.company.runs(issue.id))[0].runId}`.finally(() => sql.end());
     await b.until(() => b.lead.dms().length > 0, SILENCE);
     t.expect(shownText(firstDm(b.lead))).toMatch(
-      /Builder is looping.*2\d runs within 6 h left nothing but comments, and cost \$9\.50/s,
+      /Builder is going in circles.*2\d runs by Builder.*cost \$9\.50.*Still working on it/s,
     );
     t.expect(await b.comments(issue)).toEqual([]);
   });
@@ -163,7 +168,7 @@ describe.concurrent("on a real Paperclip", { timeout: 600_000 }, () => {
     const manager = await b.company.createAgent({ name: "Manager", script: "finish" });
     const { issue } = await b.assign({ reportsTo: manager.id });
     await b.until(async () => (await b.company.issue(issue.id)).assigneeAgentId === manager.id, SILENCE);
-    await b.until(() => shownText(firstDm(b.lead)).includes("Recovered: it is done"));
+    await b.until(() => shownText(firstDm(b.lead)).includes("It is done"));
     t.expect(await b.company.issue(issue.id)).toMatchObject({ status: "done", assigneeAgentId: manager.id });
     t.expect(await b.comments(issue)).toHaveLength(2);
   });

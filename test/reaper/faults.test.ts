@@ -5,6 +5,7 @@ import { Locks } from "../../db/locks.ts";
 import { attemptsOn } from "../../db/reaper/attempts.ts";
 import { sweep } from "../../src/reaper/sweep.ts";
 import type { Json } from "../sandbox/paperclip/request.ts";
+import { watchedAllAlong } from "./bench.ts";
 import { timelines } from "./timeline.ts";
 
 const timeline = await timelines();
@@ -76,7 +77,7 @@ it("keeps the limit, escalates each stall once and writes to no closed issue, wh
         if (kind === "progress" && !progressed) {
           await t.after("1s");
           await checkStall(false);
-          t.board.comment(issue, "I have fixed the build");
+          t.board.run(issue, "document", { invocationSource: "timer" });
           await t.after("1s");
           progressed = true;
         }
@@ -85,6 +86,7 @@ it("keeps the limit, escalates each stall once and writes to no closed issue, wh
         const faults = [fault];
         t.board.nextFault = () => faults.pop();
         t.skip("31m");
+        await watchedAllAlong(t.ctx);
         const db = at === undefined ? t.ctx.db : failing(t.ctx.db, at, kind === "killed");
         // Replicas whose locks a database restart has dropped.
         const processes = Array.from({ length: kind === "replicas" ? 2 : 1 }, () => ({
@@ -100,7 +102,7 @@ it("keeps the limit, escalates each stall once and writes to no closed issue, wh
       await checkStall(issue.status === "in_progress");
 
       expect(t.board.writes.filter(({ readAs }) => readAs !== "in_progress")).toEqual([]);
-      expect(issue.runs).toHaveLength(t.asked(issue).length);
+      expect(issue.runs).toHaveLength(t.asked(issue).length + Number(progressed));
       expect(issue.notes?.body.match(/Warning/g)?.length ?? 0).toBeLessThanOrEqual(1);
     },
   );

@@ -1,8 +1,10 @@
 import { describe, expect, it } from "vitest";
 import { stalledAmong } from "../../db/reaper/watches.ts";
 import { messages } from "../../db/schema/messages.ts";
-import { retryIssue } from "../../src/reaper/actions/retry.ts";
+import { noticeCopies, notices } from "../../db/schema/notices.ts";
+import { recoverNotices } from "../../src/notices/recover.ts";
 import { stallFigures } from "../../src/reaper/figures.ts";
+import { retryByName } from "../../src/reaper/remedies/forms.ts";
 import { adoptMessages } from "../../src/slack/adopt-messages.ts";
 import { buttonsOf, type Message, referencesOf, shownText } from "../sandbox/slack/index.ts";
 import { firstDm } from "./bench.ts";
@@ -20,7 +22,7 @@ async function stalled(reaper = {}, agentFields = {}) {
 }
 
 describe("the ladder", () => {
-  it("nudges silentAfter apart, escalates once, then probes and reminds after cooldowns that double", async () => {
+  it("nudges silentAfter apart, escalates once, then tries again after cooldowns that double", async () => {
     const t = await stalled({ stageWarnAfter: "30d" }, { answer: "ok" });
     await t.after("29m");
     expect(t.asked(t.issue)).toEqual([]);
@@ -35,25 +37,23 @@ describe("the ladder", () => {
     await t.after("31m");
     await t.deliver();
     const dm = firstDm(t.leads[0]);
-    expect(shownText(dm)).toContain("Kiki asked Builder 3 times; each run ended without progress.");
-    expect(buttonsOf(dm)).toEqual(["Retry", "Reassign…", "Snooze…", "Open in Paperclip"]);
+    expect(shownText(dm)).toContain("Kiki asked Builder 3 times to go on. Kiki will try once more");
+    expect(buttonsOf(dm)).toEqual(expect.arrayContaining(["Reply…", "Retry", "Reassign…", "I'm on it"]));
     expect(t.issue.notes.body).toContain("No progress after 3 nudges");
 
     const after = async (text: string) => {
       await t.after(text);
       await t.deliver();
-      return [t.asked(t.issue).length - 3, t.slack.thread(dm).length];
+      return t.asked(t.issue).length - 3;
     };
-    expect(await after("5h 59m")).toEqual([0, 0]);
-    expect(await after("2m")).toEqual([1, 0]);
-    expect(await after("35m")).toEqual([1, 1]);
-    expect(await after("11h")).toEqual([1, 1]);
-    expect(await after("1h 5m")).toEqual([2, 2]);
+    expect([await after("5h 59m"), await after("2m"), await after("11h 35m"), await after("1h")]).toEqual([
+      0, 1, 1, 2,
+    ]);
     expect(t.leads.map((lead) => lead.dms().length)).toEqual([1, 1]);
 
     t.board.run(t.issue, "finish", { invocationSource: "timer" });
     await after("1m");
-    for (const lead of t.leads) expect(shownText(firstDm(lead))).toContain("Recovered: it is done.");
+    for (const lead of t.leads) expect(shownText(firstDm(lead))).toContain("It is done.");
     expect(await stalledAmong(t.ctx, [t.issue.id])).toEqual(new Map());
     expect(await stallFigures(t.ctx, { from: new Date(0), to: t.ctx.now() })).toMatchObject({
       ...{ stalls: 1, recoveredAlone: 1, escalated: 1, completed: 1, stillOpen: 0 },
@@ -77,20 +77,24 @@ describe("the ladder", () => {
     expect(await t.dms()).toMatchObject([
       { open: true, text: expect.stringContaining("6 nudges within a day") },
     ]);
-    expect(JSON.stringify(await retryIssue(t.ctx, t.leads[0].id, "ACM-1"))).toContain("Not retried");
+    expect(JSON.stringify(await retryByName(t.ctx, t.leads[0].id, "ACM-1"))).toContain("Nothing was changed");
     expect(t.asked(t.issue)).toHaveLength(6);
   });
 
-  it("starts afresh on a retry, and escalates again in a new DM", async () => {
+  it("starts afresh on a retry, gives no all-clear for a mere run, and says so in the same notice if it fails", async () => {
     const t = await stalled();
     await t.after("31m", 4);
     await t.deliver();
-    expect(await retryIssue(t.ctx, t.leads[1].id, "ACM-1")).toContain("saw a new run");
-    await t.after("31m", 3);
-    expect(t.asked(t.issue)).toEqual([...THREE, "retry", "nudge", "nudge"]);
+    expect(await retryByName(t.ctx, t.leads[1].id, "ACM-1")).toContain("A run of Builder began.");
     expect(await t.dms()).toMatchObject([
-      { open: false, text: expect.stringContaining(`<@${t.leads[1].id}> asked for a retry`) },
-      { open: true },
+      { open: true, text: expect.stringContaining(`<@${t.leads[1].id}> asked for a retry`) },
+    ]);
+    await t.after("31m", 3);
+    await t.deliver();
+    expect(t.asked(t.issue)).toEqual([...THREE, "retry", "nudge", "nudge"]);
+    expect(t.leads[0].dms()).toHaveLength(1);
+    expect(t.slack.thread(firstDm(t.leads[0])).map((reply) => shownText(reply))).toEqual([
+      expect.stringContaining("needs you again"),
     ]);
   });
 
@@ -100,15 +104,18 @@ describe("the ladder", () => {
     t.agent.reportsTo = manager.id;
     await t.after("31m", 4);
     expect(await t.dms()).toMatchObject([
-      { open: true, text: expect.stringMatching(/asked Builder 3 times.*handed it to its manager, Manager/) },
+      { open: true, text: expect.stringMatching(/asked Builder 3 times.*handed it to the manager, Manager/) },
     ]);
     await t.deliver();
     await t.after("31m", 5);
     expect(t.asked(t.issue)).toEqual([...THREE, "handover", ...THREE]);
     expect(t.issue.assigneeAgentId).toBe(manager.id);
     expect(await t.dms()).toMatchObject([
-      { open: false },
-      { open: true, text: expect.stringContaining("Manager is stuck") },
+      {
+        open: true,
+        text: expect.stringContaining("no progress from Manager"),
+        news: [expect.stringContaining("again")],
+      },
     ]);
   });
 
@@ -183,8 +190,9 @@ describe("the ladder", () => {
     await t.loseDatabase();
     await t.after("31m", 2);
     await t.deliver();
-    await t.loseDatabase(messages);
+    await t.loseDatabase(messages, noticeCopies, notices);
     await adoptMessages(t.ctx);
+    await recoverNotices(t.ctx);
     await t.after("31m", 3);
     await t.deliver();
     expect(t.asked(t.issue)).toEqual(THREE);
@@ -199,7 +207,7 @@ describe("the ladder", () => {
       title: "<!channel> <https://example.test|click>",
     });
     t.board.comment(issue, "How is it going?");
-    await t.after("20m");
+    await t.after("31m");
     await t.deliver();
     await t.loseDatabase();
     await t.after("11m");

@@ -9,7 +9,7 @@ type Row = Record<string, Json>;
 export type ModelFault = "not_sent" | "never_arrived" | "lost_reply" | "refused";
 
 /** What a run does when a comment of Kiki's starts it. */
-export type Answer = "nothing" | "ok" | "document" | "finish";
+export type Answer = "nothing" | "ok" | "document" | "finish" | "fail";
 
 /**
  * Paperclip in memory and on the test's clock, for timelines too long or too many for the real one.
@@ -21,6 +21,7 @@ export class ModelPaperclip extends Paperclip {
   readonly requests: { method: string; path: string; rows: number }[] = [];
   /** Each write, with the status that Kiki had last read for its issue. */
   readonly writes: { path: string; body: Row; readAs?: string }[] = [];
+  readonly feed: Json[] = [];
   down = false;
   readFails: (path: string) => boolean = () => false;
   nextFault: () => ModelFault | undefined = () => undefined;
@@ -66,7 +67,7 @@ export class ModelPaperclip extends Paperclip {
         createdAt: at,
         updatedAt: at,
       },
-      ...{ comments: [], activity: [], runs: [], interactions: [], approvals: [] },
+      ...{ comments: [], activity: [], runs: [], interactions: [], approvals: [], blockers: [] },
       ...fields,
     } as Row;
     issue.activity.push({
@@ -130,13 +131,19 @@ export class ModelPaperclip extends Paperclip {
       invocationSource: "automation",
       usageJson: { costUsd: 0.5 },
       ...times,
+      ...(answer === "fail" && {
+        status: "failed",
+        errorCode: "adapter_failed",
+        error: "Exited with code 1",
+      }),
+      ...(answer === "fail" && this.agents.find(({ id }) => id === issue.assigneeAgentId)?.failure),
       ...fields,
     };
     issue.runs.push(run);
     return run;
   }
 
-  override getCached: Paperclip["getCached"] = (path, schema) => this.get(path, schema);
+  override getCached: Paperclip["getCached"] = (path, schema, query) => this.get(path, schema, query);
 
   override get: Paperclip["get"] = async (path, schema, query = {}) => {
     // The embedded database never yields, so without this two sweeps would run one after the other.
@@ -174,16 +181,17 @@ export class ModelPaperclip extends Paperclip {
     if (kind === "companies") return this.answerCompany(part, query);
     const issue = this.issues.find((candidate) => candidate.id === id || candidate.identifier === id);
     if (issue && !part) this.lastRead.set(issue.id, issue.status);
-    if (!issue || !part) return issue;
+    if (!issue || !part) return issue && this.rowOf(issue);
     return part === "documents" ? issue.notes : issue[part]?.toReversed();
   }
 
   private answerCompany(
     part: string | undefined,
-    { status, updatedSince, parentId, afterId = "", limit }: Row,
+    { status, updatedSince, parentId, afterId = "", offset = 0, limit }: Row,
   ): Row {
     if (part === "agents") return this.agents.filter((agent) => agent.status !== "terminated");
     if (part === "projects") return [];
+    if (part === "attention") return { items: this.feed };
     if (part === "live-runs")
       return this.issues.flatMap(({ runs }): Row[] =>
         runs.filter((run: Row) => !run.finishedAt).map((run: Row) => ({ ...run, id: run.runId })),
@@ -199,12 +207,24 @@ export class ModelPaperclip extends Paperclip {
           (!updatedSince || issue.updatedAt > new Date(updatedSince)) &&
           (!parentId || issue.parentId === parentId),
       )
-      .slice(0, limit);
+      .slice(offset, offset + limit)
+      .map((issue) => this.rowOf(issue));
+  }
+
+  private rowOf({ blockers, comments, activity, runs, ...row }: Row): Row {
+    const blockedBy = blockers.map(({ id, identifier, title, status }: Row) => ({
+      id,
+      identifier,
+      title,
+      status,
+    }));
+    return { ...row, blockedBy };
   }
 
   private answerWrite(path: string, issue: Row, { comment, status, assigneeAgentId, body }: Row): Row {
+    const answer = () => this.agents.find(({ id }) => id === issue.assigneeAgentId)?.answer;
     if (path.endsWith("/wakeup"))
-      return { id: this.run(issue, "nothing", { invocationSource: "on_demand" }).runId };
+      return { id: this.run(issue, answer(), { invocationSource: "on_demand" }).runId };
     if (path.includes("/documents/")) {
       issue.notes = { body, latestRevisionId: randomUUID() };
       this.record(issue, "document_updated", { key: "kiki" });
@@ -216,10 +236,10 @@ export class ModelPaperclip extends Paperclip {
       { status: status ?? reopened, assigneeAgentId },
       { source: comment && "comment" },
     );
-    const reply = { ...issue, changes };
+    const reply = { ...this.rowOf(issue), changes };
     if (comment) {
       const wakeCommentId = this.comment(issue, comment).id;
-      this.run(issue, this.agents.find(({ id }) => id === issue.assigneeAgentId)?.answer, { wakeCommentId });
+      this.run(issue, answer(), { wakeCommentId });
     }
     return reply;
   }

@@ -79,8 +79,8 @@ it(`approves a proposal and recovers a stall on Paperclip ${oldRelease}`, { time
         .map(({ text }) => text)
         .sort(),
     ).toEqual([
-      expect.stringContaining(`Hanger has a hung run, which holds up 1 issue: ${hung.issue.identifier}`),
-      expect.stringContaining("Nodder is stuck"),
+      expect.stringContaining("no progress from Nodder"),
+      expect.stringContaining(`${hung.issue.identifier} ${hung.issue.title}: Hanger's run hangs`),
     ]);
   }, patience);
   expect(await kikiComments(company, stubborn.issue)).toHaveLength(2);

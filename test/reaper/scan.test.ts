@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { scanCompanies } from "../../src/reaper/scan/scan.ts";
+import { scanCompanies } from "../../src/reaper/scan.ts";
 import { span, timelines } from "./timeline.ts";
 
 const timeline = await timelines();
@@ -14,7 +14,8 @@ it("reads a large board's likeliest stalls, says what it left out, and reads all
   const context = { paperclip: board, policy: ctx.company.reaper, now: ctx.now };
   const companies = [{ id: ctx.company.id, name: "Acme", issuePrefix: "ACM", status: "active" }];
 
-  const { watched, stalls, problems } = await scanCompanies(context, companies);
+  const { watched, counts, stalls, problems } = await scanCompanies(context, companies);
+  expect(counts).toEqual({ stalled: 500, waiting: 0, unread: 42, moving: 0, aside: 0 });
   expect([watched, stalls.length]).toEqual([542, 500]);
   expect(stalls.map(({ issue }) => issue)).toEqual(
     expect.arrayContaining([urgent.identifier, latest.identifier]),

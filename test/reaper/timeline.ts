@@ -1,14 +1,15 @@
-import { and, eq, type Table } from "drizzle-orm";
+import { and, eq, like, type Table } from "drizzle-orm";
 import { afterAll } from "vitest";
 import { companyState } from "../../db/schema/company-state.ts";
-import { messages } from "../../db/schema/messages.ts";
-import { alerts, attempts, marks, stalls, watches } from "../../db/schema/reaper.ts";
+import { notices } from "../../db/schema/notices.ts";
+import { attempts, marks, stalls, watches } from "../../db/schema/reaper.ts";
 import { readDuration } from "../../src/config/fields.ts";
 import { sweep } from "../../src/reaper/sweep.ts";
 import type { Json } from "../sandbox/paperclip/request.ts";
 import { type Person, startSlack } from "../sandbox/slack/index.ts";
 import { testContext } from "../support/context.ts";
 import { openTestStore } from "../support/database.ts";
+import { watchedAllAlong } from "./bench.ts";
 import { ModelPaperclip } from "./model.ts";
 
 export const span = (text: string) => readDuration(text) as number;
@@ -43,29 +44,30 @@ export async function timelines() {
       async after(text: string, times = 1) {
         for (let n = 0; n < times; n++) {
           time += span(text);
+          await watchedAllAlong(ctx);
           await sweep(ctx);
         }
       },
       /** The kinds of Kiki's comments on an issue. */
       asked: (issue: Json) =>
         issue.comments.flatMap(({ body }: Json) => /`kiki:(\w+):\d+`$/.exec(body)?.[1] ?? []) as string[],
-      /** What is saved for the first lead, as plain JSON, without waiting for Slack's pace. */
+      /** Each notice so far, without waiting for Slack's pace. */
       async dms(): Promise<Json[]> {
-        const rows = await store.db
-          .select()
-          .from(messages)
-          .where(and(own(messages), eq(messages.userId, leads[0].id)))
-          .orderBy(messages.position);
-        return rows.map(({ key, content }) => ({
+        const rows = await store.db.select().from(notices).where(own(notices)).orderBy(notices.raisedAt);
+        return rows.map(({ key, content, endedAt, outcome }) => ({
           key,
-          open: content.payload?.open,
-          text: JSON.stringify(content),
+          open: !endedAt,
+          text: outcome ?? JSON.stringify([content.headline, content.blocks]),
+          news: content.news.map(({ text }) => text),
         }));
       },
       /** Kiki's messages stay, unless asked for too: the start finds those again in Slack. */
       async loseDatabase(...also: Table[]) {
-        for (const table of [alerts, attempts, marks, stalls, watches, companyState, ...also])
+        for (const table of [attempts, marks, stalls, watches, ...also])
           await store.db.delete(table).where(own(table));
+        await store.db
+          .delete(companyState)
+          .where(and(own(companyState), like(companyState.name, "%reaper%")));
       },
     };
   };

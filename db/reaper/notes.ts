@@ -1,0 +1,72 @@
+import { asc, desc, eq, isNotNull, isNull, type SQL } from "drizzle-orm";
+import type { CompanyScope } from "../database.ts";
+import { ofCompany, ofIssue } from "../rows.ts";
+import { marks } from "../schema/reaper.ts";
+
+export type SavedNote = typeof marks.$inferSelect;
+
+export function notesOn(scope: CompanyScope, issueId: string): Promise<SavedNote[]> {
+  return scope.db
+    .select()
+    .from(marks)
+    .where(ofIssue(scope, marks, issueId));
+}
+
+/** Returns whether it was new. */
+export async function saveNote(
+  scope: CompanyScope,
+  note: Omit<typeof marks.$inferInsert, "companyId" | "pending">,
+): Promise<boolean> {
+  const added = await scope.db
+    .insert(marks)
+    .values({ ...note, companyId: scope.company.id, pending: note.kind !== "stopped" })
+    .onConflictDoNothing()
+    .returning({ ref: marks.ref });
+  return added.length > 0;
+}
+
+export async function finishNote(scope: CompanyScope, { issueId, kind, ref }: SavedNote): Promise<void> {
+  await scope.db
+    .update(marks)
+    .set({ pending: false })
+    .where(ofIssue(scope, marks, issueId, eq(marks.kind, kind), eq(marks.ref, ref)));
+}
+
+export async function latestWarningKey(scope: CompanyScope): Promise<string | undefined> {
+  const [latest] = await scope.db
+    .select({ key: marks.messageKey })
+    .from(marks)
+    .where(ofCompany(scope, marks, isNotNull(marks.messageKey)))
+    .orderBy(desc(marks.at))
+    .limit(1);
+  return latest?.key ?? undefined;
+}
+
+function unposted(scope: CompanyScope): SQL | undefined {
+  return ofCompany(scope, marks, eq(marks.kind, "warned"), isNull(marks.messageKey));
+}
+
+export async function firstUnpostedWarning(scope: CompanyScope): Promise<SavedNote | undefined> {
+  const [first] = await scope.db.select().from(marks).where(unposted(scope)).orderBy(asc(marks.at)).limit(1);
+  return first;
+}
+
+export async function placeWarnings(scope: CompanyScope, messageKey: string): Promise<void> {
+  await scope.db.update(marks).set({ messageKey }).where(unposted(scope));
+}
+
+/** How many warnings a message holds, and the lines of the first few. */
+export async function warningsIn(
+  scope: CompanyScope,
+  messageKey: string,
+  most: number,
+): Promise<{ total: number; lines: string[] }> {
+  const inMessage = ofCompany(scope, marks, eq(marks.messageKey, messageKey));
+  const rows = await scope.db
+    .select({ line: marks.line })
+    .from(marks)
+    .where(inMessage)
+    .orderBy(asc(marks.at), asc(marks.issueId))
+    .limit(most);
+  return { total: await scope.db.$count(marks, inMessage), lines: rows.flatMap(({ line }) => line ?? []) };
+}

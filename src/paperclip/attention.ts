@@ -1,0 +1,24 @@
+import { z } from "zod";
+import type { Paperclip } from "./client.ts";
+import { unlessMissing } from "./error.ts";
+import { ifReadable } from "./fields.ts";
+
+const subjectSchema = z.object({ kind: z.string(), id: z.string(), title: ifReadable(z.string()) });
+
+const itemSchema = z.object({
+  sourceKind: z.string(),
+  dedupKey: z.string(),
+  subject: subjectSchema,
+  relatedIssue: ifReadable(subjectSchema),
+  whyNow: ifReadable(z.string()),
+});
+
+export type AttentionItem = z.output<typeof itemSchema>;
+
+/** What Paperclip thinks needs a person. Each call rebuilds the whole feed, and older releases have none. */
+export async function readAttentionFeed(paperclip: Paperclip, companyId: string): Promise<AttentionItem[]> {
+  const feedSchema = z.object({ items: z.array(itemSchema) });
+  const query = { all: true, includeDismissed: true };
+  const feed = await unlessMissing(paperclip.get(`/companies/${companyId}/attention`, feedSchema, query));
+  return feed?.items ?? [];
+}

@@ -1,0 +1,109 @@
+import { z } from "zod";
+import { listApprovalsOfIssue } from "./approvals.ts";
+import { type BoardIssue, boardIssueSchema } from "./board-rows.ts";
+import type { Paperclip } from "./client.ts";
+import { unlessMissing } from "./error.ts";
+import { ifReadable, instant, orNull } from "./fields.ts";
+import { listInteractions } from "./interactions.ts";
+import { walkIssues } from "./issue-lists.ts";
+import { getIssue } from "./issues.ts";
+
+// What no list says about why an issue stands still.
+
+const detailSchema = boardIssueSchema.extend({
+  companyId: z.string(),
+  hiddenAt: orNull(instant),
+  scheduledRetry: ifReadable(z.object({ status: z.string(), scheduledRetryAt: orNull(instant) })),
+  /** Without a recovery action, Paperclip is still waiting for the run's process to end. */
+  executionBlocker: orNull(z.object({ recoveryActionId: orNull(z.string()), runId: orNull(z.string()) })),
+  executionState: orNull(
+    z.object({ status: z.string(), currentParticipant: orNull(z.object({ agentId: orNull(z.string()) })) }),
+  ),
+});
+
+export type IssueDetail = z.output<typeof detailSchema>;
+
+/** Undefined on a 404, which means "deleted" only if the key can still read the company. */
+export function findIssueDetail(paperclip: Paperclip, id: string): Promise<IssueDetail | undefined> {
+  return unlessMissing(getIssue(paperclip, id, detailSchema));
+}
+
+/** A comment or a new assignee would erase such a stage, and the work could then skip its review. */
+export function hasPendingStage({ executionState }: IssueDetail): boolean {
+  return executionState?.status === "pending";
+}
+
+/** The agent whose turn it is: the reviewer of a pending stage, or else the assignee. */
+export function agentInCharge(issue: IssueDetail): string | null {
+  return hasPendingStage(issue)
+    ? (issue.executionState?.currentParticipant?.agentId ?? null)
+    : issue.assigneeAgentId;
+}
+
+/** Paperclip files these about other issues' trouble. */
+export function isPaperclipsOwn({ originKind }: BoardIssue): boolean {
+  return /^(stale_active_run|harness_liveness|issue_productivity|stranded_issue|task_watchdog)/.test(
+    originKind ?? "",
+  );
+}
+
+/** A chat rests between messages, and what is written on it may reach people outside. */
+export function isChat(issue: BoardIssue): boolean {
+  return issue.conversationAgentId !== null || issue.originKind === "chat_channel";
+}
+
+/** In any status. */
+export async function listChildren(
+  paperclip: Paperclip,
+  { id, companyId }: IssueDetail,
+): Promise<BoardIssue[]> {
+  const children: BoardIssue[] = [];
+  for await (const page of walkIssues(paperclip, companyId, { parentId: id }, boardIssueSchema))
+    children.push(...page);
+  return children;
+}
+
+/** Each time is when the oldest that is still pending was asked for. */
+export interface IssueWaits {
+  question?: Date;
+  questionToAgent?: Date;
+  approval?: Date;
+  subtreePaused: boolean;
+}
+
+const holdSchema = z.object({ activePauseHold: orNull(z.unknown()) });
+
+export async function readWaits(paperclip: Paperclip, issueId: string): Promise<IssueWaits> {
+  const [interactions, approvals = [], hold] = await Promise.all([
+    listInteractions(paperclip, issueId),
+    unlessMissing(listApprovalsOfIssue(paperclip, issueId)),
+    unlessMissing(paperclip.get(`/issues/${issueId}/tree-control/state`, holdSchema)),
+  ]);
+  const oldest = (times: Date[]): Date | undefined => times.sort((a, b) => Number(a) - Number(b))[0];
+  const asked = (ofAgent: boolean): Date[] =>
+    interactions
+      .filter(
+        ({ status, addresseeAgentId }) => status === "pending" && (addresseeAgentId !== null) === ofAgent,
+      )
+      .map(({ createdAt }) => new Date(createdAt));
+  return {
+    question: oldest(asked(false)),
+    questionToAgent: oldest(asked(true)),
+    approval: oldest(
+      approvals.filter(({ status }) => status === "pending").map(({ updatedAt }) => updatedAt),
+    ),
+    subtreePaused: Boolean(hold?.activePauseHold),
+  };
+}
+
+const wakesSchema = z.object({
+  events: z.array(z.object({ kind: z.string(), status: orNull(z.string()), reason: orNull(z.string()) })),
+});
+
+/** Why Paperclip skipped the issue's latest wake, if it did. */
+export async function readSkippedWake(paperclip: Paperclip, issueId: string): Promise<string | undefined> {
+  const wakes = await unlessMissing(paperclip.get(`/issues/${issueId}/diagnostics/wakes`, wakesSchema));
+  const latest = wakes?.events.find(({ kind }) => kind === "wake_request");
+  if (latest?.status !== "skipped") return undefined;
+  return latest.reason && latest.reason !== "other" ? latest.reason : "it gives no reason";
+}

@@ -1,0 +1,161 @@
+import { runningSnoozes } from "../../db/reaper/snoozes.ts";
+import { notableWatches, unreadIssues, type Watch } from "../../db/reaper/watches.ts";
+import { andList, plural } from "../base/text.ts";
+import { elapsed, later, MINUTE } from "../base/time.ts";
+import { readCoverage } from "../board/coverage.ts";
+import { readBoard } from "../board/mirror.ts";
+import type { CompanyContext } from "../context.ts";
+import { type StandingNotice, standingNotices } from "../notices/notices.ts";
+import { priorityRank } from "../paperclip/issues.ts";
+import { type Knowledge, type NextMove, nextMoves } from "./next-move.ts";
+import { type Move, type Reading, readingIn } from "./reading.ts";
+import { readLastSeen } from "./schedule.ts";
+
+// The one account of the whole board, which every list shows.
+
+/** Most urgent first. `unread` is what looks as if it may have stalled, and Kiki has yet to read. */
+export const STANDINGS = ["stalled", "waiting", "unread", "moving", "aside"] as const;
+
+export type Standing = (typeof STANDINGS)[number];
+
+export interface AccountEntry extends NextMove {
+  standing: Standing;
+  agentName?: string;
+  /** Of its root. Undefined where the row says all. */
+  reading?: Reading;
+  /** At a root, how many issues wait for its move. */
+  behind: number;
+}
+
+export interface Account {
+  /** One for each open issue, most urgent first. */
+  entries: AccountEntry[];
+  /** They sum to the entries. */
+  counts: Record<Standing, number>;
+  /** Plain sentences. While there is one, no list may say that nothing is stalled. */
+  caveats: string[];
+}
+
+const STANDING_OF: Record<Move["whose"], Standing> = {
+  nobody: "stalled",
+  person: "waiting",
+  agent: "moving",
+  clock: "moving",
+  issue: "moving",
+  aside: "aside",
+};
+
+const FAILURES_BEFORE_TELLING = 5;
+
+/** As of each issue's last reading: it asks Paperclip nothing. */
+export async function readAccount(ctx: CompanyContext): Promise<Account & { notices: StandingNotice[] }> {
+  const { every, silentAfter } = ctx.company.reaper;
+  const now = ctx.now();
+  const { known, notices, hasSynced } = await readKnowledge(ctx);
+  const unread = hasSynced
+    ? await unreadIssues(ctx, now, later(now, -(2 * every + MINUTE)))
+    : known.board.issues().map(({ id }) => id);
+  const account = accountOf(known, new Set(unread), silentAfter, now);
+  const { caveat } = await readCoverage(ctx);
+  return { ...account, notices, caveats: caveat ? [caveat, ...account.caveats] : account.caveats };
+}
+
+export async function readKnowledge(
+  ctx: CompanyContext,
+): Promise<{ known: Knowledge; notices: StandingNotice[]; hasSynced: boolean }> {
+  const seen = await readLastSeen(ctx);
+  const notices = await standingNotices(ctx);
+  const namedIn = (kind: string): Set<string> =>
+    new Set(notices.flatMap((notice) => (notice.kind === kind ? notice.issueIds : [])));
+  const readings = new Map<string, Reading>();
+  for (const watch of await notableWatches(ctx)) {
+    const reading = unlessUnreadable(watch, ctx.now());
+    if (reading) readings.set(watch.issueId, reading);
+  }
+  const known = {
+    readings,
+    snoozes: await runningSnoozes(ctx, ctx.now()),
+    inStallNotices: namedIn("stall"),
+    inRequests: namedIn("request"),
+    names: new Map(Object.entries(seen?.names ?? {})),
+    board: await readBoard(ctx),
+  };
+  return { known, notices, hasSynced: seen !== undefined };
+}
+
+/** An issue that keeps failing to be read is a stall itself, unless the leads know of one there already. */
+function unlessUnreadable(watch: Watch, now: Date): Reading | undefined {
+  const reading = readingIn(watch);
+  if ((watch.failedReads ?? 0) < FAILURES_BEFORE_TELLING || reading?.open?.told) return reading;
+  const about = { root: "unreadable", kind: "unreadable", detail: watch.failure ?? "", agent: "" };
+  const stall = { ...about, cause: "unknown" as const, since: now, said: [], barred: [] };
+  const open = { stall, isCurrent: true, told: { episode: "", isRepeat: false }, tried: "" };
+  return { move: { whose: "nobody", stall }, open, next: "keep trying to read it", trial: "open" };
+}
+
+export function accountOf(
+  known: Knowledge,
+  unread: ReadonlySet<string>,
+  silentAfter: number,
+  now: Date,
+): Account {
+  const moves = [...nextMoves(known, silentAfter, now).values()];
+  const behind = new Map<string, number>();
+  for (const { issue, root } of moves)
+    if (issue !== root) behind.set(root.id, 1 + (behind.get(root.id) ?? 0));
+  const counts = { stalled: 0, waiting: 0, unread: 0, moving: 0, aside: 0 };
+  const entries = moves.map((next): AccountEntry => {
+    const { issue, root, move } = next;
+    const byMove = STANDING_OF[move.whose];
+    const standing = byMove === "moving" && unread.has(root.id) ? "unread" : byMove;
+    counts[standing]++;
+    const agentName = known.names.get(issue.assigneeAgentId ?? "");
+    return {
+      ...next,
+      standing,
+      agentName,
+      reading: known.readings.get(root.id),
+      behind: behind.get(issue.id) ?? 0,
+    };
+  });
+  const doubtful = moves.filter(({ issue }) => unread.has(issue.id)).length;
+  const caveat = `Kiki has yet to read ${plural(doubtful, "issue")}, so more may be stalled.`;
+  return { entries: entries.sort(mostUrgentFirst), counts, caveats: doubtful > 0 ? [caveat] : [] };
+}
+
+function mostUrgentFirst(a: AccountEntry, b: AccountEntry): number {
+  return (
+    STANDINGS.indexOf(a.standing) - STANDINGS.indexOf(b.standing) ||
+    priorityRank(a.issue.priority) - priorityRank(b.issue.priority) ||
+    b.behind - a.behind ||
+    elapsed(sinceOf(b), sinceOf(a))
+  );
+}
+
+export function sinceOf({ move, issue }: NextMove): Date {
+  if (move.whose === "nobody") return move.stall.since;
+  return move.whose === "person" ? move.since : issue.updatedAt;
+}
+
+/** The entries of that standing whose own move it is. Each knows how many wait behind it. */
+export function rootsOf({ entries }: Pick<Account, "entries">, standing: Standing): AccountEntry[] {
+  return entries.filter((entry) => entry.standing === standing && entry.issue === entry.root);
+}
+
+/** "12 open issues: 2 stalled, 1 waiting for a person, 8 moving and 1 set aside." */
+export function summaryOf({ counts, caveats }: Pick<Account, "counts" | "caveats">): string {
+  const open = STANDINGS.reduce((sum, standing) => sum + counts[standing], 0);
+  if (open === 0) return caveats.length > 0 ? "No open issue is known." : "No open issues.";
+  const words: Record<Standing, string> = {
+    stalled: "stalled",
+    waiting: "waiting for a person",
+    unread: "not read yet",
+    moving: "moving",
+    aside: "set aside",
+  };
+  const parts = STANDINGS.filter((standing) => counts[standing] > 0).map(
+    (standing) => `${counts[standing].toLocaleString("en")} ${words[standing]}`,
+  );
+  const none = counts.stalled === 0 && caveats.length === 0 ? ["none stalled"] : [];
+  return `${plural(open, "open issue")}: ${andList([...parts, ...none])}.`;
+}

@@ -1,0 +1,161 @@
+import { findMessage } from "../../db/messages.ts";
+import { agentsNotAnswering, attemptsSince } from "../../db/reaper/attempts.ts";
+import {
+  firstUnpostedWarning,
+  latestWarningKey,
+  placeWarnings,
+  type SavedNote,
+  saveNote,
+  warningsIn,
+} from "../../db/reaper/notes.ts";
+import { refusedAgents } from "../../db/reaper/watches.ts";
+import { plural } from "../base/text.ts";
+import { DAY, elapsed, formatSpan, HOUR, later } from "../base/time.ts";
+import { lostRace, replacedBy, undoLostRace } from "../board/lost-race.ts";
+import { type CompanyContext, inTransaction } from "../context.ts";
+import { type Agent, unavailability } from "../paperclip/agents.ts";
+import { asLiteral } from "../paperclip/comments.ts";
+import { PaperclipError } from "../paperclip/error.ts";
+import { updateIssue } from "../paperclip/issue-writes.ts";
+import { show } from "../slack/outbox.ts";
+import { inline } from "../slack/text.ts";
+import type { Assessment } from "./assess.ts";
+import { isUnchanged, makeAttempt, mustNotComment } from "./attempt.ts";
+import { CAUSES } from "./causes.ts";
+import { isWatched } from "./facts.ts";
+import { writeNote } from "./markers.ts";
+import { issueHeading } from "./messages.ts";
+import { statusWords } from "./reading.ts";
+import { addToTimeline } from "./timeline.ts";
+import { agentName } from "./trouble.ts";
+
+// What follows when nudges run out, and the warning for an issue that stays too long in one status.
+
+const HANDOVERS_A_DAY = 2;
+/** So many agents failing at once points to a shared cause, which a manager would meet too. */
+const SEVERAL_AGENTS = 3;
+
+/** Paperclip's side of an escalation: the note, then a handover or a reset. Returns whether the issue changed. */
+export async function finishEscalation(
+  ctx: CompanyContext,
+  assessment: Assessment,
+  note: SavedNote,
+): Promise<boolean> {
+  const { facts, reading, count } = assessment;
+  const { limit, resetToTodo } = ctx.company.reaper;
+  if (!isWatched(facts.issue) || count.ref !== note.ref) return false;
+  const refusal = count.last?.refusal;
+  const why = refusal
+    ? `Paperclip refused a nudge: ${asLiteral(refusal)}`
+    : `No progress after ${plural(count.nudges.length, "nudge")}`;
+  if (!facts.notes.some(({ kind, ref }) => kind === "escalated" && ref === note.ref)) {
+    const text = `${why}. Kiki has stopped nudging, and is escalating to the leads.`;
+    await writeNote(ctx, note.issueId, { ...note, kind: "escalated" }, text);
+  }
+  const isOnLadder = reading.move.whose === "nobody" && CAUSES[reading.move.stall.cause].kiki === "nudges";
+  if (!isOnLadder || refusal || count.nudges.length < limit || mustNotComment(facts)) return false;
+
+  const toTodo = resetToTodo && facts.issue.status === "in_progress";
+  // Issues are read side by side, and a manager's share must be counted between them.
+  const handedOver = await ctx.locks.exclusive(`handover:${ctx.company.id}`, async () => {
+    const manager = await managerToTakeOver(ctx, assessment);
+    if (!manager) return false;
+    const { kind } = await makeAttempt(ctx, assessment, { kind: "handover", to: manager, toTodo });
+    if (kind === "changed" || kind === "unconfirmed")
+      throw new Error(
+        `The handover of ${facts.issue.identifier} is ${kind === "changed" ? "put off" : kind}`,
+      );
+    return kind !== "refused";
+  });
+  return handedOver || (toTodo && (await moveBackToTodo(ctx, assessment)));
+}
+
+/** A handover waits out a run of Paperclip's that came between it and its escalation. */
+export function handoverMustWait({ reading, count }: Assessment, note: SavedNote): boolean {
+  return (
+    note.kind === "escalated" &&
+    count.ref === note.ref &&
+    reading.move.whose === "agent" &&
+    !count.last?.refusal
+  );
+}
+
+async function managerToTakeOver(
+  ctx: CompanyContext,
+  { facts, count }: Assessment,
+): Promise<Agent | undefined> {
+  const { reassignToLead, silentAfter, every, limit } = ctx.company.reaper;
+  const manager = facts.company.agents.find(({ id }) => id === facts.agent?.reportsTo);
+  if (!reassignToLead || count.wasEverHandedOver || !manager || unavailability(manager)) return undefined;
+  const today = await attemptsSince(ctx, later(ctx.now(), -DAY));
+  const taken = today.filter(({ kind, agentId }) => kind === "handover" && agentId === manager.id);
+  if (taken.length >= HANDOVERS_A_DAY || (await refusedAgents(ctx)).includes(manager.id)) return undefined;
+  const onLadder = await agentsNotAnswering(ctx, later(ctx.now(), -(limit + 2) * (silentAfter + every)));
+  return new Set([facts.issue.assigneeAgentId, ...onLadder]).size < SEVERAL_AGENTS ? manager : undefined;
+}
+
+async function moveBackToTodo(ctx: CompanyContext, assessment: Assessment): Promise<boolean> {
+  const { id, identifier, status } = assessment.facts.issue;
+  // Without the note, Kiki would later take this move for a person's, and so for progress.
+  const note = { kind: "reset", ref: assessment.count.ref, at: ctx.now() } as const;
+  if (!(await writeNote(ctx, id, note, "Kiki is moving this issue back to todo."))) return false;
+  if (!(await isUnchanged(ctx, assessment))) return false;
+  try {
+    const race = lostRace({ status }, replacedBy(await updateIssue(ctx.paperclip, id, { status: "todo" })));
+    if (race) await undoLostRace(ctx, id, race);
+    else await addToTimeline(ctx, identifier, "reset", "Moved it back to todo.");
+    return true;
+  } catch (error) {
+    if (error instanceof PaperclipError && error.outcome === "refused") return false;
+    throw error;
+  }
+}
+
+const MOST_WARNINGS_SHOWN = 15;
+
+function stageWords({ facts, history }: Assessment, at: Date): string {
+  return `has been ${statusWords(facts.issue.status)} for ${formatSpan(elapsed(history.stage.since, at))}`;
+}
+
+/** Returns whether a warning was due. */
+export async function saveWarning(tx: CompanyContext, assessment: Assessment): Promise<boolean> {
+  const { facts, history, warnAt, records } = assessment;
+  const { issue } = facts;
+  const at = tx.now();
+  if (!warnAt || warnAt > at || records.paused) return false;
+  const words = stageWords(assessment, at);
+  const line = `${issueHeading(tx, issue)} ${words}, with ${inline(agentName(facts))}.`;
+  if (await saveNote(tx, { issueId: issue.id, kind: "warned", ref: history.stage.ref, at, line }))
+    await addToTimeline(tx, issue.identifier, "warned", `Warned that it ${words}.`);
+  return true;
+}
+
+export async function noteWarning(
+  ctx: CompanyContext,
+  assessment: Assessment,
+  note: SavedNote,
+): Promise<void> {
+  const { facts, history } = assessment;
+  if (!isWatched(facts.issue) || note.ref !== history.stage.ref) return;
+  const text = `Warning: this issue ${stageWords(assessment, note.at)}.`;
+  await writeNote(ctx, note.issueId, { ...note, kind: "warned" }, text);
+}
+
+/** An hour's warnings share one message in the channel, so that an old board does not flood it. */
+export async function postWarnings(ctx: CompanyContext): Promise<void> {
+  const first = await firstUnpostedWarning(ctx);
+  if (!first) return;
+  await inTransaction(ctx, async (tx) => {
+    const latestKey = await latestWarningKey(tx);
+    const latest = latestKey ? await findMessage(tx, latestKey) : undefined;
+    const isRecent = latest && elapsed(latest.createdAt, tx.now()) < HOUR;
+    const key = isRecent ? latest.key : `stage:${first.issueId}:${first.ref}`;
+    await placeWarnings(tx, key);
+    const { total, lines } = await warningsIn(tx, key, MOST_WARNINGS_SHOWN);
+    const span = formatSpan(tx.company.reaper.stageWarnAfter);
+    const heading = `*Warning: ${plural(total, "issue has", "issues have")} made no progress for over ${span}*`;
+    const more =
+      total > lines.length ? [`And ${total - lines.length} more, each with a note on the issue.`] : [];
+    await show(tx, key, [heading, ...lines, ...more].join("\n"));
+  });
+}

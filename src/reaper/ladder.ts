@@ -1,0 +1,224 @@
+import type { Attempt } from "../../db/reaper/attempts.ts";
+import type { AttemptKind } from "../../db/schema/reaper.ts";
+import { pauseAfter } from "../base/pending-write.ts";
+import { oneLine, plural, sentences, times } from "../base/text.ts";
+import { DAY, elapsed, formatUtc, later, latest, MINUTE } from "../base/time.ts";
+import { afterObserving, type Span } from "../board/coverage.ts";
+import type { ReaperPolicy } from "../config/reaper-settings.ts";
+import { CAUSES } from "./causes.ts";
+import type { History } from "./history.ts";
+import type { Note } from "./markers.ts";
+import type { Move } from "./reading.ts";
+
+// Nudges, then an escalation, then ever rarer tries: where an issue stands on that ladder, and the next step.
+
+interface CountedAttempt {
+  number: number;
+  kind: AttemptKind;
+  at: Date;
+  refusal?: string;
+  restarted: boolean;
+  /** It may yet arrive, or turn out not to have. */
+  inDoubt: boolean;
+}
+
+export interface NudgeCount {
+  /** Names this count. Progress, a new assignee or a retry begins another. */
+  ref: string;
+  nudges: CountedAttempt[];
+  probes: CountedAttempt[];
+  last?: CountedAttempt;
+  escalatedAt?: Date;
+  /** The count that ended in the handover with which this one began. */
+  handedOver?: NudgeCount & { fromAgentId?: string };
+  wasEverHandedOver: boolean;
+  /** The times of its nudges in the last day, oldest first, whatever reset the count. */
+  today: Date[];
+  nextNumber: number;
+}
+
+export function nextAttemptNumber(attempts: { number: number }[]): number {
+  return 1 + Math.max(0, ...attempts.map(({ number }) => number));
+}
+
+/** Joins what Paperclip holds, which survives Kiki's database, with saved attempts of unknown outcome. */
+export function countNudges(history: History, saved: Attempt[], notes: Note[], now: Date): NudgeCount {
+  const seen = new Map(history.attempts.map((attempt) => [attempt.number, attempt]));
+  const intents = new Map(saved.map((attempt) => [attempt.number, attempt]));
+  const all = [...saved, ...[...seen.values()].filter(({ number }) => !intents.has(number))]
+    .map(
+      ({ number, kind, at }): CountedAttempt => ({
+        ...{ number, kind, at },
+        refusal: intents.get(number)?.refusal ?? undefined,
+        inDoubt: intents.get(number)?.pending === true && !seen.has(number),
+        restarted: history.runs.some(({ attempt, startedAt }) => attempt === number && startedAt),
+      }),
+    )
+    .sort((a, b) => a.number - b.number);
+  const isNudge = ({ kind }: CountedAttempt): boolean => kind === "nudge" || kind === "retry";
+  const whole = {
+    wasEverHandedOver: all.some(({ kind }) => kind === "handover"),
+    today: all
+      .filter((one) => (isNudge(one) || one.kind === "probe") && one.at > later(now, -DAY))
+      .map(({ at }) => at),
+    nextNumber: nextAttemptNumber(all),
+  };
+
+  // A handover begins a count only if it arrived.
+  const unanswered = all.filter(({ number, kind, at }) => {
+    const arrivedAt = seen.get(number)?.at;
+    const isKikis = kind !== "reassign" && kind !== "reply";
+    return isKikis && (arrivedAt || kind !== "handover") && (arrivedAt ?? at) > history.start.at;
+  });
+
+  function lastCountIn(attempts: CountedAttempt[]): NudgeCount {
+    const from = attempts.findLastIndex(({ kind }) => kind === "retry" || kind === "handover");
+    const opener = attempts[from];
+    const own = attempts.slice(Math.max(0, from));
+    const ref = `${history.start.id}.${opener?.number ?? 0}`;
+    const fromAgentId = seen.get(opener?.number ?? 0)?.edit?.from.assigneeAgentId ?? undefined;
+    return {
+      ...whole,
+      ref,
+      nudges: own.filter(isNudge),
+      probes: own.filter(({ kind }) => kind === "probe"),
+      last: own.at(-1),
+      escalatedAt: notes.find((note) => note.kind === "escalated" && note.ref === ref)?.at,
+      handedOver:
+        opener?.kind === "handover" ? { ...lastCountIn(attempts.slice(0, from)), fromAgentId } : undefined,
+    };
+  }
+  return lastCountIn(unanswered);
+}
+
+export type Step =
+  | { kind: "wait"; why: "no_stall" | "paused" | "answer" | "cooldown"; until?: Date }
+  | { kind: "nudge"; as: "nudge" | "probe" | "retry" }
+  | { kind: "escalate"; why: "limit_reached" | "refused" | "daily_cap" }
+  /** No nudge would help. */
+  | { kind: "tell" }
+  /** Too old to nudge unasked. */
+  | { kind: "list" }
+  /** The sweep tries one of the issues that share the cause, and then the rest. */
+  | { kind: "try_later"; at?: Date };
+
+interface Circumstances {
+  /** When Kiki first saw the stall. */
+  seenAt?: Date;
+  retryAsked?: boolean;
+  paused?: boolean;
+  unobserved?: readonly Span[];
+  lastSignalAt: Date;
+}
+
+const OLD_AFTER = 7 * DAY;
+
+/** When the daily cap next has room, if it has none now. With a `limit` of 0, a lead can still retry. */
+export function cappedUntil({ today }: NudgeCount, { limit }: ReaperPolicy): Date | undefined {
+  const oldest = limit > 0 ? today.at(-2 * limit) : undefined;
+  return oldest && later(oldest, DAY);
+}
+
+/** Whether a run is what the issue needs, now or once a person has repaired something. */
+export function canRetry(move: Move): boolean {
+  if (move.whose !== "nobody") return false;
+  return CAUSES[move.stall.cause].kiki !== "tells" || move.stall.cause === "login";
+}
+
+export function nextStep(
+  move: Move,
+  count: NudgeCount,
+  given: Circumstances,
+  policy: ReaperPolicy,
+  now: Date,
+): Step {
+  const step = stepUnlessPaused(move, count, given, policy, now);
+  const acts = step.kind === "nudge" || step.kind === "escalate";
+  return acts && given.paused ? { kind: "wait", why: "paused" } : step;
+}
+
+function stepUnlessPaused(
+  move: Move,
+  count: NudgeCount,
+  given: Circumstances,
+  policy: ReaperPolicy,
+  now: Date,
+): Step {
+  if (move.whose !== "nobody") {
+    if (move.whose === "agent" && !move.running && count.last?.refusal && !count.escalatedAt)
+      return { kind: "escalate", why: "refused" };
+    return { kind: "wait", why: "no_stall", until: "until" in move ? move.until : undefined };
+  }
+  const { cause, until: resetsAt } = move.stall;
+  const capped = cappedUntil(count, policy);
+  if (canRetry(move) && count.last?.inDoubt) return { kind: "wait", why: "answer" };
+  if (canRetry(move) && given.retryAsked && !capped) return { kind: "nudge", as: "retry" };
+  if (CAUSES[cause].kiki === "tells") return { kind: "tell" };
+
+  const answerDue = count.last && afterObserving(given.unobserved ?? [], count.last.at, policy.silentAfter);
+  if (CAUSES[cause].kiki === "tries_later") {
+    // Paperclip's own retry is at the reset, and goes first.
+    const due = resetsAt
+      ? later(resetsAt, Math.min(MINUTE, policy.every))
+      : later(given.lastSignalAt, policy.hungAfter);
+    return {
+      kind: "try_later",
+      at: policy.limit > 0 ? latest(due, answerDue ?? due, capped ?? due) : undefined,
+    };
+  }
+  if (count.escalatedAt) return inCooldown(count, count.escalatedAt, policy, now);
+  if (count.last?.refusal) return { kind: "escalate", why: "refused" };
+  if (!count.last && elapsed(given.lastSignalAt, given.seenAt ?? now) > OLD_AFTER) return { kind: "list" };
+  if (answerDue && now < answerDue) return { kind: "wait", why: "answer", until: answerDue };
+  if (count.nudges.length >= policy.limit) return { kind: "escalate", why: "limit_reached" };
+  return capped ? { kind: "escalate", why: "daily_cap" } : { kind: "nudge", as: "nudge" };
+}
+
+function inCooldown(count: NudgeCount, escalatedAt: Date, policy: ReaperPolicy, now: Date): Step {
+  if (policy.limit === 0) return { kind: "wait", why: "cooldown" };
+  const rest = pauseAfter(count.probes.length + 1, { first: policy.cooldown, longest: Infinity });
+  const rested = later(count.probes.at(-1)?.at ?? escalatedAt, rest);
+  const until = latest(rested, cappedUntil(count, policy) ?? rested);
+  return now < until ? { kind: "wait", why: "cooldown", until } : { kind: "nudge", as: "probe" };
+}
+
+/** Completes "Kiki will …" and "Kiki would …". */
+export function describeStep(step: Step, move: Move, count: NudgeCount, policy: ReaperPolicy): string {
+  const nudge = `nudge the agent (${count.nudges.length + 1} of ${policy.limit})`;
+  switch (step.kind) {
+    case "nudge":
+      return { nudge, probe: "try once more", retry: "restart it" }[step.as];
+    case "escalate":
+      return "stop nudging and tell the leads";
+    case "list":
+      return "leave it to the leads, as it is over 7 days old";
+    case "tell":
+      return "leave it to the leads";
+    case "try_later":
+      return step.at ? `try again at ${formatUtc(step.at)}` : "leave it to the leads";
+    case "wait":
+      break;
+  }
+  if (step.why === "paused") return "do nothing while it is paused";
+  if (step.why === "cooldown")
+    return step.until ? `try once more at ${formatUtc(step.until)}` : "leave it to the leads";
+  if (move.whose !== "agent" && move.whose !== "nobody") return "leave it alone";
+  if (move.whose === "agent" && move.running) return "watch that run";
+  if (count.escalatedAt) return "leave it to the leads";
+  const spent = count.nudges.length >= policy.limit || cappedUntil(count, policy);
+  const when = step.until ? ` by ${formatUtc(step.until)}` : "";
+  return `${spent ? "tell the leads" : nudge} if nothing happens${when}`;
+}
+
+/** What Kiki has tried in this count. */
+export function describeAttempts(count: NudgeCount, agent: string, policy: ReaperPolicy): string {
+  const asked = [...count.nudges, ...count.probes].filter(({ refusal }) => !refusal);
+  const ran = asked.some(({ restarted }) => restarted);
+  const cutShort = count.nudges.length < policy.limit && cappedUntil(count, policy);
+  return sentences(
+    asked.length > 0 &&
+      `Kiki asked ${agent} ${times(asked.length)} to go on${ran ? "" : ", and no run began"}.`,
+    count.last?.refusal && `Paperclip refused Kiki's request: “${oneLine(count.last.refusal, 200)}”.`,
+    cutShort && `It has had ${plural(count.today.length, "nudge")} within a day, the most that Kiki sends.`,
+  );
+}

@@ -1,0 +1,212 @@
+import type * as types from "@slack/types";
+import { andList, capitalised, oneLine, plural, sentences } from "../base/text.ts";
+import { earliest, elapsed, formatSpan } from "../base/time.ts";
+import type { BoardIssue } from "../board/board.ts";
+import { PRIORITIES } from "../config/notice-settings.ts";
+import type { CompanyContext } from "../context.ts";
+import type { Notice } from "../notices/notices.ts";
+import { issueUrl, priorityRank } from "../paperclip/issues.ts";
+import { type Block, context, linkButton, section } from "../slack/blocks.ts";
+import { issueLink } from "../slack/issue-link.ts";
+import { renderMarkdown } from "../slack/markdown.ts";
+import { dateTime, inline } from "../slack/text.ts";
+import { type AccountEntry, sinceOf } from "./account.ts";
+import { CAUSES, problemOf, type Remedy, remediesFor, type Stall } from "./causes.ts";
+import { remedyButtons } from "./controls.ts";
+import type { Knowledge } from "./next-move.ts";
+import { type Reading, wordsOf } from "./reading.ts";
+
+/** A stalled issue, as a message needs it. */
+export interface StalledIssue {
+  issue: BoardIssue;
+  stall: Stall;
+  /** Undefined for a stall that lies between issues. */
+  reading?: Reading;
+  circle?: BoardIssue[];
+  /** What a person last did about it, as mrkdwn. */
+  remedy?: string | null;
+}
+
+const MOST_LISTED = 8;
+const MOST_QUOTES = 3;
+const QUOTE_BYTES = 1200;
+
+/** Plain words as mrkdwn, with each time in the reader's own zone. */
+export function inSlack(words: string, most = 1200): string {
+  return inline(words, most).replace(/(?:\bat )?(\d{4}-\d\d-\d\d) (\d\d:\d\d) UTC/g, (text, day, time) => {
+    const at = new Date(`${day}T${time}Z`);
+    return Number.isNaN(at.getTime()) ? text : dateTime(at);
+  });
+}
+
+export function issueHeading(ctx: CompanyContext, issue: Pick<BoardIssue, "identifier" | "title">): string {
+  return `*${issueLink(ctx, issue.identifier)}* ${inline(issue.title, 100)}`;
+}
+
+/** One line for a list. */
+export function entryLine(ctx: CompanyContext, entry: AccountEntry): string {
+  const { issue, root, move, behind, agentName } = entry;
+  const age = formatSpan(elapsed(sinceOf(entry), ctx.now()));
+  const state =
+    move.whose === "nobody"
+      ? `${CAUSES[move.stall.cause].label} for ${age}`
+      : inSlack(move.words, 300).replace(/\.$/, move.whose === "person" ? ` (${age})` : "");
+  return [
+    issueHeading(ctx, issue),
+    ["critical", "high"].includes(issue.priority) && issue.priority,
+    agentName && inline(agentName),
+    issue === root ? state : `waits for ${issueLink(ctx, root.identifier)}`,
+    behind > 0 && `${plural(behind, "issue waits", "issues wait")} for it`,
+  ]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+function isCurrent({ reading }: StalledIssue): boolean {
+  return reading?.open?.isCurrent ?? true;
+}
+
+/** The one notice for the issues that share a root cause. It holds no age, so it changes only when the facts do. */
+export function stallNotice(
+  ctx: CompanyContext,
+  key: string,
+  unsorted: StalledIssue[],
+  known: Knowledge,
+): Notice {
+  const members = unsorted.toSorted(
+    (a, b) =>
+      Number(isCurrent(b)) - Number(isCurrent(a)) ||
+      Number(a.stall.cause === "queued") - Number(b.stall.cause === "queued") ||
+      priorityRank(a.issue.priority) - priorityRank(b.issue.priority) ||
+      a.issue.identifier.localeCompare(b.issue.identifier, "en", { numeric: true }),
+  );
+  const [lead, another] = members as [StalledIssue, ...StalledIssue[]];
+  const own = new Set(members.flatMap(({ issue, circle = [] }) => [issue, ...circle.slice(0, 50)]));
+  const behind = new Set<BoardIssue>();
+  for (const { issue } of members)
+    if (!behind.has(issue))
+      for (const other of known.board.waitingBehind(issue.id)) if (!own.has(other)) behind.add(other);
+  const rank = [...own, ...behind].reduce((most, { priority }) => Math.min(most, priorityRank(priority)), 3);
+  const { summary, story } = storyOf(members);
+  const project = known.names.get(lead.issue.projectId ?? "");
+  const named = another
+    ? `${lead.issue.identifier} and ${plural(members.length - 1, "more issue")}`
+    : `${lead.issue.identifier} ${oneLine(lead.issue.title, 60)}`;
+  const place = [issueLink(ctx, lead.issue.identifier), project && inline(project)]
+    .filter(Boolean)
+    .join(" · ");
+  return {
+    ...{ key, kind: "stall", audience: "leads", priority: PRIORITIES[rank] ?? "low" },
+    issueIds: [...own].map(({ id }) => id),
+    since: members.reduce((first, { stall }) => earliest(first, stall.since), lead.stall.since),
+    headline: inline(`${named}: ${summary}`, 400),
+    blocks: [
+      ...(another ? [] : [context(place)]),
+      section(sentences(story, waitingWords(ctx, [...behind], members.length))),
+      ...(another ? [section(memberLines(ctx, members, known))] : []),
+      ...quotesOf(members),
+    ],
+    buttons: stallButtons(ctx, members, key),
+    news: lead.stall.root === "old" ? [] : members.flatMap((member) => newsOf(ctx, member)),
+  };
+}
+
+/** What is wrong, in plain words for the lock screen and as mrkdwn for the message. */
+export function storyOf(members: StalledIssue[]): { summary: string; story: string } {
+  const [lead, another] = members as [StalledIssue, ...StalledIssue[]];
+  const { reading, remedy } = lead;
+  if (lead.stall.root === "old" && isCurrent(lead)) {
+    const story =
+      "Nothing has happened for over 7 days, and Kiki does not nudge such old work unasked. Retry what still matters, and close the rest in Paperclip.";
+    return { summary: "stalled over 7 days ago", story };
+  }
+  const next = reading && !reading.next.startsWith("leave it") && inSlack(`Kiki will ${reading.next}.`);
+  const tried = reading?.open && inSlack(reading.open.tried);
+  if (reading && !isCurrent(lead)) {
+    const before = `Before, it was ${CAUSES[lead.stall.cause].label}.`;
+    const story = sentences(remedy ?? undefined, tried, inSlack(wordsOf(reading.move)), next, before);
+    return { summary: "waiting to see progress", story };
+  }
+  const current = members.filter(isCurrent).map(({ stall }) => stall);
+  const names = [...new Set(current.map(({ agent }) => agent))];
+  const stall = {
+    ...lead.stall,
+    agent: andList(
+      names.length > 4 ? [...names.slice(0, 3), plural(names.length - 3, "other agent")] : names,
+    ),
+    runs: another ? current.reduce((sum, { runs = 0 }) => sum + runs, 0) : lead.stall.runs,
+  };
+  const failed = remedy && reading?.open?.told?.isRepeat ? `${remedy} That did not cure it.` : undefined;
+  const story = sentences(inSlack(problemOf(stall)), tried, failed, next);
+  return { summary: CAUSES[stall.cause].summary(stall), story };
+}
+
+export function waitingWords(ctx: CompanyContext, behind: BoardIssue[], stalled = 1): string | undefined {
+  if (behind.length === 0) return undefined;
+  const links = behind.slice(0, 5).map(({ identifier }) => issueLink(ctx, identifier));
+  const rest =
+    behind.length > links.length ? ` and ${(behind.length - links.length).toLocaleString("en")} more` : "";
+  return `${plural(behind.length, "issue waits", "issues wait")} for ${stalled > 1 ? "these" : "this one"}: ${links.join(", ")}${rest}.`;
+}
+
+function memberLines(ctx: CompanyContext, members: StalledIssue[], { names }: Knowledge): string {
+  const lines = members.slice(0, MOST_LISTED).map((member) => {
+    const { issue, stall } = member;
+    const about = [issue.projectId, issue.assigneeAgentId].flatMap((id) => names.get(id ?? "") ?? []);
+    const state = !isCurrent(member)
+      ? ["being tried again"]
+      : stall.cause === "queued"
+        ? ["waits for that run"]
+        : [];
+    return [`• ${issueHeading(ctx, issue)}`, ...about.map((name) => inline(name, 40)), ...state].join(" · ");
+  });
+  const rest = members.length - lines.length;
+  return [...lines, ...(rest > 0 ? [`And ${rest} more, which \`/kiki status\` lists.`] : [])].join("\n");
+}
+
+/** The agents' last words, each only once. */
+export function quotesOf(members: StalledIssue[]): Block[] {
+  const quotes = new Map<string, BoardIssue>();
+  for (const { issue, stall } of members)
+    for (const words of stall.said) if (!quotes.has(words)) quotes.set(words, issue);
+  const isMixed = new Set(quotes.values()).size > 1;
+  return [...quotes]
+    .slice(0, MOST_QUOTES)
+    .flatMap(([words, issue]) => [
+      ...(isMixed ? [context(`On ${inline(issue.identifier)}:`)] : []),
+      ...renderMarkdown(words, QUOTE_BYTES).blocks,
+    ]);
+}
+
+export function stallButtons(
+  ctx: CompanyContext,
+  members: StalledIssue[],
+  noticeKey?: string,
+): types.Button[] {
+  const [lead] = members as [StalledIssue];
+  const { stall, reading, issue } = lead;
+  const isRunning = reading?.move.whose === "agent" && reading.move.running;
+  const meanwhile: Remedy[] = isRunning ? ["reply", "reassign"] : ["reply", "retry", "reassign"];
+  const remedies = isCurrent(lead)
+    ? remediesFor(stall)
+    : meanwhile.filter((one) => !stall.barred.includes(one));
+  const issueIds = members.map((member) => member.issue.id);
+  return [
+    ...remedyButtons(ctx.company.id, remedies, { stall, issueIds, noticeKey }),
+    linkButton("Open in Paperclip", issueUrl(ctx.paperclip, issue.identifier)),
+  ];
+}
+
+/** An edit notifies nobody, so an issue that joins, or needs a person anew, is announced. */
+function newsOf(ctx: CompanyContext, { issue, stall, reading }: StalledIssue): NonNullable<Notice["news"]> {
+  const told = reading?.open?.told;
+  const summary = inline(capitalised(CAUSES[stall.cause].summary(stall)));
+  return told?.isRepeat
+    ? [
+        {
+          id: `${issue.id}:${told.episode}`,
+          text: `${issueHeading(ctx, issue)} needs you again. ${summary}.`,
+        },
+      ]
+    : [{ id: issue.id, text: `The same trouble now holds up ${issueHeading(ctx, issue)}.` }];
+}

@@ -1,0 +1,208 @@
+import { z } from "zod";
+import { recordAudit } from "../../../db/audit.ts";
+import { saveNote } from "../../../db/reaper/notes.ts";
+import { makeDue, notableWatches, stalledAmong } from "../../../db/reaper/watches.ts";
+import { UserError } from "../../base/errors.ts";
+import { withoutSecrets } from "../../base/secrets.ts";
+import { plural, sentences } from "../../base/text.ts";
+import type { BoardIssue } from "../../board/board.ts";
+import { readBoard } from "../../board/mirror.ts";
+import type { CompanyContext } from "../../context.ts";
+import { getAgent, switchAgent, unavailability } from "../../paperclip/agents.ts";
+import { asLiteral } from "../../paperclip/comments.ts";
+import { hasPendingStage } from "../../paperclip/issue-detail.ts";
+import { liftExecutionBlocker, RUN_OUTCOMES, type RunStatement } from "../../paperclip/recovery.ts";
+import { readLastLines } from "../../paperclip/run-output.ts";
+import { cancelRun, isLive } from "../../paperclip/runs.ts";
+import { actions, type Block, input, option, plainSection, section } from "../../slack/blocks.ts";
+import { onNotice, type Press, type Reply } from "../../slack/controls.ts";
+import { inline } from "../../slack/text.ts";
+import { CANNOT_RUN } from "../causes.ts";
+import { type AgentValue, type RunValue, resumeButton, vouchButton, vouchForm } from "../controls.ts";
+import { isWatched, readCompanyFacts } from "../facts.ts";
+import { inSlack, issueHeading } from "../messages.ts";
+import { savePausedAgent } from "../pause.ts";
+import { readingIn, wordsOf } from "../reading.ts";
+import { reconcileIssue, requireIssue } from "../reconcile.ts";
+import { recordRemedy } from "../timeline.ts";
+import { placeOrder, withRemedy } from "./restart.ts";
+import { askRetry, pauseCaveat } from "./retry-all.ts";
+
+// Stopping a run or an agent, and what it takes to let them go on.
+
+export function stopAndRetry({ id, ctx, userId, value, noticeKey }: Press<RunValue>): Promise<Reply> {
+  const { issueId, runId } = value;
+  return withRemedy(ctx, async () => {
+    const company = await readCompanyFacts(ctx.paperclip, ctx.company.id);
+    const { facts, reading } = await requireIssue(ctx, company, issueId);
+    const heading = issueHeading(ctx, facts.issue);
+    const stall = reading.move.whose === "nobody" ? reading.move.stall : undefined;
+    if (stall?.runId !== runId || stall.cause === "held") {
+      await reconcileIssue(ctx, company, issueId);
+      return `${heading}\nThings have changed since that message, so nothing was stopped. ${inSlack(wordsOf(reading.move))}`;
+    }
+    const sharing = (await notableWatches(ctx)).filter(
+      (watch) => readingIn(watch)?.open?.stall.runId === runId,
+    );
+    const issues = new Map([
+      [issueId, facts.issue.identifier],
+      ...sharing.map((one) => [one.issueId, one.identifier] as const),
+    ]);
+    // Saved first. Without it, Kiki would take its own stop for a person's wish that the work stay stopped.
+    for (const one of issues.keys())
+      await saveNote(ctx, { issueId: one, kind: "stopped", ref: runId, at: ctx.now() });
+    const status = await cancelRun(ctx.paperclip, runId);
+    if (isLive({ status }))
+      return `${heading}\nKiki asked Paperclip to stop the run, but it is still ${inline(status)}.`;
+    for (const [one, identifier] of issues)
+      await recordRemedy(ctx, userId, { id: one, identifier }, "stopped the hung run");
+    await makeDue(ctx, [...issues.keys()], ctx.now(), 0);
+    if (stall.cause === "queued") return `${heading}\nThe run ahead of it is stopped, so its own can start.`;
+
+    const { words, runBegan } = await placeOrder(ctx, { key: id, issueId, kind: "restart", by: userId });
+    const after = runBegan
+      ? undefined
+      : (await requireIssue(ctx, company, issueId, { byPerson: "asks" })).reading.move;
+    // Paperclip needs a moment to see that the process has ended.
+    if (after?.whose === "agent" && !after.running) {
+      await askRetry(ctx, issueId);
+      return `${heading}\nThe run is stopped. Kiki will restart the work as soon as Paperclip lets it.`;
+    }
+    const text = `${heading}\nThe run is stopped. ${words.replace(/^Nothing was changed\. /, "")}`;
+    if (after?.whose !== "nobody" || after.stall.cause !== "held") return text;
+    const row = actions(vouchButton.button(ctx.company.id, "Say what the run did…", value, "primary"));
+    return { text, blocks: [section(text), noticeKey ? onNotice(row, noticeKey) : row] };
+  });
+}
+
+const OUTCOME_WORDS: Record<RunStatement["outcome"], string> = {
+  not_performed: "Nothing took effect",
+  mixed: "Some of it took effect",
+  completed: "All of it took effect",
+};
+
+const LOG_LINES = 25;
+const statementSchema = z.object({ outcome: z.enum(RUN_OUTCOMES), evidence: z.string().trim().min(1) });
+
+export async function openVouchForm({ ctx, value, openForm }: Press<RunValue>): Promise<undefined> {
+  const options = RUN_OUTCOMES.map((outcome) => option(OUTCOME_WORDS[outcome], outcome));
+  const form = (log: Block[]): Parameters<typeof openForm>[0] =>
+    vouchForm.form(ctx.company.id, value, {
+      title: "Say what the run did",
+      submit: "Confirm and retry",
+      blocks: [
+        section(
+          "Paperclip will not repeat work that may already have taken effect, such as a push or a deployment. By submitting, you also confirm that the run has stopped.",
+        ),
+        ...log,
+        input("outcome", "What did the run do?", { type: "radio_buttons", options }),
+        input("evidence", "How do you know?", {
+          type: "plain_text_input",
+          multiline: true,
+          max_length: 2000,
+        }),
+      ],
+    });
+  const replace = await openForm(form([section("Fetching the run's last output…")]));
+  const log = await readLastLines(ctx.paperclip, value.runId, LOG_LINES).then(
+    (lines) =>
+      lines
+        ? [section("*Its last output*"), plainSection(withoutSecrets(lines).slice(-2500))]
+        : [section("The run printed nothing.")],
+    () => [section("Paperclip did not send the run's output. Look at it there first.")],
+  );
+  await replace(form(log));
+}
+
+export async function vouchForRun({ ctx, userId, value, answers }: Press<RunValue>): Promise<Reply> {
+  const said = statementSchema.safeParse(answers).data;
+  if (!said) throw new UserError("Say what the run did and how you know. Nothing was changed.");
+  const { name } = await ctx.slack.people.get(userId);
+  return withRemedy(ctx, async () => {
+    const company = await readCompanyFacts(ctx.paperclip, ctx.company.id);
+    const { facts, reading } = await requireIssue(ctx, company, value.issueId);
+    const { issue } = facts;
+    const { recoveryActionId, runId } = issue.executionBlocker ?? {};
+    if (!isWatched(issue) || !recoveryActionId || runId !== value.runId) {
+      await reconcileIssue(ctx, company, issue.id);
+      throw new UserError(
+        `${issue.identifier} no longer waits for word of that run, so nothing was changed. ${wordsOf(reading.move)}`,
+      );
+    }
+    const evidence = `Stated in Slack by ${asLiteral(name)}: ${asLiteral(said.evidence, 2000)}`;
+    const statement = { recoveryActionId, runId, outcome: said.outcome, evidence };
+    await liftExecutionBlocker(
+      ctx.paperclip,
+      issue.id,
+      statement,
+      hasPendingStage(issue) ? "in_review" : "todo",
+    );
+    await recordRemedy(
+      ctx,
+      userId,
+      issue,
+      `said what the run did (${OUTCOME_WORDS[said.outcome].toLowerCase()})`,
+    );
+    const after = await reconcileIssue(ctx, company, issue.id);
+    const next =
+      after && after.facts.runs.length > facts.runs.length
+        ? "A run began."
+        : "It starts the next run by itself, and Kiki will nudge if none comes.";
+    return `${issueHeading(ctx, issue)}\nPaperclip lets the work go on. ${next}`;
+  });
+}
+
+async function issuesOfAgent(
+  ctx: CompanyContext,
+  agentId: string,
+): Promise<{ all: BoardIssue[]; stalled: BoardIssue[] }> {
+  const all = (await readBoard(ctx)).issues().filter(({ assigneeAgentId }) => assigneeAgentId === agentId);
+  const causes = await stalledAmong(
+    ctx,
+    all.map(({ id }) => id),
+  );
+  return { all, stalled: all.filter(({ id }) => causes.has(id)) };
+}
+
+export function pauseAgent({ ctx, userId, value }: Press<AgentValue>): Promise<Reply> {
+  return withRemedy(ctx, async () => {
+    const agent = await getAgent(ctx.paperclip, value.agentId);
+    const name = inline(agent.name);
+    const why = unavailability(agent);
+    if (why === "terminated" || why === "unapproved" || why === "over_budget")
+      return `${name} ${CANNOT_RUN[why]}, so nothing was changed.`;
+    await savePausedAgent(ctx, agent.id);
+    if (why !== "paused" && (await switchAgent(ctx.paperclip, agent.id, "pause")) !== "paused")
+      return `Paperclip does not show ${name} as paused.`;
+    await recordAudit(ctx, { actor: userId, action: "agent.paused", detail: `Paused ${agent.name}.` });
+    const { all, stalled } = await issuesOfAgent(ctx, agent.id);
+    for (const issue of stalled) await recordRemedy(ctx, userId, issue, `paused ${agent.name}`);
+    await makeDue(ctx, [agent.id], ctx.now(), 0);
+    const text = `${name} is paused, and its runs are stopped. Kiki leaves its ${plural(all.length, "issue")} alone until it is resumed: here, or from \`/kiki status ${name}\`.`;
+    return {
+      text,
+      blocks: [section(text), actions(resumeButton.button(ctx.company.id, "Resume agent", value))],
+    };
+  });
+}
+
+/** Resuming restarts nothing. The sweep does, when it sees that the agent can run. */
+export function resumeAgent({ ctx, userId, value }: Press<AgentValue>): Promise<Reply> {
+  return withRemedy(ctx, async () => {
+    const agent = await getAgent(ctx.paperclip, value.agentId);
+    const name = inline(agent.name);
+    const why = unavailability(agent);
+    if (!why) return `${name} is not paused any more, so nothing was changed.`;
+    if (why !== "paused") return `Not resumed. ${name} ${CANNOT_RUN[why]}.`;
+    if ((await switchAgent(ctx.paperclip, agent.id, "resume")) === "paused")
+      return `Paperclip still shows ${name} as paused.`;
+    await recordAudit(ctx, { actor: userId, action: "agent.resumed", detail: `Resumed ${agent.name}.` });
+    const { all, stalled } = await issuesOfAgent(ctx, agent.id);
+    for (const issue of stalled) await recordRemedy(ctx, userId, issue, `resumed ${agent.name}`);
+    await makeDue(ctx, [agent.id], ctx.now(), 0);
+    const restarts =
+      all.length > 0 &&
+      `Kiki restarts what stood still among its ${plural(all.length, "issue")}, one after the other.`;
+    return sentences(`${name} is resumed.`, restarts, restarts && (await pauseCaveat(ctx)));
+  });
+}

@@ -1,0 +1,247 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Attempt, claimWake, dropAttempt, updateAttempt } from "../../db/reaper/attempts.ts";
+import { findWatch, updateWatch } from "../../db/reaper/watches.ts";
+import { nextTry, sending, UNSENT } from "../base/pending-write.ts";
+import { elapsed, MINUTE } from "../base/time.ts";
+import { type IssueEvent, readHistory } from "../board/history.ts";
+import { type LostRace, lostRace, undoLostRace } from "../board/lost-race.ts";
+import { type CompanyContext, inTransaction } from "../context.ts";
+import type { Paperclip } from "../paperclip/client.ts";
+import { listComments } from "../paperclip/comments.ts";
+import { PaperclipError } from "../paperclip/error.ts";
+import { agentInCharge, findIssueDetail, type IssueDetail } from "../paperclip/issue-detail.ts";
+import { isClosed } from "../paperclip/issues.ts";
+import { cancelRun, isLive, listRuns, type Run } from "../paperclip/runs.ts";
+import { wakeAgent } from "../paperclip/wake.ts";
+import { isWatched, ownRuns } from "./facts.ts";
+import { type SeenAttempt, seenAttempts } from "./history.ts";
+import { NOTES_KEY } from "./markers.ts";
+import { addToTimeline } from "./timeline.ts";
+import { openBlockers } from "./trouble.ts";
+
+// Sees an attempt through. It goes by what Paperclip holds, so any process can take it up after a crash.
+
+export type AttemptResult =
+  | { kind: "restarted" | "behind_run" | "no_run" | "unconfirmed" | "undone" | "changed" }
+  /** `arrived` if the comment stands, and only the run was refused. */
+  | { kind: "refused"; reason: string; arrived?: boolean };
+
+/** What Paperclip shows of an attempt. */
+interface Effects {
+  issue: IssueDetail;
+  events: IssueEvent[];
+  /** Undefined while its comment is not there. */
+  seen?: SeenAttempt;
+  /** The runs of its agent since then. */
+  runs: Run[];
+  /** A run from before is still live. */
+  isBusy: boolean;
+}
+
+/** Paperclip starts a run within 150 ms when it is idle. These add up to 3 s. */
+const PAUSES = [100, 200, 400, 800, 1500];
+/** Paperclip's recovery answers a cancelled run a little later, with a retry or by blocking the issue. */
+const UNDO_FOR = 2 * MINUTE;
+const MOST_LOST = 5;
+
+/** Undoes it if it lost a race, and makes the one wake call if no run came. */
+export async function settleAttempt(
+  ctx: CompanyContext,
+  attempt: Attempt,
+  { expectRun = true, hasNote = false } = {},
+): Promise<AttemptResult> {
+  const lookedAt = ctx.now();
+  const effects = await awaitEffects(
+    ctx.paperclip,
+    attempt,
+    (found) => !expectRun || !found.seen || hasRun(found) || Boolean(raceLostBy(attempt, found)),
+  );
+  const isStillToWake = attempt.wakesAfter && !attempt.wokeAt;
+  if (effects && !effects.seen && !isStillToWake) {
+    const write = sending(UNSENT, ctx.paperclip.timeout, attempt.wokeAt ?? attempt.at);
+    if (nextTry(write, lookedAt).kind === "send") {
+      await loseAttempt(ctx, attempt, "it did not appear on the issue");
+      await addToTimeline(
+        ctx,
+        effects.issue.identifier,
+        "lost",
+        "That request never arrived, so it does not count.",
+      );
+    }
+    return { kind: "unconfirmed" };
+  }
+  const result: AttemptResult = effects
+    ? await conclude(ctx, attempt, effects, hasNote)
+    : { kind: "changed" };
+  if (
+    result.kind === "unconfirmed" ||
+    (result.kind === "undone" && elapsed(attempt.at, ctx.now()) < UNDO_FOR)
+  )
+    return result;
+  const refusal = result.kind === "refused" ? result.reason : null;
+  await inTransaction(ctx, async (tx) => {
+    await updateAttempt(tx, attempt, { pending: false, refusal });
+    await updateWatch(tx, attempt.issueId, { dueAt: tx.now(), lostAttempts: null });
+    const words = refusal ? `Paperclip refused: ${refusal}` : TIMELINE[result.kind];
+    if (effects && words) await addToTimeline(tx, effects.issue.identifier, result.kind, words);
+  });
+  return result;
+}
+
+const TIMELINE: Partial<Record<AttemptResult["kind"], string>> = {
+  restarted: "Restarted: a new run was seen.",
+  no_run: "No new run was seen.",
+};
+
+/**
+ * An attempt that is known not to have arrived does not count, and is made again under the same
+ * number. So many in a row are taken for a refusal, or the stall would never reach a lead.
+ */
+export function loseAttempt(ctx: CompanyContext, attempt: Attempt, reason: string): Promise<void> {
+  const { issueId, kind, number, orderKey } = attempt;
+  return inTransaction(ctx, async (tx) => {
+    const lost = 1 + ((await findWatch(tx, issueId))?.lostAttempts ?? 0);
+    const givesUp = lost >= MOST_LOST;
+    const refusal = `${lost} tries in a row failed: ${reason}`;
+    if (givesUp) await updateAttempt(tx, attempt, { pending: false, refusal });
+    else await dropAttempt(tx, attempt);
+    const retryAs = kind === "retry" && !orderKey && !givesUp ? number : undefined;
+    await updateWatch(tx, issueId, { lostAttempts: givesUp ? null : lost, dueAt: tx.now(), retryAs });
+  });
+}
+
+/** Paperclip can make a run and cancel it unstarted. */
+function hasRun({ runs }: Effects): boolean {
+  return runs.some((run) => isLive(run) || run.startedAt);
+}
+
+async function conclude(
+  ctx: CompanyContext,
+  attempt: Attempt,
+  effects: Effects,
+  hasNote: boolean,
+): Promise<AttemptResult> {
+  const { issue, seen } = effects;
+  const race = raceLostBy(attempt, effects);
+  if (race) {
+    try {
+      await undoAttempt(ctx, attempt, race);
+      return { kind: "undone" };
+    } catch (error) {
+      if (!(error instanceof PaperclipError) || error.outcome !== "refused") throw error;
+      return { kind: "refused", reason: error.reason };
+    }
+  }
+  if (hasRun(effects)) return { kind: "restarted" };
+  if (effects.isBusy) return { kind: "behind_run" };
+  // A wake runs an issue whatever its status.
+  const mayWake = isWatched(issue) && agentInCharge(issue) === attempt.agentId;
+  if (!mayWake || openBlockers(effects).length > 0 || !(await claimWake(ctx, attempt, ctx.now())))
+    return { kind: "no_run" };
+
+  // Of a wake, only the reason reaches the agent's prompt.
+  const reason = hasNote ? `A person's message is in this issue's document "${NOTES_KEY}"` : "kiki_nudge";
+  const request = { issueId: issue.id, reason, intentKey: `wake:${issue.id}:${attempt.number}` };
+  const wake = await wakeAgent(ctx.paperclip, attempt.agentId, request).catch(
+    (error: PaperclipError) => error,
+  );
+  if (wake instanceof PaperclipError && wake.outcome === "not_sent") {
+    await (seen ? updateAttempt(ctx, attempt, { wokeAt: null }) : dropAttempt(ctx, attempt));
+    throw wake;
+  }
+  if (!(wake instanceof PaperclipError) && wake.started) return { kind: "restarted" };
+  // The comment's own run may have come late, and be why the wake was skipped.
+  const after = await readEffects(ctx.paperclip, attempt);
+  if (after && hasRun(after)) return { kind: "restarted" };
+  if (wake instanceof PaperclipError && wake.outcome === "unknown")
+    return { kind: seen ? "no_run" : "unconfirmed" };
+  return { kind: "refused", reason: wake.reason, arrived: seen !== undefined || hasNote };
+}
+
+async function readEffects(paperclip: Paperclip, attempt: Attempt): Promise<Effects | undefined> {
+  const issue = await findIssueDetail(paperclip, attempt.issueId);
+  if (!issue) return undefined;
+  const [comments, events, allRuns] = await Promise.all([
+    listComments(paperclip, issue.id),
+    readHistory(paperclip, issue.id),
+    listRuns(paperclip, issue.id),
+  ]);
+  const own = ownRuns(issue, allRuns, attempt.agentId).filter(({ agentId }) => agentId === attempt.agentId);
+  const seen = seenAttempts({ comments, events, runs: own }, [attempt]).find(
+    ({ number }) => number === attempt.number,
+  );
+  const runs = own.filter(({ createdAt }) => seen && createdAt >= seen.at);
+  return { issue, events, seen, runs, isBusy: own.some((run) => isLive(run) && !runs.includes(run)) };
+}
+
+/** Reads until there is `enough` to go on, or for 3 s. */
+async function awaitEffects(
+  paperclip: Paperclip,
+  attempt: Attempt,
+  enough: (effects: Effects) => boolean,
+): Promise<Effects | undefined> {
+  let effects = await readEffects(paperclip, attempt);
+  for (const pause of PAUSES) {
+    if (!effects || enough(effects)) break;
+    await sleep(pause);
+    effects = await readEffects(paperclip, attempt);
+  }
+  return effects;
+}
+
+/** What someone had set between Kiki's last read and its comment, if anything. */
+function raceLostBy(attempt: Attempt, { seen, events }: Effects): LostRace | undefined {
+  if (!seen?.edit) return undefined;
+  const { edit } = seen;
+  const move = events.slice(0, events.indexOf(edit)).findLast(({ status }) => status);
+  // The move's own entry can be logged after Kiki's.
+  const before = edit.status?.from ?? move?.status?.to;
+  // Paperclip's own moves are not worth putting back, and a comment does not show one to the backlog.
+  const blockedByChoice = before === "blocked" && move?.status?.to === "blocked" && move.by !== "paperclip";
+  const wasMoved =
+    before !== attempt.formerStatus && (isClosed(before) || before === "backlog" || blockedByChoice);
+  if (!wasMoved) {
+    const race = lostRace({ assigneeAgentId: attempt.formerAgentId || null }, edit);
+    // Its status stays: to set `blocked` again would read as a person's choice.
+    const { status: _, ...restore } = race?.restore ?? {};
+    return race && { wrote: race.wrote, restore };
+  }
+  // The status is put back whatever it is by now, as Paperclip's recovery may have changed it again.
+  const { status: _, ...wrote } = edit.to;
+  return { wrote, restore: { ...edit.from, status: before } };
+}
+
+/** Puts back what an attempt overwrote, and cancels the runs that it caused. Safe to repeat. */
+async function undoAttempt(ctx: CompanyContext, attempt: Attempt, race: LostRace): Promise<void> {
+  const { paperclip } = ctx;
+
+  async function putBack(): Promise<void> {
+    const found = await readEffects(paperclip, attempt);
+    if (!found || hasMovedOn(found, race) || !(await undoLostRace(ctx, attempt.issueId, race))) return;
+    const words =
+      "Someone had changed it in the instant before Kiki's comment, so Kiki put their change back.";
+    await addToTimeline(ctx, found.issue.identifier, "undone", words);
+  }
+
+  await putBack();
+  const found = await awaitEffects(paperclip, attempt, ({ runs }) => runs.length > 0);
+  if (!found || hasMovedOn(found, race)) return;
+  // A run that fails on the closed issue is followed by a scheduled retry, for the same comment.
+  const caused = found.runs.filter(
+    ({ wakeCommentId }, index) => index === 0 || wakeCommentId === found.seen?.id,
+  );
+  for (const { runId, finishedAt } of caused) if (!finishedAt) await cancelRun(paperclip, runId);
+  await putBack();
+}
+
+/** A person has set another status or assignee since, and theirs is the last word. */
+function hasMovedOn({ seen, events }: Effects, { restore }: LostRace): boolean {
+  return events.some(
+    ({ by, at, status, from }) =>
+      by === "person" &&
+      seen !== undefined &&
+      at > seen.at &&
+      ((restore.status !== undefined && status !== undefined && status.to !== restore.status) ||
+        (restore.assigneeAgentId !== undefined && from.assigneeAgentId === restore.assigneeAgentId)),
+  );
+}

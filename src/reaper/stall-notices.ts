@@ -1,0 +1,185 @@
+import { nudgesIn } from "../../db/reaper/attempts.ts";
+import {
+  addStall,
+  findLatestStall,
+  openStalls,
+  type StallRecord,
+  updateOpenStall,
+} from "../../db/reaper/stalls.ts";
+import { countDueNudges, makeDue, neverReadAmong } from "../../db/reaper/watches.ts";
+import { plural, sentences } from "../base/text.ts";
+import { earliest, HOUR, later } from "../base/time.ts";
+import type { CompanyContext } from "../context.ts";
+import { type Notice, raiseNotice, resolveNotice, type StandingNotice } from "../notices/notices.ts";
+import { section } from "../slack/blocks.ts";
+import { issueLink } from "../slack/issue-link.ts";
+import { inline } from "../slack/text.ts";
+import { readKnowledge } from "./account.ts";
+import { CAUSES } from "./causes.ts";
+import { inSlack, type StalledIssue, stallNotice } from "./messages.ts";
+import { type NextMove, nextMoves } from "./next-move.ts";
+import { readPause } from "./pause.ts";
+import { wordsOf } from "./reading.ts";
+import { BETWEEN_ISSUES } from "./reconcile.ts";
+import { addToTimeline } from "./timeline.ts";
+
+// Keeps one notice standing for each root cause that needs a person.
+
+const BACKLOG = "stall:backlog";
+const MOST_OUTCOMES = 8;
+
+/** Until then the notices stand as they should, so that a quiet sweep need not go over the board. */
+const currentUntil = new WeakMap<CompanyContext["company"], Date>();
+
+export function markNoticesDue({ company }: CompanyContext): void {
+  currentUntil.delete(company);
+}
+
+export function areNoticesDue(ctx: CompanyContext): boolean {
+  return (currentUntil.get(ctx.company) ?? new Date(0)) <= ctx.now();
+}
+
+export async function updateStallNotices(ctx: CompanyContext): Promise<void> {
+  const { silentAfter } = ctx.company.reaper;
+  const now = ctx.now();
+  const { known, notices, hasSynced } = await readKnowledge(ctx);
+  if (!hasSynced) return;
+  const moves = nextMoves(known, silentAfter, now);
+  const records = new Map((await openStalls(ctx)).map((record) => [record.issueId, record]));
+  const standing = notices.filter(({ key }) => /^(stall|unreadable):/.test(key));
+  const isPaused = (await readPause(ctx)) !== undefined;
+
+  const due = [...moves.values()].flatMap((next): StalledIssue[] => {
+    const { issue, root, move, tellAt, circle } = next;
+    const reading = tellAt ? undefined : known.readings.get(issue.id);
+    if (issue !== root || move.whose !== "nobody" || !(tellAt ? tellAt <= now : reading?.open?.told))
+      return [];
+    return [{ issue, stall: move.stall, reading, circle, remedy: records.get(issue.id)?.remedy }];
+  });
+  // Nothing is said about an issue, and nothing is taken back, before Kiki has read it.
+  const inherited = standing.filter((notice) => notice.inherited);
+  const inQuestion = [...due.map(({ issue }) => issue.id), ...inherited.flatMap(({ issueIds }) => issueIds)];
+  const unread = new Set(await neverReadAmong(ctx, inQuestion));
+  await makeDue(ctx, [...unread], now, 0);
+  const untouched = inherited.filter(({ issueIds }) => issueIds.some((id) => unread.has(id)));
+  const notYet = new Set([...unread, ...untouched.flatMap(({ issueIds }) => issueIds)]);
+
+  const groups = new Map<string, StalledIssue[]>();
+  for (const member of due.filter(({ issue }) => !notYet.has(issue.id))) {
+    const key = `stall:${member.stall.root}`;
+    groups
+      .set(key, groups.get(key) ?? [])
+      .get(key)
+      ?.push(member);
+  }
+  const wanted = [...groups].map(([key, members]) => stallNotice(ctx, key, members, known));
+  wanted.push(...(await backlogNotice(ctx, standing)));
+  const over = standing.filter(
+    (notice) => !untouched.includes(notice) && !wanted.some(({ key }) => key === notice.key),
+  );
+  const continued = new Set<StandingNotice>();
+  for (const notice of wanted) {
+    const former = over.find((one) => (one.inherited || !continued.has(one)) && goesOnAs(one, notice));
+    if (former) continued.add(former);
+    if (former || !isPaused || standing.some(({ key }) => key === notice.key))
+      await raiseNotice(ctx, notice, { continues: former?.key });
+  }
+  for (const notice of over.filter((one) => !continued.has(one)))
+    await resolveNotice(ctx, notice.key, await outcomeOf(ctx, notice, moves));
+  await recordStallsBetweenIssues(ctx, [...groups.values()].flat(), records, moves);
+
+  const times = [...moves.values()].flatMap(({ tellAt }) => tellAt ?? []).concat([...known.snoozes.values()]);
+  currentUntil.set(ctx.company, times.filter((at) => at > now).reduce(earliest, later(now, silentAfter)));
+}
+
+/** A notice whose cause has changed stays the same DM. Format 1 had other keys for the two that name no issue. */
+function goesOnAs(former: StandingNotice, notice: Notice): boolean {
+  if (former.issueIds.length > 0) return former.issueIds.some((id) => notice.issueIds?.includes(id));
+  if (former.key.startsWith("unreadable:")) return notice.key === "stall:unreadable";
+  return former.key.startsWith("stall:all:old:") && notice.key === BACKLOG;
+}
+
+/** How many more nudges this hour allows. */
+export async function nudgesLeft(ctx: CompanyContext): Promise<number> {
+  const to = ctx.now();
+  const sent = (await nudgesIn(ctx, { from: later(to, -HOUR), to })).filter(
+    ({ kind }) => kind !== "handover",
+  );
+  return Math.max(0, ctx.company.reaper.maxNudgesPerHour - sent.length);
+}
+
+async function backlogNotice(ctx: CompanyContext, standing: StandingNotice[]): Promise<Notice[]> {
+  const waiting = await countDueNudges(ctx);
+  const stands = standing.some(({ key }) => key === BACKLOG);
+  if (waiting === 0 || (!stands && waiting <= (await nudgesLeft(ctx)))) return [];
+  const words = `${plural(waiting, "stall waits", "stalls wait")} for a nudge. Kiki sends at most ${ctx.company.reaper.maxNudgesPerHour} an hour, the most urgent first, and will tell you of those that stay stuck. \`/kiki status\` lists them.`;
+  const headline = `Many issues in ${inline(ctx.company.name)} have stalled at once`;
+  const notice = { key: BACKLOG, kind: "stall", audience: "leads", priority: "medium" } as const;
+  return [{ ...notice, since: ctx.now(), headline, blocks: [section(words)] }];
+}
+
+/** Who did what, and what Kiki saw. */
+async function outcomeOf(
+  ctx: CompanyContext,
+  notice: StandingNotice,
+  moves: Map<string, NextMove>,
+): Promise<string> {
+  if (notice.key === BACKLOG)
+    return "Kiki has caught up on its nudges, and will tell you of issues that stay stuck.";
+  if (notice.key.includes("unreadable")) return "Kiki could not read some issues for a while. That is over.";
+  const remedies = new Set<string>();
+  const lines: string[] = [];
+  for (const issueId of notice.issueIds.slice(0, MOST_OUTCOMES)) {
+    const record = await findLatestStall(ctx, issueId);
+    const next = moves.get(issueId);
+    const identifier = next?.issue.identifier ?? record?.identifier;
+    if (record?.remedy) remedies.add(record.remedy);
+    if (identifier) lines.push(`${issueLink(ctx, identifier)}: ${inSlack(stateOf(next, record))}`);
+  }
+  const rest = notice.issueIds.length > MOST_OUTCOMES ? ["`/kiki status` has the others."] : [];
+  return (
+    [...remedies, ...lines, ...rest].join("\n") || "This is over. `/kiki status` shows what is stalled now."
+  );
+}
+
+function stateOf(next: NextMove | undefined, record: StallRecord | undefined): string {
+  if (!next) return record?.closedAs ? `It is ${record.closedAs}.` : "It is no longer open.";
+  const { issue, root, move } = next;
+  const hasAdvanced = record?.ending === "recovered" && record.startId !== BETWEEN_ISSUES;
+  return sentences(
+    hasAdvanced && "It has made progress.",
+    issue === root ? wordsOf(move) : `It now waits for ${root.identifier}.`,
+  );
+}
+
+/** No reading of a single issue sees these begin or end. */
+async function recordStallsBetweenIssues(
+  ctx: CompanyContext,
+  told: StalledIssue[],
+  records: Map<string, StallRecord>,
+  moves: Map<string, NextMove>,
+): Promise<void> {
+  const now = ctx.now();
+  const between = new Map(told.filter(({ reading }) => !reading).map((member) => [member.issue.id, member]));
+  for (const [issueId, { issue, stall }] of between) {
+    const { identifier } = issue;
+    const record = { issueId, identifier, cause: stall.cause, startId: BETWEEN_ISSUES, beganAt: stall.since };
+    if (!records.has(issueId) && (await addStall(ctx, { ...record, seenAt: now, escalatedAt: now })))
+      await addToTimeline(
+        ctx,
+        identifier,
+        "escalated",
+        `Told the leads that it is ${CAUSES[stall.cause].label}.`,
+      );
+  }
+  for (const { issueId, startId, closedAs } of records.values()) {
+    if (startId !== BETWEEN_ISSUES || between.has(issueId)) continue;
+    const isFree =
+      closedAs === "done" || !["aside", "nobody"].includes(moves.get(issueId)?.move.whose ?? "aside");
+    await updateOpenStall(ctx, issueId, {
+      endedAt: now,
+      ending: isFree ? "recovered" : "withdrawn",
+      withPerson: true,
+    });
+  }
+}

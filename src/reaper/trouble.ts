@@ -1,0 +1,228 @@
+import { fingerprint } from "../base/fingerprint.ts";
+import { withoutSecrets } from "../base/secrets.ts";
+import { andList, oneLine, shorten } from "../base/text.ts";
+import { elapsed, formatUtc, HOUR, later, latest, MINUTE } from "../base/time.ts";
+import { afterObserving } from "../board/coverage.ts";
+import { timerInterval, unavailability } from "../paperclip/agents.ts";
+import type { Blocker } from "../paperclip/board-rows.ts";
+import { agentInCharge, hasPendingStage } from "../paperclip/issue-detail.ts";
+import { commentLiftsBlocker } from "../paperclip/recovery.ts";
+import { hasFailed, isLive } from "../paperclip/runs.ts";
+import type { Cause, Stall } from "./causes.ts";
+import type { Case } from "./diagnose.ts";
+import type { Facts } from "./facts.ts";
+import type { TracedRun } from "./history.ts";
+import type { Move } from "./reading.ts";
+
+// How each cause of a stall shows in an issue's own facts. `diagnose.ts` holds the order in which they are tried.
+
+export function agentName({ agent }: Pick<Facts, "agent">): string {
+  return agent ? oneLine(agent.name, 80) : "Its agent";
+}
+
+export function openBlockers({ issue }: Pick<Facts, "issue">): Blocker[] {
+  return issue.blockedBy.filter(({ status }) => status !== "done");
+}
+
+/** Unless told otherwise, it is the issue's own root, and quotes the agent's last comments. */
+export function stallOf(given: Case, cause: Cause, since: Date, more: Partial<Stall> = {}): Stall {
+  const { issue } = given.facts;
+  const said = (more.said ?? lastComments(given)).filter(Boolean).map(excerpt);
+  const who = { agent: agentName(given.facts), agentId: given.facts.agent?.id };
+  const barred = hasPendingStage(issue) ? ["reassign"] : [];
+  return { cause, since, root: issue.id, barred, ...who, ...more, said };
+}
+
+function stalled(...parts: Parameters<typeof stallOf>): Move {
+  return { whose: "nobody", stall: stallOf(...parts) };
+}
+
+/** What the agent said of its own accord matters more than its "OK" to a nudge, so both are kept. */
+function lastComments({ history }: Case): string[] {
+  const own = history.milestones.findLast(({ kind }) => kind === "comment");
+  return [...new Set([own?.body, history.comments.at(-1)?.body])].flatMap((body) => body ?? []);
+}
+
+/** A long text keeps its end, where a question or an error stands. */
+function excerpt(text: string): string {
+  const whole = withoutSecrets(text.trim());
+  return whole.length <= 700
+    ? whole
+    : `${shorten(whole, 250)} …${whole.slice(-400).replace(/^\S{0,40}/, "")}`;
+}
+
+function deadline({ rules }: Case, from: Date, duration: number): Date {
+  return afterObserving(rules.unobserved ?? [], from, duration);
+}
+
+function lastOutput({ facts, history }: Case): Facts["outputs"][number] | undefined {
+  const first = history.runs.find(isLive);
+  const newest = facts.outputs.toSorted((a, b) => elapsed(a.at, b.at))[0];
+  return first && (newest ?? { runId: first.runId, at: first.createdAt });
+}
+
+export function hangsAt(given: Case): Date | undefined {
+  const output = lastOutput(given);
+  return output && deadline(given, output.at, given.rules.hungAfter);
+}
+
+export function hung(given: Case): Move | undefined {
+  const { facts, history, now } = given;
+  const output = lastOutput(given);
+  if (!output || now < (hangsAt(given) ?? now)) return undefined;
+  const { runId, at } = output;
+  const own = history.runs.find((run) => run.runId === runId);
+  const shared = { runId, root: `run:${runId}`, said: facts.lastLines ? [facts.lastLines] : undefined };
+  if (!own) return stalled(given, "queued", history.runs.find(isLive)?.createdAt ?? at, shared);
+  return stalled(given, "hung", at, { ...shared, kind: own.startedAt ? undefined : "never_started" });
+}
+
+const FAST_LOOP = { runs: 10, within: 30 * MINUTE };
+const SLOW_LOOP = { runs: 20, within: 6 * HOUR };
+const CRASHES_IN_A_ROW = 3;
+
+export function looping(given: Case): Move | undefined {
+  const { facts, history, rules, now } = given;
+  if (rules.retryAsked || failedInARow(given).length >= CRASHES_IN_A_ROW) return undefined;
+  const from = latest(
+    later(now, -SLOW_LOOP.within),
+    history.milestones.findLast(({ kind, by }) => kind === "work" || by === "person")?.at ?? now,
+    history.attempts.findLast(({ kind }) => kind === "handover" || kind === "retry")?.at ?? new Date(0),
+  );
+  const idle = history.runs.filter(
+    (run) => run.attempt === undefined && run.startedAt && run.finishedAt && run.createdAt > from,
+  );
+  const isFast = idle.some((run, index) => {
+    const last = idle[index + FAST_LOOP.runs - 1];
+    return last && elapsed(run.createdAt, last.createdAt) <= FAST_LOOP.within;
+  });
+  // A loop that hovers around the threshold is one stall, not many.
+  if (!idle[0] || !(isFast || idle.length >= SLOW_LOOP.runs / (rules.wasLooping ? 2 : 1))) return undefined;
+  const agentIds = new Set(idle.map(({ agentId }) => agentId));
+  const names = facts.company.agents
+    .filter(({ id }) => agentIds.has(id))
+    .map(({ name }) => oneLine(name, 80));
+  return stalled(given, "looping", idle[0].createdAt, {
+    runs: idle.length,
+    costUsd: idle.reduce((sum, { costUsd }) => sum + costUsd, 0),
+    detail: andList(names.slice(0, 5)) || "an agent",
+    said: [...new Set(history.comments.slice(-3).map(({ body = "" }) => body))],
+  });
+}
+
+export function agentUnavailable(given: Case): Move | undefined {
+  const { facts, history, now, rules } = given;
+  const { agent, issue } = facts;
+  const kind = agent ? unavailability(agent) : "terminated";
+  if (!kind) return undefined;
+  if (kind === "wakes_off" && agent) {
+    // Its timer can still start runs, though Kiki cannot.
+    const timer = timerInterval(agent);
+    const until = timer && deadline(given, history.lastSignalAt, timer + rules.silentAfter);
+    if (history.runs.some(isLive)) return undefined;
+    if (until && now < until)
+      return { whose: "agent", running: false, words: "Its agent works on a timer.", until };
+  }
+  const manager = kind === "no_manager" && agent?.orgChainHealth?.firstInvalidAncestor?.id;
+  const root = `agent:${manager || agentInCharge(issue)}`;
+  return stalled(given, "agent_unavailable", history.lastSignalAt, { kind, root });
+}
+
+export function atDailyCap(given: Case): Move | undefined {
+  const { facts, history, rules, now } = given;
+  const until = facts.dailyCapEnd;
+  if (!until) return undefined;
+  if (elapsed(now, until) <= rules.hungAfter)
+    return { whose: "clock", until, words: `Its agent's daily limit ends at ${formatUtc(until)}.` };
+  const root = `agent:${facts.agent?.id}`;
+  return stalled(given, "agent_unavailable", history.lastSignalAt, { kind: "daily_cap", root, until });
+}
+
+export function held(given: Case): Move | undefined {
+  const { facts, history, rules, now } = given;
+  const blocker = facts.issue.executionBlocker;
+  if (!blocker || history.runs.some(isLive)) return undefined;
+  const since = history.runs.find(({ runId }) => runId === blocker.runId)?.finishedAt ?? history.lastSignalAt;
+  const error = facts.ending && "error" in facts.ending ? facts.ending.error : "";
+  const more = { runId: blocker.runId ?? undefined, said: [facts.lastLines || error] };
+  if (!blocker.recoveryActionId) {
+    const words = "Paperclip is waiting for its last run's process to end.";
+    return now < deadline(given, since, rules.silentAfter)
+      ? { whose: "agent", running: false, words, until: now }
+      : stalled(given, "held", since, { ...more, kind: "process_alive" });
+  }
+  const wasTriedInVain = history.attempts.some(({ at }) => at > since) && !rules.retryAsked;
+  const canComment = !hasPendingStage(facts.issue) && commentLiftsBlocker(facts.agent?.adapterType ?? "");
+  return canComment && !wasTriedInVain ? undefined : stalled(given, "held", since, more);
+}
+
+/** The present agent's last runs, as far as they all failed. */
+function failedInARow({ history, facts }: Case): TracedRun[] {
+  const ended = history.runs.filter((run) => run.finishedAt && (run.startedAt || hasFailed(run)));
+  const agentId = agentInCharge(facts.issue);
+  return ended.slice(1 + ended.findLastIndex((run) => !hasFailed(run) || run.agentId !== agentId));
+}
+
+/** No nudge helps with these, and a manager would meet them too. */
+export function refusedByProvider(given: Case): Move | undefined {
+  const { facts, rules, now } = given;
+  const { ending, issue, agent } = facts;
+  const failed = failedInARow(given);
+  const since = failed.find(({ errorCode }) => errorCode === failed.at(-1)?.errorCode)?.finishedAt;
+  if (!since || !ending || !("error" in ending) || ending.kind === "crash") return undefined;
+  const said = [ending.error];
+  if (ending.kind === "quota") {
+    const until = ending.resetsAt;
+    if (until && now < until && elapsed(since, until) <= rules.hungAfter && !rules.retryAsked)
+      return { whose: "clock", until, words: `The provider's usage limit resets at ${formatUtc(until)}.` };
+    return stalled(given, "quota", since, { root: `quota:${agent?.adapterType}`, until, said });
+  }
+  // One refusal can be a token that was being renewed.
+  const isRetried = failed.length === 1 && issue.scheduledRetry?.status === "scheduled_retry";
+  if (isRetried && !rules.retryAsked) return undefined;
+  const owners: Record<string, string | null | undefined> = {
+    configuration_incomplete: agent?.id,
+    workspace_validation_failed: issue.projectId,
+  };
+  const root = `${ending.kind}:${owners[ending.code] ?? agent?.adapterType}`;
+  const detail = oneLine(issue.activeRecoveryAction?.nextAction ?? "", 300);
+  return stalled(given, "login", since, { kind: ending.kind, root, said, detail });
+}
+
+/** Each failure is a sign of life and can renew a monitor, so such an issue would never fall silent. */
+export function keepsCrashing(given: Case): Move | undefined {
+  const { facts, history, rules, now } = given;
+  const failed = failedInARow(given);
+  const first = failed[0]?.finishedAt;
+  // While it has a blocker, Paperclip would start no run for a nudge.
+  if (!first || failed.length < CRASHES_IN_A_ROW || openBlockers(facts).length > 0) return undefined;
+  const until = deadline(given, latest(first, history.start.at), rules.silentAfter);
+  if (now >= until || rules.retryAsked)
+    return atDailyCap(given) ?? { whose: "nobody", stall: idleStall(given) };
+  return { whose: "agent", running: false, words: "Its last runs failed.", until };
+}
+
+/** A nudge would expire the question, and Kiki cannot answer for an agent. */
+export function unansweredByAgent(given: Case): Move | undefined {
+  const since = given.facts.waits.questionToAgent;
+  return since && stalled(given, "unknown", since, { detail: "It asked another agent, and got no answer." });
+}
+
+/** The stall that the issue is in, or would be in, when no run comes. A nudge can end these. */
+export function idleStall(given: Case): Stall {
+  const { facts, history } = given;
+  const { issue, ending, skippedWake } = facts;
+  const failed = failedInARow(given);
+  const root = `idle:${agentInCharge(issue)}`;
+  if (failed[0]?.finishedAt && ending && "error" in ending) {
+    // Agents that die of one error share a cause, unless the error says no more than that they died.
+    const gist = ending.error.replace(/^.{0,40}exited with code \d+:?|[\da-f-]*\d[\da-f-]*/gi, "").trim();
+    const shared = gist.length >= 12 ? `crash:${fingerprint(gist, 12)}` : root;
+    const more = { root: shared, runs: failed.length, said: [ending.error] };
+    return stallOf(given, "crashing", failed[0].finishedAt, more);
+  }
+  if (issue.status !== "blocked")
+    return stallOf(given, "silent", history.lastSignalAt, { root, detail: skippedWake });
+  const since = latest(history.stage.since, history.lastSignalAt);
+  return stallOf(given, "parked", since, { root, kind: issue.activeRecoveryAction?.kind });
+}
