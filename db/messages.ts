@@ -133,11 +133,22 @@ export async function adoptMessage(scope: CompanyScope, message: NewMessage): Pr
   return adopted.length > 0;
 }
 
-export async function newestDeliveredTs(scope: CompanyScope, userId?: string): Promise<string | undefined> {
+/** Anywhere, or in one person's DM, or in one channel. */
+export async function newestDeliveredTs(
+  scope: CompanyScope,
+  { userId, channelId }: { userId?: string; channelId?: string },
+): Promise<string | undefined> {
   const [row] = await scope.db
     .select({ ts: max(messages.ts) })
     .from(messages)
-    .where(ofCompany(scope, messages, userId ? eq(messages.userId, userId) : undefined));
+    .where(
+      ofCompany(
+        scope,
+        messages,
+        userId ? eq(messages.userId, userId) : undefined,
+        channelId ? eq(messages.channelId, channelId) : undefined,
+      ),
+    );
   return row?.ts ?? undefined;
 }
 

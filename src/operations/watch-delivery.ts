@@ -3,7 +3,7 @@ import { plural } from "../base/text.ts";
 import { DAY, elapsed, MINUTE } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
 import { raiseNotice, resolveNotice, standingNotices, tellNews } from "../notices/notices.ts";
-import { adoptMessages } from "../slack/adopt-messages.ts";
+import { adoptChannel } from "../slack/adopt-messages.ts";
 import { section } from "../slack/blocks.ts";
 import { channelRefusal } from "../slack/channels.ts";
 import { CHANNEL_REFUSALS, METADATA_DROPPED } from "../slack/deliver.ts";
@@ -67,7 +67,7 @@ async function watchChannel(
   }
   if (!isStanding) return;
   // A start in the meantime could not read the channel.
-  await adoptMessages(ctx);
+  await adoptChannel(ctx);
   await retryNow(ctx, ctx.now());
   await resolveNotice(ctx, CHANNEL_TROUBLE, `Kiki has a channel again: ${channel}.`);
 }

@@ -39,11 +39,20 @@ export async function adoptMessages(ctx: CompanyContext): Promise<void> {
 
 /** The same for the DM of one person who is no lead or approver. Returns how many messages were unknown. */
 export async function adoptDmsOf(ctx: CompanyContext, userId: string): Promise<number> {
-  return adopt(ctx, await sentTo(ctx, userId, await searchFrom(ctx, userId)));
+  return adopt(ctx, await sentTo(ctx, userId, await searchFrom(ctx, { userId })));
 }
 
-async function searchFrom(ctx: CompanyContext, userId?: string): Promise<string | undefined> {
-  const newest = await newestDeliveredTs(ctx, userId);
+/** The same for the channel, once Kiki can read it again. */
+export async function adoptChannel(ctx: CompanyContext): Promise<void> {
+  const { channelId } = ctx.company;
+  await adopt(ctx, await postedIn(ctx, channelId, await searchFrom(ctx, { channelId })));
+}
+
+async function searchFrom(
+  ctx: CompanyContext,
+  place: { userId?: string; channelId?: string } = {},
+): Promise<string | undefined> {
+  const newest = await newestDeliveredTs(ctx, place);
   return newest && (Number(newest) - OVERLAP_SECONDS).toFixed(6);
 }
 

@@ -151,6 +151,31 @@ describe.concurrent("the channel", () => {
     t.expect(texts(channel.messages())).toEqual(["This message was deleted.", "three"]);
   });
 
+  it("is read once Kiki is back in it, if the database was lost meanwhile", async (t) => {
+    const { ctx, channel, slack, settings, deliver, first } = await setUp(t);
+    await show(ctx, "card", "the card");
+    await deliver();
+    const old = { ...first(), ts: (Date.now() / 1000 - 86_400).toFixed(6) };
+    channel.delete(first());
+    channel.add(old);
+    const reborn = await testContext({
+      store: emptyStore,
+      slack,
+      settings,
+      directory: { id: ctx.company.id },
+    });
+    channel.hasKiki = false;
+    await adoptMessages(reborn.ctx);
+    await show(reborn.ctx, "card", "the card");
+    await watchDelivery(reborn.ctx);
+    await reborn.deliver();
+
+    channel.hasKiki = true;
+    await watchDelivery(reborn.ctx);
+    await reborn.deliver();
+    t.expect(texts(channel.messages())).toEqual(["the card"]);
+  });
+
   it("that was replaced gets no more tries, and a card can move to the new one", async (t) => {
     const { ctx, run, channel, slack, lead } = await setUp(t);
     for (const key of ["done", "open"]) await show(ctx, key, key);
