@@ -72,6 +72,7 @@ it("answers initialize while Slack and Paperclip answer nothing", async () => {
     "get_profile",
     "list_channels",
     "list_stalls",
+    "list_waiting",
   ]);
   for (const tool of tools)
     expect(tool).toMatchObject({ outputSchema: { type: "object" }, annotations: { readOnlyHint: true } });

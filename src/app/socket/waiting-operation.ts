@@ -1,0 +1,97 @@
+import { z } from "zod";
+import { findRequest } from "../../../db/requests.ts";
+import { UserError } from "../../base/errors.ts";
+import { withoutSecrets } from "../../base/secrets.ts";
+import { shorten } from "../../base/text.ts";
+import { readCoverage } from "../../board/coverage.ts";
+import { readBoard } from "../../board/mirror.ts";
+import { pickNamed } from "../../config/pick-named.ts";
+import type { CompanyContext } from "../../context.ts";
+import { standingNotices } from "../../notices/notices.ts";
+import { issueUrl, priorityRank } from "../../paperclip/issues.ts";
+import { proposalOverview } from "../../proposals/overview.ts";
+import { recordedIn } from "../../requests/record.ts";
+import { unescaped } from "../../slack/text.ts";
+import type { Operation } from "./operation.ts";
+import { type Waiting, waitingSchema } from "./waiting-schema.ts";
+
+const TEXT_LENGTH = 2000;
+
+/** All that waits on people, as Kiki last saw it. */
+export const readWaiting: Operation<{ company?: string }, Waiting> = {
+  name: "waiting",
+  input: z.object({ company: z.string().optional() }),
+  output: waitingSchema,
+  async run(host, { company }) {
+    const { companies } = await host.kiki();
+    if (companies.length === 0) throw new UserError("Kiki is still starting. Try again in a moment.");
+    const named = companies.map((ctx) => ({ ...ctx.company, ctx }));
+    const waiting: Waiting = { items: [], caveats: [] };
+    for (const { ctx, name } of company === undefined ? named : [pickNamed("company", company, named)]) {
+      const { caveat } = await readCoverage(ctx);
+      if (caveat) waiting.caveats.push(`${name}: ${caveat}`);
+      waiting.items = waiting.items.concat(await waitingNotices(ctx), await waitingProposals(ctx));
+    }
+    waiting.items.sort(
+      (a, b) => priorityRank(a.priority) - priorityRank(b.priority) || a.since.localeCompare(b.since),
+    );
+    return waiting;
+  },
+};
+
+async function waitingNotices(ctx: CompanyContext): Promise<Waiting["items"]> {
+  const board = await readBoard(ctx);
+  const items: Waiting["items"] = [];
+  for (const { key, kind, priority, since, audience, headline, issueIds, takenBy } of await standingNotices(
+    ctx,
+  )) {
+    const recorded = kind === "request" ? recordedIn(await findRequest(ctx, key)) : undefined;
+    // Its notice stands until the agent has the answer, but nobody has anything left to do.
+    if (recorded?.answer) continue;
+    const issue = recorded ? recorded.row.identifier : board.get(issueIds[0] ?? "")?.identifier;
+    items.push({
+      kind,
+      priority,
+      since: since.toISOString(),
+      waitsFor: typeof audience === "string" ? audience : (await ctx.slack.people.get(audience.userId)).name,
+      // Outside text is escaped, so these brackets are Kiki's own links and times.
+      untrustedSummary: unescaped(headline.replace(/<[^<>|]*\|([^<>]*)>/g, "$1")),
+      untrustedText: startOf(recorded?.request.words),
+      taken: takenBy !== undefined,
+      ...whereIs(ctx, issue),
+    });
+  }
+  return items;
+}
+
+async function waitingProposals(ctx: CompanyContext): Promise<Waiting["items"]> {
+  const { open, unassigned, waiting } = await proposalOverview(ctx);
+  const groups = [
+    [open, "to approve or reject"],
+    [waiting, "to approve or reject, once there is room for its card"],
+    [unassigned, "approved, to assign"],
+  ] as const;
+  return groups.flatMap(([proposals, wanted]) =>
+    proposals.map(({ identifier, title, summary, priority, proposedAt }) => ({
+      kind: "proposal" as const,
+      priority,
+      since: proposedAt.toISOString(),
+      waitsFor: "approvers",
+      untrustedSummary: `${identifier} ${withoutSecrets(title)} · A proposal, ${wanted}`,
+      untrustedText: startOf(summary),
+      taken: false,
+      ...whereIs(ctx, identifier),
+    })),
+  );
+}
+
+function startOf(text: string | undefined): string | undefined {
+  return text ? shorten(withoutSecrets(text), TEXT_LENGTH) : undefined;
+}
+
+function whereIs(
+  ctx: CompanyContext,
+  issue?: string | null,
+): Pick<Waiting["items"][number], "company" | "issue" | "url"> {
+  return { company: ctx.company.name, ...(issue && { issue, url: issueUrl(ctx.paperclip, issue) }) };
+}
