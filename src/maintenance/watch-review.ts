@@ -63,7 +63,7 @@ export async function watchReview(
   }
 
   await pollProposals(ctx);
-  const words = issue ? closingComments(await agentComments(ctx, issueId)) : [];
+  const words = isClosed(issue?.status) ? closingComments(await agentComments(ctx, issueId)) : [];
   const proposals = byPriority(await proposalsAmong(ctx, filed));
   await inTransaction(ctx, async (tx) => {
     await updateReview(tx, review, { endedAt: tx.now() });

@@ -69,7 +69,10 @@ export interface ProposalHistory {
   roundBeganAt: Date;
   decision?: { verdict: Verdict; at: Date; editedSince?: boolean };
   skip?: { round: number; at: Date; agentId: string | null; personMoved: boolean };
-  assigned?: Pick<Move, "at" | "by">;
+  /** Since when it has had an assignee without a break. */
+  assignedAt?: Date;
+  /** The move that assigned it, as long as no person has chosen an assignee. */
+  selfAssignment?: Move;
   /** This round's. */
   checkouts: Move[];
   doneAt?: Date;
@@ -140,7 +143,11 @@ function applyMove(history: ProposalHistory, move: Move): void {
   if (from.status === "done" && to.status !== "done") history.reopenedAt = at;
   history.overwritten = undefined;
   history.doneAt = to.status === "done" ? (history.doneAt ?? at) : undefined;
-  history.assigned = assigneeOf(to) ? (history.assigned ?? { at, by }) : undefined;
+  if (assigneeOf(to) !== assigneeOf(from)) {
+    history.selfAssignment =
+      by === "person" || !assigneeOf(to) ? undefined : assigneeOf(from) ? history.selfAssignment : move;
+  }
+  history.assignedAt = assigneeOf(to) ? (history.assignedAt ?? at) : undefined;
   if (awaitsDecision(to)) {
     const round = history.round + 1;
     Object.assign(history, {

@@ -13,7 +13,6 @@ import {
   countVotes,
   dissentMark,
   LAST_SCAN,
-  type Reactions,
   reactionsInterval,
   reactionsSchema,
   readAllReactions,
@@ -24,7 +23,7 @@ import {
 } from "./reactions.ts";
 import { reconcileProposal } from "./reconcile.ts";
 import { saveProposal, withProposal } from "./save.ts";
-import { canBeAssigned, canBeUndone, stageOf, takesReactions } from "./stage.ts";
+import { canBeAssigned, canBeUndone, isOver, stageOf, takesReactions } from "./stage.ts";
 import { NOUN } from "./standing.ts";
 import { withButtons } from "./thread.ts";
 
@@ -76,8 +75,9 @@ async function cardsToRead(ctx: CompanyContext): Promise<PostedCard[]> {
     const isWaiting = stageOf(proposal) === "undecided" || canBeAssigned(proposal);
     const isJustDecided =
       proposal.decidedBy && (proposal.decidedAt ?? 0) >= decidedSince && canBeUndone(proposal);
-    if (channelId !== ctx.company.channelId) await repost(ctx, cardKey(proposal.issueId));
-    else if (isWaiting || isJustDecided) cards.push({ ...proposal, channelId, ts });
+    const isInChannel = channelId === ctx.company.channelId;
+    if (!isInChannel && !isOver(proposal)) await repost(ctx, cardKey(proposal.issueId));
+    if (isInChannel && (isWaiting || isJustDecided)) cards.push({ ...proposal, channelId, ts });
   }
   return cards.sort((a, b) => Number(b.ts) - Number(a.ts));
 }
@@ -116,7 +116,7 @@ async function readCard(
   const isCutShort = reactions.some(({ count, users }) => count > users.length);
   const reactionsRead = JSON.stringify(reactions);
   if (isCutShort && reactionsRead === card.reactionsRead) return;
-  const all: Reactions = isCutShort ? await readAllReactions(ctx, card.channelId, card.ts) : reactions;
+  const all = isCutShort ? await readAllReactions(ctx, card.channelId, card.ts) : reactions;
   if (card.verdict) await reportDissent(ctx, card, votesIn(all));
   else await countVotes(ctx, { ...card, textHash: shown?.text_hash ?? card.textHash }, votesIn(all));
   if (isCutShort) await updateProposal(ctx, card.issueId, { reactionsRead });

@@ -26,6 +26,7 @@ export interface Facts {
 
 /** Paperclip logs a change a moment after making it. */
 const LOG_DELAY = 300;
+const UNLOGGED = "unlogged";
 const WORK_STATUSES = ["in_progress", "in_review", "done"];
 
 export async function readFacts(
@@ -57,7 +58,7 @@ export async function readFacts(
     // Paperclip logs nothing for some of its own moves, such as the checkout before a run.
     const at = new Date(Math.max(issue.updatedAt.getTime(), moves.at(-1)?.at.getTime() ?? 0));
     const unlogged = { at, agentId: assigneeAgentId, to: placement, runId: null, editedText: false };
-    moves.push({ ...unlogged, by: "paperclip", action: "updated" });
+    moves.push({ ...unlogged, by: "paperclip", action: UNLOGGED });
     history = replayHistory(creation, moves, comments, isWriting);
   }
   const wasAssigned = assigneeAgentId !== null || moves.some(({ to }) => to.assigneeAgentId);
@@ -72,7 +73,7 @@ export async function readFacts(
 /** The proposal as Paperclip shows it now. It names only the people that `before` names. */
 export function observe(before: Proposal, facts: Facts): Proposal {
   const { issue, history } = facts;
-  const { decision, assigned } = history;
+  const { decision } = history;
   const text = readText(issue);
   const isFirstRead = before.seenUpdatedAt === null;
   const isEdited = text.textHash !== before.textHash;
@@ -113,12 +114,12 @@ export function observe(before: Proposal, facts: Facts): Proposal {
     skip: skipIn(before, facts),
     skipAllowedBy: isSameRound ? before.skipAllowedBy : null,
     assignedBy: isSameRound && isSameAgent ? before.assignedBy : null,
-    selfAssigned:
-      decision?.verdict === "approved" && assigned && assigned.by !== "person" ? assigned.by : null,
-    assignedAt: assigned?.at ?? null,
+    selfAssigned: selfAssignedIn(facts),
+    assignedAt: history.assignedAt ?? null,
     startedAt: firstStart(facts, history.reopenedAt ?? history.roundBeganAt, issue.assigneeAgentId),
     workBegan,
-    doneAt: history.doneAt ?? null,
+    // It names the result, so it stays as first read even if the log dates it a little later.
+    doneAt: history.doneAt ? (isStillDone(before, history) ? before.doneAt : history.doneAt) : null,
     remindedUnassigned: before.remindedUnassigned && isSameRound,
   };
   after.place = placeOf(after, isEdited);
@@ -127,6 +128,18 @@ export function observe(before: Proposal, facts: Facts): Proposal {
     resultDue: isResultDue(before, after),
     buttonsOnly: buttonsOnlyOf(before, after, isEdited),
   };
+}
+
+export function isStillDone({ doneAt }: Proposal, history: ProposalHistory): boolean {
+  return doneAt !== null && history.doneAt !== undefined && (history.reopenedAt ?? 0) <= doneAt;
+}
+
+/** Only the log can say who assigned it. */
+function selfAssignedIn({ issue, history }: Facts): Proposal["selfAssigned"] {
+  const move = history.selfAssignment;
+  if (history.decision?.verdict !== "approved" || !move || move.action === UNLOGGED) return null;
+  if (move.by === "agent") return "agent";
+  return move.to.assigneeAgentId === issue.createdByAgentId ? "paperclip" : null;
 }
 
 function withResults(paths: Proposal["paths"], checked: Proposal["paths"]): Proposal["paths"] {

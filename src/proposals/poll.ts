@@ -131,16 +131,17 @@ async function unseenAmong({ ctx, since }: Turn, listed: Listed[]): Promise<stri
 }
 
 /** Returns whether any run that proposals wait for has ended. */
-async function noteEndedFilings({ ctx }: Turn, active: Proposal[]): Promise<boolean> {
+async function noteEndedFilings(turn: Turn, active: Proposal[]): Promise<boolean> {
+  const { ctx } = turn;
   const held = active.filter((proposal) => awaitsFiling(proposal, ctx.now()));
   let hasEnded = false;
-  for (const runId of new Set(held.map(({ filingRunId }) => filingRunId))) {
-    if (!runId || !(await hasRunEnded(ctx.paperclip, runId))) continue;
-    hasEnded = true;
+  await forEach(turn, [...new Set(held.flatMap(({ filingRunId }) => filingRunId ?? []))], async (runId) => {
+    if (!(await hasRunEnded(ctx.paperclip, runId))) return;
     for (const { issueId } of held.filter(({ filingRunId }) => filingRunId === runId)) {
       await updateProposal(ctx, issueId, { filingRunId: null });
+      hasEnded = true;
     }
-  }
+  });
   return hasEnded;
 }
 

@@ -38,7 +38,7 @@ const CHOICES = new Map<string, Choice>([
 
 export const reactionsSchema = z.array(reactionSchema).default([]);
 
-export type Reactions = z.output<typeof reactionsSchema>;
+type Reactions = z.output<typeof reactionsSchema>;
 
 interface ReactionEvent {
   userId: string;

@@ -15,7 +15,7 @@ import { whilePending } from "./buttons.ts";
 import { buttonsFor } from "./card.ts";
 import { type ResultTarget, reopenForm } from "./controls.ts";
 import { reopenedSince } from "./intents.ts";
-import { readFacts } from "./observe.ts";
+import { isStillDone, readFacts } from "./observe.ts";
 import { submitIntent } from "./reconcile.ts";
 import { saveProposal, withProposal } from "./save.ts";
 
@@ -50,10 +50,13 @@ export async function reportResult(ctx: CompanyContext, { issueId, seenUpdatedAt
   await withProposal(ctx, issueId, async (proposal) => {
     if (!result) return saveProposal(ctx, proposal, { resultDue: false });
     // It has moved on since the last poll. The next one sees that.
-    const doneAt = proposal.doneAt?.getTime();
-    if (!proposal.resultDue || proposal.status !== issue.status || doneAt !== facts.history.doneAt?.getTime())
-      return;
-    const replies = { [`result:${doneAt ?? "cancelled"}`]: resultMessage(ctx, proposal, result) };
+    const hasMoved = proposal.doneAt
+      ? !isStillDone(proposal, facts.history)
+      : proposal.status !== issue.status;
+    if (!proposal.resultDue || hasMoved) return;
+    const replies = {
+      [`result:${proposal.doneAt?.getTime() ?? "cancelled"}`]: resultMessage(ctx, proposal, result),
+    };
     const detail = `It is ${proposal.status}, after ${plural(result.runs.length, "run")}, with ${plural(result.deliverables.length, "work product")}.`;
     const audit = { actor: "paperclip", action: `proposal.${proposal.status}`, detail };
     return saveProposal(ctx, proposal, { resultDue: false }, { replies, audit });

@@ -89,7 +89,7 @@ function auditOf(before: Proposal, after: Proposal, confirmed?: Intent | null): 
   if (after.assignedBy && after.assignedBy !== before.assignedBy) {
     add(after.assignedBy, "assigned", `It was assigned to ${after.assigneeName}.`);
   }
-  if (after.selfAssigned && !before.assigneeName && before.seenUpdatedAt) {
+  if (after.selfAssigned && !before.selfAssigned && before.seenUpdatedAt) {
     add("paperclip", "assigned", `It went to ${after.assigneeName}, and no person had assigned it.`);
   }
   if (confirmed?.kind === "reopen")

@@ -53,7 +53,7 @@ export function repliesTo(before: Proposal, after: Proposal, confirmed?: Intent 
     replies[`started:${after.assigneeAgentId}`] =
       `${mention(after.assignedBy)} assigned ${issue} to ${assignee}, and its run has begun.`;
   }
-  if (after.selfAssigned && !before.assigneeName) {
+  if (after.selfAssigned && !before.selfAssigned && !isOver(before)) {
     const approver = after.decidedBy ? `${mention(after.decidedBy)} ` : "";
     replies["self-assigned"] = `${approver}${issue} is now with ${assignee}.\n${selfAssignment(after)}`;
   }

@@ -114,8 +114,11 @@ describe.concurrent("the maintenance job", () => {
     await untilHeard(/is finished.*suggested 2 tasks, and people accepted 1/);
     t.expect(heard(/Mask card numbers/)).toEqual([]);
     kiki.advance(DAY);
-    await kiki.maintain();
-    t.expect(await reviews()).toHaveLength(2);
+    // The answer wakes the PO, and the next review waits for that run.
+    await eventuallyPasses(
+      async () => t.expect(await kiki.maintain().then(reviews)).toHaveLength(2),
+      PATIENTLY,
+    );
   });
 
   it("keeps one notice while Paperclip refuses the review, until one starts", async (t) => {
