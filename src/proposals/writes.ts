@@ -98,7 +98,7 @@ async function send(ctx: CompanyContext, proposal: Proposal, intent: Intent, rea
       return race ? { kind: "lost_race", race, why: ASSIGNED_FIRST } : WRITTEN;
     }
     case "undo":
-      return sendUndo(ctx, intent, issue);
+      return sendUndo(ctx, intent, read);
     case "reopen": {
       const body = reopenComment(await ctx.slack.people.get(intent.userId), intent.note);
       const comment = { body, intentKey: `reopen:${issue.id}:${intent.doneAt}` };
@@ -146,10 +146,13 @@ async function sendDecision(ctx: CompanyContext, intent: IntentOf<"decide">, iss
 async function sendUndo(
   ctx: CompanyContext,
   { userId, round }: IntentOf<"undo">,
-  issue: Issue,
+  { issue, runs }: JustRead,
 ): Promise<Sent> {
   const body = decisionComment("undo", await ctx.slack.people.get(userId));
   const comment = { body, intentKey: `undo:${issue.id}:${round}` };
+  // A run that waits for its turn outlives the assignment.
+  const waiting = issue.status === "todo" ? [] : runs.filter(({ status }) => status === "queued");
+  for (const { runId } of waiting) await cancelRun(ctx.paperclip, runId);
   const rest = !assigneeOf(issue) ? { comment } : issue.status !== "todo" && { ...UNASSIGNED, comment };
   await updateIssue(ctx.paperclip, issue.id, { status: "backlog", ...rest });
   return WRITTEN;

@@ -7,6 +7,7 @@ import { approveProposal, rejectProposal, undoDecision } from "../../src/proposa
 import { askAuthor } from "../../src/proposals/questions.ts";
 import { reopenProposal } from "../../src/proposals/result.ts";
 import { sweep } from "../../src/reaper/sweep.ts";
+import { watchedAllAlong } from "../reaper/bench.ts";
 import { eventually } from "../sandbox/eventually.ts";
 import { buttonsOf, type Message, referencesOf, shownText } from "../sandbox/slack/index.ts";
 import { openTestStore } from "../support/database.ts";
@@ -63,6 +64,7 @@ describe.concurrent("Ask the PO", () => {
     await ask();
     const [task] = await company.issues({ status: "todo" });
     kiki.advance(HOUR);
+    await watchedAllAlong(kiki.ctx);
     await sweep(kiki.ctx, new AbortController().signal);
     t.expect((await stalledAmong(kiki.ctx, [task.id])).has(task.id)).toBe(true);
 
@@ -151,6 +153,7 @@ describe.concurrent("Undo", () => {
     t.expect(await company.issue(queued.issue.id)).toMatchObject({
       status: "backlog",
       assigneeAgentId: null,
+      executionBlocker: null,
     });
     t.expect((await company.runs(queued.issue.id)).map(({ status }) => status)).toEqual(["cancelled"]);
   });

@@ -8,6 +8,7 @@ import { onReaction } from "../../src/proposals/reactions.ts";
 import { remindOfUnassigned, remindOfUndecided } from "../../src/proposals/reminders.ts";
 import { sweep } from "../../src/reaper/sweep.ts";
 import { toContent } from "../../src/slack/blocks.ts";
+import { watchedAllAlong } from "../reaper/bench.ts";
 import { eventually } from "../sandbox/eventually.ts";
 import { buttonsOf, type Message, referencesOf, shownText } from "../sandbox/slack/index.ts";
 import { openTestStore } from "../support/database.ts";
@@ -133,6 +134,7 @@ describe.concurrent("following proposals", () => {
     t.expect(threadOf(card)).toHaveLength(1);
 
     kiki.advance(HOUR);
+    await watchedAllAlong(kiki.ctx);
     await sweep(kiki.ctx, new AbortController().signal);
     await kiki.poll();
     t.expect(shownText(card)).toContain("*Stalled* with Builder");
