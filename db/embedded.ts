@@ -12,7 +12,7 @@ import { type Database, MIGRATIONS, type Store } from "./database.ts";
 import { Locks } from "./locks.ts";
 import { drizzleOn, poolOver, readOnlyOn, releaseClosed, saveTo, startPglite } from "./pglite.ts";
 
-export const TIDY_EVERY = 5 * MINUTE;
+const TIDY_EVERY = 5 * MINUTE;
 
 type EmbeddedStore = Required<Store>;
 

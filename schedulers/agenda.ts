@@ -1,5 +1,5 @@
 import { PostgresJobRepository } from "@agendajs/postgres-backend";
-import { Agenda, type Job as AgendaJob, type JobRepository } from "agenda";
+import { Agenda, type Job as AgendaJob } from "agenda";
 import type { Store } from "../db/database.ts";
 import type { Log } from "../src/base/log.ts";
 import { pauseAfter } from "../src/base/pending-write.ts";
@@ -14,53 +14,35 @@ import {
 } from "../src/operations/job-problems.ts";
 import { isHeldBack } from "../src/operations/read-only.ts";
 import type { Job, Turn } from "./job.ts";
+import { type JobTable, OwnJobTable, SharedJobTable } from "./job-tables.ts";
 
 // Agenda plans by this machine's clock, so nothing here uses `ctx.now()`, which is Paperclip's.
 
 /** How long a killed process keeps a job from the others. A live one renews its lock. */
 const LOCK_LIFETIME = 10 * SECOND;
+/** Agenda looks ahead this far for turns, and starts each on a timer. A look has its cost even if it finds none. */
+const LOOK_EVERY = { least: SECOND, most: 5 * SECOND };
 /** A job that runs seldom is tried again before its next turn. */
 const RETRY = { first: MINUTE, longest: HOUR };
 
 export interface Scheduler {
   add(ctx: CompanyContext, jobs: readonly Job[]): Promise<void>;
+  /** The jobs that were added until now set the pace. */
+  start(): Promise<void>;
   /** A company's jobs that no process is getting done. */
   problems(companyId: string, now?: Date): Promise<JobProblem[]>;
   stop(): Promise<void>;
 }
 
-/** Agenda asks the database for each job each second. This one knows when that is pointless. */
-class ThriftyRepository extends PostgresJobRepository {
-  /** Another replica can only have put a turn off, or else it runs the job itself. */
-  private readonly notBefore = new Map<string, Date>();
-
-  override async getNextJobToRun(
-    ...search: Parameters<JobRepository["getNextJobToRun"]>
-  ): ReturnType<JobRepository["getNextJobToRun"]> {
-    const [name, dueBy] = search;
-    const notBefore = this.notBefore.get(name);
-    return notBefore && dueBy < notBefore ? undefined : super.getNextJobToRun(...search);
-  }
-
-  override async saveJobState(...save: Parameters<JobRepository["saveJobState"]>): Promise<void> {
-    const [{ name, nextRunAt }] = save;
-    this.notBefore.delete(name);
-    await super.saveJobState(...save);
-    if (nextRunAt) this.notBefore.set(name, nextRunAt);
-  }
-}
-
-export async function startScheduler(store: Store, log: Log): Promise<Scheduler> {
-  const agenda = await startAgenda(store, log);
+export async function createScheduler(store: Store, log: Log): Promise<Scheduler> {
+  const { agenda, table } = await connectAgenda(store, log);
+  let lookEvery = LOOK_EVERY.most;
   const stopping = new AbortController();
   const jobsOf = new Map<string, Map<string, Job>>();
 
   async function problems(companyId: string, now = new Date()): Promise<JobProblem[]> {
     const expected = [...(jobsOf.get(companyId) ?? [])];
-    const { jobs } = await agenda.queryJobs({
-      names: expected.map(([name]) => name),
-      limit: expected.length,
-    });
+    const jobs = await table.read(expected.map(([name]) => name));
     return expected.flatMap(([storedName, { name, task = name, carriesNotices = false }]) => {
       const stored = jobs.find((job) => job.name === storedName);
       const record = {
@@ -81,7 +63,8 @@ export async function startScheduler(store: Store, log: Log): Promise<Scheduler>
       advanced() {
         advancedAfter = Date.now() - began;
       },
-      problems: () => problems(ctx.company.id),
+      // This turn has started, so others will. They are overdue only for a moment, as after a sleep.
+      problems: async () => (await problems(ctx.company.id)).filter(({ isOverdue }) => !isOverdue),
       canReachPeople: async () => !(await turn.problems()).some(({ carriesNotices }) => carriesNotices),
     };
     const renewal = setInterval(() => stored.touch(advancedAfter).catch(() => {}), LOCK_LIFETIME / 4);
@@ -111,16 +94,14 @@ export async function startScheduler(store: Store, log: Log): Promise<Scheduler>
         if (every === false) continue;
         const name = `${job.name}:${ctx.company.id}`;
         await agenda.every(every, name);
-        // Agenda keeps the time that an earlier start planned, even if the interval is now far shorter.
-        await store.jobPool.query("update agenda_jobs set next_run_at = $2 where name = $1", [
-          name,
-          new Date(),
-        ]);
-        agenda.define(name, (stored) => run(ctx, job, stored), { lockLimit: 1 });
+        await table.makeDue(name);
+        agenda.define(name, (stored) => run(ctx, job, stored));
+        lookEvery = Math.max(LOOK_EVERY.least, Math.min(lookEvery, every / 2));
         added.set(name, job);
       }
       jobsOf.set(ctx.company.id, added);
     },
+    start: () => agenda.processEvery(lookEvery).start(),
     problems,
     async stop() {
       stopping.abort();
@@ -130,16 +111,15 @@ export async function startScheduler(store: Store, log: Log): Promise<Scheduler>
   };
 }
 
-async function startAgenda({ kind, locks, jobPool: pool }: Store, log: Log): Promise<Agenda> {
+async function connectAgenda(
+  { kind, locks, jobPool: pool }: Store,
+  log: Log,
+): Promise<{ agenda: Agenda; table: JobTable }> {
   // Replicas that boot at once would collide creating Agenda's table.
   await locks.exclusive("schema", () => new PostgresJobRepository({ pool }).connect());
-  // The embedded database has one owner, so any lock in it is a dead process's.
-  if (kind === "embedded") await pool.query("update agenda_jobs set locked_at = null");
-
-  const repository = new ThriftyRepository({ pool, ensureSchema: false });
+  const table = new (kind === "embedded" ? OwnJobTable : SharedJobTable)({ pool, ensureSchema: false });
   const agenda = new Agenda({
-    backend: { name: "Kiki", repository, connect: () => repository.connect(), disconnect: async () => {} },
-    processEvery: SECOND,
+    backend: { name: "Kiki", repository: table, connect: () => table.connect(), disconnect: async () => {} },
     defaultLockLifetime: LOCK_LIFETIME,
     maxConcurrency: 1000,
   });
@@ -150,8 +130,8 @@ async function startAgenda({ kind, locks, jobPool: pool }: Store, log: Log): Pro
     quietUntil = Date.now() + MINUTE;
     log.warn({ err }, "The scheduler could not use the database");
   });
-  await agenda.start();
-  return agenda;
+  await agenda.ready;
+  return { agenda, table };
 }
 
 /** Kept as the job's `failReason`, so that replicas count together. Agenda's own words there are no streak. */

@@ -4,6 +4,8 @@ import type { CompanyContext } from "../src/context.ts";
 import { type Vitals, watchHealth } from "../src/operations/watch-health.ts";
 import type { Job } from "./job.ts";
 
+const HEALTH_JOB = "watch-health";
+
 export const operationJobs: Job[] = [
   {
     name: "prune-history",
@@ -15,10 +17,14 @@ export const operationJobs: Job[] = [
 
 export function healthJob(vitalsFor: (ctx: CompanyContext) => Promise<Vitals>): Job {
   return {
-    name: "watch-health",
+    name: HEALTH_JOB,
     task: "check its own health",
     carriesNotices: true,
     every: ({ reaper }) => Math.min(reaper.every, MINUTE),
-    run: async (ctx, _, turn) => watchHealth(ctx, await vitalsFor(ctx), await turn.problems()),
+    async run(ctx, _, turn) {
+      // A run that gets as far as telling of its own failures has ended them.
+      const others = (await turn.problems()).filter(({ name }) => name !== HEALTH_JOB);
+      await watchHealth(ctx, await vitalsFor(ctx), others);
+    },
   };
 }

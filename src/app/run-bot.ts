@@ -4,7 +4,7 @@ import { freeBytes } from "../../db/data-folder.ts";
 import type { Database, Store } from "../../db/database.ts";
 import { openStore } from "../../db/open-store.ts";
 import { type BoltConnection, connectBolt } from "../../listeners/bolt.ts";
-import { startScheduler } from "../../schedulers/agenda.ts";
+import { createScheduler } from "../../schedulers/agenda.ts";
 import { JOBS } from "../../schedulers/index.ts";
 import { alarmJob } from "../../schedulers/notices.ts";
 import { healthJob } from "../../schedulers/operations.ts";
@@ -84,7 +84,7 @@ async function startBot(run: Run, entries: CompanyEntry[], damage?: string): Pro
   if (store.readOnly) stops.push(await serveCommands(run, kiki, store, store.readOnly));
   const services = { store, slack, paperclip: writingPaperclipFor(env, log), log };
   const { open, late } = await openCompanies(services, entries, signal);
-  const scheduler = await whenUp("the database", () => startScheduler(store, log));
+  const scheduler = await whenUp("the database", () => createScheduler(store, log));
   stops.push(() => scheduler.stop());
 
   const isConnected = (): boolean => bolt?.isConnected() ?? false;
@@ -107,6 +107,7 @@ async function startBot(run: Run, entries: CompanyEntry[], damage?: string): Pro
     await whenUp("the database", () => scheduler.add(ctx, [...JOBS, healthJob(vitalsFor), alarm]));
   }
   for (const company of open) await serve(company);
+  await scheduler.start();
   const waiting = new Set([...late.keys()].map(({ settings }) => settings.company));
   for (const [{ settings }, company] of late) {
     company

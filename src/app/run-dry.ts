@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { openInMemory } from "../../db/embedded.ts";
-import { startScheduler } from "../../schedulers/agenda.ts";
+import { createScheduler } from "../../schedulers/agenda.ts";
 import { JOBS } from "../../schedulers/index.ts";
 import { healthJob } from "../../schedulers/operations.ts";
 import type { Log } from "../base/log.ts";
@@ -25,7 +25,7 @@ export async function runDry(env: Environment, log: Log, signal: AbortSignal): P
   const store = await openInMemory(await takeBackup(env));
   const stops: Stop[] = [() => store.close()];
   try {
-    const scheduler = await startScheduler(store, log);
+    const scheduler = await createScheduler(store, log);
     stops.push(() => scheduler.stop());
     for (const entry of entries) {
       const { ctx, courier, dispatcher } = await openCompany({ store, slack, paperclip, log }, entry);
@@ -39,6 +39,7 @@ export async function runDry(env: Environment, log: Log, signal: AbortSignal): P
       };
       await scheduler.add(ctx, [...JOBS, healthJob(async () => ({}))]);
     }
+    await scheduler.start();
     log.info({ dryRun: true }, "Kiki is running");
     log.info("This is a dry run: nothing is written to Paperclip, Slack or the database. Ctrl-C ends it.");
     if (!signal.aborted) await once(signal, "abort");

@@ -32,6 +32,7 @@ export interface JobRecord {
 export interface JobFault {
   since: Date;
   reason: string;
+  isOverdue?: true;
   /** Whose failure it passes on, if it is not Kiki's own. */
   service?: Streak["service"];
 }
@@ -71,7 +72,7 @@ export function faultOf(job: JobRecord, now: Date): JobFault | undefined {
     const since = later(lastRunAt, advancedAfter);
     if (elapsed(since, now) > HOUR) return { since, reason: "It began, and has stopped getting on" };
   } else if (!nextRunAt || elapsed(nextRunAt, now) > GRACE) {
-    return { since: nextRunAt ?? lastRunAt ?? now, reason: "It is due, and does not start" };
+    return { since: nextRunAt ?? lastRunAt ?? now, reason: "It is due, and does not start", isOverdue: true };
   }
   if (!streak?.lasts) return undefined;
   return { since: new Date(streak.since), reason: streak.reason, service: streak.service };

@@ -1,7 +1,7 @@
 import nock from "nock";
 import { afterAll, afterEach, expect, it, onTestFinished, vi } from "vitest";
 import { saveRecovery } from "../../db/company-state.ts";
-import { startScheduler } from "../../schedulers/agenda.ts";
+import { createScheduler } from "../../schedulers/agenda.ts";
 import type { Turn } from "../../schedulers/job.ts";
 import { HOUR, later, MINUTE, SECOND } from "../../src/base/time.ts";
 import { parseEnvironment } from "../../src/config/environment.ts";
@@ -158,7 +158,7 @@ it("says once what a recovery may have lost", async () => {
   }
 });
 
-it("counts a job's failures across restarts, and holds the alarm while no notice can go out", async () => {
+it("counts a job's failures, and holds the alarm while no notice can go out", async () => {
   const { ctx } = await watchedCompany();
   let [isBroken, runs] = [true, 0];
   let turn: Turn | undefined;
@@ -167,17 +167,16 @@ it("counts a job's failures across restarts, and holds the alarm while no notice
     if (isBroken) throw new Error("boom");
   }
   const jobs = [{ name: "post", task: "post", carriesNotices: true as const, every: () => SECOND, run }];
-  const first = await startScheduler(store, ctx.log);
-  await first.add(ctx, jobs);
+  const scheduler = await createScheduler(store, ctx.log);
+  onTestFinished(() => scheduler.stop());
+  await scheduler.add(ctx, jobs);
+  await scheduler.start();
   await eventually(() => runs >= 3);
-  await first.stop();
-  expect(await first.problems(ctx.company.id)).toEqual([]);
+  expect(await scheduler.problems(ctx.company.id)).toEqual([]);
 
+  // As when the host has slept: the turn that Agenda had taken lapses, and must be taken again.
   vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + MINUTE, shouldAdvanceTime: true });
-  const second = await startScheduler(store, ctx.log);
-  onTestFinished(() => second.stop());
-  await second.add(ctx, jobs);
-  await eventually(async () => (await second.problems(ctx.company.id))[0]?.reason === "boom");
+  await eventually(async () => (await scheduler.problems(ctx.company.id))[0]?.reason === "boom");
   await eventually(async () => (await turn?.canReachPeople()) === false);
   isBroken = false;
   await eventually(() => turn?.canReachPeople());
@@ -190,14 +189,15 @@ it("fails /healthz while starting, when the jobs have stopped, and when the data
   expect((await health()).status).toBe(503);
   await expect(serveHealth(env, () => probes)).rejects.toThrow(/KIKI_HEALTH_PORT: Kiki cannot listen/);
 
-  const scheduler = await startScheduler(store, ctx.log);
+  const scheduler = await createScheduler(store, ctx.log);
   await scheduler.add(ctx, [{ name: "tick", task: "tick", every: () => SECOND, run: async () => {} }]);
+  await scheduler.start();
   let ahead = 0;
   state.probes = { ...probes, jobProblems: (id) => scheduler.problems(id, later(new Date(), ahead)) };
   expect(await health()).toEqual(WELL);
   await scheduler.stop();
   ahead = 2 * MINUTE;
   expect((await health()).problems).toEqual([expect.stringMatching(/cannot tick: .*does not start/)]);
-  await store.jobPool.query("drop table agenda_jobs");
+  await store.jobPool.query("drop table notices cascade");
   expect((await health()).problems).toEqual(["the database does not answer"]);
 });

@@ -1,5 +1,5 @@
 import { afterAll, expect, it } from "vitest";
-import { startScheduler } from "../../schedulers/agenda.ts";
+import { createScheduler } from "../../schedulers/agenda.ts";
 import { DAY, SECOND } from "../../src/base/time.ts";
 import { eventually } from "../sandbox/eventually.ts";
 import { startSlack } from "../sandbox/slack/index.ts";
@@ -14,8 +14,9 @@ it("runs a job at each start, and then at the interval of that start", async () 
   const { ctx } = await testContext({ store, slack, settings });
   async function runsOf(every: number, awaited: number) {
     let runs = 0;
-    const scheduler = await startScheduler(store, ctx.log);
+    const scheduler = await createScheduler(store, ctx.log);
     await scheduler.add(ctx, [{ name: "count", every: () => every, run: async () => runs++ }]);
+    await scheduler.start();
     await eventually(() => runs >= awaited, { timeout: 15_000 }).finally(() => scheduler.stop());
     return runs;
   }
