@@ -23,6 +23,7 @@ import { closeCompany, type OpenCompany, openCompanies } from "./open-company.ts
 import { directiveOperations } from "./socket/directive-operations.ts";
 import { inspections } from "./socket/inspect.ts";
 import { serveOperations } from "./socket/socket.ts";
+import { readWaiting } from "./socket/waiting-operation.ts";
 import { type Stop, stopAll } from "./stop-all.ts";
 
 /** Runs until `signal` says stop. If the database turns out to be damaged, it starts anew from a backup. */
@@ -170,7 +171,7 @@ function serveCommands({ env, log }: Run, kiki: Kiki, store: Store, db: Database
   async function readOnlyKiki(): Promise<Kiki> {
     return { companies: kiki.companies.map((ctx) => ({ ...ctx, ...readOnly })), slack: readOnly.slack, log };
   }
-  return serveOperations(env.KIKI_DATA_DIR, [...inspections, ...directiveOperations], {
+  return serveOperations(env.KIKI_DATA_DIR, [...inspections, ...directiveOperations, readWaiting], {
     reading: { store: { db, locks: store.locks }, log, kiki: readOnlyKiki },
     writing: { store, log, kiki: async () => kiki },
   });
