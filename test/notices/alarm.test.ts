@@ -82,7 +82,7 @@ it("goes off when Kiki is gone, and is followed by one 'back' with what it misse
   pass(5 * MINUTE);
   await nextTurn();
   await again.deliver();
-  expect(buzzes(ana).filter((text) => text.includes("is back"))).toHaveLength(1);
+  expect(buzzes(ana).filter((text) => text.includes("Kiki is back after"))).toHaveLength(1);
 });
 
 it("lets an alarm go off that can no longer be stopped, and does not double it", async () => {
@@ -97,7 +97,7 @@ it("lets an alarm go off that can no longer be stopped, and does not double it",
     await turn();
   }
   await deliver();
-  expect(buzzes(ana)).toEqual([expect.stringMatching("missing since"), expect.stringMatching("is back")]);
+  expect(buzzes(ana)).toEqual([expect.stringMatching("missing since"), expect.stringMatching("Kiki is back after")]);
 });
 
 it("has one alarm for a lead of two companies, which goes off if one of them is not served", async () => {
