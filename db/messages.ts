@@ -38,14 +38,13 @@ export async function addMessage(scope: CompanyScope, message: NewMessage): Prom
   return added.length > 0;
 }
 
-/** Changes the content of a message, or of every copy in a group. Returns whether any differed. */
-export async function reviseMessages(
+/** Changes the content of a message. Returns whether it differed. */
+export async function reviseMessage(
   scope: CompanyScope,
-  which: { key: string } | { groupKey: string },
+  key: string,
   revision: Revision,
   now: Date,
 ): Promise<boolean> {
-  const chosen = "key" in which ? eq(messages.key, which.key) : eq(messages.groupKey, which.groupKey);
   // New content waits for quiet hours and for the pause after a failure, but not for a planned repeat.
   const waits = sql`${messages.ts} is null or ${messages.failures} > 0`;
   const revised = await scope.db
@@ -54,7 +53,7 @@ export async function reviseMessages(
       ...revision,
       dueAt: sql`coalesce(case when ${waits} then ${messages.dueAt} end, ${now.toISOString()})`,
     })
-    .where(ofCompany(scope, messages, chosen, ne(messages.contentHash, revision.contentHash)))
+    .where(ofCompany(scope, messages, eq(messages.key, key), ne(messages.contentHash, revision.contentHash)))
     .returning({ key: messages.key });
   return revised.length > 0;
 }

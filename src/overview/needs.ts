@@ -5,6 +5,7 @@ import { noticeBlocks, standingNotices } from "../notices/notices.ts";
 import { proposalBlocks, proposalOverview } from "../proposals/overview.ts";
 import { readAccount, rootsOf } from "../reaper/account.ts";
 import { entryLine } from "../reaper/messages.ts";
+import * as access from "../slack/access.ts";
 import { type Block, context, section } from "../slack/blocks.ts";
 
 /** Things of one kind that wait for this person, each as its blocks. */
@@ -18,8 +19,8 @@ export interface Need {
 /** Only what this person may act on. Anyone may answer an agent in Paperclip. */
 export async function needsOf(ctx: CompanyContext, userId: string): Promise<Need[]> {
   const [mayChange, mayDecide] = await Promise.all([
-    ctx.roster.mayChange(userId),
-    ctx.roster.mayDecide(userId),
+    access.mayChange(ctx, userId),
+    access.mayDecide(ctx, userId),
   ]);
   const { open, unassigned } = await proposalOverview(ctx);
   const stalls = await standingNotices(ctx, { kind: "stall", userId });

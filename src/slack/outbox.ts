@@ -1,4 +1,4 @@
-import { addMessage, dropUnsent, markUnposted, reviseMessages } from "../../db/messages.ts";
+import { addMessage, markUnposted, reviseMessage } from "../../db/messages.ts";
 import { fingerprint } from "../base/fingerprint.ts";
 import type { CompanyContext } from "../context.ts";
 import { type Content, toContent } from "./blocks.ts";
@@ -80,7 +80,7 @@ export async function answerByDm(
 
 /** Updates the message under a key, if there is one. */
 export async function revise(ctx: CompanyContext, key: string, message: string | Content): Promise<void> {
-  if (await reviseMessages(ctx, { key }, revisionOf(message), ctx.now())) ctx.wakeCourier();
+  if (await reviseMessage(ctx, key, revisionOf(message), ctx.now())) ctx.wakeCourier();
 }
 
 /** Posts a delivered message anew: it was deleted, or is in a channel that is no longer the company's. */
@@ -89,27 +89,7 @@ export async function repost(ctx: CompanyContext, key: string): Promise<void> {
   ctx.wakeCourier();
 }
 
-/**
- * `show`, as a DM to each lead. DMs wait out the quiet hours, and one that cannot be delivered
- * is stood in for by a copy in the channel.
- */
-export async function tellLeads(ctx: CompanyContext, key: string, message: string | Content): Promise<void> {
-  const leads = await ctx.roster.leads();
-  for (const userId of leads) await add(ctx, `${key}@${userId}`, message, { userId }, key);
-  if (leads.length === 0) await add(ctx, channelCopyKey(key), message, "channel", key);
-  if (await reviseMessages(ctx, { groupKey: key }, revisionOf(message), ctx.now())) ctx.wakeCourier();
-}
-
-/** The last word on what `tellLeads` said. A lead who has not heard of it yet is not disturbed. */
-export async function closeWithLeads(
-  ctx: CompanyContext,
-  key: string,
-  message: string | Content,
-): Promise<void> {
-  await dropUnsent(ctx, key);
-  if (await reviseMessages(ctx, { groupKey: key }, revisionOf(message), ctx.now())) ctx.wakeCourier();
-}
-
+/** Of the message that stands in, in the channel, for a notice's DM that cannot be delivered. */
 export function channelCopyKey(groupKey: string): string {
   return `${groupKey}@channel`;
 }

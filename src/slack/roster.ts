@@ -90,17 +90,10 @@ export class Roster {
     return (await this.lineup()).approvers;
   }
 
-  /** In their own right. `src/slack/access.ts` adds those who stand in. */
-  async mayDecide(userId: string): Promise<boolean> {
-    return (await this.approvers()).includes(userId);
-  }
-
-  async mayChange(userId: string): Promise<boolean> {
-    return (await this.leads()).includes(userId) || this.mayDecide(userId);
-  }
-
+  /** Only this asks Slack first, and only about someone whom the settings do not name. */
   async mayRead(userId: string): Promise<boolean> {
-    if ((await this.mayChange(userId)) || (await this.lineup()).deputies.includes(userId)) return true;
+    const lineup = await this.lineup();
+    if (PARTS.some((part) => lineup[part].includes(userId))) return true;
     const { people } = this;
     return (
       (await people.get(userId)).standing === "member" && (await people.inChannel(this.channelId)).has(userId)

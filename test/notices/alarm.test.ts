@@ -97,7 +97,10 @@ it("lets an alarm go off that can no longer be stopped, and does not double it",
     await turn();
   }
   await deliver();
-  expect(buzzes(ana)).toEqual([expect.stringMatching("missing since"), expect.stringMatching("Kiki is back after")]);
+  expect(buzzes(ana)).toEqual([
+    expect.stringMatching("missing since"),
+    expect.stringMatching("Kiki is back after"),
+  ]);
 });
 
 it("has one alarm for a lead of two companies, which goes off if one of them is not served", async () => {

@@ -43,16 +43,17 @@ it("is missed when it dies, says what happened meanwhile, reaches a deputy, and 
   await company.request("POST", `/companies/${company.id}/approvals`, approval);
 
   await kiki.restart();
-  const toDeputy = await dmTo(deputy, "Buy a domain");
-  console.log(slack.render(toDeputy));
+  const toDeputy = await dmTo(deputy, "asks for an approval");
   await deputy.click(toDeputy, "I'm on it");
-  const toLead = await dmTo(lead, "Buy a domain");
+  const toLead = await dmTo(lead, "asks for an approval");
   await eventually(() => slack.render(toLead).includes("@Cara is on it"));
-  expect((await dmTo(lead, "Kiki is back after")).text).toMatch("Buy a domain");
+  expect((await dmTo(lead, "Kiki is back after")).text).toMatch("asks for an approval");
   expect(lead.dms()).toHaveLength(3);
-  console.log(lead.dms().map((dm) => slack.render(dm)).join("\n"));
 
   await kiki.stop();
-  expect(await kiki.run(["retire"])).toMatchObject({ code: 0, stdout: expect.stringMatching(/^Took down [12] /) });
+  expect(await kiki.run(["retire"])).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/^Took down [12] /),
+  });
   expect(slack.scheduled.pending).toEqual([]);
 });

@@ -6,8 +6,8 @@ import { DAY, later, MINUTE, SECOND } from "../../src/base/time.ts";
 import { inTransaction } from "../../src/context.ts";
 import { adoptMessages } from "../../src/slack/adopt-messages.ts";
 import { Courier } from "../../src/slack/courier.ts";
-import { closeWithLeads, postOnce, show, tellLeads } from "../../src/slack/outbox.ts";
-import { type Message, referencesOf, startSlack } from "../sandbox/slack/index.ts";
+import { postOnce, show, showInGroup } from "../../src/slack/outbox.ts";
+import { type Message, startSlack } from "../sandbox/slack/index.ts";
 import { testContext } from "../support/context.ts";
 import { openTestStore } from "../support/database.ts";
 
@@ -136,23 +136,11 @@ describe.concurrent("the outbox", () => {
     t.expect(texts(channel.messages())).toEqual(["the card"]);
   });
 
-  it("lets the channel stand in for a DM that Slack refuses, and updates both", async (t) => {
-    const { ctx, deliverFor, channel, lead, other } = await setUp(t);
-    other.account.dmError = "cannot_dm_bot";
-    await tellLeads(ctx, "incident", "stalled");
-    await deliverFor(2);
-    await closeWithLeads(ctx, "incident", "recovered");
-    await deliverFor(1);
-    t.expect(texts(lead.dms())).toEqual(["recovered"]);
-    t.expect(texts(channel.messages())).toEqual([t.expect.stringContaining("recovered")]);
-    t.expect(referencesOf(channel.messages()[0] as Message)).toContain(`@${other.id}`);
-  });
-
   it("keeps trying until someone was told", async (t) => {
-    const { ctx, deliverFor, channel, lead, other } = await setUp(t);
-    lead.account.dmError = other.account.dmError = "user_disabled";
+    const { ctx, deliverFor, channel, lead } = await setUp(t);
+    lead.account.dmError = "user_disabled";
     channel.hasKiki = false;
-    await tellLeads(ctx, "incident", "stalled");
+    await showInGroup(ctx, "notice", `notice@${lead.id}`, "stalled", { userId: lead.id });
     await deliverFor(3);
     t.expect(channel.messages()).toEqual([]);
     lead.account.dmError = undefined;
@@ -160,20 +148,18 @@ describe.concurrent("the outbox", () => {
     t.expect(texts(lead.dms())).toEqual(["stalled"]);
   });
 
-  it("holds DMs through quiet hours, and drops one that is settled before morning", async (t) => {
+  it("holds a DM through quiet hours", async (t) => {
     const hour = (offset: number) => `${(new Date().getUTCHours() + offset + 24) % 24}:00`;
     const { ctx, deliver, advance, lead } = await setUp(t, {
       timezone: "UTC",
       quietHours: { from: hour(-1), to: hour(3) },
     });
-    await tellLeads(ctx, "lasting", "still stalled");
-    await tellLeads(ctx, "passing", "stalled");
+    await show(ctx, "rule", "a rule", { userId: lead.id });
     await deliver();
     t.expect(lead.dms()).toEqual([]);
-    await closeWithLeads(ctx, "passing", "recovered");
     advance(DAY / 4);
     await deliver();
-    t.expect(texts(lead.dms())).toEqual(["still stalled"]);
+    t.expect(texts(lead.dms())).toEqual(["a rule"]);
   });
 
   it("gets through its search at start while Slack fails every other call", async (t) => {
@@ -189,7 +175,7 @@ describe.concurrent("the outbox", () => {
     async function say(kiki: typeof ctx, state: string) {
       await show(kiki, "card", state);
       await postOnce(kiki, "reply", "decided", { threadOf: "card" });
-      await tellLeads(kiki, "incident", state);
+      await show(kiki, "dm", state, { userId: lead.id });
     }
     await say(ctx, "before");
     await deliver();
