@@ -3,11 +3,11 @@ import { earliest, elapsed, later, MINUTE, SECOND } from "../base/time.ts";
 
 /** A write can become visible a little after the time that it carries. */
 export const COMMIT_DELAY = 5 * SECOND;
-const CLOCK_SKEW = MINUTE;
+const START_MARGIN = MINUTE;
 
 const time = z.coerce.date();
 
-/** Where the next walk of changed issues begins. It moves by Paperclip's clock, so Kiki's need not agree. */
+/** Where the next walk of changed issues begins. It moves by the dates of the changes themselves. */
 export const cursorSchema = z.object({
   since: time,
   candidate: z.object({ newest: time, seenAt: time }).optional(),
@@ -22,10 +22,9 @@ interface Walk {
   newest: Date | undefined;
 }
 
-/** Covers what changed from `start` on, which is by Kiki's clock, and all that came after `newest`. */
-export function cursorFrom(start: Date, newest?: Date): Cursor {
-  const since = later(start, -CLOCK_SKEW);
-  return { since: newest ? earliest(since, justAfter(newest)) : since };
+/** Covers what changed from a little before `start` on. */
+export function cursorFrom(start: Date): Cursor {
+  return { since: later(start, -START_MARGIN) };
 }
 
 /**

@@ -28,7 +28,7 @@ interface Answer {
   text: string;
 }
 
-export const PAPERCLIP_TIMEOUT = 15 * SECOND;
+const PAPERCLIP_TIMEOUT = 15 * SECOND;
 /** More than this at once use up Paperclip's database connections, and it locks up. */
 export const WRITES_AT_ONCE = 4;
 const READ_TRIES = 3;
