@@ -1,4 +1,4 @@
-import { auditCommand } from "../src/operations/audit-command.ts";
+import { auditCommand } from "../src/operations/audit.ts";
 import type { Router } from "./router.ts";
 
 export function listenForOperations(on: Router): void {

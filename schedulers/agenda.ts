@@ -43,7 +43,7 @@ export async function createScheduler(store: Store, log: Log): Promise<Scheduler
   async function problems(companyId: string, now = new Date()): Promise<JobProblem[]> {
     const expected = [...(jobsOf.get(companyId) ?? [])];
     const jobs = await table.read(expected.map(([name]) => name));
-    return expected.flatMap(([storedName, { name, task = name, carriesNotices = false }]) => {
+    return expected.flatMap(([storedName, { name, task, carriesNotices = false }]) => {
       const stored = jobs.find((job) => job.name === storedName);
       const record = {
         ...stored,

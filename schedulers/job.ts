@@ -9,7 +9,7 @@ import type { JobProblem } from "../src/operations/job-problems.ts";
 export interface Job {
   name: string;
   /** In a lead's words, to follow "Kiki cannot": "watch for stalls". */
-  task?: string;
+  task: string;
   /** While this job fails, no notice can tell of that. */
   carriesNotices?: true;
   /** Milliseconds from start to start, or false if the company has no use for the job. */

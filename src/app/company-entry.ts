@@ -1,7 +1,7 @@
 import { UserError } from "../base/errors.ts";
 import { loadSettings } from "../config/load-settings.ts";
-import { type SettingPath, settingError } from "../config/setting-error.ts";
 import type { CompanySettings } from "../config/settings.ts";
+import { type SettingPath, settingError } from "../config/settings-file.ts";
 import { isSlackRefusal } from "../slack/error.ts";
 
 /** A company's settings, and where they stand in which file. */

@@ -1,9 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { UserError } from "../base/errors.ts";
 import { createLog, type Log } from "../base/log.ts";
-import { pauseAfter } from "../base/pending-write.ts";
-import { SECOND } from "../base/time.ts";
 import { type Environment, requireToken, secretsOf, variableError } from "../config/environment.ts";
 import { isHeldBack } from "../operations/read-only.ts";
 import { Paperclip, type PaperclipOptions } from "../paperclip/client.ts";
@@ -14,30 +10,9 @@ import { SlackApi } from "../slack/api.ts";
 import { connectSlack, type Slack } from "../slack/client.ts";
 import { isSlackRefusal } from "../slack/error.ts";
 
-const WHILE_DOWN = { first: SECOND, longest: 10 * SECOND };
-
 /** A write that was held back is no failure, and a dry run's plan tells of it. */
 export function logFor(env: Environment): Log {
   return createLog({ level: env.KIKI_LOG_LEVEL, secrets: secretsOf(env), isExpected: isHeldBack });
-}
-
-/** Waits out a service that is down at start. Only a wrong setting, or `signal`, ends the wait. */
-export async function retryUntilUp<T>(
-  service: string,
-  log: Log,
-  signal: AbortSignal,
-  attempt: () => Promise<T>,
-): Promise<T> {
-  for (let failures = 1; ; failures++) {
-    signal.throwIfAborted();
-    try {
-      return await attempt();
-    } catch (err) {
-      if (err instanceof UserError) throw err;
-      log.warn({ err }, `Waiting for ${service}`);
-      await sleep(pauseAfter(failures, WHILE_DOWN), undefined, { signal });
-    }
-  }
 }
 
 function paperclipOptions(env: Environment, log: Log): PaperclipOptions {

@@ -10,9 +10,9 @@ import { adoptMessages } from "../slack/adopt-messages.ts";
 import type { Slack } from "../slack/client.ts";
 import { Courier } from "../slack/courier.ts";
 import { type CompanyEntry, forSetting, listedTwice } from "./company-entry.ts";
-import { retryUntilUp } from "./connect.ts";
 import { currentOrLastDirectory, type Directory, saveDirectory } from "./directory.ts";
 import { KnownNames } from "./known-names.ts";
+import { retryUntilUp } from "./lifecycle.ts";
 import { resolveCompany } from "./resolve-company.ts";
 
 export interface Services {

@@ -1,7 +1,7 @@
 import { UserError } from "../base/errors.ts";
 import type { Company, Named } from "../config/company.ts";
 import { matchesOf, pickNamed } from "../config/pick-named.ts";
-import type { SettingPath } from "../config/setting-error.ts";
+import type { SettingPath } from "../config/settings-file.ts";
 import { type Channel, joinedChannels, pickChannel } from "../slack/channels.ts";
 import type { Slack } from "../slack/client.ts";
 import { isSlackRefusal } from "../slack/error.ts";

@@ -18,13 +18,13 @@ import { ReadOnlySlackApi } from "../operations/read-only.ts";
 import { Upkeep } from "../operations/upkeep.ts";
 import type { Vitals } from "../operations/watch-health.ts";
 import { type CompanyEntry, loadCompanyEntries } from "./company-entry.ts";
-import { checkAppToken, paperclipFor, retryUntilUp, slackFor, writingPaperclipFor } from "./connect.ts";
+import { checkAppToken, paperclipFor, slackFor, writingPaperclipFor } from "./connect.ts";
+import { retryUntilUp, type Stop, stopAll } from "./lifecycle.ts";
 import { closeCompany, type OpenCompany, openCompanies } from "./open-company.ts";
 import { directiveOperations } from "./socket/directive-operations.ts";
 import { inspections } from "./socket/inspect.ts";
 import { serveOperations } from "./socket/socket.ts";
 import { readWaiting } from "./socket/waiting-operation.ts";
-import { type Stop, stopAll } from "./stop-all.ts";
 
 /** Runs until `signal` says stop. If the database turns out to be damaged, it starts anew from a backup. */
 export async function runBot(env: Environment, log: Log, signal: AbortSignal): Promise<void> {

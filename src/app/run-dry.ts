@@ -9,9 +9,9 @@ import { Plan } from "../operations/plan.ts";
 import { ReadOnlySlackApi } from "../operations/read-only.ts";
 import { loadCompanyEntries } from "./company-entry.ts";
 import { paperclipFor, slackFor } from "./connect.ts";
+import { type Stop, stopAll } from "./lifecycle.ts";
 import { openCompany } from "./open-company.ts";
 import { takeBackup } from "./socket/inspect.ts";
-import { type Stop, stopAll } from "./stop-all.ts";
 
 /**
  * Runs the jobs on a copy of the database in memory, with clients that do not write. It opens no

@@ -7,11 +7,10 @@ import { inspect, readAudit, takeBackup } from "../app/socket/inspect.ts";
 import { UserError } from "../base/errors.ts";
 import { plural } from "../base/text.ts";
 import { later } from "../base/time.ts";
-import { type Environment, loadEnvironment } from "../config/environment.ts";
+import { databaseName, type Environment, loadEnvironment } from "../config/environment.ts";
 import { duration } from "../config/fields.ts";
-import { databaseName } from "../operations/database-name.ts";
 import { issuePrefixOf, typedWords } from "../slack/commands/typed-text.ts";
-import type { AuditOptions } from "./data.ts";
+import type { AuditOptions } from "./operations.ts";
 
 function nothingStored(env: Environment): UserError {
   return new UserError(

@@ -3,13 +3,11 @@ import { readFileSync } from "node:fs";
 import { Command } from "commander";
 import { ServiceError, UserError } from "../base/errors.ts";
 import { packageFile } from "../base/package-file.ts";
-import { addDataCommands } from "./data.ts";
 import { addDirectiveCommands } from "./directives.ts";
 import { addLearnCommand } from "./learn.ts";
-import { addRetireCommand } from "./retire.ts";
+import { addDataCommands, addRetireCommand, addStartCommand } from "./operations.ts";
 import { addScanCommand } from "./scan.ts";
 import { addSetUpCommands } from "./set-up.ts";
-import { addStartCommand } from "./start.ts";
 
 const { version, description } = JSON.parse(readFileSync(packageFile("package.json"), "utf8"));
 const program = new Command("kiki").description(description).version(version);

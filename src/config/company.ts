@@ -1,9 +1,7 @@
 import type { TimeOfDay } from "../base/time.ts";
-import type { MaintenanceSettings } from "./maintenance-settings.ts";
 import type { NoticePolicy, RequestSettings } from "./notice-settings.ts";
-import type { ProposalSettings } from "./proposal-settings.ts";
 import type { ReaperPolicy } from "./reaper-settings.ts";
-import type { SignalSettings } from "./signal-settings.ts";
+import type { MaintenanceSettings, ProposalSettings, SignalSettings } from "./settings.ts";
 
 export interface Named {
   id: string;

@@ -3,8 +3,7 @@ import { parse as parseDotenv } from "dotenv";
 import { z } from "zod";
 import type { UserError } from "../base/errors.ts";
 import { count } from "./fields.ts";
-import { readSettingsText } from "./read-text.ts";
-import { settingError } from "./setting-error.ts";
+import { readSettingsText, settingError } from "./settings-file.ts";
 
 const token = z.string().regex(/^[!-~]+$/, "holds a space or an unusual character. Paste it again.");
 
@@ -102,4 +101,11 @@ export function secretsOf(env: Environment): string[] {
     env.PAPERCLIP_API_KEY,
     password && `:${password}@`,
   ].filter((secret): secret is string => Boolean(secret));
+}
+
+/** For messages: without the user and the password. */
+export function databaseName(env: Environment): string {
+  if (!env.DATABASE_URL) return `the embedded database in ${env.KIKI_DATA_DIR}`;
+  const { host, pathname } = new URL(env.DATABASE_URL);
+  return `Postgres at ${host}${pathname}`;
 }

@@ -1,10 +1,64 @@
 import { z } from "zod";
-import { listOf, name, orOff, timeOfDay, timeZone } from "./fields.ts";
-import { maintenanceSettings } from "./maintenance-settings.ts";
+import { count, cron, duration, listOf, name, orOff, timeOfDay, timeZone } from "./fields.ts";
 import { noticeSettings, requestSettings } from "./notice-settings.ts";
-import { proposalSettings } from "./proposal-settings.ts";
 import { reaperSettings } from "./reaper-settings.ts";
-import { directiveSettings, signalSettings } from "./signal-settings.ts";
+
+export const proposalSettings = z.strictObject({
+  from: listOf(name)
+    .optional()
+    .describe("Agents whose unassigned `backlog` issues are proposals. Default: those under `maintenance`."),
+  every: duration.prefault("30s").describe("Time between looks for new proposals and missed reactions."),
+  maxOpen: count(1, 1000).prefault(5).describe("Undecided cards per project. The rest wait their turn."),
+  remindUndecidedAfter: duration
+    .prefault("2d")
+    .describe("Age at which undecided cards get their one reminder."),
+  remindUnassignedAfter: duration
+    .prefault("1d")
+    .describe("Time after approval at which an unassigned issue gets its one reminder."),
+});
+
+export type ProposalSettings = z.output<typeof proposalSettings>;
+
+export const maintenanceSettings = z.strictObject({
+  project: name.describe("The project to review: its name or id."),
+  agent: name.describe("The PO agent that reviews it: its name or id."),
+  schedule: cron.describe("When, as cron in the company's time zone."),
+  focus: z
+    .string()
+    .trim()
+    .max(2000, "is too long. Keep it to 2,000 characters.")
+    .optional()
+    .describe("What the team wants the review to look at. It is added to the prompt."),
+  maxProposals: count(1, 50).prefault(3).describe("The most proposals that one review is asked for."),
+});
+
+export type MaintenanceSettings = z.output<typeof maintenanceSettings>;
+
+export const DEFAULT_FADE_AFTER = "7d";
+
+export const signalSettings = z.strictObject({
+  channels: listOf(name)
+    .optional()
+    .describe(
+      "Channels to learn from. Default: the public channels that Kiki was invited to; none if there are several companies.",
+    ),
+  reader: name
+    .optional()
+    .describe("An agent that reads a digest of public channels and suggests rules. Default: none."),
+  every: duration.prefault("24h").describe("Time between learning runs."),
+  window: duration.prefault("90d").describe("How far back history counts."),
+  fadeAfter: duration
+    .prefault(DEFAULT_FADE_AFTER)
+    .describe("How long a pattern stays in the profile once learning no longer finds it."),
+});
+
+export const directiveSettings = z.strictObject({
+  external: listOf(name)
+    .prefault([])
+    .describe("Agents whose `external` instructions, a real file on Paperclip's host, Kiki may write."),
+});
+
+export type SignalSettings = z.output<typeof signalSettings>;
 
 const people = listOf(name).transform((entries) => entries.flatMap((entry) => entry.split(/\s*,\s*/)));
 

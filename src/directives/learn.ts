@@ -6,7 +6,7 @@ import { pauseAfter } from "../base/pending-write.ts";
 import { plural } from "../base/text.ts";
 import { elapsed, MINUTE, SECOND } from "../base/time.ts";
 import { duration } from "../config/fields.ts";
-import { DEFAULT_FADE_AFTER } from "../config/signal-settings.ts";
+import { DEFAULT_FADE_AFTER } from "../config/settings.ts";
 import type { CompanyContext } from "../context.ts";
 import type { Collected } from "../signals/collector.ts";
 import { describeOtherLanguages } from "../signals/describe.ts";

@@ -9,8 +9,7 @@ import {
 } from "../app/socket/directive-schemas.ts";
 import { performLazily } from "../app/socket/perform-lazily.ts";
 import { findingsSchema, ruleCandidateSchema } from "../signals/findings.ts";
-import { nextCursor, pagedReading, pageOf, pageRequest } from "./paging.ts";
-import { addTool } from "./tool.ts";
+import { addTool, nextCursor, pagedReading, pageRequest, requestedPage } from "./tool.ts";
 
 export function addSignalTools(server: McpServer): void {
   addTool(server, {
@@ -20,7 +19,7 @@ export function addSignalTools(server: McpServer): void {
     output: z.object({ channels: z.array(channelSchema), nextCursor }),
     async run({ company, ...paging }) {
       const channels = await performLazily(({ readChannels }) => readChannels, { company });
-      const { page, nextCursor } = pageOf(
+      const { page, nextCursor } = requestedPage(
         channels.toSorted((a, b) => a.name.localeCompare(b.name)),
         paging,
       );
@@ -62,7 +61,7 @@ export function addSignalTools(server: McpServer): void {
     untrusted: true,
     async run({ company, ...paging }) {
       const { purposes: _, ...findings } = await read(company, paging);
-      const { page, nextCursor } = pageOf(findings.rules, paging);
+      const { page, nextCursor } = requestedPage(findings.rules, paging);
       return { ...findings, rules: page.map((rule) => ({ ...rule, untrustedText: rule.text })), nextCursor };
     },
   });

@@ -1,7 +1,6 @@
 import type { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { z } from "zod";
-import { nextCursor, pagedReading, pageOf, pageRequest } from "./paging.ts";
-import { addTool } from "./tool.ts";
+import { addTool, nextCursor, pagedReading, pageRequest, requestedPage } from "./tool.ts";
 
 const stallSchema = z.object({
   issue: z.string(),
@@ -41,7 +40,7 @@ export function addStallTool(server: McpServer): void {
     untrusted: true,
     async run({ company, ...paging }) {
       const { stalls, counts, problems } = await read(company, paging);
-      const { page, nextCursor } = pageOf(stalls, paging);
+      const { page, nextCursor } = requestedPage(stalls, paging);
       const shown = page.map((stall) => ({
         ...stall,
         since: stall.since.toISOString(),

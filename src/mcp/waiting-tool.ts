@@ -2,8 +2,7 @@ import type { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { z } from "zod";
 import { performLazily } from "../app/socket/perform-lazily.ts";
 import { waitingSchema } from "../app/socket/waiting-schema.ts";
-import { nextCursor, pagedReading, pageOf, pageRequest } from "./paging.ts";
-import { addTool } from "./tool.ts";
+import { addTool, nextCursor, pagedReading, pageRequest, requestedPage } from "./tool.ts";
 
 export function addWaitingTool(server: McpServer): void {
   const read = pagedReading(async (company) => {
@@ -22,7 +21,7 @@ export function addWaitingTool(server: McpServer): void {
     untrusted: true,
     async run({ company, ...paging }) {
       const { items, caveats } = await read(company, paging);
-      const { page, nextCursor } = pageOf(items, paging);
+      const { page, nextCursor } = requestedPage(items, paging);
       return { items: page, caveats, nextCursor };
     },
   });

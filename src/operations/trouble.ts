@@ -10,7 +10,7 @@ export interface Trouble extends Pick<Notice, "priority" | "headline" | "news" |
 }
 
 /** What one check found about one root cause. */
-export interface Finding {
+export interface CheckResult {
   key: string;
   /** Absent when all is well. */
   trouble?: Trouble;
@@ -22,11 +22,11 @@ export interface Finding {
   formerPrefix?: string;
 }
 
-/** Raises or resolves the finding's notice. `standing` are the company's notices of trouble. */
-export async function reportFinding(
+/** Raises or resolves the result's notice. `standing` are the company's notices of trouble. */
+export async function reportResult(
   ctx: CompanyContext,
   standing: StandingNotice[],
-  { key, trouble, over, announce, formerPrefix }: Finding,
+  { key, trouble, over, announce, formerPrefix }: CheckResult,
 ): Promise<void> {
   const open = standing.find(
     (notice) => notice.key === key || (formerPrefix && notice.key.startsWith(formerPrefix)),

@@ -7,7 +7,7 @@ import { listAgentRows } from "../paperclip/agents.ts";
 import type { UnreadableRow } from "../paperclip/fields.ts";
 import { issueLink } from "../slack/issue-link.ts";
 import { dateTime, inline } from "../slack/text.ts";
-import type { Finding } from "./trouble.ts";
+import type { CheckResult } from "./trouble.ts";
 
 /** A restart of Paperclip is worth nobody's attention. */
 const SWEEPS_BEFORE_TELLING = 2;
@@ -21,7 +21,7 @@ const ASK_FOR_UPDATE =
   "Kiki keeps trying. If Paperclip was just upgraded, ask whoever runs Kiki to upgrade Kiki too.";
 
 /** Whether Kiki can read Paperclip, and every issue in it. */
-export async function checkBoard(ctx: CompanyContext, standing: StandingNotice[]): Promise<Finding[]> {
+export async function checkBoard(ctx: CompanyContext, standing: StandingNotice[]): Promise<CheckResult[]> {
   const coverage = await readCoverage(ctx);
   return [...checkOutage(ctx, coverage, standing), checkIssues(ctx, coverage.unreadable)];
 }
@@ -30,7 +30,7 @@ function checkOutage(
   ctx: CompanyContext,
   { failure, polledAt, unobserved }: Coverage,
   standing: StandingNotice[],
-): Finding[] {
+): CheckResult[] {
   const company = inline(ctx.company.name);
   const notice = { key: "trouble:paperclip-down", formerPrefix: "paperclip-down:" };
   if (!failure) {
@@ -56,17 +56,17 @@ function checkOutage(
   return [{ ...notice, over, trouble: { priority: "critical", since, headline, paragraphs } }];
 }
 
-function checkIssues(ctx: CompanyContext, rows: UnreadableRow[]): Finding {
-  const finding = {
+function checkIssues(ctx: CompanyContext, rows: UnreadableRow[]): CheckResult {
+  const result = {
     key: "trouble:unreadable-issues",
     over: "Kiki can read every issue again.",
   };
-  if (rows.length === 0) return finding;
+  if (rows.length === 0) return result;
   const shown = firstOf(rows);
   const name = (row: UnreadableRow): string => issueLink(ctx, row.name);
   const them = rows.length === 1 ? "it" : "them";
   return {
-    ...finding,
+    ...result,
     trouble: {
       priority: "high",
       issueIds: rows.map(({ id }) => id),
@@ -81,12 +81,12 @@ function checkIssues(ctx: CompanyContext, rows: UnreadableRow[]): Finding {
   };
 }
 
-export async function checkAgents(ctx: CompanyContext): Promise<Finding[]> {
+export async function checkAgents(ctx: CompanyContext): Promise<CheckResult[]> {
   const { unreadable: rows } = await listAgentRows(ctx.paperclip, ctx.company.id);
-  const finding: Finding = { key: "trouble:unreadable-agents", over: "Kiki can read every agent again." };
+  const result: CheckResult = { key: "trouble:unreadable-agents", over: "Kiki can read every agent again." };
   const name = (row: UnreadableRow): string => inline(row.name);
   if (rows[0]) {
-    finding.trouble = {
+    result.trouble = {
       priority: "high",
       headline: `Kiki cannot read ${rows.length === 1 ? `the agent ${name(rows[0])}` : plural(rows.length, "agent")}`,
       paragraphs: [
@@ -97,7 +97,7 @@ export async function checkAgents(ctx: CompanyContext): Promise<Finding[]> {
       news: firstOf(rows).map((row) => ({ id: row.id, text: `Kiki cannot read ${name(row)} either.` })),
     };
   }
-  return [finding];
+  return [result];
 }
 
 function firstOf(rows: readonly UnreadableRow[]): UnreadableRow[] {

@@ -6,7 +6,7 @@ import { standingNotices } from "../notices/notices.ts";
 import { isSlackRefusal } from "../slack/error.ts";
 import { dateTime, inline } from "../slack/text.ts";
 import type { JobProblem } from "./job-problems.ts";
-import { type Finding, isSerious, reportFinding, type Trouble } from "./trouble.ts";
+import { type CheckResult, isSerious, reportResult, type Trouble } from "./trouble.ts";
 import { checkAgents, checkBoard } from "./watch-board.ts";
 import { checkPaperclipAccess } from "./watch-key.ts";
 
@@ -38,49 +38,49 @@ export async function watchHealth(ctx: CompanyContext, vitals: Vitals, jobs: Job
   const standing = await standingNotices(ctx, { kind: "trouble" });
   services.push(...(await checkBoard(ctx, standing)));
 
-  const findings = [...machine, ...services];
+  const results = [...machine, ...services];
   const causes = [
-    ...findings.filter(({ trouble }) => trouble && isSerious(trouble)),
-    ...standing.filter((notice) => isSerious(notice) && !findings.some(({ key }) => key === notice.key)),
+    ...results.filter(({ trouble }) => trouble && isSerious(trouble)),
+    ...standing.filter((notice) => isSerious(notice) && !results.some(({ key }) => key === notice.key)),
   ].map(({ key }) => key);
   const well = machine.filter(({ trouble }) => !trouble);
   const told =
     well.length < machine.length && (await vitals.isToldElsewhere?.().catch(() => false)) ? well : machine;
-  for (const finding of [...told, ...services, checkJobs(ctx, jobs, causes)]) {
-    await reportFinding(ctx, standing, finding);
+  for (const result of [...told, ...services, checkJobs(ctx, jobs, causes)]) {
+    await reportResult(ctx, standing, result);
   }
 }
 
 /** A service that does not answer leaves its notices as they are. The jobs that need it report that. */
-function unlessOutage(error: unknown): Finding[] {
+function unlessOutage(error: unknown): CheckResult[] {
   if (error instanceof ServiceError) return [];
   throw error;
 }
 
 /** No DM can tell of this. Its notice fails `/healthz`, and Slack's own alarm is no longer put off. */
-async function checkSlackToken({ slack }: CompanyContext): Promise<Finding[]> {
-  const finding: Finding = { key: "trouble:slack-token", over: "Slack accepts Kiki's token again." };
+async function checkSlackToken({ slack }: CompanyContext): Promise<CheckResult[]> {
+  const result: CheckResult = { key: "trouble:slack-token", over: "Slack accepts Kiki's token again." };
   try {
     await slack.api.call("auth.test", {}, z.unknown());
   } catch (error) {
     if (!isSlackRefusal(error)) throw error;
-    finding.trouble = {
+    result.trouble = {
       priority: "critical",
       headline: `Slack refuses Kiki's bot token (${inline(error.reason)})`,
       paragraphs: ["Reinstall the Slack app, put its new token in SLACK_BOT_TOKEN, and restart Kiki."],
     };
   }
-  return [finding];
+  return [result];
 }
 
-function checkSocket({ socket }: Vitals): Finding[] {
-  const finding: Finding = { key: "trouble:socket", over: "Kiki's buttons and `/kiki` work again." };
-  if (!socket) return [finding];
+function checkSocket({ socket }: Vitals): CheckResult[] {
+  const result: CheckResult = { key: "trouble:socket", over: "Kiki's buttons and `/kiki` work again." };
+  if (!socket) return [result];
   if (!socket.isTokenRefused && elapsed(socket.closedSince, new Date()) < SOCKET_PATIENCE) return [];
   const cause = socket.isTokenRefused
     ? "Slack refuses Kiki's app token. Make a new one on the app's Basic Information page, put it in SLACK_APP_TOKEN, and restart Kiki."
     : "Kiki cannot connect to Slack to hear them. It keeps trying. Check the network of Kiki's machine, and that Socket Mode is on for the app.";
-  finding.trouble = {
+  result.trouble = {
     priority: "high",
     headline: "Kiki's buttons and /kiki do not work",
     paragraphs: [
@@ -88,13 +88,16 @@ function checkSocket({ socket }: Vitals): Finding[] {
       "Kiki still watches the agents and writes to you. Until this is fixed, act in Paperclip.",
     ],
   };
-  return [finding];
+  return [result];
 }
 
-function checkDisk({ disk }: Vitals): Finding {
-  const finding: Finding = { key: "trouble:disk", over: "Kiki has room on its disk, and its backups work." };
+function checkDisk({ disk }: Vitals): CheckResult {
+  const result: CheckResult = {
+    key: "trouble:disk",
+    over: "Kiki has room on its disk, and its backups work.",
+  };
   if (disk && disk.freeBytes < LEAST_FREE_BYTES) {
-    finding.trouble = {
+    result.trouble = {
       priority: "critical",
       headline: "Kiki's disk is almost full",
       paragraphs: [
@@ -102,7 +105,7 @@ function checkDisk({ disk }: Vitals): Finding {
       ],
     };
   } else if (disk?.backupFailure) {
-    finding.trouble = {
+    result.trouble = {
       priority: "high",
       headline: "Kiki cannot back up its database",
       paragraphs: [
@@ -111,11 +114,11 @@ function checkDisk({ disk }: Vitals): Finding {
       ],
     };
   }
-  return finding;
+  return result;
 }
 
 /** One notice for all the jobs that fail, but for those whose cause has a notice of its own. */
-function checkJobs(ctx: CompanyContext, jobs: JobProblem[], causes: string[]): Finding {
+function checkJobs(ctx: CompanyContext, jobs: JobProblem[], causes: string[]): CheckResult {
   const unexplained = jobs.filter(
     ({ service }) => !service || !causes.some((key) => key.startsWith(`trouble:${service}-`)),
   );

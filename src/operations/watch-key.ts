@@ -4,7 +4,7 @@ import { getCompany } from "../paperclip/companies.ts";
 import { hasStatus } from "../paperclip/error.ts";
 import { type Access, keyExpiry, readAccess, rightsIn } from "../paperclip/keys.ts";
 import { dateTime, inline } from "../slack/text.ts";
-import type { Finding } from "./trouble.ts";
+import type { CheckResult } from "./trouble.ts";
 
 export const EXPIRY_NOTICE = 7 * DAY;
 
@@ -12,12 +12,16 @@ const RENEW = "Run `kiki init` in Kiki's folder for a key that does not expire, 
 const BLIND = "Until then, Kiki sees no stalls, questions or proposals, and decisions wait.";
 
 /** Whether Paperclip takes Kiki's key, will for a week more, and still has the company. */
-export async function checkPaperclipAccess(ctx: CompanyContext): Promise<Finding[]> {
+export async function checkPaperclipAccess(ctx: CompanyContext): Promise<CheckResult[]> {
   const company = inline(ctx.company.name);
   const accepted = `Paperclip accepts the key that Kiki now uses for ${company}.`;
-  const refused: Finding = { key: "trouble:paperclip-key", formerPrefix: "key-refused:", over: accepted };
-  const expiring: Finding = { key: "trouble:key-expiring", formerPrefix: "key-expiring:", over: accepted };
-  const gone: Finding = { key: "trouble:paperclip-company", over: `Kiki can see ${company} again.` };
+  const refused: CheckResult = { key: "trouble:paperclip-key", formerPrefix: "key-refused:", over: accepted };
+  const expiring: CheckResult = {
+    key: "trouble:key-expiring",
+    formerPrefix: "key-expiring:",
+    over: accepted,
+  };
+  const gone: CheckResult = { key: "trouble:paperclip-company", over: `Kiki can see ${company} again.` };
 
   const access = await readAccess(ctx.paperclip);
   if (!access) {

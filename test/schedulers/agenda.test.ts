@@ -15,7 +15,7 @@ it("runs a job at each start, and then at the interval of that start", async () 
   async function runsOf(every: number, awaited: number) {
     let runs = 0;
     const scheduler = await createScheduler(store, ctx.log);
-    await scheduler.add(ctx, [{ name: "count", every: () => every, run: async () => runs++ }]);
+    await scheduler.add(ctx, [{ name: "count", task: "count", every: () => every, run: async () => runs++ }]);
     await scheduler.start();
     await eventually(() => runs >= awaited, { timeout: 15_000 }).finally(() => scheduler.stop());
     return runs;

@@ -4,7 +4,7 @@ import { type Backup, verifyBackup } from "../../../db/backup/format.ts";
 import type { Database } from "../../../db/database.ts";
 import { readStore } from "../../../db/open-store.ts";
 import type { Environment } from "../../config/environment.ts";
-import { auditFilterSchema, auditLines } from "../../operations/audit-lines.ts";
+import { auditFilterSchema, auditLines } from "../../operations/audit.ts";
 import type { AnyOperation, Operation } from "./operation.ts";
 import { hereOrInBot } from "./perform.ts";
 

@@ -4,8 +4,7 @@ import { latestBackup } from "../../../db/backup/files.ts";
 import { takeBackup } from "../../app/socket/inspect.ts";
 import { errorText } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
-import { type Environment, variableError } from "../../config/environment.ts";
-import { databaseName } from "../../operations/database-name.ts";
+import { databaseName, type Environment, variableError } from "../../config/environment.ts";
 import type { Report } from "./report.ts";
 
 /** Taking a backup reads every row, and changes nothing. */

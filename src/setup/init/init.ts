@@ -5,7 +5,7 @@ import writeFileAtomic from "write-file-atomic";
 import { errorText, UserError } from "../../base/errors.ts";
 import { createLog } from "../../base/log.ts";
 import { ENV_FILE, parseEnvironment, readVariables, type Variables } from "../../config/environment.ts";
-import { readSettingsText } from "../../config/read-text.ts";
+import { readSettingsText } from "../../config/settings-file.ts";
 import type { Slack } from "../../slack/client.ts";
 import { checkReviewFlags, chooseCompany, chooseReview } from "./choose-in-paperclip.ts";
 import { chooseChannel, chooseLeads } from "./choose-in-slack.ts";

@@ -1,5 +1,12 @@
 import { readFileSync, statSync } from "node:fs";
+import { z } from "zod";
 import { errorText, UserError } from "../base/errors.ts";
+
+export type SettingPath = readonly PropertyKey[];
+
+export function settingError(file: string, path: SettingPath, problem: string): UserError {
+  return new UserError(`${file}: ${path.length > 0 ? `${z.core.toDotPath([...path])}: ` : ""}${problem}`);
+}
 
 const MOST_BYTES = 256 * 1024;
 
