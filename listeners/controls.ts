@@ -106,7 +106,7 @@ function singleAnswer(element: Element): string | undefined {
 }
 
 /** A `response_url` reaches the person even where Kiki is no member, but it expires. */
-export function replier(kiki: Kiki, userId: string, channelId?: string, respond?: RespondFn): Live["reply"] {
+function replier(kiki: Kiki, userId: string, channelId?: string, respond?: RespondFn): Live["reply"] {
   return async (reply) => {
     const inPrivate = (): Promise<void> => replyPrivately(kiki.slack, userId, channelId, reply);
     if (!respond) return inPrivate();

@@ -1,7 +1,7 @@
 import { type Channel, joinedChannels, pickChannel } from "../../slack/channels.ts";
 import type { Slack } from "../../slack/client.ts";
+import { type Person, toPerson } from "../../slack/people.ts";
 import { findRosterEntry } from "../../slack/roster.ts";
-import { workspaceMembers } from "../../slack/workspace-members.ts";
 import { pick, pickSeveral } from "./dialogue.ts";
 
 export interface Lead {
@@ -52,4 +52,13 @@ export async function chooseLeads(
     })),
     "--leads",
   );
+}
+
+/** The workspace's full members, with the handle that tells namesakes apart. */
+async function workspaceMembers(slack: Slack): Promise<(Person & { handle?: string })[]> {
+  const members = [];
+  for await (const users of slack.people.pages()) {
+    members.push(...users.map((user) => ({ ...toPerson(user, slack.self), handle: user.name ?? undefined })));
+  }
+  return members.filter(({ standing }) => standing === "member");
 }
