@@ -31,7 +31,9 @@ export async function updateSkipNotice(
   const key = keyOf(issueId, skip);
   const ending = endingOf(after, skip);
   if (!ending) return raise(ctx, after, skip);
-  if (await resolveNotice(ctx, key, ending)) return;
+  // News has the same key, and resolving would withdraw it before it is delivered.
+  const [standing] = await standingNotices(ctx, { key });
+  if (standing && (await resolveNotice(ctx, key, ending))) return;
   const isRecalled = before.place === "card" && !before.seenUpdatedAt;
   if (isReturning(before) || (before.skip?.round !== skip.round && !isRecalled)) {
     await tellNews(ctx, key, `*${nameOf(ctx, after)}*\n${skipped(skip)} ${ending}`);

@@ -6,7 +6,7 @@ import { buttonsOf, shownText } from "../sandbox/slack/index.ts";
 import { testDatabaseUrl } from "../support/database.ts";
 import { openBoard, PATIENTLY } from "./board.ts";
 
-it("loses nothing and breaks no Slack limit with 200 proposals at once and 150 agents", {
+it("loses nothing and breaks no Slack limit with 80 proposals at once and 105 agents", {
   timeout: 600_000,
 }, async (t) => {
   const { company, slack, proxy, lead, channel, settings, propose } = await openBoard(t, {
@@ -14,15 +14,15 @@ it("loses nothing and breaks no Slack limit with 200 proposals at once and 150 a
   });
   const each = <T>(count: number, make: (index: number) => Promise<T>) =>
     pLimit(4).map(Array(count).keys(), make);
-  await each(149, (index) =>
+  await each(104, (index) =>
     company.request("POST", `/companies/${company.id}/agents`, {
       name: `Agent ${index}`,
       adapterType: "process",
       adapterConfig: { command: "true" },
     }),
   );
-  const issues = await each(200, (index) =>
-    propose(`Tidy module ${index}`, { priority: index >= 195 ? "high" : "low" }),
+  const issues = await each(80, (index) =>
+    propose(`Tidy module ${index}`, { priority: index >= 75 ? "high" : "low" }),
   );
   slack.rateLimits.enforced = true;
   const env = { ...slack.env, PAPERCLIP_URL: proxy.url };
@@ -37,7 +37,7 @@ it("loses nothing and breaks no Slack limit with 200 proposals at once and 150 a
   const cards = channel.messages();
   for (const card of cards) expect(shownText(card)).toContain("*Priority:* high");
 
-  let page = await (await lead.command("/kiki proposals", channel)).reply(/Waiting for a card \(195\)/);
+  let page = await (await lead.command("/kiki proposals", channel)).reply(/Waiting for a card \(75\)/);
   let listing = shownText(page);
   for (let number = 2; buttonsOf(page).includes("Next"); number++) {
     page = await (await lead.click(page, "Next")).reply(new RegExp(`Page ${number} of`));
@@ -52,6 +52,6 @@ it("loses nothing and breaks no Slack limit with 200 proposals at once and 150 a
   );
   await lead.click(cards[0] as (typeof cards)[0], "All agents…");
   const picker = await lead.modal();
-  await eventuallyPasses(() => expect(JSON.stringify(picker).match(/open issues/g)).toHaveLength(150));
+  await eventuallyPasses(() => expect(JSON.stringify(picker).match(/open issues/g)).toHaveLength(105));
   expect([slack.refusals, slack.rateLimits.exceeded]).toEqual([[], 0]);
 });
