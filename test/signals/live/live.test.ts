@@ -187,6 +187,14 @@ describe("channel rules", () => {
     expect((await listSignalChannels((await connect(false)).ctx)).channels).toEqual([]);
   });
 
+  test("a public channel's purpose is found, and a private one's never", async () => {
+    const { slack, connect } = await workspace();
+    slack.addChannel({ name: "pay", purpose: "Invoices and refunds" });
+    slack.addChannel({ name: "board", private: true, purpose: "The takeover" });
+    const { ctx } = await connect({ channels: ["#pay", "#board"] });
+    expect((await collectLive(ctx)).purposes).toEqual([{ channel: "pay", text: "Invoices and refunds" }]);
+  });
+
   test("a channel that Kiki was removed from is named, and what was stored of it goes", async () => {
     const { eng, connect, thread } = await workspace();
     thread(3);
