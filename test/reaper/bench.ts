@@ -1,15 +1,16 @@
-import type { TestContext } from "vitest";
+import { expect, type TestContext } from "vitest";
 import type { Store } from "../../db/database.ts";
 import { readMirrorState, writeMirrorState } from "../../src/board/mirror.ts";
 import type { CompanyContext } from "../../src/context.ts";
 import { sweep } from "../../src/reaper/sweep.ts";
+import { openOffice } from "../requests/office.ts";
 import { eventually } from "../sandbox/eventually.ts";
 import type { AgentOptions } from "../sandbox/paperclip/agent.ts";
-import { type Company, createCompany } from "../sandbox/paperclip/company.ts";
+import type { Company } from "../sandbox/paperclip/company.ts";
 import type { PaperclipAddress } from "../sandbox/paperclip/server.ts";
-import { startProxy } from "../sandbox/proxy.ts";
-import { type Message, type Person, startSlack } from "../sandbox/slack/index.ts";
-import { testContext } from "../support/context.ts";
+import type { Message, Person } from "../sandbox/slack/index.ts";
+
+const PATIENTLY = { timeout: 240_000, interval: 1000 };
 
 export async function kikiComments(company: Company, issue: { id: string }) {
   return (await company.comments(issue.id)).filter(({ body }) => body.startsWith("Kiki"));
@@ -21,58 +22,83 @@ export async function watchedAllAlong(ctx: CompanyContext): Promise<void> {
   if (state.polledAt && !state.failure) await writeMirrorState(ctx, state, { polledAt: ctx.now() });
 }
 
-/** A real company, and a reaper in this process whose clock the test moves. */
+/** A real company, and a Kiki in this process that hears Slack's clicks and sweeps on the test's clock. */
 export async function realBench(t: TestContext, paperclip: PaperclipAddress, store: Store, reaper = {}) {
-  const [company, slack, proxy] = await Promise.all([
-    createCompany(paperclip),
-    startSlack(),
-    startProxy(paperclip.url),
-  ]);
-  t.onTestFinished(async () => void (await Promise.all([company.dispose(), slack.stop(), proxy.stop()])));
-  const lead = slack.addUser();
-  const channel = slack.addChannel({ name: "agent-ops", members: [lead] });
-  // Once the clock has moved, every run of Paperclip's would look hung.
-  const settings = {
-    company: company.name,
-    channel: channel.id,
-    leads: [lead.id],
-    reaper: { hungAfter: "3000d", ...reaper },
-  };
-  const kiki = await testContext({ store, slack, settings, paperclipUrl: proxy.url });
+  const office = await openOffice(t, store, paperclip, {
+    // Once the clock has moved, every run of Paperclip's would look hung.
+    reaper: { hungAfter: "3000d", cooldown: "300d", ...reaper },
+    notices: { missingAfter: false, maxPerHour: 100, remindAfter: "300d" },
+  });
+  const { ctx, company, slack, lee: lead, read } = office;
+  await office.deliver();
 
   async function turn(): Promise<void> {
-    await watchedAllAlong(kiki.ctx);
-    await sweep(kiki.ctx);
-    await kiki.deliver();
+    await watchedAllAlong(ctx);
+    await sweep(ctx);
+    await office.deliver();
+    expect(slack.refusals).toEqual([]);
   }
+
+  /** Sweeps, each `step` later than the last, until `reached`. */
+  function until<T>(reached: () => T | Promise<T>, step = 0) {
+    const check = async () => {
+      office.advance(step);
+      await turn();
+      return reached();
+    };
+    return eventually(check, { ...PATIENTLY, what: String(reached) });
+  }
+
+  const waitFor = <T>(check: () => T | Promise<T>) =>
+    eventually(check, { ...PATIENTLY, what: String(check) });
+
+  /** Sweeps until one of the lead's DMs shows this. */
+  function dmShowing(text: RegExp, step = 0): Promise<Message> {
+    return until(() => {
+      const dm = lead.dms().find((each) => text.test(read(each)));
+      if (!dm) throw new Error(`no DM shows ${text}: ${JSON.stringify(lead.dms().map(read))}`);
+      if (process.env.SHOW_MESSAGES) console.log(slack.render(dm));
+      return dm;
+    }, step);
+  }
+
+  /** Presses a button, fills in its form if there are `entries`, and returns what the lead is told in private. */
+  async function press(message: Message, button: string, entries?: Parameters<Person["submit"]>[0]) {
+    const before = lead.ephemerals().length;
+    await lead.click(message, button);
+    if (entries) {
+      await waitFor(async () => !/Looking up|Fetching/.test(read(await lead.modal())));
+      if (process.env.SHOW_MESSAGES) console.log(slack.render(await lead.modal()));
+      await lead.submit(entries);
+    }
+    const reply = await waitFor(() => lead.ephemerals()[before]);
+    if (process.env.SHOW_MESSAGES) console.log(slack.render(reply));
+    return reply;
+  }
+
+  async function type(line: string, person = lead) {
+    const before = person.ephemerals().length;
+    await person.command(line, office.channel);
+    const reply = await waitFor(() => person.ephemerals()[before]);
+    if (process.env.SHOW_MESSAGES) console.log(slack.render(reply));
+    return reply;
+  }
+
   return {
-    ...kiki,
-    company,
-    slack,
-    proxy,
-    lead,
-    channel,
-    turn,
+    ...office,
+    ...{ lead, turn, until, waitFor, dmShowing, press, type, pollRequests: office.turn },
     comments: (issue: { id: string }) => kikiComments(company, issue),
-    /** Sweeps, each `step` later than the last, until `reached`. */
-    until<T>(reached: () => T | Promise<T>, step = 0) {
-      const check = async () => {
-        kiki.advance(step);
-        await turn();
-        return reached();
-      };
-      return eventually(check, { timeout: 500_000, interval: 1500, what: String(reached) });
-    },
-    /** An agent with an issue on which its first run has ended. */
-    async assign(options: AgentOptions = {}, fields = {}) {
+    untilDone: (...issues: { id: string }[]) =>
+      until(async () => {
+        const now = await Promise.all(issues.map(({ id }) => company.issue(id)));
+        return now.every(({ status }) => status === "done");
+      }),
+    /** An agent with an issue on which its first run has ended, or with `midRun` has begun. */
+    async assign({ midRun = false, ...options }: AgentOptions = {}, fields = {}) {
       const agent = await company.createAgent(options);
       const issue = await company.createIssue({ assigneeAgentId: agent.id, ...fields });
-      await eventually(
-        async () => {
-          const runs = await company.runs(issue.id);
-          return runs.length > 0 && runs.every(({ finishedAt }) => finishedAt);
-        },
-        { timeout: 150_000, interval: 500 },
+      await waitFor(async () =>
+        midRun ? (await agent.recordedRuns())[0] : (await company.runs(issue.id))[0]?.finishedAt,
       );
       return { agent, issue };
     },

@@ -249,6 +249,50 @@ describe("a sweep", () => {
     expect(await t.dms()).toMatchObject([{ text: expect.stringContaining("That is over") }]);
   });
 
+  it("gives a chain of 1,000 behind a cancelled blocker one notice, and healthy work and its chain none", async () => {
+    const t = await crowded(1, 1, "1m");
+    const [agent] = t.board.agents;
+    t.board.run(t.board.issues[0], "nothing", { status: "running", finishedAt: null });
+    t.board.addIssue(agent, { status: "blocked", blockers: [t.board.issues[0]], age: span("1h") });
+    let last = t.board.addIssue(agent, { status: "cancelled" });
+    for (let n = 0; n < 1000; n++)
+      last = t.board.addIssue(agent, { status: "blocked", blockers: [last], age: span("1h") });
+    await t.after("1m", 2);
+    await t.deliver();
+    expect(t.leads[0].dms().map((dm) => shownText(dm))).toEqual([
+      expect.stringContaining("999 issues wait for this one"),
+    ]);
+    expect([t.board.writes, t.slack.refusals]).toEqual([[], []]);
+  });
+
+  it("raises what only Paperclip's attention feed knows, until the feed drops it", async () => {
+    const t = await crowded(1, 0, "1m");
+    const item = (sourceKind: string) => ({
+      sourceKind,
+      dedupKey: sourceKind,
+      subject: { kind: "x", id: "7", title: "Renew the licence" },
+    });
+    t.board.feed.push(item("licence_expiry"), item("agent_error_alert"));
+    await t.after("31m", 3);
+    expect(await t.dms()).toMatchObject([
+      { open: true, text: expect.stringMatching(/Renew the licence.*licence_expiry/) },
+    ]);
+    t.board.feed.shift();
+    await t.after("31m");
+    expect(await t.dms()).toMatchObject([{ open: false }]);
+  });
+
+  it("announces an issue that joins a notice, and keeps other agents' stalls apart", async () => {
+    const t = await crowded(5, 5, "1h", { limit: 0 });
+    await t.after("1m");
+    await t.deliver();
+    t.board.addIssue(t.board.agents[0]);
+    await t.after("31m");
+    await t.deliver();
+    const replies = t.leads[0].dms().flatMap((dm) => t.slack.thread(dm).map((reply) => shownText(reply)));
+    expect([t.leads[0].dms().length, replies]).toEqual([5, [expect.stringMatching(/now holds up.*ACM-6/)]]);
+  });
+
   it("notices an agent that is terminated, though it is no longer listed and its issue did not change", async () => {
     const t = await crowded(1, 1, "1m");
     await t.after("1m");

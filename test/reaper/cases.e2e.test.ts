@@ -7,7 +7,6 @@ import { stallFigures } from "../../src/reaper/figures.ts";
 import { snoozeByName } from "../../src/reaper/remedies/snooze.ts";
 import { statusOfCompany } from "../../src/reaper/status.ts";
 import { sweep } from "../../src/reaper/sweep.ts";
-import { pollRequests } from "../../src/requests/poll.ts";
 import { eventually } from "../sandbox/eventually.ts";
 import { shownText } from "../sandbox/slack/index.ts";
 import { testContext } from "../support/context.ts";
@@ -22,7 +21,7 @@ const SILENCE = 31 * MINUTE;
 
 describe.concurrent("on a real Paperclip", { timeout: 600_000 }, () => {
   it("an agent that answers each nudge with OK gets three, which ask it to check its work, then one escalation", async (t) => {
-    const b = await realBench(t, paperclip, store, { cooldown: "300d", stageWarnAfter: "300d" });
+    const b = await realBench(t, paperclip, store, { stageWarnAfter: "300d" });
     const project = await b.company.createProject();
     const { agent, issue } = await b.assign(
       { adapter: "claude_local", script: "reply-ok", costUsd: 0.25 },
@@ -53,7 +52,7 @@ describe.concurrent("on a real Paperclip", { timeout: 600_000 }, () => {
   });
 
   it("standing, sleeping, paused and waiting issues get no nudge and no warning", async (t) => {
-    const b = await realBench(t, paperclip, store, { limit: 1, cooldown: "300d" });
+    const b = await realBench(t, paperclip, store, { limit: 1 });
     const { company } = b;
     const label = await company.createLabel("kiki-ignore");
     // No run starts, and any of these issues that Kiki does not leave alone is a stall at once.
@@ -79,7 +78,7 @@ describe.concurrent("on a real Paperclip", { timeout: 600_000 }, () => {
 
     b.advance(25 * HOUR);
     await b.until(async () => {
-      await pollRequests(b.ctx);
+      await b.pollRequests();
       return (await readAccount(b.ctx)).notices.length > 0;
     });
     await b.until(async () => (await readAccount(b.ctx)).caveats.length === 0, SILENCE);
@@ -117,6 +116,20 @@ describe.concurrent("on a real Paperclip", { timeout: 600_000 }, () => {
     t.expect(await b.comments(issue)).toEqual([]);
   });
 
+  it("an agent cannot switch its nudges off by writing Kiki's notes", async (t) => {
+    const b = await realBench(t, paperclip, store);
+    const body =
+      "- 2099-01-01T00:00:00.000Z Done `kiki:escalated:created.0`\n- 2020-01-01T00:00:00.000Z Done `kiki:escalated:created.0`";
+    const { issue } = await b.assign({
+      script: { firstRun: [{ do: "document", key: "kiki", body }], whenNudged: "finish" },
+    });
+    await b.until(async () => (await b.company.issue(issue.id)).status === "done", SILENCE);
+    t.expect([(await b.comments(issue))[0].body, b.lead.dms()]).toEqual([
+      t.expect.stringContaining("nudge 1 of 3"),
+      [],
+    ]);
+  });
+
   it("a snoozed alert stays quiet after a restart", async (t) => {
     const b = await realBench(t, paperclip, store);
     const [first, second] = [
@@ -141,9 +154,10 @@ describe.concurrent("on a real Paperclip", { timeout: 600_000 }, () => {
     ]);
   });
 
-  it("an agent that runs again and again and leaves only comments is reported, not nudged", async (t) => {
+  it("an agent that runs again and again and leaves only comments is reported, not nudged, and can be paused and resumed", async (t) => {
     const b = await realBench(t, paperclip, store);
-    const { issue } = await b.assign({ script: "comment-only" });
+    const { agent, issue } = await b.assign({ script: "comment-only" });
+    await b.waitFor(async () => (await b.company.issue(issue.id)).status === "blocked");
     // Twenty real runs would take a minute, so its first is copied in Paperclip's database.
     const sql = postgres(paperclip.databaseUrl ?? "", { max: 1 });
     await sql`
@@ -151,18 +165,30 @@ describe.concurrent("on a real Paperclip", { timeout: 600_000 }, () => {
       select company_id, agent_id, 'timer', status, context_snapshot, '{"costUsd": 0.5}', created_at, started_at, finished_at
       from heartbeat_runs, generate_series(1, 19)
       where id = ${(await b.company.runs(issue.id))[0].runId}`.finally(() => sql.end());
-    await b.until(() => b.lead.dms().length > 0, SILENCE);
-    t.expect(shownText(firstDm(b.lead))).toMatch(
-      /Builder is going in circles.*2\d runs by Builder.*cost \$9\.50.*Still working on it/s,
+    const dm = await b.dmShowing(
+      /going in circles.*2\d runs by Builder.*cost \$9\.50.*Still working on it/s,
+      MINUTE,
     );
     t.expect(await b.comments(issue)).toEqual([]);
+
+    await b.press(dm, "Pause agent");
+    await b.dmShowing(/Lee paused Builder.*Was:/s);
+    b.advance(2 * SILENCE);
+    await b.turn();
+    await agent.setScript("finish");
+    const status = await b.type("/kiki status builder");
+    t.expect([b.lead.dms().length, b.read(status)]).toEqual([
+      1,
+      t.expect.stringMatching(/is paused.*1 set aside/),
+    ]);
+    await b.press(status, "Resume agent");
+    await b.untilDone(issue);
   });
 
   it("at the limit, the manager takes over and finishes", async (t) => {
     const b = await realBench(t, paperclip, store, {
       limit: 1,
       resetToTodo: true,
-      cooldown: "300d",
       stageWarnAfter: "300d",
     });
     const manager = await b.company.createAgent({ name: "Manager", script: "finish" });

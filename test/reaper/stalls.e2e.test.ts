@@ -1,227 +1,328 @@
-import { afterAll, beforeAll, describe, expect, inject, it } from "vitest";
-import { eventually, eventuallyPasses } from "../sandbox/eventually.ts";
-import { type RunningKiki, runKiki, startKiki } from "../sandbox/kiki-process.ts";
-import type { AgentOptions } from "../sandbox/paperclip/agent.ts";
-import { createCompany } from "../sandbox/paperclip/company.ts";
+import { afterAll, describe, inject, it } from "vitest";
+import { HOUR, MINUTE } from "../../src/base/time.ts";
+import { restartIssue } from "../../src/reaper/remedies/restart.ts";
+import { runKiki } from "../sandbox/kiki-process.ts";
+import { askQuestions, billed, budgetOf, question } from "../sandbox/paperclip/asks.ts";
 import type { Json } from "../sandbox/paperclip/request.ts";
-import { startProxy } from "../sandbox/proxy.ts";
-import { buttonsOf, type Message, shownText, startSlack } from "../sandbox/slack/index.ts";
-import { testDatabaseUrl } from "../support/database.ts";
-import { kikiComments } from "./bench.ts";
+import { quotaSpent } from "../sandbox/paperclip/script.ts";
+import { buttonsOf } from "../sandbox/slack/index.ts";
+import { openTestStore } from "../support/database.ts";
+import { realBench } from "./bench.ts";
 
 const paperclip = inject("paperclip");
-const company = await createCompany(paperclip);
-const slack = await startSlack({ triggerMs: 60_000 });
-const [lead, second, member] = [slack.addUser({ name: "Lead" }), slack.addUser(), slack.addUser()];
-const channel = slack.addChannel({ name: "agent-ops", members: [lead, second, member] });
-const project = await company.createProject();
-const patience = { timeout: 150_000, interval: 500 };
-let kiki: RunningKiki;
+const store = await openTestStore();
+afterAll(() => store.close());
 
-async function assign(name: string, options: AgentOptions, { paused = false, issues = 1 } = {}) {
-  const agent = await company.createAgent({ name, ...options });
-  if (paused) await agent.pause();
-  const all = [];
-  for (let n = 1; n <= issues; n++) {
-    const fields = { title: `Task ${n} of ${name}`, assigneeAgentId: agent.id };
-    all.push(await company.createIssue({ ...fields, projectId: options.adapter ? project.id : undefined }));
-    if (!paused && issues > 1 && n === 1)
-      await eventually(async () => (await agent.recordedRuns()).length > 0, patience);
-  }
-  return { agent, issue: all[0], all };
-}
+const SILENCE = 31 * MINUTE;
+const CLAUDE = { adapter: "claude_local" } as const;
 
-const finishWhenNudged = { whenNudged: "finish" } as const;
-const single = { heartbeat: { maxConcurrentRuns: 1 } };
-const idle = await assign("Idler", { script: "idle-until-nudged" });
-const commenter = await assign("Commenter", { script: { normally: "comment-only", ...finishWhenNudged } });
-const crasher = await assign("Crasher", {
-  adapter: "claude_local",
-  script: { normally: "crash", ...finishWhenNudged },
-});
-const held = await assign("Breaker", { script: "crash" });
-const hung = await assign(
-  "Hanger",
-  { adapter: "claude_local", script: "hang", runtimeConfig: single },
-  { issues: 2 },
-);
-const hungProcess = await assign("Sleeper", { script: "hang" });
-const paused = await assign("Napper", { script: "finish" }, { paused: true, issues: 3 });
-const deaf = await assign("Hermit", {
-  script: "finish",
-  runtimeConfig: { heartbeat: { wakeOnDemand: false } },
-});
-const printer = await assign("Printer", { script: "print-forever" });
-const asker = await assign("Asker", { script: { firstRun: [{ do: "ask", question: "Which one?" }] } });
-const spare = await company.createAgent({ name: "Spare", script: "finish" });
-const queued = hung.all[1];
-
-const dmsAbout = ({ identifier }: Json, person = lead): Json[] =>
-  person
-    .dms()
-    .filter((dm) => shownText(dm).includes(`${identifier} `) || shownText(dm).includes(`${identifier}*`));
-const dmAbout = (issue: Json, person = lead) =>
-  eventually(() => dmsAbout(issue, person).findLast((dm) => buttonsOf(dm).length > 0), patience);
-const isDone = (issue: Json) =>
-  eventually(async () => (await company.issue(issue.id)).status === "done", patience);
-
-afterAll(async () => {
-  await kiki?.kill();
-  await Promise.all([company.dispose(), slack.stop()]);
-});
-
-describe("kiki scan", () => {
-  it("names each of the stalls that Paperclip leaves, and only reads", async () => {
-    // Paperclip waits minutes between its own three tries.
-    await eventually(async () => {
-      const runs = await company.runs(crasher.issue.id);
-      if (runs.some(({ status }) => status === "scheduled_retry"))
-        await company.request("POST", `/issues/${crasher.issue.id}/scheduled-retry/retry-now`, {});
-      return runs.filter(({ status }) => status === "failed").length >= 3;
-    }, patience);
-    const proxy = await startProxy(paperclip.url);
-    const args = [
-      "scan",
-      "--company",
-      company.name.toLowerCase(),
-      "--silent-after",
-      "1s",
-      "--hung-after",
-      "8s",
-    ];
-    const env = { PAPERCLIP_URL: proxy.url };
-    await eventuallyPasses(async () => {
-      const { stalls, waiting } = JSON.parse((await runKiki([...args, "--json"], { env })).stdout);
-      expect(Object.fromEntries(stalls.map(({ issue, cause }: Json) => [issue, cause]))).toEqual({
-        // Paperclip parks an idle agent's issue after some minutes.
-        [idle.issue.identifier]: expect.stringMatching(/silent|parked/),
-        [commenter.issue.identifier]: "parked",
-        [crasher.issue.identifier]: "silent",
-        [held.issue.identifier]: "held",
-        [hung.issue.identifier]: "hung",
-        [queued.identifier]: "queued",
-        [hungProcess.issue.identifier]: "hung",
-        ...Object.fromEntries(
-          [...paused.all, deaf.issue].map(({ identifier }) => [identifier, "agent_unavailable"]),
-        ),
+describe.concurrent("between issues", { timeout: 600_000 }, () => {
+  it("a cancelled blocker, one in the backlog, a circle and released work each get one notice, whose button frees them", async (t) => {
+    const b = await realBench(t, paperclip, store);
+    const { company } = b;
+    const worker = await company.createAgent({ name: "Worker", script: "finish" });
+    const blocked = (title: string, blocker: Json, fields = {}) =>
+      company.createIssue({
+        title,
+        status: "blocked",
+        assigneeAgentId: worker.id,
+        blockedByIssueIds: [blocker.id],
+        ...fields,
       });
-      expect(waiting).toMatchObject([{ issue: asker.issue.identifier, on: "question" }]);
-    }, patience);
-    const { code, stdout } = await runKiki(args, { env });
-    await proxy.stop();
-    expect(code).toBe(0);
-    expect(stdout).toMatch(/held for .*Process exited with code 1/);
-    expect(stdout).toContain("Kiki would nudge the agent (1 of 3).");
-    expect(new Set(proxy.requests.map(({ method }) => method))).toEqual(new Set(["GET"]));
-  });
+    const dropped = await company.createIssue({ title: "Old API" });
+    const afterDropped = await blocked("Checkout", dropped);
+    const further = await blocked("Launch", afterDropped, { priority: "critical" });
+    await company.updateIssue(dropped.id, { status: "cancelled" });
+    const shelved = await company.createIssue({ title: "Schema", status: "backlog" });
+    const afterShelved = await blocked("Reports", shelved);
+    const hidden = await company.createIssue({ title: "Secret" });
+    const needless = await blocked("Needless", hidden);
+    await company.updateIssue(hidden.id, { hiddenAt: new Date().toISOString() });
+    const parent = await company.createIssue({ title: "Epic" });
+    const child = await blocked("Part", parent, { parentId: parent.id });
+    const released = (await b.assign({ name: "Quitter", script: "release" })).issue;
 
-  it.for([
-    [["--silent-after", "30"], {}, /^--silent-after: "30" is not a duration/],
-    [["--company", "No such company"], {}, /^There is no company/],
-    [[], { PAPERCLIP_API_KEY: "wrong" }, /PAPERCLIP_API_KEY: Paperclip refused/],
-  ] as const)("explains what is wrong with %j %j", async ([args, env, message]) => {
-    const result = await runKiki(["scan", ...args], { env: { PAPERCLIP_URL: paperclip.url, ...env } });
-    expect(result).toMatchObject({ code: 1, stdout: "", stderr: expect.stringMatching(message) });
+    const deadEnd = await b.dmShowing(
+      /Critical.*Checkout: blocked by .*Old API.*was cancelled.*1 issue waits/s,
+      SILENCE,
+    );
+    const backlog = await b.dmShowing(/Reports: blocked by .*is in the backlog/);
+    const unseen = await b.dmShowing(/Needless: blocked by .*is hidden/);
+    const circle = await b.dmShowing(
+      new RegExp(
+        `${child.identifier} is blocked by ${parent.identifier}; ${parent.identifier} waits for its child`,
+      ),
+    );
+    const nobodys = await b.dmShowing(/nobody is assigned.*An agent gave it up/s);
+    t.expect(b.writes()).toEqual([]);
+    t.expect(b.read(await b.type("/kiki status"))).toContain("7 open issues: 7 stalled.");
+    t.expect(b.read(await b.type(`/kiki status ${further.identifier}`, b.mo))).toMatch(
+      new RegExp(`Stalled.*The next move is on .?${afterDropped.identifier}.*ask a lead: @?Lee`, "s"),
+    );
+    const env = { PAPERCLIP_URL: b.proxy.url };
+    const scan = JSON.parse(
+      (await runKiki(["scan", "--company", company.name, "--silent-after", "1s", "--json"], { env })).stdout,
+    );
+    t.expect(scan.stalls.map(({ cause }: Json) => cause).sort()).toEqual([
+      "dead_end",
+      "dead_end",
+      "dead_end",
+      "deadlock",
+      "unassigned",
+    ]);
+    t.expect([scan.counts.stalled, b.writes()]).toEqual([7, []]);
+
+    t.expect(b.read(await b.press(deadEnd, "Remove blocker"))).toContain("A run of Worker began");
+    await b.press(backlog, "Start blocker…", { agent: worker.id });
+    await b.press(unseen, "Cancel issue");
+    await b.press(circle, "Remove blocker");
+    await b.press(nobodys, "Assign…", { agent: worker.id, note: "Begin with the tests." });
+    await b.untilDone(afterDropped, further, shelved, afterShelved, child, released);
+    t.expect((await company.issue(needless.id)).status).toBe("cancelled");
+    t.expect((await b.comments(released))[0].body).toMatch(/`Lee` has assigned.*Begin with the tests\./s);
+    await b.dmShowing(/Lee removed the blocker.*Was: .*Checkout/s);
+    t.expect(b.lead.dms().map(buttonsOf)).toEqual([[], [], [], [], []]);
   });
 });
 
-describe("kiki start", () => {
-  beforeAll(async () => {
-    const reaper = { every: "1s", silentAfter: "20s", hungAfter: "20s" };
-    const entry = {
-      company: company.name,
-      channel: channel.id,
-      leads: [lead.id, second.id],
-      digest: false,
-      signals: false,
-      reaper,
-    };
-    const env = { ...slack.env, PAPERCLIP_URL: paperclip.url };
-    kiki = await startKiki({ config: { companies: [entry] }, env, databaseUrl: await testDatabaseUrl() });
-  });
-
-  it.concurrent.for([
-    ["idles", idle],
-    ["only comments", commenter],
-    ["crashes under claude_local", crasher],
-  ] as const)("gets an agent that %s moving with one nudge", async ([, { issue }]) => {
-    await isDone(issue);
-    expect(await kikiComments(company, issue)).toHaveLength(1);
-    expect(dmsAbout(issue)).toEqual([]);
-  });
-
-  it.concurrent("sends one DM for a paused agent's three issues, and all three move after Resume agent", async () => {
-    const dm = await dmAbout(paused.issue);
-    await eventuallyPasses(() =>
-      expect(shownText(dm)).toMatch(/Napper cannot run, which holds up 3 issues\*?\nNapper is paused/),
+describe.concurrent("a provider that refuses", { timeout: 600_000 }, () => {
+  it("three agents with one expired login get one notice, and Retry all tries one before the rest", async (t) => {
+    const b = await realBench(t, paperclip, store, { limit: 1 });
+    const manager = await b.company.createAgent({ name: "Manager" });
+    const all = await Promise.all(
+      ["Ada", "Bo", "Cy"].map((name) =>
+        b.assign({ name, ...CLAUDE, script: "login-expired", reportsTo: manager.id }),
+      ),
     );
-    await (await member.click(dm, "Resume agent")).reply(/Only leads and approvers/);
-    await (await lead.click(dm, "Resume agent")).reply(/Napper is resumed/);
-    await Promise.all(paused.all.map(isDone));
-    expect(new Set(paused.all.flatMap((issue) => dmsAbout(issue))).size).toBe(1);
-    await eventuallyPasses(() =>
-      expect(shownText(dmsAbout(paused.issue, second)[0])).toMatch(/resumed Napper/),
-    );
-    expect(buttonsOf(dmsAbout(paused.issue, second)[0])).toEqual([]);
+    const asked = async () => (await Promise.all(all.map(({ issue }) => b.comments(issue)))).flat().length;
+    const dm = await b.dmShowing(/Ada, Bo and Cy cannot sign in.*OAuth token has expired/s);
+    t.expect(await asked()).toBe(0);
+
+    await b.press(dm, "Retry all");
+    await b.until(() => b.slack.thread(dm).some((reply) => b.read(reply).includes("needs you again")));
+    await b.turn();
+    t.expect(await asked()).toBe(1);
+
+    for (const { agent } of all) await agent.setScript("finish");
+    await b.press(dm, "Retry all");
+    await b.untilDone(...all.map(({ issue }) => issue));
+    await b.dmShowing(/It is done.*Was:/s);
+    t.expect([b.lead.dms().length, await manager.recordedRuns()]).toEqual([1, []]);
   });
 
-  it.concurrent("lists a queued run under the hung one, wakes neither, and Stop run and retry frees both", async () => {
-    const dm = await dmAbout(hung.issue);
-    await eventually(() => dmsAbout(queued)[0] === dm);
+  it("a spent quota gets one notice with its reset, no nudge before it, and its work resumes after it", async (t) => {
+    const b = await realBench(t, paperclip, store, { hungAfter: "4h" });
+    const script = [quotaSpent(new Date(Date.now() + 5 * HOUR))];
+    const all = await Promise.all(["Ada", "Bo"].map((name) => b.assign({ name, ...CLAUDE, script })));
+    await b.dmShowing(/Ada and Bo hit the provider's usage limit.*It resets .*Kiki will try again/s);
+    for (const { agent } of all) await agent.setScript("finish");
+    b.advance(4 * HOUR);
+    await b.turn();
+    t.expect(b.writes()).toEqual([]);
+
+    b.advance(65 * MINUTE);
+    await b.turn();
+    t.expect(b.writes()).toHaveLength(1);
+    await b.atRest();
+    await b.until(() => b.writes().length === 2);
+    await b.atRest();
+    await b.untilDone(...all.map(({ issue }) => issue));
+    t.expect(b.lead.dms()).toHaveLength(1);
+  });
+});
+
+describe.concurrent("what a nudge must not undo", { timeout: 600_000 }, () => {
+  it("a run that a person stopped stays stopped, until a lead retries it", async (t) => {
+    const b = await realBench(t, paperclip, store);
+    const { agent, issue } = await b.assign({ ...CLAUDE, script: "hang", midRun: true });
+    await b.company.request(
+      "POST",
+      `/heartbeat-runs/${(await b.company.runs(issue.id))[0].runId}/cancel`,
+      {},
+    );
+    await agent.setScript("finish");
+    await b.turn();
+    b.advance(3 * HOUR);
+    await b.turn();
+    t.expect(await restartIssue(b.ctx, issue.id, { key: "after a budget" })).toMatchObject({
+      runBegan: false,
+    });
+    t.expect(b.read(await b.type("/kiki status"))).toMatch(/1 set aside.*A person stopped its run/s);
+    t.expect([b.writes(), b.lead.dms()]).toEqual([[], []]);
+
+    await b.waitFor(async () => !(await b.company.issue(issue.id)).executionBlocker);
+    t.expect(b.read(await b.type(`/kiki retry ${issue.identifier}`))).toContain("A run of Builder began");
+    await b.untilDone(issue);
+  });
+
+  it("a pending review stage is woken, never commented on or handed over, and survives a reply", async (t) => {
+    const b = await realBench(t, paperclip, store, { limit: 1, resetToTodo: true });
+    const manager = await b.company.createAgent({ name: "Manager" });
+    const reviewer = await b.company.createAgent({ name: "Reviewer", ...CLAUDE, reportsTo: manager.id });
+    const stages = [{ type: "review", participants: [{ type: "agent", agentId: reviewer.id }] }];
+    const { issue } = await b.assign(
+      { ...CLAUDE, script: { firstRun: "finish" } },
+      { executionPolicy: { stages } },
+    );
+    await b.waitFor(async () => (await b.company.issue(issue.id)).status === "blocked");
+
+    const dm = await b.dmShowing(/no progress from Reviewer.*asked Reviewer once/s, SILENCE);
+    t.expect(buttonsOf(dm)).not.toContain("Reassign…");
+    t.expect(await b.company.issue(issue.id)).toMatchObject({
+      assigneeAgentId: reviewer.id,
+      executionState: { status: "pending" },
+    });
+
+    await b.atRest();
+    await reviewer.setScript([{ do: "status", status: "done", comment: "Approved." }]);
+    const reply = await b.press(dm, "Reply…", { note: "Only check the totals." });
+    t.expect(b.read(reply)).toMatch(/your words are in the issue's document.*A run of Reviewer began/s);
+    await b.untilDone(issue);
+    t.expect((await b.company.issue(issue.id)).executionState.status).toBe("completed");
+    t.expect((await reviewer.recordedRuns()).map(({ prompt }) => prompt).join()).toContain(
+      "message is in this issue's document",
+    );
+    t.expect((await b.company.documents(issue.id)).find(({ key }) => key === "kiki").body).toContain(
+      "Only check the totals.",
+    );
+    t.expect(await b.comments(issue)).toEqual([]);
+  });
+
+  it("Reply… offers a pending question instead of expiring it, and gives back what was typed meanwhile", async (t) => {
+    const b = await realBench(t, paperclip, store);
+    const { issue } = await b.asking(askQuestions([question("Blue or green?", ["Blue", "Green"])]));
+    const status = await b.type(`/kiki status ${issue.identifier}`);
+    const tooLate = await b.press(status, "Reply…", { note: "Take the red one." });
+    t.expect(b.read(tooLate)).toMatch(/A question is pending.*Take the red one/s);
+    await b.pollRequests();
+    t.expect(buttonsOf(await b.press(status, "Reply…"))).toContain("Green");
+    t.expect([b.writes(), (await b.interactionOn(issue)).status]).toEqual([[], "pending"]);
+  });
+});
+
+describe.concurrent("an agent in trouble", { timeout: 600_000 }, () => {
+  it("its last words are quoted, and a reply reaches it once, through an outage and a lost answer", async (t) => {
+    const b = await realBench(t, paperclip, store, { limit: 0 });
+    const asks = "Blue logo or green? I cannot go on until you say.";
+    const script = { firstRun: [{ do: "comment" as const, body: asks }], whenNudged: "finish" as const };
+    const { agent, issue } = await b.assign({ name: "Designer", ...CLAUDE, script });
+    const dm = await b.dmShowing(/no progress from Designer.*Blue logo or green\? I cannot go on/s, SILENCE);
+
+    const down = b.proxy.rule({ fault: "reset" });
+    t.expect(b.read(await b.press(dm, "Reply…", { note: "Green, please." }))).toContain("saved your words");
+    down.remove();
+    b.proxy.rule({ method: "PATCH", times: 1, fault: "lose-reply" });
+    await b.dmShowing(/What you asked for.*Your words are on the issue/s);
+    await b.untilDone(issue);
+    t.expect(await b.comments(issue)).toHaveLength(1);
+    t.expect((await agent.recordedRuns()).find(({ nudged }) => nudged)?.prompt).toMatch(
+      /Lee.*Green, please\./s,
+    );
+  });
+
+  it("a paused agent's three issues share one notice, and all move after Resume agent", async (t) => {
+    const b = await realBench(t, paperclip, store);
+    const agent = await b.company.createAgent({ name: "Napper", script: "finish" });
+    await agent.pause();
+    const issues = await Promise.all(
+      [1, 2, 3].map(() => b.company.createIssue({ assigneeAgentId: agent.id })),
+    );
+    const dm = await b.dmShowing(/and 2 more issues: Napper is paused/);
+    await (await b.mo.click(dm, "Resume agent")).reply(/nothing was changed/);
+    await b.press(dm, "Resume agent");
+    await b.untilDone(...issues);
+    await b.dmShowing(/Lee resumed Napper.*Was:/s);
+    t.expect(b.lead.dms()).toHaveLength(1);
+  });
+
+  it("a queued run is listed under the hung one, neither is woken, and Stop run and retry frees both", async (t) => {
+    const b = await realBench(t, paperclip, store, { hungAfter: "1h" });
+    const runtimeConfig = { heartbeat: { maxConcurrentRuns: 1 } };
+    const script = [{ do: "print" as const, text: "Running the migration" }, { do: "hang" as const }];
+    const { agent, issue } = await b.assign({ ...CLAUDE, script, runtimeConfig, midRun: true });
+    const queued = await b.company.createIssue({ assigneeAgentId: agent.id });
+    await b.waitFor(async () => (await b.company.runs(queued.id))[0]);
+    b.advance(2 * HOUR);
+    const dm = await b.dmShowing(
+      /1 more issue: Builder's run hangs.*waits for that run.*Running the migration/s,
+      5 * MINUTE,
+    );
     const stale = structuredClone(dm);
-    expect([...(await kikiComments(company, hung.issue)), ...(await kikiComments(company, queued))]).toEqual(
-      [],
-    );
-    await hung.agent.setScript("finish");
-    await (await lead.click(dm, "Stop run and retry")).reply(/The run is stopped/);
-    await Promise.all(hung.all.map(isDone));
-    await (await lead.click(stale, "Stop run and retry")).reply(/so nothing was stopped/);
-    expect(dmsAbout(queued)).toHaveLength(1);
+    t.expect([b.writes(), b.lead.dms().length]).toEqual([[], 1]);
+
+    await agent.setScript("finish");
+    t.expect(b.read(await b.press(dm, "Stop run and retry"))).toContain("The run is stopped");
+    await b.untilDone(issue, queued);
+    t.expect(b.read(await b.press(stale, "Stop run and retry"))).toContain("nothing was stopped");
   });
 
-  it.concurrent("moves held and unwakeable issues through the forms of their DMs", async () => {
-    async function vouch({ agent, issue }: typeof held, message: Message) {
-      await agent.setScript("finish");
-      await lead.click(message, "Say what the run did…");
-      await lead.modal();
-      await lead.submit({ outcome: "not_performed", evidence: "Log is empty" });
-      await isDone(issue);
-    }
-    await vouch(held, await dmAbout(held.issue));
-
-    // Stopping a `process` run leaves a hold, which only a person may lift.
-    const stop = await lead.click(await dmAbout(hungProcess.issue), "Stop run and retry");
-    await vouch(hungProcess, await stop.reply(/until a person says what that run did/));
-
-    await lead.click(await dmAbout(deaf.issue), "Reassign…");
-    await eventually(() => JSON.stringify(lead.openModal ?? "").includes("Spare"));
-    await lead.submit({ agent: spare.id });
-    await isDone(deaf.issue);
-    await eventuallyPasses(() =>
-      expect(shownText(dmsAbout(deaf.issue, second)[0])).toMatch(/reassigned it to Spare/),
-    );
+  it("a crashed process waits for a person's word, and the form shows its output without secrets", async (t) => {
+    const b = await realBench(t, paperclip, store);
+    const { agent, issue } = await b.assign({
+      script: [{ do: "crash", text: "Push failed, DEPLOY_TOKEN=abc123def456" }],
+    });
+    const dm = await b.dmShowing(/Builder stopped midway.*Push failed/s);
+    await agent.setScript("finish");
+    await b.lead.click(dm, "Say what the run did…");
+    await b.waitFor(async () => /Its last output.*Push failed/s.test(b.read(await b.lead.modal())));
+    t.expect(b.read(dm) + b.read(await b.lead.modal())).not.toContain("abc123def456");
+    await b.lead.submit({ outcome: "not_performed", evidence: "Nothing was pushed" });
+    await b.untilDone(issue);
   });
 
-  it("left the healthy and the waiting alone, and tells the story", async () => {
-    for (const { issue } of [printer, asker]) {
-      expect(await kikiComments(company, issue)).toEqual([]);
-      expect(dmsAbout(issue)).toEqual([]);
-    }
-    const ask = async (text: string) =>
-      shownText(await (await member.command(`/kiki ${text}`, channel)).reply(/./));
-    await eventuallyPasses(async () => {
-      expect(await ask("status")).toMatch(
-        new RegExp(`none stalled.*\\n.*Waiting on you.*\\n.*${asker.issue.identifier}.*a question`),
+  it("a daily cap and a terminated manager are named, and Reassign… moves their work", async (t) => {
+    const b = await realBench(t, paperclip, store, { hungAfter: "1s" });
+    const { company } = b;
+    const boss = await company.createAgent({ name: "Boss" });
+    const spare = await company.createAgent({ name: "Spare", script: "finish" });
+    const orphan = await company.createAgent({ name: "Orphan", reportsTo: boss.id });
+    const capped = await company.createAgent({
+      name: "Capped",
+      runtimeConfig: { heartbeat: { maxDailyRuns: 0 } },
+    });
+    await orphan.pause();
+    const first = await company.createIssue({ assigneeAgentId: orphan.id });
+    const second = await company.createIssue({ assigneeAgentId: capped.id });
+    await b.dmShowing(/Orphan is paused/);
+    await company.request("PATCH", `/agents/${orphan.id}`, {
+      runtimeConfig: { heartbeat: { maxDailyRuns: 0 } },
+    });
+    await orphan.resume();
+    await company.request("POST", `/agents/${boss.id}/terminate`, {});
+    const dms = [
+      await b.dmShowing(/Orphan cannot run without a manager/),
+      await b.dmShowing(/Capped has reached its daily limit.*It can run again/s, SILENCE),
+    ];
+    t.expect([b.writes(), b.lead.dms().length]).toEqual([[], 2]);
+    for (const dm of dms) await b.press(dm, "Reassign…", { agent: spare.id });
+    await b.untilDone(first, second);
+  });
+
+  it("work that a budget's stop cut off is no stall, and is restarted once the budget is raised in Paperclip", async (t) => {
+    const b = await realBench(t, paperclip, store);
+    const { company } = b;
+    const project = await company.createProject();
+    const setBudget = (usd: number) =>
+      company.request(
+        "POST",
+        `/companies/${company.id}/budgets/policies`,
+        budgetOf("project", project.id, usd),
       );
-    }, patience);
-    expect(await ask(`status ${commenter.issue.identifier.toLowerCase()}`)).toMatch(
-      /Seen as parked.*Nudged Commenter \(1 of 3\).*Restarted.*Recovered/s,
+    await setBudget(1);
+    const cutOff = await b.assign(
+      { ...CLAUDE, script: [{ do: "checkout" }, { do: "hang" }], midRun: true },
+      { projectId: project.id },
     );
-    expect(await ask("report")).toMatch(/Recovered without a person\*?\n3 of 11/);
-    await (await member.command(`/kiki retry ${asker.issue.identifier}`, channel)).reply(/Only leads/);
-    await (await lead.command(`/kiki retry ${asker.issue.identifier}`, channel)).reply(
-      /Not retried. It waits for the answer/,
+    await b.assign({ name: "Spender", ...billed(2), script: "finish" }, { projectId: project.id });
+    await b.until(async () =>
+      /1 waiting for a person.*Its project has spent its budget/s.test(b.read(await b.type("/kiki status"))),
     );
-    expect(slack.refusals).toEqual([]);
+    await b.atRest();
+    await b.turn();
+
+    await cutOff.agent.setScript("finish");
+    await setBudget(50);
+    await b.untilDone(cutOff.issue);
+    t.expect(b.lead.dms()).toEqual([]);
   });
 });
