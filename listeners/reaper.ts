@@ -7,7 +7,13 @@ import * as forms from "../src/reaper/remedies/forms.ts";
 import { retryAll } from "../src/reaper/remedies/retry-all.ts";
 import * as runs from "../src/reaper/remedies/runs.ts";
 import { openSnoozeForm, snoozeByName, snoozeTarget } from "../src/reaper/remedies/snooze.ts";
-import { issueIn, issueNamed, statusOfAgent, statusOfCompany, statusOfIssue } from "../src/reaper/status.ts";
+import {
+  issueNamed,
+  issueTyped,
+  statusOfAgent,
+  statusOfCompany,
+  statusOfIssue,
+} from "../src/reaper/status.ts";
 import type { Router } from "./router.ts";
 
 export function listenForReaper(on: Router): void {
@@ -17,7 +23,7 @@ export function listenForReaper(on: Router): void {
     summary: "What is stalled, waiting, moving and set aside, or the next move of one issue or agent.",
     access: "read",
     run({ ctx, userId, args }) {
-      const issue = issueIn(ctx, args);
+      const issue = issueTyped(ctx, args);
       if (issue) return statusWithCard(ctx, issue, () => statusOfIssue(ctx, userId, issue));
       return args ? statusOfAgent(ctx, userId, args) : statusOfCompany(ctx);
     },

@@ -25,7 +25,6 @@ export const watches = kiki.table(
     identifier: text().notNull(),
     agentId: text().notNull(),
     priority: integer().notNull(),
-    updatedAt: instant(),
     /** How likely trouble is, by its row or its last reading. Those with 0 are read first. */
     rank: integer().notNull().default(0),
     /** When it may have stalled, or its next step may be due. */
@@ -41,7 +40,6 @@ export const watches = kiki.table(
     /** Attempts in a row that did not arrive, though Paperclip was up. */
     lostAttempts: integer(),
     cause: text(),
-    waitsOn: text(),
     since: instant(),
     /** Its nudge is due, and waits only for the brakes. */
     nudgeDue: boolean(),
@@ -49,7 +47,6 @@ export const watches = kiki.table(
     retryAs: integer(),
     /** It is retried once the run of this other issue has got past the provider. */
     retryAfter: text(),
-    finding: json(),
     /** Null until it has been read. */
     reading: json(),
   },
@@ -161,31 +158,6 @@ export const stalls = kiki.table(
   (table) => [
     uniqueIndex("stalls_open").on(table.companyId, table.issueId).where(isNull(table.endedAt)),
     index("stalls_issue").on(table.companyId, table.issueId),
-  ],
-);
-
-/** An issue's place in an incident: one row each time that it needs a person. */
-export const alerts = kiki.table(
-  "alerts",
-  {
-    id: bigserial({ mode: "number" }).primaryKey(),
-    companyId: text().notNull(),
-    issueId: text().notNull(),
-    agentId: text().notNull(),
-    topic: text().notNull(),
-    /** Tells a new reason to alert from the one that stands. */
-    ref: text().notNull(),
-    view: json().notNull(),
-    raisedAt: instant().notNull(),
-    /** The key of its DM. Null until the end of the sweep, which may fold many into one. */
-    incident: text(),
-    closedAt: instant(),
-    /** Why it closed, as mrkdwn. */
-    outcome: text(),
-  },
-  (table) => [
-    uniqueIndex("alerts_open").on(table.companyId, table.issueId).where(isNull(table.closedAt)),
-    index("alerts_incident").on(table.companyId, table.incident),
   ],
 );
 

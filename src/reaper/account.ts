@@ -8,7 +8,7 @@ import type { CompanyContext } from "../context.ts";
 import { type StandingNotice, standingNotices } from "../notices/notices.ts";
 import { priorityRank } from "../paperclip/issues.ts";
 import { type Knowledge, type NextMove, nextMoves } from "./next-move.ts";
-import { type Move, type Reading, readingIn } from "./reading.ts";
+import { type OwnMove, readingIn, type StallReading } from "./reading.ts";
 import { readLastSeen } from "./schedule.ts";
 
 // The one account of the whole board, which every list shows.
@@ -22,7 +22,7 @@ export interface AccountEntry extends NextMove {
   standing: Standing;
   agentName?: string;
   /** Of its root. Undefined where the row says all. */
-  reading?: Reading;
+  reading?: StallReading;
   /** At a root, how many issues wait for its move. */
   behind: number;
 }
@@ -36,7 +36,7 @@ export interface Account {
   caveats: string[];
 }
 
-const STANDING_OF: Record<Move["whose"], Standing> = {
+const STANDING_OF: Record<OwnMove["whose"], Standing> = {
   nobody: "stalled",
   person: "waiting",
   agent: "moving",
@@ -67,7 +67,7 @@ export async function readKnowledge(
   const notices = await standingNotices(ctx);
   const namedIn = (kind: string): Set<string> =>
     new Set(notices.flatMap((notice) => (notice.kind === kind ? notice.issueIds : [])));
-  const readings = new Map<string, Reading>();
+  const readings = new Map<string, StallReading>();
   for (const watch of await notableWatches(ctx)) {
     const reading = unlessUnreadable(watch, ctx.now());
     if (reading) readings.set(watch.issueId, reading);
@@ -84,7 +84,7 @@ export async function readKnowledge(
 }
 
 /** An issue that keeps failing to be read is a stall itself, unless the leads know of one there already. */
-function unlessUnreadable(watch: Watch, now: Date): Reading | undefined {
+function unlessUnreadable(watch: Watch, now: Date): StallReading | undefined {
   const reading = readingIn(watch);
   if ((watch.failedReads ?? 0) < FAILURES_BEFORE_TELLING || reading?.open?.told) return reading;
   const about = { root: "unreadable", kind: "unreadable", detail: watch.failure ?? "", agent: "" };

@@ -9,7 +9,7 @@ import { unavailability } from "../paperclip/agents.ts";
 import { hasFailed, isLive } from "../paperclip/runs.ts";
 import { CAUSES, type Stall } from "./causes.ts";
 import { type Case, diagnose, type Rules } from "./diagnose.ts";
-import { type Facts, isWatched } from "./facts.ts";
+import { type IssueFacts, isWatched } from "./facts.ts";
 import { type History, historyOf, isAdvance, type Signal } from "./history.ts";
 import {
   cappedUntil,
@@ -20,11 +20,11 @@ import {
   nextStep,
   type Step,
 } from "./ladder.ts";
-import { type Move, type OpenStall, type Reading, readingIn } from "./reading.ts";
-import { agentName, idleStall, stallOf } from "./trouble.ts";
+import { type OpenStall, type OwnMove, readingIn, type StallReading } from "./reading.ts";
+import { agentName, idleStall, lastWords, stallOf } from "./symptoms.ts";
 
 /** What Kiki's database says about an issue. `kiki scan` has none of it. */
-export interface Records
+export interface IssueRecords
   extends Pick<Rules, "snoozedUntil" | "agentPausedByLead" | "isRequested" | "byPerson" | "unobserved"> {
   attempts: Attempt[];
   notes: SavedNote[];
@@ -37,12 +37,12 @@ export interface Records
 }
 
 export interface Assessment {
-  facts: Facts;
-  records: Records;
+  facts: IssueFacts;
+  records: IssueRecords;
   history: History;
   count: NudgeCount;
   step: Step;
-  reading: Reading;
+  reading: StallReading;
   /** What the issue suffers from now, while a stall is open. */
   cause?: Stall["cause"];
   /** What ended the stall on record. Another may have begun. */
@@ -53,7 +53,12 @@ export interface Assessment {
 }
 
 /** The whole decision about one issue, shared by the sweep, the buttons, `/kiki status` and `kiki scan`. */
-export function assess(facts: Facts, records: Records, policy: ReaperPolicy, now: Date): Assessment {
+export function assess(
+  facts: IssueFacts,
+  records: IssueRecords,
+  policy: ReaperPolicy,
+  now: Date,
+): Assessment {
   const { watch, byPerson } = records;
   const before = readingIn(watch);
   const history = historyOf(facts, records.attempts);
@@ -90,6 +95,7 @@ export function assess(facts: Facts, records: Records, policy: ReaperPolicy, now
     reading: {
       ...{ move, open, unnoticedSince },
       next: describeStep(step, move, count, policy),
+      said: move.whose === "issue" || move.whose === "aside" ? lastWords(given) : undefined,
       haltedAfter: isHalted ? lastRunId : undefined,
       trial: trialOf(move, step, count, given),
     },
@@ -102,10 +108,10 @@ function isWritten(note: SavedNote): note is SavedNote & { kind: "escalated" | "
 
 /** A wait for a person is fine only while a notice asks one. */
 function unlessUnnoticed(
-  move: Move,
+  move: OwnMove,
   given: Case,
-  before: Reading | undefined,
-): Pick<Reading, "move" | "unnoticedSince"> {
+  before: StallReading | undefined,
+): Pick<StallReading, "move" | "unnoticedSince"> {
   const { rules, now } = given;
   if (move.whose !== "person" || rules.isRequested || rules.byPerson) return { move };
   const unnoticedSince = before?.unnoticedSince ?? now;
@@ -121,7 +127,7 @@ function unlessUnnoticed(
 function endOfStall(
   record: StallRecord,
   wasTold: boolean,
-  move: Move,
+  move: OwnMove,
   { facts, history }: Case,
   formerCause: string | null | undefined,
 ): Assessment["endedBy"] {
@@ -143,7 +149,12 @@ interface Standing extends Pick<Assessment, "records" | "count" | "step"> {
   wasTold: boolean;
 }
 
-function openStall(move: Move, given: Case, standing: Standing, policy: ReaperPolicy): OpenStall | undefined {
+function openStall(
+  move: OwnMove,
+  given: Case,
+  standing: Standing,
+  policy: ReaperPolicy,
+): OpenStall | undefined {
   const { facts, history, now } = given;
   const { count, step, record, earlier, wasTold } = standing;
   const isRetriedByPaperclip = move.whose === "clock" && facts.ending !== undefined;
@@ -192,7 +203,7 @@ function episodeOf({ cause, runId }: Stall, history: History, { count, records }
   return [cause === "queued" ? "hung" : cause, runId, remedy?.number].join(".");
 }
 
-function describeTries(count: NudgeCount, facts: Facts, policy: ReaperPolicy): string {
+function describeTries(count: NudgeCount, facts: IssueFacts, policy: ReaperPolicy): string {
   const { handedOver } = count;
   const former = facts.company.agents.find(({ id }) => id === handedOver?.fromAgentId);
   return sentences(
@@ -203,7 +214,7 @@ function describeTries(count: NudgeCount, facts: Facts, policy: ReaperPolicy): s
 }
 
 /** Only for work that is an agent's to do, and has not advanced in all that time. */
-function warningTime(move: Move, { facts, history }: Case, policy: ReaperPolicy): Date | undefined {
+function warningTime(move: OwnMove, { facts, history }: Case, policy: ReaperPolicy): Date | undefined {
   const isIdle = move.whose === "nobody" || (move.whose === "agent" && !move.running);
   if (!isIdle || facts.issue.status === "blocked") return undefined;
   const { since } = history.stage;
@@ -213,7 +224,12 @@ function warningTime(move: Move, { facts, history }: Case, policy: ReaperPolicy)
 /** A provider refuses a run within seconds. */
 const PROOF_OF_LIFE = MINUTE;
 
-function trialOf(move: Move, step: Step, count: NudgeCount, { history, rules, now }: Case): Reading["trial"] {
+function trialOf(
+  move: OwnMove,
+  step: Step,
+  count: NudgeCount,
+  { history, rules, now }: Case,
+): StallReading["trial"] {
   if (step.kind === "nudge" || count.last?.inDoubt) return "open";
   const run = history.runs.findLast((one) => isLive(one) || one.startedAt);
   if (run && isLive(run))

@@ -10,11 +10,11 @@ import { hasStatus, PaperclipError } from "../paperclip/error.ts";
 import { agentInCharge, findIssueDetail, hasPendingStage } from "../paperclip/issue-detail.ts";
 import { updateIssue } from "../paperclip/issue-writes.ts";
 import type { Assessment } from "./assess.ts";
-import type { Facts } from "./facts.ts";
+import type { IssueFacts } from "./facts.ts";
 import { withAttemptMarker, writeNote } from "./markers.ts";
 import { type AttemptResult, loseAttempt, settleAttempt } from "./settle.ts";
+import { agentName } from "./symptoms.ts";
 import { addToTimeline } from "./timeline.ts";
-import { agentName } from "./trouble.ts";
 
 // Every way in which Kiki asks an agent to work goes through here, so none can erase a review or a question.
 
@@ -28,7 +28,7 @@ interface Asking {
 }
 
 /** A comment would erase a pending review stage, or expire a pending question. */
-export function mustNotComment({ issue, waits }: Facts): boolean {
+export function mustNotComment({ issue, waits }: IssueFacts): boolean {
   return hasPendingStage(issue) || Boolean(waits.question ?? waits.questionToAgent);
 }
 

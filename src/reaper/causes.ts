@@ -101,7 +101,7 @@ const REPAIRS: Record<string, string> = {
   terminated: "Give its work to another agent.",
   no_manager:
     "A manager above it was terminated. Set whom it reports to in Paperclip, or give its work to another agent.",
-  wakes_off: "Turn on “wake on demand” in its Paperclip settings, or give its work to another agent.",
+  wakes_off: "OwnMove on “wake on demand” in its Paperclip settings, or give its work to another agent.",
 };
 
 const GAVE_UP_BECAUSE: Record<string, string> = {
@@ -123,7 +123,7 @@ const UNASSIGNED_BECAUSE: Record<string, string> = {
 
 export const CAUSES: Record<Cause, CauseRow> = {
   agent_unavailable: {
-    label: "with an agent that cannot run",
+    label: "without a working agent",
     kiki: "tells",
     lookAgain: RARELY,
     summary: ({ agent, kind }) => `${agent} ${CANNOT_RUN[kind ?? ""] ?? "cannot run"}`,
@@ -235,7 +235,7 @@ export const CAUSES: Record<Cause, CauseRow> = {
     remedies: () => ["reply", "retry", "reassign"],
   },
   dead_end: {
-    label: "waiting for an issue that nobody will do",
+    label: "blocked by an issue that nobody will do",
     kiki: "tells",
     lookAgain: RARELY,
     summary: ({ kind, detail }) => `blocked by ${detail}, which ${DEAD_ENDS[kind ?? ""] ?? "is not open"}`,

@@ -20,7 +20,7 @@ export type IssueValue = z.output<typeof issueSchema>;
 export type RunValue = z.output<typeof runSchema>;
 export type AgentValue = z.output<typeof agentSchema>;
 export type BlockedValue = z.output<typeof blockedSchema>;
-export type Target = z.output<typeof targetSchema>;
+export type StallTarget = z.output<typeof targetSchema>;
 export type Assignment = z.output<typeof assignmentSchema>;
 
 export const replyButton = new Control("stall_reply", "change", targetSchema);

@@ -7,10 +7,10 @@ import { timerInterval } from "../paperclip/agents.ts";
 import { agentInCharge, hasPendingStage, isChat, isPaperclipsOwn } from "../paperclip/issue-detail.ts";
 import { OPEN_STATUSES } from "../paperclip/issues.ts";
 import { isLive } from "../paperclip/runs.ts";
-import { type Facts, isWatched } from "./facts.ts";
+import { type IssueFacts, isWatched } from "./facts.ts";
 import type { History } from "./history.ts";
-import { type Move, statusWords } from "./reading.ts";
-import * as trouble from "./trouble.ts";
+import { type OwnMove, statusWords } from "./reading.ts";
+import * as symptoms from "./symptoms.ts";
 
 // Whose turn it is on one issue, by its own facts. `next-move.ts` follows its waits for other issues.
 
@@ -31,33 +31,33 @@ export interface Rules extends Pick<ReaperPolicy, "silentAfter" | "hungAfter" | 
 }
 
 export interface Case {
-  facts: Facts;
+  facts: IssueFacts;
   history: History;
   rules: Rules;
   now: Date;
 }
 
 /** The first that fits. Trouble with its own run, agent or request comes before any wait for another issue. */
-const IN_ORDER: ((given: Case) => Move | undefined)[] = [
+const IN_ORDER: ((given: Case) => OwnMove | undefined)[] = [
   closed,
   setAside,
   overBudget,
-  trouble.hung,
-  trouble.looping,
+  symptoms.hung,
+  symptoms.looping,
   asksPerson,
   stoppedByPerson,
   blockedByChoice,
   withoutAgent,
-  trouble.agentUnavailable,
-  trouble.held,
+  symptoms.agentUnavailable,
+  symptoms.held,
   running,
-  trouble.refusedByProvider,
-  trouble.keepsCrashing,
+  symptoms.refusedByProvider,
+  symptoms.keepsCrashing,
   waitsForIssues,
   waitsForClock,
 ];
 
-export function diagnose(given: Case): Move {
+export function diagnose(given: Case): OwnMove {
   for (const step of IN_ORDER) {
     const move = step(given);
     if (move) return move;
@@ -65,19 +65,19 @@ export function diagnose(given: Case): Move {
   return quietOrSilent(given);
 }
 
-function aside(words: string, until?: Date): Move {
+function aside(words: string, until?: Date): OwnMove {
   return { whose: "aside", why: "choice", words, until };
 }
 
-function closed({ facts: { issue } }: Case): Move | undefined {
+function closed({ facts: { issue } }: Case): OwnMove | undefined {
   if (isWatched(issue)) return undefined;
   const state = issue.hiddenAt ? "hidden" : isChat(issue) ? "a chat" : statusWords(issue.status);
   return { whose: "aside", why: "closed", words: `It is ${state}.` };
 }
 
-function setAside({ facts, rules, now }: Case): Move | undefined {
+function setAside({ facts, rules, now }: Case): OwnMove | undefined {
   const { snoozedUntil, ignoreLabel, byPerson } = rules;
-  const pause = (words: string): Move => ({ whose: "aside", why: "pause", words });
+  const pause = (words: string): OwnMove => ({ whose: "aside", why: "pause", words });
   if (!byPerson && snoozedUntil && now < snoozedUntil)
     return aside(`It is snoozed until ${formatUtc(snoozedUntil)}.`, snoozedUntil);
   if (
@@ -87,11 +87,11 @@ function setAside({ facts, rules, now }: Case): Move | undefined {
     return aside(`It has the label ${ignoreLabel}.`);
   if (facts.pausedByHand) return pause(`Its ${facts.pausedByHand} is paused.`);
   if (rules.agentPausedByLead && facts.agent?.status === "paused")
-    return pause(`A lead paused ${trouble.agentName(facts)}.`);
+    return pause(`A lead paused ${symptoms.agentName(facts)}.`);
   return undefined;
 }
 
-function overBudget({ facts: { budgetStop, issue }, history, rules }: Case): Move | undefined {
+function overBudget({ facts: { budgetStop, issue }, history, rules }: Case): OwnMove | undefined {
   if (!budgetStop || !agentInCharge(issue)) return undefined;
   const spent = `Its ${budgetStop.of} has spent its budget`;
   return budgetStop.isOpen || rules.isRequested
@@ -99,9 +99,9 @@ function overBudget({ facts: { budgetStop, issue }, history, rules }: Case): Mov
     : { whose: "aside", why: "pause", words: `${spent}, and is kept paused.` };
 }
 
-function asksPerson({ facts, history, rules }: Case): Move | undefined {
+function asksPerson({ facts, history, rules }: Case): OwnMove | undefined {
   const { issue, waits, agent } = facts;
-  const asks = (on: "question" | "approval" | "review", since: Date, what: string): Move => ({
+  const asks = (on: "question" | "approval" | "review", since: Date, what: string): OwnMove => ({
     whose: "person",
     on,
     since,
@@ -110,7 +110,7 @@ function asksPerson({ facts, history, rules }: Case): Move | undefined {
   if (waits.question) return asks("question", waits.question, "the answer to a question");
   if (waits.approval) return asks("approval", waits.approval, "an approval");
   if (agent?.status === "pending_approval")
-    return asks("approval", history.stage.since, `the hire of ${trouble.agentName(facts)} to be approved`);
+    return asks("approval", history.stage.since, `the hire of ${symptoms.agentName(facts)} to be approved`);
   const hasNoReviewer =
     !hasPendingStage(issue) &&
     issue.reviewAttention?.state !== "covered" &&
@@ -123,7 +123,7 @@ function asksPerson({ facts, history, rules }: Case): Move | undefined {
 }
 
 /** Paperclip stands down after such a stop, and so does Kiki, until someone sets the issue going again. */
-function stoppedByPerson({ facts, history, rules }: Case): Move | undefined {
+function stoppedByPerson({ facts, history, rules }: Case): OwnMove | undefined {
   const { ending, events, issue } = facts;
   const run = history.runs.find(({ runId }) => runId === ending?.runId);
   if (ending?.kind !== "stopped_by_person" || !run?.finishedAt || run.agentId !== agentInCharge(issue))
@@ -140,9 +140,9 @@ function stoppedByPerson({ facts, history, rules }: Case): Move | undefined {
   return aside(`A person stopped its run at ${formatUtc(finishedAt)}.`);
 }
 
-function blockedByChoice({ facts, history, rules }: Case): Move | undefined {
+function blockedByChoice({ facts, history, rules }: Case): OwnMove | undefined {
   const { issue } = facts;
-  if (issue.status !== "blocked" || trouble.openBlockers(facts).length > 0) return undefined;
+  if (issue.status !== "blocked" || symptoms.openBlockers(facts).length > 0) return undefined;
   const by = whoBlocked(facts);
   if (by === "person" && rules.byPerson !== "insists") return aside("A person marked it blocked.");
   // An agent can stay blocked after its blockers are done, and then a notice asks a person.
@@ -155,7 +155,7 @@ function blockedByChoice({ facts, history, rules }: Case): Move | undefined {
 }
 
 /** An issue that was blocked for other issues, and waits for them no more, is Paperclip's to move on. */
-function whoBlocked({ issue, events, children }: Facts): Actor {
+function whoBlocked({ issue, events, children }: IssueFacts): Actor {
   const move = events.findLast(({ status }) => status);
   const blockedAt = move?.at ?? issue.createdAt;
   const wasFreed =
@@ -169,7 +169,7 @@ function whoBlocked({ issue, events, children }: Facts): Actor {
   return "paperclip";
 }
 
-function withoutAgent(given: Case): Move | undefined {
+function withoutAgent(given: Case): OwnMove | undefined {
   const { issue, events } = given.facts;
   if (agentInCharge(issue)) return undefined;
   if (issue.assigneeUserId) return { whose: "aside", why: "task", words: "It is a person's own task." };
@@ -179,16 +179,16 @@ function withoutAgent(given: Case): Move | undefined {
   return waitsForIssues(given) ?? { whose: "aside", why, since, words: "Nobody is assigned." };
 }
 
-function running(given: Case): Move | undefined {
+function running(given: Case): OwnMove | undefined {
   const live = given.history.runs.filter(isLive);
   if (live.length === 0) return undefined;
   const isAtWork = live.some(({ status }) => status === "running");
   const words = isAtWork ? "A run is working on it." : "Its run waits its turn.";
-  return { whose: "agent", running: true, words, until: trouble.hangsAt(given) };
+  return { whose: "agent", running: true, words, until: symptoms.hangsAt(given) };
 }
 
-function waitsForIssues({ facts, rules }: Case): Move | undefined {
-  const blockers = trouble.openBlockers(facts).map(({ identifier }) => identifier);
+function waitsForIssues({ facts, rules }: Case): OwnMove | undefined {
+  const blockers = symptoms.openBlockers(facts).map(({ identifier }) => identifier);
   const others = blockers.length > 3 ? [plural(blockers.length - 3, "other issue")] : [];
   if (blockers.length > 0)
     return { whose: "issue", words: `It is blocked by ${andList([...blockers.slice(0, 3), ...others])}.` };
@@ -199,7 +199,7 @@ function waitsForIssues({ facts, rules }: Case): Move | undefined {
   return { whose: "issue", words: `It waits for ${plural(open.length, "child issue")}.` };
 }
 
-function waitsForClock({ facts, rules, now }: Case): Move | undefined {
+function waitsForClock({ facts, rules, now }: Case): OwnMove | undefined {
   const { monitorNextCheckAt, scheduledRetry } = facts.issue;
   if (rules.byPerson || (rules.retryAsked && facts.ending)) return undefined;
   const retryAt = scheduledRetry?.status === "scheduled_retry" ? scheduledRetry.scheduledRetryAt : null;
@@ -214,7 +214,7 @@ function waitsForClock({ facts, rules, now }: Case): Move | undefined {
   return undefined;
 }
 
-function quietOrSilent(given: Case): Move {
+function quietOrSilent(given: Case): OwnMove {
   const { facts, history, rules, now } = given;
   const isBlocked = facts.issue.status === "blocked";
   const since = isBlocked ? latest(history.stage.since, history.lastSignalAt) : history.lastSignalAt;
@@ -226,7 +226,7 @@ function quietOrSilent(given: Case): Move {
     return { whose: "agent", running: false, words, until };
   }
   return (
-    trouble.atDailyCap(given) ??
-    trouble.unansweredByAgent(given) ?? { whose: "nobody", stall: trouble.idleStall(given) }
+    symptoms.atDailyCap(given) ??
+    symptoms.unansweredByAgent(given) ?? { whose: "nobody", stall: symptoms.idleStall(given) }
   );
 }

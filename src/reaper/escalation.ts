@@ -26,8 +26,8 @@ import { isWatched } from "./facts.ts";
 import { writeNote } from "./markers.ts";
 import { issueHeading } from "./messages.ts";
 import { statusWords } from "./reading.ts";
+import { agentName } from "./symptoms.ts";
 import { addToTimeline } from "./timeline.ts";
-import { agentName } from "./trouble.ts";
 
 // What follows when nudges run out, and the warning for an issue that stays too long in one status.
 

@@ -43,7 +43,7 @@ export interface CompanyFacts {
 }
 
 /** Lists are oldest first. */
-export interface Facts {
+export interface IssueFacts {
   issue: IssueDetail;
   /** The one in charge. Undefined if there is none, or it has been deleted. */
   agent?: Agent;
@@ -91,12 +91,12 @@ export async function readCompanyFacts(paperclip: Paperclip, id: string): Promis
 }
 
 /** Undefined if the issue is deleted, or another company's. */
-export async function readFacts(
+export async function readIssueFacts(
   paperclip: Paperclip,
   company: CompanyFacts,
   idOrIdentifier: string,
   { now, hungAfter }: { now: Date; hungAfter: number },
-): Promise<Facts | undefined> {
+): Promise<IssueFacts | undefined> {
   const issue = await findIssueDetail(paperclip, idOrIdentifier);
   if (issue?.companyId !== company.id) return undefined;
   const [agent, waits, events, comments, children, allRuns] = await Promise.all([
@@ -133,7 +133,11 @@ export async function readFacts(
   };
 }
 
-function pauseByHand(issue: IssueDetail, company: CompanyFacts, waits: IssueWaits): Facts["pausedByHand"] {
+function pauseByHand(
+  issue: IssueDetail,
+  company: CompanyFacts,
+  waits: IssueWaits,
+): IssueFacts["pausedByHand"] {
   const project = company.projects.find(({ id }) => id === issue.projectId);
   if (company.pause && company.pause !== "budget") return "company";
   if (project?.pausedAt && project.pauseReason !== "budget") return "project";
@@ -145,7 +149,7 @@ async function readBudgetStop(
   company: CompanyFacts,
   issue: IssueDetail,
   agent: Agent | undefined,
-): Promise<Facts["budgetStop"]> {
+): Promise<IssueFacts["budgetStop"]> {
   const project = company.projects.find(({ id }) => id === issue.projectId);
   const scopes = [
     { of: "company", id: company.id, reason: company.pause },
@@ -175,7 +179,7 @@ async function readOutputs(
   company: CompanyFacts,
   live: Run[],
   hungBefore: Date,
-): Promise<Facts["outputs"]> {
+): Promise<IssueFacts["outputs"]> {
   const running = live.filter(({ status }) => status === "running").map(({ runId }) => runId);
   const runIds =
     live[0] && running.length === 0 ? await listRunningIds(paperclip, company.id, live[0].agentId) : running;

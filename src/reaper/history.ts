@@ -5,7 +5,7 @@ import { type Comment, isByUser } from "../paperclip/comments.ts";
 import { isPaperclipsOwn } from "../paperclip/issue-detail.ts";
 import { isClosed } from "../paperclip/issues.ts";
 import { hasFailed, type Run } from "../paperclip/runs.ts";
-import type { Facts } from "./facts.ts";
+import type { IssueFacts } from "./facts.ts";
 import { type AttemptMarker, attemptMarkerOf, NOTES_KEY } from "./markers.ts";
 
 // Sorts an issue's past into Kiki's own attempts, signs of life and progress.
@@ -20,8 +20,9 @@ export interface Signal {
   /** A clause, such as "an agent wrote a document". */
   what: string;
   runId?: string | null;
-  /** A comment's text. */
+  /** A comment's text, and the agent that wrote it. */
   body?: string;
+  agentId?: string | null;
 }
 
 /** An attempt as Paperclip holds it. */
@@ -54,7 +55,7 @@ export interface History {
   stage: { ref: string; since: Date };
 }
 
-export function historyOf(facts: Facts, saved: Attempt[]): History {
+export function historyOf(facts: IssueFacts, saved: Attempt[]): History {
   const attempts = seenAttempts(facts, saved);
   const signals = signalsOf(facts, attempts);
   const runs = traceRuns(facts.runs, attempts, signals);
@@ -84,7 +85,7 @@ export function isAdvance({ by, kind }: Signal): boolean {
 }
 
 export function seenAttempts(
-  { comments, events, runs }: Pick<Facts, "comments" | "events" | "runs">,
+  { comments, events, runs }: Pick<IssueFacts, "comments" | "events" | "runs">,
   saved: Attempt[],
 ): SeenAttempt[] {
   const edits = editsByComment(events);
@@ -132,7 +133,7 @@ function editsByComment(events: IssueEvent[]): Map<string, IssueEvent> {
   return edits;
 }
 
-function creationOf({ issue }: Facts): Signal {
+function creationOf({ issue }: IssueFacts): Signal {
   return { id: "created", at: issue.createdAt, by: "person", kind: "assignment", what: "it was created" };
 }
 
@@ -142,7 +143,7 @@ function leadsDoing({ kind, id, at }: SeenAttempt): Signal[] {
   return [{ id, at, by: "person", kind: "assignment", what: "a lead changed its assignee" }];
 }
 
-function signalsOf(facts: Facts, attempts: SeenAttempt[]): Signal[] {
+function signalsOf(facts: IssueFacts, attempts: SeenAttempt[]): Signal[] {
   const kikis = new Set(attempts.map(({ id }) => id));
   const comments = facts.comments.filter(({ id }) => !kikis.has(id));
   const disguised = runsInDisguise(facts.runs, comments);
@@ -209,12 +210,14 @@ function authorOf(comment: Comment): Actor {
   return comment.authorAgentId || comment.authorUserId ? "agent" : "paperclip";
 }
 
-function ofComment({ id, createdAt: at, createdByRunId: runId, body }: Comment, by: Actor): Signal {
+function ofComment(comment: Comment, by: Actor): Signal {
+  const { id, createdAt: at, createdByRunId: runId, body } = comment;
+  const agentId = comment.authorAgentId ?? comment.derivedAuthorAgentId;
   const kind = ({ person: "edit", agent: "comment", paperclip: "life" } as const)[by];
-  return { id, at, by, kind, runId, body, what: `${SUBJECTS[by]} commented` };
+  return { id, at, by, kind, runId, body, agentId, what: `${SUBJECTS[by]} commented` };
 }
 
-function ofChild(child: Facts["children"][number]): Signal[] {
+function ofChild(child: IssueFacts["children"][number]): Signal[] {
   const { id, createdAt } = child;
   const by = child.createdByAgentId ? "agent" : "person";
   const made: Signal = { id, at: createdAt, by, kind: "work", what: `${SUBJECTS[by]} added a child issue` };
@@ -255,7 +258,7 @@ function traceRuns(runs: Run[], attempts: SeenAttempt[], signals: Signal[]): Tra
   return traced;
 }
 
-function stageOf({ issue, events, runs }: Facts): History["stage"] {
+function stageOf({ issue, events, runs }: IssueFacts): History["stage"] {
   const move = events.findLast(({ status }) => status);
   const movedAt = move?.at ?? issue.createdAt;
   const ref = `${issue.status}.${move?.id ?? "created"}`;

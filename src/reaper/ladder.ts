@@ -8,7 +8,7 @@ import type { ReaperPolicy } from "../config/reaper-settings.ts";
 import { CAUSES } from "./causes.ts";
 import type { History } from "./history.ts";
 import type { Note } from "./markers.ts";
-import type { Move } from "./reading.ts";
+import type { OwnMove } from "./reading.ts";
 
 // Nudges, then an escalation, then ever rarer tries: where an issue stands on that ladder, and the next step.
 
@@ -120,13 +120,13 @@ export function cappedUntil({ today }: NudgeCount, { limit }: ReaperPolicy): Dat
 }
 
 /** Whether a run is what the issue needs, now or once a person has repaired something. */
-export function canRetry(move: Move): boolean {
+export function canRetry(move: OwnMove): boolean {
   if (move.whose !== "nobody") return false;
   return CAUSES[move.stall.cause].kiki !== "tells" || move.stall.cause === "login";
 }
 
 export function nextStep(
-  move: Move,
+  move: OwnMove,
   count: NudgeCount,
   given: Circumstances,
   policy: ReaperPolicy,
@@ -138,7 +138,7 @@ export function nextStep(
 }
 
 function stepUnlessPaused(
-  move: Move,
+  move: OwnMove,
   count: NudgeCount,
   given: Circumstances,
   policy: ReaperPolicy,
@@ -183,7 +183,7 @@ function inCooldown(count: NudgeCount, escalatedAt: Date, policy: ReaperPolicy, 
 }
 
 /** Completes "Kiki will …" and "Kiki would …". */
-export function describeStep(step: Step, move: Move, count: NudgeCount, policy: ReaperPolicy): string {
+export function describeStep(step: Step, move: OwnMove, count: NudgeCount, policy: ReaperPolicy): string {
   const nudge = `nudge the agent (${count.nudges.length + 1} of ${policy.limit})`;
   switch (step.kind) {
     case "nudge":

@@ -14,14 +14,14 @@ import { type AccountEntry, sinceOf } from "./account.ts";
 import { CAUSES, problemOf, type Remedy, remediesFor, type Stall } from "./causes.ts";
 import { remedyButtons } from "./controls.ts";
 import type { Knowledge } from "./next-move.ts";
-import { type Reading, wordsOf } from "./reading.ts";
+import { type StallReading, wordsOf } from "./reading.ts";
 
 /** A stalled issue, as a message needs it. */
 export interface StalledIssue {
   issue: BoardIssue;
   stall: Stall;
   /** Undefined for a stall that lies between issues. */
-  reading?: Reading;
+  reading?: StallReading;
   circle?: BoardIssue[];
   /** What a person last did about it, as mrkdwn. */
   remedy?: string | null;
@@ -49,7 +49,7 @@ export function entryLine(ctx: CompanyContext, entry: AccountEntry): string {
   const age = formatSpan(elapsed(sinceOf(entry), ctx.now()));
   const state =
     move.whose === "nobody"
-      ? `${CAUSES[move.stall.cause].label} for ${age}`
+      ? `${CAUSES[move.stall.cause].label} (${age})`
       : inSlack(move.words, 300).replace(/\.$/, move.whose === "person" ? ` (${age})` : "");
   return [
     issueHeading(ctx, issue),
@@ -88,13 +88,10 @@ export function stallNotice(
       for (const other of known.board.waitingBehind(issue.id)) if (!own.has(other)) behind.add(other);
   const rank = [...own, ...behind].reduce((most, { priority }) => Math.min(most, priorityRank(priority)), 3);
   const { summary, story } = storyOf(members);
-  const project = known.names.get(lead.issue.projectId ?? "");
   const named = another
     ? `${lead.issue.identifier} and ${plural(members.length - 1, "more issue")}`
     : `${lead.issue.identifier} ${oneLine(lead.issue.title, 60)}`;
-  const place = [issueLink(ctx, lead.issue.identifier), project && inline(project)]
-    .filter(Boolean)
-    .join(" · ");
+  const place = [issueLink(ctx, lead.issue.identifier), ...placeOf(lead.issue, known)].join(" · ");
   return {
     ...{ key, kind: "stall", audience: "leads", priority: PRIORITIES[rank] ?? "low" },
     issueIds: [...own].map(({ id }) => id),
@@ -123,12 +120,11 @@ export function storyOf(members: StalledIssue[]): { summary: string; story: stri
   const next = reading && !reading.next.startsWith("leave it") && inSlack(`Kiki will ${reading.next}.`);
   const tried = reading?.open && inSlack(reading.open.tried);
   if (reading && !isCurrent(lead)) {
-    const before = `Before, it was ${CAUSES[lead.stall.cause].label}.`;
-    const story = sentences(remedy ?? undefined, tried, inSlack(wordsOf(reading.move)), next, before);
-    return { summary: "waiting to see progress", story };
+    const story = sentences(remedy ?? undefined, tried, inSlack(wordsOf(reading.move)), next);
+    return { summary: `waiting to see progress (it was ${CAUSES[lead.stall.cause].label})`, story };
   }
   const current = members.filter(isCurrent).map(({ stall }) => stall);
-  const names = [...new Set(current.map(({ agent }) => agent))];
+  const names = [...new Set(current.map(({ agent }) => agent))].sort();
   const stall = {
     ...lead.stall,
     agent: andList(
@@ -149,16 +145,22 @@ export function waitingWords(ctx: CompanyContext, behind: BoardIssue[], stalled 
   return `${plural(behind.length, "issue waits", "issues wait")} for ${stalled > 1 ? "these" : "this one"}: ${links.join(", ")}${rest}.`;
 }
 
-function memberLines(ctx: CompanyContext, members: StalledIssue[], { names }: Knowledge): string {
+/** Its project and its agent. */
+function placeOf({ projectId, assigneeAgentId }: BoardIssue, { names }: Knowledge): string[] {
+  return [projectId, assigneeAgentId]
+    .flatMap((id) => names.get(id ?? "") ?? [])
+    .map((name) => inline(name, 40));
+}
+
+function memberLines(ctx: CompanyContext, members: StalledIssue[], known: Knowledge): string {
   const lines = members.slice(0, MOST_LISTED).map((member) => {
     const { issue, stall } = member;
-    const about = [issue.projectId, issue.assigneeAgentId].flatMap((id) => names.get(id ?? "") ?? []);
     const state = !isCurrent(member)
       ? ["being tried again"]
       : stall.cause === "queued"
         ? ["waits for that run"]
         : [];
-    return [`• ${issueHeading(ctx, issue)}`, ...about.map((name) => inline(name, 40)), ...state].join(" · ");
+    return [`• ${issueHeading(ctx, issue)}`, ...placeOf(issue, known), ...state].join(" · ");
   });
   const rest = members.length - lines.length;
   return [...lines, ...(rest > 0 ? [`And ${rest} more, which \`/kiki status\` lists.`] : [])].join("\n");

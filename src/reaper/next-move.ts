@@ -4,14 +4,14 @@ import type { Blocker, Board, BoardIssue } from "../board/board.ts";
 import { isChat, isPaperclipsOwn } from "../paperclip/issue-detail.ts";
 import { OPEN_STATUSES } from "../paperclip/issues.ts";
 import type { Cause, Stall } from "./causes.ts";
-import type { Move, Reading } from "./reading.ts";
+import type { OwnMove, StallReading } from "./reading.ts";
 
 // Gives every open issue exactly one next move, across the graph of blockers and children.
 
 export interface Knowledge {
   board: Board;
   /** Of the issues whose move does not follow from their row. */
-  readings: ReadonlyMap<string, Reading>;
+  readings: ReadonlyMap<string, StallReading>;
   /** When each snooze ends, by the id of an issue or an agent. */
   snoozes: ReadonlyMap<string, Date>;
   /** The issues that a standing notice names. */
@@ -26,7 +26,7 @@ export interface NextMove {
   /** The issue whose move it is: this one, or the end of the chain in which it waits. */
   root: BoardIssue;
   /** Never another issue's. */
-  move: Move;
+  move: OwnMove;
   /** For a stall that lies between issues, when the leads are to hear of it. People get time to arrange things. */
   tellAt?: Date;
   /** Set at the root of a deadlock. */
@@ -34,7 +34,14 @@ export interface NextMove {
 }
 
 /** Of several chains in which an issue waits, the one that most needs attention counts. */
-const NEED: Record<Move["whose"], number> = { nobody: 0, person: 1, agent: 2, clock: 3, aside: 4, issue: 5 };
+const NEED: Record<OwnMove["whose"], number> = {
+  nobody: 0,
+  person: 1,
+  agent: 2,
+  clock: 3,
+  aside: 4,
+  issue: 5,
+};
 
 /** Takes time in proportion to the issues and their links, and no stack. */
 export function nextMoves(known: Knowledge, silentAfter: number, now: Date): Map<string, NextMove> {
@@ -57,7 +64,7 @@ export function nextMoves(known: Knowledge, silentAfter: number, now: Date): Map
     return { issue, root: issue, move: { whose: "nobody", stall: found }, tellAt };
   }
 
-  function atRoot(issue: BoardIssue, move: Move): NextMove {
+  function atRoot(issue: BoardIssue, move: OwnMove): NextMove {
     const stays = { issue, root: issue, move };
     if (move.whose !== "aside") return stays;
     if (move.why === "task" && (holdsUpAgents.has(issue) || known.inRequests.has(issue.id))) {
@@ -135,7 +142,7 @@ export function waitsForOthers(board: Board, issue: BoardIssue): boolean {
 }
 
 /** By its last reading, or else by its row. */
-function ownMove(issue: BoardIssue, known: Knowledge, now: Date): Move {
+function ownMove(issue: BoardIssue, known: Knowledge, now: Date): OwnMove {
   const { id, assigneeAgentId, assigneeUserId } = issue;
   const until = latest(now, ...[id, assigneeAgentId ?? id].flatMap((key) => known.snoozes.get(key) ?? []));
   if (now < until)

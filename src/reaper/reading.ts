@@ -29,8 +29,8 @@ const moveSchema = z.discriminatedUnion("whose", [
 ]);
 
 /** Whose turn it is on an issue. */
-export type Move = z.output<typeof moveSchema>;
-export type MoveOf<Whose> = Extract<Move, { whose: Whose }>;
+export type OwnMove = z.output<typeof moveSchema>;
+export type OwnMoveOf<Whose> = Extract<OwnMove, { whose: Whose }>;
 
 const openStallSchema = z.object({
   stall: stallSchema,
@@ -51,6 +51,8 @@ const readingSchema = z.object({
   open: openStallSchema.optional(),
   /** Completes "Kiki will …" and "Kiki would …". */
   next: z.string(),
+  /** The agent's last words, should the issue turn out to be stalled by what lies between issues. */
+  said: z.array(z.string()).optional(),
   /** Set while its agent cannot run, to the id of its last run. */
   haltedAfter: z.string().optional(),
   /** Since when it has waited for a person without a notice that asks one. */
@@ -59,13 +61,13 @@ const readingSchema = z.object({
   trial: z.enum(["open", "passed", "failed"]),
 });
 
-export type Reading = z.output<typeof readingSchema>;
+export type StallReading = z.output<typeof readingSchema>;
 
-export function readingIn(watch: { reading: unknown } | undefined): Reading | undefined {
+export function readingIn(watch: { reading: unknown } | undefined): StallReading | undefined {
   return readingSchema.safeParse(watch?.reading).data;
 }
 
-export function wordsOf(move: Move): string {
+export function wordsOf(move: OwnMove): string {
   return move.whose === "nobody" ? problemOf(move.stall) : move.words;
 }
 

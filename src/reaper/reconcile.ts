@@ -12,16 +12,16 @@ import { type CompanyContext, inTransaction } from "../context.ts";
 import { standingNotices } from "../notices/notices.ts";
 import { isClosed, priorityRank } from "../paperclip/issues.ts";
 import { isLive } from "../paperclip/runs.ts";
-import { type Assessment, assess, type Records } from "./assess.ts";
+import { type Assessment, assess, type IssueRecords } from "./assess.ts";
 import { CAUSES, problemOf } from "./causes.ts";
 import { finishEscalation, handoverMustWait, noteWarning, saveWarning } from "./escalation.ts";
-import { type CompanyFacts, type Facts, readFacts } from "./facts.ts";
+import { type CompanyFacts, type IssueFacts, readIssueFacts } from "./facts.ts";
 import { canRetry, cappedUntil } from "./ladder.ts";
 import { agentsPausedByLeads, readPause } from "./pause.ts";
 import { readingIn, wordsOf } from "./reading.ts";
 import { nextReading, nextRecheck } from "./schedule.ts";
+import { agentName, openBlockers } from "./symptoms.ts";
 import { addToTimeline } from "./timeline.ts";
-import { agentName, openBlockers } from "./trouble.ts";
 
 /** In place of a stall's `startId`: it lies between issues, and `stall-notices.ts` keeps its record. */
 export const BETWEEN_ISSUES = "graph";
@@ -55,11 +55,14 @@ export async function assessIssue(
   ctx: CompanyContext,
   company: CompanyFacts,
   idOrIdentifier: string,
-  { byPerson }: Pick<Records, "byPerson"> = {},
+  { byPerson }: Pick<IssueRecords, "byPerson"> = {},
 ): Promise<Assessment | undefined> {
   const policy = ctx.company.reaper;
   const now = ctx.now();
-  const facts = await readFacts(ctx.paperclip, company, idOrIdentifier, { now, hungAfter: policy.hungAfter });
+  const facts = await readIssueFacts(ctx.paperclip, company, idOrIdentifier, {
+    now,
+    hungAfter: policy.hungAfter,
+  });
   return facts && assess(facts, { ...(await readRecords(ctx, facts)), byPerson }, policy, now);
 }
 
@@ -71,7 +74,10 @@ export async function requireIssue(...what: Parameters<typeof assessIssue>): Pro
   throw new UserError(`Paperclip has ${named} in ${ctx.company.name}. It may have been deleted.`);
 }
 
-async function readRecords(ctx: CompanyContext, { issue, agent, budgetStop }: Facts): Promise<Records> {
+async function readRecords(
+  ctx: CompanyContext,
+  { issue, agent, budgetStop }: IssueFacts,
+): Promise<IssueRecords> {
   const { id, assigneeAgentId } = issue;
   const snoozes = await runningSnoozes(ctx, ctx.now());
   const [snooze, ...longer] = [id, assigneeAgentId ?? id].flatMap((key) => snoozes.get(key) ?? []);
@@ -96,7 +102,7 @@ async function readRecords(ctx: CompanyContext, { issue, agent, budgetStop }: Fa
 }
 
 /** Saves a decision whole or not at all. Returns whether writes to Paperclip follow from it. */
-export function saveAssessment(ctx: CompanyContext, assessment: Assessment): Promise<boolean> {
+function saveAssessment(ctx: CompanyContext, assessment: Assessment): Promise<boolean> {
   const { records, step, facts, count } = assessment;
   return inTransaction(ctx, async (tx) => {
     await tallyAttempts(tx, assessment);

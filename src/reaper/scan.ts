@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import { oneLine, plural, sentences, times } from "../base/text.ts";
+import { capitalised, oneLine, plural, sentences, times } from "../base/text.ts";
 import { type Clock, elapsed, formatSpan, SECOND } from "../base/time.ts";
 import { type BoardIssue, scanBoard } from "../board/board.ts";
 import type { ReaperPolicy } from "../config/reaper-settings.ts";
@@ -19,8 +19,8 @@ import {
 } from "./account.ts";
 import { type Assessment, assess } from "./assess.ts";
 import { type Cause, causeLabel } from "./causes.ts";
-import { readCompanyFacts, readFacts } from "./facts.ts";
-import { type MoveOf, wordsOf } from "./reading.ts";
+import { readCompanyFacts, readIssueFacts } from "./facts.ts";
+import { type OwnMoveOf, wordsOf } from "./reading.ts";
 import { namesIn, type RowContext, watchOfRow } from "./schedule.ts";
 
 // The account of the board from Paperclip alone, for `kiki scan` and the MCP server. Only ever GETs.
@@ -47,7 +47,7 @@ export interface Scan {
   counts: Account["counts"];
   /** Most urgent first. `nudges` are those of a running Kiki that are unanswered, and `next` is what it would do. */
   stalls: (ScanEntry & { cause: Cause; nudges: number; escalated: boolean; next: string })[];
-  waiting: (ScanEntry & { on: MoveOf<"person">["on"] })[];
+  waiting: (ScanEntry & { on: OwnMoveOf<"person">["on"] })[];
   /** Companies and issues that could not be read. */
   problems: { where: string; why: string }[];
 }
@@ -109,7 +109,9 @@ async function scanCompany(
   let read = 0;
   await pLimit(AT_ONCE).map(chosen, async ({ issue }) => {
     const at = { now: now(), hungAfter: policy.hungAfter };
-    const facts = await readFacts(paperclip, company, issue.id, at).catch(asProblem(scan, issue.identifier));
+    const facts = await readIssueFacts(paperclip, company, issue.id, at).catch(
+      asProblem(scan, issue.identifier),
+    );
     if (facts)
       assessments.set(
         issue.id,
@@ -185,7 +187,7 @@ export function scanText(
       stall.escalated && "Escalated.",
       `Kiki would ${stall.next}.`,
     );
-    const state = `${causeLabel(stall.cause)} for ${age(stall)}. ${stall.evidence}`;
+    const state = `${capitalised(causeLabel(stall.cause))} (${age(stall)}). ${stall.evidence}`;
     return [heading(stall), state, next, stall.url].join("\n  ");
   });
   const waits = waiting.map((wait) => `${heading(wait)}, for ${age(wait)}. ${wait.evidence}`);

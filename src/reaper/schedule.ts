@@ -61,6 +61,7 @@ export async function syncWatches(ctx: CompanyContext): Promise<{ company: Compa
       );
   });
   const company = read ?? (await readCompanyFacts(ctx.paperclip, ctx.company.id));
+  await forgetResumedAgents(ctx, company.agents);
   const seen = { stops: stopsIn(company), names: namesIn(company), policy: JSON.stringify(policy) };
   if (JSON.stringify(seen) === JSON.stringify(before)) return { company, changed: read !== undefined };
 
@@ -78,7 +79,6 @@ export async function syncWatches(ctx: CompanyContext): Promise<{ company: Compa
     await makeDue(ctx, [...moved, ...inScope.map(({ id }) => id)], ctx.now());
     if (before.policy !== seen.policy) await recheckAll(ctx, ctx.now());
   }
-  await forgetResumedAgents(ctx, company.agents);
   await writeState(ctx, STATE, seen);
   return { company, changed: true };
 }

@@ -16,8 +16,8 @@ import { wakeAgent } from "../paperclip/wake.ts";
 import { isWatched, ownRuns } from "./facts.ts";
 import { type SeenAttempt, seenAttempts } from "./history.ts";
 import { NOTES_KEY } from "./markers.ts";
+import { openBlockers } from "./symptoms.ts";
 import { addToTimeline } from "./timeline.ts";
-import { openBlockers } from "./trouble.ts";
 
 // Sees an attempt through. It goes by what Paperclip holds, so any process can take it up after a crash.
 

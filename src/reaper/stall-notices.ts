@@ -6,7 +6,7 @@ import {
   type StallRecord,
   updateOpenStall,
 } from "../../db/reaper/stalls.ts";
-import { countDueNudges, makeDue, neverReadAmong } from "../../db/reaper/watches.ts";
+import { countDueNudges, findWatch, makeDue, neverReadAmong } from "../../db/reaper/watches.ts";
 import { plural, sentences } from "../base/text.ts";
 import { earliest, HOUR, later } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
@@ -19,7 +19,7 @@ import { CAUSES } from "./causes.ts";
 import { inSlack, type StalledIssue, stallNotice } from "./messages.ts";
 import { type NextMove, nextMoves } from "./next-move.ts";
 import { readPause } from "./pause.ts";
-import { wordsOf } from "./reading.ts";
+import { readingIn, wordsOf } from "./reading.ts";
 import { BETWEEN_ISSUES } from "./reconcile.ts";
 import { addToTimeline } from "./timeline.ts";
 
@@ -67,10 +67,10 @@ export async function updateStallNotices(ctx: CompanyContext): Promise<void> {
   const groups = new Map<string, StalledIssue[]>();
   for (const member of due.filter(({ issue }) => !notYet.has(issue.id))) {
     const key = `stall:${member.stall.root}`;
-    groups
-      .set(key, groups.get(key) ?? [])
-      .get(key)
-      ?.push(member);
+    const said = member.reading ? undefined : readingIn(await findWatch(ctx, member.issue.id))?.said;
+    const members = groups.get(key) ?? [];
+    members.push(said ? { ...member, stall: { ...member.stall, said } } : member);
+    groups.set(key, members);
   }
   const wanted = [...groups].map(([key, members]) => stallNotice(ctx, key, members, known));
   wanted.push(...(await backlogNotice(ctx, standing)));
@@ -88,6 +88,8 @@ export async function updateStallNotices(ctx: CompanyContext): Promise<void> {
     await resolveNotice(ctx, notice.key, await outcomeOf(ctx, notice, moves));
   await recordStallsBetweenIssues(ctx, [...groups.values()].flat(), records, moves);
 
+  // What a pause holds back is due the moment that it ends.
+  if (isPaused) return;
   const times = [...moves.values()].flatMap(({ tellAt }) => tellAt ?? []).concat([...known.snoozes.values()]);
   currentUntil.set(ctx.company, times.filter((at) => at > now).reduce(earliest, later(now, silentAfter)));
 }

@@ -31,20 +31,20 @@ import { nextMoves } from "./next-move.ts";
 import { describePause, readPause } from "./pause.ts";
 import { statusWords, wordsOf } from "./reading.ts";
 import { requireIssue } from "./reconcile.ts";
-import { agentName } from "./trouble.ts";
+import { agentName } from "./symptoms.ts";
 
 const TIMELINE_ENTRIES = 30;
 const MOST_LINES = 200;
 const MOST_SET_ASIDE = 10;
 
 /** "ACM-7", a bare "7", or the id in a pasted link. Undefined for anything else. */
-export function issueIn({ company }: CompanyContext, typed: string): string | undefined {
+export function issueTyped({ company }: CompanyContext, typed: string): string | undefined {
   if (/^#?\d{1,9}$/.test(typed)) return `${company.issuePrefix}-${typed.replace("#", "")}`;
   return issuePrefixOf(typed) === company.issuePrefix || /^[\da-f-]{36}$/i.test(typed) ? typed : undefined;
 }
 
 export function issueNamed(ctx: CompanyContext, typed: string, command: string): string {
-  const issue = issueIn(ctx, typed);
+  const issue = issueTyped(ctx, typed);
   if (issue) return issue;
   throw new UserError(`Name one issue, as in "/kiki ${command} ${ctx.company.issuePrefix}-7".`);
 }

@@ -4,7 +4,7 @@ import { createLog } from "../../src/base/log.ts";
 import { HOUR, later, MINUTE } from "../../src/base/time.ts";
 import { reaperSettings } from "../../src/config/reaper-settings.ts";
 import { assess } from "../../src/reaper/assess.ts";
-import { type Facts, readCompanyFacts, readFacts } from "../../src/reaper/facts.ts";
+import { type IssueFacts, readCompanyFacts, readIssueFacts } from "../../src/reaper/facts.ts";
 import type { Json } from "../sandbox/paperclip/request.ts";
 import { ModelPaperclip } from "./model.ts";
 
@@ -62,11 +62,11 @@ async function staged(stage: Stage) {
     live,
     wait: (ms: number) => (time += ms),
   });
-  const facts = await readFacts(board, await readCompanyFacts(board, "acme"), issue.id, {
+  const facts = await readIssueFacts(board, await readCompanyFacts(board, "acme"), issue.id, {
     now,
     hungAfter: policy.hungAfter,
   });
-  return assess(facts as Facts, { attempts: [], notes: [] }, policy, now);
+  return assess(facts as IssueFacts, { attempts: [], notes: [] }, policy, now);
 }
 
 const repeat = (times: number, act: (_: unknown, n: number) => unknown) => Array.from({ length: times }, act);

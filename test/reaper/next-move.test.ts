@@ -6,10 +6,10 @@ import { Board, type BoardIssue, scanBoard } from "../../src/board/board.ts";
 import { reaperSettings } from "../../src/config/reaper-settings.ts";
 import { boardIssueSchema } from "../../src/paperclip/board-rows.ts";
 import { type AccountEntry, accountOf } from "../../src/reaper/account.ts";
-import { assess, type Records } from "../../src/reaper/assess.ts";
+import { assess, type IssueRecords } from "../../src/reaper/assess.ts";
 import { CAUSES, problemOf } from "../../src/reaper/causes.ts";
-import { type Facts, readCompanyFacts, readFacts } from "../../src/reaper/facts.ts";
-import type { Reading } from "../../src/reaper/reading.ts";
+import { type IssueFacts, readCompanyFacts, readIssueFacts } from "../../src/reaper/facts.ts";
+import type { StallReading } from "../../src/reaper/reading.ts";
 import type { Json } from "../sandbox/paperclip/request.ts";
 import { ModelPaperclip } from "./model.ts";
 
@@ -17,7 +17,7 @@ const policy = reaperSettings.parse({});
 const log = createLog({ level: "error", secrets: [] });
 const START = new Date("2026-03-02T09:00Z");
 
-function account(board: Board, now: Date, readings = new Map<string, Reading>()) {
+function account(board: Board, now: Date, readings = new Map<string, StallReading>()) {
   const none = { snoozes: new Map(), names: new Map(), inStallNotices: new Set(""), inRequests: new Set("") };
   return accountOf({ ...none, board, readings }, new Set(), policy.silentAfter, now);
 }
@@ -117,8 +117,8 @@ it("gives every open issue one next move, and in time brings all that is not set
     }
 
     const company = await readCompanyFacts(model, "acme");
-    const records = new Map<string, Records>();
-    const readings = new Map<string, Reading>();
+    const records = new Map<string, IssueRecords>();
+    const readings = new Map<string, StallReading>();
     let entries: AccountEntry[] = [];
     for (const step of [HOUR, 2 * DAY, ...Array(policy.limit + 2).fill(DAY + HOUR)]) {
       time += step;
@@ -126,7 +126,10 @@ it("gives every open issue one next move, and in time brings all that is not set
       const board = await scanBoard(model, "acme");
       for (const { id, assigneeAgentId } of board.issues()) {
         const known = records.get(id) ?? { attempts: [], notes: [] };
-        const facts = (await readFacts(model, company, id, { now, hungAfter: policy.hungAfter })) as Facts;
+        const facts = (await readIssueFacts(model, company, id, {
+          now,
+          hungAfter: policy.hungAfter,
+        })) as IssueFacts;
         const { reading, step: next, count } = assess(facts, known, policy, now);
         const issue = issues.find((one) => one.id === id) as Json;
         if (next.kind === "nudge") {
@@ -173,7 +176,7 @@ it("gives every open issue one next move, and in time brings all that is not set
   expect([...causes]).toEqual(
     expect.arrayContaining(["dead_end", "deadlock", "unassigned", "looping", "login", "unknown"]),
   );
-}, 120_000);
+}, 110_000);
 
 describe("a chain", () => {
   function chain(length: number, end: object): Board {

@@ -4,7 +4,7 @@ import { restartIssue } from "../../src/reaper/remedies/restart.ts";
 import { runKiki } from "../sandbox/kiki-process.ts";
 import { askQuestions, billed, budgetOf, question } from "../sandbox/paperclip/asks.ts";
 import type { Json } from "../sandbox/paperclip/request.ts";
-import { quotaSpent } from "../sandbox/paperclip/script.ts";
+import { planFor, quotaSpent } from "../sandbox/paperclip/script.ts";
 import { buttonsOf } from "../sandbox/slack/index.ts";
 import { openTestStore } from "../support/database.ts";
 import { realBench } from "./bench.ts";
@@ -40,7 +40,12 @@ describe.concurrent("between issues", { timeout: 600_000 }, () => {
     await company.updateIssue(hidden.id, { hiddenAt: new Date().toISOString() });
     const parent = await company.createIssue({ title: "Epic" });
     const child = await blocked("Part", parent, { parentId: parent.id });
-    const released = (await b.assign({ name: "Quitter", script: "release" })).issue;
+    const released = (
+      await b.assign({
+        name: "Quitter",
+        script: [{ do: "comment", body: "Not my field." }, ...planFor("release").normally],
+      })
+    ).issue;
 
     const deadEnd = await b.dmShowing(
       /Critical.*Checkout: blocked by .*Old API.*was cancelled.*1 issue waits/s,
@@ -53,7 +58,7 @@ describe.concurrent("between issues", { timeout: 600_000 }, () => {
         `${child.identifier} is blocked by ${parent.identifier}; ${parent.identifier} waits for its child`,
       ),
     );
-    const nobodys = await b.dmShowing(/nobody is assigned.*An agent gave it up/s);
+    const nobodys = await b.dmShowing(/nobody is assigned.*An agent gave it up.*Not my field/s);
     t.expect(b.writes()).toEqual([]);
     t.expect(b.read(await b.type("/kiki status"))).toContain("7 open issues: 7 stalled.");
     t.expect(b.read(await b.type(`/kiki status ${further.identifier}`, b.mo))).toMatch(
@@ -114,13 +119,14 @@ describe.concurrent("a provider that refuses", { timeout: 600_000 }, () => {
     const b = await realBench(t, paperclip, store, { hungAfter: "4h" });
     const script = [quotaSpent(new Date(Date.now() + 5 * HOUR))];
     const all = await Promise.all(["Ada", "Bo"].map((name) => b.assign({ name, ...CLAUDE, script })));
+    b.advance(SILENCE);
     await b.dmShowing(/Ada and Bo hit the provider's usage limit.*It resets .*Kiki will try again/s);
     for (const { agent } of all) await agent.setScript("finish");
     b.advance(4 * HOUR);
     await b.turn();
     t.expect(b.writes()).toEqual([]);
 
-    b.advance(65 * MINUTE);
+    b.advance(35 * MINUTE);
     await b.turn();
     t.expect(b.writes()).toHaveLength(1);
     await b.atRest();

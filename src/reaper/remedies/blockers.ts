@@ -44,13 +44,13 @@ export function removeBlocker(press: Press<BlockedValue>): Promise<Reply> {
     const blockedByIssueIds = issue.blockedBy.map((one) => one.id).filter((one) => one !== blocker.id);
     await updateIssue(ctx.paperclip, issue.id, { blockedByIssueIds });
     await recordRemedy(ctx, userId, issue, `removed the blocker ${blocker.identifier}`);
-    const { words } = await placeOrder(ctx, {
+    const { words, obstacle } = await placeOrder(ctx, {
       key: `${id}:${issue.id}`,
       issueId: issue.id,
       kind: "restart",
       by: userId,
     });
-    return `It no longer waits for ${inline(blocker.identifier)}. ${words.replace(/^Nothing was changed\. /, "")}`;
+    return `It no longer waits for ${inline(blocker.identifier)}. ${obstacle ?? words}`;
   });
 }
 

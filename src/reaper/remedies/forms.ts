@@ -17,7 +17,7 @@ import {
   reassignForm,
   replyForm,
   retryForm,
-  type Target,
+  type StallTarget,
 } from "../controls.ts";
 import { readCompanyFacts } from "../facts.ts";
 import { issueHeading } from "../messages.ts";
@@ -32,7 +32,7 @@ const ALL = "all";
 const MOST_AT_ONCE = 20;
 const GONE = "That is no longer open, so there is nothing to do.";
 
-export function noteField(label: string, optional: boolean): Block {
+function noteField(label: string, optional: boolean): Block {
   return input("note", label, { type: "plain_text_input", multiline: true, max_length: 2500 }, { optional });
 }
 
@@ -48,7 +48,7 @@ function issueField(ctx: CompanyContext, issues: BoardIssue[]): Block {
 }
 
 /** A form for several issues names a notice, which may have ended since. */
-async function chosenIssueIds({ ctx, value, answers }: Press<Target>): Promise<string[]> {
+async function chosenIssueIds({ ctx, value, answers }: Press<StallTarget>): Promise<string[]> {
   if ("issueId" in value) return [value.issueId];
   if (answers.issue && answers.issue !== ALL) return [answers.issue];
   const issues = await issuesOf(ctx, value);
@@ -57,7 +57,7 @@ async function chosenIssueIds({ ctx, value, answers }: Press<Target>): Promise<s
 }
 
 function orderForEach(
-  press: Press<Target>,
+  press: Press<StallTarget>,
   wish: Pick<NewOrder, "kind" | "toAgentId" | "fromAgentId">,
 ): Promise<Reply> {
   const { id, ctx, userId, answers } = press;
@@ -90,7 +90,7 @@ export async function openReplyForm({
   userId,
   value,
   openForm,
-}: Press<Target>): Promise<Reply | undefined> {
+}: Press<StallTarget>): Promise<Reply | undefined> {
   const issues = await issuesOf(ctx, value);
   if (issues.length === 0) return GONE;
   const question = "issueId" in value ? await pendingQuestion(ctx, userId, value.issueId) : [];
@@ -104,11 +104,11 @@ export async function openReplyForm({
   return undefined;
 }
 
-export function checkReply({ answers }: Press<Target>): FieldErrors | undefined {
+export function checkReply({ answers }: Press<StallTarget>): FieldErrors | undefined {
   return answers.note?.trim() ? undefined : { note: "Write what the agent should know." };
 }
 
-export function sendReply(press: Press<Target>): Promise<Reply> {
+export function sendReply(press: Press<StallTarget>): Promise<Reply> {
   return orderForEach(press, { kind: "reply" });
 }
 
@@ -135,7 +135,11 @@ export async function retryByName(ctx: CompanyContext, userId: string, identifie
   return `${issueHeading(ctx, issue)}\n${words}`;
 }
 
-export async function openReassignForm({ ctx, value, openForm }: Press<Target>): Promise<Reply | undefined> {
+export async function openReassignForm({
+  ctx,
+  value,
+  openForm,
+}: Press<StallTarget>): Promise<Reply | undefined> {
   const issues = await issuesOf(ctx, value);
   const [first] = issues;
   if (!first) return GONE;

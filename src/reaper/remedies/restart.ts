@@ -5,11 +5,11 @@ import {
   type Order,
   saveOrder,
 } from "../../../db/reaper/attempts.ts";
+import { ServiceError } from "../../base/errors.ts";
 import { plural, sentences } from "../../base/text.ts";
 import { readBoard } from "../../board/mirror.ts";
 import { type CompanyContext, inTransaction } from "../../context.ts";
 import { type Agent, unavailability } from "../../paperclip/agents.ts";
-import { PaperclipError } from "../../paperclip/error.ts";
 import { hasPendingStage } from "../../paperclip/issue-detail.ts";
 import { postOnce } from "../../slack/outbox.ts";
 import { dateTime, inline, quoted } from "../../slack/text.ts";
@@ -24,16 +24,18 @@ import { assessIssue, reconcileIssue } from "../reconcile.ts";
 import { syncWatches } from "../schedule.ts";
 import { type AttemptResult, settleAttempt } from "../settle.ts";
 import { markNoticesDue, updateStallNotices } from "../stall-notices.ts";
+import { agentName } from "../symptoms.ts";
 import { recordRemedy } from "../timeline.ts";
-import { agentName } from "../trouble.ts";
 
 // An order is a person's wish that an agent take an issue up: a retry, a reply, a new assignee. It is saved
 // first and carried out once, by the press itself or by a later sweep, and typed words are never lost.
 
-export interface OrderOutcome {
+interface OrderOutcome {
   runBegan: boolean;
   /** Mrkdwn. It holds the person's own words if they did not reach the agent. */
   words: string;
+  /** Why nothing was done, if so. */
+  obstacle?: string;
 }
 
 /** A busy issue can change between Kiki's read and its write. */
@@ -73,7 +75,7 @@ export async function placeOrder(ctx: CompanyContext, wish: NewOrder): Promise<O
     const outcome = await carryOut(ctx, await readCompanyFacts(ctx.paperclip, ctx.company.id), order);
     if (outcome) return outcome;
   } catch (err) {
-    if (!(err instanceof PaperclipError)) throw err;
+    if (!(err instanceof ServiceError)) throw err;
     ctx.log.warn({ err, issueId: order.issueId }, "An order will be carried out by a later sweep");
   }
   const kept = order.note ? "your words" : "this";
@@ -183,7 +185,7 @@ function runWords(result: AttemptResult, agentName: string): string {
 
 function notDone({ note }: Order, why: string): OrderOutcome {
   const back = note ? `\nYour words were not sent. Here they are:\n${quoted(note)}` : "";
-  return { runBegan: false, words: `Nothing was changed. ${why}${back}` };
+  return { runBegan: false, words: `Nothing was changed. ${why}${back}`, obstacle: why };
 }
 
 /** Why the order would do harm or nothing, as mrkdwn. */

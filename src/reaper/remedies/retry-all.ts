@@ -8,7 +8,7 @@ import type { CompanyContext } from "../../context.ts";
 import { standingNotices } from "../../notices/notices.ts";
 import type { Press } from "../../slack/controls.ts";
 import { issueLink } from "../../slack/issue-link.ts";
-import type { Target } from "../controls.ts";
+import type { StallTarget } from "../controls.ts";
 import { nextAttemptNumber } from "../ladder.ts";
 import { readPause } from "../pause.ts";
 import { readingIn } from "../reading.ts";
@@ -18,7 +18,7 @@ import { placeOrder, withRemedy } from "./restart.ts";
 // Retrying many issues. Where a provider refused them all, one is tried first and the rest only if it passes.
 
 /** The open issues that a button is for. */
-export async function issuesOf(ctx: CompanyContext, target: Target): Promise<BoardIssue[]> {
+export async function issuesOf(ctx: CompanyContext, target: StallTarget): Promise<BoardIssue[]> {
   const board = await readBoard(ctx);
   if ("issueId" in target) return [board.get(target.issueId) ?? []].flat();
   const [notice] = await standingNotices(ctx, { key: target.incident });
@@ -30,7 +30,7 @@ export async function issuesOf(ctx: CompanyContext, target: Target): Promise<Boa
   return ids.flatMap((id) => board.get(id) ?? []);
 }
 
-export function retryAll({ id, ctx, userId, value }: Press<Target>): Promise<string> {
+export function retryAll({ id, ctx, userId, value }: Press<StallTarget>): Promise<string> {
   return withRemedy(ctx, async () => {
     const stalled = [];
     for (const issue of await issuesOf(ctx, value)) {

@@ -59,7 +59,12 @@ export function stopAndRetry({ id, ctx, userId, value, noticeKey }: Press<RunVal
     await makeDue(ctx, [...issues.keys()], ctx.now(), 0);
     if (stall.cause === "queued") return `${heading}\nThe run ahead of it is stopped, so its own can start.`;
 
-    const { words, runBegan } = await placeOrder(ctx, { key: id, issueId, kind: "restart", by: userId });
+    const { words, runBegan, obstacle } = await placeOrder(ctx, {
+      key: id,
+      issueId,
+      kind: "restart",
+      by: userId,
+    });
     const after = runBegan
       ? undefined
       : (await requireIssue(ctx, company, issueId, { byPerson: "asks" })).reading.move;
@@ -68,7 +73,7 @@ export function stopAndRetry({ id, ctx, userId, value, noticeKey }: Press<RunVal
       await askRetry(ctx, issueId);
       return `${heading}\nThe run is stopped. Kiki will restart the work as soon as Paperclip lets it.`;
     }
-    const text = `${heading}\nThe run is stopped. ${words.replace(/^Nothing was changed\. /, "")}`;
+    const text = `${heading}\nThe run is stopped. ${obstacle ?? words}`;
     if (after?.whose !== "nobody" || after.stall.cause !== "held") return text;
     const row = actions(vouchButton.button(ctx.company.id, "Say what the run did…", value, "primary"));
     return { text, blocks: [section(text), noticeKey ? onNotice(row, noticeKey) : row] };

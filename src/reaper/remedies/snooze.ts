@@ -12,12 +12,12 @@ import { input, option, section } from "../../slack/blocks.ts";
 import type { Press, Reply } from "../../slack/controls.ts";
 import { issueLink } from "../../slack/issue-link.ts";
 import { dateTime, inline } from "../../slack/text.ts";
-import { snoozeForm, type Target } from "../controls.ts";
+import { type StallTarget, snoozeForm } from "../controls.ts";
 import { readCompanyFacts } from "../facts.ts";
 import { requireIssue } from "../reconcile.ts";
-import { issueIn } from "../status.ts";
+import { issueTyped } from "../status.ts";
+import { agentName } from "../symptoms.ts";
 import { recordRemedy } from "../timeline.ts";
-import { agentName } from "../trouble.ts";
 import { withRemedy } from "./restart.ts";
 import { issuesOf } from "./retry-all.ts";
 
@@ -41,7 +41,7 @@ export function snoozeByName(ctx: CompanyContext, userId: string, args: string):
     const company = await readCompanyFacts(ctx.paperclip, ctx.company.id);
     const until = later(ctx.now(), span);
     const state = span > 0 ? `is snoozed until ${dateTime(until)}` : "is no longer snoozed";
-    const named = issueIn(ctx, name);
+    const named = issueTyped(ctx, name);
     if (named) {
       const { facts } = await requireIssue(ctx, company, named);
       const { issue } = facts;
@@ -79,7 +79,7 @@ export function snoozeByName(ctx: CompanyContext, userId: string, args: string):
   });
 }
 
-export async function openSnoozeForm({ ctx, value, openForm }: Press<Target>): Promise<undefined> {
+export async function openSnoozeForm({ ctx, value, openForm }: Press<StallTarget>): Promise<undefined> {
   const options = CHOICES.map((choice) => option(choice, choice));
   const blocks = [
     section(
@@ -91,7 +91,7 @@ export async function openSnoozeForm({ ctx, value, openForm }: Press<Target>): P
 }
 
 /** Needs nothing of Paperclip, so it works while that is down. */
-export async function snoozeTarget({ ctx, userId, value, answers }: Press<Target>): Promise<Reply> {
+export async function snoozeTarget({ ctx, userId, value, answers }: Press<StallTarget>): Promise<Reply> {
   const span = readDuration(answers.span ?? "");
   if (!span) throw new UserError("No length was chosen, so nothing was snoozed.");
   return withRemedy(ctx, async () => {

@@ -10,37 +10,47 @@ import { commentLiftsBlocker } from "../paperclip/recovery.ts";
 import { hasFailed, isLive } from "../paperclip/runs.ts";
 import type { Cause, Stall } from "./causes.ts";
 import type { Case } from "./diagnose.ts";
-import type { Facts } from "./facts.ts";
-import type { TracedRun } from "./history.ts";
-import type { Move } from "./reading.ts";
+import type { IssueFacts } from "./facts.ts";
+import type { Signal, TracedRun } from "./history.ts";
+import type { OwnMove } from "./reading.ts";
 
 // How each cause of a stall shows in an issue's own facts. `diagnose.ts` holds the order in which they are tried.
 
-export function agentName({ agent }: Pick<Facts, "agent">): string {
+export function agentName({ agent }: Pick<IssueFacts, "agent">): string {
   return agent ? oneLine(agent.name, 80) : "Its agent";
 }
 
-export function openBlockers({ issue }: Pick<Facts, "issue">): Blocker[] {
+export function openBlockers({ issue }: Pick<IssueFacts, "issue">): Blocker[] {
   return issue.blockedBy.filter(({ status }) => status !== "done");
 }
 
 /** Unless told otherwise, it is the issue's own root, and quotes the agent's last comments. */
 export function stallOf(given: Case, cause: Cause, since: Date, more: Partial<Stall> = {}): Stall {
   const { issue } = given.facts;
-  const said = (more.said ?? lastComments(given)).filter(Boolean).map(excerpt);
+  const said = more.said?.filter(Boolean).map(excerpt) ?? lastWords(given);
   const who = { agent: agentName(given.facts), agentId: given.facts.agent?.id };
   const barred = hasPendingStage(issue) ? ["reassign"] : [];
   return { cause, since, root: issue.id, barred, ...who, ...more, said };
 }
 
-function stalled(...parts: Parameters<typeof stallOf>): Move {
+function stalled(...parts: Parameters<typeof stallOf>): OwnMove {
   return { whose: "nobody", stall: stallOf(...parts) };
 }
 
 /** What the agent said of its own accord matters more than its "OK" to a nudge, so both are kept. */
-function lastComments({ history }: Case): string[] {
-  const own = history.milestones.findLast(({ kind }) => kind === "comment");
-  return [...new Set([own?.body, history.comments.at(-1)?.body])].flatMap((body) => body ?? []);
+export function lastWords(given: Case): string[] {
+  const { milestones, comments } = given.history;
+  const own = milestones.findLast(({ kind }) => kind === "comment");
+  return quotes(given, [own ?? [], comments.slice(-1)].flat()).map(excerpt);
+}
+
+/** Another agent's words bear its name. */
+function quotes({ facts }: Case, comments: Signal[]): string[] {
+  const texts = comments.map(({ body = "", agentId }) => {
+    const other = facts.company.agents.find(({ id }) => id === agentId && id !== facts.agent?.id);
+    return other ? `${oneLine(other.name, 80)}: ${body}` : body;
+  });
+  return [...new Set(texts)].filter(Boolean);
 }
 
 /** A long text keeps its end, where a question or an error stands. */
@@ -55,7 +65,7 @@ function deadline({ rules }: Case, from: Date, duration: number): Date {
   return afterObserving(rules.unobserved ?? [], from, duration);
 }
 
-function lastOutput({ facts, history }: Case): Facts["outputs"][number] | undefined {
+function lastOutput({ facts, history }: Case): IssueFacts["outputs"][number] | undefined {
   const first = history.runs.find(isLive);
   const newest = facts.outputs.toSorted((a, b) => elapsed(a.at, b.at))[0];
   return first && (newest ?? { runId: first.runId, at: first.createdAt });
@@ -66,7 +76,7 @@ export function hangsAt(given: Case): Date | undefined {
   return output && deadline(given, output.at, given.rules.hungAfter);
 }
 
-export function hung(given: Case): Move | undefined {
+export function hung(given: Case): OwnMove | undefined {
   const { facts, history, now } = given;
   const output = lastOutput(given);
   if (!output || now < (hangsAt(given) ?? now)) return undefined;
@@ -81,7 +91,7 @@ const FAST_LOOP = { runs: 10, within: 30 * MINUTE };
 const SLOW_LOOP = { runs: 20, within: 6 * HOUR };
 const CRASHES_IN_A_ROW = 3;
 
-export function looping(given: Case): Move | undefined {
+export function looping(given: Case): OwnMove | undefined {
   const { facts, history, rules, now } = given;
   if (rules.retryAsked || failedInARow(given).length >= CRASHES_IN_A_ROW) return undefined;
   const from = latest(
@@ -106,11 +116,11 @@ export function looping(given: Case): Move | undefined {
     runs: idle.length,
     costUsd: idle.reduce((sum, { costUsd }) => sum + costUsd, 0),
     detail: andList(names.slice(0, 5)) || "an agent",
-    said: [...new Set(history.comments.slice(-3).map(({ body = "" }) => body))],
+    said: quotes(given, history.comments.slice(-3)),
   });
 }
 
-export function agentUnavailable(given: Case): Move | undefined {
+export function agentUnavailable(given: Case): OwnMove | undefined {
   const { facts, history, now, rules } = given;
   const { agent, issue } = facts;
   const kind = agent ? unavailability(agent) : "terminated";
@@ -128,7 +138,7 @@ export function agentUnavailable(given: Case): Move | undefined {
   return stalled(given, "agent_unavailable", history.lastSignalAt, { kind, root });
 }
 
-export function atDailyCap(given: Case): Move | undefined {
+export function atDailyCap(given: Case): OwnMove | undefined {
   const { facts, history, rules, now } = given;
   const until = facts.dailyCapEnd;
   if (!until) return undefined;
@@ -138,7 +148,7 @@ export function atDailyCap(given: Case): Move | undefined {
   return stalled(given, "agent_unavailable", history.lastSignalAt, { kind: "daily_cap", root, until });
 }
 
-export function held(given: Case): Move | undefined {
+export function held(given: Case): OwnMove | undefined {
   const { facts, history, rules, now } = given;
   const blocker = facts.issue.executionBlocker;
   if (!blocker || history.runs.some(isLive)) return undefined;
@@ -164,7 +174,7 @@ function failedInARow({ history, facts }: Case): TracedRun[] {
 }
 
 /** No nudge helps with these, and a manager would meet them too. */
-export function refusedByProvider(given: Case): Move | undefined {
+export function refusedByProvider(given: Case): OwnMove | undefined {
   const { facts, rules, now } = given;
   const { ending, issue, agent } = facts;
   const failed = failedInARow(given);
@@ -190,7 +200,7 @@ export function refusedByProvider(given: Case): Move | undefined {
 }
 
 /** Each failure is a sign of life and can renew a monitor, so such an issue would never fall silent. */
-export function keepsCrashing(given: Case): Move | undefined {
+export function keepsCrashing(given: Case): OwnMove | undefined {
   const { facts, history, rules, now } = given;
   const failed = failedInARow(given);
   const first = failed[0]?.finishedAt;
@@ -203,7 +213,7 @@ export function keepsCrashing(given: Case): Move | undefined {
 }
 
 /** A nudge would expire the question, and Kiki cannot answer for an agent. */
-export function unansweredByAgent(given: Case): Move | undefined {
+export function unansweredByAgent(given: Case): OwnMove | undefined {
   const since = given.facts.waits.questionToAgent;
   return since && stalled(given, "unknown", since, { detail: "It asked another agent, and got no answer." });
 }
