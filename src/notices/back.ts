@@ -102,7 +102,9 @@ async function missedIn(ctx: CompanyContext, since: Date, caveat?: string): Prom
     .sort(byUrgency);
   return sentences(
     `*${inline(ctx.company.name)}:*`,
-    caveat ? inline(caveat) : `${plural(changed.length, "open issue")} changed meanwhile.`,
+    caveat
+      ? inline(caveat)
+      : `${changed.length > 0 ? plural(changed.length, "open issue") : "No open issue"} changed meanwhile.`,
     raised.length > 0
       ? `${plural(raised.length, "thing needs", "things need")} a person:${fewOf(raised)}`
       : !caveat && "So far, Kiki has found nothing new that needs a person.",

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { MessageRow } from "../../db/messages.ts";
+import { findMessage, type MessageRow } from "../../db/messages.ts";
 import {
   addNotice,
   changeNotice,
@@ -13,6 +13,8 @@ import { SECOND } from "../base/time.ts";
 import { PRIORITIES } from "../config/notice-settings.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import { adoptDmsOf } from "../slack/adopt-messages.ts";
+import { SlackError } from "../slack/error.ts";
+import { ownMessages } from "../slack/own-messages.ts";
 import type { Roster } from "../slack/roster.ts";
 import { CHANNEL } from "./plan.ts";
 
@@ -41,13 +43,50 @@ const payloadSchema = z.object({
   taken_at: z.number().optional(),
 });
 
+/** Slack allows 50 such reads a minute, and a start waits for them. */
+const MOST_REREAD = 20;
+
 /** The people whose DMs this process has searched, for each company. */
 const searched = new WeakMap<Roster, Set<string>>();
 
 /** At start, after `adoptMessages` and before any flow runs. */
 export async function recoverNotices(ctx: CompanyContext): Promise<void> {
   await search(ctx, (await ctx.roster.lineup()).deputies);
+  await rereadLists(ctx);
   await claimDms(ctx);
+}
+
+/** A list grows by edits, which the search for unknown messages does not see. */
+async function rereadLists(ctx: CompanyContext): Promise<void> {
+  const leads = await ctx.roster.leads();
+  const lists = [];
+  for (const list of await listStanding(ctx, { kind: "list" })) {
+    for (const { userId, messageKey } of await copiesOf(ctx, list.groupKey))
+      lists.push({ key: list.key, messageKey, isLead: leads.includes(userId) });
+  }
+  lists.sort((a, b) => Number(b.isLead) - Number(a.isLead));
+  for (const { key, messageKey } of lists.slice(0, MOST_REREAD)) {
+    const saved = await findMessage(ctx, messageKey);
+    // With an edit still due, the database is ahead of Slack.
+    if (!saved?.ts || !saved.channelId || saved.dueAt) continue;
+    try {
+      for await (const { payload } of ownMessages(ctx, {
+        channel: saved.channelId,
+        oldest: saved.ts,
+        latest: saved.ts,
+      })) {
+        if (Number(payload.since) > Number(saved.content.payload?.since))
+          await changeNotice(ctx, key, {
+            raisedHash: null,
+            raisedAt: ctx.now(),
+            since: new Date(Number(payload.since)),
+          });
+      }
+    } catch (err) {
+      if (!(err instanceof SlackError)) throw err;
+      ctx.log.warn({ err }, "Could not read a list of notices back from Slack");
+    }
+  }
 }
 
 /** Kiki cannot list whom it has written to, so it looks into a person's DM before it first adds to it. */

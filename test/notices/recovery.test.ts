@@ -58,6 +58,35 @@ it("fills a list again after the database is lost, and sends only what is new", 
   expect(buzzes(ana)).toEqual([expect.stringMatching("6 things"), "🟠 High · new is stuck"]);
 });
 
+it("repeats no DM, announcement or entry of a list that an old backup lacks", async () => {
+  const settings = { notices: { maxPerHour: 1 }, deputies: [] };
+  const { ctx, ana, raise, deliver, after, restart } = await openDesk(store, slack, settings);
+  const start = ctx.now();
+  const since = (name: string) => ({ since: later(start, name.charCodeAt(0)) });
+  const news = [{ id: "X", text: "It holds up X too." }];
+  for (const name of ["A", "B"]) await raise(name, since(name));
+  await deliver();
+  // The other database learns what is known now, and nothing later.
+  const backup = await restart({}, empty);
+  for (const name of ["A", "B"]) await backup.raise(name, since(name));
+  await backup.deliver();
+  await backup.after(HOUR);
+
+  await raise("A", { ...since("A"), news });
+  await raise("C", since("C"));
+  await deliver();
+  await after(HOUR);
+  const before = buzzes(ana);
+  expect(buzzes(ana).join()).toMatch(/holds up X too.*New on this list/s);
+
+  const kiki = await restart({}, empty);
+  await kiki.raise("A", { ...since("A"), news });
+  await kiki.raise("C", since("C"));
+  await kiki.after(20 * MINUTE);
+  expect(buzzes(ana)).toEqual(before);
+  expect(shownText(lastDm(ana))).toMatch(/B is stuck.*C is stuck/s);
+});
+
 it("makes a list of a format-1 DM whose issues now have notices of their own", async () => {
   const { ctx, ana, deliver, restart } = await openDesk(store, slack, { deputies: [] });
   const group = "stall:agent:unanswered:1700000000000";
