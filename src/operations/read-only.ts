@@ -7,7 +7,7 @@ const READS = /\.(?:test|info|list|get|history|replies|members|conversations|loo
 
 class HeldBackCall extends SlackError {
   constructor(method: string) {
-    super(method, "held back, as this command only reads", "not_sent");
+    super(method, "held back, as this command only reads", "refused");
   }
 }
 
