@@ -168,21 +168,3 @@ export async function readRevision(
   const revisions = await unlessMissing(paperclip.get(path, revisionsSchema));
   return revisions?.find(({ id }) => id === revisionId)?.body;
 }
-
-const attentionSchema = z.object({
-  items: z.array(z.object({ sourceKind: z.string(), relatedIssue: orNull(z.object({ id: z.string() })) })),
-});
-
-/**
- * The issues with a pending interaction, from a feed that is costly to build. It leaves out those
- * addressed to a user other than the key's.
- */
-export async function listIssuesThatAsk(paperclip: Paperclip, companyId: string): Promise<string[]> {
-  const query = { all: true, includeDismissed: true };
-  const feed = await unlessMissing(
-    paperclip.get(`/companies/${companyId}/attention`, attentionSchema, query),
-  );
-  return (feed?.items ?? []).flatMap(({ sourceKind, relatedIssue }) =>
-    sourceKind === "issue_thread_interaction" && relatedIssue ? [relatedIssue.id] : [],
-  );
-}

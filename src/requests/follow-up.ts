@@ -1,6 +1,6 @@
-import { updateRequest } from "../../db/requests.ts";
+import { listOpenRequests, updateRequest } from "../../db/requests.ts";
 import { failed, nextTry, sending, UNSENT } from "../base/pending-write.ts";
-import { plural, sentences } from "../base/text.ts";
+import { plural } from "../base/text.ts";
 import { MINUTE, SECOND } from "../base/time.ts";
 import { readBoard } from "../board/mirror.ts";
 import type { CompanyContext } from "../context.ts";
@@ -13,10 +13,14 @@ import { PaperclipError } from "../paperclip/error.ts";
 import { getVisibleIssue, isClosed } from "../paperclip/issues.ts";
 import { isLive, listRuns } from "../paperclip/runs.ts";
 import { wakeAgent } from "../paperclip/wake.ts";
+import { readAccount } from "../reaper/account.ts";
+import { restartIssue } from "../reaper/remedies/restart.ts";
+import { issueLink } from "../slack/issue-link.ts";
 import { escaped, inline } from "../slack/text.ts";
 
 import { answerWords, headlineOf } from "./notice.ts";
 import { workStoppedBy } from "./read-company.ts";
+import { isIgnored } from "./read-issue.ts";
 import { auditRequest, endRequest, type Recorded } from "./record.ts";
 import type { AgentRequest, AskOf, Choice, SavedAnswer } from "./request.ts";
 import { pastTense } from "./words.ts";
@@ -29,6 +33,7 @@ type Landed = NonNullable<SavedAnswer["landed"]>;
 const PAPERCLIPS_TURN = 10 * SECOND;
 /** After this, a run that does not start is the reaper's to find. */
 const WAIT_FOR_RUN = 10 * MINUTE;
+const RESTARTS_AT_ONCE = 5;
 
 export function needsFollowUp({ ask, agent }: AgentRequest, { verb }: Choice): boolean {
   if (ask.kind === "approval") return agent !== undefined;
@@ -178,24 +183,39 @@ function wakeReason({ ask }: AgentRequest, { by, choice }: SavedAnswer): string 
   return `approval_decided: ${who}${note}. Read decisionNote in GET /api/approvals/${ask.id}`;
 }
 
+/** Restarts each agent's most urgent issue now. The reaper's sweeps go on with the rest. */
 async function restartStoppedWork(
   ctx: CompanyContext,
-  request: AgentRequest,
+  { key }: AgentRequest,
   { policy }: AskOf<"budget">,
   answer: SavedAnswer,
 ): Promise<Ending> {
+  const name = inline(policy.scopeName, 60);
   const stopped = stoppedBudgets(await readBudgets(ctx.paperclip, ctx.company.id));
   if (stopped.some(({ scopeId }) => scopeId === policy.scopeId))
-    return {
-      words: `${inline(policy.scopeName, 60)} is stopped for its budget again, so no work was restarted.`,
-    };
-  const left = workStoppedBy(await readBoard(ctx), policy);
-  void request;
-  void answer;
-  return {
-    words: sentences(
-      `${inline(policy.scopeName, 60)} can run again.`,
-      left.length > 0 && `Kiki restarts what it left behind, of ${plural(left.length, "issue")}.`,
-    ),
-  };
+    return { words: `${name} has reached a budget again, so Kiki restarted nothing.` };
+
+  const board = await readBoard(ctx);
+  const asking = (await listOpenRequests(ctx)).map(({ issueId }) => issueId);
+  const setAside = (await readAccount(ctx)).entries
+    .filter(({ move }) => move?.whose === "aside" && move.why === "choice")
+    .map(({ issue }) => issue.id);
+  const leftAlone = new Set([...asking, ...setAside]);
+  const left = workStoppedBy(board, policy).filter(
+    (issue) =>
+      !leftAlone.has(issue.id) && !isIgnored(issue, ctx.company) && board.blockersOf(issue.id).length === 0,
+  );
+  const firstOfAgent = new Map(left.toReversed().map((issue) => [issue.assigneeAgentId, issue]));
+  const first = left
+    .filter((issue) => firstOfAgent.get(issue.assigneeAgentId) === issue)
+    .slice(0, RESTARTS_AT_ONCE);
+  const lines = [`${name} can run again.`];
+  for (const { id, identifier } of first) {
+    const { words } = await restartIssue(ctx, id, { key: `${key}:${answer.at}:${id}`, by: answer.by.id });
+    lines.push(`${issueLink(ctx, identifier)}: ${words}`);
+  }
+  const rest = left.length - first.length;
+  if (rest > 0)
+    lines.push(`Kiki will restart the ${plural(rest, "other issue")} in turn, where that is needed.`);
+  return { words: lines.join("\n") };
 }

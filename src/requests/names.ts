@@ -1,6 +1,7 @@
 import type { CompanyContext } from "../context.ts";
 import { listAgents } from "../paperclip/agents.ts";
 import { listUsers, type PaperclipUser, readKeyOwner } from "../paperclip/users.ts";
+import type { Person } from "../slack/people.ts";
 import type { AgentRequest } from "./request.ts";
 
 /** The only user of a Paperclip without sign-in. It is no person. */
@@ -11,6 +12,7 @@ export class Names {
   private agents?: Promise<Map<string, string>>;
   private users?: Promise<PaperclipUser[]>;
   private owner?: Promise<PaperclipUser>;
+  private readonly members = new Map<string, Promise<Person | undefined>>();
 
   constructor(private readonly ctx: CompanyContext) {}
 
@@ -41,7 +43,9 @@ export class Names {
   async addressee(userId: string | null): Promise<AgentRequest["addressee"]> {
     if (!userId || userId === LOCAL_BOARD) return undefined;
     const user = await this.findUser(userId);
-    const person = user?.email ? await this.ctx.slack.people.byEmail(user.email.toLowerCase()) : undefined;
+    const email = user?.email?.toLowerCase();
+    if (email && !this.members.has(email)) this.members.set(email, this.ctx.slack.people.byEmail(email));
+    const person = await this.members.get(email ?? "");
     return {
       name: user?.name ?? user?.email ?? "a user of Paperclip",
       slackId: person?.standing === "member" ? person.id : undefined,

@@ -9,9 +9,10 @@ import { takeChanges } from "../board/poll.ts";
 import type { CompanyContext } from "../context.ts";
 import { resolveNotice, standingNotices } from "../notices/notices.ts";
 import { type Approval, BUDGET_APPROVAL, listApprovals, listOpenDecisions } from "../paperclip/approvals.ts";
+import { readAttentionFeed } from "../paperclip/attention.ts";
 import { readBudgets } from "../paperclip/budgets.ts";
 import { PaperclipError } from "../paperclip/error.ts";
-import { listInteractions, listIssuesThatAsk } from "../paperclip/interactions.ts";
+import { listInteractions } from "../paperclip/interactions.ts";
 import { isClosed } from "../paperclip/issues.ts";
 import { unescaped } from "../slack/text.ts";
 import { continueAnswer } from "./answer.ts";
@@ -128,12 +129,17 @@ export async function pollRequests(ctx: CompanyContext, signal?: AbortSignal): P
 /** Any change can be a new interaction. Few are, unless the issue then waits. */
 function markDue(due: Due, changed: BoardIssue[], open: OpenRequest[]): void {
   const asking = new Set(open.map(({ issueId }) => issueId));
-  const isLikely = (issue: BoardIssue): boolean =>
-    asking.has(issue.id) || (mayWaitForPerson(issue) && !issue.gone);
+  const isLikely = (issue: BoardIssue): boolean => asking.has(issue.id) || (!issue.gone && seemsToAsk(issue));
   const others = changed.filter((issue) => !isLikely(issue) && !issue.gone && !isClosed(issue.status));
   if (others.length >= FEED_FROM) due.feed = true;
   for (const { id } of [...changed.filter(isLikely), ...(others.length < FEED_FROM ? others : [])])
     due.issues[id] = 0;
+}
+
+function seemsToAsk({ status, blockedBy, assigneeAgentId }: BoardIssue): boolean {
+  const isOwnBlock =
+    status === "blocked" && assigneeAgentId && blockedBy.every((blocker) => blocker.status === "done");
+  return status === "in_review" || Boolean(isOwnBlock);
 }
 
 /** A person's task becomes a request through time alone, and ends as one when nothing waits for it. */
@@ -148,7 +154,9 @@ function markTasksDue({ ctx, board, open, due }: Turn): void {
 
 /** Last in a turn, since it is slow. The next turn reads the issues that it names. */
 async function readFeed({ ctx, due }: Turn): Promise<void> {
-  for (const id of await listIssuesThatAsk(ctx.paperclip, ctx.company.id)) due.issues[id] = 0;
+  for (const { sourceKind, relatedIssue } of await readAttentionFeed(ctx.paperclip, ctx.company.id)) {
+    if (sourceKind === "issue_thread_interaction" && relatedIssue) due.issues[relatedIssue.id] = 0;
+  }
   due.feed = false;
 }
 

@@ -271,8 +271,8 @@ function lastAnsweredAt(newestFirst: Comment[]): number {
   return reply?.createdAt.getTime() ?? 0;
 }
 
-function isIgnored({ labels }: Pick<BoardIssue, "labels">, { reaper }: Company): boolean {
-  return labels.some(({ name }) => name.toLowerCase() === reaper.ignoreLabel.toLowerCase());
+export function isIgnored({ labels }: Pick<BoardIssue, "labels">, { reaper }: Company): boolean {
+  return labels.some(({ name }) => name.trim().toLowerCase() === reaper.ignoreLabel.toLowerCase());
 }
 
 /** Since when agents' work has waited for a person's own task, once that is `stageWarnAfter` ago. */

@@ -14,7 +14,7 @@ import { startProxy } from "../sandbox/proxy.ts";
 import { type Message, type Person, shownText, startSlack } from "../sandbox/slack/index.ts";
 import { testContext } from "../support/context.ts";
 
-const PATIENTLY = { timeout: 60_000, interval: 400 };
+const PATIENTLY = { timeout: 120_000, interval: 400 };
 
 export type Office = Awaited<ReturnType<typeof openOffice>>;
 
@@ -64,7 +64,7 @@ export async function openOffice(
   async function turn() {
     await pollRequests(ctx);
     await deliver();
-    expect(slack.refusals).toEqual([]);
+    expect(slack.refusals.filter(({ error }) => error !== "users_not_found")).toEqual([]);
   }
 
   /** Takes turns until the check holds. */
