@@ -3,8 +3,11 @@ import { boolean, index, integer, json, primaryKey, text, uniqueIndex } from "dr
 import type { Priority } from "../../src/config/notice-settings.ts";
 import { instant, kiki } from "./kiki.ts";
 
-/** With `only`, nobody else gets it but whoever stands in for that member. */
-export type Audience = "leads" | "approvers" | { userId: string; only?: boolean };
+/**
+ * With `only`, nobody else gets it but whoever stands in for that member. With `answersAlone`, the deputies
+ * get it in time, but gain no right to its buttons.
+ */
+export type Audience = "leads" | "approvers" | { userId: string; only?: boolean; answersAlone?: boolean };
 
 export type NoticeKind = "stall" | "request" | "trouble";
 

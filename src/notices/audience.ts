@@ -58,6 +58,11 @@ export function readerOf(team: Team, audience: Audience, userId: string, wasTold
   return { userId, role };
 }
 
+/** A deputy is told of what only its addressee may answer, so that it does not sit unseen. */
+export function onlyHears(audience: Audience, { role }: Reader): boolean {
+  return role?.as === "deputy" && typeof audience !== "string" && Boolean(audience.answersAlone);
+}
+
 /** A lead's notice gives a lead no right to decide. A deputy takes the place of all who could act. */
 export function mayPress(team: Team, audience: Audience, reader: Reader, access: Access): boolean {
   const isAmong = (named: Audience): boolean =>
@@ -65,7 +70,7 @@ export function mayPress(team: Team, audience: Audience, reader: Reader, access:
   if (access === "read") return true;
   if (access === "decide" && audience === "leads")
     return reader.role?.as === "deputy" || isAmong("approvers");
-  if (reader.role) return true;
+  if (reader.role && !onlyHears(audience, reader)) return true;
   return access === "decide"
     ? isAmong("approvers")
     : access === "change" && (isAmong("leads") || isAmong("approvers"));

@@ -10,7 +10,15 @@ import { actions, type Block, type Content, context, section, toContent } from "
 import { accessOf, buttonRow, onNotice } from "../slack/controls.ts";
 import { fitBytes } from "../slack/fit.ts";
 import { dateTime, inline, mention } from "../slack/text.ts";
-import { audienceOf, mayPress, membersOf, presentFor, type Reader, type Team } from "./audience.ts";
+import {
+  audienceOf,
+  mayPress,
+  membersOf,
+  onlyHears,
+  presentFor,
+  type Reader,
+  type Team,
+} from "./audience.ts";
 import { moreButton, openButton, takeButton } from "./controls.ts";
 import { CHANNEL } from "./plan.ts";
 
@@ -70,12 +78,18 @@ export function standingBlocks(ctx: CompanyContext, notice: NoticeRow, team: Tea
   const buttons = (notice.content.buttons as types.Button[]).filter(isOffered);
   const isMine =
     takenBy === reader.userId && takenAt && elapsed(takenAt, ctx.now()) < ctx.company.notices.remindAfter;
-  const take = isMine ? [] : [takeButton.button(ctx.company.id, "I'm on it", null)].filter(isOffered);
+  const take =
+    isMine || onlyHears(audience, reader)
+      ? []
+      : [takeButton.button(ctx.company.id, "I'm on it", null)].filter(isOffered);
   // The ⋯ menu takes neither "I'm on it", nor a coloured button, nor a single one.
   const shown = Math.max(3, buttons.findLastIndex(({ style }) => style) + 1, buttons.length === 4 ? 4 : 0);
   const row = [...buttons.slice(0, shown), ...take, ...buttons.slice(shown)];
 
-  const able = presentFor(team, reader.role ? team.approvers : membersOf(team, audience));
+  const able = presentFor(
+    team,
+    reader.role && !onlyHears(audience, reader) ? team.approvers : membersOf(team, audience),
+  );
   const remarks = sentences(
     takenBy !== null && takenAt !== null && `${mention(takenBy)} is on it, since ${dateTime(takenAt)}.`,
     whyYou(notice, team, reader),
@@ -90,7 +104,8 @@ export function standingBlocks(ctx: CompanyContext, notice: NoticeRow, team: Tea
   ];
 }
 
-function whyYou(notice: NoticeRow, team: Team, { userId, role }: Reader): string | false {
+function whyYou(notice: NoticeRow, team: Team, reader: Reader): string | false {
+  const { userId, role } = reader;
   const members = membersOf(team, audienceOf(notice));
   if (userId === CHANNEL)
     return (
@@ -100,7 +115,7 @@ function whyYou(notice: NoticeRow, team: Team, { userId, role }: Reader): string
     role?.standsInFor && `You get this because you stand in for ${mention(role.standsInFor)}.`,
     role?.as === "deputy" &&
       (members.length > 0
-        ? `It went to ${someOf(presentFor(team, members))} first. It has waited, so the deputies get it too, and may act on it.`
+        ? `It went to ${someOf(presentFor(team, members))} first. It has waited, so the deputies get it too${onlyHears(audienceOf(notice), reader) ? "" : ", and may act on it"}.`
         : "As a deputy, you may act on it."),
     notice.addresseeLeft &&
       role?.as === "audience" &&

@@ -23,7 +23,7 @@ import { CHANNEL } from "./plan.ts";
 const words = z.string().transform((text) => text.split(" "));
 const audienceSchema = z.union([
   z.enum(["leads", "approvers"]),
-  z.object({ userId: z.string(), only: z.boolean().optional() }),
+  z.object({ userId: z.string(), only: z.boolean().optional(), answersAlone: z.boolean().optional() }),
 ]);
 
 /** A stall's DM of format 1 has none of these. */

@@ -70,7 +70,7 @@ export async function followUp(ctx: CompanyContext, recorded: Recorded, answer: 
     if (!ending.isStuck) return;
     const news = `${headlineOf(tx, request)}\nPaperclip has your answer. ${ending.words}`;
     await tellNews(tx, `answer-stuck:${request.key}:${answer.at}`, news, {
-      audience: { userId: answer.by.id },
+      audience: { userId: answer.by.id, only: true },
     });
   });
 }
@@ -212,7 +212,8 @@ async function restartStoppedWork(
   const lines = [`${name} can run again.`];
   for (const { id, identifier } of first) {
     const { words } = await restartIssue(ctx, id, { key: `${key}:${answer.at}:${id}`, by: answer.by.id });
-    lines.push(`${issueLink(ctx, identifier)}: ${words}`);
+    // Beside a raised budget, "Nothing was changed" would mislead.
+    lines.push(`${issueLink(ctx, identifier)}: ${words.replace("Nothing was changed. ", "")}`);
   }
   const rest = left.length - first.length;
   if (rest > 0)

@@ -50,7 +50,7 @@ export function noticeOf(
   return {
     key,
     kind: "request",
-    audience: addressee?.slackId ? { userId: addressee.slackId, only: true } : "approvers",
+    audience: addressee?.slackId ? { userId: addressee.slackId, answersAlone: true } : "approvers",
     priority: priorityOf(board, request),
     issueIds: issues.map(({ id }) => id),
     since: new Date(since),

@@ -78,7 +78,13 @@ export function issueRef({ id, identifier, title, priority }: IssueRef): IssueRe
 /** Changes with what a person decides on, and whom that is for. An answer holds for one version only. */
 export function versionOf({ ask, words, since, addressee }: AgentRequest): string {
   if (ask.kind === "budget") return fingerprint([ask.policy.amount, ask.policy.windowStart]);
-  return fingerprint([askSchema.parse(ask), words, ask.kind === "task" ? 0 : since, addressee?.name]);
+  return fingerprint([
+    askSchema.parse(ask),
+    words,
+    ask.kind === "task" ? 0 : since,
+    addressee?.name,
+    addressee?.slackId,
+  ]);
 }
 
 export const VERBS = [

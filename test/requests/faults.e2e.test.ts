@@ -378,6 +378,16 @@ it("makes one list of fifty requests at a first start, and then asks Paperclip l
   expect(own.map(({ status }) => status)).toEqual([304, 304]);
 });
 
+it("does not read each of many issues that ask nothing, and still finds the one that does", async (test) => {
+  const office = await open(test);
+  for (let count = 0; count < 55; count++)
+    await office.company.createIssue({ assigneeUserId: "local-board" });
+  await ask(office, "ask_user_questions", FREE_TEXT);
+  await office.dmOf(office.ann, "deadline");
+  const read = office.proxy.requests.filter(({ path }) => path.endsWith("/interactions"));
+  expect(new Set(read.map(({ path }) => path)).size).toBe(1);
+});
+
 it(`loses only what Paperclip ${oldRelease} lacks`, { timeout: 900_000 }, async (test) => {
   const paperclip = await startPaperclip({ release: oldRelease });
   test.onTestFinished(() => paperclip.stop());

@@ -379,7 +379,8 @@ describe.concurrent.each(["local_trusted", "authenticated"])("in %s mode", (mode
       amount: "It must be more than the $52 already spent.",
     });
     await ann.submit({ amount: "$100" });
-    await office.showing(dm, "raised the budget to $100");
+    // Only the shared server's own scheduler may get there first.
+    await office.showing(dm, mode === "authenticated" ? "A run of Backend began." : "Website can run again.");
     await bob.submit({ amount: "60" });
     await office.toldInPrivate(bob, "This was already settled");
     await office.until(async () => (await company.issue(issue.id)).status === "done");
@@ -397,7 +398,7 @@ describe.concurrent.each(["local_trusted", "authenticated"])("in %s mode", (mode
 
 describe.concurrent("what is addressed to one user", () => {
   it("is answered only by the Slack member with that email", async (test) => {
-    const office = await openOffice(test, store, authenticated, { notices: { missingAfter: false } });
+    const office = await openOffice(test, store, authenticated);
     const owner = await keyOwnerOf(office);
     const ada = office.slack.addUser({ name: "Ada", email: owner.email });
     const { agent } = await office.asking(
@@ -406,9 +407,24 @@ describe.concurrent("what is addressed to one user", () => {
     const dm = await office.dmOf(ada, "Ship it?");
     for (const other of [office.ann, office.lee])
       await (await other.click(dm, "No")).reply("nothing was changed");
-    expect([office.ann.dms(), office.writes()]).toEqual([[], []]);
+    expect(office.ann.dms()).toEqual([]);
+    office.advance(61 * MINUTE);
+    const deputys = await office.dmOf(office.dee, "For *Yes* or *No*, ask @Ada.");
+    expect(buttonsOf(deputys)).toEqual(["Open in Paperclip"]);
+    await (await office.dee.click(dm, "No")).reply("nothing was changed");
+    expect(office.writes()).toEqual([]);
     await ada.click(dm, "Yes");
     expect(await office.nextPrompt(agent)).toContain("`Ada`, in Slack, answered");
+  });
+
+  it("goes to the approvers if that member has left Slack", async (test) => {
+    const office = await openOffice(test, store, authenticated);
+    const owner = await keyOwnerOf(office);
+    const ada = office.slack.addUser({ name: "Ada", email: owner.email });
+    const issue = await office.company.createIssue({ status: "in_review", assigneeUserId: owner.id });
+    ada.account.deactivated = true;
+    await office.ann.click(await office.dmOf(office.ann, "whom Kiki cannot find in Slack"), "Approve");
+    await office.until(async () => (await office.company.issue(issue.id)).status === "done");
   });
 
   it("is only linked where Kiki's key is another user's", async (test) => {

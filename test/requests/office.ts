@@ -20,7 +20,7 @@ export type Office = Awaited<ReturnType<typeof openOffice>>;
 
 /**
  * A company on a real Paperclip, and a Kiki in this process that hears Slack's clicks and polls when told to.
- * Ann and Bob are approvers, Lee is only a lead, and Mo is neither.
+ * Ann and Bob are approvers, Lee is only a lead, Dee is a deputy, and Mo is none of these.
  */
 export async function openOffice(
   { onTestFinished }: TestContext,
@@ -33,12 +33,9 @@ export async function openOffice(
     startSlack({ triggerMs: 60_000 }),
     startProxy(paperclip.url),
   ]);
-  const [ann, bob, lee, mo] = ["Ann", "Bob", "Lee", "Mo"].map((name) => slack.addUser({ name })) as [
-    Person,
-    Person,
-    Person,
-    Person,
-  ];
+  const [ann, bob, lee, dee, mo] = ["Ann", "Bob", "Lee", "Dee", "Mo"].map((name) =>
+    slack.addUser({ name }),
+  ) as [Person, Person, Person, Person, Person];
   const channel = slack.addChannel({ name: "agent-ops", members: [ann, bob, lee, mo] });
   const { ctx, advance, deliver } = await testContext({
     store,
@@ -46,7 +43,7 @@ export async function openOffice(
     directory: { id: company.id, issuePrefix: company.issuePrefix },
     settings: {
       ...{ channel: "#agent-ops", leads: [lee.id], approvers: [ann.id, bob.id], timezone: "UTC" },
-      ...{ digest: false, signals: false, notices: { missingAfter: false } },
+      ...{ deputies: [dee.id], digest: false, signals: false, notices: { missingAfter: false } },
       ...settings,
     },
   });
@@ -75,7 +72,7 @@ export async function openOffice(
   function showing(message: Message, text: string) {
     return until(() => {
       expect(read(message)).toContain(text);
-      if (process.env.SHOW_MESSAGES) console.log(slack.render(message));
+
       return message;
     }, `"${text}"`);
   }
@@ -112,7 +109,7 @@ export async function openOffice(
   }
 
   return {
-    ...{ company, slack, proxy, ctx, ann, bob, lee, mo, channel, advance, deliver },
+    ...{ company, slack, proxy, ctx, ann, bob, lee, dee, mo, channel, advance, deliver },
     ...{ read, turn, until, showing, dmOf, asking, atRest },
     /** The prompt of the run that follows the one that asked. */
     nextPrompt: async (agent: Agent) =>
@@ -133,8 +130,8 @@ export async function openOffice(
       entries: Parameters<Person["submit"]>[0] = {},
     ) {
       await person.click(message, button);
-      const form = await person.modal();
-      if (process.env.SHOW_MESSAGES) console.log(slack.render(form));
+      await person.modal();
+
       return (await person.submit(entries)).errors;
     },
     /** Waits for what a person is told in private. */

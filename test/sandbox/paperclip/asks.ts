@@ -148,7 +148,7 @@ export function budgetOf(scopeType: "agent" | "project" | "company", scopeId: st
   return { scopeType, scopeId, amount: Math.round(usd * 100) };
 }
 
-/** Options for an agent whose every run costs that much. Without a key, Paperclip bills it to a subscription. */
+/** Options for an agent whose every run costs that much. Otherwise Paperclip bills a subscription, at 0. */
 export function billed(costUsd: number): AgentOptions {
-  return { adapter: "claude_local", costUsd, adapterConfig: { env: { ANTHROPIC_API_KEY: "scripted" } } };
+  return { adapter: "claude_local", costUsd, adapterConfig: { env: { CLAUDE_CODE_USE_BEDROCK: "1" } } };
 }
