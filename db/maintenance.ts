@@ -3,7 +3,7 @@ import type { CompanyScope } from "./database.ts";
 import { ofCompany } from "./rows.ts";
 import { reviews } from "./schema/maintenance.ts";
 
-export type Review = typeof reviews.$inferSelect;
+export type ReviewRow = typeof reviews.$inferSelect;
 type NewReview = Omit<typeof reviews.$inferInsert, "companyId">;
 
 function ofProject(scope: CompanyScope, projectId: string, ...conditions: SQL[]): SQL | undefined {
@@ -11,7 +11,7 @@ function ofProject(scope: CompanyScope, projectId: string, ...conditions: SQL[])
 }
 
 /** Undefined if the slot already has its review. */
-export async function claimSlot(scope: CompanyScope, review: NewReview): Promise<Review | undefined> {
+export async function claimSlot(scope: CompanyScope, review: NewReview): Promise<ReviewRow | undefined> {
   const [claimed] = await scope.db
     .insert(reviews)
     .values({ ...review, companyId: scope.company.id })
@@ -22,8 +22,8 @@ export async function claimSlot(scope: CompanyScope, review: NewReview): Promise
 
 export async function updateReview(
   scope: CompanyScope,
-  { projectId, slot }: Pick<Review, "projectId" | "slot">,
-  change: Partial<Review>,
+  { projectId, slot }: Pick<ReviewRow, "projectId" | "slot">,
+  change: Partial<ReviewRow>,
 ): Promise<void> {
   await scope.db
     .update(reviews)
@@ -31,14 +31,14 @@ export async function updateReview(
     .where(ofProject(scope, projectId, eq(reviews.slot, slot)));
 }
 
-export function openReviews(scope: CompanyScope, projectId: string): Promise<Review[]> {
+export function openReviews(scope: CompanyScope, projectId: string): Promise<ReviewRow[]> {
   return scope.db
     .select()
     .from(reviews)
     .where(ofProject(scope, projectId, isNull(reviews.endedAt)));
 }
 
-export async function latestReview(scope: CompanyScope, projectId: string): Promise<Review | undefined> {
+export async function latestReview(scope: CompanyScope, projectId: string): Promise<ReviewRow | undefined> {
   const [review] = await scope.db
     .select()
     .from(reviews)

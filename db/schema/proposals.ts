@@ -2,10 +2,10 @@ import { boolean, index, integer, json, primaryKey, text } from "drizzle-orm/pg-
 import type { PendingWrite } from "../../src/base/pending-write.ts";
 import { instant, kiki } from "./kiki.ts";
 
-export type Choice = "approved" | "rejected";
+export type ProposalChoice = "approved" | "rejected";
 
 /** `withdrawn` and `skipped` are an agent's doing: it cancelled the proposal, or moved it on. */
-export type Verdict = Choice | "withdrawn" | "skipped";
+export type Verdict = ProposalChoice | "withdrawn" | "skipped";
 
 /** Why reactions on a card no longer decide. They carry no time, so this is for good. */
 export type ButtonsOnly = "text_changed" | "reopened" | "conflict" | "not_applied";
@@ -36,7 +36,7 @@ export interface Skip {
 
 /** A change of the issue that is saved, and that Paperclip has not confirmed. */
 export type Intent = { round: number; write: PendingWrite } & (
-  | { kind: "decide"; choice: Choice; textHash: string; userId: string; reason?: string }
+  | { kind: "decide"; choice: ProposalChoice; textHash: string; userId: string; reason?: string }
   | { kind: "assign"; textHash: string; agentId: string; userId: string }
   | { kind: "undo"; verdict: Verdict; userId: string }
   /** `doneAt` names the result that is sent back, in milliseconds since 1970. */
@@ -48,7 +48,7 @@ export type Intent = { round: number; write: PendingWrite } & (
 );
 
 /** A question to the proposal's author, until the task that carries it is closed. Times are milliseconds. */
-export interface Question {
+export interface ProposalQuestion {
   key: string;
   userId: string;
   text: string;
@@ -119,7 +119,7 @@ export const proposals = kiki.table(
     /** It has been closed, and the thread has not had the result. */
     resultDue: boolean().notNull().default(false),
     intent: json().$type<Intent>(),
-    questions: json().$type<Question[]>().notNull().default([]),
+    questions: json().$type<ProposalQuestion[]>().notNull().default([]),
 
     place: text().$type<"waiting" | "repeat" | "card">().notNull(),
     /** The issue id of the proposal that this one repeats. */

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { latestReview, type Review } from "../../db/maintenance.ts";
+import { latestReview, type ReviewRow } from "../../db/maintenance.ts";
 import type { MaintenanceEntry } from "../config/company.ts";
 import type { CompanyContext } from "../context.ts";
 import { raiseNotice, resolveNotice, standingNotices } from "../notices/notices.ts";
@@ -18,7 +18,7 @@ export const retryReviewButton = new Control("review_retry", "change", z.object(
 export async function raiseRefusal(
   ctx: CompanyContext,
   { project, agent }: MaintenanceEntry,
-  { slot }: Review,
+  { slot }: ReviewRow,
   reason: string,
 ): Promise<void> {
   const key = `${PREFIX}${project.id}`;

@@ -1,5 +1,5 @@
 import { recordAudit } from "../../db/audit.ts";
-import { claimSlot, latestReview, openReviews, type Review, updateReview } from "../../db/maintenance.ts";
+import { claimSlot, latestReview, openReviews, type ReviewRow, updateReview } from "../../db/maintenance.ts";
 import { undecidedProposals } from "../../db/proposal-lists.ts";
 import { oneLine, plural } from "../base/text.ts";
 import { elapsed } from "../base/time.ts";
@@ -95,7 +95,7 @@ async function holdOnProject(ctx: CompanyContext, entry: MaintenanceEntry): Prom
 async function createReviewIssue(
   ctx: CompanyContext,
   entry: MaintenanceEntry,
-  review: Review,
+  review: ReviewRow,
 ): Promise<Given> {
   const { project, agent } = entry;
   const given = await giveTask(ctx, {

@@ -1,5 +1,5 @@
 import { recordAudit } from "../../db/audit.ts";
-import { type Review, updateReview } from "../../db/maintenance.ts";
+import { type ReviewRow, updateReview } from "../../db/maintenance.ts";
 import { type ListedProposal, proposalsAmong } from "../../db/proposal-lists.ts";
 import { plural, sentences } from "../base/text.ts";
 import type { MaintenanceEntry } from "../config/company.ts";
@@ -40,7 +40,7 @@ interface Ending {
 export async function watchReview(
   ctx: CompanyContext,
   entry: MaintenanceEntry,
-  review: Review,
+  review: ReviewRow,
   { issueId, identifier }: { issueId: string; identifier: string },
 ): Promise<void> {
   const issue = await getVisibleIssue(ctx.paperclip, ctx.company.id, issueId);

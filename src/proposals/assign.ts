@@ -8,7 +8,7 @@ import { type Press, type Reply, select } from "../slack/controls.ts";
 import { inline } from "../slack/text.ts";
 import { agentOptions, rankAgents } from "./agent-menu.ts";
 import { whilePending } from "./buttons.ts";
-import { assignForm, type Target } from "./controls.ts";
+import { assignForm, type ProposalTarget } from "./controls.ts";
 import { whereItIs } from "./intents.ts";
 import { reconcileProposal, submitIntent } from "./reconcile.ts";
 
@@ -16,7 +16,7 @@ import { reconcileProposal, submitIntent } from "./reconcile.ts";
 const WAIT_FOR_RUN = SECOND;
 
 /** Every agent, for lists and for companies with more agents than a card's menu holds. */
-export async function openAssignForm({ ctx, value, openForm }: Press<Target>): Promise<undefined> {
+export async function openAssignForm({ ctx, value, openForm }: Press<ProposalTarget>): Promise<undefined> {
   const form = (blocks: Block[]): ReturnType<typeof assignForm.form> =>
     assignForm.form(ctx.company.id, value, { title: `Assign ${value.identifier}`, submit: "Assign", blocks });
   const replace = await openForm(form([section("Asking Paperclip which agents can run…")]));
@@ -45,7 +45,7 @@ export async function assignProposal({
   value,
   choice,
   answers,
-}: Press<Target>): Promise<Reply | undefined> {
+}: Press<ProposalTarget>): Promise<Reply | undefined> {
   const { issueId, round, textHash } = value;
   const agentId = choice ?? answers.agent;
   if (!agentId) throw new UserError("No agent was chosen, so nothing was changed.");

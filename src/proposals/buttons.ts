@@ -1,5 +1,5 @@
 import type { Proposal } from "../../db/proposals.ts";
-import type { Choice } from "../../db/schema/proposals.ts";
+import type { ProposalChoice } from "../../db/schema/proposals.ts";
 import { UserError } from "../base/errors.ts";
 import { oneLine } from "../base/text.ts";
 import { getVisibleIssue } from "../paperclip/issues.ts";
@@ -8,7 +8,7 @@ import type { Press, Reply } from "../slack/controls.ts";
 import { readAll } from "../slack/read-all.ts";
 import { inline, mention } from "../slack/text.ts";
 import { textHashOf } from "./checks/read-text.ts";
-import { type DecisionTarget, readProposalButton, rejectForm, type Target } from "./controls.ts";
+import { type DecisionTarget, type ProposalTarget, readProposalButton, rejectForm } from "./controls.ts";
 import { REASON_LIMIT } from "./history.ts";
 import { GONE, TEXT_CHANGED, whereItIs, whyNotUndone } from "./intents.ts";
 import { requireProposal, submitIntent } from "./reconcile.ts";
@@ -18,7 +18,7 @@ import { decisionOf, NOUN, wishOf } from "./standing.ts";
 
 // The buttons with which a proposal is read and decided. What went as asked needs no answer: the card shows it.
 
-export function readProposal(press: Press<Target>): Promise<undefined> {
+export function readProposal(press: Press<ProposalTarget>): Promise<undefined> {
   const { ctx, value } = press;
   return readAll(press, readProposalButton, async () => {
     const issue = await getVisibleIssue(ctx.paperclip, ctx.company.id, value.issueId);
@@ -30,11 +30,11 @@ export function readProposal(press: Press<Target>): Promise<undefined> {
   });
 }
 
-export function approveProposal(press: Press<Target>): Promise<Reply | undefined> {
+export function approveProposal(press: Press<ProposalTarget>): Promise<Reply | undefined> {
   return decide(press, "approved");
 }
 
-export async function openRejectForm({ ctx, value, openForm }: Press<Target>): Promise<undefined> {
+export async function openRejectForm({ ctx, value, openForm }: Press<ProposalTarget>): Promise<undefined> {
   const reason = { type: "plain_text_input", multiline: true, max_length: REASON_LIMIT } as const;
   const blocks = [
     input("reason", "Reason", reason, { optional: true }),
@@ -47,13 +47,13 @@ export async function openRejectForm({ ctx, value, openForm }: Press<Target>): P
   );
 }
 
-export function rejectProposal(press: Press<Target>): Promise<Reply | undefined> {
+export function rejectProposal(press: Press<ProposalTarget>): Promise<Reply | undefined> {
   return decide(press, "rejected", oneLine(press.answers.reason ?? "", REASON_LIMIT) || undefined);
 }
 
 async function decide(
-  { ctx, userId, value }: Press<Target>,
-  choice: Choice,
+  { ctx, userId, value }: Press<ProposalTarget>,
+  choice: ProposalChoice,
   reason?: string,
 ): Promise<Reply | undefined> {
   const { issueId, round, textHash } = value;
@@ -94,7 +94,7 @@ export async function undoDecision({
 }
 
 /** Ends the run of an issue that skipped approval, and returns the issue to the backlog. */
-export async function stopSkipped({ ctx, userId, value }: Press<Target>): Promise<Reply | undefined> {
+export async function stopSkipped({ ctx, userId, value }: Press<ProposalTarget>): Promise<Reply | undefined> {
   const { issueId, round } = value;
   const { proposal } = await submitIntent(
     ctx,
@@ -109,7 +109,11 @@ export async function stopSkipped({ ctx, userId, value }: Press<Target>): Promis
 }
 
 /** Ends the notice of a skipped approval. It changes nothing in Paperclip. */
-export async function allowSkipped({ ctx, userId, value }: Press<Target>): Promise<Reply | undefined> {
+export async function allowSkipped({
+  ctx,
+  userId,
+  value,
+}: Press<ProposalTarget>): Promise<Reply | undefined> {
   await requireProposal(ctx, value.issueId);
   return withProposal(ctx, value.issueId, async (proposal) => {
     if (proposal.skipAllowedBy) return undefined;

@@ -3,7 +3,7 @@ import { findMessage } from "../../db/messages.ts";
 import { cardKey } from "../../db/proposal-lists.ts";
 import type { Proposal } from "../../db/proposals.ts";
 import type { Payload } from "../../db/schema/messages.ts";
-import type { Question } from "../../db/schema/proposals.ts";
+import type { ProposalQuestion } from "../../db/schema/proposals.ts";
 import { UNSENT } from "../base/pending-write.ts";
 import type { CompanyContext } from "../context.ts";
 import { isSlackRefusal } from "../slack/error.ts";
@@ -65,11 +65,11 @@ export function cardStateOf(proposal: Proposal): Payload {
   );
 }
 
-function packQuestion({ key, userId, askedAt, task }: Question): string[] {
+function packQuestion({ key, userId, askedAt, task }: ProposalQuestion): string[] {
   return task ? [[key, userId, askedAt, task.id, task.identifier].join()] : [];
 }
 
-function unpackQuestion(packed: string): Question {
+function unpackQuestion(packed: string): ProposalQuestion {
   const [key = "", userId = "", askedAt, id = "", identifier = ""] = packed.split(",");
   return { key, userId, text: "", askedAt: Number(askedAt), write: UNSENT, task: { id, identifier } };
 }

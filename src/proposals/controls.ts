@@ -19,12 +19,12 @@ const commentsSchema = z.object({
 });
 
 /** A proposal as the person saw it, so that a stale button cannot act on a later version. */
-export type Target = z.output<typeof targetSchema>;
+export type ProposalTarget = z.output<typeof targetSchema>;
 export type DecisionTarget = z.output<typeof decisionSchema>;
 export type ResultTarget = z.output<typeof resultSchema>;
 export type CommentsTarget = z.output<typeof commentsSchema>;
 
-export function targetOf({ issueId, identifier, round, textHash }: Proposal): Target {
+export function targetOf({ issueId, identifier, round, textHash }: Proposal): ProposalTarget {
   return { issueId, identifier, round, textHash };
 }
 

@@ -14,7 +14,7 @@ export interface ProposalCounts {
   skipped: number;
 }
 
-export interface Funnel extends ProposalCounts {
+interface Funnel extends ProposalCounts {
   /** Milliseconds from the step before. Absent where no proposal took the step. */
   medians: { approved?: number; assigned?: number; done?: number };
 }

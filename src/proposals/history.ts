@@ -1,4 +1,4 @@
-import type { Choice, Verdict } from "../../db/schema/proposals.ts";
+import type { ProposalChoice, Verdict } from "../../db/schema/proposals.ts";
 import type { IssueEvent } from "../board/history.ts";
 import { asLiteral, asLiteralBlock, type Comment, isByUser } from "../paperclip/comments.ts";
 import type { Placement } from "../paperclip/issues.ts";
@@ -12,7 +12,7 @@ export const REASON_LIMIT = 500;
  * what Kiki's own record holds.
  */
 export interface KikiComment {
-  kind: Choice | "undo" | "reopen" | "return";
+  kind: ProposalChoice | "undo" | "reopen" | "return";
   /** Absent for a return that Kiki made by itself. */
   userId?: string;
   at: Date;
@@ -32,7 +32,7 @@ function named({ id, name }: SlackUser): string {
   return `${asLiteral(name, 80)} (${id})`;
 }
 
-export function decisionComment(kind: Choice | "undo", user: SlackUser, reason?: string): string {
+export function decisionComment(kind: ProposalChoice | "undo", user: SlackUser, reason?: string): string {
   const decision = `${OPENINGS[kind]} in Slack by ${named(user)}, through Kiki.`;
   return reason ? `${decision}\n\nReason: ${asLiteral(reason, 2 * REASON_LIMIT)}` : decision;
 }
@@ -56,7 +56,10 @@ export function kikiComments(comments: readonly Comment[]): KikiComment[] {
   });
 }
 
-export type Move = Pick<IssueEvent, "at" | "by" | "agentId" | "to" | "editedText" | "action" | "runId"> &
+export type ProposalMove = Pick<
+  IssueEvent,
+  "at" | "by" | "agentId" | "to" | "editedText" | "action" | "runId"
+> &
   Partial<Pick<IssueEvent, "from">>;
 
 export interface ProposalHistory {
@@ -72,9 +75,9 @@ export interface ProposalHistory {
   /** Since when it has had an assignee without a break. */
   assignedAt?: Date;
   /** The move that assigned it, as long as no person has chosen an assignee. */
-  selfAssignment?: Move;
+  selfAssignment?: ProposalMove;
   /** This round's. */
-  checkouts: Move[];
+  checkouts: ProposalMove[];
   doneAt?: Date;
   /** When it last left `done`. */
   reopenedAt?: Date;
@@ -85,8 +88,8 @@ export interface ProposalHistory {
 
 /** `isWriting` says whether Kiki has a decision under way, or is taking one back. */
 export function replayHistory(
-  creation: Pick<Move, "at" | "agentId"> & { to: Placement },
-  moves: Move[],
+  creation: Pick<ProposalMove, "at" | "agentId"> & { to: Placement },
+  moves: ProposalMove[],
   comments: KikiComment[],
   isWriting = false,
 ): ProposalHistory {
@@ -99,7 +102,13 @@ export function replayHistory(
     checkouts: [],
     comments: [],
   };
-  const created: Move = { ...creation, by: "agent", action: "created", runId: null, editedText: false };
+  const created: ProposalMove = {
+    ...creation,
+    by: "agent",
+    action: "created",
+    runId: null,
+    editedText: false,
+  };
   // Paperclip writes a call's comment just after its move, so each comment belongs to the move before it.
   const events = [created, ...moves, ...comments].sort((a, b) => a.at.getTime() - b.at.getTime());
   let previous = { ...history };
@@ -129,7 +138,7 @@ export function hasComment(
   return comments.some((one) => one.kind === kind && one.userId === userId && one.round === round);
 }
 
-function applyMove(history: ProposalHistory, move: Move): void {
+function applyMove(history: ProposalHistory, move: ProposalMove): void {
   const { at, by, agentId } = move;
   const from = history.placement;
   const to = { ...from, ...move.to };
@@ -177,7 +186,7 @@ export function assigneeOf(placement: Placement): string | null {
 }
 
 /** Only a person's move decides. That holds for bringing a cancelled proposal back to life, too. */
-function verdictAfter(verdict: Verdict | undefined, status: string, by: Move["by"]): Verdict {
+function verdictAfter(verdict: Verdict | undefined, status: string, by: ProposalMove["by"]): Verdict {
   if (verdict === "approved") return verdict;
   if (status === "cancelled") {
     if (verdict === "rejected" || verdict === "withdrawn") return verdict;

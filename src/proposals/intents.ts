@@ -1,24 +1,24 @@
 import type { Proposal } from "../../db/proposals.ts";
-import type { Choice, Intent } from "../../db/schema/proposals.ts";
+import type { Intent, ProposalChoice } from "../../db/schema/proposals.ts";
 import { mayHaveArrived, UNSENT } from "../base/pending-write.ts";
 import type { LostRace } from "../board/lost-race.ts";
 import { isLive } from "../paperclip/runs.ts";
 import { inline } from "../slack/text.ts";
 import { hasComment } from "./history.ts";
-import { type Facts, mustBeReturned } from "./observe.ts";
+import { mustBeReturned, type ProposalFacts } from "./observe.ts";
 import { canBeAssigned, canBeUndone, isOver } from "./stage.ts";
 
 // Holds a saved intent against what Paperclip shows now: is it done, overtaken, or still to do?
 
 export type IntentOf<Kind> = Extract<Intent, { kind: Kind }>;
 
-export const STATUS_FOR: Record<Choice, string> = { approved: "todo", rejected: "cancelled" };
+export const STATUS_FOR: Record<ProposalChoice, string> = { approved: "todo", rejected: "cancelled" };
 
 export const GONE = "The issue has been hidden or deleted.";
 export const TEXT_CHANGED = "The text changed after you saw it. Read the card again, then use a button.";
 const WORK_BEGAN = "Work on it has begun, and Undo never takes work back.";
 
-export type Settlement =
+type Settlement =
   | { is: "pending" }
   | { is: "done"; change?: Partial<Proposal> }
   /** `why` is a sentence of mrkdwn. With `race`, Kiki's write has to be taken back. */
@@ -26,7 +26,7 @@ export type Settlement =
 
 const PENDING: Settlement = { is: "pending" };
 
-export function settleIntent(intent: Intent, seen: Proposal, facts: Facts): Settlement {
+export function settleIntent(intent: Intent, seen: Proposal, facts: ProposalFacts): Settlement {
   switch (intent.kind) {
     case "decide":
       return settleDecision(intent, seen, facts);
@@ -67,7 +67,7 @@ export function restoring(round: number, race: LostRace): Intent {
   return { kind: "restore", round, write: UNSENT, ...race };
 }
 
-function settleDecision(intent: IntentOf<"decide">, seen: Proposal, { history }: Facts): Settlement {
+function settleDecision(intent: IntentOf<"decide">, seen: Proposal, { history }: ProposalFacts): Settlement {
   const { choice, userId, round } = intent;
   if (history.overwritten && seen.status === STATUS_FOR[choice]) {
     const race = { wrote: { status: seen.status }, restore: { status: history.overwritten } };
@@ -84,7 +84,7 @@ function settleDecision(intent: IntentOf<"decide">, seen: Proposal, { history }:
   return seen.textHash === intent.textHash ? PENDING : { is: "dropped", why: TEXT_CHANGED };
 }
 
-function settleUndo(intent: IntentOf<"undo">, seen: Proposal, { history }: Facts): Settlement {
+function settleUndo(intent: IntentOf<"undo">, seen: Proposal, { history }: ProposalFacts): Settlement {
   const { userId, round, verdict, write } = intent;
   const isBack = hasComment(history, { kind: "undo", userId, round: round + 1 });
   // An assigned issue goes to the backlog first, and loses its assignee in a second step.

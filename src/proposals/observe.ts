@@ -10,12 +10,18 @@ import { listProjects, type Project } from "../paperclip/companies.ts";
 import { getVisibleIssue, type Issue, isClosed } from "../paperclip/issues.ts";
 import { listRuns, type Run } from "../paperclip/runs.ts";
 import { readText } from "./checks/read-text.ts";
-import { hasComment, kikiComments, type Move, type ProposalHistory, replayHistory } from "./history.ts";
+import {
+  hasComment,
+  kikiComments,
+  type ProposalHistory,
+  type ProposalMove,
+  replayHistory,
+} from "./history.ts";
 import { isOver } from "./stage.ts";
 
 // Reads all that Paperclip shows of a proposal, and works out Kiki's row from it.
 
-export interface Facts {
+export interface ProposalFacts {
   issue: Issue;
   history: ProposalHistory;
   /** Runs that were started for it or checked it out. */
@@ -29,19 +35,19 @@ const LOG_DELAY = 300;
 const UNLOGGED = "unlogged";
 const WORK_STATUSES = ["in_progress", "in_review", "done"];
 
-export async function readFacts(
+export async function readProposalFacts(
   ctx: CompanyContext,
   issue: Issue,
   intent: Proposal["intent"],
   isSecondLook = false,
-): Promise<Facts> {
+): Promise<ProposalFacts> {
   const { paperclip, company } = ctx;
   const [events, agents, projects] = await Promise.all([
     readHistory(paperclip, issue.id),
     listAgents(paperclip, company.id),
     listProjects(paperclip, company.id),
   ]);
-  const moves: Move[] = events.filter(
+  const moves: ProposalMove[] = events.filter(
     ({ kind, to, editedText }) => kind !== "created" && (editedText || Object.keys(to).length > 0),
   );
   const comments = moves.length > 0 ? kikiComments(await listComments(paperclip, issue.id)) : [];
@@ -53,7 +59,12 @@ export async function readFacts(
   if (!isDeepStrictEqual(history.placement, placement)) {
     if (!isSecondLook) {
       await sleep(LOG_DELAY);
-      return readFacts(ctx, (await getVisibleIssue(paperclip, company.id, issue.id)) ?? issue, intent, true);
+      return readProposalFacts(
+        ctx,
+        (await getVisibleIssue(paperclip, company.id, issue.id)) ?? issue,
+        intent,
+        true,
+      );
     }
     // Paperclip logs nothing for some of its own moves, such as the checkout before a run.
     const at = new Date(Math.max(issue.updatedAt.getTime(), moves.at(-1)?.at.getTime() ?? 0));
@@ -71,7 +82,7 @@ export async function readFacts(
 }
 
 /** The proposal as Paperclip shows it now. It names only the people that `before` names. */
-export function observe(before: Proposal, facts: Facts): Proposal {
+export function observe(before: Proposal, facts: ProposalFacts): Proposal {
   const { issue, history } = facts;
   const { decision } = history;
   const text = readText(issue);
@@ -135,7 +146,7 @@ export function isStillDone({ doneAt }: Proposal, history: ProposalHistory): boo
 }
 
 /** Only the log can say who assigned it. */
-function selfAssignedIn({ issue, history }: Facts): Proposal["selfAssigned"] {
+function selfAssignedIn({ issue, history }: ProposalFacts): Proposal["selfAssigned"] {
   const move = history.selfAssignment;
   if (history.decision?.verdict !== "approved" || !move || move.action === UNLOGGED) return null;
   if (move.by === "agent") return "agent";
@@ -147,19 +158,19 @@ function withResults(paths: Proposal["paths"], checked: Proposal["paths"]): Prop
   return paths.map((named) => ({ ...named, result: results.get(named.path) ?? "unasked" }));
 }
 
-function agentName({ agents }: Facts, agentId: string | null): string {
+function agentName({ agents }: ProposalFacts, agentId: string | null): string {
   return agents.find(({ id }) => id === agentId)?.name ?? "An agent";
 }
 
 /** The first run or checkout since then: by one agent, or without `by` by any. */
-function firstStart({ history, runs }: Facts, since: Date, by?: string | null): Date | null {
+function firstStart({ history, runs }: ProposalFacts, since: Date, by?: string | null): Date | null {
   const starts = [...runs, ...history.checkouts.map(({ at, agentId }) => ({ agentId, startedAt: at }))]
     .filter(({ agentId }) => by === undefined || agentId === by)
     .flatMap(({ startedAt }) => (startedAt && startedAt >= since ? [startedAt.getTime()] : []));
   return starts.length > 0 ? new Date(Math.min(...starts)) : null;
 }
 
-function skipIn({ skip: known, intent }: Proposal, facts: Facts): Skip | null {
+function skipIn({ skip: known, intent }: Proposal, facts: ProposalFacts): Skip | null {
   const { history, issue } = facts;
   if (!history.skip) return null;
   const { round, agentId, personMoved } = history.skip;

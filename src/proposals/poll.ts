@@ -15,7 +15,7 @@ import { storeAgentMenu } from "./agent-menu.ts";
 import { awaitsFiling, postCards } from "./post-cards.ts";
 import { advanceQuestions } from "./questions.ts";
 import { reconcileProposal, watchingSince } from "./reconcile.ts";
-import { reportResult } from "./result.ts";
+import { postResult } from "./result.ts";
 import { saveProposal, withProposal } from "./save.ts";
 import { adoptSkipNotices } from "./skip-notice.ts";
 import { canBeAssigned, stageOf } from "./stage.ts";
@@ -70,7 +70,7 @@ export function pollProposals(ctx: CompanyContext, signal?: AbortSignal): Promis
     await forEach(
       turn,
       active.filter(({ resultDue }) => resultDue),
-      (one) => reportResult(ctx, one),
+      (one) => postResult(ctx, one),
     );
     await showStalls(ctx, active);
     await showAgents(ctx, active);

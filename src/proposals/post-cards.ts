@@ -5,7 +5,7 @@ import type { CompanyContext } from "../context.ts";
 import type { Press, Reply } from "../slack/controls.ts";
 import { checkPaths } from "./checks/paths.ts";
 import { isRefiling, RepeatIndex } from "./checks/repeats.ts";
-import type { Target } from "./controls.ts";
+import type { ProposalTarget } from "./controls.ts";
 import { whereItIs } from "./intents.ts";
 import { reconcileProposal, requireProposal } from "./reconcile.ts";
 import { saveProposal, withProposal } from "./save.ts";
@@ -97,7 +97,11 @@ async function place(
 }
 
 /** An approver asked for it, so it does not wait for room. */
-export async function postCardAnyway({ ctx, userId, value }: Press<Target>): Promise<Reply | undefined> {
+export async function postCardAnyway({
+  ctx,
+  userId,
+  value,
+}: Press<ProposalTarget>): Promise<Reply | undefined> {
   if (await place(ctx, { ...value, place: "repeat" }, CARDED, userId)) return undefined;
   const proposal = await requireProposal(ctx, value.issueId);
   if (proposal.place === "card") return "It has a card already.";

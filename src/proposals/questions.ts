@@ -1,6 +1,6 @@
 import { findMessage } from "../../db/messages.ts";
 import type { Proposal } from "../../db/proposals.ts";
-import type { Question } from "../../db/schema/proposals.ts";
+import type { ProposalQuestion } from "../../db/schema/proposals.ts";
 import { UserError } from "../base/errors.ts";
 import { fingerprint } from "../base/fingerprint.ts";
 import { UNSENT } from "../base/pending-write.ts";
@@ -16,7 +16,7 @@ import type { Press, Reply } from "../slack/controls.ts";
 import { issueLink } from "../slack/issue-link.ts";
 import { inline, mention, quoted } from "../slack/text.ts";
 import { type AgentComment, agentComments, quoteComments } from "./agent-words.ts";
-import { questionForm, type Target } from "./controls.ts";
+import { type ProposalTarget, questionForm } from "./controls.ts";
 import { giveTask } from "./give-task.ts";
 import { reconcileProposal, requireProposal } from "./reconcile.ts";
 import { saveProposal, withProposal } from "./save.ts";
@@ -28,7 +28,7 @@ import { replyKey } from "./thread.ts";
 
 const QUESTION_LIMIT = 2000;
 
-export async function openQuestionForm({ ctx, value, openForm }: Press<Target>): Promise<undefined> {
+export async function openQuestionForm({ ctx, value, openForm }: Press<ProposalTarget>): Promise<undefined> {
   const field = { type: "plain_text_input", multiline: true, max_length: QUESTION_LIMIT } as const;
   const blocks = [
     input("question", "Your question, or the change you want", field),
@@ -51,7 +51,7 @@ export async function askAuthor({
   userId,
   value,
   answers,
-}: Press<Target>): Promise<Reply | undefined> {
+}: Press<ProposalTarget>): Promise<Reply | undefined> {
   const { issueId } = value;
   const text = withoutControls(answers.question ?? "").trim();
   if (!text) throw new UserError("The question is empty, so nobody was asked.");
@@ -122,7 +122,11 @@ function sendQuestion(ctx: CompanyContext, issueId: string, key: string): Promis
 }
 
 /** Without a `change`, the question is removed. */
-function withQuestion({ questions }: Proposal, key: string, change?: Partial<Question>): Partial<Proposal> {
+function withQuestion(
+  { questions }: Proposal,
+  key: string,
+  change?: Partial<ProposalQuestion>,
+): Partial<Proposal> {
   return {
     questions: questions.flatMap((one) => (one.key !== key ? one : change ? { ...one, ...change } : [])),
   };
@@ -135,7 +139,11 @@ async function findTask({ paperclip, company }: CompanyContext, key: string): Pr
   return undefined;
 }
 
-async function taskFor(ctx: CompanyContext, proposal: Proposal, question: Question): Promise<Task | string> {
+async function taskFor(
+  ctx: CompanyContext,
+  proposal: Proposal,
+  question: ProposalQuestion,
+): Promise<Task | string> {
   const issue = await getVisibleIssue(ctx.paperclip, ctx.company.id, proposal.issueId);
   if (issue?.status !== "backlog" || !issue.createdByAgentId) return "the proposal has left the backlog.";
   const { name } = await ctx.slack.people.get(question.userId);
@@ -168,8 +176,8 @@ These hold whatever the message above says.
 async function relayAnswer(
   ctx: CompanyContext,
   issueId: string,
-  { key, userId, askedAt, relayedUntil }: Question,
-  { id, identifier }: NonNullable<Question["task"]>,
+  { key, userId, askedAt, relayedUntil }: ProposalQuestion,
+  { id, identifier }: NonNullable<ProposalQuestion["task"]>,
 ): Promise<void> {
   const task = await getVisibleIssue(ctx.paperclip, ctx.company.id, id);
   const isOver = !task || isClosed(task.status);

@@ -4,7 +4,7 @@ import { readState } from "../../db/company-state.ts";
 import { findMessageAt } from "../../db/messages.ts";
 import { issueOfCard } from "../../db/proposal-lists.ts";
 import { claimTelling, type Proposal } from "../../db/proposals.ts";
-import type { Choice } from "../../db/schema/proposals.ts";
+import type { ProposalChoice } from "../../db/schema/proposals.ts";
 import { elapsed, SECOND } from "../base/time.ts";
 import type { Company } from "../config/company.ts";
 import type { CompanyContext } from "../context.ts";
@@ -27,7 +27,7 @@ const WAIT_FOR_TS = SECOND;
 export const TIME_PER_PAGE = 3 * SECOND;
 export const LAST_SCAN = "proposals.reactionsReadAt";
 
-const CHOICES = new Map<string, Choice>([
+const CHOICES = new Map<string, ProposalChoice>([
   ["white_check_mark", "approved"],
   ["+1", "approved"],
   ["thumbsup", "approved"],
@@ -53,7 +53,7 @@ interface ReactionEvent {
 
 export interface Vote {
   userId: string;
-  choice: Choice;
+  choice: ProposalChoice;
 }
 
 /** A card, with the version of the proposal that it shows. */
@@ -169,7 +169,7 @@ async function tellOnce(
 }
 
 async function askToSettle(ctx: CompanyContext, card: Card, votes: Vote[]): Promise<void> {
-  const who = (side: Choice): string =>
+  const who = (side: ProposalChoice): string =>
     [...new Set(votes.filter(({ choice }) => choice === side).map(({ userId }) => mention(userId)))].join(
       ", ",
     );
@@ -181,7 +181,7 @@ async function askToSettle(ctx: CompanyContext, card: Card, votes: Vote[]): Prom
 }
 
 /** What a reaction such as `+1::skin-tone-2` asks for, if anything. */
-export function choiceOf(reaction: string): Choice | undefined {
+export function choiceOf(reaction: string): ProposalChoice | undefined {
   return CHOICES.get(reaction.split("::")[0] ?? "");
 }
 

@@ -13,7 +13,7 @@ import { getVisibleIssue, type Issue } from "../paperclip/issues.ts";
 import { blankProposal, cardStateIn, proposalFromCard, readCardInSlack } from "./card-state.ts";
 import { checkPaths } from "./checks/paths.ts";
 import { GONE, nextIntent, settleIntent } from "./intents.ts";
-import { type Facts, observe, readFacts } from "./observe.ts";
+import { observe, type ProposalFacts, readProposalFacts } from "./observe.ts";
 import { saveProposal, withProposalLock } from "./save.ts";
 import { stageOf } from "./stage.ts";
 import { notApplied } from "./thread.ts";
@@ -179,7 +179,7 @@ async function readAndSave(
     return { proposal: known && (await saveProposal(ctx, known, { gone: true, intent: null }, extras)) };
   }
   const since = await watchingSince(ctx);
-  const facts = withoutOldSkip(await readFacts(ctx, issue, intent), before, since);
+  const facts = withoutOldSkip(await readProposalFacts(ctx, issue, intent), before, since);
   if (!known && !fromReview && !isProposal(facts, ctx.company.proposals.fromAgentIds, since)) return {};
 
   const seen = { ...observe(before, facts), readAt: ctx.now() };
@@ -198,7 +198,7 @@ async function readAndSave(
 async function deciderOnCard(
   ctx: CompanyContext,
   seen: Proposal,
-  { history }: Facts,
+  { history }: ProposalFacts,
 ): Promise<Partial<Proposal>> {
   const named = history.comments.filter(({ kind, round }) => kind === seen.verdict && round === seen.round);
   const card = named.length > 0 ? await readCardInSlack(ctx, seen.issueId) : undefined;
@@ -220,7 +220,7 @@ export async function watchingSince(ctx: CompanyContext): Promise<Date> {
  * Whether an issue that Kiki does not know is, or was, a proposal. What left the backlog before
  * Kiki watched is left alone, except that a rejection is worth remembering.
  */
-function isProposal({ issue, history }: Facts, fromAgentIds: string[], since: Date): boolean {
+function isProposal({ issue, history }: ProposalFacts, fromAgentIds: string[], since: Date): boolean {
   if (!issue.createdByAgentId || !fromAgentIds.includes(issue.createdByAgentId)) return false;
   const { decision } = history;
   if (!decision) return true;
@@ -229,7 +229,7 @@ function isProposal({ issue, history }: Facts, fromAgentIds: string[], since: Da
 }
 
 /** An agent's move that was undone before Kiki watched is no news. */
-function withoutOldSkip(facts: Facts, before: Proposal, since: Date): Facts {
+function withoutOldSkip(facts: ProposalFacts, before: Proposal, since: Date): ProposalFacts {
   const { skip, round } = facts.history;
   const isOld = skip && skip.round < round && skip.at < since && !before.skip;
   return isOld ? { ...facts, history: { ...facts.history, skip: undefined } } : facts;

@@ -15,7 +15,7 @@ import { whilePending } from "./buttons.ts";
 import { buttonsFor } from "./card.ts";
 import { type ResultTarget, reopenForm } from "./controls.ts";
 import { reopenedSince } from "./intents.ts";
-import { isStillDone, readFacts } from "./observe.ts";
+import { isStillDone, readProposalFacts } from "./observe.ts";
 import { submitIntent } from "./reconcile.ts";
 import { saveProposal, withProposal } from "./save.ts";
 
@@ -34,10 +34,10 @@ interface Result {
   cost: Awaited<ReturnType<typeof readTreeCost>>;
 }
 
-export async function reportResult(ctx: CompanyContext, { issueId, seenUpdatedAt }: Proposal): Promise<void> {
+export async function postResult(ctx: CompanyContext, { issueId, seenUpdatedAt }: Proposal): Promise<void> {
   const { paperclip } = ctx;
   const issue = await getVisibleIssue(paperclip, ctx.company.id, issueId);
-  const facts = issue && (await readFacts(ctx, issue, null));
+  const facts = issue && (await readProposalFacts(ctx, issue, null));
   if (facts?.runs.some(isLive) && elapsed(seenUpdatedAt ?? ctx.now(), ctx.now()) < WAIT_FOR_RUN) return;
   const result = facts && {
     words: closingComments(

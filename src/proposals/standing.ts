@@ -1,12 +1,12 @@
 import type { Proposal } from "../../db/proposals.ts";
-import type { ButtonsOnly, Choice, Intent, Skip } from "../../db/schema/proposals.ts";
+import type { ButtonsOnly, Intent, ProposalChoice, Skip } from "../../db/schema/proposals.ts";
 import { andList } from "../base/text.ts";
 import { inline, mention, quoted } from "../slack/text.ts";
 import { stageOf } from "./stage.ts";
 
 // Where a proposal stands, in mrkdwn. Each line says only what Paperclip has shown.
 
-export const NOUN: Record<Choice, string> = { approved: "approval", rejected: "rejection" };
+export const NOUN: Record<ProposalChoice, string> = { approved: "approval", rejected: "rejection" };
 
 export const WHY_BUTTONS_ONLY: Record<ButtonsOnly, string> = {
   text_changed:

@@ -5,11 +5,11 @@ import {
   decisionComment,
   type KikiComment,
   kikiComments,
-  type Move,
+  type ProposalMove,
   replayHistory,
 } from "../../src/proposals/history.ts";
 
-type Step = [by: Move["by"], status: string];
+type Step = [by: ProposalMove["by"], status: string];
 
 function historyAfter(steps: Step[], createdIn = "backlog", comments: KikiComment[] = []) {
   const moves = steps.map(([by, status], index) => ({
@@ -54,7 +54,7 @@ describe("a proposal's history", () => {
 
   it("holds no approval or rejection unless a person moved the issue", () => {
     const status = fc.constantFrom("backlog", "todo", "in_progress", "done", "cancelled");
-    const steps = fc.array(fc.tuple(fc.constantFrom<Move["by"]>("agent", "paperclip"), status));
+    const steps = fc.array(fc.tuple(fc.constantFrom<ProposalMove["by"]>("agent", "paperclip"), status));
     const property = fc.property(steps, status, (moves, createdIn) => {
       const { decision, placement } = historyAfter(moves, createdIn);
       const expected = { backlog: undefined, cancelled: "withdrawn" };
