@@ -9,7 +9,7 @@ const [ADOPT, DISMISS] = ["Adopt for all agents", "Dismiss"] as const;
 const BLOCK = /<!-- kiki:directives -->.*<!-- \/kiki:directives -->/s;
 
 export async function playDirectives({ company, lead, ops, show }: Stage): Promise<void> {
-  chapter("3. Signals → directives");
+  chapter("4. Signals → directives");
   say("Kiki has read #eng. A sentence that states a rule reaches agents only if you adopt it.");
   const card = await eventually(
     () =>

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { playDirectives } from "./directives.ts";
 import { chapter, progress } from "./narrator.ts";
 import { playProposals } from "./proposals.ts";
+import { playRequests } from "./requests.ts";
 import { type Stage, setStage } from "./stage.ts";
 import { playStalls } from "./stalls.ts";
 
@@ -10,10 +11,11 @@ let stage: Stage | undefined;
 try {
   stage = await setStage(stops);
   await playProposals(stage);
+  await playRequests(stage);
   await playStalls(stage);
   await playDirectives(stage);
   assert.deepEqual(stage.slack.refusals, []);
-  chapter("All three flows ran. README.md says how to connect a real workspace.");
+  chapter("All four flows ran. README.md says how to connect a real workspace.");
 } catch (error) {
   console.error(`\nThe demo failed: ${error instanceof Error ? error.message : error}`);
   if (stage) console.error(`Kiki's log:\n${stage.kiki.stderr}`);

@@ -39,6 +39,7 @@ export async function setStage(stops: (() => Promise<unknown>)[]) {
     channel: "#agent-ops",
     leads: [lead.id],
     reaper: { every: "1s", silentAfter: "8s", limit: NUDGE_LIMIT },
+    requests: { every: "1s" },
     proposals: { every: "1s" },
     maintenance: [{ project: "Website", agent: po.name, schedule: "0 9 29 2 *" }],
     digest: false,

@@ -7,7 +7,8 @@ import { NUDGE_LIMIT, type Stage } from "./stage.ts";
 const PATIENCE = 180_000;
 
 export async function playStalls({ company, lead, show }: Stage): Promise<void> {
-  chapter("2. Stall → recovery → person");
+  chapter("3. Stall → recovery → person");
+  const dmsBefore = lead.dms().length;
   const sleeper = await company.createAgent({ name: "Sleeper", script: "idle-until-nudged" });
   const parrot = await company.createAgent({ name: "Parrot", script: "reply-ok" });
   const dozing = await company.createIssue({ title: "Update the footer", assigneeAgentId: sleeper.id });
@@ -37,6 +38,6 @@ export async function playStalls({ company, lead, show }: Stage): Promise<void> 
   );
   show(escalation);
   assert.equal((await nudgesOn(stuck.id)).length, NUDGE_LIMIT);
-  assert.equal(lead.dms().length, 1);
+  assert.equal(lead.dms().length, dmsBefore + 1);
   seen(`Kiki stopped at its limit of ${NUDGE_LIMIT} nudges, and you got one DM.`);
 }

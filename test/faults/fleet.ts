@@ -3,8 +3,10 @@ import { eventually } from "../sandbox/eventually.ts";
 import type { Postgres } from "../sandbox/postgres.ts";
 import { type FaultProxy, startProxy } from "../sandbox/proxy.ts";
 import type { ProxiedRequest } from "../sandbox/proxy-rules.ts";
+import type { Call } from "../sandbox/slack/call-log.ts";
 import { Random } from "../signals/synthetic/random.ts";
 import { Crashes } from "./injection/crashes.ts";
+import type { Spell } from "./injection/lasting.ts";
 import { requestFaults, type Service } from "./injection/requests.ts";
 import { FAULT_KINDS, Tally } from "./injection/tally.ts";
 import { writeIn } from "./injection/writes.ts";
@@ -33,7 +35,7 @@ export async function launchFleet(
   const faultFor = requestFaults(new Random(seed + 2 ** 16), tally);
   const databaseUrl = await postgres?.createDatabase();
   const replicas: Replica[] = [];
-  const proxies: FaultProxy[] = [];
+  const proxies: (FaultProxy & { service: Service })[] = [];
   let isArmed = false;
 
   async function proxyFor(index: number, service: Service, url: string): Promise<string> {
@@ -42,7 +44,7 @@ export async function launchFleet(
         ? (crashes.treat(replicas[index] as Replica, request) ?? faultFor(service, request))
         : undefined,
     );
-    proxies.push(proxy);
+    proxies.push({ ...proxy, service });
     return proxy.url;
   }
 
@@ -60,18 +62,19 @@ export async function launchFleet(
   return {
     tally,
     requests: proxies.map(({ requests }) => requests),
+    paperclipProxies: proxies.filter(({ service }) => service === "Paperclip"),
     runCrashes(): Promise<void> {
       isArmed = true;
       return crashes.run(replicas, calm);
     },
-    /** Reviews and their messages go on for ever, so they do not show that other work is getting done. */
+    /** Reviews, their messages and the alarm go on for ever, so they do not show that other work is getting done. */
     lastWorkAt(): number {
       const isWork = (request: ProxiedRequest) =>
-        !["review", "other post", undefined].includes(writeIn(request));
+        !["review", "other post", "alarm", undefined].includes(writeIn(request));
       return Math.max(...proxies.map(({ requests }) => Number(requests.findLast(isWork)?.at ?? 0)));
     },
     isQuiet: () => Date.now() - Number(tally.strikes.at(-1)?.at ?? 0) > AFTERMATH,
-    findings(): Finding[] {
+    findings(spells: Spell[]): Finding[] {
       const findings: Finding[] = replicas.flatMap(({ crashes }) =>
         crashes.map((output) => ({ kind: "broken", text: `Kiki ended by itself:\n${output}` })),
       );
@@ -82,7 +85,7 @@ export async function launchFleet(
           kind: "undone",
           text: `${slack.sockets.connections} working sockets for ${replicas.length} replicas`,
         });
-      for (const { method, error } of slack.refusals.filter(({ method }) => method.startsWith("chat.")))
+      for (const { method, error } of slack.refusals.filter((call) => isKikisFault(call, spells)))
         findings.push({ kind: "broken", text: `Slack refused ${method}: ${error}` });
       return findings;
     },
@@ -91,6 +94,12 @@ export async function launchFleet(
       await Promise.all(proxies.map((proxy) => proxy.stop()));
     },
   };
+}
+
+function isKikisFault({ method, error, at }: Call, spells: Spell[]): boolean {
+  const isOut = ({ kind, began, ended = at }: Spell) =>
+    kind === "removed from the channel" && began <= at && at <= ended;
+  return method.startsWith("chat.") && !(error === "not_in_channel" && spells.some(isOut));
 }
 
 export type Fleet = Awaited<ReturnType<typeof launchFleet>>;

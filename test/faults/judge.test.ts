@@ -20,7 +20,24 @@ const approved = {
   writes: 1,
 } satisfies Evidence["proposals"][0];
 const sighting = { identifier: "ACM-1", card, issue };
-const stall = { id: "2", identifier: "ACM-2", inCalm: true, nudges: 2, notes: 1, escalations: [1, 1] };
+const stall = {
+  id: "2",
+  identifier: "ACM-2",
+  inCalm: true,
+  nudges: 2,
+  notes: 1,
+  escalations: [1, 1],
+  toDeputy: 1,
+};
+const first = { userId: "U1", shows: "Monday", wasTyped: true, stands: true, wasGivenBack: false };
+const second = { userId: "U2", shows: "Friday", wasTyped: true, stands: false, wasGivenBack: true };
+const dm = "<@U1> answered:\n> Monday";
+const request = {
+  ...{ id: "4", identifier: "ACM-4", isLeftToDeputy: false, status: "done" },
+  ...{ dms: [[dm], [dm]], toDeputy: 0, answers: [first, second], writes: 1, wakes: 1 },
+};
+const outage = { kind: "Paperclip down" as const, reports: [1, 1], allClears: [1, 1] };
+const alarms: Evidence["alarms"][0] = { scheduled: 1, most: 2, heard: ["missing", "back"] };
 const review = { identifier: "ACM-3", slot: "09:00", inCalm: true };
 const block = "\r\n\r\n<!-- kiki:directives -->\r\nRule 2\r\n<!-- /kiki:directives -->\r\n";
 const file = { name: "Writer", above: "Above", below: "Below", content: `Above${block}Below` };
@@ -28,6 +45,10 @@ const sound: Evidence = {
   proposals: [approved],
   sightings: [sighting],
   stalls: [stall],
+  requests: [request],
+  spells: [outage],
+  alarms: [alarms],
+  openNotices: [],
   reviews: [review],
   instructions: [file],
   rule: "Rule 2",
@@ -53,6 +74,22 @@ it.for<[string, string, Partial<Evidence>]>([
     "broken",
     { proposals: [{ ...approved, choice: undefined, cards: ["[Approve]"] }] },
   ],
+  [
+    "a lost reason",
+    "broken",
+    {
+      proposals: [
+        {
+          ...approved,
+          choice: "rejected",
+          by: "button",
+          status: "cancelled",
+          cards: [card.replace("Approved", "Rejected")],
+          decisions: [decision.replace("Approved", "Rejected")],
+        },
+      ],
+    },
+  ],
   ["a stale card", "undone", { proposals: [{ ...approved, cards: ["*Pending:*"] }] }],
   [
     "an assignment not made",
@@ -69,6 +106,32 @@ it.for<[string, string, Partial<Evidence>]>([
   ["no nudge", "undone", { stalls: [{ ...stall, nudges: 0 }] }],
   ["a lead told twice", "broken", { stalls: [{ ...stall, escalations: [1, 2] }] }],
   ["a lead not told", "undone", { stalls: [{ ...stall, escalations: [0, 1] }] }],
+  ["a deputy told twice", "broken", { stalls: [{ ...stall, toDeputy: 2 }] }],
+  ["a deputy not told", "undone", { stalls: [{ ...stall, toDeputy: 0 }] }],
+  ["a request sent twice", "broken", { requests: [{ ...request, dms: [[dm], [dm, dm]] }] }],
+  ["a request not sent", "undone", { requests: [{ ...request, dms: [[dm], []] }] }],
+  ["a request sent to a deputy twice", "broken", { requests: [{ ...request, toDeputy: 2 }] }],
+  ["an untaken request kept from the deputy", "undone", { requests: [{ ...request, isLeftToDeputy: true }] }],
+  ["no answer", "undone", { requests: [{ ...request, answers: [second] }] }],
+  ["an answer that arrived twice", "broken", { requests: [{ ...request, writes: 2 }] }],
+  ["an agent woken twice", "broken", { requests: [{ ...request, wakes: 2 }] }],
+  ["an answer that its agent never had", "undone", { requests: [{ ...request, status: "in_review" }] }],
+  [
+    "lost words",
+    "undone",
+    { requests: [{ ...request, answers: [first, { ...second, wasGivenBack: false }] }] },
+  ],
+  ["a stale notice", "undone", { requests: [{ ...request, dms: [[dm], ["[Answer…]"]] }] }],
+  ["credit for the second answer", "undone", { requests: [{ ...request, dms: [[`${dm} <@U2> answered`]] }] }],
+  ["a lasting fault reported twice", "broken", { spells: [{ ...outage, reports: [2, 1] }] }],
+  ["a lasting fault not reported", "undone", { spells: [{ ...outage, reports: [1, 0] }] }],
+  ["no word that Paperclip is back", "undone", { spells: [{ ...outage, allClears: [1, 0] }] }],
+  ["a notice that never ends", "undone", { openNotices: ["Kiki was removed from its channel"] }],
+  ["no alarm", "undone", { alarms: [{ ...alarms, scheduled: 0 }] }],
+  ["a spare alarm", "undone", { alarms: [{ ...alarms, scheduled: 2 }] }],
+  ["an alarm for each replica", "broken", { alarms: [{ ...alarms, most: 3 }] }],
+  ["an alarm that goes off twice", "broken", { alarms: [{ ...alarms, heard: ["missing", "missing"] }] }],
+  ["an alarm without a return", "undone", { alarms: [{ ...alarms, heard: ["missing"] }] }],
   ["two reviews in a slot", "broken", { reviews: [review, review] }],
   ["no review", "undone", { reviews: [] }],
   ["a lost byte of instructions", "broken", { instructions: [{ ...file, content: `Abov${block}Below` }] }],

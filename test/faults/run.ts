@@ -7,12 +7,15 @@ import { type Postgres, startPostgres } from "../sandbox/postgres.ts";
 import { Random } from "../signals/synthetic/random.ts";
 import { type Fleet, launchFleet } from "./fleet.ts";
 import { breakSockets, eventFaults } from "./injection/events.ts";
+import { causeLastingFaults } from "./injection/lasting.ts";
 import type { Strike } from "./injection/tally.ts";
 import { type Stage, setStage } from "./stage.ts";
+import { watchAlarms } from "./verdict/alarms.ts";
 import { watchCards } from "./verdict/claims.ts";
 import { type Evidence, gatherEvidence, type Ledger, repeatedKeys } from "./verdict/evidence.ts";
 import { type Finding, judge } from "./verdict/judge.ts";
 import { propose } from "./workload/proposals.ts";
+import { ask } from "./workload/requests.ts";
 import { reword } from "./workload/rules.ts";
 import { stall } from "./workload/stalls.ts";
 
@@ -37,8 +40,11 @@ export interface Outcome {
   seconds: { faults: number; settling: number };
 }
 
-/** Kiki is waited for as long as it gets work done, however slow the machine. This long without any, it is stuck. */
-const STANDSTILL = 120_000;
+/**
+ * Kiki is waited for as long as it gets work done, however slow the machine. This long without any, it is stuck.
+ * The alarm is moved only every two minutes.
+ */
+const STANDSTILL = 150_000;
 /** For a Kiki that goes on writing and never finishes. */
 const MOST_SETTLING = 480_000;
 
@@ -78,6 +84,9 @@ async function play(
   const ledger: Ledger = {
     proposed: [],
     stalled: [],
+    asked: [],
+    spells: [],
+    mostAlarms: new Map(),
     directives: { agents: [], rule: "" },
     sightings: [],
     requests,
@@ -91,15 +100,22 @@ async function play(
   const work = Promise.all([
     propose(shift(), eventFaults(slack, random(), tally, calm.signal), ledger.proposed),
     stall(shift(), ledger.stalled),
+    ask(shift(), ledger.asked),
     reword(shift(), ledger.directives),
     breakSockets(slack, random(), tally, calm.signal),
+    causeLastingFaults(shift(), fleet.paperclipProxies, tally, ledger.spells),
     fleet.runCrashes(),
   ]);
-  const watching = watchCards(stage, ledger, over.signal);
+  const watching = Promise.all([
+    watchCards(stage, ledger, over.signal),
+    watchAlarms(stage, ledger.mostAlarms, over.signal),
+  ]);
   const isStuck = () => Date.now() - Math.max(began, fleet.lastWorkAt()) > STANDSTILL;
   const whileWorking = (ms: number) => Promise.race([sleep(ms), work, watching]);
 
-  while (tally.strikes.length < options.faults || tally.missing.length > 0) {
+  const isFaultLasting = () => ledger.spells.some(({ ended }) => !ended);
+
+  while (tally.strikes.length < options.faults || tally.missing.length > 0 || isFaultLasting()) {
     await whileWorking(1000);
     options.progress?.(tally.strikes.length);
     if (repeatedKeys(stage).length > 0 || isStuck()) break;
@@ -111,7 +127,7 @@ async function play(
   const givesUp = () => isStuck() || Date.now() > deadline;
   async function verdict(): Promise<Pick<Outcome, "evidence" | "findings">> {
     const evidence = await gatherEvidence(stage, ledger);
-    return { evidence, findings: [...judge(evidence), ...fleet.findings()] };
+    return { evidence, findings: [...judge(evidence), ...fleet.findings(ledger.spells)] };
   }
   async function settledVerdict(): ReturnType<typeof verdict> {
     while (!(await Promise.race([work, sleep(1000)])) && !givesUp());

@@ -18,23 +18,28 @@ export async function setStage(paperclip: PaperclipAddress) {
   // A person has one form open at a time.
   const person = (name: string) => Object.assign(slack.addUser({ name }), { inTurn: pLimit(1) });
   const leads = [person("Lead 1"), person("Lead 2")] as const;
-  const approvers = [1, 2, 3, 4].map((number) => person(`Approver ${number}`));
+  const approvers = [person("Approver 1"), person("Approver 2")] as const;
+  const deputy = person("Deputy");
+  const onCall = slack.addGroup("on-call", [leads[1]]);
   const member = person("Member");
   const channel = slack.addChannel({ name: "agent-ops", members: [...leads, ...approvers, member] });
   const settings = {
     company: company.id,
     channel: channel.id,
-    leads: leads.map(({ id }) => id),
+    leads: [...leads.map(({ id }) => id), `@${onCall.handle}`],
     approvers: [...leads, ...approvers].map(({ id }) => id),
+    deputies: [deputy.id],
     timezone: "UTC",
     digest: false,
     signals: false,
+    notices: { deputiesAfter: "5s", maxPerHour: 1000, missingAfter: "11m" },
+    requests: { every: "1s" },
     reaper: { every: "1s", silentAfter: "3s", limit: NUDGE_LIMIT, maxNudgesPerHour: 10_000 },
     proposals: { from: [po.id], every: "1s", maxOpen: 1000 },
     maintenance: [{ project: project.id, agent: po.id, schedule: `*/${SLOT_SECONDS} * * * * *` }],
   };
   return {
-    ...{ company, slack, project, po, builder, leads, approvers, member, channel, settings },
+    ...{ company, slack, project, po, builder, leads, approvers, deputy, onCall, member, channel, settings },
     /** Its runs end at once, having done nothing. */
     hireIdler: (name: string): Promise<{ id: string }> =>
       company.request("POST", `/companies/${company.id}/agents`, {

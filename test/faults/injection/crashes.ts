@@ -18,6 +18,10 @@ const TARGETS: Write[] = [
   "edit",
   "nudge",
   "decision",
+  "request",
+  "answer",
+  "private reply",
+  "alarm",
   "review",
   "instructions",
 ];

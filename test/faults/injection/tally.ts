@@ -12,6 +12,7 @@ export const KILLS = [
 export const RESTARTS = ["database restart during a write", "database restart at any time"] as const;
 export const SOCKET_FAULTS = ["sockets dropped", "sockets silently dead"] as const;
 export const EVENT_FAULTS = ["event repeated", "event late", "events reordered", "event lost"] as const;
+export const LASTING_FAULTS = ["removed from the channel", "Paperclip down", "group deleted"] as const;
 
 export const FAULT_KINDS = [
   ...KILLS,
@@ -20,6 +21,7 @@ export const FAULT_KINDS = [
   ...WRITE_FAULTS,
   ...SOCKET_FAULTS,
   ...EVENT_FAULTS,
+  ...LASTING_FAULTS,
 ];
 export type FaultKind = (typeof FAULT_KINDS)[number];
 

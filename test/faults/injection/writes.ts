@@ -2,12 +2,16 @@ import type { ProxiedRequest } from "../../sandbox/proxy-rules.ts";
 
 const PATTERNS = {
   card: /^POST \/api\/chat\.postMessage (?!.*thread_ts=).*kiki_key":"card:/s,
-  escalation: /^POST \/api\/chat\.postMessage (?!.*thread_ts=).*kiki_key":"stall:/s,
+  escalation: /^POST \/api\/chat\.postMessage (?!.*thread_ts=).*kiki_key":"notice:stall:/s,
+  request: /^POST \/api\/chat\.postMessage (?!.*thread_ts=).*kiki_key":"notice:request:/s,
   "other post": /^POST \/api\/chat\.postMessage /,
+  "private reply": /^POST \/api\/chat\.postEphemeral /,
+  alarm: /^POST \/api\/chat\.(scheduleMessage|deleteScheduledMessage) /,
   edit: /^POST \/api\/chat\.update /,
   nudge: /^PATCH .*`kiki:nudge:/s,
   decision: /^PATCH .* in Slack by /s,
   assignment: /^PATCH /,
+  answer: /^POST \S+\/(interactions|approvals)\//,
   review: /^POST \/api\/companies\/[\w-]+\/issues /,
   note: /^PUT \S+\/documents\//,
   instructions: /^PUT /,

@@ -1,11 +1,15 @@
 import pLimit from "p-limit";
 import type { ProxiedRequest } from "../../sandbox/proxy-rules.ts";
 import { type Message, textOf } from "../../sandbox/slack/index.ts";
+import { allClearsOf, reportsOf, type Spell } from "../injection/lasting.ts";
 import { type Write, writeIn } from "../injection/writes.ts";
 import type { Stage } from "../stage.ts";
+import { givenBack } from "../workload/people.ts";
 import { cardsOf, type Proposed } from "../workload/proposals.ts";
+import { type Answer, type Asked, requestDmsOf, requestOn } from "../workload/requests.ts";
 import type { Directives, Instructed } from "../workload/rules.ts";
 import { escalationNotes, escalationsOf, nudgesOn, type Stalled } from "../workload/stalls.ts";
+import { type Alarms, alarmsOf } from "./alarms.ts";
 import { type Sighting, standingOf } from "./claims.ts";
 
 // All of this is read from Paperclip, from Slack and from the wire. Kiki's database is never opened.
@@ -14,7 +18,10 @@ import { type Sighting, standingOf } from "./claims.ts";
 export interface Ledger {
   proposed: Proposed[];
   stalled: Stalled[];
+  asked: Asked[];
   directives: Directives;
+  spells: Spell[];
+  mostAlarms: Map<string, number>;
   sightings: Sighting[];
   requests: ProxiedRequest[][];
   calmSince?: Date;
@@ -30,7 +37,22 @@ export interface Evidence {
       writes: number;
     })[];
   sightings: Sighting[];
-  stalls: (Stalled & { nudges: number; notes: number; escalations: number[] })[];
+  stalls: (Stalled & { nudges: number; notes: number; escalations: number[]; toDeputy: number })[];
+  requests: (Omit<Asked, "answers"> & {
+    /** The DMs of each person who may answer from the start. */
+    dms: string[][];
+    toDeputy: number;
+    answers: (Answer & { stands: boolean; wasGivenBack: boolean })[];
+    /** How many answers reached Paperclip, and how many calls to wake the agent. */
+    writes: number;
+    wakes: number;
+    status: string;
+  })[];
+  /** For each lead, how often they were told of it, and of its end. */
+  spells: { kind: Spell["kind"]; reports: number[]; allClears: number[] }[];
+  alarms: Alarms[];
+  /** The first lines of the messages that still ask for someone. */
+  openNotices: string[];
   reviews: { identifier: string; slot: string; inCalm: boolean }[];
   instructions: (Omit<Instructed, "read"> & { content: string })[];
   rule: string;
@@ -38,10 +60,15 @@ export interface Evidence {
 }
 
 export async function gatherEvidence(stage: Stage, ledger: Ledger): Promise<Evidence> {
-  const { company, leads } = stage;
-  const arrived = ledger.requests.flat().filter(({ forwarded, method }) => forwarded && method === "PATCH");
+  const { company, leads, approvers, deputy } = stage;
+  const arrived = ledger.requests
+    .flat()
+    .filter(({ forwarded, method, path }) => forwarded && method !== "GET" && !/^\/api\/\w+\./.test(path));
   const writesOf = (write: Write, id: string) =>
-    arrived.filter((request) => request.path.endsWith(id) && writeIn(request) === write);
+    arrived.filter(
+      (request) =>
+        (write === "wake" ? request.body : request.path).includes(id) && writeIn(request) === write,
+    );
   const few = pLimit(4);
 
   const proposals = await few.map(ledger.proposed, async (proposal) => ({
@@ -60,8 +87,35 @@ export async function gatherEvidence(stage: Stage, ledger: Ledger): Promise<Evid
       nudges: Math.max(await nudgesOn(stage, stall), writesOf("nudge", stall.id).length),
       notes: await escalationNotes(stage, stall),
       escalations: dms.map(({ length }) => length),
+      toDeputy: escalationsOf(deputy, stall).length,
     };
   });
+  const requests = await few.map(ledger.asked, async (asked) => {
+    const { id = "none", status, result, decisionNote } = (await requestOn(stage, asked)) ?? {};
+    const held = JSON.stringify({ status, result, decisionNote });
+    return {
+      ...asked,
+      dms: [...leads, ...approvers].map((person) => requestDmsOf(person, asked).map((dm) => textOf(dm))),
+      toDeputy: requestDmsOf(deputy, asked).length,
+      answers: asked.answers.map((answer) => ({
+        ...answer,
+        stands: held.includes(answer.shows),
+        wasGivenBack: [...approvers, deputy].some(
+          (person) => person.id === answer.userId && givenBack(person, answer.shows).length > 0,
+        ),
+      })),
+      writes: writesOf("answer", id).length,
+      wakes: writesOf("wake", asked.id).length,
+      status: (await company.issue(asked.id)).status,
+    };
+  });
+  const spells = ledger.spells.map((spell) => ({
+    kind: spell.kind,
+    reports: leads.map((lead) => reportsOf(lead, spell, ledger.spells).length),
+    allClears: leads.map(
+      (lead) => reportsOf(lead, spell, ledger.spells).flatMap((report) => allClearsOf(lead, report)).length,
+    ),
+  }));
   const reviews = (await company.issues({ assigneeAgentId: stage.po.id })).map(
     ({ identifier, title, createdAt }) => ({
       identifier,
@@ -80,6 +134,12 @@ export async function gatherEvidence(stage: Stage, ledger: Ledger): Promise<Evid
     proposals,
     sightings: ledger.sightings,
     stalls,
+    requests,
+    spells,
+    alarms: leads.map((lead) => alarmsOf(stage, lead, ledger.mostAlarms)),
+    openNotices: kikiMessages(stage)
+      .filter(({ metadata }) => metadata?.event_payload.notice && metadata.event_payload.open)
+      .map(({ text }) => text),
     reviews,
     instructions,
     rule,
@@ -87,8 +147,10 @@ export async function gatherEvidence(stage: Stage, ledger: Ledger): Promise<Evid
   };
 }
 
-function kikiMessages({ slack, channel, leads }: Stage): Message[] {
-  return [...channel.messages(), ...leads.flatMap((lead) => lead.dms())].flatMap((message) => [
+/** Without the DMs that carry no key: Slack's alarm, and a private reply where Kiki is out of its channel. */
+function kikiMessages({ slack, channel, leads, approvers, deputy }: Stage): Message[] {
+  const dms = [...leads, ...approvers, deputy].flatMap((person) => person.dms());
+  return [...channel.messages(), ...dms.filter(({ metadata }) => metadata)].flatMap((message) => [
     message,
     ...slack.thread(message),
   ]);

@@ -4,7 +4,8 @@ import { Random } from "../../signals/synthetic/random.ts";
 import { deck } from "../injection/deck.ts";
 import type { Deliver } from "../injection/events.ts";
 import type { Stage } from "../stage.ts";
-import { fillIn, insist, repeat, type Shift, until } from "./shift.ts";
+import { clicking, insist, typing } from "./people.ts";
+import { repeat, type Shift, until } from "./shift.ts";
 
 const PLANS = [
   { choice: "approved", by: "reaction" },
@@ -34,6 +35,10 @@ export function cardsOf({ channel }: Stage, { identifier }: { identifier: string
   return channel.messages().filter(({ text }) => text.startsWith(`Proposal ${identifier}:`));
 }
 
+export function reasonAgainst({ identifier }: { identifier: string }): string {
+  return `${identifier} can wait.`;
+}
+
 /** The PO files a proposal every few seconds, and people take each as far as its plan says. */
 export async function propose(shift: Shift, deliver: Deliver, proposed: Proposed[]): Promise<void> {
   const nextPlan = deck<Plan>(shift.random, PLANS);
@@ -60,7 +65,7 @@ export async function propose(shift: Shift, deliver: Deliver, proposed: Proposed
 }
 
 async function decide(shift: Shift, deliver: Deliver, proposal: Proposed): Promise<void> {
-  const { choice, by, assign, deciderId } = proposal;
+  const { identifier, choice, by, assign, deciderId } = proposal;
   const decider = shift.approvers.find(({ id }) => id === deciderId);
   const card = await until(shift, () => cardsOf(shift, proposal)[0]);
   if (!card || !decider) return;
@@ -71,14 +76,11 @@ async function decide(shift: Shift, deliver: Deliver, proposal: Proposed): Promi
   await sleep(shift.random.between(0, 1500));
 
   if (!choice) return deliver([meddle, () => shift.member.react(card, "+1")]);
+  const approve = clicking(decider, () => decider.click(card, "Approve"));
+  const open = () => decider.click(card, "Reject…");
+  const reject = typing(shift, decider, { open, label: "Reason", words: reasonAgainst({ identifier }) });
   if (by === "reaction") await deliver([meddle, () => decider.react(card, EMOJI[choice])]);
-  else if (choice === "approved") await insist(shift, () => decider.click(card, "Approve"), lacks("Approve"));
-  else
-    await insist(
-      shift,
-      () => fillIn(shift, decider, () => decider.click(card, "Reject…"), { Reason: "Not now" }),
-      lacks("Approve"),
-    );
+  else await insist(shift, choice === "approved" ? approve : reject, lacks("Approve"));
 
   // A lead who comes second, with an old view of the card, changes nothing.
   if (!(await until(shift, () => /\*(Pending:|Approved|Rejected)\*/.test(textOf(card))))) return;
@@ -87,5 +89,6 @@ async function decide(shift: Shift, deliver: Deliver, proposal: Proposed): Promi
   else await lead.react(card, opposite);
 
   if (!assign || !(await until(shift, () => buttonsOf(card).includes("Assign to…")))) return;
-  await insist(shift, () => decider.choose(card, "Assign to…", /^Builder/), lacks("Assign to…"));
+  const chooseBuilder = clicking(decider, () => decider.choose(card, "Assign to…", /^Builder/));
+  await insist(shift, chooseBuilder, lacks("Assign to…"));
 }

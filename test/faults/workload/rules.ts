@@ -2,7 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { hire, OWN_WORDS } from "../../directives/files.ts";
 import { type Message, textOf } from "../../sandbox/slack/index.ts";
 import { LATENESS } from "../injection/requests.ts";
-import { fillIn, insist, repeat, type Shift, until } from "./shift.ts";
+import { insist, typing } from "./people.ts";
+import { repeat, type Shift, until } from "./shift.ts";
 
 export interface Instructed {
   name: string;
@@ -41,7 +42,7 @@ export async function reword(shift: Shift, directives: Directives): Promise<void
     const rule = `Releases need check number ${++wordings}.`;
     directives.rule = rule;
     const wasAnnounced = () => shift.channel.messages().some((message) => textOf(message).includes(rule));
-    await insist(shift, () => fillIn(shift, lead, openForm, { Rule: rule }), wasAnnounced);
+    await insist(shift, typing(shift, lead, { open: openForm, label: "Rule", words: rule }), wasAnnounced);
     if (!(await until(shift, () => agents.every((agent) => agent.read().includes(rule)))) || isLast) return;
 
     // Paperclip has no compare-and-swap, so an edit that crosses a write of Kiki's is lost whatever Kiki does.

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Message } from "../../sandbox/slack/index.ts";
 import type { Random } from "../../signals/synthetic/random.ts";
-import type { Stage, Teammate } from "../stage.ts";
+import type { Stage } from "../stage.ts";
 
 /** What each part of the workload is given. */
 export interface Shift extends Stage {
@@ -35,41 +35,12 @@ export async function repeat(shift: Shift, work: (isLast: boolean) => Promise<un
   }
 }
 
-/** Slack never repeats a click, so a person who sees nothing come of one clicks again. */
-export async function insist(
-  shift: Shift,
-  press: () => Promise<unknown>,
-  wasHeard: () => boolean,
-): Promise<void> {
-  while (!wasHeard() && !shift.over.aborted) {
-    const acknowledged = await press().then(
-      () => true,
-      () => false,
-    );
-    await until(shift, wasHeard, acknowledged ? 8000 : 1000);
-  }
-}
-
-/** Opens a form and submits it, once it has all its fields. */
-export function fillIn(
-  shift: Shift,
-  person: Teammate,
-  open: () => Promise<unknown>,
-  entries: Record<string, string | RegExp>,
-): Promise<unknown> {
-  return person.inTurn(async () => {
-    if (person.openModal) await person.closeModal();
-    await open();
-    const hasFields = () =>
-      Object.keys(entries).every((label) =>
-        JSON.stringify(person.openModal ?? {}).includes(`"text":"${label}"`),
-      );
-    if (!(await until(shift, hasFields, 5000))) throw new Error("The form did not open");
-    return person.submit(entries);
-  });
-}
-
 /** Every version of a message, oldest first. */
 export function versionsOf(message: Message): Message[] {
   return [...message.edits.map((content) => ({ ...message, ...content })), message];
+}
+
+/** The metadata with which a message was posted. A notice that has ended keeps little of it. */
+export function firstPayload(message: Message): Record<string, unknown> {
+  return (message.edits[0] ?? message).metadata?.event_payload ?? {};
 }

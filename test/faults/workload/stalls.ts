@@ -3,7 +3,6 @@ import { type Message, type Person, textOf } from "../../sandbox/slack/index.ts"
 import type { Stage } from "../stage.ts";
 import { repeat, type Shift, until, versionsOf } from "./shift.ts";
 
-/** With more agents stuck at once, the leads would get one summary instead of a DM for each. */
 const IDLERS = 3;
 
 export interface Stalled {
@@ -13,11 +12,11 @@ export interface Stalled {
   inCalm: boolean;
 }
 
-/** The DMs that have at any time told this lead that the issue is stuck. */
-export function escalationsOf(lead: Person, { identifier }: { identifier: string }): Message[] {
+/** The DMs that have at any time told this person that the issue is stuck. */
+export function escalationsOf(person: Person, { identifier }: { identifier: string }): Message[] {
   const tells = (version: Message) =>
-    /stuck on/.test(version.text) && textOf(version).includes(`|${identifier}>*`);
-  return lead.dms().filter((dm) => versionsOf(dm).some(tells));
+    version.metadata?.event_payload.kind === "stall" && textOf(version).includes(`|${identifier}>`);
+  return person.dms().filter((dm) => versionsOf(dm).some(tells));
 }
 
 export async function nudgesOn({ company }: Stage, { id }: { id: string }): Promise<number> {
@@ -29,7 +28,7 @@ export async function escalationNotes({ company }: Stage, { id }: { id: string }
   return notes?.body.match(/`kiki:escalated:/g)?.length ?? 0;
 }
 
-/** Each idle agent gets one issue after another. Some time after the escalation, a person cancels it. */
+/** Each idle agent gets one issue after another. No lead takes it, so it goes to the deputy. Then it is cancelled. */
 export async function stall(shift: Shift, stalled: Stalled[]): Promise<void> {
   async function keepStalling(number: number): Promise<void> {
     const agent = await shift.hireIdler(`Idler ${number}`);
@@ -38,7 +37,8 @@ export async function stall(shift: Shift, stalled: Stalled[]): Promise<void> {
       if (inCalm && number > 0) return;
       const { id, identifier } = await shift.company.createIssue({ assigneeAgentId: agent.id });
       stalled.push({ id, identifier, inCalm });
-      await until(shift, () => shift.leads.every((lead) => escalationsOf(lead, { identifier }).length > 0));
+      const told = [...shift.leads, shift.deputy];
+      await until(shift, () => told.every((person) => escalationsOf(person, { identifier }).length > 0));
       await until(shift, () => escalationNotes(shift, { id }));
       // Time for a nudge too many.
       await sleep(shift.random.between(4000, 8000));
