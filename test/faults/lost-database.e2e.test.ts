@@ -20,7 +20,8 @@ it.concurrent.for(["an old backup", "an empty database"])(
   async (state, t) => {
     const stage = await setStage(paperclip);
     t.onTestFinished(async () => void (await stage.clear()));
-    const { company, slack, channel, leads } = stage;
+    const { company, slack, channel, leads, deputy } = stage;
+    const told = [...leads, deputy];
     const config = { companies: [{ ...stage.settings, maintenance: [] }] };
     const env = { ...slack.env, PAPERCLIP_URL: paperclip.url };
     const newHome = async () => ({
@@ -77,11 +78,13 @@ it.concurrent.for(["an old backup", "an empty database"])(
     for (const stall of [oldStall, laterStall, midway, fresh]) {
       t.expect(await nudgesOn(stage, stall)).toBe(NUDGE_LIMIT);
       t.expect(await escalationNotes(stage, stall)).toBe(1);
-      t.expect(leads.map((lead) => escalationsOf(lead, stall).length)).toEqual([1, 1]);
+      t.expect(told.map((person) => escalationsOf(person, stall).length)).toEqual([1, 1, 1]);
     }
-    t.expect(leads.map((lead) => lead.dms().flatMap((dm) => [dm, ...slack.thread(dm)]).length)).toEqual([
-      4, 4,
-    ]);
+    for (const person of told)
+      t.expect(person.dms().flatMap((dm) => [dm, ...slack.thread(dm)].map(({ text }) => text))).toHaveLength(
+        4,
+      );
+    await eventually(() => slack.scheduled.pending.length === leads.length);
     t.expect(channel.messages()).toHaveLength(3);
     t.expect(repeatedKeys(stage)).toEqual([]);
   },

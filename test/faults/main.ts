@@ -23,7 +23,7 @@ const { mutants, ...flags } = new Command("npm run faults --")
       .default("postgres"),
   )
   .option("--replicas <number>", "processes on Postgres", wholeUpTo(10), 3)
-  .option("--logs <folder>", "keep Kiki's logs, each request and each fault there")
+  .option("--logs <folder>", "keep Kiki's logs and messages, each request and each fault there")
   .option("--mutants", "run copies of Kiki that each lack a safeguard, and expect each to be caught")
   .parse()
   .opts<Omit<RunOptions, "paperclip" | "entry"> & { mutants?: boolean }>();

@@ -63,5 +63,6 @@ it("boots three replicas at once on an empty database, shares the work, and outl
   }
   expect(await company.issues({ status: "backlog" })).toEqual([]);
   expect(repeatedKeys(stage)).toEqual([]);
-  expect(leads.map((lead) => lead.dms().length)).toEqual([2, 2]);
+  expect([...leads, stage.deputy].map((person) => person.dms().length)).toEqual([2, 2, 2]);
+  await eventually(() => slack.scheduled.pending.length === leads.length, { timeout: 180_000 });
 });

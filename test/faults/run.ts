@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { eventually } from "../sandbox/eventually.ts";
 import type { PaperclipAddress } from "../sandbox/paperclip/server.ts";
 import { type Postgres, startPostgres } from "../sandbox/postgres.ts";
+import { textOf } from "../sandbox/slack/index.ts";
 import { Random } from "../signals/synthetic/random.ts";
 import { type Fleet, launchFleet } from "./fleet.ts";
 import { breakSockets, eventFaults } from "./injection/events.ts";
@@ -28,7 +29,7 @@ export interface RunOptions {
   faults: number;
   database: "postgres" | "embedded";
   replicas: number;
-  /** A folder for Kiki's logs, each request and each fault. */
+  /** A folder for Kiki's logs and messages, each request and each fault. */
   logs?: string;
   progress?: (strikes: number) => void;
 }
@@ -69,6 +70,7 @@ export async function runFaults(options: RunOptions): Promise<Outcome> {
       ];
       const inOrder = lines.sort((a, b) => Number(a.at) - Number(b.at)).map((line) => JSON.stringify(line));
       writeFileSync(join(options.logs, "requests.jsonl"), inOrder.join("\n"));
+      writeFileSync(join(options.logs, "slack.txt"), transcriptOf(stage));
     }
   }
 }
@@ -154,6 +156,19 @@ async function play(
     findings: isCutShort ? findings.filter(isBroken) : findings,
     seconds,
   };
+}
+
+/** Each of Kiki's messages as it ended, under the time at which it was posted. */
+function transcriptOf({ slack }: Stage): string {
+  const { channels, ephemerals } = slack.workspace;
+  const posts = [...channels.values()].flatMap((channel) => channel.messages());
+  return [...posts.flatMap((post) => [post, ...slack.thread(post)]), ...ephemerals]
+    .sort((a, b) => Number(a.ts) - Number(b.ts))
+    .map((message) => {
+      const key = message.metadata?.event_payload.kiki_key ?? `in ${message.channel}`;
+      return `${new Date(Number(message.ts) * 1000).toISOString()} ${key}\n${textOf(message)}\n`;
+    })
+    .join("\n");
 }
 
 function isBroken({ kind }: Finding): boolean {

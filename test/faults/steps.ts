@@ -21,6 +21,7 @@ export async function newStall(stage: Stage, agentName: string): Promise<Issue> 
 }
 
 export async function escalated(stage: Stage, issue: Issue): Promise<void> {
-  await eventually(() => stage.leads.every((lead) => escalationsOf(lead, issue).length > 0), PATIENCE);
+  const told = [...stage.leads, stage.deputy];
+  await eventually(() => told.every((person) => escalationsOf(person, issue).length > 0), PATIENCE);
   await eventually(() => escalationNotes(stage, issue).then(Boolean), PATIENCE);
 }
