@@ -1,32 +1,35 @@
 import { z } from "zod";
-import { companySelect, publishHome } from "../src/overview/home.ts";
+import {
+  companySelect,
+  pageButton,
+  partSelect,
+  publishHome,
+  resumeKikiButton,
+  turnTo,
+} from "../src/overview/home.ts";
+import { resumeReaper } from "../src/reaper/pause.ts";
 import type { Router } from "./router.ts";
 
-const placeSchema = z.object({ company: z.string().optional(), channel: z.string().optional() });
-const viewSchema = z.object({
-  private_metadata: z.string().transform((text) => placeSchema.parse(JSON.parse(text || "{}"))),
-});
-const actSchema = z.object({
-  user: z.object({ id: z.string() }),
-  view: viewSchema,
-  actions: z.array(z.object({ action_id: z.string() })).default([]),
-});
+const shownSchema = z.object({ company: z.string().optional() });
 
 export function listenForHome(on: Router): void {
   on.app.event("app_home_opened", async ({ event }) => {
-    const shownBefore = viewSchema.safeParse(event.view).data?.private_metadata.company;
-    if (event.tab === "home") await publishHome(on.kiki, event.user, shownBefore);
+    if (event.tab !== "home") return;
+    const shownBefore = shownSchema.parse(JSON.parse(event.view?.private_metadata || "{}"));
+    await publishHome(on.kiki, event.user, shownBefore.company);
   });
 
-  on.control(companySelect, async ({ userId, choice }) => {
-    await publishHome(on.kiki, userId, choice);
-  });
+  on.control(pageButton, ({ ctx, userId, value }) => turnTo(ctx, userId, value));
+  on.control(partSelect, ({ ctx, userId, choice = "" }) =>
+    turnTo(ctx, userId, Number.parseInt(choice, 10) || 1),
+  );
+  on.control(companySelect, async () => undefined);
+  on.control(resumeKikiButton, ({ ctx, userId }) => resumeReaper(ctx, userId));
 
-  // After a button in App Home, or a form that was opened there and so has no channel, it shows the result.
-  on.app.use(async ({ body, next }) => {
-    await next();
-    const act = actSchema.safeParse(body).data;
-    if (!act || act.view.private_metadata.channel || act.actions[0]?.action_id === companySelect.id) return;
-    await publishHome(on.kiki, act.user.id, act.view.private_metadata.company);
+  // Only a press in App Home, or in a form that was opened there, has no channel.
+  on.presses.afterEach(async ({ controlId, userId, label, choice, stamp }, reply) => {
+    if (stamp.channel) return;
+    if (controlId === companySelect.id) return publishHome(on.kiki, userId, choice);
+    await publishHome(on.kiki, userId, stamp.company, { label, reply, noticeKey: stamp.notice });
   });
 }

@@ -53,6 +53,9 @@ export interface Live {
   reply(reply: Reply): Promise<void>;
 }
 
+/** Runs once a press has been handled and answered. */
+type Follower = (use: Use, reply: Reply | undefined) => Promise<void>;
+
 interface Registration {
   control: Control<unknown>;
   handle: PressHandler<unknown>;
@@ -71,11 +74,16 @@ const NOT_SAVED =
 /** Saves each press before Slack is told that it arrived, handles it, and finishes those that a crash cut short. */
 export class Presses {
   private readonly registered = new Map<string, Registration>();
+  private readonly followers: Follower[] = [];
 
   constructor(private readonly kiki: Kiki) {}
 
   register<Value>(control: Control<Value>, handle: PressHandler<Value>, check?: FormCheck<Value>): void {
     this.registered.set(control.id, { control, handle, check } as Registration);
+  }
+
+  afterEach(follow: Follower): void {
+    this.followers.push(follow);
   }
 
   async receive(use: Use, live: Live): Promise<void> {
@@ -100,6 +108,7 @@ export class Presses {
       : await handle().catch((error) => withTyped(explainFailure(ctx.log, error), use));
     // It may hold the only copy of what they typed, so it is saved if Slack does not take it now.
     if (reply) await live.reply(reply).catch(() => answerByDm(ctx, keyOf(use), reply, use.userId));
+    for (const follow of this.followers) await follow(use, reply);
   }
 
   async finishInterrupted(): Promise<void> {

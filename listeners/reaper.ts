@@ -1,4 +1,4 @@
-import { reportCommand } from "../src/overview/report-command.ts";
+import { reportCommand } from "../src/overview/report.ts";
 import { statusWithCard } from "../src/proposals/overview.ts";
 import * as controls from "../src/reaper/controls.ts";
 import { pauseReaper, resumeReaper } from "../src/reaper/pause.ts";

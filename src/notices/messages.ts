@@ -123,7 +123,7 @@ function whyYou(notice: NoticeRow, team: Team, reader: Reader): string | false {
   );
 }
 
-function someOf(userIds: string[]): string {
+export function someOf(userIds: string[]): string {
   if (userIds.length === 0) return "whoever runs Kiki";
   const rest = userIds.length - MOST_NAMED;
   return (
@@ -131,7 +131,11 @@ function someOf(userIds: string[]): string {
   );
 }
 
-function firstLine({ priority, content }: NoticeRow, emphasis = "", most = HEADLINE_BYTES.whole): string {
+export function firstLine(
+  { priority, content }: NoticeRow,
+  emphasis = "",
+  most = HEADLINE_BYTES.whole,
+): string {
   const { mark, word } = PRIORITY[priority];
   return `${mark} ${emphasis}${word} · ${fitBytes(content.headline, most)}${emphasis}`;
 }

@@ -1,11 +1,44 @@
 import { z } from "zod";
 import { readState, writeState } from "../../db/company-state.ts";
+import { listStanding } from "../../db/notices.ts";
 import { dailyAt, dueSlot } from "../base/schedule.ts";
+import { andList, dollars, plural } from "../base/text.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
+import { audienceOf, membersOf, presentFor, readTeam } from "../notices/audience.ts";
+import { firstLine } from "../notices/messages.ts";
+import { byUrgency } from "../notices/plan.ts";
+import type { BoardIssue } from "../paperclip/board-rows.ts";
+import { unlessUnavailable } from "../paperclip/error.ts";
+import { type AgentWork, listFinished, type Period, readAgentWork } from "../paperclip/work-done.ts";
+import { type ProposalCounts, proposalCounts } from "../proposals/funnel.ts";
+import { proposalLine, proposalOverview } from "../proposals/overview.ts";
+import { readAccount, summaryOf } from "../reaper/account.ts";
+import { type StallFigures, stallFigures } from "../reaper/figures.ts";
+import { entryLine, issueHeading } from "../reaper/messages.ts";
+import { warningsOf } from "../reaper/status.ts";
+import { type Block, bytesOf, type Content, context, MESSAGE_BYTES, sections } from "../slack/blocks.ts";
 import { postOnce } from "../slack/outbox.ts";
-import { digestOf } from "./digest-message.ts";
+import { dateTime, inline, listed, mention } from "../slack/text.ts";
+import { agentsIfQuick, pausedAgents, restingWork, withoutNotice } from "./dashboard.ts";
 
 const COVERED_UNTIL = "digest.coveredUntil";
+/** Lags behind while Paperclip cannot be read, so that the next digest tells what this one could not. */
+const WORK_COVERED_UNTIL = "digest.workCoveredUntil";
+/** The longest lists with which the message fits are taken. */
+const LINES_PER_LIST = [8, 5, 3, 1];
+const MOST_MENTIONED = 20;
+
+interface Work {
+  since: Date;
+  finished: BoardIssue[];
+  agents: AgentWork[];
+}
+
+/** One thing that waits, and the people who can act on it. */
+interface Need {
+  userIds: string[];
+  line: string;
+}
 
 /** Posts the day's digest once its time has come. After downtime, one digest covers all that was missed. */
 export async function postDigest(ctx: CompanyContext): Promise<void> {
@@ -16,9 +49,162 @@ export async function postDigest(ctx: CompanyContext): Promise<void> {
   if (!from) return writeState(ctx, COVERED_UNTIL, to);
   const slot = dueSlot(dailyAt(digest), timezone, from, to);
   if (!slot) return;
-  const message = await digestOf(ctx, { from, to });
+  const workFrom = (await readState(ctx, WORK_COVERED_UNTIL, z.coerce.date())) ?? from;
+  const work = await unlessUnavailable(readWork(ctx, { from: workFrom, to }));
+  const message = await digestOf(ctx, { from, to }, work);
   await inTransaction(ctx, async (tx) => {
     if (message) await postOnce(tx, `digest:${slot.toISOString()}`, message);
     await writeState(tx, COVERED_UNTIL, to);
+    await writeState(tx, WORK_COVERED_UNTIL, work ? to : workFrom);
   });
+}
+
+async function readWork({ paperclip, company }: CompanyContext, period: Period): Promise<Work> {
+  return {
+    since: period.from,
+    finished: await listFinished(paperclip, company.id, period),
+    agents: await readAgentWork(paperclip, company.id, period),
+  };
+}
+
+/**
+ * Undefined when nothing happened and no work stands still. Open proposals alone make no digest:
+ * they get their one reminder.
+ */
+async function digestOf(ctx: CompanyContext, period: Period, work?: Work): Promise<Content | undefined> {
+  const account = await readAccount(ctx);
+  const needs = await readNeeds(ctx);
+  const warnings = await warningsOf(ctx, account);
+  const paused = (await pausedAgents(ctx, await agentsIfQuick(ctx))).map(({ name }) => inline(name, 60));
+  const { setAside, unassigned } = restingWork(account);
+  const standing = [
+    ...warnings,
+    ...(paused.length > 0
+      ? [`⏸️ Still paused: ${andList(paused)}. *Resume agent* is in Kiki's Home tab.`]
+      : []),
+    ...figures("Not being worked on", {
+      "snoozed, paused or stopped by a person": setAside.length,
+      "without an assignee": unassigned.length,
+    }),
+  ];
+  const untold = [...withoutNotice(account, "stalled"), ...withoutNotice(account, "waiting")];
+  const news = [
+    ...stallNews(await stallFigures(ctx, period)),
+    ...proposalNews(await proposalCounts(ctx, period.from)),
+  ];
+  const told = [account.notices, standing, untold, news, work?.finished ?? [], work?.agents ?? []];
+  if (work && told.every(({ length }) => length === 0)) return undefined;
+
+  const isSure = work !== undefined && warnings.length === 0 && untold.length === 0;
+  const gist = [
+    needs.length > 0
+      ? `${plural(needs.length, "thing needs", "things need")} a person`
+      : isSure && "nothing needs a person",
+    account.counts.stalled > 0 && `${plural(account.counts.stalled, "issue")} stalled`,
+    ...(work ? totalsOf(work) : ["Kiki cannot read Paperclip"]),
+    work && account.caveats.length > 0 && "this may be incomplete",
+  ];
+  const text = `${inline(ctx.company.name)}: ${gist.filter(Boolean).join(", ")}`;
+  const blocksWith = (most: number): Block[] => [
+    ...sections([`*${text}*`, ...needLines(needs, most)]),
+    ...sections([
+      summaryOf(account),
+      ...standing,
+      ...listed("Standing still, nobody told yet", untold, (entry) => entryLine(ctx, entry), most),
+    ]),
+    ...workBlocks(ctx, work, period, most),
+    ...sections(news),
+    context(
+      `Daily digest, since ${dateTime(period.from)}. Kiki's Home tab has all that waits for you, with its buttons.`,
+    ),
+  ];
+  const most = LINES_PER_LIST.find((lines) => bytesOf(blocksWith(lines)) <= MESSAGE_BYTES) ?? 1;
+  return { text, blocks: blocksWith(most) };
+}
+
+/** Most urgent first. Whoever stands in for someone takes their place. */
+async function readNeeds(ctx: CompanyContext): Promise<Need[]> {
+  const team = await readTeam(ctx);
+  const notices = (await listStanding(ctx, {})).filter(({ kind }) => kind !== "news" && kind !== "list");
+  const { open, unassigned } = await proposalOverview(ctx);
+  return [
+    ...notices.sort(byUrgency).map((notice) => ({
+      userIds: membersOf(team, audienceOf(notice)),
+      line: firstLine(notice) + (notice.takenBy ? ` · ${mention(notice.takenBy)} is on it` : ""),
+    })),
+    ...open.map((one) => ({ userIds: team.approvers, line: `To decide: ${proposalLine(ctx, one)}` })),
+    ...unassigned.map((one) => ({ userIds: team.leads, line: `To assign: ${proposalLine(ctx, one)}` })),
+  ].map(({ userIds, line }) => ({ userIds: presentFor(team, userIds).sort(), line }));
+}
+
+function needLines(needs: Need[], most: number): string[] {
+  const byPeople = new Map<string, string[]>();
+  for (const { userIds, line } of needs) {
+    const rest = userIds.length - MOST_MENTIONED;
+    const names = [
+      ...userIds.slice(0, MOST_MENTIONED).map(mention),
+      ...(rest > 0 ? [plural(rest, "other")] : []),
+    ];
+    const people = andList(names) || "whoever runs Kiki";
+    byPeople.set(people, [...(byPeople.get(people) ?? []), line]);
+  }
+  return [...byPeople].flatMap(([people, lines]) =>
+    listed(`For ${people} (${lines.length})`, lines, (line) => line, most),
+  );
+}
+
+function totalsOf({ finished, agents }: Work): string[] {
+  const sum = (figure: "runs" | "costUsd"): number =>
+    agents.reduce((total, agent) => total + agent[figure], 0);
+  const atLeast = agents.some(({ isCut }) => isCut) ? "at least " : "";
+  return [
+    `${plural(finished.length, "issue")} finished`,
+    ...(sum("runs") > 0 ? [atLeast + plural(sum("runs"), "run")] : []),
+    ...(sum("costUsd") > 0 ? [`${dollars(sum("costUsd"))} spent`] : []),
+  ];
+}
+
+function workBlocks(ctx: CompanyContext, work: Work | undefined, { from }: Period, most: number): Block[] {
+  if (!work)
+    return sections([
+      ":warning: Kiki could not read from Paperclip what was finished, run and spent. The next digest will cover it.",
+    ]);
+  const { finished, agents } = work;
+  const since = work.since < from ? ` since ${dateTime(work.since)}` : "";
+  return [
+    ...sections(
+      listed(`Finished${since} (${finished.length})`, finished, (issue) => issueHeading(ctx, issue), most),
+    ),
+    ...sections(listed(`Runs and spend${since}`, agents, agentLine, 2 * most)),
+  ];
+}
+
+function agentLine(agent: AgentWork): string {
+  const { name, runs, failed, withoutIssue, onSubscription, costUsd, isCut, isSampled } = agent;
+  const facts = [
+    `${isCut ? "at least " : ""}${plural(runs, "run")}`,
+    costUsd > 0 ? dollars(costUsd) : onSubscription === 0 && "no cost reported",
+    onSubscription > 0 && `${onSubscription} on a subscription`,
+    failed > 0 && `${failed} failed`,
+    withoutIssue > 0 && `${isSampled ? "at least " : ""}${withoutIssue} served no issue`,
+  ];
+  return `${inline(name, 60)}: ${facts.filter(Boolean).join(" · ")}`;
+}
+
+/** A line of the counts that are not zero, if there are any. */
+function figures(title: string, counts: Record<string, number>): string[] {
+  const parts = Object.entries(counts).flatMap(([what, count]) => (count > 0 ? `${count} ${what}` : []));
+  return parts.length > 0 ? [`*${title}:* ${parts.join(", ")}.`] : [];
+}
+
+function stallNews({ stalls, recovered, escalated, nudges, runs, costUsd }: StallFigures): string[] {
+  const cost = costUsd > 0 ? `, which cost ${dollars(costUsd)}` : "";
+  return [
+    ...figures("Stalls", { new: stalls, recovered, "brought to the leads": escalated }),
+    ...(nudges > 0 ? [`Kiki's ${plural(nudges, "nudge")} caused ${plural(runs, "run")}${cost}.`] : []),
+  ];
+}
+
+function proposalNews({ skipped, ...steps }: ProposalCounts): string[] {
+  return figures("Proposals", { ...steps, "went ahead without approval": skipped });
 }

@@ -1,67 +1,223 @@
 import { z } from "zod";
+import { readState, writeState } from "../../db/company-state.ts";
+import { findLatestNotice } from "../../db/notices.ts";
+import { andList, plural, sentences } from "../base/text.ts";
 import type { CompanyContext, Kiki } from "../context.ts";
-import { describePause, readPause } from "../reaper/pause.ts";
-import { type Block, context, header, option, section } from "../slack/blocks.ts";
-import { Control } from "../slack/controls.ts";
-import { dateTime, inline } from "../slack/text.ts";
-import { agentBlocks } from "./agents.ts";
-import { type Need, needBlocks, needsOf } from "./needs.ts";
-import { weekBlocks } from "./week.ts";
-
-const BLOCKS_PER_VIEW = 100;
+import { readTeam } from "../notices/audience.ts";
+import { someOf } from "../notices/messages.ts";
+import type { Agent } from "../paperclip/agents.ts";
+import { readAccount, summaryOf } from "../reaper/account.ts";
+import { resumeButton } from "../reaper/controls.ts";
+import { readPause } from "../reaper/pause.ts";
+import { warningsOf } from "../reaper/status.ts";
+import { mayChange, refusalFor } from "../slack/access.ts";
+import { actions, type Block, context, option, section, toContent } from "../slack/blocks.ts";
+import { Control, onNotice, type Reply } from "../slack/controls.ts";
+import { dateTime, inline, mention } from "../slack/text.ts";
+import { agentsIfQuick, agentsPart, boardParts, pausedAgents, weekPart, withoutNotice } from "./dashboard.ts";
+import { type Inbox, readInbox } from "./inbox.ts";
+import { intoPages, type Pages, type Part } from "./pages.ts";
 
 export const companySelect = new Control("home_company", "read", z.null());
+export const pageButton = new Control("home_page", "read", z.int().min(1));
+/** An option's value begins with the number of a page. */
+export const partSelect = new Control("home_part", "read", z.literal("parts"));
+export const resumeKikiButton = new Control("home_resume", "change", z.null());
 
-interface Candidate {
+/** What a person has just pressed in App Home, or in a form that was opened there. */
+export interface LastPress {
+  label: string;
+  reply?: Reply;
+  noticeKey?: string;
+}
+
+/** One company, as one person may see it. */
+interface Desk {
   ctx: CompanyContext;
-  needs: Need[];
+  account: Awaited<ReturnType<typeof readAccount>>;
+  inbox: Inbox;
+  /** False for someone outside the channel whom an agent has asked. They see only what is theirs. */
+  seesBoard: boolean;
 }
 
-/** Shows a person their dashboard: of the company they chose, or else of the first that needs them. */
-export async function publishHome(kiki: Kiki, userId: string, companyId?: string): Promise<void> {
-  const readable: Candidate[] = [];
-  for (const ctx of kiki.companies) {
-    if (await ctx.roster.mayRead(userId)) readable.push({ ctx, needs: await needsOf(ctx, userId) });
+interface HomeView {
+  blocks: Block[];
+  private_metadata?: string;
+}
+
+const NO_ACCESS =
+  "Kiki's dashboard is for full members of this workspace who are in its channel. Ask a lead to add you.";
+const UNREADABLE =
+  ":warning: Kiki cannot tell what needs you just now. Open this tab again in a minute. If it lasts, tell whoever runs Kiki: the cause is in its log.";
+
+/**
+ * Draws a person's App Home: of the company they chose, or else of the first that needs them. After a
+ * press it stays on their page, and otherwise begins with the most urgent.
+ */
+export async function publishHome(
+  kiki: Kiki,
+  userId: string,
+  companyId?: string,
+  press?: LastPress,
+): Promise<void> {
+  const publish = (view: HomeView): Promise<unknown> =>
+    kiki.slack.api.call("views.publish", { user_id: userId, view: { type: "home", ...view } }, z.unknown());
+  try {
+    // In turn, or an older drawing could arrive last and bring back what was just answered.
+    await kiki.companies[0]?.locks.exclusive(`home:${userId}`, async () =>
+      publish(await viewFor(kiki, userId, companyId, press)),
+    );
+  } catch (err) {
+    kiki.log.warn({ err }, "Could not draw App Home");
+    // The last drawing would stay otherwise, and may say that all is well.
+    await publish({ blocks: [section(UNREADABLE)] });
   }
-  const shown =
-    readable.find(({ ctx }) => ctx.company.id === companyId) ??
-    readable.find(({ needs }) => needs.length > 0) ??
-    readable[0];
-  const blocks = shown
-    ? await dashboard(shown, readable)
-    : [
-        section(
-          "Kiki's dashboard is for full members of this workspace who are in its channel. Ask a lead to add you.",
-        ),
-      ];
-  const view = { type: "home", blocks, private_metadata: JSON.stringify({ company: shown?.ctx.company.id }) };
-  await kiki.slack.api.call("views.publish", { user_id: userId, view }, z.unknown());
 }
 
-async function dashboard({ ctx, needs }: Candidate, readable: Candidate[]): Promise<Block[]> {
-  const pause = await readPause(ctx);
-  const top = [
-    context(`*${inline(ctx.company.name)}* as of ${dateTime(ctx.now())} · \`/kiki help\` lists the commands`),
-    ...(readable.length > 1 ? companyChoice(ctx, readable) : []),
-    ...(pause ? [section(`:warning: ${describePause(pause)}`)] : []),
-    header("Needs you"),
-  ];
-  const bottom = [...(await agentBlocks(ctx)), ...(await weekBlocks(ctx))];
-  const room = BLOCKS_PER_VIEW - top.length - bottom.length;
-  return [
-    ...top,
-    ...(needs.length > 0 ? needBlocks(needs, room) : [section("Nothing needs you now.")]),
-    ...bottom,
-  ];
+/** A form does not carry the page from which it was opened, so that is saved. */
+export async function turnTo(ctx: CompanyContext, userId: string, page: number): Promise<undefined> {
+  if (page !== (await pageOfUser(ctx, userId))) await writeState(ctx, `home-page:${userId}`, page);
 }
 
-function companyChoice(shown: CompanyContext, readable: Candidate[]): Block[] {
-  const options = readable.map(({ ctx }) => option(ctx.company.name, ctx.company.id));
-  const alsoNeeding = readable
-    .filter(({ ctx, needs }) => ctx !== shown && needs.length > 0)
+async function pageOfUser(ctx: CompanyContext, userId: string): Promise<number> {
+  return (await readState(ctx, `home-page:${userId}`, z.int().min(1))) ?? 1;
+}
+
+async function viewFor(kiki: Kiki, userId: string, companyId?: string, press?: LastPress): Promise<HomeView> {
+  const desks: Desk[] = [];
+  for (const ctx of kiki.companies) {
+    const account = await readAccount(ctx);
+    const inbox = await readInbox(ctx, userId, account);
+    const seesBoard = !(await refusalFor(ctx, userId, "read"));
+    if (seesBoard || inbox.ownKey) desks.push({ ctx, account, inbox, seesBoard });
+  }
+  const desk =
+    desks.find(({ ctx }) => ctx.company.id === companyId) ??
+    desks.find(({ inbox }) => inbox.summary) ??
+    desks[0];
+  if (!desk) return { blocks: [section(press?.reply ? toContent(press.reply).text : NO_ACCESS)] };
+  const { ctx, inbox, seesBoard } = desk;
+  if (!press) await turnTo(ctx, userId, 1);
+
+  const { top, parts } = seesBoard
+    ? await wholeBoard(desk, userId)
+    : {
+        top: [section(`*${inbox.summary ?? "Someone is on all that is yours."}*`)],
+        parts: [...inbox.waiting, inbox.taken],
+      };
+  const paged = intoPages(parts);
+  const page = Math.min(await pageOfUser(ctx, userId), paged.pages.length);
+  const usable = (block: Block): Block => (seesBoard ? block : onNotice(block, inbox.ownKey ?? ""));
+  const { above, below } = navigation(ctx, paged, page);
+  return {
+    blocks: [
+      ...(press ? await resultOf(ctx, press) : []),
+      ...top,
+      ...[...companyChoice(desk, desks), ...above].map(usable),
+      ...(paged.pages[page - 1] ?? []),
+      ...below.map(usable),
+    ],
+    private_metadata: JSON.stringify({ company: ctx.company.id }),
+  };
+}
+
+/** `top` stands on every page. */
+async function wholeBoard(desk: Desk, userId: string): Promise<{ top: Block[]; parts: Part[] }> {
+  const { ctx, account, inbox } = desk;
+  const agents = await agentsIfQuick(ctx);
+  const paused = await pausedAgents(ctx, agents);
+  const warnings = await warningsOf(ctx, account);
+  const mayResume = await mayChange(ctx, userId);
+  const resumesKiki = mayResume && (await readPause(ctx));
+  const lines = [
+    `*${inbox.summary ?? allClear(desk, warnings.length > 0 || !agents)}*`,
+    `${inline(ctx.company.name)}: ${summaryOf(account)}`,
+    ...(paused.length > 0 ? [`⏸️ Still paused: ${andList(paused.map(({ name }) => inline(name, 60)))}.`] : []),
+  ];
+  return {
+    top: [
+      section(lines.join("\n")),
+      ...(warnings.length > 0 ? [section(warnings.join("\n"))] : []),
+      ...(resumesKiki
+        ? [actions(resumeKikiButton.button(ctx.company.id, "Resume Kiki", null, "primary"))]
+        : []),
+    ],
+    parts: [
+      ...inbox.waiting,
+      await pausedPart(desk, paused, mayResume),
+      inbox.taken,
+      inbox.others,
+      ...boardParts(ctx, account),
+      await agentsPart(ctx, agents, account),
+      await weekPart(ctx),
+    ],
+  };
+}
+
+function allClear({ account, inbox }: Desk, isInDoubt: boolean): string {
+  const taken = inbox.taken.items.length;
+  if (taken > 0) return `${plural(taken, "thing is", "things are")} being handled, and not over yet.`;
+  return isInDoubt || withoutNotice(account, "waiting").length > 0
+    ? "Kiki has nothing for you, but may be missing something."
+    : "Nothing needs you now.";
+}
+
+async function pausedPart(
+  { ctx, account }: Desk,
+  paused: Pick<Agent, "id" | "name">[],
+  mayResume: boolean,
+): Promise<Part> {
+  const ask = !mayResume && `To resume it, ask ${someOf((await readTeam(ctx)).leads)}.`;
+  const items = paused.map(({ id, name }) => {
+    const { length } = account.entries.filter(({ issue }) => issue.assigneeAgentId === id);
+    const text = sentences(
+      `*${inline(name, 60)}* was paused from Slack.`,
+      length > 0 && `${plural(length, "issue waits", "issues wait")} until it is resumed.`,
+      ask,
+    );
+    const resume = resumeButton.button(ctx.company.id, "Resume agent", { agentId: id }, "primary");
+    return [section(text, mayResume ? resume : undefined)];
+  });
+  return { title: `Paused agents (${items.length})`, items };
+}
+
+/** The answer also comes by DM, where it stays. Some presses answer only by changing their notice. */
+async function resultOf(ctx: CompanyContext, { label, reply, noticeKey }: LastPress): Promise<Block[]> {
+  const notice = noticeKey && !reply ? await findLatestNotice(ctx, noticeKey) : undefined;
+  const taken = notice?.takenBy && `${mention(notice.takenBy)} is on it: ${notice.content.headline}`;
+  const result = reply ? toContent(reply).text : (notice?.outcome ?? taken);
+  return result ? [section(`↪️ *${inline(label)}*\n${result}`), { type: "divider" }] : [];
+}
+
+function navigation(
+  ctx: CompanyContext,
+  { pages, starts }: Pages,
+  page: number,
+): { above: Block[]; below: Block[] } {
+  const { id } = ctx.company;
+  const asOf = `As of ${dateTime(ctx.now())} · \`/kiki help\` lists the commands`;
+  const refresh = pageButton.button(id, "Refresh", page);
+  if (pages.length === 1) return { above: [actions(refresh)], below: [context(asOf)] };
+  const turns = [
+    ...(page > 1 ? [pageButton.button(id, "Previous", page - 1)] : []),
+    ...(page < pages.length ? [pageButton.button(id, "Next", page + 1)] : []),
+  ];
+  const parts = starts.map((start) => option(start.title, `${start.page} ${start.title}`));
+  const place = `Page ${page} of ${pages.length}`;
+  return {
+    above: [partSelect.selectRow(id, "Go to…", "parts", parts, ...turns, refresh), context(place)],
+    below: [actions(...turns), context(`${place} · ${asOf}`)],
+  };
+}
+
+function companyChoice(shown: Desk, desks: Desk[]): Block[] {
+  if (desks.length === 1) return [];
+  const options = desks.map(({ ctx }) => option(ctx.company.name, ctx.company.id));
+  const alsoNeeding = desks
+    .filter((desk) => desk !== shown && desk.inbox.summary)
     .map(({ ctx }) => inline(ctx.company.name, 60));
   return [
-    companySelect.selectRow(shown.company.id, "Show another company…", null, options),
-    ...(alsoNeeding.length > 0 ? [context(`You are also needed in ${alsoNeeding.join(", ")}.`)] : []),
+    companySelect.selectRow(shown.ctx.company.id, "Show another company…", null, options),
+    ...(alsoNeeding.length > 0 ? [section(`*You are also needed in ${andList(alsoNeeding)}.*`)] : []),
   ];
 }

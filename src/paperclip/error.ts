@@ -36,3 +36,13 @@ export async function unlessMissing<T>(read: Promise<T>): Promise<T | undefined>
     throw error;
   }
 }
+
+/** For what a message can do without, and say so. */
+export async function unlessUnavailable<T>(read: Promise<T>): Promise<T | undefined> {
+  try {
+    return await read;
+  } catch (error) {
+    if (error instanceof PaperclipError) return undefined;
+    throw error;
+  }
+}

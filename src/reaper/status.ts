@@ -13,7 +13,7 @@ import { mayChange } from "../slack/access.ts";
 import { type Block, context, section, sections } from "../slack/blocks.ts";
 import { issuePrefixOf } from "../slack/commands/typed-text.ts";
 import { buttonRow, type Reply } from "../slack/controls.ts";
-import { dateTime, inline, mention } from "../slack/text.ts";
+import { dateTime, inline, listed, mention } from "../slack/text.ts";
 import { type AccountEntry, readAccount, readKnowledge, rootsOf, STANDINGS, summaryOf } from "./account.ts";
 import { CANNOT_RUN } from "./causes.ts";
 import { pauseAgentButton, replyButton, resumeButton } from "./controls.ts";
@@ -34,7 +34,6 @@ import { requireIssue } from "./reconcile.ts";
 import { agentName } from "./symptoms.ts";
 
 const TIMELINE_ENTRIES = 30;
-const MOST_LINES = 200;
 const MOST_SET_ASIDE = 10;
 
 /** "ACM-7", a bare "7", or the id in a pasted link. Undefined for anything else. */
@@ -49,10 +48,22 @@ export function issueNamed(ctx: CompanyContext, typed: string, command: string):
   throw new UserError(`Name one issue, as in "/kiki ${command} ${ctx.company.issuePrefix}-7".`);
 }
 
+/** What stands under the summary of every list: gaps in Kiki's knowledge, its pause and its own trouble. */
+export async function warningsOf(
+  ctx: CompanyContext,
+  { caveats, notices }: { caveats: string[]; notices: StandingNotice[] },
+): Promise<string[]> {
+  const pause = await readPause(ctx);
+  return [
+    ...caveats.map((caveat) => `:warning: ${inline(caveat, 500)}`),
+    ...(pause ? [describePause(pause)] : []),
+    ...notices.filter(({ kind }) => kind === "trouble").map(({ headline }) => `:warning: ${headline}`),
+  ];
+}
+
 export async function statusOfCompany(ctx: CompanyContext): Promise<string> {
   const account = await readAccount(ctx);
-  const { caveats, notices } = account;
-  const pause = await readPause(ctx);
+  const { notices } = account;
   const apart = notices.filter(({ kind, key, issueIds }) =>
     kind !== "stall" ? issueIds.length === 0 || kind === "trouble" : key.startsWith("unknown:"),
   );
@@ -72,9 +83,7 @@ export async function statusOfCompany(ctx: CompanyContext): Promise<string> {
   };
   return [
     `*${inline(ctx.company.name)}*: ${summaryOf(account)}`,
-    ...caveats.map((caveat) => `:warning: ${inline(caveat, 500)}`),
-    ...(pause ? [describePause(pause)] : []),
-    ...apart.filter(({ kind }) => kind === "trouble").map(({ headline }) => `:warning: ${headline}`),
+    ...(await warningsOf(ctx, account)),
     ...listed("Stalled", rootsOf(account, "stalled"), withNext),
     ...listed("Waiting for a person", rootsOf(account, "waiting"), withWhom),
     ...listed(
@@ -94,12 +103,6 @@ export async function statusOfCompany(ctx: CompanyContext): Promise<string> {
 
 function audienceWords({ audience }: StandingNotice): string {
   return typeof audience === "string" ? `the ${audience}` : mention(audience.userId);
-}
-
-function listed<T>(title: string, items: T[], lineOf: (item: T) => string, most = MOST_LINES): string[] {
-  if (items.length === 0) return [];
-  const rest = items.length > most ? [`And ${(items.length - most).toLocaleString("en")} more.`] : [];
-  return [`*${title}*`, ...items.slice(0, most).map((item) => `• ${lineOf(item)}`), ...rest];
 }
 
 /** Reads the issue now, and follows its waits through what Kiki knows of the others. */

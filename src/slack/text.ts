@@ -46,3 +46,10 @@ export function mention(userId: string): string {
 export function dateTime(at: Date): string {
   return `<!date^${Math.floor(at.getTime() / 1000)}^{date_short_pretty} {time}|${formatUtc(at)}>`;
 }
+
+/** The lines of a list under its title, and how many are left out. An empty list has no lines. */
+export function listed<T>(title: string, items: T[], lineOf: (item: T) => string, most = 200): string[] {
+  if (items.length === 0) return [];
+  const rest = items.length > most ? [`And ${(items.length - most).toLocaleString("en")} more.`] : [];
+  return [`*${title}*`, ...items.slice(0, most).map((item) => `• ${lineOf(item)}`), ...rest];
+}

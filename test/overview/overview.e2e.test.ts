@@ -2,10 +2,13 @@ import { afterAll, inject, it } from "vitest";
 import { DAY, HOUR } from "../../src/base/time.ts";
 import { postDigest } from "../../src/overview/digest.ts";
 import { sweep } from "../../src/reaper/sweep.ts";
-import { kikiOn, openBoard } from "../proposals/board.ts";
+import { kikiOn, openBoard, PATIENTLY } from "../proposals/board.ts";
+import { realBench, watchedAllAlong } from "../reaper/bench.ts";
 import { eventually, eventuallyPasses } from "../sandbox/eventually.ts";
 import { startKiki } from "../sandbox/kiki-process.ts";
+import { billed } from "../sandbox/paperclip/asks.ts";
 import { createCompany } from "../sandbox/paperclip/company.ts";
+import type { Script } from "../sandbox/paperclip/script.ts";
 import {
   buttonsOf,
   type Message,
@@ -57,17 +60,15 @@ it.concurrent("App Home shows each person what needs them, and its buttons work"
     async () =>
       t
         .expect(shownText(await lead.openHome()))
-        .toMatch(
-          /Escalations \(1\).*Held up.*Waiting on you \(1\).*Needs an answer.*Proposals to decide \(2\)/s,
-        ),
+        .toMatch(/Needs you \(2\)(?=.*Held up)(?=.*Needs an answer).*Proposals to decide \(2\)/s),
     { interval: 2000 },
   );
-  t.expect(homeOf(lead)).toContain("Resting <!here>* · wakes are off · 1 open · 1 stalled");
+  t.expect(homeOf(lead)).toContain("Resting <!here>* cannot be woken · 1 open · 1 stalled");
   t.expect(homeOf(lead)).toMatch(/proposed █+ 2/);
   t.expect(referencesOf(home)).not.toContain("!here");
 
-  t.expect(buttonsOf(await member.openHome())).toEqual([]);
-  t.expect(homeOf(member)).toMatch(/Waiting on you.*Agents/s);
+  t.expect(buttonsOf(await member.openHome())).toEqual(["Refresh"]);
+  t.expect(homeOf(member)).toMatch(/Waiting for others.*2 proposals to decide · ask.*Agents/s);
   t.expect(homeOf(member)).not.toContain(other.name);
   const guest = slack.addUser({ kind: "guest" });
   board.channel.members.add(guest.id);
@@ -85,8 +86,20 @@ it.concurrent("App Home shows each person what needs them, and its buttons work"
   await eventuallyPasses(() => t.expect(homeOf(lead)).not.toContain("Proposals to decide"));
   t.expect([await board.statusOf(good), await board.statusOf(bad)]).toEqual(["todo", "cancelled"]);
 
+  await lead.command(`/kiki status Curious in ${company.name}`, board.channel);
+  await lead.click(await eventually(() => lead.ephemerals().at(-1)), "Pause agent");
+  await eventually(() => lead.ephemerals().some(({ text }) => text.includes("Curious is paused")));
+  t.expect(shownText(await lead.openHome())).toMatch(/Still paused: Curious.*Paused agents \(1\)/s);
+  await lead.click(lead.home as View, "Resume agent");
+  await eventuallyPasses(() => t.expect(homeOf(lead)).toContain("Curious is resumed."));
+  t.expect(homeOf(lead)).not.toContain("Still paused");
+  await lead.command("/kiki report", board.channel);
+  await eventuallyPasses(() =>
+    t.expect(shownText(lead.ephemerals().at(-1) as Message)).toMatch(/Waiting for people\*\n1 request/),
+  );
+
   await lead.choose(lead.home as View, "Show another company…", other.name);
-  await eventuallyPasses(() => t.expect(homeOf(lead)).toMatch(/also needed in.*Nothing needs you now/s));
+  await eventuallyPasses(() => t.expect(homeOf(lead)).toMatch(/Nothing needs you now.*also needed in/s));
   await proxy.down();
   await eventuallyPasses(async () =>
     t.expect(shownText(await lead.openHome())).toContain("Paperclip did not answer"),
@@ -101,9 +114,11 @@ it.concurrent("the digest comes once a day, and only when there is something to 
     { ...board, settings: { ...board.settings, digest: `${hour}:00` as never } },
     store,
   );
-  const digests = () => board.channel.messages().filter(({ text }) => text.startsWith("Daily digest"));
+  const digests = () =>
+    board.channel.messages().filter((message) => shownText(message).includes("Daily digest"));
   async function after(milliseconds: number) {
     kiki.advance(milliseconds);
+    await watchedAllAlong(kiki.ctx);
     await postDigest(kiki.ctx);
     await kiki.deliver();
     return digests().length;
@@ -112,16 +127,71 @@ it.concurrent("the digest comes once a day, and only when there is something to 
   await after(0);
   await board.propose("Round once <!channel>");
   await kiki.poll();
+  await sweep(kiki.ctx);
   t.expect([await after(HOUR), await after(3 * HOUR), await after(HOUR)]).toEqual([0, 1, 1]);
   t.expect(shownText(digests()[0] as Message)).toMatch(
-    /Proposals:\* 1 proposed\..*To decide \(1\).*Round once <!channel>/s,
+    /To decide: .*Round once <!channel>.*Proposals:\* 1 proposed\./s,
   );
   t.expect(referencesOf(digests()[0] as Message)).not.toContain("!channel");
   t.expect(await after(DAY)).toBe(1);
 
   const deaf = await board.company.createAgent({ runtimeConfig: { heartbeat: { wakeOnDemand: false } } });
   await board.company.createIssue({ title: "Held up", assigneeAgentId: deaf.id });
-  await sweep(kiki.ctx, new AbortController().signal);
+  await sweep(kiki.ctx);
   t.expect(await after(3 * DAY)).toBe(2);
-  t.expect(shownText(digests()[1] as Message)).toMatch(/Stalls:\* 1 new.*Stalled now \(1\).*Held up/s);
+  t.expect(shownText(digests()[1] as Message)).toMatch(
+    /For @\w+ \(1\).*Held up.*1 stalled.*Stalls:\* 1 new/s,
+  );
+});
+
+it.concurrent("the digest tells what was finished, run and spent, and makes up for a day without Paperclip", async (t) => {
+  const kiki = await realBench(t, inject("paperclip"), store);
+  const { ctx, company, proxy, channel } = kiki;
+  async function nextDigest() {
+    kiki.advance(DAY);
+    await watchedAllAlong(ctx);
+    await postDigest(ctx);
+    await kiki.deliver();
+    return channel.messages().at(-1) as Message;
+  }
+  await postDigest(ctx);
+  await company.createIssue({ title: "Spare", status: "todo" });
+  const scripts: Record<string, Script> = {
+    Idler: "idle",
+    Picker: { normally: [{ do: "propose", title: "Found on a round" }] },
+  };
+  await Promise.all([
+    kiki.assign({ name: "Paid", script: "finish", ...billed(1.25) }, { title: "Ship it <!here>" }),
+    kiki.assign({ name: "Flat", script: "finish", adapter: "claude_local", costUsd: 3 }),
+    ...Object.entries(scripts).map(async ([name, script]) => {
+      const agent = await company.createAgent({ name, script });
+      const run = await company.request("POST", `/agents/${agent.id}/heartbeat/invoke`, {});
+      await eventually(
+        async () => (await company.request("GET", `/heartbeat-runs/${run.id}`)).finishedAt,
+        PATIENTLY,
+      );
+    }),
+  ]);
+  // Paperclip books a run's cost after its end.
+  await eventually(
+    async () => (await company.request("GET", `/companies/${company.id}/costs/by-agent`)).length === 2,
+  );
+  await kiki.turn();
+
+  await proxy.down();
+  t.expect((await nextDigest()).text).toContain("Kiki cannot read Paperclip");
+  await proxy.up();
+  const digest = await nextDigest();
+  t.expect(digest.text).toContain("2 issues finished, 4 runs, $1.25 spent");
+  for (const line of [
+    "Ship it <!here>",
+    "Paid: 1 run · $1.25\n",
+    "Flat: 1 run · 1 on a subscription\n",
+    "Idler: 1 run · no cost reported · 1 served no issue\n",
+    "Picker: 1 run · no cost reported\n",
+    "1 without an assignee",
+  ])
+    t.expect(shownText(digest)).toContain(line);
+  t.expect(referencesOf(digest)).not.toContain("!here");
+  t.expect(shownText(await nextDigest())).not.toMatch(/Finished|Runs and spend/);
 });

@@ -5,6 +5,7 @@ import { oneLine } from "../../base/text.ts";
 import type { CompanyContext } from "../../context.ts";
 import { maxRuleLength, messageSourceSchema, ruleCandidateSchema } from "../../signals/findings.ts";
 import { redact } from "../../signals/redact.ts";
+import { mayDecide } from "../../slack/access.ts";
 import { isSlackRefusal } from "../../slack/error.ts";
 import { roleSchema } from "../roles.ts";
 
@@ -84,9 +85,10 @@ export function rulesAsSeenBy(ctx: CompanyContext, rules: Rule[], userId?: strin
 
 /** The undecided rules that this person may decide. */
 export async function rulesWaitingFor(ctx: CompanyContext, userId: string): Promise<Rule[]> {
+  const decides = await mayDecide(ctx, userId);
   const waiting: Rule[] = [];
   for (const rule of await listRules(ctx, "offered")) {
-    if ((await approversOf(ctx, rule)).includes(userId)) waiting.push(rule);
+    if (isPrivate(rule) ? (await approversOf(ctx, rule)).includes(userId) : decides) waiting.push(rule);
   }
   return waiting;
 }

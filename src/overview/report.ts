@@ -3,6 +3,7 @@ import { DAY, formatSpan, later } from "../base/time.ts";
 import { readDuration } from "../config/fields.ts";
 import { funnelSection, proposalFunnel } from "../proposals/funnel.ts";
 import { stallFigures, stallSection } from "../reaper/figures.ts";
+import { waitFigures, waitWords } from "../requests/waits.ts";
 import { section } from "../slack/blocks.ts";
 import type { Subcommand } from "../slack/commands/subcommand.ts";
 import { inline } from "../slack/text.ts";
@@ -17,7 +18,8 @@ const NAMED_PERIODS = new Map([
 export const reportCommand: Subcommand = {
   name: "report",
   takes: "[PERIOD]",
-  summary: "Stalls and proposals in figures, for the last 7 days or a period such as 24h or 30d.",
+  summary:
+    "Stalls, waits for people and proposals in figures, for the last 7 days or a period such as 24h or 30d.",
   access: "read",
   async run({ ctx, args }) {
     const typed = args.toLowerCase().replace(/^(last|past) /, "");
@@ -27,7 +29,8 @@ export const reportCommand: Subcommand = {
     const period = { from: later(to, -span), to };
     const text = `${inline(ctx.company.name)}: the last ${formatSpan(span)}`;
     const stalls = stallSection(await stallFigures(ctx, period));
+    const waits = section(`*Waiting for people*\n${waitWords(ctx, await waitFigures(ctx, period.from))}`);
     const proposals = funnelSection(await proposalFunnel(ctx, period.from));
-    return { text, blocks: [section(`*${text}*`), ...stalls, ...proposals] };
+    return { text, blocks: [section(`*${text}*`), ...stalls, waits, ...proposals] };
   },
 };

@@ -1,0 +1,133 @@
+import { groupsToldTo, listStanding, type NoticeRow } from "../../db/notices.ts";
+import { andList, plural } from "../base/text.ts";
+import { elapsed } from "../base/time.ts";
+import type { CompanyContext } from "../context.ts";
+import { ruleCard } from "../directives/rules/card.ts";
+import { rulesWaitingFor } from "../directives/rules/rule.ts";
+import {
+  audienceOf,
+  mayPress,
+  membersOf,
+  presentFor,
+  readerOf,
+  readTeam,
+  type Team,
+} from "../notices/audience.ts";
+import { firstLine, someOf, standingBlocks } from "../notices/messages.ts";
+import { byUrgency } from "../notices/plan.ts";
+import { proposalBlocks, proposalOverview } from "../proposals/overview.ts";
+import type { Account } from "../reaper/account.ts";
+import { mayChange, mayDecide } from "../slack/access.ts";
+import { type Block, sections } from "../slack/blocks.ts";
+import { accessOf } from "../slack/controls.ts";
+import { fitted } from "../slack/fit.ts";
+import type { Part } from "./pages.ts";
+
+/** What waits for people, as one person sees it. */
+export interface Inbox {
+  /** "3 things need you, and 1 proposal to decide". Undefined if nothing waits for them. */
+  summary?: string;
+  /** What they can act on now, most urgent first. */
+  waiting: Part[];
+  /** Theirs too, but someone has taken it. */
+  taken: Part;
+  others: Part;
+  /** The key of one of their notices, which lets them press buttons where they have no other right. */
+  ownKey?: string;
+}
+
+const DIVIDER: Block = { type: "divider" };
+
+/** Asks Paperclip nothing, and the database the same few times however much waits. */
+export async function readInbox(ctx: CompanyContext, userId: string, account: Account): Promise<Inbox> {
+  const team = await readTeam(ctx);
+  const told = await groupsToldTo(ctx, userId);
+  const notices = (await listStanding(ctx, {}))
+    .filter(({ kind }) => kind !== "news" && kind !== "list")
+    .sort(byUrgency)
+    .map((row) => ({ row, reader: readerOf(team, audienceOf(row), userId, told.has(row.groupKey)) }));
+  const withButtons = ({ row, reader }: (typeof notices)[number]): Block[] => [
+    ...(fitted({ text: "", blocks: standingBlocks(ctx, row, team, reader) }).blocks as Block[]),
+    DIVIDER,
+  ];
+
+  const isTaken = takenTest(ctx, account);
+  const own = notices.filter(({ reader }) => reader.role);
+  const untaken = own.filter(({ row }) => !isTaken(row));
+  const taken = own.filter(({ row }) => isTaken(row));
+  const others = notices.filter(({ reader }) => !reader.role);
+  // A lead may answer a question that is meant for the approvers.
+  const canHelp = ({ row, reader }: (typeof notices)[number]): boolean =>
+    (row.content.buttons as { action_id?: string }[])
+      .map(accessOf)
+      .some((access) => access !== "read" && mayPress(team, audienceOf(row), reader, access));
+
+  const [changes, decides] = [await mayChange(ctx, userId), await mayDecide(ctx, userId)];
+  const { open, unassigned } = await proposalOverview(ctx);
+  const toDecide = decides ? open : [];
+  const toAssign = changes ? unassigned : [];
+  const rules = await rulesWaitingFor(ctx, userId);
+  const otherLines = [
+    ...others
+      .filter((notice) => !canHelp(notice))
+      .map(({ row }) => `${firstLine(row)} · ${askLine(team, row)}`),
+    ...(!decides && open.length > 0
+      ? [`${plural(open.length, "proposal")} to decide · ask ${someOf(presentFor(team, team.approvers))}`]
+      : []),
+    ...(!changes && unassigned.length > 0
+      ? [`${plural(unassigned.length, "proposal")} to assign · ask ${someOf(presentFor(team, team.leads))}`]
+      : []),
+  ];
+
+  const counts = [
+    untaken.length > 0 && `${plural(untaken.length, "thing")} to act on`,
+    toDecide.length > 0 && `${plural(toDecide.length, "proposal")} to decide`,
+    toAssign.length > 0 && `${plural(toAssign.length, "proposal")} to assign`,
+    rules.length > 0 && `${plural(rules.length, "rule")} to adopt or dismiss`,
+  ].filter((count) => count !== false);
+  return {
+    summary: counts.length > 0 ? `You have ${andList(counts)}.` : undefined,
+    waiting: [
+      counted("Needs you", untaken.map(withButtons)),
+      counted(
+        "Proposals to decide",
+        toDecide.map((proposal) => proposalBlocks(ctx, proposal)),
+      ),
+      counted(
+        "Approved, not assigned",
+        toAssign.map((proposal) => proposalBlocks(ctx, proposal)),
+      ),
+      counted(
+        "Rules to adopt or dismiss",
+        rules.map((rule) => [...ruleCard(ctx, rule).blocks, DIVIDER]),
+      ),
+    ],
+    taken: counted("Being handled", taken.map(withButtons)),
+    others: {
+      title: "Waiting for others",
+      items: [...others.filter(canHelp).map(withButtons), ...sections(otherLines).map((block) => [block])],
+    },
+    ownKey: own[0]?.row.key,
+  };
+}
+
+/** A notice counts as taken for as long as that holds back its reminders, unless the remedy has failed. */
+function takenTest(ctx: CompanyContext, { entries }: Account): (notice: NoticeRow) => boolean {
+  const stalledAgain = new Set(
+    entries.flatMap(({ issue, reading }) =>
+      reading?.open?.isCurrent && reading.open.told?.isRepeat ? issue.id : [],
+    ),
+  );
+  return ({ takenAt, issueIds }) =>
+    takenAt !== null &&
+    elapsed(takenAt, ctx.now()) < ctx.company.notices.remindAfter &&
+    !issueIds.some((id) => stalledAgain.has(id));
+}
+
+function askLine(team: Team, notice: NoticeRow): string {
+  return `ask ${someOf(notice.takenBy ? [notice.takenBy] : presentFor(team, membersOf(team, audienceOf(notice))))}`;
+}
+
+function counted(title: string, items: Block[][]): Part {
+  return { title: `${title} (${items.length})`, items };
+}
