@@ -148,7 +148,9 @@ function stallCharts(figures: StallFigures): Block[] {
   const median = medianRecovery === undefined ? "" : `, in a median of ${formatSpan(medianRecovery)}`;
   return [
     section(`*${plural(stalls, "stall")}*\n${barChart(causes)}`),
-    section(`*${plural(recovered, "recovery", "recoveries")}*${median}\n${endings}`),
+    ...(recovered > 0
+      ? [section(`*${plural(recovered, "recovery", "recoveries")}*${median}\n${endings}`)]
+      : []),
   ];
 }
 

@@ -8,7 +8,9 @@ import {
   audienceOf,
   mayPress,
   membersOf,
+  onlyHears,
   presentFor,
+  type Reader,
   readerOf,
   readTeam,
   type Team,
@@ -36,6 +38,11 @@ export interface Inbox {
   ownKey?: string;
 }
 
+interface SeenNotice {
+  row: NoticeRow;
+  reader: Reader;
+}
+
 const DIVIDER: Block = { type: "divider" };
 
 /** Asks Paperclip nothing, and the database the same few times however much waits. */
@@ -46,18 +53,20 @@ export async function readInbox(ctx: CompanyContext, userId: string, account: Ac
     .filter(({ kind }) => kind !== "news" && kind !== "list")
     .sort(byUrgency)
     .map((row) => ({ row, reader: readerOf(team, audienceOf(row), userId, told.has(row.groupKey)) }));
-  const withButtons = ({ row, reader }: (typeof notices)[number]): Block[] => [
+  const withButtons = ({ row, reader }: SeenNotice): Block[] => [
     ...(fitted({ text: "", blocks: standingBlocks(ctx, row, team, reader) }).blocks as Block[]),
     DIVIDER,
   ];
 
   const isTaken = takenTest(ctx, account);
-  const own = notices.filter(({ reader }) => reader.role);
+  const isOwn = ({ row, reader }: SeenNotice): boolean =>
+    reader.role !== undefined && !onlyHears(audienceOf(row), reader);
+  const own = notices.filter(isOwn);
   const untaken = own.filter(({ row }) => !isTaken(row));
   const taken = own.filter(({ row }) => isTaken(row));
-  const others = notices.filter(({ reader }) => !reader.role);
+  const others = notices.filter((notice) => !isOwn(notice));
   // A lead may answer a question that is meant for the approvers.
-  const canHelp = ({ row, reader }: (typeof notices)[number]): boolean =>
+  const canHelp = ({ row, reader }: SeenNotice): boolean =>
     (row.content.buttons as { action_id?: string }[])
       .map(accessOf)
       .some((access) => access !== "read" && mayPress(team, audienceOf(row), reader, access));

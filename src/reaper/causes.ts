@@ -101,7 +101,7 @@ const REPAIRS: Record<string, string> = {
   terminated: "Give its work to another agent.",
   no_manager:
     "A manager above it was terminated. Set whom it reports to in Paperclip, or give its work to another agent.",
-  wakes_off: "OwnMove on “wake on demand” in its Paperclip settings, or give its work to another agent.",
+  wakes_off: "Turn on “wake on demand” in its Paperclip settings, or give its work to another agent.",
 };
 
 const GAVE_UP_BECAUSE: Record<string, string> = {

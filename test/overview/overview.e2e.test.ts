@@ -3,9 +3,10 @@ import { DAY, HOUR } from "../../src/base/time.ts";
 import { postDigest } from "../../src/overview/digest.ts";
 import { sweep } from "../../src/reaper/sweep.ts";
 import { kikiOn, openBoard, PATIENTLY } from "../proposals/board.ts";
-import { realBench, watchedAllAlong } from "../reaper/bench.ts";
+import { watchedAllAlong } from "../reaper/bench.ts";
 import { eventually, eventuallyPasses } from "../sandbox/eventually.ts";
 import { startKiki } from "../sandbox/kiki-process.ts";
+import type { AgentOptions } from "../sandbox/paperclip/agent.ts";
 import { billed } from "../sandbox/paperclip/asks.ts";
 import { createCompany } from "../sandbox/paperclip/company.ts";
 import type { Script } from "../sandbox/paperclip/script.ts";
@@ -145,8 +146,14 @@ it.concurrent("the digest comes once a day, and only when there is something to 
 });
 
 it.concurrent("the digest tells what was finished, run and spent, and makes up for a day without Paperclip", async (t) => {
-  const kiki = await realBench(t, inject("paperclip"), store);
-  const { ctx, company, proxy, channel } = kiki;
+  const board = await openBoard(t);
+  const { company, proxy, channel } = board;
+  const kiki = await kikiOn({ ...board, settings: { ...board.settings, digest: "9:00" as never } }, store);
+  const { ctx } = kiki;
+  async function finish(options: AgentOptions, title: string) {
+    const agent = await company.createAgent({ script: "finish", ...options });
+    await company.createIssue({ title, assigneeAgentId: agent.id });
+  }
   async function nextDigest() {
     kiki.advance(DAY);
     await watchedAllAlong(ctx);
@@ -161,8 +168,8 @@ it.concurrent("the digest tells what was finished, run and spent, and makes up f
     Picker: { normally: [{ do: "propose", title: "Found on a round" }] },
   };
   await Promise.all([
-    kiki.assign({ name: "Paid", script: "finish", ...billed(1.25) }, { title: "Ship it <!here>" }),
-    kiki.assign({ name: "Flat", script: "finish", adapter: "claude_local", costUsd: 3 }),
+    finish({ name: "Paid", ...billed(1.25) }, "Ship it <!here>"),
+    finish({ name: "Flat", adapter: "claude_local", costUsd: 3 }, "Tidy up"),
     ...Object.entries(scripts).map(async ([name, script]) => {
       const agent = await company.createAgent({ name, script });
       const run = await company.request("POST", `/agents/${agent.id}/heartbeat/invoke`, {});
@@ -175,8 +182,9 @@ it.concurrent("the digest tells what was finished, run and spent, and makes up f
   // Paperclip books a run's cost after its end.
   await eventually(
     async () => (await company.request("GET", `/companies/${company.id}/costs/by-agent`)).length === 2,
+    PATIENTLY,
   );
-  await kiki.turn();
+  await sweep(ctx);
 
   await proxy.down();
   t.expect((await nextDigest()).text).toContain("Kiki cannot read Paperclip");
