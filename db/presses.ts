@@ -20,8 +20,19 @@ export function pressesSavedBefore(scope: CompanyScope, before: Date): Promise<P
     .orderBy(asc(presses.savedAt));
 }
 
-export async function isPressSaved(scope: CompanyScope, id: string): Promise<boolean> {
-  return (await scope.db.$count(presses, ofCompany(scope, presses, eq(presses.id, id)))) > 0;
+export async function findPress(scope: CompanyScope, id: string): Promise<PressRow | undefined> {
+  const [row] = await scope.db
+    .select()
+    .from(presses)
+    .where(ofCompany(scope, presses, eq(presses.id, id)));
+  return row;
+}
+
+export async function revisePress(scope: CompanyScope, id: string, press: PressRow["press"]): Promise<void> {
+  await scope.db
+    .update(presses)
+    .set({ press })
+    .where(ofCompany(scope, presses, eq(presses.id, id)));
 }
 
 export async function forgetPress(scope: CompanyScope, id: string): Promise<void> {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { forgetPress, isPressSaved, type PressRow, pressesSavedBefore, savePress } from "../db/presses.ts";
+import { findPress, forgetPress, pressesSavedBefore, revisePress, savePress } from "../db/presses.ts";
 import { UserError } from "../src/base/errors.ts";
 import { elapsed, HOUR, later, SECOND } from "../src/base/time.ts";
 import type { CompanyContext, Kiki } from "../src/context.ts";
@@ -38,6 +38,8 @@ const useSchema = z.object({
   selections: z.record(z.string(), z.array(z.string())).default({}),
   /** The contents of a form's text fields, which are given back if it fails. */
   typed: z.array(z.string()).default([]),
+  /** Set once it has been handled, until the person has been told. */
+  reply: z.custom<Reply>().optional(),
 });
 
 /** A click or a form, as it is saved. */
@@ -55,6 +57,9 @@ export interface Live {
 
 /** Runs once a press has been handled and answered. */
 type Follower = (use: Use, reply: Reply | undefined) => Promise<void>;
+
+/** Gets a reply to the person, through Slack or the outbox, and returns it. */
+type Tell = (reply: Reply | undefined) => Promise<Reply | undefined>;
 
 interface Registration {
   control: Control<unknown>;
@@ -103,11 +108,15 @@ export class Presses {
     if (isLost && live.errorField) return live.ack({ [live.errorField]: NOT_SAVED });
     await live.ack();
     const handle = (): Promise<Reply | undefined> => serve(ctx, registration, use, live.formPlace);
+    const tell: Tell = async (reply) => {
+      if (reply) await live.reply(reply).catch(() => answerByDm(ctx, keyOf(use), reply, use.userId));
+      return reply;
+    };
     const reply = (await saved)
-      ? await ctx.locks.exclusive(keyOf(use), () => finish(ctx, use, handle)).catch(() => keptForLater(use))
-      : await handle().catch((error) => withTyped(explainFailure(ctx.log, error), use));
-    // It may hold the only copy of what they typed, so it is saved if Slack does not take it now.
-    if (reply) await live.reply(reply).catch(() => answerByDm(ctx, keyOf(use), reply, use.userId));
+      ? await ctx.locks
+          .exclusive(keyOf(use), () => finish(ctx, use, handle, tell))
+          .catch(() => tell(keptForLater(use)))
+      : await tell(await replyOf(ctx, use, handle));
     for (const follow of this.followers) await follow(use, reply);
   }
 
@@ -115,7 +124,7 @@ export class Presses {
     for (const ctx of this.kiki.companies) {
       try {
         for (const row of await pressesSavedBefore(ctx, later(ctx.now(), -INTERRUPTED_AFTER))) {
-          await ctx.locks.ifFree(keyOf(row), () => this.finishSaved(ctx, row));
+          await ctx.locks.ifFree(keyOf(row), () => this.finishSaved(ctx, row.id));
         }
       } catch (err) {
         ctx.log.warn({ err }, "Could not finish the clicks and forms that were interrupted");
@@ -123,19 +132,25 @@ export class Presses {
     }
   }
 
-  private async finishSaved(ctx: CompanyContext, { id, press, savedAt }: PressRow): Promise<void> {
-    if (!(await isPressSaved(ctx, id))) return;
-    const use = useSchema.parse(press);
+  private async finishSaved(ctx: CompanyContext, id: string): Promise<void> {
+    // Read anew, as whoever held its lock until now may have got further.
+    const row = await findPress(ctx, id);
+    if (!row) return;
+    const use = useSchema.parse(row.press);
     const registration = this.registered.get(use.controlId);
-    const reply = await finish(ctx, use, async () => {
-      if (registration && elapsed(savedAt, ctx.now()) < FINISH_WITHIN) return serve(ctx, registration, use);
+    const handle = async (): Promise<Reply | undefined> => {
+      if (registration && elapsed(row.savedAt, ctx.now()) < FINISH_WITHIN)
+        return serve(ctx, registration, use);
       throw new UserError(
         "That is too long ago to finish now. See whether it took effect, and repeat it if needed.",
       );
+    };
+    await finish(ctx, use, handle, async (reply) => {
+      const about = `Kiki was interrupted after you pressed *${inline(use.label)}* (${dateTime(row.savedAt)}).`;
+      const { text, blocks = [section(text)] } = toContent(reply ?? "It has now dealt with that.");
+      await answerByDm(ctx, keyOf(use), { text, blocks: [context(about), ...blocks] }, use.userId);
+      return reply;
     });
-    const about = `Kiki was interrupted after you pressed *${inline(use.label)}* (${dateTime(savedAt)}).`;
-    const { text, blocks = [section(text)] } = toContent(reply ?? "It has now dealt with that.");
-    await answerByDm(ctx, keyOf(use), { text, blocks: [context(about), ...blocks] }, use.userId);
   }
 }
 
@@ -166,15 +181,27 @@ async function save(ctx: CompanyContext, use: Use): Promise<boolean> {
   );
 }
 
-/** Throws only if the press stays saved, to be handled again. */
+/** Throws only if the press stays saved, to be finished later. */
 async function finish(
   ctx: CompanyContext,
   use: Use,
   handle: () => Promise<Reply | undefined>,
+  tell: Tell,
 ): Promise<Reply | undefined> {
-  const reply = await handle().catch((error) => withTyped(explainFailure(ctx.log, error), use));
+  const reply = use.reply ?? (await replyOf(ctx, use, handle));
+  // It may hold the only copy of what they typed, so it must outlive a crash on its way to them.
+  if (reply) await revisePress(ctx, use.id, { ...use, reply });
+  await tell(reply);
   await forgetPress(ctx, use.id);
   return reply;
+}
+
+function replyOf(
+  ctx: CompanyContext,
+  use: Use,
+  handle: () => Promise<Reply | undefined>,
+): Promise<Reply | undefined> {
+  return handle().catch((error) => withTyped(explainFailure(ctx.log, error), use));
 }
 
 function keptForLater({ label }: Use): Reply {

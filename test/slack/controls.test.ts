@@ -1,5 +1,6 @@
 import { afterAll, afterEach, expect, it, vi } from "vitest";
 import { z } from "zod";
+import { Locks } from "../../db/locks.ts";
 import { pressesSavedBefore } from "../../db/presses.ts";
 import { Router } from "../../listeners/router.ts";
 import { UserError } from "../../src/base/errors.ts";
@@ -141,6 +142,28 @@ it("keeps that text until Slack takes it", async () => {
   await lead.submit({ note: "Use blue" });
   const dm = await eventually(() => deliver().then(() => lead.dms()[0]));
   expect(shownText(dm)).toContain("Use blue");
+});
+
+it("gives that text back after a crash on the way to Slack, without handling the form again", async () => {
+  const handle = vi.fn(() => Promise.reject(new UserError("That issue is closed.")));
+  const { ctx, lead, post, row, presses, advance, deliver, saved } = await setUp((on) => {
+    opensForm(on, note);
+    on.control(form, handle);
+  });
+  await lead.click(await post(row()), "Go");
+  await lead.modal();
+  const call = vi.spyOn(ctx.slack.api, "call").mockReturnValueOnce(new Promise(() => {}));
+  await lead.submit({ note: "Use blue" });
+  await eventually(() => call.mock.calls.some(([method]) => method === "chat.postEphemeral"));
+
+  // The next process has none of this one's locks.
+  ctx.locks = new Locks();
+  advance(MINUTE);
+  await presses.finishInterrupted();
+  await deliver();
+  expect(lead.dms().map((dm) => shownText(dm))).toEqual([expect.stringMatching(/is closed.*Use blue/s)]);
+  expect(handle).toHaveBeenCalledOnce();
+  expect(await saved()).toEqual([]);
 });
 
 /** The state that a process leaves when it dies in a handler: the press is saved, and nobody holds its lock. */
