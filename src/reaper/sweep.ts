@@ -153,9 +153,8 @@ class IssueWork {
     const { ctx } = this;
     const { every, silentAfter } = ctx.company.reaper;
     const rest = { recheckAt: null, nudgeDue: false };
-    // In a dry run, the agent's other issues are to show too.
-    if (err instanceof HeldBack)
-      return updateWatch(ctx, issueId, { ...rest, dueAt: later(ctx.now(), silentAfter) });
+    // A dry run has said what it would do. The issue rests until it changes, so the agent's others show too.
+    if (err instanceof HeldBack) return updateWatch(ctx, issueId, { ...rest, dueAt: null });
     if (err instanceof PaperclipError && err.status === undefined) this.unanswered++;
     ctx.log.warn({ err, issueId }, "An issue could not be read or nudged, and will be tried again");
     const failures = (await findWatch(ctx, issueId))?.failedReads ?? 0;

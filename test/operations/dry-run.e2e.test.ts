@@ -10,7 +10,7 @@ const planOf = (kiki: RunningKiki) =>
   kiki.logs.flatMap(({ msg = "" }) => (msg.startsWith("Would ") ? msg : []));
 const planned = (kiki: RunningKiki, words: RegExp) =>
   eventuallyPasses(() => expect(planOf(kiki).join("\n"), kiki.stderr).toMatch(new RegExp(words, "m")), {
-    timeout: 180_000,
+    timeout: 100_000,
   });
 
 it("logs each thing once, writes nothing, and leaves all of it to a real Kiki", {
@@ -30,12 +30,11 @@ it("logs each thing once, writes nothing, and leaves all of it to a real Kiki", 
       { timeout: 300_000, interval: 1000 },
     );
   }
-  // Paperclip may park the other two at any time, and a blocked issue gets no warning.
   const author = await company.createAgent({ runtimeConfig: { heartbeat: { wakeOnDemand: false } } });
   const review = await company.createIssue({ assigneeAgentId: author.id, status: "in_review" });
   const dry = await startKiki({ ...options, args: ["--dry-run"] });
   t.onTestFinished(() => dry.kill());
-  await planned(dry, new RegExp(`^Would write a note on ${review.identifier}: .*Warning`));
+  await planned(dry, new RegExp(`^Would send a DM to Lena Lead: .*${review.identifier}`));
   for (const { identifier } of stalled) {
     await planned(dry, new RegExp(`^Would change ${identifier}: nudge Builder, comment: `));
   }
@@ -46,7 +45,7 @@ it("logs each thing once, writes nothing, and leaves all of it to a real Kiki", 
   expect(await dry.stop()).toBe(0);
 
   expect(planOf(dry).filter((line) => /nudge Builder|Round|create the issue/.test(line))).toHaveLength(4);
-  expect(planOf(dry).filter((line) => line.includes("DM"))).toEqual([]);
+  expect(planOf(dry).filter((line) => line.includes("send a DM"))).toHaveLength(1);
   expect(dry.logs.filter(({ level }) => level !== "info")).toEqual([]);
   expect(
     proxy.requests.filter(({ method, path }) => method !== "GET" && !path.endsWith("/availability")),
