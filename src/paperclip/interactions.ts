@@ -87,7 +87,7 @@ const cardSchema = z.discriminatedUnion("kind", [
 
 export type InteractionCard = z.output<typeof cardSchema>;
 export type CardOf<Kind> = Extract<InteractionCard, { kind: Kind }>["payload"];
-export type Question = z.output<typeof questionSchema>;
+export type AskedQuestion = z.output<typeof questionSchema>;
 export { cardSchema as interactionCardSchema };
 
 const resultSchema = z.object({

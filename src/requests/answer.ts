@@ -20,7 +20,7 @@ import { formFor, typedIn } from "./forms.ts";
 import { type Finding, lookUp } from "./look.ts";
 import { answerWords, headlineOf, wantedOf } from "./notice.ts";
 import { auditRequest, endRequest, type Recorded, recordedIn, reviseRequest, withRequest } from "./record.ts";
-import { type AgentRequest, type Choice, issueIdOf, type SavedAnswer } from "./request.ts";
+import { type AgentRequest, type AnswerChoice, issueIdOf, type SavedAnswer } from "./request.ts";
 import { sendAnswer } from "./send.ts";
 import { answerText, money, paragraphs, pastTense } from "./words.ts";
 
@@ -76,7 +76,7 @@ export function answerByForm(press: Press<Answering>): Promise<Reply | undefined
 
 async function takeAnswer(
   press: Press<Answering>,
-  choiceFor: (request: AgentRequest) => Choice,
+  choiceFor: (request: AgentRequest) => AnswerChoice,
 ): Promise<Reply | undefined> {
   const { ctx, userId, value } = press;
   const { name } = await ctx.slack.people.get(userId);
@@ -268,7 +268,7 @@ async function recordLanding(
   return undefined;
 }
 
-function afterword({ verb }: Choice): string {
+function afterword({ verb }: AnswerChoice): string {
   return verb === "keep_paused" ? " To resume it later, raise its budget in Paperclip." : "";
 }
 

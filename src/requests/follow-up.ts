@@ -22,7 +22,7 @@ import { answerWords, headlineOf } from "./notice.ts";
 import { workStoppedBy } from "./read-company.ts";
 import { isIgnored } from "./read-issue.ts";
 import { auditRequest, endRequest, type Recorded } from "./record.ts";
-import type { AgentRequest, AskOf, Choice, SavedAnswer } from "./request.ts";
+import type { AgentRequest, AnswerChoice, AskOf, SavedAnswer } from "./request.ts";
 import { pastTense } from "./words.ts";
 
 // An answer is finished when the agent has it. Where Paperclip wakes nobody, Kiki does, once.
@@ -35,7 +35,7 @@ const PAPERCLIPS_TURN = 10 * SECOND;
 const WAIT_FOR_RUN = 10 * MINUTE;
 const RESTARTS_AT_ONCE = 5;
 
-export function needsFollowUp({ ask, agent }: AgentRequest, { verb }: Choice): boolean {
+export function needsFollowUp({ ask, agent }: AgentRequest, { verb }: AnswerChoice): boolean {
   if (ask.kind === "approval") return agent !== undefined;
   return ask.kind === "interaction" || verb === "send_back" || verb === "raise";
 }

@@ -1,12 +1,12 @@
 import type * as types from "@slack/types";
 import { withoutSecrets } from "../base/secrets.ts";
 import { capitalised, plural } from "../base/text.ts";
-import type { CardOf, Question } from "../paperclip/interactions.ts";
+import type { AskedQuestion, CardOf } from "../paperclip/interactions.ts";
 import { type Block, bytesOf, context, input, option, plainText, section } from "../slack/blocks.ts";
 import { type FieldErrors, type Press, select } from "../slack/controls.ts";
 import { renderMarkdown } from "../slack/markdown.ts";
 import { inline } from "../slack/text.ts";
-import type { AgentRequest, AskOf, Choice, Verb } from "./request.ts";
+import type { AgentRequest, AnswerChoice, AskOf, Verb } from "./request.ts";
 import { heading, money, optionList, paragraphs } from "./words.ts";
 
 // Each form stands beside the reading of what is filled in. Options are known by their place.
@@ -17,7 +17,7 @@ export interface Form {
   title: string;
   submit: string;
   blocks: Block[];
-  read(filled: Filled): Omit<Choice, "verb"> & { errors?: FieldErrors };
+  read(filled: Filled): Omit<AnswerChoice, "verb"> & { errors?: FieldErrors };
 }
 
 /** One of them is the headline. */
@@ -93,7 +93,7 @@ function questionsForm({ questions, submitLabel }: CardOf<"ask_user_questions">)
   };
 }
 
-function questionFields(question: Question, number: number): Pick<Form, "blocks" | "read"> {
+function questionFields(question: AskedQuestion, number: number): Pick<Form, "blocks" | "read"> {
   const { id, prompt, helpText, required } = question;
   const options = question.options.filter(({ freeText }) => !freeText);
   const freeText = question.options.find((each) => each.freeText);

@@ -14,8 +14,8 @@ import { requestOfApproval, requestsOfBudgets } from "./read-company.ts";
 import { type IssueReading, readIssueRequests, withoutDecidedItems } from "./read-issue.ts";
 import {
   type AgentRequest,
+  type AnswerChoice,
   type AskOf,
-  type Choice,
   issueIdOf,
   type SavedAnswer,
   versionOf,
@@ -143,7 +143,7 @@ async function endOfInteraction(
 }
 
 /** An answer that was given in Paperclip, in the shape of one given in Slack. */
-function choiceIn({ result }: Interaction): Choice {
+function choiceIn({ result }: Interaction): AnswerChoice {
   const ticked = result?.selectedOptionIds ?? result?.createdTasks?.map(({ clientKey }) => clientKey);
   const parts = [
     ...(result?.answers ?? []).map(({ questionId, optionIds, otherText }) => ({

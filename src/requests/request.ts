@@ -111,7 +111,7 @@ const choiceSchema = z.object({
 });
 
 /** What a person picked and typed. */
-export type Choice = z.output<typeof choiceSchema>;
+export type AnswerChoice = z.output<typeof choiceSchema>;
 
 export const answerSchema = z.object({
   by: z.object({ id: z.string(), name: z.string() }),

@@ -2,7 +2,7 @@ import { payloadWithoutSecrets, withoutSecrets } from "../base/secrets.ts";
 import { andList, capitalised, dollars, oneLine, plural } from "../base/text.ts";
 import type { Approval, StandaloneDecision } from "../paperclip/approvals.ts";
 import type { CardOf, Interaction, InteractionCard } from "../paperclip/interactions.ts";
-import type { Ask, Choice } from "./request.ts";
+import type { AnswerChoice, Ask } from "./request.ts";
 
 // What an agent asked, as one Markdown text; and what a person answered, as plain text.
 
@@ -156,7 +156,7 @@ export function money(cents: number): string {
   return dollars(cents / 100).replace(/\.00$/, "");
 }
 
-export function pastTense({ verb, parts, cents = 0 }: Choice, ask: Ask): string {
+export function pastTense({ verb, parts, cents = 0 }: AnswerChoice, ask: Ask): string {
   const picked = parts[0]?.optionIds.length ?? 0;
   const tasks = ask.kind === "interaction" && ask.card.kind === "suggest_tasks" && ask.card.payload.tasks;
   return {
@@ -174,7 +174,7 @@ export function pastTense({ verb, parts, cents = 0 }: Choice, ask: Ask): string 
 }
 
 /** What was picked and typed, with the question or item that each is for. */
-export function answerLines({ parts, note }: Choice, ask: Ask): { about?: string; said: string }[] {
+export function answerLines({ parts, note }: AnswerChoice, ask: Ask): { about?: string; said: string }[] {
   const card = ask.kind === "interaction" ? ask.card : undefined;
   const lines = parts.map(({ id, optionIds, text }) => {
     const labels = (options: { id: string; label: string }[]): string[] =>
@@ -205,7 +205,7 @@ export function answerLines({ parts, note }: Choice, ask: Ask): { about?: string
 }
 
 /** The same as one text. */
-export function answerText(choice: Choice, ask: Ask): string {
+export function answerText(choice: AnswerChoice, ask: Ask): string {
   return answerLines(choice, ask)
     .map(({ about, said }) => (about ? `${subjectOf(about)} → ${said}` : said))
     .join("\n");
