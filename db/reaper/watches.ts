@@ -1,4 +1,5 @@
 import { asc, between, desc, eq, gt, inArray, isNotNull, isNull, lte, or, type SQL, sql } from "drizzle-orm";
+import type { PgColumn } from "drizzle-orm/pg-core";
 import type { CompanyScope } from "../database.ts";
 import { ofCompany, ofIssue } from "../rows.ts";
 import { stalls, watches } from "../schema/reaper.ts";
@@ -8,6 +9,11 @@ export type ListedWatch = Pick<
   Watch,
   "issueId" | "identifier" | "agentId" | "priority" | "rank" | "dueAt" | "recheckAt"
 >;
+
+/** In one parameter, as there can be more ids than a query takes parameters. */
+function among(column: PgColumn, ids: string[]): SQL {
+  return sql`${column} in (select json_array_elements_text(${JSON.stringify(ids)}::text::json))`;
+}
 
 export async function findWatch(scope: CompanyScope, issueId: string): Promise<Watch | undefined> {
   const [watch] = await scope.db
@@ -59,7 +65,7 @@ export async function saveListed(scope: CompanyScope, listed: ListedWatch[], now
 /** Forgets issues that are no longer open, except those whose end has yet to be recorded. */
 export async function saveUnwatched(scope: CompanyScope, issueIds: string[], now: Date): Promise<void> {
   if (issueIds.length === 0) return;
-  const listed = inArray(watches.issueId, issueIds);
+  const listed = among(watches.issueId, issueIds);
   await scope.db
     .delete(watches)
     .where(ofCompany(scope, watches, listed, or(isNull(watches.eager), eq(watches.eager, false))));
@@ -75,7 +81,7 @@ export async function makeDue(scope: CompanyScope, ids: string[], now: Date, ran
   await scope.db
     .update(watches)
     .set({ dueAt: now, rank: sql`least(${watches.rank}, ${rank})` })
-    .where(ofCompany(scope, watches, or(inArray(watches.issueId, ids), inArray(watches.agentId, ids))));
+    .where(ofCompany(scope, watches, or(among(watches.issueId, ids), among(watches.agentId, ids))));
 }
 
 export async function makeStalledDue(scope: CompanyScope, now: Date): Promise<void> {
@@ -136,7 +142,7 @@ export async function neverReadAmong(scope: CompanyScope, issueIds: string[]): P
   const rows = await scope.db
     .select({ issueId: watches.issueId })
     .from(watches)
-    .where(ofCompany(scope, watches, isNew, inArray(watches.issueId, issueIds)));
+    .where(ofCompany(scope, watches, isNew, among(watches.issueId, issueIds)));
   return rows.map(({ issueId }) => issueId);
 }
 
@@ -165,7 +171,7 @@ export async function stalledAmong(
   const rows = await scope.db
     .select({ issueId: watches.issueId, cause: watches.cause, since: watches.since })
     .from(watches)
-    .where(ofCompany(scope, watches, isNotNull(watches.cause), inArray(watches.issueId, issueIds)));
+    .where(ofCompany(scope, watches, isNotNull(watches.cause), among(watches.issueId, issueIds)));
   return new Map(
     rows.flatMap(({ issueId, cause, since }) => (cause && since ? [[issueId, { cause, since }]] : [])),
   );

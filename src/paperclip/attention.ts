@@ -3,7 +3,13 @@ import type { Paperclip } from "./client.ts";
 import { unlessMissing } from "./error.ts";
 import { ifReadable } from "./fields.ts";
 
-const subjectSchema = z.object({ kind: z.string(), id: z.string(), title: ifReadable(z.string()) });
+const subjectSchema = z.object({
+  kind: z.string(),
+  id: z.string(),
+  title: ifReadable(z.string()),
+  /** Its page, as a path. */
+  href: ifReadable(z.string().regex(/^\/[\w/?=&.%-]{0,500}$/)),
+});
 
 const itemSchema = z.object({
   sourceKind: z.string(),

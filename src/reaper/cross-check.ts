@@ -7,6 +7,7 @@ import { elapsed } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
 import { type Notice, raiseNotice, resolveNotice } from "../notices/notices.ts";
 import { type AttentionItem, readAttentionFeed } from "../paperclip/attention.ts";
+import { PaperclipError } from "../paperclip/error.ts";
 import { linkButton, section } from "../slack/blocks.ts";
 import { issueLink } from "../slack/issue-link.ts";
 import { inline, quoted } from "../slack/text.ts";
@@ -18,8 +19,13 @@ import { replyButton } from "./controls.ts";
 
 const STATE = "reaper-feed";
 const PREFIX = "unknown:";
+const UNREADABLE = "trouble:attention-feed";
 
-const stateSchema = z.object({ at: z.coerce.date(), unexplained: z.array(z.string()) });
+const stateSchema = z.object({
+  at: z.coerce.date(),
+  unexplained: z.array(z.string()),
+  failed: z.boolean().default(false),
+});
 
 /** Kiki reads these states itself and in more detail, so for them the feed only says where to look. */
 const KNOWN_KINDS = [
@@ -36,10 +42,15 @@ export async function compareWithFeed(ctx: CompanyContext): Promise<void> {
   const now = ctx.now();
   const last = await readState(ctx, STATE, stateSchema);
   if (last && elapsed(last.at, now) < ctx.company.reaper.silentAfter) return;
-  // Saved first, so that a feed that fails is not built again at every sweep. A first start has enough to read.
-  await writeState(ctx, STATE, { at: now, unexplained: last?.unexplained ?? [] });
-  if (!last) return;
-  const items = await readAttentionFeed(ctx.paperclip, ctx.company.id);
+  // A first start has enough to read.
+  if (!last) return writeState(ctx, STATE, { at: now, unexplained: [] });
+  const items = await readAttentionFeed(ctx.paperclip, ctx.company.id).catch(async (error) => {
+    if (!(error instanceof PaperclipError)) throw error;
+    await writeState(ctx, STATE, { ...last, at: now, failed: true });
+    if (last.failed) await raiseNotice(ctx, unreadableFeed(error, now));
+  });
+  if (!items) return;
+  await resolveNotice(ctx, UNREADABLE, "Kiki can read Paperclip's list of what needs attention again.");
   const { entries, notices } = await readAccount(ctx);
   const byId = new Map(entries.map((entry) => [entry.issue.id, entry]));
   const entryOf = ({ subject, relatedIssue }: AttentionItem): AccountEntry | undefined =>
@@ -77,12 +88,25 @@ export async function compareWithFeed(ctx: CompanyContext): Promise<void> {
   await writeState(ctx, STATE, { at: now, unexplained: keys });
 }
 
+function unreadableFeed({ reason }: PaperclipError, since: Date): Notice {
+  const words = `Kiki still watches every issue, but would miss a kind of trouble that it does not know. Paperclip says: ${inline(reason, 300)}`;
+  const headline = "Kiki cannot read Paperclip's list of what needs attention";
+  return {
+    key: UNREADABLE,
+    kind: "trouble",
+    audience: "leads",
+    priority: "low",
+    since,
+    headline,
+    blocks: [section(words)],
+  };
+}
+
 function keyOf({ dedupKey }: AttentionItem): string {
   return PREFIX + fingerprint(dedupKey);
 }
 
 function unknownNotice(ctx: CompanyContext, item: AttentionItem, entry: AccountEntry | undefined): Notice {
-  const { id, issuePrefix } = ctx.company;
   const issue = entry?.issue;
   const title = withoutSecrets(item.subject.title ?? item.sourceKind);
   const where = issue ? ` on ${issueLink(ctx, issue.identifier)}` : "";
@@ -93,8 +117,8 @@ function unknownNotice(ctx: CompanyContext, item: AttentionItem, entry: AccountE
     headline: `${inline(title, 100)}: it needs a look in Paperclip`,
     blocks: [section(`${words}\n${quoted(withoutSecrets(item.whyNow ?? title), 600)}`)],
     buttons: [
-      linkButton("Open in Paperclip", `${ctx.paperclip.publicUrl}/${encodeURIComponent(issuePrefix)}/inbox`),
-      ...(issue ? [replyButton.button(id, "Reply…", { issueId: issue.id })] : []),
+      linkButton("Open in Paperclip", ctx.paperclip.publicUrl + (item.subject.href ?? "")),
+      ...(issue ? [replyButton.button(ctx.company.id, "Reply…", { issueId: issue.id })] : []),
     ],
   };
 }

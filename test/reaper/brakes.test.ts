@@ -278,8 +278,12 @@ describe("a sweep", () => {
       { open: true, text: expect.stringMatching(/Renew the licence.*licence_expiry/) },
     ]);
     t.board.feed.shift();
+    t.board.readFails = (path) => path.endsWith("/attention");
+    await t.after("31m", 2);
+    expect(await t.dms()).toMatchObject([{ open: true }, { open: true, key: "trouble:attention-feed" }]);
+    t.board.readFails = () => false;
     await t.after("31m");
-    expect(await t.dms()).toMatchObject([{ open: false }]);
+    expect(await t.dms()).toMatchObject([{ open: false }, { open: false }]);
   });
 
   it("announces an issue that joins a notice, and keeps other agents' stalls apart", async () => {

@@ -194,6 +194,24 @@ describe.concurrent("what a nudge must not undo", { timeout: 600_000 }, () => {
     t.expect(await b.comments(issue)).toEqual([]);
   });
 
+  it("a review stage survives a person's word on its reviewer's crash", async (t) => {
+    const b = await realBench(t, paperclip, store);
+    const reviewer = await b.company.createAgent({ name: "Reviewer", script: "crash" });
+    const stages = [{ type: "review", participants: [{ type: "agent", agentId: reviewer.id }] }];
+    const { issue } = await b.assign(
+      { ...CLAUDE, script: { firstRun: "finish" } },
+      { executionPolicy: { stages } },
+    );
+    const dm = await b.dmShowing(/Reviewer stopped midway/, MINUTE);
+    await reviewer.setScript([{ do: "status", status: "done", comment: "Approved." }]);
+    await b.press(dm, "Say what the run did…", { outcome: "not_performed", evidence: "It died at once" });
+    await b.until(async () => (await b.company.issue(issue.id)).status === "done", 5 * MINUTE);
+    t.expect((await b.company.issue(issue.id)).executionState).toMatchObject({
+      lastDecisionOutcome: "approved",
+    });
+    t.expect(await b.comments(issue)).toEqual([]);
+  });
+
   it("Reply… offers a pending question instead of expiring it, and gives back what was typed meanwhile", async (t) => {
     const b = await realBench(t, paperclip, store);
     const { issue } = await b.asking(askQuestions([question("Blue or green?", ["Blue", "Green"])]));
