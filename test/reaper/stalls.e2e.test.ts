@@ -1,5 +1,5 @@
 import { afterAll, describe, inject, it } from "vitest";
-import { HOUR, MINUTE } from "../../src/base/time.ts";
+import { HOUR, MINUTE, SECOND } from "../../src/base/time.ts";
 import { restartIssue } from "../../src/reaper/remedies/restart.ts";
 import { runKiki } from "../sandbox/kiki-process.ts";
 import { askQuestions, billed, budgetOf, question } from "../sandbox/paperclip/asks.ts";
@@ -100,11 +100,14 @@ describe.concurrent("a provider that refuses", { timeout: 600_000 }, () => {
       ),
     );
     const asked = async () => (await Promise.all(all.map(({ issue }) => b.comments(issue)))).flat().length;
-    const dm = await b.dmShowing(/Ada, Bo and Cy cannot sign in.*OAuth token has expired/s);
+    const dm = await b.dmShowing(/Ada, Bo and Cy cannot sign in.*OAuth token has expired/s, MINUTE);
     t.expect(await asked()).toBe(0);
 
     await b.press(dm, "Retry all");
-    await b.until(() => b.slack.thread(dm).some((reply) => b.read(reply).includes("needs you again")));
+    await b.until(
+      () => b.slack.thread(dm).some((reply) => b.read(reply).includes("needs you again")),
+      10 * SECOND,
+    );
     await b.turn();
     t.expect(await asked()).toBe(1);
 
@@ -127,11 +130,10 @@ describe.concurrent("a provider that refuses", { timeout: 600_000 }, () => {
     t.expect(b.writes()).toEqual([]);
 
     b.advance(35 * MINUTE);
+    // Kiki's clock is now so far ahead of Paperclip's that any run would look hung.
+    b.ctx.company.reaper.hungAfter = 24 * HOUR;
     await b.turn();
     t.expect(b.writes()).toHaveLength(1);
-    await b.atRest();
-    await b.until(() => b.writes().length === 2);
-    await b.atRest();
     await b.untilDone(...all.map(({ issue }) => issue));
     t.expect(b.lead.dms()).toHaveLength(1);
   });
