@@ -27,6 +27,8 @@ const WORK_COVERED_UNTIL = "digest.workCoveredUntil";
 /** The longest lists with which the message fits are taken. */
 const LINES_PER_LIST = [8, 5, 3, 1];
 const MOST_MENTIONED = 20;
+const WORK_UNREAD =
+  "Kiki could not read from Paperclip what was finished, run and spent. The next digest will cover it.";
 
 interface Work {
   since: Date;
@@ -72,7 +74,8 @@ async function readWork({ paperclip, company }: CompanyContext, period: Period):
  * they get their one reminder.
  */
 async function digestOf(ctx: CompanyContext, period: Period, work?: Work): Promise<Content | undefined> {
-  const account = await readAccount(ctx);
+  const known = await readAccount(ctx);
+  const account = work ? known : { ...known, caveats: [...known.caveats, WORK_UNREAD] };
   const needs = await readNeeds(ctx);
   const warnings = await warningsOf(ctx, account);
   const paused = (await pausedAgents(ctx, await agentsIfQuick(ctx))).map(({ name }) => inline(name, 60));
@@ -93,9 +96,9 @@ async function digestOf(ctx: CompanyContext, period: Period, work?: Work): Promi
     ...proposalNews(await proposalCounts(ctx, period.from)),
   ];
   const told = [account.notices, standing, untold, news, work?.finished ?? [], work?.agents ?? []];
-  if (work && told.every(({ length }) => length === 0)) return undefined;
+  if (told.every(({ length }) => length === 0)) return undefined;
 
-  const isSure = work !== undefined && warnings.length === 0 && untold.length === 0;
+  const isSure = warnings.length === 0 && untold.length === 0;
   const gist = [
     needs.length > 0
       ? `${plural(needs.length, "thing needs", "things need")} a person`
@@ -112,7 +115,7 @@ async function digestOf(ctx: CompanyContext, period: Period, work?: Work): Promi
       ...standing,
       ...listed("Standing still, nobody told yet", untold, (entry) => entryLine(ctx, entry), most),
     ]),
-    ...workBlocks(ctx, work, period, most),
+    ...(work ? workBlocks(ctx, work, period, most) : []),
     ...sections(news),
     context(
       `Daily digest, since ${dateTime(period.from)}. Kiki's Home tab has all that waits for you, with its buttons.`,
@@ -164,11 +167,7 @@ function totalsOf({ finished, agents }: Work): string[] {
   ];
 }
 
-function workBlocks(ctx: CompanyContext, work: Work | undefined, { from }: Period, most: number): Block[] {
-  if (!work)
-    return sections([
-      ":warning: Kiki could not read from Paperclip what was finished, run and spent. The next digest will cover it.",
-    ]);
+function workBlocks(ctx: CompanyContext, work: Work, { from }: Period, most: number): Block[] {
   const { finished, agents } = work;
   const since = work.since < from ? ` since ${dateTime(work.since)}` : "";
   return [

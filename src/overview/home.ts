@@ -47,6 +47,7 @@ interface HomeView {
 
 const NO_ACCESS =
   "Kiki's dashboard is for full members of this workspace who are in its channel. Ask a lead to add you.";
+const NO_ANSWER = "Paperclip did not answer just now, so this may be out of date.";
 const UNREADABLE =
   ":warning: Kiki cannot tell what needs you just now. Open this tab again in a minute. If it lasts, tell whoever runs Kiki: the cause is in its log.";
 
@@ -123,14 +124,16 @@ async function viewFor(kiki: Kiki, userId: string, companyId?: string, press?: L
 
 /** `top` stands on every page. */
 async function wholeBoard(desk: Desk, userId: string): Promise<{ top: Block[]; parts: Part[] }> {
-  const { ctx, account, inbox } = desk;
+  const { ctx, inbox } = desk;
   const agents = await agentsIfQuick(ctx);
+  const isUnnoticed = !agents && desk.account.caveats.length === 0;
+  const account = isUnnoticed ? { ...desk.account, caveats: [NO_ANSWER] } : desk.account;
   const paused = await pausedAgents(ctx, agents);
   const warnings = await warningsOf(ctx, account);
   const mayResume = await mayChange(ctx, userId);
   const resumesKiki = mayResume && (await readPause(ctx));
   const lines = [
-    `*${inbox.summary ?? allClear(desk, warnings.length > 0 || !agents)}*`,
+    `*${inbox.summary ?? allClear(desk, warnings.length > 0)}*`,
     `${inline(ctx.company.name)}: ${summaryOf(account)}`,
     ...(paused.length > 0 ? [`⏸️ Still paused: ${andList(paused.map(({ name }) => inline(name, 60)))}.`] : []),
   ];

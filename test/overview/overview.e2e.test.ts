@@ -187,7 +187,9 @@ it.concurrent("the digest tells what was finished, run and spent, and makes up f
   await sweep(ctx);
 
   await proxy.down();
-  t.expect((await nextDigest()).text).toContain("Kiki cannot read Paperclip");
+  const blind = await nextDigest();
+  t.expect(blind.text).toContain("Kiki cannot read Paperclip");
+  t.expect(shownText(blind)).not.toContain("none stalled");
   await proxy.up();
   const digest = await nextDigest();
   t.expect(digest.text).toContain("2 issues finished, 4 runs, $1.25 spent");
