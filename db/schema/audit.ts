@@ -1,12 +1,12 @@
 import { bigserial, index, text } from "drizzle-orm/pg-core";
-import { instant, kiki } from "./kiki.ts";
+import { kiki, timeColumn } from "./kiki.ts";
 
 /** Who decided what, and what Kiki did. */
 export const auditEntries = kiki.table(
   "audit_entries",
   {
     id: bigserial({ mode: "number" }).primaryKey(),
-    at: instant().notNull(),
+    at: timeColumn().notNull(),
     companyId: text().notNull(),
     /** An identifier such as ACM-7. */
     issue: text(),

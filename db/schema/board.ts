@@ -1,5 +1,5 @@
 import { bigint, index, json, primaryKey, text } from "drizzle-orm/pg-core";
-import { instant, kiki } from "./kiki.ts";
+import { kiki, timeColumn } from "./kiki.ts";
 
 /** Paperclip's open issues as last listed, and for a while those that are no longer open. */
 export const boardEntries = kiki.table(
@@ -14,7 +14,7 @@ export const boardEntries = kiki.table(
     /** Set while the row cannot be read. */
     unreadable: json().$type<{ id: string; name: string; problem: string; inBacklog?: boolean }>(),
     /** Null while the issue is open or unreadable. */
-    leftAt: instant(),
+    leftAt: timeColumn(),
   },
   (table) => [
     primaryKey({ columns: [table.companyId, table.issueId] }),

@@ -1,5 +1,5 @@
 import { integer, json, primaryKey, text } from "drizzle-orm/pg-core";
-import { instant, kiki } from "./kiki.ts";
+import { kiki, timeColumn } from "./kiki.ts";
 
 /** Each version of a company's profile. New evidence for the same statements is saved into the latest. */
 export const profiles = kiki.table(
@@ -7,7 +7,7 @@ export const profiles = kiki.table(
   {
     companyId: text().notNull(),
     version: integer().notNull(),
-    at: instant().notNull(),
+    at: timeColumn().notNull(),
     /** A Slack user id, or "kiki". */
     actor: text().notNull(),
     /** Sentences in plain text that every reader may see. */
@@ -53,8 +53,8 @@ export const deliveries = kiki.table(
     }).notNull(),
     /** Paperclip's reason for a refusal or a failure. Outside text. */
     detail: text(),
-    statusSince: instant().notNull(),
-    checkedAt: instant().notNull(),
+    statusSince: timeColumn().notNull(),
+    checkedAt: timeColumn().notNull(),
     /** What the check depended on. When either differs, the agent is checked again. */
     wantedHash: text().notNull(),
     agentUpdatedAt: text(),
@@ -62,7 +62,7 @@ export const deliveries = kiki.table(
     path: text(),
     /** The directives last seen in that file. */
     written: text(),
-    writtenAt: instant(),
+    writtenAt: timeColumn(),
     /** When an overwritten block was put back, in milliseconds. Saved before each write. */
     restores: json().$type<number[]>().notNull(),
     /** Tries in a row that left it `pending`. */

@@ -1,6 +1,6 @@
 import { json, primaryKey, text } from "drizzle-orm/pg-core";
 import type { PendingWrite } from "../../src/base/pending-write.ts";
-import { instant, kiki } from "./kiki.ts";
+import { kiki, timeColumn } from "./kiki.ts";
 
 /** One row per call to a PO, saved before the call goes out. */
 export const reviews = kiki.table(
@@ -9,14 +9,14 @@ export const reviews = kiki.table(
     companyId: text().notNull(),
     projectId: text().notNull(),
     /** When the schedule fell due, or when someone asked. */
-    slot: instant().notNull(),
+    slot: timeColumn().notNull(),
     /** A Slack id. Null for the schedule. */
     askedBy: text(),
     /** Of the call that creates its issue. */
     write: json().$type<PendingWrite>().notNull().default({ failures: 0 }),
     issueId: text(),
     identifier: text(),
-    endedAt: instant(),
+    endedAt: timeColumn(),
   },
   (table) => [primaryKey({ columns: [table.companyId, table.projectId, table.slot] })],
 );

@@ -1,6 +1,6 @@
 import { isNotNull } from "drizzle-orm";
 import { bigserial, index, integer, json, primaryKey, text } from "drizzle-orm/pg-core";
-import { instant, kiki } from "./kiki.ts";
+import { kiki, timeColumn } from "./kiki.ts";
 
 export type Payload = Record<string, string | number | boolean>;
 
@@ -31,14 +31,14 @@ export const messages = kiki.table(
     /** Slack's id for the message, once it is known to be there. */
     ts: text(),
     /** When to post or update next. Null while Slack shows `content`. */
-    dueAt: instant(),
+    dueAt: timeColumn(),
     /** With `failures`, the `PendingWrite` of the post or edit that is due. */
-    mayLandUntil: instant(),
+    mayLandUntil: timeColumn(),
     failures: integer().notNull().default(0),
     /** Slack's reason for the last failure, or that it dropped the metadata of a message that it shows. */
     trouble: text(),
-    troubleSince: instant(),
-    createdAt: instant().notNull(),
+    troubleSince: timeColumn(),
+    createdAt: timeColumn().notNull(),
   },
   (table) => [
     primaryKey({ columns: [table.companyId, table.key] }),

@@ -1,7 +1,7 @@
 import { sql } from "drizzle-orm";
 import { boolean, index, integer, json, primaryKey, text, uniqueIndex } from "drizzle-orm/pg-core";
 import type { Priority } from "../../src/config/notice-settings.ts";
-import { instant, kiki } from "./kiki.ts";
+import { kiki, timeColumn } from "./kiki.ts";
 
 /**
  * With `only`, nobody else gets it but whoever stands in for that member. With `answersAlone`, the deputies
@@ -31,18 +31,18 @@ export const notices = kiki.table(
     kind: text().$type<NoticeKind | "news" | "list">().notNull(),
     priority: text().$type<Priority>().notNull(),
     issueIds: text().array().notNull(),
-    since: instant().notNull(),
+    since: timeColumn().notNull(),
     content: json()
       .$type<{ audience: Audience; headline: string; blocks: unknown[]; buttons: unknown[]; news: News[] }>()
       .notNull(),
     /** Of all that its flow last said. Null while it is known only from its messages. */
     raisedHash: text(),
-    raisedAt: instant().notNull(),
+    raisedAt: timeColumn().notNull(),
     /** Its addressee is no full member of the workspace. */
     addresseeLeft: boolean().notNull().default(false),
     takenBy: text(),
-    takenAt: instant(),
-    endedAt: instant(),
+    takenAt: timeColumn(),
+    endedAt: timeColumn(),
     /** How it ended, as mrkdwn. */
     outcome: text(),
     /** Those that delivery has yet to see. */
@@ -67,14 +67,14 @@ export const noticeCopies = kiki.table(
     /** Its message is the person's list. */
     listed: boolean().notNull().default(false),
     /** When its own DM was saved, unless the person asked for it. `maxPerHour` counts these. */
-    sentAt: instant(),
+    sentAt: timeColumn(),
     /** When the person was last notified of it, or it was put on their list. */
-    toldAt: instant().notNull(),
+    toldAt: timeColumn().notNull(),
     /** When Slack was first seen to show it. */
-    shownAt: instant(),
+    shownAt: timeColumn(),
     /** Fingerprints of the news that the person knows. Null for a DM from before notices had news. */
     toldNews: text().array(),
-    remindedAt: instant(),
+    remindedAt: timeColumn(),
   },
   (table) => [
     primaryKey({ columns: [table.companyId, table.groupKey, table.userId] }),
@@ -91,7 +91,7 @@ export const absences = kiki.table(
     /** For the audit trail, which is plain text. */
     userName: text().notNull(),
     standInId: text().notNull(),
-    until: instant().notNull(),
+    until: timeColumn().notNull(),
   },
   (table) => [primaryKey({ columns: [table.companyId, table.userId] })],
 );

@@ -1,5 +1,5 @@
 import { json, primaryKey, text } from "drizzle-orm/pg-core";
-import { instant, kiki } from "./kiki.ts";
+import { kiki, timeColumn } from "./kiki.ts";
 
 /** A click or a form, from before Slack hears that it was received until it has been handled. */
 export const presses = kiki.table(
@@ -8,7 +8,7 @@ export const presses = kiki.table(
     companyId: text().notNull(),
     id: text().notNull(),
     press: json().notNull(),
-    savedAt: instant().notNull(),
+    savedAt: timeColumn().notNull(),
   },
   (table) => [primaryKey({ columns: [table.companyId, table.id] })],
 );

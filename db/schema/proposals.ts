@@ -1,6 +1,6 @@
 import { boolean, index, integer, json, primaryKey, text } from "drizzle-orm/pg-core";
 import type { PendingWrite } from "../../src/base/pending-write.ts";
-import { instant, kiki } from "./kiki.ts";
+import { kiki, timeColumn } from "./kiki.ts";
 
 export type ProposalChoice = "approved" | "rejected";
 
@@ -80,7 +80,7 @@ export const proposals = kiki.table(
     projectId: text(),
     projectName: text(),
     authorName: text().notNull(),
-    proposedAt: instant().notNull(),
+    proposedAt: timeColumn().notNull(),
     /** The run that filed it, until that has been seen to end. */
     filingRunId: text(),
 
@@ -91,15 +91,15 @@ export const proposals = kiki.table(
     gone: boolean().notNull(),
     stalled: boolean().notNull(),
     /** The issue's `updatedAt` when its history was last read. */
-    seenUpdatedAt: instant(),
-    readAt: instant().notNull(),
+    seenUpdatedAt: timeColumn(),
+    readAt: timeColumn().notNull(),
 
     /** How often it has come back to the backlog. Each round takes one decision. */
     round: integer().notNull(),
     verdict: text().$type<Verdict>(),
     /** A Slack id. Null for what was decided in Paperclip. */
     decidedBy: text(),
-    decidedAt: instant(),
+    decidedAt: timeColumn(),
     reason: text(),
     editedSinceDecision: boolean().notNull(),
     /** Who began this round with Undo. */
@@ -110,12 +110,12 @@ export const proposals = kiki.table(
     assignedBy: text(),
     /** Set if no person gave it its first assignee. */
     selfAssigned: text().$type<"paperclip" | "agent">(),
-    assignedAt: instant(),
+    assignedAt: timeColumn(),
     /** When the assignee's first run began, or its first since the issue was reopened. */
-    startedAt: instant(),
+    startedAt: timeColumn(),
     /** Whether anyone has worked on it in this round. */
     workBegan: boolean().notNull().default(false),
-    doneAt: instant(),
+    doneAt: timeColumn(),
     /** It has been closed, and the thread has not had the result. */
     resultDue: boolean().notNull().default(false),
     intent: json().$type<Intent>(),

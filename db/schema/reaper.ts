@@ -10,7 +10,7 @@ import {
   text,
   uniqueIndex,
 } from "drizzle-orm/pg-core";
-import { instant, kiki } from "./kiki.ts";
+import { kiki, timeColumn } from "./kiki.ts";
 
 export type AttemptKind = "nudge" | "probe" | "retry" | "handover" | "reassign" | "reply";
 export type OrderKind = "retry" | "restart" | "reply" | "reassign" | "start";
@@ -28,9 +28,9 @@ export const watches = kiki.table(
     /** How likely trouble is, by its row or its last reading. Those with 0 are read first. */
     rank: integer().notNull().default(0),
     /** When it may have stalled, or its next step may be due. */
-    dueAt: instant(),
+    dueAt: timeColumn(),
     /** When to read it if the sweep has budget left. */
-    recheckAt: instant(),
+    recheckAt: timeColumn(),
 
     /** Its row alone would give another next move than its reading does. Any change is read at once. */
     eager: boolean(),
@@ -40,7 +40,7 @@ export const watches = kiki.table(
     /** Attempts in a row that did not arrive, though Paperclip was up. */
     lostAttempts: integer(),
     cause: text(),
-    since: instant(),
+    since: timeColumn(),
     /** Its nudge is due, and waits only for the brakes. */
     nudgeDue: boolean(),
     /** A retry has been asked for, as the attempt of this number. */
@@ -67,13 +67,13 @@ export const attempts = kiki.table(
     formerAgentId: text().notNull(),
     formerStatus: text(),
     /** Set for a wake without a comment: any run on demand after this time is its run. */
-    wakesAfter: instant(),
+    wakesAfter: timeColumn(),
     orderKey: text(),
-    at: instant().notNull(),
+    at: timeColumn().notNull(),
     /** Kiki has yet to see what came of it. */
     pending: boolean().notNull(),
     /** Saved before the one wake call. */
-    wokeAt: instant(),
+    wokeAt: timeColumn(),
     refusal: text(),
     runs: integer().notNull().default(0),
     costUsd: doublePrecision().notNull().default(0),
@@ -98,7 +98,7 @@ export const orders = kiki.table(
     toAgentId: text(),
     /** The assignee that the person saw. Empty if there was none. */
     fromAgentId: text(),
-    at: instant().notNull(),
+    at: timeColumn().notNull(),
     /** Null until it has been carried out or given up. `words` is mrkdwn. */
     outcome: json().$type<{ runBegan: boolean; words: string }>(),
   },
@@ -117,7 +117,7 @@ export const marks = kiki.table(
     kind: text().$type<"escalated" | "warned" | "stopped">().notNull(),
     /** The count, the stage or the run that it is about. */
     ref: text().notNull(),
-    at: instant().notNull(),
+    at: timeColumn().notNull(),
     /** Its writes to Paperclip are still to be made. */
     pending: boolean().notNull(),
     /** A warning's line in the channel, as mrkdwn, and the message that holds it. */
@@ -142,10 +142,10 @@ export const stalls = kiki.table(
     cause: text().notNull(),
     /** The last progress or assignment that did not end it. */
     startId: text().notNull(),
-    beganAt: instant().notNull(),
-    seenAt: instant().notNull(),
-    escalatedAt: instant(),
-    endedAt: instant(),
+    beganAt: timeColumn().notNull(),
+    seenAt: timeColumn().notNull(),
+    escalatedAt: timeColumn(),
+    endedAt: timeColumn(),
     ending: text().$type<Ending>(),
     withPerson: boolean().notNull().default(false),
     /** What a person last did about it, as mrkdwn. */
@@ -167,7 +167,7 @@ export const snoozes = kiki.table(
     companyId: text().notNull(),
     /** An issue's id or an agent's. */
     targetId: text().notNull(),
-    until: instant().notNull(),
+    until: timeColumn().notNull(),
   },
   (table) => [primaryKey({ columns: [table.companyId, table.targetId] })],
 );

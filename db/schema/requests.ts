@@ -1,6 +1,6 @@
 import { sql } from "drizzle-orm";
 import { bigserial, index, json, text, uniqueIndex } from "drizzle-orm/pg-core";
-import { instant, kiki } from "./kiki.ts";
+import { kiki, timeColumn } from "./kiki.ts";
 
 /** One row for each time that something was asked of a person. */
 export const requests = kiki.table(
@@ -15,17 +15,17 @@ export const requests = kiki.table(
     version: text().notNull(),
     issueId: text(),
     identifier: text(),
-    askedAt: instant().notNull(),
+    askedAt: timeColumn().notNull(),
     /** What is shown, and the answer while it is on its way. Both are dropped at the end. */
     request: json(),
     answer: json(),
     /** When the wait ended. */
-    settledAt: instant(),
+    settledAt: timeColumn(),
     /** For an answer given in Slack, such as `approve`. */
     verb: text(),
     /** How it ended, as mrkdwn, for whoever presses a button too late. */
     outcome: text(),
-    endedAt: instant(),
+    endedAt: timeColumn(),
   },
   (table) => [
     uniqueIndex("requests_open").on(table.companyId, table.key).where(sql`${table.endedAt} is null`),

@@ -1,5 +1,5 @@
 import { json, primaryKey, text } from "drizzle-orm/pg-core";
-import { instant, kiki } from "./kiki.ts";
+import { kiki, timeColumn } from "./kiki.ts";
 
 /** What was counted in a thread's replies, so that an unchanged thread is not fetched again. No text. */
 export const signalThreads = kiki.table(
@@ -9,7 +9,7 @@ export const signalThreads = kiki.table(
     channelId: text().notNull(),
     ts: text().notNull(),
     version: text().notNull(),
-    readAt: instant().notNull(),
+    readAt: timeColumn().notNull(),
     digest: json().notNull(),
   },
   (table) => [primaryKey({ columns: [table.companyId, table.channelId, table.ts] })],

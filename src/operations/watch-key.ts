@@ -2,7 +2,7 @@ import { DAY, elapsed } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
 import { getCompany } from "../paperclip/companies.ts";
 import { hasStatus } from "../paperclip/error.ts";
-import { type Access, keyExpiry, readAccess, rightsIn } from "../paperclip/keys.ts";
+import { type KeyAccess, keyExpiry, readAccess, rightsIn } from "../paperclip/keys.ts";
 import { dateTime, inline } from "../slack/text.ts";
 import type { CheckResult } from "./trouble.ts";
 
@@ -58,7 +58,7 @@ export async function checkPaperclipAccess(ctx: CompanyContext): Promise<CheckRe
   return [refused, gone, expiring];
 }
 
-async function seesCompany({ paperclip, company }: CompanyContext, access: Access): Promise<boolean> {
+async function seesCompany({ paperclip, company }: CompanyContext, access: KeyAccess): Promise<boolean> {
   if (rightsIn(access, company.id) === "none") return false;
   try {
     await getCompany(paperclip, company.id);

@@ -51,10 +51,10 @@ const accessSchema = z.object({
 });
 
 /** Whom Paperclip takes Kiki for. */
-export type Access = z.output<typeof accessSchema>;
+export type KeyAccess = z.output<typeof accessSchema>;
 
 /** Undefined if Paperclip refuses the key, or wants one and got none. */
-export async function readAccess(paperclip: Paperclip): Promise<Access | undefined> {
+export async function readAccess(paperclip: Paperclip): Promise<KeyAccess | undefined> {
   try {
     return await paperclip.get("/cli-auth/me", accessSchema);
   } catch (error) {
@@ -64,7 +64,7 @@ export async function readAccess(paperclip: Paperclip): Promise<Access | undefin
 }
 
 /** `limited` is an operator, who cannot write agents' instructions, or a viewer, who can write nothing. */
-export function rightsIn(access: Access, companyId: string): "full" | "limited" | "none" {
+export function rightsIn(access: KeyAccess, companyId: string): "full" | "limited" | "none" {
   if (access.source === "local_implicit") return "full";
   if (!access.companyIds.includes(companyId)) return "none";
   if (access.isInstanceAdmin || !access.memberships) return "full";
@@ -77,7 +77,7 @@ const keysSchema = z.array(z.object({ id: z.string(), expiresAt: orNull(instant)
 /** Older releases do not say, and their keys last 30 days. */
 export async function keyExpiry(
   paperclip: Paperclip,
-  { keyId }: Access,
+  { keyId }: KeyAccess,
 ): Promise<Date | "never" | "unknown"> {
   if (!keyId) return "never";
   const keys = await unlessMissing(paperclip.get("/board-api-keys", keysSchema));

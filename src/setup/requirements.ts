@@ -5,7 +5,7 @@ import type { Named } from "../config/company.ts";
 import { variableError } from "../config/environment.ts";
 import type { Paperclip } from "../paperclip/client.ts";
 import { PaperclipError } from "../paperclip/error.ts";
-import { type Access, readServerInfo, rightsIn, type ServerInfo } from "../paperclip/keys.ts";
+import { type KeyAccess, readServerInfo, rightsIn, type ServerInfo } from "../paperclip/keys.ts";
 import type { Slack } from "../slack/client.ts";
 
 const manifest: unknown = JSON.parse(readFileSync(packageFile("slack-manifest.json"), "utf8"));
@@ -48,7 +48,7 @@ export function isLoopback(url: string): boolean {
   );
 }
 
-export function requireRights(access: Access, company: Named): void {
+export function requireRights(access: KeyAccess, company: Named): void {
   const rights = rightsIn(access, company.id);
   if (rights === "full") return;
   const standing = rights === "none" ? "no member" : "not an admin";

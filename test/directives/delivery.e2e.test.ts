@@ -15,9 +15,9 @@ import { startProxy } from "../sandbox/proxy.ts";
 import { shownText, startSlack } from "../sandbox/slack/index.ts";
 import { testContext } from "../support/context.ts";
 import { openTestStore } from "../support/database.ts";
+import { press } from "../support/press.ts";
 import { hire, OWN_WORDS } from "./files.ts";
 import { candidate, findings, office, releases, replies } from "./patterns.ts";
-import { press } from "./press.ts";
 
 const paperclip = inject("paperclip");
 const [store, emptyStore] = [await openTestStore(), await openTestStore()];

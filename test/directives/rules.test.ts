@@ -16,8 +16,8 @@ import { eventually } from "../sandbox/eventually.ts";
 import { buttonsOf, referencesOf, shownText, startSlack } from "../sandbox/slack/index.ts";
 import { testContext } from "../support/context.ts";
 import { openTestStore } from "../support/database.ts";
+import { press } from "../support/press.ts";
 import { candidate, findings, language, office } from "./patterns.ts";
-import { press } from "./press.ts";
 
 const [store, otherStore] = [await openTestStore(), await openTestStore()];
 afterAll(() => Promise.all([store.close(), otherStore.close()]));

@@ -5,7 +5,7 @@ import { elapsed } from "../../base/time.ts";
 import { type Environment, variableError } from "../../config/environment.ts";
 import { EXPIRY_NOTICE } from "../../operations/watch-key.ts";
 import { Paperclip } from "../../paperclip/client.ts";
-import { type Access, keyExpiry, readAccess, readServerInfo } from "../../paperclip/keys.ts";
+import { type KeyAccess, keyExpiry, readAccess, readServerInfo } from "../../paperclip/keys.ts";
 import { isLoopback, reachPaperclip } from "../requirements.ts";
 import type { Report } from "./report.ts";
 
@@ -15,7 +15,7 @@ const NEW_KEY = 'Run "kiki init" for a board key that does not expire.';
 
 export interface SignedIn {
   paperclip: Paperclip;
-  access: Access;
+  access: KeyAccess;
 }
 
 export async function checkPaperclip(
@@ -46,7 +46,7 @@ export async function checkPaperclip(
   return { paperclip, access };
 }
 
-async function checkKey(report: Report, paperclip: Paperclip): Promise<Access> {
+async function checkKey(report: Report, paperclip: Paperclip): Promise<KeyAccess> {
   const access = await readAccess(paperclip);
   if (!access)
     throw variableError("PAPERCLIP_API_KEY", `is missing, wrong, expired or an agent's. ${NEW_KEY}`);

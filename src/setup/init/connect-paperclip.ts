@@ -6,10 +6,10 @@ import { parseEnvironment, type Variables } from "../../config/environment.ts";
 import { Paperclip } from "../../paperclip/client.ts";
 import { hasStatus, PaperclipError } from "../../paperclip/error.ts";
 import {
-  type Access,
   challengeStatus,
   createChallenge,
   createLastingKey,
+  type KeyAccess,
   keyExpiry,
   readAccess,
   revokeOwnKey,
@@ -19,7 +19,7 @@ import { askText, canAsk, done, say, showLink, untilAccepted, warn } from "./dia
 
 export interface Session {
   paperclip: Paperclip;
-  access: Access;
+  access: KeyAccess;
   key?: string;
   /** The key will lapse, so Kiki needs another. */
   lapses: boolean;
