@@ -19,17 +19,16 @@ export interface RunStatement {
   evidence: string;
 }
 
-/** Lifts an execution blocker. Paperclip's scheduler then runs the issue again by itself. */
+/** Lifts an execution blocker. Paperclip's scheduler then runs the issue again by itself. It refuses during a review stage. */
 export async function liftExecutionBlocker(
   paperclip: Paperclip,
   issueId: string,
   statement: RunStatement,
-  status: "todo" | "in_review",
 ): Promise<void> {
   const body = {
     actionId: statement.recoveryActionId,
     outcome: "restored",
-    sourceIssueStatus: status,
+    sourceIssueStatus: "todo",
     executionReconciliation: {
       runId: statement.runId,
       providerStopped: true,

@@ -104,6 +104,13 @@ const REPAIRS: Record<string, string> = {
   wakes_off: "Turn on “wake on demand” in its Paperclip settings, or give its work to another agent.",
 };
 
+const HELD_UNTIL: Record<string, string> = {
+  process_alive:
+    "Paperclip starts no other, because that run's process has not ended. End it on Paperclip's machine.",
+  reviewing:
+    "It was reviewing, and Paperclip lets nobody restart that from outside without skipping the review. Open it in Paperclip, and decide the review there.",
+};
+
 const GAVE_UP_BECAUSE: Record<string, string> = {
   missing_disposition: ", because its runs ended without saying whether the work is done",
   stranded_assigned_issue: ", because no run would start",
@@ -142,10 +149,8 @@ export const CAUSES: Record<Cause, CauseRow> = {
     summary: ({ agent }) => `${agent} stopped midway`,
     problem: ({ agent, since, kind }) =>
       `${agent}'s run stopped midway ${at(since)}. ` +
-      (kind === "process_alive"
-        ? "Paperclip starts no other, because that run's process has not ended. End it on Paperclip's machine."
-        : "Paperclip starts no other until a person says what that run did."),
-    remedies: ({ kind }) => (kind === "process_alive" ? ["reply"] : ["vouch", "reply"]),
+      (HELD_UNTIL[kind ?? ""] ?? "Paperclip starts no other until a person says what that run did."),
+    remedies: ({ kind }) => (kind ? ["reply"] : ["vouch", "reply"]),
   },
   hung: {
     label: "hung",

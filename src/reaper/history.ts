@@ -94,9 +94,11 @@ export function seenAttempts(
   const isCredible = ({ number, kind }: AttemptMarker, at: Date): boolean =>
     numbers.has(number) || (number <= comments.length + 100 && (kind === "reply" || !runAt(runs, at)));
   const commented = comments.flatMap((comment) => {
-    const { id, createdAt: at } = comment;
+    const { id, createdAt } = comment;
     const marker = attemptMarkerOf(comment);
-    return marker && isCredible(marker, at) ? [{ ...marker, id, at, edit: edits.get(id) }] : [];
+    if (!marker) return [];
+    const at = retryReplacedAt(runs, createdAt) ?? createdAt;
+    return isCredible(marker, at) ? [{ ...marker, id, at, edit: edits.get(id) }] : [];
   });
   const woken = saved.flatMap(({ kind, number, agentId, wakesAfter, refusal }) => {
     if (!wakesAfter || refusal) return [];
@@ -106,6 +108,19 @@ export function seenAttempts(
     return run ? [{ kind, number, id: run.runId, at: run.createdAt }] : [];
   });
   return inOrder([...commented, ...woken]);
+}
+
+const ONE_CALL = 10 * SECOND;
+
+/** A comment cancels a scheduled retry, and Paperclip starts the run in its place before it saves the comment. */
+function retryReplacedAt(runs: Run[], commentAt: Date): Date | undefined {
+  const wasReplaced = ({ startedAt, finishedAt, errorCode }: Run): boolean | null =>
+    !startedAt &&
+    errorCode === "cancelled" &&
+    finishedAt &&
+    finishedAt <= commentAt &&
+    elapsed(finishedAt, commentAt) < ONE_CALL;
+  return runs.findLast(wasReplaced)?.finishedAt ?? undefined;
 }
 
 function inOrder<T extends { at: Date }>(items: T[]): T[] {

@@ -193,11 +193,12 @@ async function awaitEffects(
 function raceLostBy(attempt: Attempt, { seen, events }: Effects): LostRace | undefined {
   if (!seen?.edit) return undefined;
   const { edit } = seen;
-  const move = events.slice(0, events.indexOf(edit)).findLast(({ status }) => status);
-  // The move's own entry can be logged after Kiki's.
-  const before = edit.status?.from ?? move?.status?.to;
-  // Paperclip's own moves are not worth putting back, and a comment does not show one to the backlog.
-  const blockedByChoice = before === "blocked" && move?.status?.to === "blocked" && move.by !== "paperclip";
+  const move = events.slice(0, events.indexOf(edit)).findLast(({ to }) => to.status);
+  // The move's own entry can be logged after Kiki's, and a comment does not show one to the backlog.
+  const before = edit.status?.from ?? move?.to.status;
+  // Only the write itself proves a block: Paperclip unblocks an issue for a run without logging that.
+  const blockedByChoice =
+    edit.status?.from === "blocked" && move?.to.status === "blocked" && move.by !== "paperclip";
   const wasMoved =
     before !== attempt.formerStatus && (isClosed(before) || before === "backlog" || blockedByChoice);
   if (!wasMoved) {
@@ -237,8 +238,9 @@ async function undoAttempt(ctx: CompanyContext, attempt: Attempt, race: LostRace
 /** A person has set another status or assignee since, and theirs is the last word. */
 function hasMovedOn({ seen, events }: Effects, { restore }: LostRace): boolean {
   return events.some(
-    ({ by, at, status, from }) =>
+    ({ id, by, at, status, from }) =>
       by === "person" &&
+      id !== seen?.edit?.id &&
       seen !== undefined &&
       at > seen.at &&
       ((restore.status !== undefined && status !== undefined && status.to !== restore.status) ||

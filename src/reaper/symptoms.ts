@@ -162,8 +162,10 @@ export function held(given: Case): OwnMove | undefined {
       : stalled(given, "held", since, { ...more, kind: "process_alive" });
   }
   const wasTriedInVain = history.attempts.some(({ at }) => at > since) && !rules.retryAsked;
-  const canComment = !hasPendingStage(facts.issue) && commentLiftsBlocker(facts.agent?.adapterType ?? "");
-  return canComment && !wasTriedInVain ? undefined : stalled(given, "held", since, more);
+  if (hasPendingStage(facts.issue)) return stalled(given, "held", since, { ...more, kind: "reviewing" });
+  return commentLiftsBlocker(facts.agent?.adapterType ?? "") && !wasTriedInVain
+    ? undefined
+    : stalled(given, "held", since, more);
 }
 
 /** The present agent's last runs, as far as they all failed. */

@@ -8,6 +8,7 @@ import { snoozeByName } from "../../src/reaper/remedies/snooze.ts";
 import { statusOfCompany } from "../../src/reaper/status.ts";
 import { sweep } from "../../src/reaper/sweep.ts";
 import { eventually } from "../sandbox/eventually.ts";
+import { markBlocked } from "../sandbox/paperclip/asks.ts";
 import { shownText } from "../sandbox/slack/index.ts";
 import { testContext } from "../support/context.ts";
 import { openTestStore } from "../support/database.ts";
@@ -96,18 +97,10 @@ describe.concurrent("on a real Paperclip", { timeout: 600_000 }, () => {
 
   it("an issue that its agent marked blocked gets no nudge, and reaches the leads if nothing else asks a person", async (t) => {
     const b = await realBench(t, paperclip, store);
-    const body = {
-      status: "blocked",
-      unblockDescriptor: { owner: { agentId: "{agentId}" }, action: "Get the API key" },
-      comment: "Stuck",
-    };
-    const agent = await b.company.createAgent({
-      script: { firstRun: [{ do: "call", method: "PATCH", path: "/issues/{issueId}", body }] },
-    });
-    const issue = await b.company.createIssue({ assigneeAgentId: agent.id });
-    await eventually(async () => (await b.company.issue(issue.id)).status === "blocked", {
-      timeout: 150_000,
-    });
+    // Paperclip wakes an agent for its own block, and a second run would unblock the issue.
+    const runtimeConfig = { heartbeat: { maxDailyRuns: 1 } };
+    const { issue } = await b.assign({ script: markBlocked("Stuck", "Get the API key"), runtimeConfig });
+    await b.atRest();
     b.advance(SILENCE);
     await b.turn();
     t.expect(await statusOfCompany(b.ctx)).toContain("An agent marked it blocked: Get the API key");

@@ -175,6 +175,14 @@ describe("the ladder", () => {
     expect(dm.text).not.toContain("Kiki asked");
   });
 
+  it("does not take a block that Paperclip has since lifted, without a word in the log, for a lost race", async () => {
+    const t = await stalled();
+    t.board.edit(t.issue, { status: "blocked" }, { runId: "run" });
+    t.issue.status = "in_progress";
+    await t.after("31m", 2);
+    expect([t.asked(t.issue), t.issue.status]).toEqual([["nudge", "nudge"], "in_progress"]);
+  });
+
   it("escalates a refused nudge at once, with the reason", async () => {
     const t = await stalled();
     t.board.nextFault = () => "refused";

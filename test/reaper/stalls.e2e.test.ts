@@ -103,7 +103,7 @@ describe.concurrent("a provider that refuses", { timeout: 600_000 }, () => {
     const dm = await b.dmShowing(/Ada, Bo and Cy cannot sign in.*OAuth token has expired/s, MINUTE);
     t.expect(await asked()).toBe(0);
 
-    await b.press(dm, "Retry all");
+    t.expect(b.read(await b.press(dm, "Retry all"))).toMatch(/A run of \w+ began/);
     await b.until(
       () => b.slack.thread(dm).some((reply) => b.read(reply).includes("needs you again")),
       10 * SECOND,
@@ -196,7 +196,7 @@ describe.concurrent("what a nudge must not undo", { timeout: 600_000 }, () => {
     t.expect(await b.comments(issue)).toEqual([]);
   });
 
-  it("a review stage survives a person's word on its reviewer's crash", async (t) => {
+  it("a reviewer that stopped midway reaches the leads, with no button that would skip the review", async (t) => {
     const b = await realBench(t, paperclip, store);
     const reviewer = await b.company.createAgent({ name: "Reviewer", script: "crash" });
     const stages = [{ type: "review", participants: [{ type: "agent", agentId: reviewer.id }] }];
@@ -204,14 +204,9 @@ describe.concurrent("what a nudge must not undo", { timeout: 600_000 }, () => {
       { ...CLAUDE, script: { firstRun: "finish" } },
       { executionPolicy: { stages } },
     );
-    const dm = await b.dmShowing(/Reviewer stopped midway/, MINUTE);
-    await reviewer.setScript([{ do: "status", status: "done", comment: "Approved." }]);
-    await b.press(dm, "Say what the run did…", { outcome: "not_performed", evidence: "It died at once" });
-    await b.until(async () => (await b.company.issue(issue.id)).status === "done", 5 * MINUTE);
-    t.expect((await b.company.issue(issue.id)).executionState).toMatchObject({
-      lastDecisionOutcome: "approved",
-    });
-    t.expect(await b.comments(issue)).toEqual([]);
+    const dm = await b.dmShowing(/Reviewer stopped midway.*decide the review there/s, MINUTE);
+    t.expect(buttonsOf(dm).join()).not.toMatch(/Say what|Reassign|Retry/);
+    t.expect([(await b.company.issue(issue.id)).executionState.status, b.writes()]).toEqual(["pending", []]);
   });
 
   it("Reply… offers a pending question instead of expiring it, and gives back what was typed meanwhile", async (t) => {

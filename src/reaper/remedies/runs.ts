@@ -17,7 +17,7 @@ import { cancelRun, isLive } from "../../paperclip/runs.ts";
 import { actions, type Block, input, option, plainSection, section } from "../../slack/blocks.ts";
 import { onNotice, type Press, type Reply } from "../../slack/controls.ts";
 import { inline } from "../../slack/text.ts";
-import { CANNOT_RUN } from "../causes.ts";
+import { CANNOT_RUN, remediesFor } from "../causes.ts";
 import { type AgentValue, type RunValue, resumeButton, vouchButton, vouchForm } from "../controls.ts";
 import { isWatched, readCompanyFacts } from "../facts.ts";
 import { inSlack, issueHeading } from "../messages.ts";
@@ -74,7 +74,7 @@ export function stopAndRetry({ id, ctx, userId, value, noticeKey }: Press<RunVal
       return `${heading}\nThe run is stopped. Kiki will restart the work as soon as Paperclip lets it.`;
     }
     const text = `${heading}\nThe run is stopped. ${obstacle ?? words}`;
-    if (after?.whose !== "nobody" || after.stall.cause !== "held") return text;
+    if (after?.whose !== "nobody" || !remediesFor(after.stall).includes("vouch")) return text;
     const row = actions(vouchButton.button(ctx.company.id, "Say what the run did…", value, "primary"));
     return { text, blocks: [section(text), noticeKey ? onNotice(row, noticeKey) : row] };
   });
@@ -136,12 +136,8 @@ export async function vouchForRun({ ctx, userId, value, answers }: Press<RunValu
     }
     const evidence = `Stated in Slack by ${asLiteral(name)}: ${asLiteral(said.evidence, 2000)}`;
     const statement = { recoveryActionId, runId, outcome: said.outcome, evidence };
-    await liftExecutionBlocker(
-      ctx.paperclip,
-      issue.id,
-      statement,
-      hasPendingStage(issue) ? "in_review" : "todo",
-    );
+    if (hasPendingStage(issue)) throw new UserError(`Nothing was changed. ${wordsOf(reading.move)}`);
+    await liftExecutionBlocker(ctx.paperclip, issue.id, statement);
     await recordRemedy(
       ctx,
       userId,
@@ -205,9 +201,7 @@ export function resumeAgent({ ctx, userId, value }: Press<AgentValue>): Promise<
     const { all, stalled } = await issuesOfAgent(ctx, agent.id);
     for (const issue of stalled) await recordRemedy(ctx, userId, issue, `resumed ${agent.name}`);
     await makeDue(ctx, [agent.id], ctx.now(), 0);
-    const restarts =
-      all.length > 0 &&
-      `Kiki restarts what stood still among its ${plural(all.length, "issue")}, one after the other.`;
+    const restarts = all.length > 0 && "Kiki restarts its issues that stood still, one after the other.";
     return sentences(`${name} is resumed.`, restarts, restarts && (await pauseCaveat(ctx)));
   });
 }
