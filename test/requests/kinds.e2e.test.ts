@@ -364,11 +364,22 @@ describe.concurrent.each(["local_trusted", "authenticated"])("in %s mode", (mode
       `/companies/${company.id}/budgets/policies`,
       asks.budgetOf("project", project.id, 50),
     );
-    const { agent, issue } = await office.asking(
-      [{ do: "checkout" }],
-      { projectId: project.id },
-      asks.billed(52),
-    );
+    const script = asks.asksThenFinishes([{ do: "hang" }]);
+    const agent = await company.createAgent({ name: "Backend", adapter: "claude_local", script });
+    const issue = await company.createIssue({ projectId: project.id, assigneeAgentId: agent.id });
+    await office.until(async () => (await agent.recordedRuns()).length > 0);
+    // A run's own cost is booked after its end, in a race with Paperclip's follow-up run.
+    const cost = {
+      agentId: agent.id,
+      projectId: project.id,
+      provider: "scripted",
+      model: "scripted",
+      costCents: 5200,
+    };
+    const spend = () =>
+      company.request("POST", `/companies/${company.id}/cost-events`, { ...cost, occurredAt: new Date() });
+    await spend();
+    await office.atRest();
     const dm = await office.dmOf(ann, "Project Website has spent $52 of its $50");
     expect(office.read(dm)).toContain(`${issue.identifier} waits for this.`);
     expect(ann.dms()).toHaveLength(1);
@@ -387,6 +398,7 @@ describe.concurrent.each(["local_trusted", "authenticated"])("in %s mode", (mode
     await office.atRest();
     expect((await agent.recordedRuns()).length).toBe(2);
 
+    await spend();
     office.advance(MINUTE);
     const second = await office.dmOf(ann, "has spent $104 of its $100");
     await office.fill(ann, second, "Raise budget…", { amount: "1,000" });
