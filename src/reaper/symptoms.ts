@@ -190,7 +190,8 @@ export function refusedByProvider(given: Case): OwnMove | undefined {
     return stalled(given, "quota", since, { root: `quota:${agent?.adapterType}`, until, said });
   }
   // One refusal can be a token that was being renewed.
-  const isRetried = failed.length === 1 && issue.scheduledRetry?.status === "scheduled_retry";
+  const retryAt = issue.scheduledRetry?.status === "scheduled_retry" && issue.scheduledRetry.scheduledRetryAt;
+  const isRetried = failed.length === 1 && retryAt && now < deadline(given, retryAt, rules.silentAfter);
   if (isRetried && !rules.retryAsked) return undefined;
   const owners: Record<string, string | null | undefined> = {
     configuration_incomplete: agent?.id,

@@ -117,6 +117,7 @@ const CAUSES: [string, Stage, string][] = [
   ["a hold that a comment lifts", ({ issue, agent, park }) => { park(); Object.assign(issue, hold); agent.adapterType = "claude_local"; }, "parked"],
   ["one that a comment did not lift", ({ issue, agent, park, nudge, board }) => { issue.executionBlocker = { recoveryActionId: "action", runId: board.run(issue, "fail").runId }; park(); agent.adapterType = "claude_local"; nudge(); }, "held"],
   ["an expired login", ({ fail }) => fail("gemini_auth_required"), "login"],
+  ["one whose retry never came", ({ fail, issue }) => { fail("claude_auth_required"); issue.scheduledRetry = { status: "scheduled_retry", scheduledRetryAt: issue.updatedAt }; }, "login"],
   ["a set-up that is incomplete", ({ fail }) => fail("configuration_incomplete"), "login"],
   ["a quota until tomorrow", ({ fail, issue, now }) => { fail("provider_quota", "Limit", { resultJson: { retryNotBefore: later(now, 20 * HOUR) } }); issue.monitorNextCheckAt = later(now, 20 * HOUR); }, "quota"],
   ["a quota that only the error's text names", ({ fail }) => fail("acpx_turn_failed", "You've hit your limit · resets 4am (Europe/Berlin)"), "quota"],

@@ -135,7 +135,7 @@ describe.concurrent("a provider that refuses", { timeout: 600_000 }, () => {
     await b.turn();
     t.expect(b.writes()).toHaveLength(1);
     await b.untilDone(...all.map(({ issue }) => issue));
-    t.expect(b.lead.dms()).toHaveLength(1);
+    t.expect(b.lead.dms().map(b.read)).toEqual([t.expect.stringMatching(/provider's/)]);
   });
 });
 
