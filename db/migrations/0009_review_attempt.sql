@@ -1,1 +1,0 @@
-ALTER TABLE "kiki"."reviews" DROP COLUMN "attempted_at";

@@ -1,1 +1,0 @@
-ALTER TABLE "kiki"."absences" ADD COLUMN "user_name" text NOT NULL;
