@@ -100,6 +100,8 @@ export async function realBench(t: TestContext, paperclip: PaperclipAddress, sto
       await waitFor(async () =>
         midRun ? (await agent.recordedRuns())[0] : (await company.runs(issue.id))[0]?.finishedAt,
       );
+      // On a clock that jumps, the moment in which Paperclip clears up after a run would look like a stall.
+      await waitFor(async () => (await company.issue(issue.id)).executionBlocker?.recoveryActionId !== null);
       return { agent, issue };
     },
   };
