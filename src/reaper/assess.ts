@@ -221,21 +221,23 @@ function warningTime(move: OwnMove, { facts, history }: Case, policy: ReaperPoli
   return later(latest(since, history.milestones.findLast(isAdvance)?.at ?? since), policy.stageWarnAfter);
 }
 
-/** A provider refuses a run within seconds. */
+/** A provider refuses a run within seconds, so one that still prints after this has got past it. */
 const PROOF_OF_LIFE = MINUTE;
 
 function trialOf(
   move: OwnMove,
   step: Step,
   count: NudgeCount,
-  { history, rules, now }: Case,
+  { history, facts }: Case,
 ): StallReading["trial"] {
   if (step.kind === "nudge" || count.last?.inDoubt) return "open";
   const run = history.runs.findLast((one) => isLive(one) || one.startedAt);
-  if (run && isLive(run))
-    return elapsed(run.startedAt ?? now, now) >= Math.min(PROOF_OF_LIFE, rules.silentAfter)
+  if (run && isLive(run)) {
+    const printedAt = facts.outputs.find(({ runId }) => runId === run.runId)?.at;
+    return run.startedAt && printedAt && elapsed(run.startedAt, printedAt) >= PROOF_OF_LIFE
       ? "passed"
       : "open";
+  }
   const isRefused = move.whose !== "nobody" || ["login", "quota"].includes(move.stall.cause);
   return run && hasFailed(run) && isRefused ? "failed" : "passed";
 }
