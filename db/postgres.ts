@@ -35,8 +35,9 @@ export async function openPostgres(url: string, timeout = 30 * SECOND): Promise<
     connectionTimeoutMillis: 10_000,
     query_timeout: timeout,
   });
-  // An idle connection that breaks is replaced on the next query; unheard, it would end the process.
-  jobPool.on("error", () => {});
+  // A connection that breaks is replaced on the next query; unheard, it would end the process.
+  // The pool hears only its idle ones, and Agenda does not listen to those that it takes out.
+  jobPool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
   const db = drizzle(queries, { casing: "snake_case" });
   const locks = new Locks(advisoryLocks);
 

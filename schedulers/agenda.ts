@@ -118,8 +118,10 @@ async function connectAgenda(
   // Replicas that boot at once would collide creating Agenda's table.
   await locks.exclusive("schema", () => new PostgresJobRepository({ pool }).connect());
   const table = new (kind === "embedded" ? OwnJobTable : SharedJobTable)({ pool, ensureSchema: false });
+  // Left to Agenda, a failure of this would be an unhandled rejection.
+  await table.connect();
   const agenda = new Agenda({
-    backend: { name: "Kiki", repository: table, connect: () => table.connect(), disconnect: async () => {} },
+    backend: { name: "Kiki", repository: table, connect: async () => {}, disconnect: async () => {} },
     defaultLockLifetime: LOCK_LIFETIME,
     maxConcurrency: 1000,
   });

@@ -72,7 +72,7 @@ async function startBot(run: Run, entries: CompanyEntry[], damage?: string): Pro
   const slack = await whenUp("Slack", () => slackFor(env, log));
   const store = await whenUp("the database", () => openStore(env, damage));
   stops.push(() => store.close());
-  const recovery = await lastRecovery(store.db);
+  const recovery = await whenUp("the database", () => lastRecovery(store.db));
   if (recovery && recovery.at >= startedAt)
     log.error(recovery, "The database was lost, and has been replaced");
   const upkeep = store.kind === "embedded" ? new Upkeep(store.db, env.KIKI_DATA_DIR, log) : undefined;

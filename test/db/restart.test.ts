@@ -1,8 +1,10 @@
 import { once } from "node:events";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
-import { afterAll, expect, it, onTestFinished } from "vitest";
+import { pino } from "pino";
+import { afterAll, expect, it, onTestFinished, vi } from "vitest";
 import { openPostgres } from "../../db/postgres.ts";
 import { messages } from "../../db/schema/messages.ts";
+import { createScheduler } from "../../schedulers/agenda.ts";
 import { eventually } from "../sandbox/eventually.ts";
 import { startPostgres } from "../sandbox/postgres.ts";
 
@@ -48,6 +50,25 @@ it("leaves nothing locked when the work ends while the database is down", async 
     await work;
   });
   for (const { locks } of [holder, rival]) await eventually(() => locks.ifFree("work", async () => true));
+});
+
+it("outlives a restart while the scheduler holds a connection, as it does at a start", async () => {
+  const { jobPool } = await open(await server.createDatabase());
+  const client = await jobPool.connect();
+  await server.restart();
+  await expect(client.query("select 1")).rejects.toThrow();
+  client.release();
+  await eventually(() => jobPool.query("select 1"));
+});
+
+it.for([0, 1])("lets the scheduler's start be tried again when its connection %i fails", async (failing) => {
+  const store = await open(await server.createDatabase());
+  const connectToPool = store.jobPool.connect.bind(store.jobPool);
+  let count = 0;
+  vi.spyOn(store.jobPool, "connect").mockImplementation(() =>
+    count++ === failing ? Promise.reject(new Error("It is restarting")) : connectToPool(),
+  );
+  await expect(createScheduler(store, pino({ enabled: false }))).rejects.toThrow("It is restarting");
 });
 
 it("gets over connections that fall silent, as when the database's host loses power", async () => {
