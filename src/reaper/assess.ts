@@ -230,6 +230,7 @@ function trialOf(
   count: NudgeCount,
   { history, facts }: Case,
 ): StallReading["trial"] {
+  if (facts.issue.status === "done") return "passed";
   if (step.kind === "nudge" || count.last?.inDoubt) return "open";
   const run = history.runs.findLast((one) => isLive(one) || one.startedAt);
   if (run && isLive(run)) {
