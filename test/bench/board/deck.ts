@@ -4,6 +4,7 @@ import { eventually } from "../../sandbox/eventually.ts";
 import type { RunningKiki } from "../../sandbox/kiki-process.ts";
 import { type Message, textOf } from "../../sandbox/slack/index.ts";
 import { ago } from "./board.ts";
+import { timed } from "./figures.ts";
 import { approveBare } from "./floors.ts";
 import { type Database, type Office, PATIENTLY, type Stage, stopBot } from "./stage.ts";
 
@@ -60,8 +61,9 @@ export class Deck {
   }
 
   /** From the envelope leaving Slack until Paperclip has committed the status. */
-  react({ issueId, card }: Pair): Promise<number> {
-    return this.untilCommitted(issueId, () => this.office.lead.react(card, "white_check_mark"));
+  react({ issueId, card }: Pair, onAck: (ms: number) => void = () => {}): Promise<number> {
+    const react = (): Promise<void> => this.office.lead.react(card, "white_check_mark");
+    return this.untilCommitted(issueId, () => timed(react).then(onAck));
   }
 
   /** From the GET leaving until that same commit. */

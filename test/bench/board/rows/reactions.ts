@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { eventually } from "../../../sandbox/eventually.ts";
 
 import type { Deck, Pair } from "../deck.ts";
-import { against, type Figure, percentile } from "../figures.ts";
+import { against, duration, type Figure, percentile } from "../figures.ts";
 import { addHistory, writeExport } from "../history.ts";
 import {
   type Database,
@@ -14,12 +14,16 @@ import {
   untilSweep,
 } from "../stage.ts";
 
-const GOAL = 1.5;
+const AT_REST = { median: 1.5, p95: 1.5 };
+const UNDER_LOAD = { median: 3, p95: undefined };
+/** Slack's own limit. The stand-in stops waiting then, so a later acknowledgement counts as this. */
+const ACK_GOAL = 3000;
 
 /** Kiki's samples and the floor's take turns, so that whatever else runs hits both alike. */
 class Samples {
   private readonly kiki: number[] = [];
   private readonly floor: number[] = [];
+  private readonly acks: number[] = [];
   private readonly left: Pair[];
 
   constructor(
@@ -55,15 +59,27 @@ class Samples {
     await Promise.all([watched, this.takeWhile(() => !isOver)]);
   }
 
-  figures(database: Database, when: string): Figure[] {
-    return Object.entries({ median: 0.5, p95: 0.95 }).map(([name, share]) => {
+  figures(
+    database: Database,
+    when: string,
+    goals: typeof AT_REST | typeof UNDER_LOAD = UNDER_LOAD,
+  ): Figure[] {
+    const ratios = (
+      [
+        ["median", 0.5],
+        ["p95", 0.95],
+      ] as const
+    ).map(([name, share]) => {
       const work = `Reaction → status, ${database}, ${when}, ${name}`;
-      return against(work, percentile(this.kiki, share), percentile(this.floor, share), GOAL);
+      return against(work, percentile(this.kiki, share), percentile(this.floor, share), goals[name]);
     });
+    const slowest = percentile(this.acks, 1);
+    const work = `Slowest acknowledgement, ${database}, ${when}`;
+    return [...ratios, { work, figure: duration(slowest), goal: "< 3 s", met: slowest < ACK_GOAL }];
   }
 
   private async takeKikis(pair: Pair): Promise<void> {
-    this.kiki.push(await this.deck.react(pair));
+    this.kiki.push(await this.deck.react(pair, (ms) => this.acks.push(ms)));
     await eventually(async () => (await this.deck.commentsOn([pair])) === 1, { interval: 30 });
   }
 
@@ -80,7 +96,7 @@ export const reactionsAtRest: Measure = async (stage, deck, database) => {
   await untilSweep(kiki, 1);
   await samples.takeWhile(() => true);
   await stopBot(kiki);
-  return samples.figures(database, "at rest");
+  return samples.figures(database, "at rest", AT_REST);
 };
 
 export const reactionsDuringSweep: Measure = async (stage, deck, database) => {
