@@ -40,6 +40,7 @@ export class Lead {
   constructor(
     readonly person: Person,
     readonly renewLogin: () => void,
+    readonly progress: (line: string) => void,
   ) {}
 
   /** All that the DMs and App Home show now, in the pieces that have a button. */
@@ -76,6 +77,7 @@ export class Lead {
     const { person } = this;
     this.#pressed.add(nameOf(control));
     this.presses.push(words);
+    this.progress(`The lead presses ${labelOf(control)} under: ${words.split("\n")[0]}`);
     if (ASKS_FOR_LOGIN.test(words)) this.renewLogin();
     const shown = { ...surface, blocks: blocks.slice(-1) } as Message | View;
     const [first] = optionsOf(control);

@@ -39,12 +39,14 @@ for (let seed = flags.seed; seed < flags.seed + flags.seeds; seed++) {
   // An earlier night's company would keep Paperclip's scheduler busy.
   const paperclip = await startPaperclip({ progress: console.error });
   const progress = (line: string) => console.error(`Seed ${seed}: ${line}`);
-  const night = await runNight({ ...flags, seed, entry, paperclip, progress }).finally(paperclip.stop);
+  function keep(when: string, transcript: string): void {
+    if (!flags.transcripts) return;
+    mkdirSync(flags.transcripts, { recursive: true });
+    writeFileSync(join(flags.transcripts, `seed-${seed}-${when}.txt`), transcript);
+  }
+  const night = await runNight({ ...flags, seed, entry, paperclip, progress, keep }).finally(paperclip.stop);
   nights.push(night);
   for (const miss of misses(night)) progress(miss);
-  if (!flags.transcripts) continue;
-  mkdirSync(flags.transcripts, { recursive: true });
-  writeFileSync(join(flags.transcripts, `seed-${seed}.txt`), night.transcript);
 }
 
 const sum = (figure: (night: Night) => number) => nights.reduce((total, night) => total + figure(night), 0);

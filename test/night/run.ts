@@ -17,6 +17,8 @@ export interface NightOptions extends Size {
   /** What stands for the 30 minutes of `silentAfter`, in seconds. */
   silence: number;
   progress?: (line: string) => void;
+  /** Gets what the lead sees, as text. */
+  keep?: (when: "morning" | "end", transcript: string) => void;
 }
 
 export interface Night {
@@ -32,8 +34,6 @@ export interface Night {
   dms: number;
   medianPresses?: number;
   futileRuns: number;
-  /** The lead's DMs in the morning and at the end, and Kiki's private replies. */
-  transcript: string;
 }
 
 /** Eight hours, at the default of 30 minutes. */
@@ -55,7 +55,7 @@ export async function runNight(options: NightOptions): Promise<Night> {
     const slack = await startSlack({ triggerMs: MINUTE });
     stops.push(() => slack.stop());
     const person = slack.addUser({ name: "Lead" });
-    const lead = new Lead(person, () => world.renewLogin());
+    const lead = new Lead(person, () => world.renewLogin(), progress);
     if (entry !== false) {
       const reaper = {
         every: "2s",
@@ -93,6 +93,10 @@ export async function runNight(options: NightOptions): Promise<Night> {
     const transcript = (title: string, messages: Parameters<typeof slack.render>[0][]) =>
       [`# ${title}`, ...messages.map((message) => slack.render(message, { colour: false }))].join("\n");
 
+    const describe = (identifier: string) =>
+      `${identifier} (${world.work.find((one) => one.identifier === identifier)?.fate ?? "a part"})`;
+    const fates = world.work.map(({ identifier }) => describe(identifier)).join(", ");
+
     progress("The night begins");
     await world.begin();
     await sleep(NIGHT_SILENCES * silence * SECOND);
@@ -105,6 +109,7 @@ export async function runNight(options: NightOptions): Promise<Night> {
     const firstWords = dms.map((dm) => shownText(dm.edits[0] ?? dm));
 
     progress(`The lead arrives, to ${dms.length} DMs and ${board.length} open issues`);
+    options.keep?.("morning", [fates, morning].join("\n\n"));
     world.morning = new Date();
     // A quota that is spent until morning is no fault of anyone's.
     await sleep(Math.max(0, quotaResetsAt.getTime() - Date.now()));
@@ -113,8 +118,8 @@ export async function runNight(options: NightOptions): Promise<Night> {
       lead.forgetPresses();
     }
 
-    const describe = (identifier: string) =>
-      `${identifier} (${world.work.find((one) => one.identifier === identifier)?.fate ?? "a part"})`;
+    const end = transcript("At the end", [...person.dms(), ...(person.home ? [person.home] : [])]);
+    options.keep?.("end", [end, transcript("Private replies", person.ephemerals())].join("\n\n"));
     return {
       issues: world.work.length,
       rootCauses: causes.filter(({ issues }) => issues.some(({ id }) => board.some((open) => open.id === id)))
@@ -127,12 +132,6 @@ export async function runNight(options: NightOptions): Promise<Night> {
       dms: dms.length,
       medianPresses: judge.medianPresses(lead.presses, causes),
       futileRuns: world.nudgedRuns.filter((run) => !run.progress).length,
-      transcript: [
-        world.work.map(({ identifier }) => describe(identifier)).join(", "),
-        morning,
-        transcript("At the end", [...person.dms(), ...(person.home ? [person.home] : [])]),
-        transcript("Private replies", person.ephemerals()),
-      ].join("\n\n"),
     };
   } finally {
     for (const stop of stops.reverse()) await stop();

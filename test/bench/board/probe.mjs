@@ -1,12 +1,14 @@
 // Runs the built `kiki` as it is, with its "reap" job wrapped so that each sweep is logged with its duration.
 // BENCH_SWEEPS_PER_TURN has each turn of the job sweep that often. After SIGUSR2, first sweeps run back to back.
 import { pathToFileURL } from "node:url";
+import { eq, like, or } from "drizzle-orm";
 
 const entry = pathToFileURL(process.env.BENCH_ENTRY);
 const built = (path) => import(new URL(`../../${path}`, entry));
 const { reaperJobs } = await built("schedulers/reaper.js");
 const { watches } = await built("db/schema/reaper.js");
-const { writeState } = await built("db/company-state.js");
+const { boardEntries } = await built("db/schema/board.js");
+const { companyState } = await built("db/schema/company-state.js");
 
 const [job] = reaperJobs;
 const sweep = job.run;
@@ -16,14 +18,19 @@ process.on("SIGUSR2", () => {
   forgets = true;
 });
 
-job.run = async (ctx, signal) => {
+async function forgetBoard({ db }) {
+  await db.delete(watches);
+  await db.delete(boardEntries);
+  await db
+    .delete(companyState)
+    .where(or(like(companyState.name, "board%"), eq(companyState.name, "reaper-company")));
+}
+
+job.run = async (ctx, signal, turn) => {
   for (let done = 0; (forgets || done < sweepsPerTurn) && !signal.aborted; done++) {
-    if (forgets) {
-      await ctx.db.delete(watches);
-      await writeState(ctx, "reaper-cursor", { agents: {}, policy: JSON.stringify(ctx.company.reaper) });
-    }
+    if (forgets) await ctx.locks.exclusive(`board:${ctx.company.id}`, () => forgetBoard(ctx));
     const began = Date.now();
-    await sweep(ctx, signal);
+    await sweep(ctx, signal, turn);
     ctx.log.info({ began, ended: Date.now(), rss: process.memoryUsage.rss(), forgets }, "Swept");
   }
 };
