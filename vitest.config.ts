@@ -22,6 +22,8 @@ export default defineConfig({
       {
         test: {
           name: "e2e",
+          // Last, as Paperclip stays busy with the companies that these leave behind.
+          sequence: { groupOrder: 1 },
           include: [endToEnd],
           globalSetup: ["test/sandbox/global-setup.ts"],
           execArgv,

@@ -4,7 +4,9 @@ import type { Entry } from "../sandbox/slack/controls.ts";
 import { type Message, type Person, shownText, type View } from "../sandbox/slack/index.ts";
 
 /** What is on offer but repairs nothing. */
-const NO_REMEDY = /^(?:I'm on it|Snooze|Open in Paperclip|Read all|Keep paused|Show |Previous|Next|⋯)/;
+const NO_REMEDY =
+  /^(?:I'm on it|Snooze|Open in Paperclip|Read all|Keep paused|Refresh|Show |Previous|Next|⋯)/;
+const BEING_HANDLED = /waiting to see progress/;
 const ASKS_FOR_LOGIN = /renew the login/i;
 /** For a form to open or a reply to come. */
 const MOMENT_MS = 1500;
@@ -15,6 +17,7 @@ interface Offer {
   blocks: Block[];
   words: string;
   control: Control;
+  isBeingHandled: boolean;
 }
 
 export function offersOn(surface: Message | View): Offer[] {
@@ -24,8 +27,9 @@ export function offersOn(surface: Message | View): Offer[] {
     blocks.push(block);
     const controls = controlsIn(block);
     if (controls.length === 0) continue;
+    const isBeingHandled = BEING_HANDLED.test(shownText({ blocks }));
     const control = controls.find((one) => !one.url && !NO_REMEDY.test(labelOf(one)));
-    if (control) offers.push({ surface, blocks, words: shownText({ blocks }), control });
+    if (control) offers.push({ surface, blocks, words: shownText({ blocks }), control, isBeingHandled });
     blocks = [];
   }
   return offers;
@@ -52,7 +56,7 @@ export class Lead {
   async clearInbox(): Promise<boolean> {
     const before = this.presses.length;
     const { person } = this;
-    const isNew = (offer: Offer) => !this.#pressed.has(nameOf(offer.control));
+    const isNew = (offer: Offer) => !offer.isBeingHandled && !this.#pressed.has(nameOf(offer.control));
     for (;;) {
       const offer =
         [...person.dms(), ...person.ephemerals()].flatMap(offersOn).find(isNew) ??

@@ -77,8 +77,7 @@ export class World {
           name,
           reportsTo,
           script,
-          adapter: "claude_local",
-          costUsd: RUN_COST_USD,
+          ...asks.billed(RUN_COST_USD),
         }),
       );
     }
