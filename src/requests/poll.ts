@@ -14,7 +14,7 @@ import { readBudgets } from "../paperclip/budgets.ts";
 import { PaperclipError } from "../paperclip/error.ts";
 import { listInteractions } from "../paperclip/interactions.ts";
 import { isClosed } from "../paperclip/issues.ts";
-import { unescaped } from "../slack/text.ts";
+import { mention, unescaped } from "../slack/text.ts";
 import { continueAnswer } from "./answer.ts";
 import { endOfWait, type Finding, lookUp } from "./look.ts";
 import { Names } from "./names.ts";
@@ -220,7 +220,10 @@ function closeRequest({ ctx, due }: Turn, key: string, known?: () => Promise<Fin
     const { request } = recorded;
     const found = await (known?.() ?? lookUp(ctx, request));
     if (found.is !== "ended") return;
-    await endRequest(ctx, recorded, found.outcome, (tx) =>
+    // A reply or a reassignment is no answer on record, so only the notice knows whose it was.
+    const [notice] = await standingNotices(ctx, { key });
+    const who = notice?.takenBy ? `${mention(notice.takenBy)} was on it. ` : "";
+    await endRequest(ctx, recorded, who + found.outcome, (tx) =>
       auditRequest(tx, recorded, "paperclip", "ended", unescaped(found.outcome).replace("\n>", "")),
     );
     // Its issue is not marked as changed, though it may now be in review with nobody asked.

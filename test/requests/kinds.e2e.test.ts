@@ -341,7 +341,9 @@ describe.concurrent.each(["local_trusted", "authenticated"])("in %s mode", (mode
     await office.ann.click(dm, "Reply…");
     await office.ann.submit({ note: "You have it now." });
     expect(await office.nextPrompt(agent)).toContain("You have it now.");
-    await office.until(() => !buttonsOf(dm).includes("Reply…"));
+    await office.toldInPrivate(office.ann, "Your words are on the issue.");
+    await office.showing(dm, "Ann was on it.");
+    expect(buttonsOf(dm)).not.toContain("Reply…");
   });
 
   it("a decision with effects is only linked, and ends when it is made in Paperclip", async (test) => {

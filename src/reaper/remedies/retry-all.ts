@@ -51,7 +51,10 @@ export function retryAll({ id, ctx, userId, value }: Press<StallTarget>): Promis
         ? updateWatch(ctx, issue.id, { retryAfter: first.issue.id })
         : askRetry(ctx, issue.id));
     }
-    const others = `Kiki retries the other ${plural(rest.length, "issue")}, a few each minute.`;
+    const others =
+      rest.length === 1
+        ? "Kiki retries the other issue."
+        : `Kiki retries the other ${plural(rest.length, "issue")}, a few each minute.`;
     return sentences(
       `${issueLink(ctx, first.issue.identifier)}: ${tried.words}`,
       rest.length > 0 && (first.isRefused ? `If that works, ${others}` : others),
