@@ -5,7 +5,6 @@ import { withoutSecrets } from "../base/secrets.ts";
 import { oneLine } from "../base/text.ts";
 import { undoLostRace } from "../board/lost-race.ts";
 import type { CompanyContext } from "../context.ts";
-import { roleOn } from "../notices/audience.ts";
 import { noticeBlocks, standingNotices } from "../notices/notices.ts";
 import { PaperclipError } from "../paperclip/error.ts";
 import { readRevision } from "../paperclip/interactions.ts";
@@ -253,11 +252,9 @@ async function recordLanding(
   const { row, request } = recorded;
   const { by, choice } = answer;
   const now = ctx.now();
-  const awayId = (await roleOn(ctx, by.id, row.key))?.standsInFor;
-  const forWhom = awayId ? `, standing in for ${(await ctx.slack.people.get(awayId)).name},` : "";
   const said = oneLine(withoutSecrets(answerText(choice, request.ask)), 200);
   const subject = request.subject ? `: "${request.subject}"` : "";
-  const detail = `${unescaped(wantedOf(request))}${subject}. ${by.name}${forWhom} ${pastTense(choice, request.ask)}${said ? `: ${said}` : "."}`;
+  const detail = `${unescaped(wantedOf(request))}${subject}. ${by.name} ${pastTense(choice, request.ask)}${said ? `: ${said}` : "."}`;
   const record = async (tx: CompanyContext): Promise<void> => {
     await updateRequest(tx, row.id, { settledAt: now, verb: choice.verb });
     await auditRequest(tx, recorded, by.id, "answered", detail);

@@ -241,6 +241,21 @@ describe.concurrent("an agent in trouble", { timeout: 600_000 }, () => {
     );
   });
 
+  it("one form gives all of a paused agent's issues to another, with a note for each", async (t) => {
+    const b = await realBench(t, paperclip, store);
+    const { company } = b;
+    const resting = await company.createAgent({ name: "Resting" });
+    const spare = await company.createAgent({ name: "Spare", ...CLAUDE, script: "finish" });
+    await resting.pause();
+    const issues = await Promise.all([1, 2].map(() => company.createIssue({ assigneeAgentId: resting.id })));
+    const dm = await b.dmShowing(/and 1 more issue: Resting is paused/);
+    await b.press(dm, "Reassign…", { agent: spare.id, note: "Start with the tests." });
+    await b.untilDone(...issues);
+    const runs = await spare.recordedRuns();
+    for (const { id } of issues)
+      t.expect(runs.find(({ issueId }) => issueId === id)?.prompt).toContain("Start with the tests.");
+  });
+
   it("a paused agent's three issues share one notice, and all move after Resume agent", async (t) => {
     const b = await realBench(t, paperclip, store);
     const agent = await b.company.createAgent({ name: "Napper", script: "finish" });

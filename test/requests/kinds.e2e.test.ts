@@ -431,6 +431,25 @@ describe.concurrent("what is addressed to one user", () => {
     expect(await office.nextPrompt(agent)).toContain("`Ada`, in Slack, answered");
   });
 
+  it("goes to the colleague who stands in for that member, and the audit trail says so", async (test) => {
+    const office = await openOffice(test, store, authenticated);
+    const { mo, channel } = office;
+    const owner = await keyOwnerOf(office);
+    const ada = office.slack.addUser({ name: "Ada", email: owner.email });
+    channel.members.add(ada.id);
+    await ada.command("/kiki away", channel);
+    await ada.submit({ "Away until": new Date(Date.now() + DAY), "Who stands in?": mo.id });
+    await office.dmOf(mo, "stand in for");
+    const { agent } = await office.asking(
+      asks.askQuestions([asks.question("Ship it?", ["Yes", "No"])], { addresseeUserId: owner.id }),
+    );
+    await mo.click(await office.dmOf(mo, "Ship it?"), "Yes");
+    expect(await office.nextPrompt(agent)).toContain("`Mo`, in Slack, answered");
+    const [entry] = await office.audit();
+    expect(entry).toMatchObject({ actor: mo.id, detail: expect.stringMatching(/standing in for Ada/i) });
+    expect(entry?.detail.match(/standing in for/gi)).toHaveLength(1);
+  });
+
   it("goes to the approvers if that member has left Slack", async (test) => {
     const office = await openOffice(test, store, authenticated);
     const owner = await keyOwnerOf(office);
