@@ -12,6 +12,9 @@ import type { Message, Person } from "../sandbox/slack/index.ts";
 
 const PATIENTLY = { timeout: 240_000, interval: 1000 };
 
+/** A sweep can read an issue just before its agent closes it, and its history just after. */
+export const ENDED_WELL = /It (?:is done|has made progress).*Was:/s;
+
 export async function kikiComments(company: Company, issue: { id: string }) {
   return (await company.comments(issue.id)).filter(({ body }) => body.startsWith("Kiki"));
 }

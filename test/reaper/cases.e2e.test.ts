@@ -12,7 +12,7 @@ import { markBlocked } from "../sandbox/paperclip/asks.ts";
 import { shownText } from "../sandbox/slack/index.ts";
 import { testContext } from "../support/context.ts";
 import { openTestStore } from "../support/database.ts";
-import { firstDm, realBench } from "./bench.ts";
+import { ENDED_WELL, firstDm, realBench } from "./bench.ts";
 
 const paperclip = inject("paperclip");
 const store = await openTestStore();
@@ -49,7 +49,8 @@ describe.concurrent("on a real Paperclip", { timeout: 600_000 }, () => {
     b.advance(SILENCE);
     await agent.setScript("finish");
     await b.company.comment(issue.id, "I have given you the missing key");
-    await b.until(() => shownText(firstDm(b.lead)).includes("It is done"));
+    await b.untilDone(issue);
+    await b.dmShowing(ENDED_WELL);
   });
 
   it("standing, sleeping, paused and waiting issues get no nudge and no warning", async (t) => {
@@ -187,7 +188,8 @@ describe.concurrent("on a real Paperclip", { timeout: 600_000 }, () => {
     const manager = await b.company.createAgent({ name: "Manager", script: "finish" });
     const { issue } = await b.assign({ reportsTo: manager.id });
     await b.until(async () => (await b.company.issue(issue.id)).assigneeAgentId === manager.id, SILENCE);
-    await b.until(() => shownText(firstDm(b.lead)).includes("It is done"));
+    await b.untilDone(issue);
+    await b.dmShowing(ENDED_WELL);
     t.expect(await b.company.issue(issue.id)).toMatchObject({ status: "done", assigneeAgentId: manager.id });
     t.expect(await b.comments(issue)).toHaveLength(2);
   });

@@ -7,7 +7,7 @@ import type { Json } from "../sandbox/paperclip/request.ts";
 import { planFor, quotaSpent } from "../sandbox/paperclip/script.ts";
 import { buttonsOf } from "../sandbox/slack/index.ts";
 import { openTestStore } from "../support/database.ts";
-import { realBench } from "./bench.ts";
+import { ENDED_WELL, realBench } from "./bench.ts";
 
 const paperclip = inject("paperclip");
 const store = await openTestStore();
@@ -114,7 +114,7 @@ describe.concurrent("a provider that refuses", { timeout: 600_000 }, () => {
     for (const { agent } of all) await agent.setScript("finish");
     await b.press(dm, "Retry all");
     await b.untilDone(...all.map(({ issue }) => issue));
-    await b.dmShowing(/It is done.*Was:/s);
+    await b.dmShowing(ENDED_WELL);
     t.expect([b.lead.dms().length, await manager.recordedRuns()]).toEqual([1, []]);
   });
 
