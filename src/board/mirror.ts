@@ -19,7 +19,8 @@ import { Board, type BoardIssue, isOnBoard } from "./board.ts";
 
 // The board as stored, and each process's copy of it in memory, which follows the stored changes.
 
-export const BATCH = 250;
+/** Small, because the embedded database holds the event loop for a whole statement. */
+export const BATCH = 100;
 /** How long a flow has to take the news that an issue is no longer open. */
 const KEPT_FOR = 30 * DAY;
 
@@ -104,6 +105,7 @@ export async function saveRows(ctx: CompanyContext, state: MirrorState, rows: Bo
     const stored = new Map(
       entries.map((entry) => [entry.issueId, !entry.unreadable && JSON.stringify(entry.issue)]),
     );
+    await nextTurn();
     const changed = issues.filter((issue) => stored.get(issue.id) !== JSON.stringify(issue));
     await saveChanges(
       ctx,
