@@ -60,7 +60,6 @@ export async function realBench(t: TestContext, paperclip: PaperclipAddress, sto
     return until(() => {
       const dm = lead.dms().find((each) => text.test(read(each)));
       if (!dm) throw new Error(`no DM shows ${text}: ${JSON.stringify(lead.dms().map(read))}`);
-      if (process.env.SHOW_MESSAGES) console.log(slack.render(dm));
       return dm;
     }, step);
   }
@@ -71,11 +70,9 @@ export async function realBench(t: TestContext, paperclip: PaperclipAddress, sto
     await lead.click(message, button);
     if (entries) {
       await waitFor(async () => !/Looking up|Fetching/.test(read(await lead.modal())));
-      if (process.env.SHOW_MESSAGES) console.log(slack.render(await lead.modal()));
       await lead.submit(entries);
     }
     const reply = await waitFor(() => lead.ephemerals()[before]);
-    if (process.env.SHOW_MESSAGES) console.log(slack.render(reply));
     return reply;
   }
 
@@ -83,7 +80,6 @@ export async function realBench(t: TestContext, paperclip: PaperclipAddress, sto
     const before = person.ephemerals().length;
     await person.command(line, office.channel);
     const reply = await waitFor(() => person.ephemerals()[before]);
-    if (process.env.SHOW_MESSAGES) console.log(slack.render(reply));
     return reply;
   }
 
