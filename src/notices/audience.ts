@@ -76,14 +76,6 @@ export function mayPress(team: Team, audience: Audience, reader: Reader, access:
     : access === "change" && (isAmong("leads") || isAmong("approvers"));
 }
 
-export async function roleOn(
-  ctx: CompanyContext,
-  userId: string,
-  key: string,
-): Promise<NoticeRole | undefined> {
-  return (await readPlace(ctx, userId, key))?.reader.role;
-}
-
 /** `refusalFor`, for a button or form that may be a notice's. */
 export async function refusalForPress(
   ctx: CompanyContext,

@@ -18,7 +18,7 @@ import { fingerprint } from "../base/fingerprint.ts";
 import type { Priority } from "../config/notice-settings.ts";
 import type { CompanyContext } from "../context.ts";
 import type { Block } from "../slack/blocks.ts";
-import { audienceOf, readerOf, readTeam, roleOn } from "./audience.ts";
+import { audienceOf, readerOf, readTeam } from "./audience.ts";
 import { standingBlocks } from "./messages.ts";
 import { byUrgency, newsMark } from "./plan.ts";
 
@@ -147,11 +147,6 @@ export async function noticeBlocks(
   const wasTold = (await copiesOf(ctx, row.groupKey)).some((copy) => copy.userId === userId);
   const team = await readTeam(ctx);
   return standingBlocks(ctx, row, team, readerOf(team, audienceOf(row), userId, wasTold));
-}
-
-/** Whether the person is in the notice's audience, stands in for one who is, or got it as a deputy. */
-export async function mayActOn(ctx: CompanyContext, userId: string, key: string): Promise<boolean> {
-  return (await roleOn(ctx, userId, key)) !== undefined;
 }
 
 /** Made anew for each notice, so that a key which is raised again after its end gets new DMs. */
