@@ -1,0 +1,37 @@
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { morningInbox } from "./morning.ts";
+import { PAGE_WIDTH, pageOf } from "./page.ts";
+
+// Draws the README's picture. It needs Debian's chromium, fonts-lato and fonts-noto-color-emoji.
+
+const PICTURE = "docs/morning.png";
+const folder = mkdtempSync(join(tmpdir(), "kiki-picture-"));
+const page = join(folder, "morning.html");
+
+/** Its sandbox cannot start as root, and the only page that it opens is ours. */
+function chromium(...flags: string[]): string {
+  const always = ["--headless", "--no-sandbox", "--disable-background-networking", "--hide-scrollbars"];
+  return execFileSync("chromium", [...always, `--user-data-dir=${folder}`, ...flags, page], {
+    encoding: "utf8",
+    stdio: "pipe",
+  });
+}
+
+const stops: (() => Promise<unknown>)[] = [];
+try {
+  console.log(chromium("--version").trim());
+  writeFileSync(page, pageOf(await morningInbox(stops)));
+  const height = /<title>(\d+)/.exec(chromium("--dump-dom"))?.[1];
+  chromium(
+    `--window-size=${PAGE_WIDTH},${height}`,
+    "--force-device-scale-factor=2",
+    `--screenshot=${resolve(PICTURE)}`,
+  );
+  console.log(`Wrote ${PICTURE}`);
+} finally {
+  for (const stop of stops.reverse()) await stop().catch(console.error);
+  rmSync(folder, { recursive: true, force: true });
+}

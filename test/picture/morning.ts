@@ -1,0 +1,92 @@
+import assert from "node:assert/strict";
+import { eventually } from "../sandbox/eventually.ts";
+import { startKiki } from "../sandbox/kiki-process.ts";
+import { askQuestions, asksThenFinishes, budgetOf, question } from "../sandbox/paperclip/asks.ts";
+import { type Company, createCompany } from "../sandbox/paperclip/company.ts";
+import type { Script } from "../sandbox/paperclip/script.ts";
+import { startPaperclip } from "../sandbox/paperclip/server.ts";
+import { type Message, shownText, startSlack } from "../sandbox/slack/index.ts";
+
+/** What the four DMs say once they are complete. */
+const AWAITED = [
+  /crash.*2 issues wait/s,
+  /Frontend and Writer cannot sign in/,
+  /has a question/,
+  /\$52 of its \$50/,
+];
+
+/** Lets `kiki start` watch a short, bad night on a real Paperclip, and returns its lead's DMs, oldest first. */
+export async function morningInbox(stops: (() => Promise<unknown>)[]): Promise<Message[]> {
+  const paperclip = await startPaperclip({ progress: console.log });
+  stops.push(paperclip.stop);
+  const company = await createCompany(paperclip, "Acme");
+  stops.push(company.dispose);
+  const slack = await startSlack();
+  stops.push(() => slack.stop());
+  const lead = slack.addUser({ name: "Ada" });
+  slack.addChannel({ name: "agent-ops", members: [lead] });
+
+  const settings = {
+    company: "Acme",
+    channel: "#agent-ops",
+    leads: [lead.id],
+    reaper: { every: "2s", silentAfter: "10s" },
+    requests: { every: "2s" },
+    signals: false,
+    digest: false,
+  };
+  const kiki = await startKiki({
+    config: { companies: [settings] },
+    env: { ...slack.env, PAPERCLIP_URL: paperclip.url },
+  });
+  stops.push(() => kiki.stop());
+
+  await causeTrouble(company);
+  await eventually(
+    () => {
+      const shown = lead.dms().map((dm) => shownText(dm));
+      const isComplete = AWAITED.every((words) => shown.some((text) => words.test(text)));
+      assert.ok(isComplete, `The DMs are:\n${shown.join("\n\n")}`);
+      return true;
+    },
+    { what: "the morning's DMs", timeout: 240_000, interval: 1000 },
+  );
+  assert.equal(lead.dms().length, AWAITED.length);
+  assert.deepEqual(slack.refusals, []);
+  return structuredClone(lead.dms());
+}
+
+async function causeTrouble(company: Company): Promise<void> {
+  const billing = await company.createProject({ name: "Billing" });
+  const website = await company.createProject({ name: "Website" });
+  const hire = (name: string, script: Script) =>
+    company.createAgent({ name, script, adapter: "claude_local" });
+
+  const backend = await hire("Backend", [{ do: "crash", text: "Error: connect ECONNREFUSED ledger:5432" }]);
+  const ofBackend = { projectId: billing.id, assigneeAgentId: backend.id };
+  const bug = await company.createIssue({
+    title: "Customers are charged twice",
+    priority: "critical",
+    ...ofBackend,
+  });
+  for (const title of ["Refund the double charges", "Release 2.4"])
+    await company.createIssue({ title, status: "blocked", blockedByIssueIds: [bug.id], ...ofBackend });
+
+  const signedOut: Script = [{ do: "fail", text: "OAuth token has expired · Please run /login" }];
+  const asked = question("Should the new header keep the search box?", ["Keep it", "Drop it"]);
+  for (const [name, script, title, priority] of [
+    ["Frontend", signedOut, "Speed up checkout", "high"],
+    ["Writer", signedOut, "Update the help pages", "medium"],
+    ["Designer", asksThenFinishes(askQuestions([asked])), "New header", "medium"],
+  ] as const) {
+    const { id } = await hire(name, script);
+    await company.createIssue({ title, priority, projectId: website.id, assigneeAgentId: id });
+  }
+
+  const analyst = await hire("Analyst", "finish");
+  const path = `/companies/${company.id}`;
+  await company.request("POST", `${path}/budgets/policies`, budgetOf("agent", analyst.id, 50));
+  const cost = { agentId: analyst.id, provider: "scripted", model: "scripted", costCents: 5200 };
+  await company.request("POST", `${path}/cost-events`, { ...cost, occurredAt: new Date() });
+  await company.createIssue({ title: "Weekly churn report", assigneeAgentId: analyst.id });
+}
