@@ -89,6 +89,14 @@ export function listStanding(
     .where(ofCompany(scope, notices, isStanding, ...conditions));
 }
 
+/** The standing stalls, requests and trouble: news and lists ask nothing of anyone. */
+export async function listNeedingPerson(
+  scope: CompanyScope,
+  filter: NoticeFilter = {},
+): Promise<NoticeRow[]> {
+  return (await listStanding(scope, filter)).filter(({ kind }) => kind !== "news" && kind !== "list");
+}
+
 /** The notice that a button or form with this key came from. It may have moved on, or ended. */
 export async function findLatestNotice(scope: CompanyScope, key: string): Promise<NoticeRow | undefined> {
   const [row] = await scope.db

@@ -1,4 +1,5 @@
 import { gt } from "drizzle-orm";
+import { latest } from "../../src/base/time.ts";
 import type { CompanyScope } from "../database.ts";
 import { ofCompany } from "../rows.ts";
 import { snoozes } from "../schema/reaper.ts";
@@ -17,4 +18,13 @@ export async function runningSnoozes(scope: CompanyScope, now: Date): Promise<Ma
     .from(snoozes)
     .where(ofCompany(scope, snoozes, gt(snoozes.until, now)));
   return new Map(rows.map(({ targetId, until }) => [targetId, until]));
+}
+
+/** When the last of the issue's own snooze and its agent's ends, if one of `running` covers it. */
+export function snoozeEnd(
+  running: ReadonlyMap<string, Date>,
+  { id, assigneeAgentId }: { id: string; assigneeAgentId: string | null },
+): Date | undefined {
+  const [first, ...others] = [id, assigneeAgentId ?? id].flatMap((key) => running.get(key) ?? []);
+  return first && latest(first, ...others);
 }

@@ -44,6 +44,18 @@ export function andList(items: readonly string[]): string {
   return new Intl.ListFormat("en-GB").format(items);
 }
 
+/** "a, b and 4 more", or with a noun "a, b and 4 other agents". `count` is for when `items` is cut already. */
+export function andFew(
+  items: readonly string[],
+  most: number,
+  { noun, count = items.length }: { noun?: string; count?: number } = {},
+): string {
+  const named = items.slice(0, most);
+  const rest = count - named.length;
+  const others = noun ? plural(rest, `other ${noun}`) : plural(rest, "more", "more");
+  return andList(rest > 0 ? [...named, others] : named);
+}
+
 /** The choice that a typed word most likely meant, by its initials or its spelling. */
 export function nearest(typed: string, choices: readonly string[]): string | undefined {
   if (choices.length === 0) return undefined;

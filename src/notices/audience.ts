@@ -83,20 +83,21 @@ export async function refusalForPress(
   access: Access,
   noticeKey?: string,
 ): Promise<string | undefined> {
-  const place = noticeKey === undefined ? undefined : await readPlace(ctx, userId, noticeKey);
-  if (place?.reader.role && mayPress(place.team, place.audience, place.reader, access)) return undefined;
+  const notice = noticeKey === undefined ? undefined : await findLatestNotice(ctx, noticeKey);
+  if (notice) {
+    const { team, reader } = await readPlace(ctx, notice, userId);
+    if (reader.role && mayPress(team, audienceOf(notice), reader, access)) return undefined;
+  }
   return refusalFor(ctx, userId, access);
 }
 
-async function readPlace(
+/** The team, and this person's role in the notice. */
+export async function readPlace(
   ctx: CompanyContext,
+  notice: NoticeRow,
   userId: string,
-  key: string,
-): Promise<{ team: Team; audience: Audience; reader: Reader } | undefined> {
-  const notice = await findLatestNotice(ctx, key);
-  if (!notice) return undefined;
-  const audience = audienceOf(notice);
+): Promise<{ team: Team; reader: Reader }> {
   const team = await readTeam(ctx);
   const wasTold = (await copiesOf(ctx, notice.groupKey)).some((copy) => copy.userId === userId);
-  return { team, audience, reader: readerOf(team, audience, userId, wasTold) };
+  return { team, reader: readerOf(team, audienceOf(notice), userId, wasTold) };
 }

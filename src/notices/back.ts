@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { readState, writeState } from "../../db/company-state.ts";
-import { listStanding } from "../../db/notices.ts";
+import { listNeedingPerson } from "../../db/notices.ts";
 import { plural, sentences } from "../base/text.ts";
 import { elapsed, formatSpan, MINUTE, SECOND } from "../base/time.ts";
 import { readCoverage } from "../board/coverage.ts";
@@ -94,11 +94,8 @@ async function companiesOf(userId: string, served: readonly CompanyContext[]): P
 
 async function missedIn(ctx: CompanyContext, since: Date, caveat?: string): Promise<string> {
   const changed = [...(await readBoard(ctx)).issues()].filter(({ updatedAt }) => updatedAt > since);
-  const raised = (await listStanding(ctx, {}))
-    .filter(
-      ({ kind, raisedAt, raisedHash }) =>
-        kind !== "news" && kind !== "list" && raisedHash && raisedAt > since,
-    )
+  const raised = (await listNeedingPerson(ctx))
+    .filter(({ raisedAt, raisedHash }) => raisedHash && raisedAt > since)
     .sort(byUrgency);
   return sentences(
     `*${inline(ctx.company.name)}:*`,

@@ -65,12 +65,12 @@ export function deliverNotices(ctx: CompanyContext): Promise<Date | undefined> {
     await reportVacancies(ctx, team, state.vacant);
     let turn = await decide(ctx, team, state);
     // Someone who is no lead may have had these notices from a database that has since been lost.
-    const { found, unsearched } = await searchDmsOnce(ctx, turn.steps.flatMap(newcomerOf));
+    const { found, unsearched } = await searchDmsOnce(ctx, turn.steps.flatMap(firstToldIn));
     if (found) turn = await decide(ctx, team, state);
     const { copies } = turn;
     const notices = [...copies.notices];
     const steps = turn.steps.filter(
-      (step) => !newcomerOf(step).some((userId) => unsearched.includes(userId)),
+      (step) => !firstToldIn(step).some((userId) => unsearched.includes(userId)),
     );
 
     await inTransaction(ctx, (tx) => copies.carryOut(tx, team, steps));
@@ -133,7 +133,7 @@ async function checkAddressees(ctx: CompanyContext, notices: NoticeRow[]): Promi
   }
 }
 
-function newcomerOf(step: DeliveryStep): string[] {
+function firstToldIn(step: DeliveryStep): string[] {
   return (step.kind === "send" || step.kind === "list") && step.userId !== CHANNEL ? [step.userId] : [];
 }
 

@@ -2,7 +2,7 @@ import type * as types from "@slack/types";
 import type { CopyRow, NoticeRow } from "../../db/notices.ts";
 import type { Payload } from "../../db/schema/messages.ts";
 import type { News } from "../../db/schema/notices.ts";
-import { plural, sentences } from "../base/text.ts";
+import { andFew, plural, sentences } from "../base/text.ts";
 import { elapsed, formatSpan } from "../base/time.ts";
 import type { Priority } from "../config/notice-settings.ts";
 import type { CompanyContext } from "../context.ts";
@@ -20,7 +20,7 @@ import {
   type Team,
 } from "./audience.ts";
 import { moreButton, openButton, takeButton } from "./controls.ts";
-import { CHANNEL } from "./plan.ts";
+import { CHANNEL, isTaken } from "./plan.ts";
 
 const PRIORITY: Record<Priority, { mark: string; word: string }> = {
   critical: { mark: "🔴", word: "Critical" },
@@ -46,16 +46,19 @@ export function standingDm(
   if (notice.kind === "news") return toContent(notice.content.headline);
   const payload = payloadOf(notice, copy);
   if (!reader.role && reader.userId !== CHANNEL) {
-    return { ...afterwards(notice, "Others look after this now. Kiki will not remind you of it."), payload };
+    return {
+      ...withoutButtons(notice, "Others look after this now. Kiki will not remind you of it."),
+      payload,
+    };
   }
   return { text: firstLine(notice), blocks: standingBlocks(ctx, notice, team, reader), payload };
 }
 
 export function endedDm(notice: NoticeRow): Content {
-  return { ...afterwards(notice, notice.outcome ?? ""), payload: { open: false } };
+  return { ...withoutButtons(notice, notice.outcome ?? ""), payload: { open: false } };
 }
 
-function afterwards({ content }: NoticeRow, words: string): Content {
+function withoutButtons({ content }: NoticeRow, words: string): Content {
   const { text, blocks = [] } = toContent(words);
   return { text, blocks: [...blocks, context(`Was: ${fitBytes(content.headline, HEADLINE_BYTES.whole)}`)] };
 }
@@ -76,8 +79,7 @@ export function standingBlocks(ctx: CompanyContext, notice: NoticeRow, team: Tea
     return elements.length > 0 ? [onNotice({ ...block, elements }, key)] : [];
   });
   const buttons = (notice.content.buttons as types.Button[]).filter(isOffered);
-  const isMine =
-    takenBy === reader.userId && takenAt && elapsed(takenAt, ctx.now()) < ctx.company.notices.remindAfter;
+  const isMine = takenBy === reader.userId && isTaken(notice, ctx.company.notices, ctx.now());
   const take =
     isMine || onlyHears(audience, reader)
       ? []
@@ -123,12 +125,8 @@ function whyYou(notice: NoticeRow, team: Team, reader: Reader): string | false {
   );
 }
 
-export function someOf(userIds: string[]): string {
-  if (userIds.length === 0) return "whoever runs Kiki";
-  const rest = userIds.length - MOST_NAMED;
-  return (
-    userIds.slice(0, MOST_NAMED).map(mention).join(", ") + (rest > 0 ? ` and ${plural(rest, "other")}` : "")
-  );
+export function someOf(userIds: string[], most = MOST_NAMED): string {
+  return andFew(userIds.map(mention), most) || "whoever runs Kiki";
 }
 
 export function firstLine(
@@ -190,7 +188,7 @@ export function listPage(ctx: CompanyContext, list: NoticeRow, notices: NoticeRo
 
 // A reply in a thread notifies only those whom it mentions.
 
-function to({ userId }: CopyRow, words: string): string {
+function addressed({ userId }: CopyRow, words: string): string {
   return userId === CHANNEL ? words : `${mention(userId)} ${words}`;
 }
 
@@ -201,7 +199,7 @@ export function announcement(notice: NoticeRow, copy: CopyRow, news: News[]): st
     ...(rest > 0 ? [`And ${rest} more.`] : []),
     firstLine(notice),
   ];
-  return to(copy, lines.join("\n"));
+  return addressed(copy, lines.join("\n"));
 }
 
 export function reminder(notice: NoticeRow, copy: CopyRow, now: Date): string {
@@ -211,15 +209,15 @@ export function reminder(notice: NoticeRow, copy: CopyRow, now: Date): string {
     takenBy && takenAt
       ? `${takenBy === copy.userId ? "You" : mention(takenBy)} took it ${ago(takenAt)}, and it is still open.`
       : `Kiki told you ${ago(copy.shownAt ?? now)}, and nobody has taken it.`;
-  return to(copy, `Reminder: ${firstLine(notice)}\n${history} The buttons are on the message above.`);
+  return addressed(copy, `Reminder: ${firstLine(notice)}\n${history} The buttons are on the message above.`);
 }
 
 export function listAnnouncement(copy: CopyRow, notices: NoticeRow[]): string {
-  return to(copy, `New on this list:${fewOf(notices)}`);
+  return addressed(copy, `New on this list:${fewOf(notices)}`);
 }
 
 export function listReminder(copy: CopyRow, notices: NoticeRow[]): string {
-  return to(
+  return addressed(
     copy,
     `Reminder: ${plural(notices.length, "thing still needs", "things still need")} you:${fewOf(notices)}`,
   );

@@ -6,7 +6,7 @@ import {
   copiesOf,
   findLatestNotice,
   groupHasMessages,
-  groupsToldTo,
+  listNeedingPerson,
   listStanding,
   type NewNotice,
   type NoticeFilter,
@@ -18,7 +18,7 @@ import { fingerprint } from "../base/fingerprint.ts";
 import type { Priority } from "../config/notice-settings.ts";
 import type { CompanyContext } from "../context.ts";
 import type { Block } from "../slack/blocks.ts";
-import { audienceOf, readerOf, readTeam } from "./audience.ts";
+import { readPlace } from "./audience.ts";
 import { standingBlocks } from "./messages.ts";
 import { byUrgency, newsMark } from "./plan.ts";
 
@@ -122,18 +122,12 @@ export async function tellNews(
   if (await addNotice(ctx, { ...news, groupKey: key, raisedAt: now })) ctx.wakeCourier();
 }
 
-/** Most urgent first. With `userId`, those on which that person may act. */
+/** Most urgent first. */
 export async function standingNotices(
   ctx: CompanyContext,
-  { userId, ...filter }: NoticeFilter & { kind?: NoticeKind; userId?: string } = {},
+  filter: NoticeFilter & { kind?: NoticeKind } = {},
 ): Promise<StandingNotice[]> {
-  let rows = (await listStanding(ctx, filter)).filter(({ kind }) => kind !== "news" && kind !== "list");
-  if (userId) {
-    const team = await readTeam(ctx);
-    const told = await groupsToldTo(ctx, userId);
-    rows = rows.filter((row) => readerOf(team, audienceOf(row), userId, told.has(row.groupKey)).role);
-  }
-  return rows.sort(byUrgency).map(toStanding);
+  return (await listNeedingPerson(ctx, filter)).sort(byUrgency).map(toStanding);
 }
 
 /** A notice as that person's DM shows it, with the buttons that they may press. */
@@ -144,9 +138,8 @@ export async function noticeBlocks(
 ): Promise<Block[]> {
   const [row] = await listStanding(ctx, { key: notice.key });
   if (!row) return [];
-  const wasTold = (await copiesOf(ctx, row.groupKey)).some((copy) => copy.userId === userId);
-  const team = await readTeam(ctx);
-  return standingBlocks(ctx, row, team, readerOf(team, audienceOf(row), userId, wasTold));
+  const { team, reader } = await readPlace(ctx, row, userId);
+  return standingBlocks(ctx, row, team, reader);
 }
 
 /** Made anew for each notice, so that a key which is raised again after its end gets new DMs. */

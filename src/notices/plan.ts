@@ -203,6 +203,11 @@ export function wakes({ wakeFor }: NoticePolicy, priority: Priority): boolean {
   return wakeFor !== undefined && PRIORITIES.indexOf(priority) <= PRIORITIES.indexOf(wakeFor);
 }
 
+/** Whether someone took it so lately that deputies and reminders still wait. */
+export function isTaken({ takenAt }: NoticeRow, { remindAfter }: NoticePolicy, now: Date): boolean {
+  return takenAt !== null && elapsed(takenAt, now) < remindAfter;
+}
+
 /** News comes first, as it may say why the rest come. */
 export function byUrgency(a: NoticeRow, b: NoticeRow): number {
   return (

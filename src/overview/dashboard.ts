@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { listDeliveries } from "../../db/directives/deliveries.ts";
-import { plural } from "../base/text.ts";
+import { andList, plural } from "../base/text.ts";
 import { DAY, formatSpan, later, SECOND } from "../base/time.ts";
 import { readCoverage } from "../board/coverage.ts";
 import type { CompanyContext } from "../context.ts";
@@ -9,7 +9,7 @@ import type { StandingNotice } from "../notices/notices.ts";
 import { type Agent, listAgents, unavailability } from "../paperclip/agents.ts";
 import { unlessUnavailable } from "../paperclip/error.ts";
 import { proposalCounts } from "../proposals/funnel.ts";
-import { type Account, type AccountEntry, rootsOf, type Standing } from "../reaper/account.ts";
+import { type Account, type AccountEntry, restingWork, rootsOf, type Standing } from "../reaper/account.ts";
 import { CANNOT_RUN, causeLabel } from "../reaper/causes.ts";
 import { type StallFigures, stallFigures } from "../reaper/figures.ts";
 import { entryLine } from "../reaper/messages.ts";
@@ -43,6 +43,10 @@ export async function pausedAgents(
   return ids.map((id) => ({ id, name: seen?.names[id] ?? "An agent" }));
 }
 
+export function pausedWords(paused: Pick<Agent, "name">[]): string {
+  return `⏸️ Still paused: ${andList(paused.map(({ name }) => inline(name, 60)))}.`;
+}
+
 /** The issues of that standing which no notice names, and whose own move it is. */
 export function withoutNotice(
   account: Account & { notices: StandingNotice[] },
@@ -50,13 +54,6 @@ export function withoutNotice(
 ): AccountEntry[] {
   const named = new Set(account.notices.flatMap(({ issueIds }) => issueIds));
   return rootsOf(account, standing).filter(({ issue }) => !named.has(issue.id));
-}
-
-/** What people stopped or put off, and what nobody was given. A person's own task is neither. */
-export function restingWork(account: Account): { setAside: AccountEntry[]; unassigned: AccountEntry[] } {
-  const because = (...reasons: string[]): AccountEntry[] =>
-    rootsOf(account, "aside").filter(({ move }) => move.whose === "aside" && reasons.includes(move.why));
-  return { setAside: because("choice", "pause"), unassigned: because("unassigned", "dropped") };
 }
 
 export function boardParts(ctx: CompanyContext, account: Account & { notices: StandingNotice[] }): Part[] {

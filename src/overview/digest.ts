@@ -1,25 +1,25 @@
 import { z } from "zod";
 import { readState, writeState } from "../../db/company-state.ts";
-import { listStanding } from "../../db/notices.ts";
+import { listNeedingPerson } from "../../db/notices.ts";
 import { dailyAt, dueSlot } from "../base/schedule.ts";
-import { andList, dollars, plural } from "../base/text.ts";
+import { dollars, plural } from "../base/text.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import { audienceOf, membersOf, presentFor, readTeam } from "../notices/audience.ts";
-import { firstLine } from "../notices/messages.ts";
+import { firstLine, someOf } from "../notices/messages.ts";
 import { byUrgency } from "../notices/plan.ts";
 import type { BoardIssue } from "../paperclip/board-rows.ts";
 import { unlessUnavailable } from "../paperclip/error.ts";
 import { type AgentWork, listFinished, type Period, readAgentWork } from "../paperclip/work-done.ts";
 import { type ProposalCounts, proposalCounts } from "../proposals/funnel.ts";
 import { proposalLine, proposalOverview } from "../proposals/overview.ts";
-import { readAccount, summaryOf } from "../reaper/account.ts";
-import { type StallFigures, stallFigures } from "../reaper/figures.ts";
+import { readAccount, restingWork, summaryOf } from "../reaper/account.ts";
+import { nudgeCostWords, type StallFigures, stallFigures } from "../reaper/figures.ts";
 import { entryLine, issueHeading } from "../reaper/messages.ts";
 import { warningsOf } from "../reaper/status.ts";
 import { type Block, bytesOf, type Content, context, MESSAGE_BYTES, sections } from "../slack/blocks.ts";
 import { postOnce } from "../slack/outbox.ts";
 import { dateTime, inline, listed, mention } from "../slack/text.ts";
-import { agentsIfQuick, pausedAgents, restingWork, withoutNotice } from "./dashboard.ts";
+import { agentsIfQuick, pausedAgents, pausedWords, withoutNotice } from "./dashboard.ts";
 
 const COVERED_UNTIL = "digest.coveredUntil";
 /** Lags behind while Paperclip cannot be read, so that the next digest tells what this one could not. */
@@ -78,13 +78,11 @@ async function digestOf(ctx: CompanyContext, period: Period, work?: Work): Promi
   const account = work ? known : { ...known, caveats: [...known.caveats, WORK_UNREAD] };
   const needs = await readNeeds(ctx);
   const warnings = await warningsOf(ctx, account);
-  const paused = (await pausedAgents(ctx, await agentsIfQuick(ctx))).map(({ name }) => inline(name, 60));
+  const paused = await pausedAgents(ctx, await agentsIfQuick(ctx));
   const { setAside, unassigned } = restingWork(account);
   const standing = [
     ...warnings,
-    ...(paused.length > 0
-      ? [`⏸️ Still paused: ${andList(paused)}. *Resume agent* is in Kiki's Home tab.`]
-      : []),
+    ...(paused.length > 0 ? [`${pausedWords(paused)} *Resume agent* is in Kiki's Home tab.`] : []),
     ...figures("Not being worked on", {
       "snoozed, paused or stopped by a person": setAside.length,
       "without an assignee": unassigned.length,
@@ -128,7 +126,7 @@ async function digestOf(ctx: CompanyContext, period: Period, work?: Work): Promi
 /** Most urgent first. Whoever stands in for someone takes their place. */
 async function readNeeds(ctx: CompanyContext): Promise<Need[]> {
   const team = await readTeam(ctx);
-  const notices = (await listStanding(ctx, {})).filter(({ kind }) => kind !== "news" && kind !== "list");
+  const notices = await listNeedingPerson(ctx);
   const { open, unassigned } = await proposalOverview(ctx);
   return [
     ...notices.sort(byUrgency).map((notice) => ({
@@ -143,12 +141,7 @@ async function readNeeds(ctx: CompanyContext): Promise<Need[]> {
 function needLines(needs: Need[], most: number): string[] {
   const byPeople = new Map<string, string[]>();
   for (const { userIds, line } of needs) {
-    const rest = userIds.length - MOST_MENTIONED;
-    const names = [
-      ...userIds.slice(0, MOST_MENTIONED).map(mention),
-      ...(rest > 0 ? [plural(rest, "other")] : []),
-    ];
-    const people = andList(names) || "whoever runs Kiki";
+    const people = someOf(userIds, MOST_MENTIONED);
     byPeople.set(people, [...(byPeople.get(people) ?? []), line]);
   }
   return [...byPeople].flatMap(([people, lines]) =>
@@ -196,11 +189,11 @@ function figures(title: string, counts: Record<string, number>): string[] {
   return parts.length > 0 ? [`*${title}:* ${parts.join(", ")}.`] : [];
 }
 
-function stallNews({ stalls, recovered, escalated, nudges, runs, costUsd }: StallFigures): string[] {
-  const cost = costUsd > 0 ? `, which cost ${dollars(costUsd)}` : "";
+function stallNews(counted: StallFigures): string[] {
+  const { stalls, recovered, escalated, nudges } = counted;
   return [
     ...figures("Stalls", { new: stalls, recovered, "brought to the leads": escalated }),
-    ...(nudges > 0 ? [`Kiki's ${plural(nudges, "nudge")} caused ${plural(runs, "run")}${cost}.`] : []),
+    ...(nudges > 0 ? [`Kiki's ${nudgeCostWords(counted)}.`] : []),
   ];
 }
 

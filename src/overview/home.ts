@@ -14,7 +14,15 @@ import { mayChange, refusalFor } from "../slack/access.ts";
 import { actions, type Block, context, option, section, toContent } from "../slack/blocks.ts";
 import { Control, onNotice, type Reply } from "../slack/controls.ts";
 import { dateTime, inline, mention } from "../slack/text.ts";
-import { agentsIfQuick, agentsPart, boardParts, pausedAgents, weekPart, withoutNotice } from "./dashboard.ts";
+import {
+  agentsIfQuick,
+  agentsPart,
+  boardParts,
+  pausedAgents,
+  pausedWords,
+  weekPart,
+  withoutNotice,
+} from "./dashboard.ts";
 import { type Inbox, readInbox } from "./inbox.ts";
 import { intoPages, type Pages, type Part } from "./pages.ts";
 
@@ -32,7 +40,7 @@ export interface LastPress {
 }
 
 /** One company, as one person may see it. */
-interface Desk {
+interface CompanyTab {
   ctx: CompanyContext;
   account: Awaited<ReturnType<typeof readAccount>>;
   inbox: Inbox;
@@ -85,57 +93,57 @@ async function pageOfUser(ctx: CompanyContext, userId: string): Promise<number> 
 }
 
 async function viewFor(kiki: Kiki, userId: string, companyId?: string, press?: LastPress): Promise<HomeView> {
-  const desks: Desk[] = [];
+  const tabs: CompanyTab[] = [];
   for (const ctx of kiki.companies) {
     const account = await readAccount(ctx);
     const inbox = await readInbox(ctx, userId, account);
     const seesBoard = !(await refusalFor(ctx, userId, "read"));
-    if (seesBoard || inbox.ownKey) desks.push({ ctx, account, inbox, seesBoard });
+    if (seesBoard || inbox.ownKey) tabs.push({ ctx, account, inbox, seesBoard });
   }
-  const desk =
-    desks.find(({ ctx }) => ctx.company.id === companyId) ??
-    desks.find(({ inbox }) => inbox.summary) ??
-    desks[0];
-  if (!desk) return { blocks: [section(press?.reply ? toContent(press.reply).text : NO_ACCESS)] };
-  const { ctx, inbox, seesBoard } = desk;
+  const tab =
+    tabs.find(({ ctx }) => ctx.company.id === companyId) ??
+    tabs.find(({ inbox }) => inbox.summary) ??
+    tabs[0];
+  if (!tab) return { blocks: [section(press?.reply ? toContent(press.reply).text : NO_ACCESS)] };
+  const { ctx, inbox, seesBoard } = tab;
   if (!press) await turnTo(ctx, userId, 1);
 
   const { top, parts } = seesBoard
-    ? await wholeBoard(desk, userId)
+    ? await wholeBoard(tab, userId)
     : {
         top: [section(`*${inbox.summary ?? "Someone is on all that is yours."}*`)],
         parts: [...inbox.waiting, inbox.taken],
       };
   const paged = intoPages(parts);
   const page = Math.min(await pageOfUser(ctx, userId), paged.pages.length);
-  const usable = (block: Block): Block => (seesBoard ? block : onNotice(block, inbox.ownKey ?? ""));
+  const withOwnRights = (block: Block): Block => (seesBoard ? block : onNotice(block, inbox.ownKey ?? ""));
   const { above, below } = navigation(ctx, paged, page);
   return {
     blocks: [
       ...(press ? await resultOf(ctx, press) : []),
       ...top,
-      ...[...companyChoice(desk, desks), ...above].map(usable),
+      ...[...companyChoice(tab, tabs), ...above].map(withOwnRights),
       ...(paged.pages[page - 1] ?? []),
-      ...below.map(usable),
+      ...below.map(withOwnRights),
     ],
     private_metadata: JSON.stringify({ company: ctx.company.id }),
   };
 }
 
 /** `top` stands on every page. */
-async function wholeBoard(desk: Desk, userId: string): Promise<{ top: Block[]; parts: Part[] }> {
-  const { ctx, inbox } = desk;
+async function wholeBoard(tab: CompanyTab, userId: string): Promise<{ top: Block[]; parts: Part[] }> {
+  const { ctx, inbox } = tab;
   const agents = await agentsIfQuick(ctx);
-  const isUnnoticed = !agents && desk.account.caveats.length === 0;
-  const account = isUnnoticed ? { ...desk.account, caveats: [NO_ANSWER] } : desk.account;
+  const isOutageNew = !agents && tab.account.caveats.length === 0;
+  const account = isOutageNew ? { ...tab.account, caveats: [NO_ANSWER] } : tab.account;
   const paused = await pausedAgents(ctx, agents);
   const warnings = await warningsOf(ctx, account);
   const mayResume = await mayChange(ctx, userId);
   const resumesKiki = mayResume && (await readPause(ctx));
   const lines = [
-    `*${inbox.summary ?? allClear(desk, warnings.length > 0)}*`,
+    `*${inbox.summary ?? allClear(tab, warnings.length > 0)}*`,
     `${inline(ctx.company.name)}: ${summaryOf(account)}`,
-    ...(paused.length > 0 ? [`⏸️ Still paused: ${andList(paused.map(({ name }) => inline(name, 60)))}.`] : []),
+    ...(paused.length > 0 ? [pausedWords(paused)] : []),
   ];
   return {
     top: [
@@ -147,7 +155,7 @@ async function wholeBoard(desk: Desk, userId: string): Promise<{ top: Block[]; p
     ],
     parts: [
       ...inbox.waiting,
-      await pausedPart(desk, paused, mayResume),
+      await pausedPart(tab, paused, mayResume),
       inbox.taken,
       inbox.others,
       ...boardParts(ctx, account),
@@ -157,7 +165,7 @@ async function wholeBoard(desk: Desk, userId: string): Promise<{ top: Block[]; p
   };
 }
 
-function allClear({ account, inbox }: Desk, isInDoubt: boolean): string {
+function allClear({ account, inbox }: CompanyTab, isInDoubt: boolean): string {
   const taken = inbox.taken.items.length;
   if (taken > 0) return `${plural(taken, "thing is", "things are")} being handled, and not over yet.`;
   return isInDoubt || withoutNotice(account, "waiting").length > 0
@@ -166,7 +174,7 @@ function allClear({ account, inbox }: Desk, isInDoubt: boolean): string {
 }
 
 async function pausedPart(
-  { ctx, account }: Desk,
+  { ctx, account }: CompanyTab,
   paused: Pick<Agent, "id" | "name">[],
   mayResume: boolean,
 ): Promise<Part> {
@@ -213,11 +221,11 @@ function navigation(
   };
 }
 
-function companyChoice(shown: Desk, desks: Desk[]): Block[] {
-  if (desks.length === 1) return [];
-  const options = desks.map(({ ctx }) => option(ctx.company.name, ctx.company.id));
-  const alsoNeeding = desks
-    .filter((desk) => desk !== shown && desk.inbox.summary)
+function companyChoice(shown: CompanyTab, tabs: CompanyTab[]): Block[] {
+  if (tabs.length === 1) return [];
+  const options = tabs.map(({ ctx }) => option(ctx.company.name, ctx.company.id));
+  const alsoNeeding = tabs
+    .filter((tab) => tab !== shown && tab.inbox.summary)
     .map(({ ctx }) => inline(ctx.company.name, 60));
   return [
     companySelect.selectRow(shown.ctx.company.id, "Show another company…", null, options),

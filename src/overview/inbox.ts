@@ -1,4 +1,4 @@
-import { groupsToldTo, listStanding, type NoticeRow } from "../../db/notices.ts";
+import { groupsToldTo, listNeedingPerson, type NoticeRow } from "../../db/notices.ts";
 import { andList, plural } from "../base/text.ts";
 import { elapsed } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
@@ -49,8 +49,7 @@ const DIVIDER: Block = { type: "divider" };
 export async function readInbox(ctx: CompanyContext, userId: string, account: Account): Promise<Inbox> {
   const team = await readTeam(ctx);
   const told = await groupsToldTo(ctx, userId);
-  const notices = (await listStanding(ctx, {}))
-    .filter(({ kind }) => kind !== "news" && kind !== "list")
+  const notices = (await listNeedingPerson(ctx))
     .sort(byUrgency)
     .map((row) => ({ row, reader: readerOf(team, audienceOf(row), userId, told.has(row.groupKey)) }));
   const withButtons = ({ row, reader }: SeenNotice): Block[] => [

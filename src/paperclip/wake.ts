@@ -1,17 +1,23 @@
 import { z } from "zod";
 import type { Paperclip } from "./client.ts";
 
+const SKIPPED: Record<string, string> = {
+  wakeup_skipped: "it started no run, and gave no reason",
+  issue_execution_deferred: "another run is still working on the issue",
+};
+
 const wakeSchema = z.union([
   z.object({ status: z.literal("skipped"), reason: z.string().nullish() }).transform(({ reason }) => ({
     started: false as const,
-    reason: reason ?? "no reason given",
+    reason: SKIPPED[reason ?? "wakeup_skipped"] ?? String(reason).replaceAll("_", " "),
+    isBehindRun: /deferred|already/.test(reason ?? ""),
   })),
   // A wake can be folded into a retry that is scheduled for much later.
   z
     .object({ id: z.string(), status: z.string().optional() })
     .transform(({ id, status }) =>
       status === "scheduled_retry"
-        ? { started: false as const, reason: "it has scheduled the next run for later" }
+        ? { started: false as const, reason: "it has scheduled the next run for later", isBehindRun: false }
         : { started: true as const, runId: id },
     ),
 ]);

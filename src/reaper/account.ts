@@ -69,7 +69,7 @@ export async function readKnowledge(
     new Set(notices.flatMap((notice) => (notice.kind === kind ? notice.issueIds : [])));
   const readings = new Map<string, StallReading>();
   for (const watch of await notableWatches(ctx)) {
-    const reading = unlessUnreadable(watch, ctx.now());
+    const reading = readingOrUnreadable(watch, ctx.now());
     if (reading) readings.set(watch.issueId, reading);
   }
   const known = {
@@ -84,7 +84,7 @@ export async function readKnowledge(
 }
 
 /** An issue that keeps failing to be read is a stall itself, unless the leads know of one there already. */
-function unlessUnreadable(watch: Watch, now: Date): StallReading | undefined {
+function readingOrUnreadable(watch: Watch, now: Date): StallReading | undefined {
   const reading = readingIn(watch);
   if ((watch.failedReads ?? 0) < FAILURES_BEFORE_TELLING || reading?.open?.told) return reading;
   const about = { root: "unreadable", kind: "unreadable", detail: watch.failure ?? "", agent: "" };
@@ -103,12 +103,10 @@ export function accountOf(
   const behind = new Map<string, number>();
   for (const { issue, root } of moves)
     if (issue !== root) behind.set(root.id, 1 + (behind.get(root.id) ?? 0));
-  const counts = { stalled: 0, waiting: 0, unread: 0, moving: 0, aside: 0 };
   const entries = moves.map((next): AccountEntry => {
     const { issue, root, move } = next;
     const byMove = STANDING_OF[move.whose];
     const standing = byMove === "moving" && unread.has(root.id) ? "unread" : byMove;
-    counts[standing]++;
     const agentName = known.names.get(issue.assigneeAgentId ?? "");
     return {
       ...next,
@@ -120,7 +118,11 @@ export function accountOf(
   });
   const doubtful = moves.filter(({ issue }) => unread.has(issue.id)).length;
   const caveat = `Kiki has yet to read ${plural(doubtful, "issue")}, so more may be stalled.`;
-  return { entries: entries.sort(mostUrgentFirst), counts, caveats: doubtful > 0 ? [caveat] : [] };
+  return {
+    entries: entries.sort(mostUrgentFirst),
+    counts: countStandings(entries),
+    caveats: doubtful > 0 ? [caveat] : [],
+  };
 }
 
 function mostUrgentFirst(a: AccountEntry, b: AccountEntry): number {
@@ -140,6 +142,19 @@ export function sinceOf({ move, issue }: NextMove): Date {
 /** The entries of that standing whose own move it is. Each knows how many wait behind it. */
 export function rootsOf({ entries }: Pick<Account, "entries">, standing: Standing): AccountEntry[] {
   return entries.filter((entry) => entry.standing === standing && entry.issue === entry.root);
+}
+
+/** What people stopped or put off, and what nobody was given. A person's own task is neither. */
+export function restingWork(account: Account): { setAside: AccountEntry[]; unassigned: AccountEntry[] } {
+  const because = (...reasons: string[]): AccountEntry[] =>
+    rootsOf(account, "aside").filter(({ move }) => move.whose === "aside" && reasons.includes(move.why));
+  return { setAside: because("choice", "pause"), unassigned: because("unassigned", "dropped") };
+}
+
+export function countStandings(entries: AccountEntry[]): Account["counts"] {
+  const counts = { stalled: 0, waiting: 0, unread: 0, moving: 0, aside: 0 };
+  for (const { standing } of entries) counts[standing]++;
+  return counts;
 }
 
 /** "12 open issues: 2 stalled, 1 waiting for a person, 8 moving and 1 set aside." */

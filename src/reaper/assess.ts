@@ -7,7 +7,7 @@ import { elapsed, later, latest, MINUTE } from "../base/time.ts";
 import type { ReaperPolicy } from "../config/reaper-settings.ts";
 import { unavailability } from "../paperclip/agents.ts";
 import { hasFailed, isLive } from "../paperclip/runs.ts";
-import { CAUSES, type Stall } from "./causes.ts";
+import { CAUSES, isProvidersRefusal, type Stall } from "./causes.ts";
 import { type Case, diagnose, type Rules } from "./diagnose.ts";
 import { type IssueFacts, isWatched } from "./facts.ts";
 import { type History, historyOf, isAdvance, type Signal } from "./history.ts";
@@ -62,7 +62,7 @@ export function assess(
   const { watch, byPerson } = records;
   const before = readingIn(watch);
   const history = historyOf(facts, records.attempts);
-  const notes = [...records.notes.filter(isWritten), ...facts.notes];
+  const notes = [...records.notes.filter(goesOnIssue), ...facts.notes];
   const count = countNudges(history, records.attempts, notes, now);
 
   const lastRunId = history.runs.findLast(({ startedAt }) => startedAt)?.runId ?? "";
@@ -74,7 +74,7 @@ export function assess(
   const stoppedToRetry = records.notes.filter(({ kind }) => kind === "stopped").map(({ ref }) => ref);
   const rules = { ...policy, ...records, retryAsked, stoppedToRetry, wasLooping: watch?.cause === "looping" };
   const given = { facts, history, rules, now };
-  const { move, unnoticedSince } = unlessUnnoticed(diagnose(given), given, before);
+  const { move, unnoticedSince } = stallIfNobodyAsked(diagnose(given), given, before);
 
   const wasTold = Boolean(before?.open?.told ?? records.wasTold);
   const endedBy = records.stall && endOfStall(records.stall, wasTold, move, given, watch?.cause);
@@ -102,12 +102,12 @@ export function assess(
   };
 }
 
-function isWritten(note: SavedNote): note is SavedNote & { kind: "escalated" | "warned" } {
+function goesOnIssue(note: SavedNote): note is SavedNote & { kind: "escalated" | "warned" } {
   return note.kind !== "stopped";
 }
 
 /** A wait for a person is fine only while a notice asks one. */
-function unlessUnnoticed(
+function stallIfNobodyAsked(
   move: OwnMove,
   given: Case,
   before: StallReading | undefined,
@@ -143,7 +143,7 @@ function endOfStall(
   return since.findLast((signal) => isAdvance(signal) && (!isLoop || signal.kind === "work"));
 }
 
-interface Standing extends Pick<Assessment, "records" | "count" | "step"> {
+interface LadderState extends Pick<Assessment, "records" | "count" | "step"> {
   record?: StallRecord;
   earlier?: OpenStall;
   wasTold: boolean;
@@ -152,11 +152,11 @@ interface Standing extends Pick<Assessment, "records" | "count" | "step"> {
 function openStall(
   move: OwnMove,
   given: Case,
-  standing: Standing,
+  ladder: LadderState,
   policy: ReaperPolicy,
 ): OpenStall | undefined {
   const { facts, history, now } = given;
-  const { count, step, record, earlier, wasTold } = standing;
+  const { count, step, record, earlier, wasTold } = ladder;
   const isRetriedByPaperclip = move.whose === "clock" && facts.ending !== undefined;
   if (move.whose !== "nobody" && move.whose !== "agent" && !isRetriedByPaperclip) return undefined;
   if (move.whose !== "nobody" && !(count.last || count.escalatedAt || wasTold)) return undefined;
@@ -178,7 +178,7 @@ function openStall(
   const tried = describeTries(count, facts, policy);
   const tryAt = step.kind === "try_later" ? step.at : undefined;
   if (needsPerson) {
-    const episode = episodeOf(stall, history, standing);
+    const episode = episodeOf(stall, history, ladder);
     const isRepeat =
       earlier?.told !== undefined && (earlier.told.isRepeat || earlier.told.episode !== episode);
     return { stall, isCurrent: true, told: { episode, isRepeat }, tried, tryAt };
@@ -194,7 +194,7 @@ function openStall(
 }
 
 /** Changes when the leads are needed anew: the ladder was climbed again, or a person's remedy has failed. */
-function episodeOf({ cause, runId }: Stall, history: History, { count, records }: Standing): string {
+function episodeOf({ cause, runId }: Stall, history: History, { count, records }: LadderState): string {
   if (CAUSES[cause].kiki === "nudges") return count.ref;
   const remedy = records.attempts.findLast(
     ({ orderKey, number }) =>
@@ -239,6 +239,6 @@ function trialOf(
       ? "passed"
       : "open";
   }
-  const isRefused = move.whose !== "nobody" || ["login", "quota"].includes(move.stall.cause);
-  return run && hasFailed(run) && isRefused ? "failed" : "passed";
+  const blamesProvider = move.whose !== "nobody" || isProvidersRefusal(move.stall.cause);
+  return run && hasFailed(run) && blamesProvider ? "failed" : "passed";
 }

@@ -285,6 +285,11 @@ function at(time: Date): string {
   return `at ${formatUtc(time)}`;
 }
 
+/** The provider refuses the run, so one trial shows whether all that share the cause can go on. */
+export function isProvidersRefusal(cause: string): boolean {
+  return cause === "login" || cause === "quota";
+}
+
 export function remediesFor(stall: Stall): Remedy[] {
   return CAUSES[stall.cause].remedies(stall).filter((remedy) => !stall.barred.includes(remedy));
 }

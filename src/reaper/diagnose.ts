@@ -1,4 +1,4 @@
-import { andList, oneLine, plural } from "../base/text.ts";
+import { andFew, oneLine, plural } from "../base/text.ts";
 import { formatUtc, later, latest } from "../base/time.ts";
 import { afterObserving, type Span } from "../board/coverage.ts";
 import type { Actor } from "../board/history.ts";
@@ -7,7 +7,7 @@ import { timerInterval } from "../paperclip/agents.ts";
 import { agentInCharge, hasPendingStage, isChat, isPaperclipsOwn } from "../paperclip/issue-detail.ts";
 import { OPEN_STATUSES } from "../paperclip/issues.ts";
 import { isLive } from "../paperclip/runs.ts";
-import { type IssueFacts, isWatched } from "./facts.ts";
+import { hasLabel, type IssueFacts, isWatched } from "./facts.ts";
 import type { History } from "./history.ts";
 import { type OwnMove, statusWords } from "./reading.ts";
 import * as symptoms from "./symptoms.ts";
@@ -44,7 +44,7 @@ const IN_ORDER: ((given: Case) => OwnMove | undefined)[] = [
   overBudget,
   symptoms.hung,
   symptoms.looping,
-  asksPerson,
+  waitsForPerson,
   stoppedByPerson,
   blockedByChoice,
   withoutAgent,
@@ -80,11 +80,7 @@ function setAside({ facts, rules, now }: Case): OwnMove | undefined {
   const pause = (words: string): OwnMove => ({ whose: "aside", why: "pause", words });
   if (!byPerson && snoozedUntil && now < snoozedUntil)
     return aside(`It is snoozed until ${formatUtc(snoozedUntil)}.`, snoozedUntil);
-  if (
-    !byPerson &&
-    facts.issue.labels.some(({ name }) => name.trim().toLowerCase() === ignoreLabel.toLowerCase())
-  )
-    return aside(`It has the label ${ignoreLabel}.`);
+  if (!byPerson && hasLabel(facts.issue, ignoreLabel)) return aside(`It has the label ${ignoreLabel}.`);
   if (facts.pausedByHand) return pause(`Its ${facts.pausedByHand} is paused.`);
   if (rules.agentPausedByLead && facts.agent?.status === "paused")
     return pause(`A lead paused ${symptoms.agentName(facts)}.`);
@@ -99,7 +95,7 @@ function overBudget({ facts: { budgetStop, issue }, history, rules }: Case): Own
     : { whose: "aside", why: "pause", words: `${spent}, and is kept paused.` };
 }
 
-function asksPerson({ facts, history, rules }: Case): OwnMove | undefined {
+function waitsForPerson({ facts, history, rules }: Case): OwnMove | undefined {
   const { issue, waits, agent } = facts;
   const asks = (on: "question" | "approval" | "review", since: Date, what: string): OwnMove => ({
     whose: "person",
@@ -189,9 +185,8 @@ function running(given: Case): OwnMove | undefined {
 
 function waitsForIssues({ facts, rules }: Case): OwnMove | undefined {
   const blockers = symptoms.openBlockers(facts).map(({ identifier }) => identifier);
-  const others = blockers.length > 3 ? [plural(blockers.length - 3, "other issue")] : [];
   if (blockers.length > 0)
-    return { whose: "issue", words: `It is blocked by ${andList([...blockers.slice(0, 3), ...others])}.` };
+    return { whose: "issue", words: `It is blocked by ${andFew(blockers, 3, { noun: "issue" })}.` };
   const open = facts.children.filter(
     (child) => OPEN_STATUSES.includes(child.status) && !isPaperclipsOwn(child),
   );

@@ -72,6 +72,10 @@ export function isWatched(issue: IssueDetail): boolean {
   return OPEN_STATUSES.includes(issue.status) && !issue.hiddenAt && !isChat(issue);
 }
 
+export function hasLabel({ labels }: Pick<BoardIssue, "labels">, label: string): boolean {
+  return labels.some(({ name }) => name.trim().toLowerCase() === label.toLowerCase());
+}
+
 export function ownRuns(issue: IssueDetail, runs: Run[], agentId = issue.assigneeAgentId): Run[] {
   return runs.filter(
     (run) =>

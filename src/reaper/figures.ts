@@ -54,9 +54,14 @@ export async function stallFigures(
   };
 }
 
+export function nudgeCostWords({ nudges, runs, costUsd }: StallFigures): string {
+  const cost = costUsd > 0 ? `which cost ${dollars(costUsd)}` : "with no cost reported";
+  return `${plural(nudges, "nudge")} caused ${plural(runs, "run")}, ${cost}`;
+}
+
 export function stallSection(figures: StallFigures): Block[] {
-  const { stalls, byCause, medianRecovery, nudges, runs, costUsd } = figures;
-  const spent = `${plural(nudges, "nudge")} caused ${plural(runs, "run")}, ${costUsd > 0 ? `which cost ${dollars(costUsd)}` : "with no cost reported"}`;
+  const { stalls, byCause, medianRecovery, nudges } = figures;
+  const spent = nudgeCostWords(figures);
   if (stalls === 0)
     return [section(`*Stalls*\nNone was seen.${nudges > 0 ? ` On earlier ones, ${spent}.` : ""}`)];
   const share = (count: number): string => `${count} of ${stalls} (${Math.round((100 * count) / stalls)}%)`;

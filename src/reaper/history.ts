@@ -69,7 +69,7 @@ export function historyOf(facts: IssueFacts, saved: Attempt[]): History {
     ...signals.filter(({ kind }) => ["work", "move", "edit", "assignment"].includes(kind)),
     // Another issue's run, or none at all, was not started by a nudge on this one.
     ...comments.filter((comment) => (runOf(comment)?.origin ?? "independent") === "independent"),
-    ...attempts.flatMap(leadsDoing),
+    ...attempts.flatMap(ofPersonsOrder),
   ]);
   const start = milestones.at(-1) ?? creationOf(facts);
   const runTimes = runs.flatMap(
@@ -152,7 +152,7 @@ function creationOf({ issue }: IssueFacts): Signal {
   return { id: "created", at: issue.createdAt, by: "person", kind: "assignment", what: "it was created" };
 }
 
-function leadsDoing({ kind, id, at }: SeenAttempt): Signal[] {
+function ofPersonsOrder({ kind, id, at }: SeenAttempt): Signal[] {
   if (kind === "reply") return [{ id, at, by: "person", kind: "edit", what: "a person replied" }];
   if (kind !== "reassign") return [];
   return [{ id, at, by: "person", kind: "assignment", what: "a lead changed its assignee" }];
@@ -161,8 +161,8 @@ function leadsDoing({ kind, id, at }: SeenAttempt): Signal[] {
 function signalsOf(facts: IssueFacts, attempts: SeenAttempt[]): Signal[] {
   const kikis = new Set(attempts.map(({ id }) => id));
   const comments = facts.comments.filter(({ id }) => !kikis.has(id));
-  const disguised = runsInDisguise(facts.runs, comments);
-  const actorAt = (by: Actor, at: Date): Actor => (by === "person" && runAt(disguised, at) ? "agent" : by);
+  const asUser = runsWritingAsUser(facts.runs, comments);
+  const actorAt = (by: Actor, at: Date): Actor => (by === "person" && runAt(asUser, at) ? "agent" : by);
   return inOrder([
     creationOf(facts),
     ...othersEvents(facts.events, comments).flatMap((event) => ofEvent(event, actorAt(event.by, event.at))),
@@ -174,7 +174,7 @@ function signalsOf(facts: IssueFacts, attempts: SeenAttempt[]): Signal[] {
 const RUNS_IN_A_ROW = 3;
 
 /** An agent without a key of its own writes as the user. No person comments during run after run. */
-function runsInDisguise(runs: Run[], comments: Comment[]): Run[] {
+function runsWritingAsUser(runs: Run[], comments: Comment[]): Run[] {
   const commentedIn = new Set(comments.filter(isByUser).map(({ createdAt }) => runAt(runs, createdAt)));
   const streaks: Run[][] = [[]];
   for (const run of runs.filter(({ startedAt }) => startedAt)) {

@@ -1,9 +1,9 @@
 import type * as types from "@slack/types";
-import { andList, capitalised, oneLine, plural, sentences } from "../base/text.ts";
+import { andFew, capitalised, oneLine, plural, sentences } from "../base/text.ts";
 import { earliest, elapsed, formatSpan } from "../base/time.ts";
 import type { BoardIssue } from "../board/board.ts";
-import { PRIORITIES } from "../config/notice-settings.ts";
 import type { CompanyContext } from "../context.ts";
+import { highestPriority, waitingWords } from "../notices/held-up.ts";
 import type { Notice } from "../notices/notices.ts";
 import { issueUrl, priorityRank } from "../paperclip/issues.ts";
 import { type Block, context, linkButton, section } from "../slack/blocks.ts";
@@ -37,6 +37,11 @@ export function inSlack(words: string, most = 1200): string {
     const at = new Date(`${day}T${time}Z`);
     return Number.isNaN(at.getTime()) ? text : dateTime(at);
   });
+}
+
+/** What Kiki will do by itself, if anything. */
+export function nextStepWords(reading: StallReading | undefined): string | undefined {
+  return reading && !reading.next.startsWith("leave it") ? inSlack(`Kiki will ${reading.next}.`) : undefined;
 }
 
 export function issueHeading(ctx: CompanyContext, issue: Pick<BoardIssue, "identifier" | "title">): string {
@@ -86,20 +91,19 @@ export function stallNotice(
   for (const { issue } of members)
     if (!behind.has(issue))
       for (const other of known.board.waitingBehind(issue.id)) if (!own.has(other)) behind.add(other);
-  const rank = [...own, ...behind].reduce((most, { priority }) => Math.min(most, priorityRank(priority)), 3);
   const { summary, story } = storyOf(members);
   const named = another
     ? `${lead.issue.identifier} and ${plural(members.length - 1, "more issue")}`
     : `${lead.issue.identifier} ${oneLine(lead.issue.title, 60)}`;
   const place = [issueLink(ctx, lead.issue.identifier), ...placeOf(lead.issue, known)].join(" · ");
   return {
-    ...{ key, kind: "stall", audience: "leads", priority: PRIORITIES[rank] ?? "low" },
+    ...{ key, kind: "stall", audience: "leads", priority: highestPriority([...own, ...behind]) },
     issueIds: [...own].map(({ id }) => id),
     since: members.reduce((first, { stall }) => earliest(first, stall.since), lead.stall.since),
     headline: inline(`${named}: ${summary}`, 400),
     blocks: [
       ...(another ? [] : [context(place)]),
-      section(sentences(story, waitingWords(ctx, [...behind], members.length))),
+      section(sentences(story, waitingWords(ctx, [...behind]))),
       ...(another ? [section(memberLines(ctx, members, known))] : []),
       ...quotesOf(members),
     ],
@@ -117,7 +121,7 @@ export function storyOf(members: StalledIssue[]): { summary: string; story: stri
       "Nothing has happened for over 7 days, and Kiki does not nudge such old work unasked. Retry what still matters, and close the rest in Paperclip.";
     return { summary: "stalled over 7 days ago", story };
   }
-  const next = reading && !reading.next.startsWith("leave it") && inSlack(`Kiki will ${reading.next}.`);
+  const next = nextStepWords(reading);
   const tried = reading?.open && inSlack(reading.open.tried);
   if (reading && !isCurrent(lead)) {
     const story = sentences(remedy ?? undefined, tried, inSlack(wordsOf(reading.move)), next);
@@ -127,22 +131,12 @@ export function storyOf(members: StalledIssue[]): { summary: string; story: stri
   const names = [...new Set(current.map(({ agent }) => agent))].sort();
   const stall = {
     ...lead.stall,
-    agent: andList(
-      names.length > 4 ? [...names.slice(0, 3), plural(names.length - 3, "other agent")] : names,
-    ),
+    agent: andFew(names, names.length > 4 ? 3 : 4, { noun: "agent" }),
     runs: another ? current.reduce((sum, { runs = 0 }) => sum + runs, 0) : lead.stall.runs,
   };
   const failed = remedy && reading?.open?.told?.isRepeat ? `${remedy} That did not cure it.` : undefined;
   const story = sentences(inSlack(problemOf(stall)), tried, failed, next);
   return { summary: CAUSES[stall.cause].summary(stall), story };
-}
-
-export function waitingWords(ctx: CompanyContext, behind: BoardIssue[], stalled = 1): string | undefined {
-  if (behind.length === 0) return undefined;
-  const links = behind.slice(0, 5).map(({ identifier }) => issueLink(ctx, identifier));
-  const rest =
-    behind.length > links.length ? ` and ${(behind.length - links.length).toLocaleString("en")} more` : "";
-  return `${plural(behind.length, "issue waits", "issues wait")} for ${stalled > 1 ? "these" : "this one"}: ${links.join(", ")}${rest}.`;
 }
 
 /** Its project and its agent. */

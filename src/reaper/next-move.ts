@@ -1,3 +1,4 @@
+import { snoozeEnd } from "../../db/reaper/snoozes.ts";
 import { oneLine } from "../base/text.ts";
 import { formatUtc, later, latest } from "../base/time.ts";
 import type { Blocker, Board, BoardIssue } from "../board/board.ts";
@@ -144,8 +145,8 @@ export function waitsForOthers(board: Board, issue: BoardIssue): boolean {
 /** By its last reading, or else by its row. */
 function ownMove(issue: BoardIssue, known: Knowledge, now: Date): OwnMove {
   const { id, assigneeAgentId, assigneeUserId } = issue;
-  const until = latest(now, ...[id, assigneeAgentId ?? id].flatMap((key) => known.snoozes.get(key) ?? []));
-  if (now < until)
+  const until = snoozeEnd(known.snoozes, issue);
+  if (until && now < until)
     return { whose: "aside", why: "choice", until, words: `It is snoozed until ${formatUtc(until)}.` };
   if (isChat(issue)) return { whose: "aside", why: "closed", words: "It is a chat." };
 

@@ -1,12 +1,12 @@
 import { attemptsOn, claimAttempt, updateAttempt } from "../../db/reaper/attempts.ts";
 import { finishNote, notesOn, saveNote } from "../../db/reaper/notes.ts";
-import { runningSnoozes } from "../../db/reaper/snoozes.ts";
+import { runningSnoozes, snoozeEnd } from "../../db/reaper/snoozes.ts";
 import { addStall, findLatestStall, updateOpenStall } from "../../db/reaper/stalls.ts";
 import { dropWatch, findWatch, saveWatch, updateWatch } from "../../db/reaper/watches.ts";
 import type { Ending } from "../../db/schema/reaper.ts";
 import { UserError } from "../base/errors.ts";
 import { capitalised, sentences } from "../base/text.ts";
-import { elapsed, formatSpan, latest } from "../base/time.ts";
+import { elapsed, formatSpan } from "../base/time.ts";
 import { readCoverage } from "../board/coverage.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import { standingNotices } from "../notices/notices.ts";
@@ -78,9 +78,7 @@ async function readRecords(
   ctx: CompanyContext,
   { issue, agent, budgetStop }: IssueFacts,
 ): Promise<IssueRecords> {
-  const { id, assigneeAgentId } = issue;
-  const snoozes = await runningSnoozes(ctx, ctx.now());
-  const [snooze, ...longer] = [id, assigneeAgentId ?? id].flatMap((key) => snoozes.get(key) ?? []);
+  const { id } = issue;
   const stall = await findLatestStall(ctx, id);
   const watch = await findWatch(ctx, id);
   const notices = await standingNotices(ctx, { issueId: id });
@@ -92,7 +90,7 @@ async function readRecords(
     attempts: await attemptsOn(ctx, id),
     notes: await notesOn(ctx, id),
     stall: stall?.endedAt || stall?.startId === BETWEEN_ISSUES ? undefined : stall,
-    snoozedUntil: snooze && latest(snooze, ...longer),
+    snoozedUntil: snoozeEnd(await runningSnoozes(ctx, ctx.now()), issue),
     agentPausedByLead: agent?.status === "paused" && (await agentsPausedByLeads(ctx)).includes(agent.id),
     isRequested: [...notices, ...shared].some(({ kind }) => kind === "request"),
     wasTold: !watch?.reading && notices.some(({ kind, inherited }) => kind === "stall" && inherited),

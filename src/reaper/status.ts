@@ -2,11 +2,13 @@ import type * as types from "@slack/types";
 import { runningSnoozes } from "../../db/reaper/snoozes.ts";
 import { findLatestStall, stallTimeline } from "../../db/reaper/stalls.ts";
 import { UserError } from "../base/errors.ts";
-import { andList, capitalised, plural, sentences } from "../base/text.ts";
+import { capitalised, plural, sentences } from "../base/text.ts";
 import { elapsed, formatSpan } from "../base/time.ts";
 import { pollBoard } from "../board/poll.ts";
 import { pickNamed } from "../config/pick-named.ts";
 import type { CompanyContext } from "../context.ts";
+import { waitingWords } from "../notices/held-up.ts";
+import { someOf } from "../notices/messages.ts";
 import type { StandingNotice } from "../notices/notices.ts";
 import { listAgents, unavailability } from "../paperclip/agents.ts";
 import { mayChange } from "../slack/access.ts";
@@ -14,7 +16,15 @@ import { type Block, context, section, sections } from "../slack/blocks.ts";
 import { issuePrefixOf } from "../slack/commands/typed-text.ts";
 import { buttonRow, type Reply } from "../slack/controls.ts";
 import { dateTime, inline, listed, mention } from "../slack/text.ts";
-import { type AccountEntry, readAccount, readKnowledge, rootsOf, STANDINGS, summaryOf } from "./account.ts";
+import {
+  type AccountEntry,
+  countStandings,
+  readAccount,
+  readKnowledge,
+  restingWork,
+  rootsOf,
+  summaryOf,
+} from "./account.ts";
 import { CANNOT_RUN } from "./causes.ts";
 import { pauseAgentButton, replyButton, resumeButton } from "./controls.ts";
 import { readCompanyFacts } from "./facts.ts";
@@ -22,10 +32,10 @@ import {
   entryLine,
   inSlack,
   issueHeading,
+  nextStepWords,
   quotesOf,
   stallButtons,
   storyOf,
-  waitingWords,
 } from "./messages.ts";
 import { nextMoves } from "./next-move.ts";
 import { describePause, readPause } from "./pause.ts";
@@ -55,10 +65,14 @@ export async function warningsOf(
 ): Promise<string[]> {
   const pause = await readPause(ctx);
   return [
-    ...caveats.map((caveat) => `:warning: ${inline(caveat, 500)}`),
+    ...caveats.map(caveatLine),
     ...(pause ? [describePause(pause)] : []),
     ...notices.filter(({ kind }) => kind === "trouble").map(({ headline }) => `:warning: ${headline}`),
   ];
+}
+
+function caveatLine(caveat: string): string {
+  return `:warning: ${inline(caveat, 500)}`;
 }
 
 export async function statusOfCompany(ctx: CompanyContext): Promise<string> {
@@ -67,14 +81,9 @@ export async function statusOfCompany(ctx: CompanyContext): Promise<string> {
   const apart = notices.filter(({ kind, key, issueIds }) =>
     kind !== "stall" ? issueIds.length === 0 || kind === "trouble" : key.startsWith("unknown:"),
   );
-  const aside = rootsOf(account, "aside");
-  const unassigned = aside.filter(({ move }) => move.whose === "aside" && move.why === "unassigned").length;
-  const withNext = (entry: AccountEntry): string => {
-    const next = entry.tellAt ? undefined : entry.reading?.next;
-    return (
-      entryLine(ctx, entry) + (next && !next.startsWith("leave it") ? inSlack(`. Kiki will ${next}.`) : "")
-    );
-  };
+  const { setAside, unassigned } = restingWork(account);
+  const withNext = (entry: AccountEntry): string =>
+    [entryLine(ctx, entry), !entry.tellAt && nextStepWords(entry.reading)].filter(Boolean).join(". ");
   const withWhom = (entry: AccountEntry): string => {
     const asking = notices.find(
       ({ kind, issueIds }) => kind === "request" && issueIds.includes(entry.issue.id),
@@ -91,13 +100,10 @@ export async function statusOfCompany(ctx: CompanyContext): Promise<string> {
       apart.filter(({ kind }) => kind !== "trouble"),
       (notice) => `${notice.headline} · for ${audienceWords(notice)}`,
     ),
-    ...listed(
-      "Set aside",
-      aside.filter(({ move }) => move.whose === "aside" && (move.why === "choice" || move.why === "pause")),
-      (entry) => entryLine(ctx, entry),
-      MOST_SET_ASIDE,
-    ),
-    ...(unassigned > 0 ? [`${plural(unassigned, "issue has", "issues have")} no assignee.`] : []),
+    ...listed("Set aside", setAside, (entry) => entryLine(ctx, entry), MOST_SET_ASIDE),
+    ...(unassigned.length > 0
+      ? [`${plural(unassigned.length, "issue has", "issues have")} no assignee.`]
+      : []),
   ].join("\n");
 }
 
@@ -157,7 +163,7 @@ export async function statusOfIssue(
       section(`${issueHeading(ctx, issue)}\n${own}`),
       ...(stalled ? quotesOf([stalled]) : []),
       context(stage.filter(Boolean).join(" · ")),
-      ...(await buttonsFor(ctx, userId, stalled ? stallButtons(ctx, [stalled]) : reply)),
+      ...(await buttonsOrWhomToAsk(ctx, userId, stalled ? stallButtons(ctx, [stalled]) : reply)),
       ...(timeline.length > 0 ? sections(["*Timeline*", ...timeline]) : []),
     ],
   };
@@ -167,9 +173,7 @@ export async function statusOfAgent(ctx: CompanyContext, userId: string, typed: 
   const agent = pickNamed("agent", typed.replace(/^@/, ""), await listAgents(ctx.paperclip, ctx.company.id));
   const account = await readAccount(ctx);
   const entries = account.entries.filter(({ issue }) => issue.assigneeAgentId === agent.id);
-  const counts = { ...account.counts };
-  for (const standing of STANDINGS)
-    counts[standing] = entries.filter((one) => one.standing === standing).length;
+  const counts = countStandings(entries);
   const why = unavailability(agent);
   const snoozedUntil = (await runningSnoozes(ctx, ctx.now())).get(agent.id);
   const value = { agentId: agent.id };
@@ -181,20 +185,23 @@ export async function statusOfAgent(ctx: CompanyContext, userId: string, typed: 
     why === "paused" ? [resumeButton.button(ctx.company.id, "Resume agent", value, "primary")] : pause;
   const top = [
     `*${inline(agent.name)}*${why ? ` ${CANNOT_RUN[why]}.` : ":"} ${summaryOf({ ...account, counts })}`,
-    ...account.caveats.map((caveat) => `:warning: ${inline(caveat, 500)}`),
+    ...account.caveats.map(caveatLine),
     ...(snoozedUntil ? [`Kiki leaves it alone until ${dateTime(snoozedUntil)}.`] : []),
   ];
   const lines = listed("Its issues", entries, (entry) => entryLine(ctx, { ...entry, agentName: undefined }));
   return {
     text: `The status of ${inline(agent.name)}`,
-    blocks: [...sections(top), ...(await buttonsFor(ctx, userId, buttons)), ...sections(lines)],
+    blocks: [...sections(top), ...(await buttonsOrWhomToAsk(ctx, userId, buttons)), ...sections(lines)],
   };
 }
 
 /** Someone who may not press them is told whom to ask. */
-async function buttonsFor(ctx: CompanyContext, userId: string, buttons: types.Button[]): Promise<Block[]> {
+async function buttonsOrWhomToAsk(
+  ctx: CompanyContext,
+  userId: string,
+  buttons: types.Button[],
+): Promise<Block[]> {
   if (buttons.length === 0) return [];
   if (await mayChange(ctx, userId)) return [buttonRow(buttons)];
-  const leads = (await ctx.roster.leads()).slice(0, 3).map(mention);
-  return [context(`To act on this, ask a lead${leads.length > 0 ? `: ${andList(leads)}` : ""}.`)];
+  return [context(`To act on this, ask a lead: ${someOf(await ctx.roster.leads())}.`)];
 }

@@ -14,16 +14,15 @@ import { getVisibleIssue, isClosed } from "../paperclip/issues.ts";
 import { isLive, listRuns } from "../paperclip/runs.ts";
 import { wakeAgent } from "../paperclip/wake.ts";
 import { readAccount } from "../reaper/account.ts";
+import { hasLabel } from "../reaper/facts.ts";
 import { restartIssue } from "../reaper/remedies/restart.ts";
 import { issueLink } from "../slack/issue-link.ts";
 import { escaped, inline } from "../slack/text.ts";
-
 import { answerWords, headlineOf } from "./notice.ts";
 import { workStoppedBy } from "./read-company.ts";
-import { isIgnored } from "./read-issue.ts";
 import { auditRequest, endRequest, type Recorded } from "./record.ts";
 import type { AgentRequest, AnswerChoice, AskOf, SavedAnswer } from "./request.ts";
-import { pastTense } from "./words.ts";
+import { whoDidWhat } from "./send.ts";
 
 // An answer is finished when the agent has it. Where Paperclip wakes nobody, Kiki does, once.
 
@@ -40,7 +39,7 @@ export function needsFollowUp({ ask, agent }: AgentRequest, { verb }: AnswerChoi
   return ask.kind === "interaction" || verb === "send_back" || verb === "raise";
 }
 
-export type WakeStep = "has_it" | "wait" | "wake" | "still_busy" | "no_run";
+type WakeStep = "has_it" | "wait" | "wake" | "still_busy" | "no_run";
 
 /** `runs` are those of the agent that would show it the answer, as read at `now`. */
 export function nextWakeStep(
@@ -156,8 +155,7 @@ async function wake(
       reason: wakeReason(request, answer),
       intentKey: `${row.key}:${answer.at}`,
     });
-    // A wake is also "skipped" when it waits behind a run that has just begun.
-    if (!result.started && !/deferred|already/.test(result.reason)) return result.reason.replaceAll("_", " ");
+    if (!result.started && !result.isBehindRun) return result.reason;
   } catch (error) {
     if (!(error instanceof PaperclipError)) throw error;
     if (error.outcome === "refused") return error.reason;
@@ -176,8 +174,9 @@ async function wake(
 }
 
 /** A run's prompt holds every interaction's result, but nothing of an approval. It does hold this. */
-function wakeReason({ ask }: AgentRequest, { by, choice }: SavedAnswer): string {
-  const who = `${asLiteral(by.name, 80)}, in Slack, ${pastTense(choice, ask)}`;
+function wakeReason({ ask }: AgentRequest, answer: SavedAnswer): string {
+  const { choice } = answer;
+  const who = whoDidWhat(ask, answer);
   if (ask.kind !== "approval") return `request_answered: ${who}`;
   const note = choice.note ? `: ${asLiteral(choice.note, 1000)}` : "";
   return `approval_decided: ${who}${note}. Read decisionNote in GET /api/approvals/${ask.id}`;
@@ -198,12 +197,14 @@ async function restartStoppedWork(
   const board = await readBoard(ctx);
   const asking = (await listOpenRequests(ctx)).map(({ issueId }) => issueId);
   const setAside = (await readAccount(ctx)).entries
-    .filter(({ move }) => move?.whose === "aside" && move.why === "choice")
+    .filter(({ move }) => move.whose === "aside" && move.why === "choice")
     .map(({ issue }) => issue.id);
   const leftAlone = new Set([...asking, ...setAside]);
   const left = workStoppedBy(board, policy).filter(
     (issue) =>
-      !leftAlone.has(issue.id) && !isIgnored(issue, ctx.company) && board.blockersOf(issue.id).length === 0,
+      !leftAlone.has(issue.id) &&
+      !hasLabel(issue, ctx.company.reaper.ignoreLabel) &&
+      board.blockersOf(issue.id).length === 0,
   );
   const firstOfAgent = new Map(left.toReversed().map((issue) => [issue.assigneeAgentId, issue]));
   const first = left
@@ -211,12 +212,14 @@ async function restartStoppedWork(
     .slice(0, RESTARTS_AT_ONCE);
   const lines = [`${name} can run again.`];
   for (const { id, identifier } of first) {
-    const { words } = await restartIssue(ctx, id, { key: `${key}:${answer.at}:${id}`, by: answer.by.id });
+    const { words, obstacle } = await restartIssue(ctx, id, {
+      key: `${key}:${answer.at}:${id}`,
+      by: answer.by.id,
+    });
     // Beside a raised budget, "Nothing was changed" would mislead.
-    lines.push(`${issueLink(ctx, identifier)}: ${words.replace("Nothing was changed. ", "")}`);
+    lines.push(`${issueLink(ctx, identifier)}: ${obstacle ?? words}`);
   }
   const rest = left.length - first.length;
-  if (rest > 0)
-    lines.push(`Kiki will restart the ${plural(rest, "other issue")} in turn, where that is needed.`);
+  if (rest > 0) lines.push(`Kiki will restart ${plural(rest, "more issue")} in turn, where that is needed.`);
   return { words: lines.join("\n") };
 }

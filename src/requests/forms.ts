@@ -151,13 +151,11 @@ function tasksForm({ tasks }: CardOf<"suggest_tasks">, words: string): Form {
     label: `${index + 1}. ${task.title}`,
     description: null,
   }));
-  const { blocks, isCut } = renderMarkdown(words, TEXT_BYTES);
   return {
     title: "Suggested tasks",
     submit: "Start these",
     blocks: [
-      ...blocks,
-      ...(isCut ? [context("✂️ The rest is under *Read all*, in the message.")] : []),
+      ...agentsWords(words),
       section("The tasks that you tick become issues and start at once. The others are dropped."),
       ...tickAny("tasks", "Start these tasks", options),
     ],

@@ -20,7 +20,7 @@ import {
   type SavedAnswer,
   versionOf,
 } from "./request.ts";
-import { approvalShows, interactionShows, signedNote } from "./send.ts";
+import { approvalShows, interactionShows, signedNote, tickedIn } from "./send.ts";
 import { answerText, money } from "./words.ts";
 
 /** What has become of a request in Paperclip. */
@@ -144,7 +144,7 @@ async function endOfInteraction(
 
 /** An answer that was given in Paperclip, in the shape of one given in Slack. */
 function choiceIn({ result }: Interaction): AnswerChoice {
-  const ticked = result?.selectedOptionIds ?? result?.createdTasks?.map(({ clientKey }) => clientKey);
+  const ticked = tickedIn(result);
   const parts = [
     ...(result?.answers ?? []).map(({ questionId, optionIds, otherText }) => ({
       id: questionId,

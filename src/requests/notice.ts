@@ -1,12 +1,12 @@
 import type * as types from "@slack/types";
 import { withoutSecrets } from "../base/secrets.ts";
-import { andList, plural, sentences } from "../base/text.ts";
+import { plural, sentences } from "../base/text.ts";
 import type { Board } from "../board/board.ts";
-import { PRIORITIES, type Priority } from "../config/notice-settings.ts";
 import type { CompanyContext } from "../context.ts";
+import { highestPriority, waitingWords } from "../notices/held-up.ts";
 import type { Notice } from "../notices/notices.ts";
 import type { CardOf } from "../paperclip/interactions.ts";
-import { issueUrl, priorityRank } from "../paperclip/issues.ts";
+import { issueUrl } from "../paperclip/issues.ts";
 import { reassignButton, replyButton } from "../reaper/controls.ts";
 import { linkButton, section } from "../slack/blocks.ts";
 import { issueLink } from "../slack/issue-link.ts";
@@ -20,7 +20,6 @@ import { answerText, money, paragraphs, pastTense } from "./words.ts";
 const WORDS_BYTES = 4500;
 /** A document is for Read all. Its start only has to tell what it is about. */
 const WITH_DOCUMENT_BYTES = 2000;
-const NAMED_ISSUES = 3;
 const OPTION_BUTTONS = 4;
 const BUTTON_LENGTH = 30;
 
@@ -39,19 +38,25 @@ export function noticeOf(
   );
   const shown = { key, version: versionOf(request) };
   const readAll = readRequestButton.button(ctx.company.id, "Read all", shown);
+  const heldUp = heldUpBy(board, request);
   const facts = answer
     ? `${answerWords(request, answer)}\n${progressOf(request, answer)}`
     : sentences(
         notInSlack ?? consequenceOf(request),
         addresseeWords(request),
-        waitingWords(ctx, board, request),
+        ask.kind === "budget"
+          ? waitingWords(ctx, issues, ask.stoppedIssues)
+          : waitingWords(ctx, heldUp.slice(1)),
       );
   const buttons = answer || notInSlack ? [] : buttonsOf(ctx, request, words.isCut);
   return {
     key,
     kind: "request",
     audience: addressee?.slackId ? { userId: addressee.slackId, answersAlone: true } : "approvers",
-    priority: priorityOf(board, request),
+    priority: highestPriority(
+      heldUp,
+      ask.kind === "budget" ? "high" : issues.length === 0 ? "medium" : "low",
+    ),
     issueIds: issues.map(({ id }) => id),
     since: new Date(since),
     headline: headlineOf(ctx, request),
@@ -133,7 +138,7 @@ function consequenceOf({ ask, agent }: AgentRequest): string | undefined {
   if (ask.kind === "review" && ask.way !== "stage") return "Approving marks the issue done.";
   if (ask.kind === "blocked")
     return `${inline(agent?.name ?? "The agent", 60)} does nothing more on it until someone replies.`;
-  if (ask.kind === "budget") return "Nothing runs there until the budget is raised.";
+  if (ask.kind === "budget") return "Its work stays stopped until the budget is raised.";
   return undefined;
 }
 
@@ -142,34 +147,10 @@ function addresseeWords({ addressee }: AgentRequest): string | false {
   return `It is for ${inline(addressee.name, 60)}, whom Kiki cannot find in Slack.`;
 }
 
-/** The open issues that cannot go on until this is settled, apart from the one that it is about. */
-export function issuesBehind(
-  board: Board,
-  issueId: string | null | undefined,
-): { identifier: string; priority: string }[] {
-  return issueId ? board.waitingBehind(issueId) : [];
-}
-
-function waitingWords(ctx: CompanyContext, board: Board, { ask, issues }: AgentRequest): string | false {
-  const waiting =
-    ask.kind === "budget" ? issues : [...issues.slice(1), ...issuesBehind(board, issues[0]?.id)];
-  const identifiers = [...new Set(waiting.map(({ identifier }) => identifier))];
-  const named = identifiers.slice(0, NAMED_ISSUES).map((identifier) => issueLink(ctx, identifier));
-  const count = ask.kind === "budget" ? ask.stoppedIssues : identifiers.length;
-  const more = count - named.length;
-  const list = andList(more > 0 ? [...named, `${more.toLocaleString("en")} more`] : named);
-  return count > 0 && `${list} ${count === 1 ? "waits" : "wait"} for this.`;
-}
-
-/** That of the most urgent issue which it holds up. */
-function priorityOf(board: Board, { ask, issues }: AgentRequest): Priority {
-  const least = ask.kind === "budget" ? "high" : issues.length === 0 ? "medium" : "low";
-  const held = [...issues, ...issuesBehind(board, issues[0]?.id)];
-  const rank = held.reduce(
-    (best, { priority }) => Math.min(best, priorityRank(priority)),
-    priorityRank(least),
-  );
-  return PRIORITIES[rank] ?? least;
+/** The issues that cannot go on until this is settled, the one that it is about first. */
+function heldUpBy(board: Board, { issues }: AgentRequest): AgentRequest["issues"] {
+  const [first] = issues;
+  return first ? [...issues, ...board.waitingBehind(first.id)] : issues;
 }
 
 function buttonsOf(ctx: CompanyContext, request: AgentRequest, isCut: boolean): types.Button[] {

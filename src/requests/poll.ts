@@ -18,7 +18,6 @@ import { mention, unescaped } from "../slack/text.ts";
 import { continueAnswer } from "./answer.ts";
 import { endOfWait, type Finding, lookUp } from "./look.ts";
 import { Names } from "./names.ts";
-import { issuesBehind } from "./notice.ts";
 import {
   postBudgetWarnings,
   requestOfApproval,
@@ -293,7 +292,7 @@ async function refreshNotices({ ctx, board, open, seen }: Turn): Promise<void> {
   for (const name of seen.marks.keys()) if (!kept.has(name)) seen.marks.delete(name);
   for (const { key, issueId } of open) {
     const behind = fingerprint(
-      issuesBehind(board, issueId).map(({ identifier, priority }) => [identifier, priority]),
+      board.waitingBehind(issueId ?? "").map(({ identifier, priority }) => [identifier, priority]),
     );
     if (seen.marks.get(`behind:${key}`) === behind) continue;
     await withRequest(ctx, key, async (row) => {

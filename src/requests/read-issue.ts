@@ -9,6 +9,7 @@ import { unlessMissing } from "../paperclip/error.ts";
 import { type Interaction, readRevision } from "../paperclip/interactions.ts";
 import { getIssue, isClosed, OPEN_STATUSES } from "../paperclip/issues.ts";
 import { type AwaitedIssue, awaitedIssueSchema } from "../paperclip/reviews.ts";
+import { hasLabel } from "../reaper/facts.ts";
 import { inline } from "../slack/text.ts";
 import { fitsSlack } from "./forms.ts";
 import type { Names } from "./names.ts";
@@ -51,16 +52,17 @@ export async function readIssueRequests(
 
   const asking = interactions.filter(asksPerson);
   // Paperclip's own chat connector has posted these, so they come here only if that gets no answer.
-  const ownTurn = issue.externalChannelBinding
+  const connectorsTurn = issue.externalChannelBinding
     ? ctx.company.reaper.silentAfter / 2
     : Number.NEGATIVE_INFINITY;
   const ageOf = ({ createdAt }: Interaction): number => elapsed(new Date(createdAt), ctx.now());
-  const due = asking.filter((interaction) => ageOf(interaction) >= ownTurn);
+  const due = asking.filter((interaction) => ageOf(interaction) >= connectorsTurn);
   const early = asking.filter((interaction) => !due.includes(interaction));
   const requests = await Promise.all(
     due.map((interaction) => requestOfInteraction(ctx, names, issue, interaction)),
   );
-  if (early.length > 0) return { ...nothing, requests, lookAgainIn: ownTurn - Math.max(...early.map(ageOf)) };
+  if (early.length > 0)
+    return { ...nothing, requests, lookAgainIn: connectorsTurn - Math.max(...early.map(ageOf)) };
   // Approving or replying would expire what is pending.
   if (interactions.some(({ status }) => status === "pending")) return { ...nothing, requests };
   if (!mayWaitForPerson(issue)) return nothing;
@@ -238,7 +240,8 @@ async function readWait(ctx: CompanyContext, names: Names, board: Board, issue: 
   }
 
   const hasOtherCause = issue.activeRecoveryAction || issue.blockedBy.some(({ status }) => status !== "done");
-  if (moved?.by !== "agent" || hasOtherCause || isIgnored(issue, ctx.company)) return { requests: [] };
+  if (moved?.by !== "agent" || hasOtherCause || hasLabel(issue, ctx.company.reaper.ignoreLabel))
+    return { requests: [] };
   // Without a reason of its own, it may have waited for a blocker or an answer that has just come.
   if (!issue.unblockDescriptor && isUnsettled) return unclear;
   const blocked: AgentRequest = {
@@ -271,10 +274,6 @@ function lastAnsweredAt(newestFirst: Comment[]): number {
   return reply?.createdAt.getTime() ?? 0;
 }
 
-export function isIgnored({ labels }: Pick<BoardIssue, "labels">, { reaper }: Company): boolean {
-  return labels.some(({ name }) => name.trim().toLowerCase() === reaper.ignoreLabel.toLowerCase());
-}
-
 /** Since when agents' work has waited for a person's own task, once that is `stageWarnAfter` ago. */
 export function holdsAgentsUpSince(
   board: Board,
@@ -282,16 +281,17 @@ export function holdsAgentsUpSince(
   company: Company,
   now: Date,
 ): Date | undefined {
+  const { ignoreLabel, stageWarnAfter } = company.reaper;
   const task = board.get(issueId);
-  if (!task?.assigneeUserId || isIgnored(task, company) || board.blockersOf(issueId).length > 0)
+  if (!task?.assigneeUserId || hasLabel(task, ignoreLabel) || board.blockersOf(issueId).length > 0)
     return undefined;
   const first = board
     .waitingBehind(issueId)
-    .filter((waiter) => waiter.assigneeAgentId && !isIgnored(waiter, company))
+    .filter((waiter) => waiter.assigneeAgentId && !hasLabel(waiter, ignoreLabel))
     .reduce(
       (oldest, waiter) => Math.min(oldest, Number(waiter.blockedTransitionAt ?? waiter.createdAt)),
       Number(now),
     );
   const since = new Date(Math.max(first, Number(task.createdAt)));
-  return elapsed(since, now) >= company.reaper.stageWarnAfter ? since : undefined;
+  return elapsed(since, now) >= stageWarnAfter ? since : undefined;
 }

@@ -8,7 +8,7 @@ import { answerInteraction, type Interaction, type InteractionAnswer } from "../
 import { type IssueUpdate, updateIssue } from "../paperclip/issue-writes.ts";
 import type { Placement } from "../paperclip/issues.ts";
 import { decideStalledReview } from "../paperclip/reviews.ts";
-import { type AgentRequest, issueIdOf, type SavedAnswer } from "./request.ts";
+import { type AgentRequest, type Ask, issueIdOf, type SavedAnswer } from "./request.ts";
 import { answerLines, paragraphs, pastTense } from "./words.ts";
 
 // The one call that gives Paperclip an answer, and how that answer is recognised afterwards.
@@ -83,10 +83,20 @@ function moveFor({ ask, agent }: AgentRequest, { choice }: SavedAnswer): IssueUp
   return { status: "todo", assigneeAgentId: agent?.id, assigneeUserId: null };
 }
 
-/** Such as "`Ann Lee`, in Slack, sent it back:", and her words. */
-export function signedNote({ ask }: AgentRequest, { by, choice }: SavedAnswer): string {
-  const sentence = `${asLiteral(by.name, 80)}, in Slack, ${pastTense(choice, ask)}`;
-  return choice.note ? `${sentence}:\n\n${asLiteralBlock(choice.note)}` : `${sentence}.`;
+/** Such as "`Ann Lee`, in Slack, sent it back". */
+export function whoDidWhat(ask: Ask, { by, choice }: SavedAnswer): string {
+  return `${asLiteral(by.name, 80)}, in Slack, ${pastTense(choice, ask)}`;
+}
+
+/** That sentence, and her words. */
+export function signedNote({ ask }: AgentRequest, answer: SavedAnswer): string {
+  const { note } = answer.choice;
+  return whoDidWhat(ask, answer) + (note ? `:\n\n${asLiteralBlock(note)}` : ".");
+}
+
+/** The checkboxes or tasks that Paperclip holds as accepted. */
+export function tickedIn(result: Interaction["result"]): string[] | undefined {
+  return result?.selectedOptionIds ?? result?.createdTasks?.map(({ clientKey }) => clientKey);
 }
 
 function verdictOf({ choice }: SavedAnswer): (typeof APPROVAL_VERBS)[keyof typeof APPROVAL_VERBS] {
@@ -155,7 +165,7 @@ export function interactionShows(
         result?.items?.some((item) => item.id === id && item.verdict === verdict && item.reason === reason),
       );
     case "accept": {
-      const kept = result?.selectedOptionIds ?? result?.createdTasks?.map(({ clientKey }) => clientKey) ?? [];
+      const kept = tickedIn(result) ?? [];
       const ticked = sent.selectedOptionIds ?? sent.selectedClientKeys ?? [];
       return (
         status === "accepted" && kept.length === ticked.length && ticked.every((id) => kept.includes(id))

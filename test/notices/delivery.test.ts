@@ -1,7 +1,8 @@
 import { afterAll, expect, it, vi } from "vitest";
 import { DAY, HOUR, MINUTE } from "../../src/base/time.ts";
+import { refusalForPress } from "../../src/notices/audience.ts";
 import { deliverDueNotices, deliverNotices } from "../../src/notices/deliver.ts";
-import { resolveNotice, standingNotices, takeNotice, tellNews } from "../../src/notices/notices.ts";
+import { resolveNotice, takeNotice, tellNews } from "../../src/notices/notices.ts";
 import { buttonsOf, shownText, startSlack } from "../sandbox/slack/index.ts";
 import { openTestStore } from "../support/database.ts";
 import { buzzes, lastDm, openDesk, tonight } from "./desk.ts";
@@ -134,7 +135,7 @@ it("goes to its addressee, or to the approvers if that person has left", async (
   await raise("orphan", { audience: { userId: slack.addUser({ deactivated: true }).id } });
   await deliver();
   expect([buzzes(dev), buzzes(ana)]).toEqual([["🟠 High · mine is stuck"], ["🟠 High · orphan is stuck"]]);
-  expect(await standingNotices(ctx, { userId: dev.id })).toMatchObject([{ key: "stall:mine" }]);
+  expect(await refusalForPress(ctx, dev.id, "answer", "stall:mine")).toBeUndefined();
 });
 
 it("lets the channel stand in for a DM that cannot be sent, with its reminders and its end", async () => {

@@ -1,6 +1,7 @@
 import { afterAll, expect, it } from "vitest";
 import { listAudit, recordAudit } from "../../db/audit.ts";
 import { DAY, HOUR, later } from "../../src/base/time.ts";
+import { refusalForPress } from "../../src/notices/audience.ts";
 import { standingNotices } from "../../src/notices/notices.ts";
 import { mayDecide, refusalFor } from "../../src/slack/access.ts";
 import { eventually } from "../sandbox/eventually.ts";
@@ -28,7 +29,7 @@ it("shows a lead only what they may press, and lets a deputy act on what reached
   await deliver();
   expect(buttonsOf(lastDm(ana))).toEqual(["Retry", "I'm on it"]);
   expect(slack.render(lastDm(ana))).toMatch("For Approve, ask @Eve.");
-  expect(await standingNotices(ctx, { key: "stall:ACM-1", userId: cara.id })).toEqual([]);
+  expect(await refusalForPress(ctx, cara.id, "change", "stall:ACM-1")).toMatch("Only leads and approvers");
 
   await after(HOUR);
   expect((await answerTo(cara, () => cara.click(lastDm(cara), "Retry"))).text).toBe("Done.");
@@ -48,7 +49,7 @@ it("keeps what is for one member only from the leads and the deputies", async ()
   await deliver();
   await after(2 * HOUR);
   expect([ana.dms(), cara.dms()]).toEqual([[], []]);
-  expect(await standingNotices(ctx, { key: "stall:ACM-1", userId: ana.id })).toEqual([]);
+  expect(await refusalForPress(ctx, ana.id, "answer", "stall:ACM-1")).toMatch("for someone else");
   expect((await answerTo(dev, () => dev.click(lastDm(dev), "Accept"))).text).toBe("Done.");
 });
 

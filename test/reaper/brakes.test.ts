@@ -260,7 +260,7 @@ describe("a sweep", () => {
     await t.after("1m", 2);
     await t.deliver();
     expect(t.leads[0].dms().map((dm) => shownText(dm))).toEqual([
-      expect.stringContaining("999 issues wait for this one"),
+      expect.stringContaining("and 994 more wait for this."),
     ]);
     expect([t.board.writes, t.slack.refusals]).toEqual([[], []]);
   });

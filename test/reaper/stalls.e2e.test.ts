@@ -48,7 +48,7 @@ describe.concurrent("between issues", { timeout: 600_000 }, () => {
     ).issue;
 
     const deadEnd = await b.dmShowing(
-      /Critical.*Checkout: blocked by .*Old API.*was cancelled.*1 issue waits/s,
+      /Critical.*Checkout: blocked by .*Old API.*was cancelled.* waits for this/s,
       SILENCE,
     );
     const backlog = await b.dmShowing(/Reports: blocked by .*is in the backlog/);

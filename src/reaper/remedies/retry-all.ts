@@ -1,6 +1,12 @@
 import { attemptsOn } from "../../../db/reaper/attempts.ts";
 import { openStalls } from "../../../db/reaper/stalls.ts";
-import { findWatch, updateWatch, type Watch, watchesAwaitingTrial } from "../../../db/reaper/watches.ts";
+import {
+  findWatch,
+  stalledAmong,
+  updateWatch,
+  type Watch,
+  watchesAwaitingTrial,
+} from "../../../db/reaper/watches.ts";
 import { plural, sentences } from "../../base/text.ts";
 import type { BoardIssue } from "../../board/board.ts";
 import { readBoard } from "../../board/mirror.ts";
@@ -8,6 +14,7 @@ import type { CompanyContext } from "../../context.ts";
 import { standingNotices } from "../../notices/notices.ts";
 import type { Press } from "../../slack/controls.ts";
 import { issueLink } from "../../slack/issue-link.ts";
+import { isProvidersRefusal } from "../causes.ts";
 import type { StallTarget } from "../controls.ts";
 import { nextAttemptNumber } from "../ladder.ts";
 import { readPause } from "../pause.ts";
@@ -30,14 +37,25 @@ export async function issuesOf(ctx: CompanyContext, target: StallTarget): Promis
   return ids.flatMap((id) => board.get(id) ?? []);
 }
 
+export async function issuesOfAgent(
+  ctx: CompanyContext,
+  agentId: string,
+): Promise<{ all: BoardIssue[]; stalled: BoardIssue[] }> {
+  const all = (await readBoard(ctx)).issues().filter(({ assigneeAgentId }) => assigneeAgentId === agentId);
+  const causes = await stalledAmong(
+    ctx,
+    all.map(({ id }) => id),
+  );
+  return { all, stalled: all.filter(({ id }) => causes.has(id)) };
+}
+
 export function retryAll({ id, ctx, userId, value }: Press<StallTarget>): Promise<string> {
   return withRemedy(ctx, async () => {
     const stalled = [];
     for (const issue of await issuesOf(ctx, value)) {
       const watch = await findWatch(ctx, issue.id);
       const lastTried = Number((await attemptsOn(ctx, issue.id)).at(-1)?.at ?? 0);
-      if (watch?.cause)
-        stalled.push({ issue, lastTried, isRefused: ["login", "quota"].includes(watch.cause) });
+      if (watch?.cause) stalled.push({ issue, lastTried, isRefused: isProvidersRefusal(watch.cause) });
     }
     // Should one agent have a login of its own that is still expired, the next press tries another.
     const [first, ...rest] = stalled.sort(

@@ -1,13 +1,10 @@
 import { z } from "zod";
 import { recordAudit } from "../../../db/audit.ts";
 import { saveNote } from "../../../db/reaper/notes.ts";
-import { makeDue, notableWatches, stalledAmong } from "../../../db/reaper/watches.ts";
+import { makeDue, notableWatches } from "../../../db/reaper/watches.ts";
 import { UserError } from "../../base/errors.ts";
 import { withoutSecrets } from "../../base/secrets.ts";
 import { plural, sentences } from "../../base/text.ts";
-import type { BoardIssue } from "../../board/board.ts";
-import { readBoard } from "../../board/mirror.ts";
-import type { CompanyContext } from "../../context.ts";
 import { getAgent, switchAgent, unavailability } from "../../paperclip/agents.ts";
 import { asLiteral } from "../../paperclip/comments.ts";
 import { hasPendingStage } from "../../paperclip/issue-detail.ts";
@@ -26,7 +23,7 @@ import { readingIn, wordsOf } from "../reading.ts";
 import { reconcileIssue, requireIssue } from "../reconcile.ts";
 import { recordRemedy } from "../timeline.ts";
 import { placeOrder, withRemedy } from "./restart.ts";
-import { askRetry, pauseCaveat } from "./retry-all.ts";
+import { askRetry, issuesOfAgent, pauseCaveat } from "./retry-all.ts";
 
 // Stopping a run or an agent, and what it takes to let them go on.
 
@@ -151,18 +148,6 @@ export async function vouchForRun({ ctx, userId, value, answers }: Press<RunValu
         : "It starts the next run by itself, and Kiki will nudge if none comes.";
     return `${issueHeading(ctx, issue)}\nPaperclip lets the work go on. ${next}`;
   });
-}
-
-async function issuesOfAgent(
-  ctx: CompanyContext,
-  agentId: string,
-): Promise<{ all: BoardIssue[]; stalled: BoardIssue[] }> {
-  const all = (await readBoard(ctx)).issues().filter(({ assigneeAgentId }) => assigneeAgentId === agentId);
-  const causes = await stalledAmong(
-    ctx,
-    all.map(({ id }) => id),
-  );
-  return { all, stalled: all.filter(({ id }) => causes.has(id)) };
 }
 
 export function pauseAgent({ ctx, userId, value }: Press<AgentValue>): Promise<Reply> {

@@ -1,10 +1,9 @@
 import { recordAudit } from "../../../db/audit.ts";
 import { runningSnoozes, saveSnooze } from "../../../db/reaper/snoozes.ts";
-import { makeDue, stalledAmong } from "../../../db/reaper/watches.ts";
+import { makeDue } from "../../../db/reaper/watches.ts";
 import { UserError } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
 import { formatUtc, later } from "../../base/time.ts";
-import { readBoard } from "../../board/mirror.ts";
 import { readDuration } from "../../config/fields.ts";
 import { pickNamed } from "../../config/pick-named.ts";
 import type { CompanyContext } from "../../context.ts";
@@ -19,7 +18,7 @@ import { issueTyped } from "../status.ts";
 import { agentName } from "../symptoms.ts";
 import { recordRemedy } from "../timeline.ts";
 import { withRemedy } from "./restart.ts";
-import { issuesOf } from "./retry-all.ts";
+import { issuesOf, issuesOfAgent } from "./retry-all.ts";
 
 const CHOICES = ["1 hour", "4 hours", "1 day", "3 days", "1 week"];
 const USAGE = 'Name an issue or an agent, then how long, as in "/kiki snooze ACM-7 4h". "off" ends a snooze.';
@@ -54,25 +53,13 @@ export function snoozeByName(ctx: CompanyContext, userId: string, args: string):
         : `${link} ${state}.`;
     }
     const agent = pickNamed("agent", name, company.agents);
-    const issues = (await readBoard(ctx))
-      .issues()
-      .filter(({ assigneeAgentId }) => assigneeAgentId === agent.id);
-    const stalled = await stalledAmong(
-      ctx,
-      issues.map(({ id }) => id),
-    );
-    await snooze(
-      ctx,
-      userId,
-      [agent.id],
-      issues.filter(({ id }) => stalled.has(id)),
-      until,
-    );
+    const { all, stalled } = await issuesOfAgent(ctx, agent.id);
+    await snooze(ctx, userId, [agent.id], stalled, until);
     const detail =
       span > 0 ? `Snoozed ${agent.name} until ${formatUtc(until)}.` : `Ended the snooze of ${agent.name}.`;
     await recordAudit(ctx, { actor: userId, action: "reaper.snoozed", detail });
     const longer = await runningSnoozes(ctx, until);
-    const own = issues.filter(({ id }) => longer.has(id)).length;
+    const own = all.filter(({ id }) => longer.has(id)).length;
     return own > 0
       ? `${inline(agent.name)} ${state}. ${plural(own, "issue of its has a snooze", "issues of its have snoozes")} that will last longer.`
       : `${inline(agent.name)} ${state}, with all its issues.`;
