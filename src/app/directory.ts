@@ -5,7 +5,7 @@ import { UserError } from "../base/errors.ts";
 import { pickNamed } from "../config/pick-named.ts";
 import { listAgents } from "../paperclip/agents.ts";
 import type { Paperclip } from "../paperclip/client.ts";
-import { listProjects } from "../paperclip/companies.ts";
+import { listProjects, type PaperclipCompany } from "../paperclip/companies.ts";
 import { PaperclipError } from "../paperclip/error.ts";
 import { type CompanyEntry, forSetting } from "./company-entry.ts";
 import { visibleCompanies } from "./connect.ts";
@@ -21,15 +21,23 @@ const directorySchema = named.extend({
 export type Directory = z.output<typeof directorySchema>;
 
 /** `knownId` finds a company that has been renamed. */
+export async function findCompany(
+  entry: CompanyEntry,
+  companies: PaperclipCompany[],
+  knownId?: string,
+): Promise<PaperclipCompany> {
+  return (
+    companies.find(({ id }) => id === knownId) ??
+    forSetting(entry, ["company"], () => pickNamed("company", entry.settings.company, companies))
+  );
+}
+
 export async function readDirectory(
   paperclip: Paperclip,
   entry: CompanyEntry,
   knownId?: string,
 ): Promise<Directory> {
-  const companies = await visibleCompanies(paperclip);
-  const company =
-    companies.find(({ id }) => id === knownId) ??
-    (await forSetting(entry, ["company"], () => pickNamed("company", entry.settings.company, companies)));
+  const company = await findCompany(entry, await visibleCompanies(paperclip), knownId);
   const [agents, projects] = await Promise.all([
     listAgents(paperclip, company.id),
     listProjects(paperclip, company.id),
@@ -46,7 +54,7 @@ export async function currentOrLastDirectory(
   db: Database,
   entry: CompanyEntry,
 ): Promise<{ directory: Directory; last?: Directory; failure?: Error }> {
-  const last = await readState(scopeOf(paperclip, db, entry), "directory", directorySchema);
+  const last = await lastDirectory(db, paperclip.url, entry.settings.company);
   try {
     return { directory: await readDirectory(paperclip, entry, last?.id), last };
   } catch (failure) {
@@ -55,16 +63,24 @@ export async function currentOrLastDirectory(
   }
 }
 
+export function lastDirectory(
+  db: Database,
+  paperclipUrl: string,
+  nameInSettings: string,
+): Promise<Directory | undefined> {
+  return readState(scopeOf(db, paperclipUrl, nameInSettings), "directory", directorySchema);
+}
+
 export function saveDirectory(
   paperclip: Paperclip,
   db: Database,
   entry: CompanyEntry,
   directory: Directory,
 ): Promise<void> {
-  return writeState(scopeOf(paperclip, db, entry), "directory", directory);
+  return writeState(scopeOf(db, paperclip.url, entry.settings.company), "directory", directory);
 }
 
 /** It is read before the company's id is known, so the name in the settings stands for that. */
-function scopeOf(paperclip: Paperclip, db: Database, entry: CompanyEntry): CompanyScope {
-  return { db, company: { id: `${paperclip.url} ${entry.settings.company}` } };
+function scopeOf(db: Database, paperclipUrl: string, nameInSettings: string): CompanyScope {
+  return { db, company: { id: `${paperclipUrl} ${nameInSettings}` } };
 }

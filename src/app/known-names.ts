@@ -9,9 +9,13 @@ import type { Directory } from "./directory.ts";
 const STATE = "names";
 
 /** By kind and name, as typed. Null for one that once worked, but whose id was never stored. */
-const idsSchema = z.record(z.string(), z.string().nullable());
+export const knownIdsSchema = z.record(z.string(), z.string().nullable());
 
-type Ids = z.output<typeof idsSchema>;
+type Ids = z.output<typeof knownIdsSchema>;
+
+export function readKnownIds(scope: CompanyScope): Promise<Ids | undefined> {
+  return readState(scope, STATE, knownIdsSchema);
+}
 
 /** What a database of format 1, which has no ids by name, shows of its last start. */
 interface Traces {
@@ -39,6 +43,9 @@ export interface Resolved {
 export class KnownNames {
   /** The names that no longer mean what they did. */
   readonly lost: LostName[] = [];
+  /** For the doctor: what is followed by its id, and why each name that is gone was not found. */
+  readonly renamed: { typed: string; now: Named }[] = [];
+  readonly notFound: UserError[] = [];
   private readonly current: Ids = {};
 
   constructor(
@@ -47,7 +54,7 @@ export class KnownNames {
   ) {}
 
   static async load(scope: CompanyScope, lastDirectory?: Directory): Promise<KnownNames> {
-    const known = await readState(scope, STATE, idsSchema);
+    const known = await readKnownIds(scope);
     const run = known ? undefined : await earlierRun(scope);
     return new KnownNames(known, run && { ...run, directory: lastDirectory });
   }
@@ -56,14 +63,20 @@ export class KnownNames {
     return writeState(scope, STATE, this.current);
   }
 
+  idOf(kind: LostName["kind"], typed: string): string | undefined {
+    return this.known[keyOf(kind, typed)] ?? undefined;
+  }
+
   /** The known id while that exists, and else whatever has the name now. Throws only for a name that never worked. */
   async resolve({ kind, typed, byName, byId, inTraces }: Search): Promise<Resolved> {
-    const key = `${kind}:${typed}`;
+    const key = keyOf(kind, typed);
+    let failure: UserError | undefined;
     let knownId = this.known[key];
     const named = await byName().catch((error) => {
       if (!(error instanceof UserError)) throw error;
       if (this.traces) knownId = inTraces(this.traces);
       if (knownId === undefined) throw error;
+      failure = error;
       return undefined;
     });
     const renamed = knownId && knownId !== named?.id ? await byId(knownId) : undefined;
@@ -71,9 +84,15 @@ export class KnownNames {
     const id = found?.id ?? knownId ?? undefined;
     if (!(key in this.current)) {
       if (!found) this.lost.push({ kind, typed, isIdKnown: id !== undefined });
+      if (!found && failure) this.notFound.push(failure);
+      if (renamed) this.renamed.push({ typed, now: renamed });
       if (renamed && named) this.lost.push({ kind, typed, keeps: renamed.name, namesakeId: named.id });
     }
     this.current[key] = id ?? null;
     return { id, found };
   }
+}
+
+function keyOf(kind: LostName["kind"], typed: string): string {
+  return `${kind}:${typed}`;
 }

@@ -57,6 +57,7 @@ export async function resolveCompany(
   const company: Company = {
     id: directory.id,
     name: directory.name,
+    nameInSettings: settings.company,
     issuePrefix: directory.issuePrefix,
     channelId,
     timezone: settings.timezone ?? firstLead?.timezone ?? "UTC",

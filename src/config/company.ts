@@ -15,6 +15,8 @@ export type MaintenanceEntry = Omit<MaintenanceSettings, "project" | "agent"> & 
 
 /** A company's settings with every name looked up in Paperclip and Slack. Durations are milliseconds. */
 export interface Company extends Named {
+  /** As kiki.yaml has it, which after a rename in Paperclip is no longer its name. */
+  nameInSettings: string;
   issuePrefix: string;
   channelId: string;
   timezone: string;

@@ -32,6 +32,15 @@ export function pickNamed<T extends Labelled>(noun: string, typed: string, items
   throw new UserError(`There is no ${noun} "${typed}". ${suggest(typed, items)}`);
 }
 
+/** One of the companies in the settings. What those call it counts first, as it may have been renamed since. */
+export function pickConfigured<T extends Labelled & { nameInSettings: string }>(
+  typed: string,
+  companies: readonly T[],
+): T {
+  const asWritten = companies.find(({ nameInSettings }) => fold(nameInSettings) === fold(typed));
+  return asWritten ?? pickNamed("company", typed, companies);
+}
+
 function suggest(typed: string, items: readonly Named[]): string {
   const names = items.map(({ name }) => name);
   const near = nearest(typed, names);

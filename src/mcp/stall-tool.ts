@@ -24,7 +24,7 @@ export function addStallTool(server: McpServer): void {
   addTool(server, {
     name: "list_stalls",
     description:
-      "The issues that are stalled in Paperclip now, most urgent first in each company, with the cause. What only waits behind one is counted under it. Snoozed ones are listed too.",
+      "The issues that are stalled in Paperclip now, most urgent first in each company, with the cause. What only waits behind one is counted under it. Snoozed ones count as set aside.",
     input: z.object({
       company: z.string().optional().describe("Its name, issue prefix or id. Default: all."),
       ...pageRequest,

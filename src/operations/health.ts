@@ -6,7 +6,7 @@ import { SECOND } from "../base/time.ts";
 import { type Environment, variableError } from "../config/environment.ts";
 import type { CompanyContext } from "../context.ts";
 import { standingNotices } from "../notices/notices.ts";
-import { unescaped } from "../slack/text.ts";
+import { withoutMrkdwn } from "../slack/text.ts";
 import type { JobProblem } from "./job-problems.ts";
 import { isSerious } from "./trouble.ts";
 import { JOBS_NOTICE } from "./watch-health.ts";
@@ -48,7 +48,9 @@ async function healthOfCompany(ctx: CompanyContext, probes: Probes): Promise<Hea
   const health: Health = { problems: [], warnings: [] };
   for (const notice of await standingNotices(ctx, { kind: "trouble" })) {
     if (notice.key === JOBS_NOTICE) continue;
-    (isSerious(notice) ? health.problems : health.warnings).push(`${name}: ${unescaped(notice.headline)}`);
+    (isSerious(notice) ? health.problems : health.warnings).push(
+      `${name}: ${withoutMrkdwn(notice.headline)}`,
+    );
   }
   for (const { task, reason } of await probes.jobProblems(id)) {
     health.problems.push(`${name}: Kiki cannot ${task}: ${reason}`);

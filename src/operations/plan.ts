@@ -2,7 +2,7 @@ import { dueMessages, findMessage, type MessageRow } from "../../db/messages.ts"
 import type { Log } from "../base/log.ts";
 import { oneLine } from "../base/text.ts";
 import type { CompanyContext } from "../context.ts";
-import { unescaped } from "../slack/text.ts";
+import { withoutMrkdwn } from "../slack/text.ts";
 
 /** What a dry run would do. Nothing gets done, so the flows ask again and again; each thing is logged once. */
 export class Plan {
@@ -21,7 +21,7 @@ export class Plan {
     for (const { key } of await dueMessages(ctx, ctx.now())) {
       await this.add(`${ctx.company.id} ${key}`, async () => {
         const row = await findMessage(ctx, key);
-        return row ? `${await deliveryOf(ctx, row)}: ${asRead(row.content.text)}` : `post ${key}`;
+        return row ? `${await deliveryOf(ctx, row)}: ${withoutMrkdwn(row.content.text)}` : `post ${key}`;
       });
     }
   }
@@ -31,8 +31,4 @@ async function deliveryOf(ctx: CompanyContext, { ts, userId, threadOf }: Message
   if (ts) return "update a Slack message";
   if (userId) return `send a DM to ${(await ctx.slack.people.get(userId)).name}`;
   return threadOf ? "reply in a Slack thread" : `post in the channel of ${ctx.company.name}`;
-}
-
-function asRead(mrkdwn: string): string {
-  return unescaped(mrkdwn.replace(/<(?:[^<>|]*\|)?([^<>|]*)>/g, "$1"));
 }

@@ -58,6 +58,8 @@ interface ScanContext {
   now: Clock;
   /** Reads every issue, however long that takes. */
   all?: boolean;
+  /** When each snooze ends, by the id of its issue or agent. */
+  snoozes?: Map<string, Date>;
   onProgress?: (read: number, total: number) => void;
 }
 
@@ -93,7 +95,7 @@ async function scanCompany(
   { id, name }: { id: string; name: string },
   scan: Scan,
 ): Promise<void> {
-  const { paperclip, policy, now } = context;
+  const { paperclip, policy, now, snoozes = new Map() } = context;
   const company = await readCompanyFacts(paperclip, id);
   const board = await scanBoard(paperclip, id);
   for (const row of board.unreadable()) scan.problems.push({ where: row.name, why: row.problem });
@@ -121,8 +123,8 @@ async function scanCompany(
   });
 
   const readings = new Map([...assessments].map(([issueId, { reading }]) => [issueId, reading]));
-  const nothing = { snoozes: new Map(), inStallNotices: new Set<string>(), inRequests: new Set<string>() };
-  const known = { ...nothing, board, readings, names: new Map(Object.entries(namesIn(company))) };
+  const nothing = { inStallNotices: new Set<string>(), inRequests: new Set<string>() };
+  const known = { ...nothing, snoozes, board, readings, names: new Map(Object.entries(namesIn(company))) };
   const unread = new Set(candidates.map(({ issue }) => issue.id).filter((issueId) => !readings.has(issueId)));
   const account = accountOf(known, unread, policy.silentAfter, now());
   scan.watched += board.issues().filter((issue) => issue.assigneeAgentId && !isChat(issue)).length;

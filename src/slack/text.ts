@@ -10,6 +10,11 @@ export function unescaped(text: string): string {
   return text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
 }
 
+/** Kiki's own mrkdwn for a reader outside Slack: a link or a time becomes its label. */
+export function withoutMrkdwn(mrkdwn: string): string {
+  return unescaped(mrkdwn.replace(/<(?:[^<>|]*\|)?([^<>|]*)>/g, "$1"));
+}
+
 /** Cuts mrkdwn to size without leaving half an entity, link or mention at its end. */
 export function fitMrkdwn(mrkdwn: string, most: number): string {
   if (mrkdwn.length <= most) return mrkdwn;

@@ -37,7 +37,7 @@ const entry = { company: company.name, channel: ops.id, leads: [lead.id], digest
 const options = { env: { ...slack.env, PAPERCLIP_URL: proxy.url }, databaseUrl: await testDatabaseUrl() };
 const kiki = await startKiki({
   ...options,
-  config: { companies: [{ ...entry, signals: { channels: [eng.id, board.id] } }] },
+  config: { companies: [{ ...entry, signals: { channels: [eng.name, board.id] } }] },
 });
 afterAll(async () => {
   await kiki.stop();
@@ -147,6 +147,20 @@ it("serves every tool while the bot runs, and shows nothing private", async () =
   expect((await call("list_stalls")).stalls).toMatchObject([
     { issue: issue.identifier, cause: "agent_unavailable", untrustedTitle: issue.title },
   ]);
+
+  await (await lead.command("/kiki snooze Asleep 1h", ops)).reply(/until/);
+  expect(await call("list_stalls")).toMatchObject({ stalls: [], counts: { aside: 1 }, problems: [] });
+});
+
+it("follows a renamed company and channel, as the doctor does", async () => {
+  await company.request("PATCH", `/companies/${company.id}`, { name: `${company.name} Two` });
+  eng.name = "builders";
+  const { call } = await connect();
+  expect(await call("list_stalls", { company: company.name })).toMatchObject({ counts: { aside: 1 } });
+  const { code, stdout } = await kiki.run(["doctor"]);
+  expect(code, stdout).toBe(0);
+  expect(stdout).toContain(`now goes by "${company.name} Two"`);
+  expect(stdout).toContain('"eng" now goes by "builders"');
 });
 
 it("takes an export while the bot runs, and serves the profile from another folder once it has stopped", async () => {
@@ -175,7 +189,8 @@ it("takes an export while the bot runs, and serves the profile from another fold
     ...options,
     env: { ...options.env, KIKI_DATA_DIR: "data" },
   });
-  expect(await call("get_profile")).toMatchObject({ version: 3 });
+  // By the name in kiki.yaml, which is what `kiki learn --apply` passes too.
+  expect(await call("get_profile", { company: company.name })).toMatchObject({ version: 3 });
 });
 
 it("ends when its client closes stdin", async () => {

@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { UserError } from "../../base/errors.ts";
-import { pickNamed } from "../../config/pick-named.ts";
 import type { CompanyContext } from "../../context.ts";
 import { directivesReportSchema } from "../../directives/delivery/problems.ts";
 import { directivesReport } from "../../directives/delivery/report.ts";
@@ -21,18 +20,14 @@ import {
   signalPageSchema,
   signalRequestSchema,
 } from "./directive-schemas.ts";
-import type { AnyOperation, Host, Operation } from "./operation.ts";
+import { type AnyOperation, companiesOf, type Host, type Operation } from "./operation.ts";
 
 async function companyOf(host: Host, typed: string | undefined): Promise<CompanyContext> {
-  const { companies } = await host.kiki();
-  const [first, second] = companies;
-  if (!first) throw new UserError("Kiki is still starting. Try again in a moment.");
-  const named = companies.map((ctx) => ({ ...ctx.company, ctx }));
-  if (typed !== undefined) return pickNamed("company", typed, named).ctx;
-  if (!second) return first;
-  throw new UserError(
-    `Kiki serves several companies. Name one: ${named.map(({ name }) => name).join(", ")}.`,
-  );
+  const companies = await companiesOf(host, typed);
+  const [only, another] = companies;
+  if (only && !another) return only;
+  const names = companies.map(({ company }) => company.name);
+  throw new UserError(`Kiki serves several companies. Name one: ${names.join(", ")}.`);
 }
 
 function operation<Input extends { company?: string }, Output>(

@@ -1,18 +1,16 @@
 import { z } from "zod";
 import { findRequest } from "../../../db/requests.ts";
-import { UserError } from "../../base/errors.ts";
 import { withoutSecrets } from "../../base/secrets.ts";
 import { shorten } from "../../base/text.ts";
 import { readCoverage } from "../../board/coverage.ts";
 import { readBoard } from "../../board/mirror.ts";
-import { pickNamed } from "../../config/pick-named.ts";
 import type { CompanyContext } from "../../context.ts";
 import { standingNotices } from "../../notices/notices.ts";
 import { issueUrl, priorityRank } from "../../paperclip/issues.ts";
 import { proposalOverview } from "../../proposals/overview.ts";
 import { recordedIn } from "../../requests/record.ts";
-import { unescaped } from "../../slack/text.ts";
-import type { Operation } from "./operation.ts";
+import { withoutMrkdwn } from "../../slack/text.ts";
+import { companiesOf, type Operation } from "./operation.ts";
 import { type Waiting, waitingSchema } from "./waiting-schema.ts";
 
 const TEXT_LENGTH = 2000;
@@ -23,13 +21,10 @@ export const readWaiting: Operation<{ company?: string }, Waiting> = {
   input: z.object({ company: z.string().optional() }),
   output: waitingSchema,
   async run(host, { company }) {
-    const { companies } = await host.kiki();
-    if (companies.length === 0) throw new UserError("Kiki is still starting. Try again in a moment.");
-    const named = companies.map((ctx) => ({ ...ctx.company, ctx }));
     const waiting: Waiting = { items: [], caveats: [] };
-    for (const { ctx, name } of company === undefined ? named : [pickNamed("company", company, named)]) {
+    for (const ctx of await companiesOf(host, company)) {
       const { caveat } = await readCoverage(ctx);
-      if (caveat) waiting.caveats.push(`${name}: ${caveat}`);
+      if (caveat) waiting.caveats.push(`${ctx.company.name}: ${caveat}`);
       waiting.items = waiting.items.concat(await waitingNotices(ctx), await waitingProposals(ctx));
     }
     waiting.items.sort(
@@ -54,8 +49,7 @@ async function waitingNotices(ctx: CompanyContext): Promise<Waiting["items"]> {
       priority,
       since: since.toISOString(),
       waitsFor: typeof audience === "string" ? audience : (await ctx.slack.people.get(audience.userId)).name,
-      // Outside text is escaped, so these brackets are Kiki's own links and times.
-      untrustedSummary: unescaped(headline.replace(/<[^<>|]*\|([^<>]*)>/g, "$1")),
+      untrustedSummary: withoutMrkdwn(headline),
       untrustedText: startOf(recorded?.request.words),
       taken: takenBy !== undefined,
       ...whereIs(ctx, issue),

@@ -1,9 +1,12 @@
 import { type CompanyEntry, forSetting, listedTwice } from "../../app/company-entry.ts";
 import { readDirectory } from "../../app/directory.ts";
+import { KnownNames } from "../../app/known-names.ts";
 import { resolveCompany } from "../../app/resolve-company.ts";
+import type { Remembered } from "../../app/socket/inspect.ts";
+import { UserError } from "../../base/errors.ts";
 import { nextSlot } from "../../base/schedule.ts";
-import type { Company } from "../../config/company.ts";
-import { pickNamed } from "../../config/pick-named.ts";
+import type { Company, Named } from "../../config/company.ts";
+import { matchesOf, pickNamed } from "../../config/pick-named.ts";
 import { listAgents, unavailability } from "../../paperclip/agents.ts";
 import type { Paperclip } from "../../paperclip/client.ts";
 import { joinedChannels, pickChannel } from "../../slack/channels.ts";
@@ -17,22 +20,26 @@ import type { Report } from "./report.ts";
 export async function checkCompanies(
   report: Report,
   entries: CompanyEntry[],
+  remembered: Map<string, Remembered> | undefined,
   slack: Slack | undefined,
   signedIn: SignedIn | undefined,
 ): Promise<void> {
   const seen = new Set<string>();
   for (const entry of entries) {
     const name = entry.settings.company;
-    if (slack) await checkNamesInSlack(report, entry, slack);
+    const { companyId, ids } = remembered?.get(name) ?? {};
+    const names = new KnownNames(ids);
+    if (slack) await checkNamesInSlack(report, entry, names, slack);
     if (!signedIn) continue;
     const { paperclip, access } = signedIn;
     const directory = await report.check(name, async () => {
-      const found = await readDirectory(paperclip, entry);
+      const found = await readDirectory(paperclip, entry, companyId);
       if (!seen.has(found.id)) return found;
       throw listedTwice(entry);
     });
     if (!directory) continue;
     seen.add(directory.id);
+    warnIfRenamed(report, entry, name, directory);
     await report.check(
       `${name}, rights`,
       () => requireRights(access, directory),
@@ -42,26 +49,61 @@ export async function checkCompanies(
       for (const noun of ["agent", "project"] as const) {
         await report.check(`${name}, ${noun}`, () =>
           forSetting(entry, ["maintenance", index, noun], () =>
-            pickNamed(noun, review[noun], directory[`${noun}s`]),
+            findAsAtStart(names.idOf(noun, review[noun]), review[noun], (one) =>
+              pickNamed(noun, one, directory[`${noun}s`]),
+            ),
           ),
         );
       }
     }
     if (!slack) continue;
     await report.check(name, async () => {
-      await checkSchedules(report, paperclip, (await resolveCompany(entry, directory, slack)).company);
+      const { company } = await resolveCompany(entry, directory, slack, names);
+      for (const error of names.notFound) report.fail(name, error);
+      for (const { typed, now } of names.renamed) warnIfRenamed(report, entry, typed, now);
+      await checkSchedules(report, paperclip, company);
     });
   }
 }
 
-async function checkNamesInSlack(report: Report, entry: CompanyEntry, slack: Slack): Promise<void> {
+/** By the id that the name had at the last start, while that exists, and else by the name. */
+async function findAsAtStart<T>(
+  knownId: string | undefined,
+  typed: string,
+  find: (nameOrId: string) => T | Promise<T>,
+): Promise<T> {
+  try {
+    if (knownId) return await find(knownId);
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+  }
+  return find(typed);
+}
+
+function warnIfRenamed(report: Report, { file, settings }: CompanyEntry, typed: string, now: Named): void {
+  if (matchesOf(typed, [now]).length > 0) return;
+  report.warn(
+    `${settings.company}, names`,
+    `"${typed}" now goes by "${now.name}", and Kiki stays with it. Correct ${file}, or a start on an empty database will not find it. Its id is ${now.id}.`,
+  );
+}
+
+async function checkNamesInSlack(
+  report: Report,
+  entry: CompanyEntry,
+  names: KnownNames,
+  slack: Slack,
+): Promise<void> {
   const { settings } = entry;
   await report.check(
     `${settings.company}, channel`,
     () =>
-      forSetting(entry, ["channel"], async () =>
-        pickChannel(settings.channel, await joinedChannels(slack.api)),
-      ),
+      forSetting(entry, ["channel"], async () => {
+        const joined = await joinedChannels(slack.api);
+        return findAsAtStart(names.idOf("channel", settings.channel), settings.channel, (one) =>
+          pickChannel(one, joined),
+        );
+      }),
     ({ name }) => `Kiki is in #${name}`,
   );
   for (const role of ["leads", "approvers", "deputies"] as const) {
@@ -69,7 +111,9 @@ async function checkNamesInSlack(report: Report, entry: CompanyEntry, slack: Sla
       await report.check(
         `${settings.company}, ${role}`,
         async () => {
-          const found = await forSetting(entry, [role, index], () => findRosterEntry(slack.people, typed));
+          const found = await forSetting(entry, [role, index], () =>
+            findAsAtStart(names.idOf("person", typed), typed, (one) => findRosterEntry(slack.people, one)),
+          );
           return "userId" in found ? (await slack.people.get(found.userId)).name : typed;
         },
         (who) => who,

@@ -1,6 +1,8 @@
 import { statSync } from "node:fs";
 import { loadCompanyEntries } from "../../app/company-entry.ts";
 import { checkAppToken, logFor, slackFor } from "../../app/connect.ts";
+import { KnownNames } from "../../app/known-names.ts";
+import { rememberedOf } from "../../app/socket/inspect.ts";
 import { UserError } from "../../base/errors.ts";
 import type { Log } from "../../base/log.ts";
 import { plural } from "../../base/text.ts";
@@ -43,9 +45,13 @@ async function checkAll(report: Report, env: Environment, { post }: DoctorOption
   );
   const slack = await checkSlack(report, env, log, post ? SlackApi : ReadOnlySlackApi);
   const signedIn = await checkPaperclip(report, env, log);
-  await checkCompanies(report, entries ?? [], slack, signedIn);
+  // The check of the database says why it cannot be read.
+  const remembered = entries && (await rememberedOf(env, entries).catch(() => undefined));
+  await checkCompanies(report, entries ?? [], remembered, slack, signedIn);
   await checkDatabase(report, env);
-  const recipient = post === true ? entries?.[0]?.settings.leads[0] : post;
+  const { company = "", leads: [lead = ""] = [] } = entries?.[0]?.settings ?? {};
+  const firstLead = new KnownNames(remembered?.get(company)?.ids).idOf("person", lead) ?? lead;
+  const recipient = post === true ? firstLead : post;
   if (slack && recipient) await checkPosting(report, slack, recipient);
 }
 

@@ -19,6 +19,14 @@ export class Report {
     this.print("warn", subject, finding);
   }
 
+  /** One error can fail several checks, and is printed once. */
+  fail(subject: string, error: UserError | ServiceError): void {
+    const fix =
+      error instanceof ServiceError ? ". Check that this machine can reach the service, and try again." : "";
+    if (!this.failures.has(error.message)) this.print("FAIL", subject, error.message + fix);
+    this.failures.add(error.message);
+  }
+
   /** `ahead` is how far the service's clock is ahead of this machine's, in milliseconds. */
   clock(service: string, ahead: number): void {
     if (Math.abs(ahead) < CLOCKS_AGREE) return;
@@ -41,12 +49,7 @@ export class Report {
       return result;
     } catch (error) {
       if (!(error instanceof UserError || error instanceof ServiceError)) throw error;
-      const fix =
-        error instanceof ServiceError
-          ? ". Check that this machine can reach the service, and try again."
-          : "";
-      if (!this.failures.has(error.message)) this.print("FAIL", subject, error.message + fix);
-      this.failures.add(error.message);
+      this.fail(subject, error);
       return undefined;
     }
   }
