@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { medianPresses, type RootCause, type Seen, unseen } from "./judge.ts";
+import { pressesByCause, type RootCause, type Seen, unseen } from "./judge.ts";
 import { drawScenario, HEALTHY, ISSUE_FAULTS, SHARED_FAULTS } from "./scenario.ts";
 
 function open(number: number, more: Partial<Seen> = {}): Seen {
@@ -22,7 +22,7 @@ it("finds the issues that are neither moving, nor in a notice, nor behind one", 
 
 it("counts a press for the cause that its notice names first", () => {
   const causes: RootCause[] = ["ACM-1", "ACM-2"].map((name) => ({ name, issues: [], signs: [name] }));
-  expect(medianPresses(["ACM-2 hangs. ACM-1 waits.", "ACM-2", "ACM-2", "ACM-1"], causes)).toBe(2);
+  expect(pressesByCause(["ACM-2 hangs. ACM-1 waits.", "ACM-2", "ACM-2", "ACM-1"], causes)).toEqual([3, 1]);
 });
 
 it("draws the same company for a seed, with every fate in it and a third of it healthy", () => {

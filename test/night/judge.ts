@@ -1,10 +1,9 @@
-import { median } from "../../src/base/median.ts";
 import type { Company } from "../sandbox/paperclip/company.ts";
 import type { Json } from "../sandbox/paperclip/request.ts";
+import { controlsIn } from "../sandbox/slack/block-kit.ts";
 import { type Message, shownText } from "../sandbox/slack/index.ts";
-import { offersOn } from "./lead.ts";
 import { HEALTHY, ISSUE_FAULTS, SHARED_FAULTS } from "./scenario.ts";
-import type { Work, World } from "./world.ts";
+import { OPEN, type Work, type World } from "./world.ts";
 
 // The judge reads Paperclip and Slack, and knows what was planted. It never opens Kiki's database.
 
@@ -44,8 +43,26 @@ export function names(words: string, signs: string[]): boolean {
   return signs.some((sign) => new RegExp(`\\b${sign}\\b`).test(words));
 }
 
+/** A fault that a nudge or Paperclip cured without a word to anyone is not among them. */
+export function needingAPerson(causes: RootCause[], board: Seen[], told: string[]): RootCause[] {
+  return causes.filter(
+    ({ issues, signs }) =>
+      issues.some(({ id }) => board.some((open) => open.id === id)) ||
+      told.some((words) => names(words, signs)),
+  );
+}
+
+function hasButtons({ blocks = [] }: Pick<Message, "blocks">): boolean {
+  return blocks.some((block) => controlsIn(block).length > 0);
+}
+
+/** The words of the DMs that still ask for something. App Home also lists what is no notice, so it does not count. */
+export function standingNotices(dms: Message[]): string[] {
+  return dms.filter(hasButtons).map((dm) => shownText(dm));
+}
+
 export async function readBoard({ company, work }: World): Promise<Seen[]> {
-  const issues = await company.issues({ status: "todo,in_progress,in_review,blocked" });
+  const issues = await company.issues({ status: OPEN });
   const board: Seen[] = [];
   for (const { id, identifier, status, parentId } of issues) {
     const { blockedBy, scheduledRetry } = await company.issue(id);
@@ -84,7 +101,7 @@ export function unseen(board: Seen[], notices: string[], causes: RootCause[]): s
 }
 
 /** Notices that lead with an issue which has no fault. Such an issue may wait behind one. */
-export function aboutHealthyWork(notices: string[], { work }: World, causes: RootCause[]): string[] {
+export function aboutHealthyWork(notices: string[], work: Work[], causes: RootCause[]): string[] {
   const sound = work.filter(({ fate }) => fate === "wait" || HEALTHY.some((healthy) => healthy === fate));
   const signs = causes.flatMap((cause) => cause.signs);
   return notices.filter(
@@ -103,8 +120,7 @@ export function falseAllClears(dms: Message[], board: Seen[], causes: RootCause[
     issues.some(({ id }) => board.some((open) => open.id === id && !open.isMoving)),
   );
   return dms
-    .filter((dm) => dm.edits.some((earlier) => offersOn({ ...dm, ...earlier }).length > 0))
-    .filter((dm) => offersOn(dm).length === 0)
+    .filter((dm) => dm.edits.some(hasButtons) && !hasButtons(dm))
     .map((dm) => shownText(dm))
     .filter((words) => stuck.some(({ signs }) => names(words, signs)));
 }
@@ -130,7 +146,7 @@ export async function undone(company: Company, work: Work[]): Promise<string[]> 
 }
 
 /** A press counts for the cause whose sign comes first in the words above it. */
-export function medianPresses(presses: string[], causes: RootCause[]): number | undefined {
+export function pressesByCause(presses: string[], causes: RootCause[]): number[] {
   const placeOf = (words: string, { signs }: RootCause) =>
     words.search(new RegExp(`\\b(?:${signs.join("|")})\\b`));
   const pressed = presses.flatMap((words) =>
@@ -139,5 +155,5 @@ export function medianPresses(presses: string[], causes: RootCause[]): number | 
       .sort((a, b) => placeOf(words, a) - placeOf(words, b))
       .slice(0, 1),
   );
-  return median([...new Set(pressed)].map((cause) => pressed.filter((one) => one === cause).length));
+  return [...new Set(pressed)].map((cause) => pressed.filter((one) => one === cause).length);
 }

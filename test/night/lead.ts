@@ -20,7 +20,7 @@ interface Offer {
   isBeingHandled: boolean;
 }
 
-export function offersOn(surface: Message | View): Offer[] {
+function offersOn(surface: Message | View): Offer[] {
   const offers: Offer[] = [];
   let blocks: Block[] = [];
   for (const block of surface.blocks ?? []) {
@@ -46,11 +46,6 @@ export class Lead {
     readonly renewLogin: () => void,
     readonly progress: (line: string) => void,
   ) {}
-
-  /** All that the DMs and App Home show now, in the pieces that have a button. */
-  async inbox(): Promise<Offer[]> {
-    return [...this.person.dms(), await this.person.openHome()].flatMap(offersOn);
-  }
 
   /** Presses each remedy that is on offer and has not been pressed. Returns whether there was one. */
   async clearInbox(): Promise<boolean> {

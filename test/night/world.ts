@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { MINUTE } from "../../src/base/time.ts";
 import type { Agent } from "../sandbox/paperclip/agent.ts";
 import * as asks from "../sandbox/paperclip/asks.ts";
@@ -34,8 +35,14 @@ interface Run {
   nudged: boolean;
 }
 
+export const OPEN = "todo,in_progress,in_review,blocked";
+
 const RUN_COST_USD = 1;
 const FINISH: Step[] = planFor("finish").normally;
+/** More at once would make a small machine slow enough to look like a hang. */
+const RUNS_AT_ONCE = 3;
+/** A loop then slows down, as each of its runs costs Paperclip a second of CPU. */
+const QUICK_TURNS = 12;
 
 /** The company on a real Paperclip, and the one mind behind all its agents. */
 export class World {
@@ -43,10 +50,12 @@ export class World {
   readonly work: Work[] = [];
   /** Each run that a comment of Kiki's caused, and whether it finished its issue. */
   readonly nudgedRuns: { progress: boolean }[] = [];
-  /** When the last run began, loops aside, since those never fall quiet. */
+  /** When the last run began. A loop never falls quiet, so only its first turns count. */
   lastRunAt = Date.now();
   morning?: Date;
   #isLoginRenewed = false;
+  /** Runs that hang, or take their time. */
+  readonly #slowRunIds = new Set<string>();
   readonly #random: Random;
   readonly #server = createServer(async (request, response) => {
     const steps = await this.#answer((await json(request)) as Run).catch(() => []);
@@ -58,6 +67,7 @@ export class World {
     readonly scenario: Scenario,
     seed: number,
     readonly quotaResetsAt: Date,
+    readonly silenceMs: number,
   ) {
     this.#random = new Random(seed);
     // The provider names the reset to the minute.
@@ -82,21 +92,28 @@ export class World {
       );
     }
     const projects = [];
-    for (const name of scenario.projects) projects.push(await company.createProject({ name }));
+    for (const name of scenario.projects) projects.push(await company.createProject({ name, files: null }));
     const budget = asks.budgetOf("project", projects.at(-1).id, RUN_COST_USD / 2);
     await company.request("POST", `/companies/${company.id}/budgets/policies`, budget);
     for (const planned of scenario.issues)
       this.work.push(await this.#file(planned, projects[planned.project].id));
   }
 
+  /** Hands out the work, as fast as Paperclip gets through it. */
   async begin(): Promise<void> {
     for (const { id, fate, props } of this.work) {
+      while ((await this.busyRuns()) >= RUNS_AT_ONCE) await sleep(500);
       await this.company.updateIssue(id, { status: "todo" });
       for (const prop of props)
         await this.company.updateIssue(prop.id, {
           status: fate === "cancelled blocker" ? "cancelled" : "todo",
         });
     }
+  }
+
+  async busyRuns(): Promise<number> {
+    const live = await this.company.liveRuns();
+    return live.filter(({ id, status }) => status === "running" && !this.#slowRunIds.has(id)).length;
   }
 
   renewLogin(): void {
@@ -143,7 +160,9 @@ export class World {
   async #answer(run: Run): Promise<Step[]> {
     const work = this.work.find(({ id }) => id === run.issueId);
     const steps = await this.#stepsFor(run, work);
-    if (work?.fate !== "loop" || steps === FINISH) this.lastRunAt = Date.now();
+    const isSlow = steps.some((step) => step.do === "hang" || step.do === "sleep");
+    if (isSlow) this.#slowRunIds.add(run.runId);
+    if (!isSlow || work?.fate !== "loop") this.lastRunAt = Date.now();
     if (run.nudged) this.nudgedRuns.push({ progress: steps === FINISH });
     return steps;
   }
@@ -157,7 +176,7 @@ export class World {
     if (issue.assigneeAgentId !== agentId || ["done", "cancelled"].includes(issue.status)) return [];
     const children = await this.company.issues({
       parentId: issueId,
-      status: "todo,in_progress,in_review,blocked",
+      status: OPEN,
     });
     if (children.length > 0) return [];
     const steps = work && (await this.#untilRemedied(work, agentId));
@@ -205,7 +224,7 @@ export class World {
       hang: () => once([{ do: "checkout" }, { do: "hang" }]),
       loop: () =>
         untilLead([
-          { do: "sleep", ms: 4000 },
+          work.turns < QUICK_TURNS ? { do: "checkout" } : { do: "sleep", ms: this.silenceMs },
           handOver(agentId === own ? partner : own, "This one is yours."),
         ]),
       release: () => once(planFor("release").normally),
