@@ -160,7 +160,11 @@ function ownMove(issue: BoardIssue, known: Knowledge, now: Date): OwnMove {
     return { whose: "aside", why: "task", words: "It is a person's own task." };
   if (waits) return { whose: "issue", words: "It waits for other issues." };
   return assigneeAgentId
-    ? { whose: "agent", running: false, words: "It is its agent's turn." }
+    ? {
+        whose: "agent",
+        running: false,
+        words: `It is with ${known.names.get(assigneeAgentId) ?? "its agent"}.`,
+      }
     : { whose: "aside", why: "unassigned", words: "Nobody is assigned." };
 }
 

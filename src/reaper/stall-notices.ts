@@ -11,6 +11,7 @@ import { plural, sentences } from "../base/text.ts";
 import { earliest, HOUR, later } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
 import { type Notice, raiseNotice, resolveNotice, type StandingNotice } from "../notices/notices.ts";
+import { getVisibleIssue, type Issue, OPEN_STATUSES } from "../paperclip/issues.ts";
 import { section } from "../slack/blocks.ts";
 import { issueLink } from "../slack/issue-link.ts";
 import { inline } from "../slack/text.ts";
@@ -19,7 +20,7 @@ import { CAUSES } from "./causes.ts";
 import { inSlack, type StalledIssue, stallNotice } from "./messages.ts";
 import { type NextMove, nextMoves } from "./next-move.ts";
 import { readPause } from "./pause.ts";
-import { readingIn, wordsOf } from "./reading.ts";
+import { readingIn, statusWords, wordsOf } from "./reading.ts";
 import { BETWEEN_ISSUES } from "./reconcile.ts";
 import { addToTimeline } from "./timeline.ts";
 
@@ -136,7 +137,10 @@ async function outcomeOf(
     const next = moves.get(issueId);
     const identifier = next?.issue.identifier ?? record?.identifier;
     if (record?.remedy) remedies.add(record.remedy);
-    if (identifier) lines.push(`${issueLink(ctx, identifier)}: ${inSlack(stateOf(next, record))}`);
+    if (!identifier) continue;
+    // The board can be a moment behind, and these words stay.
+    const issue = await getVisibleIssue(ctx.paperclip, ctx.company.id, issueId);
+    lines.push(`${issueLink(ctx, identifier)}: ${inSlack(stateOf(issue, next, record))}`);
   }
   const rest = notice.issueIds.length > MOST_OUTCOMES ? ["`/kiki status` has the others."] : [];
   return (
@@ -144,8 +148,13 @@ async function outcomeOf(
   );
 }
 
-function stateOf(next: NextMove | undefined, record: StallRecord | undefined): string {
-  if (!next) return record?.closedAs ? `It is ${record.closedAs}.` : "It is no longer open.";
+function stateOf(
+  seen: Issue | undefined,
+  next: NextMove | undefined,
+  record: StallRecord | undefined,
+): string {
+  if (!seen) return "It was hidden or deleted.";
+  if (!next || !OPEN_STATUSES.includes(seen.status)) return `It is ${statusWords(seen.status)}.`;
   const { issue, root, move } = next;
   const hasAdvanced = record?.ending === "recovered" && record.startId !== BETWEEN_ISSUES;
   return sentences(

@@ -7,7 +7,7 @@ import { plural } from "../../base/text.ts";
 import type { BoardIssue } from "../../board/board.ts";
 import { readBoard } from "../../board/mirror.ts";
 import type { CompanyContext } from "../../context.ts";
-import { noticeBlocks, standingNotices } from "../../notices/notices.ts";
+import { noticeBlocks, standingNotices, takeNotice } from "../../notices/notices.ts";
 import { listAgents, unavailability } from "../../paperclip/agents.ts";
 import { type Block, input, option, section, sections } from "../../slack/blocks.ts";
 import { type FieldErrors, type Press, type Reply, select } from "../../slack/controls.ts";
@@ -60,11 +60,14 @@ function orderForEach(
   press: Press<StallTarget>,
   wish: Pick<NewOrder, "kind" | "toAgentId" | "fromAgentId">,
 ): Promise<Reply> {
-  const { id, ctx, userId, answers } = press;
+  const { id, ctx, userId, answers, noticeKey } = press;
   return withRemedy(ctx, async () => {
     const blocks: Block[] = [];
     const lines: string[] = [];
-    for (const issueId of await chosenIssueIds(press)) {
+    const issueIds = await chosenIssueIds(press);
+    // First, since the order can end the notice, which then says who was on it.
+    if (noticeKey) await takeNotice(ctx, noticeKey, userId);
+    for (const issueId of issueIds) {
       const issue = (await readBoard(ctx)).get(issueId);
       const order = { ...wish, key: `${id}:${issueId}`, issueId, by: userId, note: answers.note };
       const { words, runBegan } = await placeOrder(ctx, order);
