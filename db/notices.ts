@@ -177,6 +177,25 @@ export function copiesOf(scope: CompanyScope, groupKey: string): Promise<CopyRow
     .where(ofCompany(scope, noticeCopies, eq(noticeCopies.groupKey, groupKey)));
 }
 
+/** The notices that ended while they were on the list in this message, the last to end first. */
+export async function listEndedOn(scope: CompanyScope, messageKey: string): Promise<NoticeRow[]> {
+  const rows = await scope.db
+    .select({ notice: notices })
+    .from(noticeCopies)
+    .innerJoin(notices, ofCompany(scope, notices, eq(notices.groupKey, noticeCopies.groupKey)))
+    .where(
+      ofCompany(
+        scope,
+        noticeCopies,
+        eq(noticeCopies.messageKey, messageKey),
+        eq(noticeCopies.listed, true),
+        isNotNull(notices.endedAt),
+      ),
+    )
+    .orderBy(desc(notices.endedAt), notices.key);
+  return rows.map(({ notice }) => notice);
+}
+
 export async function groupsToldTo(scope: CompanyScope, userId: string): Promise<Set<string>> {
   const rows = await scope.db
     .select({ groupKey: noticeCopies.groupKey })
@@ -207,6 +226,20 @@ export async function saveCopies(scope: CompanyScope, copies: CopyRow[]): Promis
         },
       });
   }
+}
+
+export async function saveToldNews(scope: CompanyScope, copy: CopyRow, toldNews: string[]): Promise<void> {
+  await scope.db
+    .update(noticeCopies)
+    .set({ toldNews })
+    .where(
+      ofCompany(
+        scope,
+        noticeCopies,
+        eq(noticeCopies.groupKey, copy.groupKey),
+        eq(noticeCopies.userId, copy.userId),
+      ),
+    );
 }
 
 /** How many DMs each person was sent, unasked, after that time. */

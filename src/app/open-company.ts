@@ -6,6 +6,7 @@ import { Dispatcher } from "../notices/dispatcher.ts";
 import { recoverNotices } from "../notices/recover.ts";
 import { tellOfLostNames, tellOfRecovery } from "../operations/start-notices.ts";
 import type { Paperclip } from "../paperclip/client.ts";
+import { recoverPause } from "../reaper/pause.ts";
 import { adoptMessages } from "../slack/adopt-messages.ts";
 import type { Slack } from "../slack/client.ts";
 import { Courier } from "../slack/courier.ts";
@@ -74,6 +75,7 @@ export async function openCompany(services: Services, entry: CompanyEntry): Prom
   if (current) await saveDirectory(ctx.paperclip, ctx.db, entry, current);
   await forSetting(entry, ["channel"], () => adoptMessages(ctx));
   await recoverNotices(ctx);
+  await recoverPause(ctx);
   await tellOfLostNames(ctx, entry.file, names.lost);
   await tellOfRecovery(ctx);
   const courier = new Courier(ctx);

@@ -2,24 +2,37 @@ import type * as types from "@slack/types";
 import { z } from "zod";
 import { type Absence, currentAbsences, deleteAbsence, saveAbsence } from "../../db/absences.ts";
 import { recordAudit } from "../../db/audit.ts";
+import { messagesUnder } from "../../db/messages.ts";
 import { UserError } from "../base/errors.ts";
 import { andList } from "../base/text.ts";
 import { DAY, elapsed, formatUtc, SECOND } from "../base/time.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import { refusalFor, standInsOf } from "../slack/access.ts";
-import { actions, input, plainText, section } from "../slack/blocks.ts";
+import { actions, input, plainText, section, toContent } from "../slack/blocks.ts";
 import type { CommandRequest } from "../slack/commands/subcommand.ts";
 import { Control, type FieldErrors, type Press, type Reply } from "../slack/controls.ts";
+import { postOnce } from "../slack/outbox.ts";
 import { dateTime, inline, mention } from "../slack/text.ts";
 import { tellNews } from "./notices.ts";
 
 // `/kiki away`. A person is away from all their companies at once, and hands on only the rights they have.
+// Each company's channel is told, and that message is the record that outlives the database.
 
 export const awayForm = new Control("away_form", "read", z.null());
 export const backButton = new Control("away_end", "read", z.null());
 
 const LONGEST = 365 * DAY;
 const ENDINGS = ["off", "end", "back", "stop", "cancel"];
+
+const RECORD = "absence:";
+/** One that has ended lasts until the moment of its end. */
+const recordSchema = z.object({
+  userId: z.string(),
+  userName: z.string(),
+  standInId: z.string(),
+  until: z.coerce.date(),
+  at: z.number(),
+});
 
 type Companies = readonly CompanyContext[];
 
@@ -85,7 +98,13 @@ export async function goAway(served: Companies, press: Press<null>): Promise<Rep
     await inTransaction(one, async (tx) => {
       const detail = `${person.name} is away until ${formatUtc(until)}. ${standIn.name} stands in, with their notices and rights.`;
       await recordAudit(tx, { actor: userId, action: "away.began", detail });
-      await saveAbsence(tx, { userId, userName: person.name, standInId: standIn.id, until });
+      const absence = { userId, userName: person.name, standInId: standIn.id, until };
+      await saveAbsence(tx, absence);
+      await postRecord(
+        tx,
+        absence,
+        `${inline(person.name)} is away until ${dateTime(until)}. ${inline(standIn.name)} stands in.`,
+      );
     });
   }
   const names = andList(companies.map(({ company }) => inline(company.name)));
@@ -110,12 +129,36 @@ export async function comeBack(served: Companies, userId: string): Promise<Reply
       await deleteAbsence(tx, userId);
       const detail = `${absence.userName} is back early. Nobody stands in for them any more.`;
       await recordAudit(tx, { actor: userId, action: "away.ended", detail });
+      await postRecord(tx, { ...absence, until: tx.now() }, inline(detail));
       if (!ended) await tellOfEnd(tx, absence);
     });
     ended = absence;
   }
   if (!ended) return "You are not marked as away. `/kiki away` does that.";
   return `Welcome back. Your notices come to you again, and ${mention(ended.standInId)} no longer stands in.`;
+}
+
+async function postRecord(ctx: CompanyContext, absence: Absence, words: string): Promise<void> {
+  const { userId, userName, standInId, until } = absence;
+  const at = ctx.now().getTime();
+  const payload = { userId, userName, standInId, until: until.getTime(), at };
+  await postOnce(ctx, `${RECORD}${userId}:${at}`, { ...toContent(words), payload });
+}
+
+/** At start. An old backup could otherwise give rights back to someone who no longer stands in. */
+export async function recoverAbsences(ctx: CompanyContext): Promise<void> {
+  const known = await currentAbsences(ctx, ctx.now());
+  const records = (await messagesUnder(ctx, RECORD))
+    .flatMap(({ content }) => recordSchema.safeParse(content.payload).data ?? [])
+    .sort((a, b) => a.at - b.at);
+  const newest = new Map(records.map(({ at: _, ...absence }) => [absence.userId, absence]));
+  for (const [userId, absence] of newest) {
+    const own = known.find((one) => one.userId === userId);
+    const isKnown = own
+      ? own.standInId === absence.standInId && elapsed(own.until, absence.until) === 0
+      : absence.until <= ctx.now();
+    if (!isKnown) await saveAbsence(ctx, absence);
+  }
 }
 
 function tellOfEnd(ctx: CompanyContext, { userId, standInId }: Absence): Promise<void> {

@@ -4,6 +4,7 @@ import {
   type CopyRow,
   type CopyWithMessages,
   changeNotice,
+  listEndedOn,
   type NoticeRow,
   type SavedMessage,
   saveCopies,
@@ -16,6 +17,7 @@ import { channelCopyKey, revise, showInGroup } from "../slack/outbox.ts";
 import { audienceOf, readerOf, type Team } from "./audience.ts";
 import {
   announcement,
+  emptiedListDm,
   endedDm,
   listAnnouncement,
   listDm,
@@ -81,7 +83,7 @@ export class Copies {
     const listed = entriesByList(this.notices);
     for (const notice of this.notices) {
       if (notice.endedAt) await dropUnsent(tx, notice.groupKey);
-      await this.showAll(tx, notice, (userId, copy) =>
+      await this.showAll(tx, notice, async (userId, copy) =>
         notice.kind === "list"
           ? listOf(tx, team, notice, copy, listed.get(copy.messageKey))
           : dmOf(tx, team, notice, userId, copy),
@@ -148,7 +150,7 @@ export class Copies {
   private async showAll(
     tx: CompanyContext,
     notice: LiveNotice,
-    contentFor: (userId: string, copy: CopyRow) => Content | undefined,
+    contentFor: (userId: string, copy: CopyRow) => Promise<Content | undefined>,
   ): Promise<void> {
     const own = notice.copies.filter(({ listed }) => !listed);
     const wanted = new Map(own.map((copy) => [copy.messageKey, { userId: copy.userId, copy }]));
@@ -158,7 +160,7 @@ export class Copies {
       wanted.set(inChannel, { userId: CHANNEL, copy: first });
     for (const [key, { userId, copy }] of wanted) {
       await nextTurn();
-      const content = contentFor(userId, copy);
+      const content = await contentFor(userId, copy);
       if (!content || fingerprint(content) === this.saved.get(key)?.contentHash) continue;
       if (notice.endedAt) await revise(tx, key, content);
       else await showInGroup(tx, notice.groupKey, key, content, userId === CHANNEL ? "channel" : { userId });
@@ -235,21 +237,19 @@ function dmOf(
   return standingDm(ctx, notice, team, readerOf(team, audienceOf(notice), userId, true), copy);
 }
 
-function listOf(
+async function listOf(
   ctx: CompanyContext,
   team: Team,
   list: LiveNotice,
-  { userId }: CopyRow,
+  { userId, messageKey }: CopyRow,
   entries?: ListEntry[],
-): Content | undefined {
+): Promise<Content | undefined> {
   // The flows have yet to raise again what an inherited list holds.
   if (!entries && list.raisedHash === null && !list.endedAt) return undefined;
-  const notices = (entries ?? []).map(({ notice }) => notice);
-  return listDm(
-    ctx,
-    list,
-    notices.filter((notice) => !notice.endedAt && isFor(team, notice, userId)),
-  );
+  const [first, ...rest] = (entries ?? [])
+    .map(({ notice }) => notice)
+    .filter((notice) => !notice.endedAt && isFor(team, notice, userId));
+  return first ? listDm(ctx, list, [first, ...rest]) : emptiedListDm(await listEndedOn(ctx, messageKey));
 }
 
 export function isFor(team: Team, notice: NoticeRow, userId: string): boolean {

@@ -20,7 +20,7 @@ import {
   type Team,
 } from "./audience.ts";
 import { moreButton, openButton, takeButton } from "./controls.ts";
-import { CHANNEL, isTaken } from "./plan.ts";
+import { CHANNEL, isTaken, listMark } from "./plan.ts";
 
 const PRIORITY: Record<Priority, { mark: string; word: string }> = {
   critical: { mark: "🔴", word: "Critical" },
@@ -32,9 +32,11 @@ const PRIORITY: Record<Priority, { mark: string; word: string }> = {
 const HEADLINE_BYTES = { whole: 1500, listed: 500 };
 /** With their buttons, so many headlines stay within what Slack takes in a message. */
 const LIST_PAGE = 10;
+const ENDING_BYTES = { outcome: 450, headline: 250 };
 const MOST_NAMED = 3;
 /** Slack does not say how much metadata it takes. */
 const MOST_IN_METADATA = 20;
+const MOST_MARKS = 100;
 
 export function standingDm(
   ctx: CompanyContext,
@@ -149,25 +151,48 @@ function payloadOf(notice: NoticeRow, copy?: CopyRow): Payload {
     since: since.getTime(),
     audience: JSON.stringify(content.audience),
     ...(issueIds.length > 0 && { issues: issueIds.slice(0, MOST_IN_METADATA).join(" ") }),
-    ...(copy?.toldNews?.length && { told: copy.toldNews.slice(-5 * MOST_IN_METADATA).join(" ") }),
+    ...(copy?.toldNews?.length && { told: copy.toldNews.slice(-MOST_MARKS).join(" ") }),
     ...(takenBy && takenAt && { taken_by: takenBy, taken_at: takenAt.getTime() }),
   };
 }
 
 /** `notices` are most urgent first. */
-export function listDm(ctx: CompanyContext, list: NoticeRow, notices: NoticeRow[]): Content {
+export function listDm(ctx: CompanyContext, list: NoticeRow, notices: [NoticeRow, ...NoticeRow[]]): Content {
   const [first] = notices;
-  if (!first) return { ...toContent("Nothing is left on this list."), payload: { open: false } };
   const title = `${plural(notices.length, "thing needs", "things need")} you in ${inline(ctx.company.name)}`;
   const newest = Math.max(...notices.map(({ since }) => since.getTime()));
+  const told = notices.length <= MOST_MARKS && { told: notices.map(listMark).sort().join(" ") };
   return {
     text: `${title}. First: ${firstLine(first)}`,
     blocks: [
       section(`*${title}*\nThey share this list, most urgent first. *Open* sends you one, with its buttons.`),
       ...listPage(ctx, list, notices, 0),
     ],
-    payload: { ...payloadOf(list), since: newest },
+    payload: { ...payloadOf(list), since: newest, ...told },
   };
+}
+
+export function emptiedListDm(ended: NoticeRow[]): Content {
+  const text = "Nothing is left on this list.";
+  const rest = ended.length - LIST_PAGE;
+  const endings = ended
+    .slice(0, LIST_PAGE)
+    .flatMap(({ outcome, content }) => [
+      section(fitBytes(outcome ?? "", ENDING_BYTES.outcome)),
+      context(`Was: ${fitBytes(content.headline, ENDING_BYTES.headline)}`),
+    ]);
+  const blocks = [
+    section(
+      sentences(
+        `*${text}*`,
+        "Anything that you opened from it has a message of its own.",
+        ended.length > 0 && "This is how the rest ended:",
+      ),
+    ),
+    ...endings,
+    ...(rest > 0 ? [context(`${rest} more ended before these.`)] : []),
+  ];
+  return { text, blocks, payload: { open: false } };
 }
 
 export function listPage(ctx: CompanyContext, list: NoticeRow, notices: NoticeRow[], from: number): Block[] {

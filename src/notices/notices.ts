@@ -11,7 +11,7 @@ import {
   type NewNotice,
   type NoticeFilter,
   type NoticeRow,
-  saveCopies,
+  saveToldNews,
 } from "../../db/notices.ts";
 import type { Audience, News, NoticeKind } from "../../db/schema/notices.ts";
 import { fingerprint } from "../base/fingerprint.ts";
@@ -164,10 +164,7 @@ async function assumeNewsTold(ctx: CompanyContext, before: NoticeRow, raised: Co
     .filter(({ id }) => !joined.some((issueId) => id.includes(issueId)))
     .map(newsMark);
   const copies = (await copiesOf(ctx, before.groupKey)).filter((copy) => copy.toldNews === null);
-  await saveCopies(
-    ctx,
-    copies.map((copy) => ({ ...copy, toldNews })),
-  );
+  for (const copy of copies) await saveToldNews(ctx, copy, toldNews);
 }
 
 function toStanding(row: NoticeRow): StandingNotice {

@@ -223,6 +223,11 @@ export function newsMark({ id }: News): string {
   return fingerprint(id, 8);
 }
 
+/** Stands for a notice in the metadata of the list that it is on. */
+export function listMark({ key }: NoticeRow): string {
+  return fingerprint(key, 8);
+}
+
 function untoldNews({ content }: LiveNotice, { toldNews }: CopyRow): News[] {
   return content.news.filter((news) => !toldNews?.includes(newsMark(news)));
 }
@@ -247,8 +252,11 @@ function reminderSlot({ takenAt }: LiveNotice, copy: CopyRow, { remindAfter }: N
 function wasListed(notice: LiveNotice, list: LiveNotice, now: Date): boolean {
   if (list.raisedHash !== null || notice.kind === "news" || elapsed(list.raisedAt, now) >= CATCHING_UP)
     return false;
-  if (list.issueIds.length === 0) return notice.since <= list.since;
-  return notice.kind === "stall" && notice.issueIds.some((id) => list.issueIds.includes(id));
+  if (list.issueIds.length > 0)
+    return notice.kind === "stall" && notice.issueIds.some((id) => list.issueIds.includes(id));
+  // The metadata of a very long list holds only the age of its newest entry.
+  const marks = list.copies.flatMap(({ toldNews }) => toldNews ?? []);
+  return marks.length > 0 ? marks.includes(listMark(notice)) : notice.since <= list.since;
 }
 
 /** By the key of the list's message. */

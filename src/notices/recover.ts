@@ -8,6 +8,7 @@ import {
   listUnclaimedDms,
   type NewNotice,
   saveCopies,
+  saveToldNews,
 } from "../../db/notices.ts";
 import { SECOND } from "../base/time.ts";
 import { PRIORITIES } from "../config/notice-settings.ts";
@@ -16,6 +17,7 @@ import { adoptDmsOf } from "../slack/adopt-messages.ts";
 import { SlackError } from "../slack/error.ts";
 import { ownMessages } from "../slack/own-messages.ts";
 import type { Roster } from "../slack/roster.ts";
+import { recoverAbsences } from "./away.ts";
 import { CHANNEL } from "./plan.ts";
 
 // After a lost database or an old backup, the DMs in Slack say which notices stand, and who has had them.
@@ -54,6 +56,7 @@ export async function recoverNotices(ctx: CompanyContext): Promise<void> {
   await search(ctx, (await ctx.roster.lineup()).deputies);
   await rereadLists(ctx);
   await claimDms(ctx);
+  await recoverAbsences(ctx);
 }
 
 /** A list grows by edits, which the search for unknown messages does not see. */
@@ -61,12 +64,12 @@ async function rereadLists(ctx: CompanyContext): Promise<void> {
   const leads = await ctx.roster.leads();
   const lists = [];
   for (const list of await listStanding(ctx, { kind: "list" })) {
-    for (const { userId, messageKey } of await copiesOf(ctx, list.groupKey))
-      lists.push({ key: list.key, messageKey, isLead: leads.includes(userId) });
+    for (const copy of await copiesOf(ctx, list.groupKey))
+      lists.push({ key: list.key, copy, isLead: leads.includes(copy.userId) });
   }
   lists.sort((a, b) => Number(b.isLead) - Number(a.isLead));
-  for (const { key, messageKey } of lists.slice(0, MOST_REREAD)) {
-    const saved = await findMessage(ctx, messageKey);
+  for (const { key, copy } of lists.slice(0, MOST_REREAD)) {
+    const saved = await findMessage(ctx, copy.messageKey);
     // With an edit still due, the database is ahead of Slack.
     if (!saved?.ts || !saved.channelId || saved.dueAt) continue;
     try {
@@ -75,12 +78,14 @@ async function rereadLists(ctx: CompanyContext): Promise<void> {
         oldest: saved.ts,
         latest: saved.ts,
       })) {
-        if (Number(payload.since) > Number(saved.content.payload?.since))
-          await changeNotice(ctx, key, {
-            raisedHash: null,
-            raisedAt: ctx.now(),
-            since: new Date(Number(payload.since)),
-          });
+        const known = saved.content.payload;
+        if (!payload.open || (payload.since === known?.since && payload.told === known?.told)) continue;
+        await changeNotice(ctx, key, {
+          raisedHash: null,
+          raisedAt: ctx.now(),
+          since: new Date(Number(payload.since)),
+        });
+        await saveToldNews(ctx, copy, payloadSchema.parse(payload).told);
       }
     } catch (err) {
       if (!(err instanceof SlackError)) throw err;

@@ -1,12 +1,14 @@
 import { z } from "zod";
 import { recordAudit } from "../../db/audit.ts";
 import { readState, writeState } from "../../db/company-state.ts";
+import { findMessage, messagesUnder } from "../../db/messages.ts";
 import { makeStalledDue } from "../../db/reaper/watches.ts";
 import { UserError } from "../base/errors.ts";
-import { formatUtc, later } from "../base/time.ts";
+import { elapsed, formatUtc, later } from "../base/time.ts";
 import { readDuration } from "../config/fields.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import type { Agent } from "../paperclip/agents.ts";
+import { toContent } from "../slack/blocks.ts";
 import { postOnce } from "../slack/outbox.ts";
 import { dateTime, mention } from "../slack/text.ts";
 
@@ -14,6 +16,9 @@ import { dateTime, mention } from "../slack/text.ts";
 
 const STATE = "reaper-pause";
 const AGENTS_STATE = "reaper-paused-agents";
+/** The keys of the channel's two messages end in the time at which the pause began. */
+const PAUSED = "reaper-paused:";
+const RESUMED = "reaper-resumed:";
 const pauseSchema = z.object({ by: z.string(), at: z.coerce.date(), until: z.coerce.date().optional() });
 
 type Pause = z.output<typeof pauseSchema>;
@@ -49,7 +54,8 @@ export async function pauseReaper(ctx: CompanyContext, userId: string, args = ""
     await inTransaction(ctx, async (tx) => {
       await writeState(tx, STATE, pause);
       await recordAudit(tx, { actor: userId, action: "reaper.paused", detail });
-      await postOnce(tx, `reaper-paused:${Number(at)}`, describePause(pause));
+      const payload = { by: userId, at: Number(at), ...(pause.until && { until: Number(pause.until) }) };
+      await postOnce(tx, PAUSED + Number(at), { ...toContent(describePause(pause)), payload });
     });
     const end = pause.until ? ` until ${dateTime(pause.until)}` : "";
     return `Kiki's work on stalls is paused${end}. It keeps watching, and the agents keep working. \`/kiki resume\` ends the pause.`;
@@ -79,8 +85,21 @@ function endPause(ctx: CompanyContext, pause: Pause, userId?: string): Promise<v
     await writeState(tx, STATE, null);
     await makeStalledDue(tx, tx.now());
     await recordAudit(tx, { actor: userId ?? "kiki", action: "reaper.resumed", detail: "Ended the pause." });
-    await postOnce(tx, `reaper-resumed:${Number(pause.at)}`, `${how}. Kiki is working on stalls again.`);
+    await postOnce(tx, RESUMED + Number(pause.at), `${how}. Kiki is working on stalls again.`);
   });
+}
+
+/** At start. After a lost database or an old backup, the channel says whether a pause holds. */
+export async function recoverPause(ctx: CompanyContext): Promise<void> {
+  const known = await readPause(ctx);
+  const posted = (await messagesUnder(ctx, PAUSED)).flatMap(
+    ({ content }) => pauseSchema.safeParse(content.payload).data ?? [],
+  );
+  const [last] = [...(known ? [known] : []), ...posted].sort((a, b) => elapsed(a.at, b.at));
+  const holds = last && !(await findMessage(ctx, RESUMED + Number(last.at))) ? last : undefined;
+  if (holds === known) return;
+  await writeState(ctx, STATE, holds ?? null);
+  await makeStalledDue(ctx, ctx.now());
 }
 
 /** Their issues are set aside, as the leads know of the pause. */

@@ -120,6 +120,8 @@ export async function pollRequests(ctx: CompanyContext, signal?: AbortSignal): P
   if (isCheckDue) {
     await refreshNotices(turn);
     seen.checkedAt = ctx.now();
+    // The DM of someone who is no lead or approver is found only when Kiki next writes to them.
+    seen.hasEndedInherited = false;
   }
   if (failures.length > 0) throw failures[0];
   if (!signal?.aborted) await endInherited(turn);

@@ -1,6 +1,7 @@
 import { afterAll, expect, it } from "vitest";
 import { DAY, HOUR, later, MINUTE, SECOND } from "../../src/base/time.ts";
 import { deliverDueNotices } from "../../src/notices/deliver.ts";
+import { resolveNotice } from "../../src/notices/notices.ts";
 import { eventually } from "../sandbox/eventually.ts";
 import { buttonsOf, type Message, shownText, startSlack } from "../sandbox/slack/index.ts";
 import { openTestStore } from "../support/database.ts";
@@ -36,6 +37,9 @@ it("puts what is past maxPerHour on one list, which speaks up seldom and ends wh
   await raise("next hour");
   await deliver();
   expect(list.text).toBe("Nothing is left on this list.");
+  for (const name of ["low", "medium", "later"])
+    expect(shownText(list)).toContain(`Backend is working on it again.\nWas: ${name} is stuck`);
+  expect(shownText(list)).not.toContain("first");
   expect(lastDm(ana).text).toBe("🟠 High · next hour is stuck");
 });
 
@@ -73,5 +77,9 @@ it("makes one list of a backlog of fifty, from which each can be opened with its
   await resolve("ACM-50");
   await deliver();
   expect(lastDm(ana).text).toBe("Backend is working on it again.");
+  for (let number = 1; number < 50; number++)
+    await resolveNotice(ctx, `stall:ACM-${number}`, "済み".repeat(500));
+  await deliver();
+  expect(shownText(list)).toMatch(/Nothing is left.*39 more ended before these\.$/s);
   expect(slack.refusals).toEqual([]);
 });

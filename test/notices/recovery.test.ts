@@ -1,10 +1,14 @@
 import { afterAll, expect, it } from "vitest";
 import { DAY, HOUR, later, MINUTE } from "../../src/base/time.ts";
+import { comeBack, goAway } from "../../src/notices/away.ts";
 import { standingNotices, takeNotice } from "../../src/notices/notices.ts";
+import { pauseReaper, readPause, recoverPause, resumeReaper } from "../../src/reaper/pause.ts";
+import { mayDecide } from "../../src/slack/access.ts";
 import { section } from "../../src/slack/blocks.ts";
 import { showInGroup } from "../../src/slack/outbox.ts";
 import { buttonsOf, shownText, startSlack } from "../sandbox/slack/index.ts";
 import { openTestStore } from "../support/database.ts";
+import { press } from "../support/press.ts";
 import { buzzes, lastDm, openDesk } from "./desk.ts";
 
 const [store, empty, slack] = await Promise.all([openTestStore(), openTestStore(), startSlack()]);
@@ -56,6 +60,55 @@ it("fills a list again after the database is lost, and sends only what is new", 
   await kiki.deliver();
   await kiki.after(HOUR);
   expect(buzzes(ana)).toEqual([expect.stringMatching("6 things"), "🟠 High · new is stuck"]);
+});
+
+it("tells of an old stall that was not on the list before the database was lost", async () => {
+  const { ctx, ana, raise, deliver, restart } = await openDesk(store, slack, { deputies: [] });
+  const names = ["A", "B", "C", "D", "E", "F"];
+  const since = later(ctx.now(), -DAY);
+  for (const name of names) await raise(name, { since });
+  await deliver();
+
+  const kiki = await restart({}, empty);
+  for (const name of names) await kiki.raise(name, { since });
+  await kiki.raise("older", { since: later(since, -DAY) });
+  await kiki.deliver();
+  await kiki.after(15 * MINUTE);
+  expect(buzzes(ana).slice(1)).toEqual([expect.stringMatching(/^[^\n]*\n?🟠 High · older is stuck$/)]);
+});
+
+it("knows who is away after the database is lost, and that they are back after an old backup", async () => {
+  const { ctx, ana, dev, channel, deliver, advance, restart } = await openDesk(store, slack);
+  const answers = { until: later(ctx.now(), DAY).toISOString(), stand_in: dev.id };
+  await goAway([ctx], press(ctx, ana, null, { answers }));
+  await deliver();
+  expect(await mayDecide((await restart({}, empty)).ctx, dev.id)).toBe(true);
+
+  advance(MINUTE);
+  await comeBack([ctx], ana.id);
+  await deliver();
+  for (const database of [empty, store])
+    expect(await mayDecide((await restart({}, database)).ctx, dev.id)).toBe(false);
+  expect(channel.messages().map(({ text }) => text)).toEqual([
+    expect.stringMatching(/^Ana is away until .*Dev stands in/),
+    expect.stringMatching(/^Ana is back early/),
+  ]);
+});
+
+it("stays paused after the database is lost, and does not after an old backup from within the pause", async () => {
+  const { ctx, ana, deliver, restart } = await openDesk(store, slack);
+  async function pauseOn(database: typeof store) {
+    await deliver();
+    const kiki = await restart({}, database);
+    await recoverPause(kiki.ctx);
+    return readPause(kiki.ctx);
+  }
+  await pauseReaper(ctx, ana.id, "2h");
+  const pause = await readPause(ctx);
+  expect(pause?.by).toBe(ana.id);
+  expect([await pauseOn(empty), await pauseOn(store)]).toEqual([pause, pause]);
+  await resumeReaper(ctx, ana.id);
+  expect([await pauseOn(empty), await pauseOn(store)]).toEqual([undefined, undefined]);
 });
 
 it("repeats no DM, announcement or entry of a list that an old backup lacks", async () => {
