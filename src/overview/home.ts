@@ -112,7 +112,7 @@ async function viewFor(kiki: Kiki, userId: string, companyId?: string, press?: L
     ? await wholeBoard(tab, userId)
     : {
         top: [section(`*${inbox.summary ?? "Someone is on all that is yours."}*`)],
-        parts: [...inbox.waiting, inbox.taken],
+        parts: [...inbox.waiting, inbox.handled],
       };
   const paged = intoPages(parts);
   const page = Math.min(await pageOfUser(ctx, userId), paged.pages.length);
@@ -156,7 +156,7 @@ async function wholeBoard(tab: CompanyTab, userId: string): Promise<{ top: Block
     parts: [
       ...inbox.waiting,
       await pausedPart(tab, paused, mayResume),
-      inbox.taken,
+      inbox.handled,
       inbox.others,
       ...boardParts(ctx, account),
       await agentsPart(ctx, agents, account),
@@ -166,8 +166,8 @@ async function wholeBoard(tab: CompanyTab, userId: string): Promise<{ top: Block
 }
 
 function allClear({ account, inbox }: CompanyTab, isInDoubt: boolean): string {
-  const taken = inbox.taken.items.length;
-  if (taken > 0) return `${plural(taken, "thing is", "things are")} being handled, and not over yet.`;
+  const handled = inbox.handled.items.length;
+  if (handled > 0) return `${plural(handled, "thing is", "things are")} being handled, and not over yet.`;
   return isInDoubt || withoutNotice(account, "waiting").length > 0
     ? "Kiki has nothing for you, but may be missing something."
     : "Nothing needs you now.";

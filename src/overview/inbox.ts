@@ -1,6 +1,5 @@
 import { groupsToldTo, listNeedingPerson, type NoticeRow } from "../../db/notices.ts";
 import { andList, plural } from "../base/text.ts";
-import { elapsed } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
 import { ruleCard } from "../directives/rules/card.ts";
 import { rulesWaitingFor } from "../directives/rules/rule.ts";
@@ -16,9 +15,10 @@ import {
   type Team,
 } from "../notices/audience.ts";
 import { firstLine, someOf, standingBlocks } from "../notices/messages.ts";
-import { byUrgency } from "../notices/plan.ts";
+import { byUrgency, isTaken } from "../notices/plan.ts";
 import { proposalBlocks, proposalOverview } from "../proposals/overview.ts";
 import type { Account } from "../reaper/account.ts";
+import { readPause } from "../reaper/pause.ts";
 import { mayChange, mayDecide } from "../slack/access.ts";
 import { type Block, sections } from "../slack/blocks.ts";
 import { accessOf } from "../slack/controls.ts";
@@ -31,8 +31,8 @@ export interface Inbox {
   summary?: string;
   /** What they can act on now, most urgent first. */
   waiting: Part[];
-  /** Theirs too, but someone has taken it. */
-  taken: Part;
+  /** Theirs too, but someone has taken it, or Kiki is trying it again. */
+  handled: Part;
   others: Part;
   /** The key of one of their notices, which lets them press buttons where they have no other right. */
   ownKey?: string;
@@ -57,12 +57,12 @@ export async function readInbox(ctx: CompanyContext, userId: string, account: Ac
     DIVIDER,
   ];
 
-  const isTaken = takenTest(ctx, account);
+  const isHandled = handledTest(ctx, account, (await readPause(ctx)) !== undefined);
   const isOwn = ({ row, reader }: SeenNotice): boolean =>
     reader.role !== undefined && !onlyHears(audienceOf(row), reader);
   const own = notices.filter(isOwn);
-  const untaken = own.filter(({ row }) => !isTaken(row));
-  const taken = own.filter(({ row }) => isTaken(row));
+  const needed = own.filter(({ row }) => !isHandled(row));
+  const handled = own.filter(({ row }) => isHandled(row));
   const others = notices.filter((notice) => !isOwn(notice));
   // A lead may answer a question that is meant for the approvers.
   const canHelp = ({ row, reader }: SeenNotice): boolean =>
@@ -88,7 +88,7 @@ export async function readInbox(ctx: CompanyContext, userId: string, account: Ac
   ];
 
   const counts = [
-    untaken.length > 0 && `${plural(untaken.length, "thing")} to act on`,
+    needed.length > 0 && `${plural(needed.length, "thing")} to act on`,
     toDecide.length > 0 && `${plural(toDecide.length, "proposal")} to decide`,
     toAssign.length > 0 && `${plural(toAssign.length, "proposal")} to assign`,
     rules.length > 0 && `${plural(rules.length, "rule")} to adopt or dismiss`,
@@ -96,7 +96,7 @@ export async function readInbox(ctx: CompanyContext, userId: string, account: Ac
   return {
     summary: counts.length > 0 ? `You have ${andList(counts)}.` : undefined,
     waiting: [
-      counted("Needs you", untaken.map(withButtons)),
+      counted("Needs you", needed.map(withButtons)),
       counted(
         "Proposals to decide",
         toDecide.map((proposal) => proposalBlocks(ctx, proposal)),
@@ -110,7 +110,7 @@ export async function readInbox(ctx: CompanyContext, userId: string, account: Ac
         rules.map((rule) => [...ruleCard(ctx, rule).blocks, DIVIDER]),
       ),
     ],
-    taken: counted("Being handled", taken.map(withButtons)),
+    handled: counted("Being handled", handled.map(withButtons)),
     others: {
       title: "Waiting for others",
       items: [...others.filter(canHelp).map(withButtons), ...sections(otherLines).map((block) => [block])],
@@ -119,17 +119,27 @@ export async function readInbox(ctx: CompanyContext, userId: string, account: Ac
   };
 }
 
-/** A notice counts as taken for as long as that holds back its reminders, unless the remedy has failed. */
-function takenTest(ctx: CompanyContext, { entries }: Account): (notice: NoticeRow) => boolean {
-  const stalledAgain = new Set(
-    entries.flatMap(({ issue, reading }) =>
-      reading?.open?.isCurrent && reading.open.told?.isRepeat ? issue.id : [],
-    ),
+/** Kiki is trying its issues again, or someone has taken it and their remedy has not failed. */
+function handledTest(
+  ctx: CompanyContext,
+  { entries }: Account,
+  isPaused: boolean,
+): (notice: NoticeRow) => boolean {
+  const now = ctx.now();
+  const stalls = new Map(
+    entries.map(({ issue, root, reading }) => [issue.id, issue === root ? reading?.open : undefined]),
   );
-  return ({ takenAt, issueIds }) =>
-    takenAt !== null &&
-    elapsed(takenAt, ctx.now()) < ctx.company.notices.remindAfter &&
-    !issueIds.some((id) => stalledAgain.has(id));
+  return (notice) => {
+    const own = notice.issueIds.map((id) => stalls.get(id));
+    // After a provider's reset, the others wait for the one that is tried first.
+    const isRetried =
+      notice.kind === "stall" &&
+      !isPaused &&
+      own.some((stall) => stall && !stall.isCurrent) &&
+      own.every((stall) => stall && (!stall.isCurrent || (stall.tryAt && stall.tryAt <= now)));
+    const hasFailed = own.some((stall) => stall?.isCurrent && stall.told?.isRepeat);
+    return isRetried || (isTaken(notice, ctx.company.notices, now) && !hasFailed);
+  };
 }
 
 function askLine(team: Team, notice: NoticeRow): string {

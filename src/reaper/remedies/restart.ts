@@ -15,6 +15,7 @@ import { postOnce } from "../../slack/outbox.ts";
 import { dateTime, inline, quoted } from "../../slack/text.ts";
 import type { Assessment } from "../assess.ts";
 import { makeAttempt, mustNotComment } from "../attempt.ts";
+import { CANNOT_RUN } from "../causes.ts";
 import { type CompanyFacts, isWatched, readCompanyFacts } from "../facts.ts";
 import { canRetry, cappedUntil } from "../ladder.ts";
 import { inSlack, issueHeading } from "../messages.ts";
@@ -168,16 +169,18 @@ async function tryOrder(
   const words = sentences(
     to && `It is now with ${inline(agent)}.`,
     Boolean(order.note) && where,
-    runWords(result, agent),
+    runWords(result, agent, to ?? facts.agent),
   );
   return { runBegan: result.kind === "restarted", words };
 }
 
 /** What was seen, and no more. */
-function runWords(result: AttemptResult, agentName: string): string {
-  const agent = inline(agentName);
+function runWords(result: AttemptResult, name: string, asked: Agent | undefined): string {
+  const agent = inline(name);
   if (result.kind === "restarted") return `A run of ${agent} began.`;
   if (result.kind === "behind_run") return `No new run began, as ${agent} is still in one.`;
+  const why = asked && unavailability(asked);
+  if (why) return `No run began, because ${agent} ${CANNOT_RUN[why]}.`;
   return result.kind === "refused"
     ? `No run began. Paperclip says: “${inline(result.reason, 400)}”.`
     : "No run has begun. Kiki keeps watching.";

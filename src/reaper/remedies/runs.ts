@@ -15,7 +15,7 @@ import { actions, type Block, input, option, plainSection, section } from "../..
 import { onNotice, type Press, type Reply } from "../../slack/controls.ts";
 import { inline } from "../../slack/text.ts";
 import { CANNOT_RUN, remediesFor } from "../causes.ts";
-import { type AgentValue, type RunValue, resumeButton, vouchButton, vouchForm } from "../controls.ts";
+import { type AgentValue, type RunValue, vouchButton, vouchForm } from "../controls.ts";
 import { isWatched, readCompanyFacts } from "../facts.ts";
 import { inSlack, issueHeading } from "../messages.ts";
 import { savePausedAgent } from "../pause.ts";
@@ -164,11 +164,8 @@ export function pauseAgent({ ctx, userId, value }: Press<AgentValue>): Promise<R
     const { all, stalled } = await issuesOfAgent(ctx, agent.id);
     for (const issue of stalled) await recordRemedy(ctx, userId, issue, `paused ${agent.name}`);
     await makeDue(ctx, [agent.id], ctx.now(), 0);
-    const text = `${name} is paused, and its runs are stopped. Kiki leaves its ${plural(all.length, "issue")} alone until it is resumed: here, or from \`/kiki status ${name}\`.`;
-    return {
-      text,
-      blocks: [section(text), actions(resumeButton.button(ctx.company.id, "Resume agent", value))],
-    };
+    // No button: a private reply cannot be changed, so it would stay on offer after the agent is resumed.
+    return `${name} is paused, and its runs are stopped. Kiki leaves its ${plural(all.length, "issue")} alone until you press *Resume agent* in Kiki's Home tab.`;
   });
 }
 

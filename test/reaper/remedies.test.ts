@@ -1,0 +1,96 @@
+import { expect, it } from "vitest";
+import { listenForReaper } from "../../listeners/reaper.ts";
+import { Router } from "../../listeners/router.ts";
+import { readInbox } from "../../src/overview/inbox.ts";
+import { readAccount } from "../../src/reaper/account.ts";
+import { sendReply } from "../../src/reaper/remedies/forms.ts";
+import { pauseAgent, resumeAgent } from "../../src/reaper/remedies/runs.ts";
+import { eventually } from "../sandbox/eventually.ts";
+import { connectBolt } from "../sandbox/slack/bolt-harness.ts";
+import { shownText } from "../sandbox/slack/index.ts";
+import { press } from "../support/press.ts";
+import { firstDm } from "./bench.ts";
+import { span, timelines } from "./timeline.ts";
+
+const timeline = await timelines();
+
+it("Retry with a note… gives the agent the words once, and starts the count afresh", async () => {
+  const t = await timeline({ limit: 2 });
+  const {
+    ctx,
+    leads: [lead],
+  } = t;
+  await connectBolt(t.slack, (app) =>
+    listenForReaper(new Router(app, { companies: [ctx], slack: ctx.slack, log: ctx.log })),
+  );
+  const issue = t.board.addIssue(t.board.addAgent({ name: "Builder" }));
+  await t.after("31m", 3);
+  await t.deliver();
+
+  await lead.click(firstDm(lead), "Retry with a note…");
+  await lead.modal();
+  await lead.submit({ "A note for the agent": "Use the staging key." });
+  const reply = await eventually(() => lead.ephemerals()[0]);
+  expect(shownText(reply)).toContain("Your words are on the issue. A run of Builder began.");
+  expect(issue.comments.at(-1).body).toMatch(/wrote in Slack:.*Use the staging key\./s);
+
+  await t.after("31m");
+  expect(t.asked(issue)).toEqual(["nudge", "nudge", "retry", "nudge"]);
+  expect(issue.comments.at(-1).body).not.toContain("staging");
+});
+
+it("offers no Resume agent in a private reply, and a stale one changes nothing and says so", async () => {
+  const {
+    ctx,
+    board,
+    leads: [lead],
+  } = await timeline();
+  const agent = board.addAgent({ name: "Builder", status: "paused" });
+  const pressed = press(ctx, lead, { agentId: agent.id });
+  expect(await pauseAgent(pressed)).toMatch(/Builder is paused.*Resume agent\* in Kiki's Home tab\.$/);
+  agent.status = "idle";
+  expect(await resumeAgent(pressed)).toBe("Builder is not paused any more, so nothing was changed.");
+  expect(board.writes).toEqual([]);
+});
+
+it("says in Kiki's own words that a reply started no run because the agent is paused", async () => {
+  const { ctx, board, leads, after } = await timeline();
+  const issue = board.addIssue(board.addAgent({ name: "Builder", status: "paused" }));
+  await after("1m");
+  // The comment arrives and starts nothing, and then the wake is refused.
+  board.run = () => ({});
+  board.nextFault = () => (issue.comments.length > 0 ? "refused" : undefined);
+  const reply = await sendReply(press(ctx, leads[0], { issueId: issue.id }, { answers: { note: "Go on." } }));
+  expect(JSON.stringify(reply)).toContain(
+    "Your words are on the issue. No run began, because Builder is paused.",
+  );
+});
+
+it("shows a spent quota as being handled while Kiki tries again, and as needing a lead if that fails", async () => {
+  const t = await timeline();
+  const { ctx, board } = t;
+  const failure = (text: string) => ({
+    ...{ status: "failed", errorCode: "provider_quota", error: "Limit" },
+    resultJson: { retryNotBefore: new Date(Number(ctx.now()) + span(text)) },
+  });
+  const issues = [1, 2].map(() => board.addIssue(board.addAgent()));
+  for (const issue of issues) board.run(issue, "fail", failure("5h"));
+  async function counts() {
+    const { waiting, handled } = await readInbox(ctx, t.leads[0].id, await readAccount(ctx));
+    return [waiting[0]?.title, handled.title];
+  }
+  await t.after("31m");
+  expect(await counts()).toEqual(["Needs you (1)", "Being handled (0)"]);
+
+  const run = board.run.bind(board);
+  board.run = (issue, answer, fields) =>
+    run(issue, answer, { ...fields, status: "running", finishedAt: null });
+  await t.after("5h");
+  await t.after("1s");
+  expect(issues.map(t.asked)).toEqual([["retry"], []]);
+  expect(await counts()).toEqual(["Needs you (0)", "Being handled (1)"]);
+
+  Object.assign(issues[0]?.runs.at(-1), failure("5h"), { finishedAt: ctx.now() });
+  await t.after("1m", 2);
+  expect(await counts()).toEqual(["Needs you (1)", "Being handled (0)"]);
+});
