@@ -1,36 +1,49 @@
 import { defineConfig } from "vitest/config";
+import { quickFiles, SlowestFirst, sameOnEachDatabase } from "./test/support/select.ts";
 
 const endToEnd = "test/**/*.e2e.test.ts";
+const quick = quickFiles();
 /** Compiling the embedded database well takes longer than a test file then uses it. */
 const execArgv = ["--liftoff-only"];
 
-export default defineConfig({
-  test: {
-    globalSetup: ["test/sandbox/postgres-setup.ts", "test/sandbox/build-setup.ts"],
-    maxWorkers: 2,
-    projects: [
-      {
-        test: {
-          name: "unit",
-          include: ["test/**/*.test.ts"],
-          exclude: [endToEnd],
-          execArgv,
-          testTimeout: 60_000,
-          hookTimeout: 120_000,
+export default defineConfig(({ mode }) => {
+  const repeats = mode === "second-pass" ? sameOnEachDatabase() : [];
+  // Longer than `eventually` waits, as that says what it waited for.
+  const unit = { execArgv, testTimeout: 180_000, hookTimeout: 180_000 };
+  return {
+    test: {
+      globalSetup: [
+        "test/sandbox/postgres-setup.ts",
+        "test/sandbox/build-setup.ts",
+        "test/support/database-setup.ts",
+      ],
+      // One more than two cores, as the longest files mostly wait for Paperclip's timers and Kiki's.
+      maxWorkers: 3,
+      sequence: { sequencer: SlowestFirst },
+      projects: [
+        { test: { ...unit, name: "quick", include: quick, exclude: repeats } },
+        {
+          test: {
+            ...unit,
+            name: "unit",
+            include: ["test/**/*.test.ts"],
+            exclude: [endToEnd, ...quick, ...repeats],
+          },
         },
-      },
-      {
-        test: {
-          name: "e2e",
-          // Last, as Paperclip stays busy with the companies that these leave behind.
-          sequence: { groupOrder: 1 },
-          include: [endToEnd],
-          globalSetup: ["test/sandbox/global-setup.ts"],
-          execArgv,
-          testTimeout: 240_000,
-          hookTimeout: 240_000,
+        {
+          test: {
+            name: "e2e",
+            // Apart from the others, which keep a core busy each.
+            sequence: { groupOrder: 1 },
+            include: [endToEnd],
+            exclude: repeats,
+            globalSetup: ["test/sandbox/global-setup.ts"],
+            execArgv,
+            testTimeout: 360_000,
+            hookTimeout: 240_000,
+          },
         },
-      },
-    ],
-  },
+      ],
+    },
+  };
 });

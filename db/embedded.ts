@@ -129,7 +129,7 @@ async function writeDraft(draft: string, { backup, recovery }: Replacement): Pro
   }
 }
 
-async function storeOn(client: PGlite): Promise<EmbeddedStore> {
+export async function storeOn(client: PGlite): Promise<EmbeddedStore> {
   const db = drizzleOn(client);
   await migrate(db, MIGRATIONS);
   await client.exec("set search_path to kiki");

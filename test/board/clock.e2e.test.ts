@@ -1,4 +1,4 @@
-import { expect, inject, it, onTestFinished } from "vitest";
+import { inject, it } from "vitest";
 import { HOUR, MINUTE } from "../../src/base/time.ts";
 import { eventually } from "../sandbox/eventually.ts";
 import { startKiki } from "../sandbox/kiki-process.ts";
@@ -15,9 +15,9 @@ function clockOffBy(skew: number): string {
   return `--import=data:text/javascript,${encodeURIComponent(module)}`;
 }
 
-it.each([2 * HOUR, -2 * HOUR])(
+it.concurrent.for([2 * HOUR, -2 * HOUR])(
   "goes by Paperclip's time on a host whose clock is %d ms ahead",
-  async (skew) => {
+  async (skew, { expect, onTestFinished }) => {
     const paperclip = inject("paperclip");
     const [company, slack] = await Promise.all([createCompany(paperclip), startSlack()]);
     onTestFinished(async () => void (await Promise.all([company.dispose(), slack.stop()])));

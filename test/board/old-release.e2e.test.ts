@@ -1,4 +1,4 @@
-import { expect, it, onTestFinished } from "vitest";
+import { expect, inject, it, onTestFinished } from "vitest";
 import { MINUTE } from "../../src/base/time.ts";
 import { oldRelease } from "../sandbox/paperclip/install.ts";
 import { startPaperclip } from "../sandbox/paperclip/server.ts";
@@ -6,8 +6,11 @@ import { boardWatcher } from "./watch.ts";
 
 const watch = boardWatcher();
 
-// The first run on a machine installs that release.
-it(`follows the board of ${oldRelease}, which ignores paging and dates`, { timeout: 900_000 }, async () => {
+// The first run on a machine installs that release. One database is enough to see what it lacks.
+it(`follows the board of ${oldRelease}, which ignores paging and dates`, {
+  skip: Boolean(inject("postgresUrl")),
+  timeout: 900_000,
+}, async () => {
   const paperclip = await startPaperclip({ release: oldRelease });
   onTestFinished(() => paperclip.stop());
   const { company, take, cost, advance } = await watch(paperclip);

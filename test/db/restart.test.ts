@@ -1,15 +1,19 @@
 import { once } from "node:events";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { pino } from "pino";
-import { afterAll, expect, it, onTestFinished, vi } from "vitest";
+import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { openPostgres } from "../../db/postgres.ts";
 import { messages } from "../../db/schema/messages.ts";
 import { createScheduler } from "../../schedulers/agenda.ts";
 import { eventually } from "../sandbox/eventually.ts";
-import { startPostgres } from "../sandbox/postgres.ts";
+import { hasPostgres, type Postgres, startPostgres } from "../sandbox/postgres.ts";
 
-const server = await startPostgres();
-afterAll(() => server.stop());
+const it = test.runIf(hasPostgres());
+let server: Postgres;
+beforeAll(async () => {
+  server = await startPostgres();
+  return server.stop;
+});
 
 async function open(...args: Parameters<typeof openPostgres>) {
   const store = await openPostgres(...args);

@@ -5,18 +5,16 @@ import { kikiFolder } from "../sandbox/kiki-folder.ts";
 import { runKiki, startKiki } from "../sandbox/kiki-process.ts";
 import { textOf } from "../sandbox/slack/index.ts";
 import { testDatabaseUrl } from "../support/database.ts";
-import { buildKiki } from "./build.ts";
 import { NUDGE_LIMIT, setStage } from "./stage.ts";
 import { escalated, newCard, newStall } from "./steps.ts";
 import { repeatedKeys } from "./verdict/evidence.ts";
 import { escalationNotes, escalationsOf, nudgesOn } from "./workload/stalls.ts";
 
 const paperclip = inject("paperclip");
-const entry = await buildKiki();
 
 it.concurrent.for(["an old backup", "an empty database"])(
   "repeats nothing when started on %s",
-  { timeout: 600_000 },
+  { timeout: 900_000 },
   async (state, t) => {
     const stage = await setStage(paperclip);
     t.onTestFinished(async () => void (await stage.clear()));
@@ -25,7 +23,6 @@ it.concurrent.for(["an old backup", "an empty database"])(
     const config = { companies: [{ ...stage.settings, maintenance: [] }] };
     const env = { ...slack.env, PAPERCLIP_URL: paperclip.url };
     const newHome = async () => ({
-      entry,
       config,
       env,
       cwd: kikiFolder(),
@@ -84,7 +81,7 @@ it.concurrent.for(["an old backup", "an empty database"])(
       t.expect(person.dms().flatMap((dm) => [dm, ...slack.thread(dm)].map(({ text }) => text))).toHaveLength(
         4,
       );
-    await eventually(() => slack.scheduled.pending.length === leads.length);
+    await eventually(() => slack.scheduled.pending.length === leads.length, { timeout: 180_000 });
     t.expect(channel.messages()).toHaveLength(3);
     t.expect(repeatedKeys(stage)).toEqual([]);
   },

@@ -1,10 +1,9 @@
 import { expect, inject, it, onTestFinished } from "vitest";
 import { eventually } from "../sandbox/eventually.ts";
 import { startKiki } from "../sandbox/kiki-process.ts";
-import { startPostgres } from "../sandbox/postgres.ts";
+import { hasPostgres, startPostgres } from "../sandbox/postgres.ts";
 import { startProxy } from "../sandbox/proxy.ts";
 import { textOf } from "../sandbox/slack/index.ts";
-import { buildKiki } from "./build.ts";
 import { writeIn } from "./injection/writes.ts";
 import { NUDGE_LIMIT, setStage } from "./stage.ts";
 import { escalated, newCard, newStall } from "./steps.ts";
@@ -12,14 +11,14 @@ import { repeatedKeys } from "./verdict/evidence.ts";
 import { nudgesOn } from "./workload/stalls.ts";
 
 it("boots three replicas at once on an empty database, shares the work, and outlives any of them", {
-  timeout: 600_000,
+  skip: !hasPostgres(),
+  timeout: 900_000,
 }, async () => {
   const paperclip = inject("paperclip");
-  const [stage, postgres, entry] = await Promise.all([setStage(paperclip), startPostgres(), buildKiki()]);
+  const [stage, postgres] = await Promise.all([setStage(paperclip), startPostgres()]);
   onTestFinished(async () => void (await Promise.all([stage.clear(), postgres.stop()])));
   const { slack, company, leads } = stage;
   const options = {
-    entry,
     databaseUrl: await postgres.createDatabase(),
     config: { companies: [{ ...stage.settings, maintenance: [] }] },
   };

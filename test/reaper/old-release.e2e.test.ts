@@ -1,4 +1,4 @@
-import { expect, it } from "vitest";
+import { expect, inject, it } from "vitest";
 import { eventually, eventuallyPasses } from "../sandbox/eventually.ts";
 import { runKiki, startKiki } from "../sandbox/kiki-process.ts";
 import { createCompany } from "../sandbox/paperclip/company.ts";
@@ -12,10 +12,11 @@ import { kikiComments } from "./bench.ts";
 
 const patience = { timeout: 150_000, interval: 300 };
 
-// The first run on a machine installs that release.
-it(`approves a proposal and recovers a stall on Paperclip ${oldRelease}`, { timeout: 900_000 }, async ({
-  onTestFinished,
-}) => {
+// The first run on a machine installs that release. One database is enough to see what it lacks.
+it(`approves a proposal and recovers a stall on Paperclip ${oldRelease}`, {
+  skip: Boolean(inject("postgresUrl")),
+  timeout: 900_000,
+}, async ({ onTestFinished }) => {
   const [paperclip, slack] = await Promise.all([startPaperclip({ release: oldRelease }), startSlack()]);
   onTestFinished(async () => void (await Promise.all([paperclip.stop(), slack.stop()])));
   const company = await createCompany(paperclip);

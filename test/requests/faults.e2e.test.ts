@@ -388,7 +388,10 @@ it("does not read each of many issues that ask nothing, and still finds the one 
   expect(new Set(read.map(({ path }) => path)).size).toBe(1);
 });
 
-it(`loses only what Paperclip ${oldRelease} lacks`, { timeout: 900_000 }, async (test) => {
+it(`loses only what Paperclip ${oldRelease} lacks`, {
+  skip: Boolean(inject("postgresUrl")),
+  timeout: 900_000,
+}, async (test) => {
   const paperclip = await startPaperclip({ release: oldRelease });
   test.onTestFinished(() => paperclip.stop());
   const office = await openOffice(test, store, paperclip);

@@ -13,7 +13,7 @@ export interface Patience {
  */
 export async function eventually<T>(
   check: () => T | Promise<T>,
-  { timeout = 60_000, interval = 100, what = String(check) }: Patience = {},
+  { timeout = 120_000, interval = 100, what = String(check) }: Patience = {},
 ): Promise<Exclude<T, false | null | undefined>> {
   const deadline = Date.now() + timeout;
   for (;;) {

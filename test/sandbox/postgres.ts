@@ -34,6 +34,7 @@ const settings = [
 /** Starts a throwaway server from the Postgres that is installed on this machine. */
 export async function startPostgres(): Promise<Postgres> {
   const binDir = installedBinDir();
+  if (!binDir) throw new Error("No Postgres server is installed. On Debian: apt-get install postgresql");
   const scratch = await createPostgresScratch();
   try {
     return await startCluster(scratch, binDir);
@@ -115,12 +116,15 @@ async function execute(url: string, statement: string): Promise<void> {
   }
 }
 
-function installedBinDir(): string {
+/** `npm test` must pass on a machine without it. */
+export function hasPostgres(): boolean {
+  return installedBinDir() !== undefined;
+}
+
+function installedBinDir(): string | undefined {
   const versions = existsSync(debianRoot) ? readdirSync(debianRoot) : [];
   const candidates = versions.sort((a, b) => Number(b) - Number(a)).map((v) => join(debianRoot, v, "bin"));
   const configured = spawnSync("pg_config", ["--bindir"], { encoding: "utf8" }).stdout?.trim();
   if (configured) candidates.unshift(configured);
-  const found = candidates.find((dir) => existsSync(join(dir, "initdb")));
-  if (!found) throw new Error("No Postgres server is installed. On Debian: apt-get install postgresql");
-  return found;
+  return candidates.find((dir) => existsSync(join(dir, "initdb")));
 }

@@ -13,6 +13,7 @@ import { eventually } from "../sandbox/eventually.ts";
 import { kikiFolder } from "../sandbox/kiki-folder.ts";
 import { kikiCommand, runKiki, startKiki } from "../sandbox/kiki-process.ts";
 import { createCompany } from "../sandbox/paperclip/company.ts";
+import { requester } from "../sandbox/paperclip/request.ts";
 import { startPaperclip } from "../sandbox/paperclip/server.ts";
 import type { SignedInUser } from "../sandbox/paperclip/user.ts";
 import { buttonsOf, shownText, startSlack } from "../sandbox/slack/index.ts";
@@ -62,6 +63,8 @@ async function init(cwd: string, flags: string[], answer: (link: string) => Prom
 
 describe("Paperclip in authenticated mode", { timeout: 600_000 }, () => {
   it("runs all three flows with the key and the settings from kiki init", async (t) => {
+    const stranger = requester(paperclip.url);
+    await expect(stranger("GET", `/companies/${company.id}/agents`)).rejects.toMatchObject({ status: 401 });
     await company.createProject({ name: "Website", files: { "src/cart.ts": "" } });
     const proposal = {
       do: "propose",

@@ -2,6 +2,7 @@ import { randomInt } from "node:crypto";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import postgres from "postgres";
 import { type Agent, type AgentOptions, createAgent } from "./agent.ts";
 import { backdate } from "./backdate.ts";
 import { createProject, type ProjectOptions } from "./project.ts";
@@ -32,7 +33,7 @@ export type Company = {
   documents(issueId: string): Promise<Json[]>;
   /** Moves the issue's whole past, with its comments, runs, documents and activity, `ms` further back. */
   backdate(issueId: string, ms: number): Promise<void>;
-  /** Pauses the agents, ends their runs, and deletes their scripts and the workspaces. */
+  /** Pauses the agents, ends their runs, archives the company, and deletes their scripts and the workspaces. */
   dispose(): Promise<void>;
 };
 
@@ -79,9 +80,22 @@ export async function createCompany(
       }
       for (const run of await liveRuns())
         await insist(() => board("POST", `/heartbeat-runs/${run.id}/cancel`, {}));
+      await insist(() => board("POST", `${path}/archive`, {}));
+      if (paperclip.databaseUrl) await cancelOpenIssues(paperclip.databaseUrl, id);
       await rm(folder, { recursive: true, force: true, maxRetries: 5 });
     },
   };
+}
+
+/** Paperclip's recovery goes through every open issue at each turn, those of archived companies too. */
+async function cancelOpenIssues(databaseUrl: string, companyId: string): Promise<void> {
+  const sql = postgres(databaseUrl, { max: 1 });
+  // Waiting for a row that Paperclip holds could end in a deadlock.
+  await sql`
+    update issues set status = 'cancelled' where id in (
+      select id from issues
+      where company_id = ${companyId} and status in ('todo', 'in_progress', 'in_review', 'blocked')
+      for update skip locked)`.finally(() => sql.end());
 }
 
 /** Paperclip takes the issue prefix from the first three letters, and lengthens one that is taken. */

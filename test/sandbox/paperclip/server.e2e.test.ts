@@ -3,7 +3,6 @@ import { beforeAll, expect, it, vi } from "vitest";
 import { createCompany } from "./company.ts";
 import { installPaperclip, oldRelease } from "./install.ts";
 import { isRunning } from "./is-running.ts";
-import { bearer, requester } from "./request.ts";
 import { startPaperclip } from "./server.ts";
 
 const patiently = { timeout: 120_000, interval: 250 };
@@ -29,25 +28,4 @@ it("runs both kinds of agent on the old release, and leaves nothing behind", asy
   expect(isRunning(paperclip.pid)).toBe(false);
   expect(existsSync(paperclip.workDir)).toBe(false);
   await vi.waitFor(() => expect(isRunning(pid)).toBe(false), patiently);
-});
-
-it("has a lasting key and a signed-in user in authenticated mode", async ({ onTestFinished }) => {
-  const paperclip = await startPaperclip({ mode: "authenticated", scheduler: false });
-  onTestFinished(paperclip.stop);
-  const stranger = requester(paperclip.url);
-  const company = await createCompany(paperclip);
-  await expect(stranger("GET", `/companies/${company.id}/agents`)).rejects.toMatchObject({ status: 401 });
-  expect(await company.request("GET", "/board-api-keys")).toMatchObject([{ expiresAt: null }]);
-
-  const challenge = await stranger("POST", "/cli-auth/challenges", { command: "kiki init" });
-  const cli = requester(paperclip.url, bearer(challenge.boardApiToken));
-  await expect(cli("GET", "/cli-auth/me")).rejects.toMatchObject({ status: 401 });
-  await paperclip.user?.approveChallenge(challenge.approvalUrl);
-  expect(await cli("GET", "/cli-auth/me")).toMatchObject({ companyIds: [company.id] });
-
-  const unwanted = await stranger("POST", "/cli-auth/challenges", { command: "kiki init" });
-  await paperclip.user?.cancelChallenge(unwanted.approvalPath);
-  expect(await stranger("GET", `${unwanted.pollPath}?token=${unwanted.token}`)).toMatchObject({
-    status: "cancelled",
-  });
 });
