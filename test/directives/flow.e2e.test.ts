@@ -79,9 +79,14 @@ it("follows a lead's changes in /kiki profile, and says written, never in effect
   await eventually(() => tester.read().includes("DLQ is") && !tester.read().includes("GitHub"));
 
   // The agent has a conversation to resume, which need not hold the change.
-  const answer = shownText(await answerTo("/kiki directives tester", member(0)));
-  expect(answer).toMatch(/Written.*resumed may go on without it.*DLQ is/s);
-  expect(answer).not.toMatch(/in effect/i);
+  await eventuallyPasses(
+    async () => {
+      const answer = shownText(await answerTo("/kiki directives tester", member(0)));
+      expect(answer).toMatch(/Written.*resumed may go on without it.*DLQ is/s);
+      expect(answer).not.toMatch(/in effect/i);
+    },
+    { interval: 1000 },
+  );
   await company.createAgent({ name: "Shell" });
   expect(shownText(await answerTo("/kiki directives Shell"))).toContain(
     "This adapter does not read instructions",

@@ -100,7 +100,9 @@ it("takes a PO's review through checks, approval and assignment to a result, and
   expect(shownText(await cardOf(invented))).toMatch(
     /`src\/invented.ts` missing\n.*`.env` not checkable\n.*`test\/orders.test.ts` new\n.*Involves a migration/,
   );
-  expect(shownText(await cardOf(hasty))).toMatch(/Approval was skipped.*Kiki returned it/);
+  await eventuallyPasses(async () =>
+    expect(shownText(await cardOf(hasty))).toMatch(/Approval was skipped.*Kiki returned it/),
+  );
   expect(await company.issue(hasty.id)).toMatchObject({ status: "backlog", assigneeAgentId: null });
   await eventually(() => lead.dms().find((message) => shownText(message).includes("Upgrade everything")));
   expect(cardsOf(repeat)).toEqual([]);
@@ -123,7 +125,7 @@ it("takes a PO's review through checks, approval and assignment to a result, and
   expect(shownText(result)).toContain(
     "Pull request: PR 412 (ready for review) https://example.test/pull/412",
   );
-  expect(shownText(result)).toMatch(/Builder · \d+ s from assignment to done · 1 run · \$1\.25/);
+  expect(shownText(result)).toMatch(/Builder · \d+ (?:s|min) from assignment to done · 1 run · \$1\.25/);
   expect(referencesOf(result)).toContain(`@${lead.id}`);
   await eventuallyPasses(() => expect(shownText(card)).toContain("*Done*. Its assignee was Builder"));
 

@@ -81,8 +81,11 @@ describe.concurrent("the maintenance job", () => {
 
     await company.updateIssue(proposal.id, { status: "cancelled" });
     await kiki.poll();
-    await kiki.maintain();
-    t.expect(await reviews()).toHaveLength(2);
+    // The next review waits for the cancelled one's run to end.
+    await eventuallyPasses(
+      async () => t.expect(await kiki.maintain().then(reviews)).toHaveLength(2),
+      PATIENTLY,
+    );
   });
 
   it("returns what a review filed with an assignee, and wakes nobody by doing so", async (t) => {

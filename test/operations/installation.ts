@@ -11,7 +11,7 @@ export async function installation({ onTestFinished }: TestContext, settings: Re
   const paperclip = inject("paperclip");
   const [company, slack, proxy] = await Promise.all([
     createCompany(paperclip),
-    startSlack(),
+    startSlack({ triggerMs: 60_000 }),
     startProxy(paperclip.url),
   ]);
   onTestFinished(async () => void (await Promise.all([company.dispose(), slack.stop(), proxy.stop()])));

@@ -58,14 +58,16 @@ it.concurrent("App Home shows each person what needs them, and its buttons work"
   const home = await lead.openHome();
   t.expect(homeOf(lead)).toContain(company.name);
   await eventuallyPasses(
-    async () =>
-      t
-        .expect(shownText(await lead.openHome()))
-        .toMatch(/Needs you \(2\)(?=.*Held up)(?=.*Needs an answer).*Proposals to decide \(2\)/s),
+    async () => {
+      const shown = shownText(await lead.openHome());
+      t.expect(shown).toMatch(
+        /Needs you \(2\)(?=.*Held up)(?=.*Needs an answer).*Proposals to decide \(2\)/s,
+      );
+      t.expect(shown).toContain("Resting <!here>* cannot be woken · 1 open · 1 stalled");
+      t.expect(shown).toMatch(/proposed █+ 2/);
+    },
     { interval: 2000 },
   );
-  t.expect(homeOf(lead)).toContain("Resting <!here>* cannot be woken · 1 open · 1 stalled");
-  t.expect(homeOf(lead)).toMatch(/proposed █+ 2/);
   t.expect(referencesOf(home)).not.toContain("!here");
 
   t.expect(buttonsOf(await member.openHome())).toEqual(["Refresh"]);
@@ -85,12 +87,18 @@ it.concurrent("App Home shows each person what needs them, and its buttons work"
   await lead.modal();
   await lead.submit({});
   await eventuallyPasses(() => t.expect(homeOf(lead)).not.toContain("Proposals to decide"));
-  t.expect([await board.statusOf(good), await board.statusOf(bad)]).toEqual(["todo", "cancelled"]);
+  await eventuallyPasses(async () =>
+    t.expect([await board.statusOf(good), await board.statusOf(bad)]).toEqual(["todo", "cancelled"]),
+  );
 
-  await lead.command(`/kiki status Curious in ${company.name}`, board.channel);
-  await lead.click(await eventually(() => lead.ephemerals().at(-1)), "Pause agent");
+  const status = await lead.command(`/kiki status Curious in ${company.name}`, board.channel);
+  await lead.click(await status.reply(/Pause agent/), "Pause agent");
   await eventually(() => lead.ephemerals().some(({ text }) => text.includes("Curious is paused")));
-  t.expect(shownText(await lead.openHome())).toMatch(/Still paused: Curious.*Paused agents \(1\)/s);
+  await eventuallyPasses(
+    async () =>
+      t.expect(shownText(await lead.openHome())).toMatch(/Still paused: Curious.*Paused agents \(1\)/s),
+    { interval: 2000 },
+  );
   await lead.click(lead.home as View, "Resume agent");
   await eventuallyPasses(() => t.expect(homeOf(lead)).toContain("Curious is resumed."));
   t.expect(homeOf(lead)).not.toContain("Still paused");

@@ -148,6 +148,7 @@ describe.concurrent("Undo", () => {
     t.expect(threadOf(raced.card)[1]).toContain("undo was not applied");
 
     await assignProposal(kiki.pressOn(queued.card, "Assign to…", lead, { choice: busy.id }));
+    await eventually(async () => (await company.runs(queued.issue.id))[0]);
     await kiki.deliver();
     t.expect(await undoDecision(kiki.pressOn(queued.card, "Undo", lead))).toBeUndefined();
     t.expect(await company.issue(queued.issue.id)).toMatchObject({

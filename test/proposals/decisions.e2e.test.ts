@@ -50,7 +50,7 @@ describe.concurrent("a running Kiki", () => {
     await eventuallyPasses(() => t.expect(shownText(reader)).toContain("It logs out every customer."));
     await (await member.click(loudCard, "Ask the PO…")).reply(/Only leads and approvers/);
     await member.react(loudCard, "+1");
-    await eventually(() => member.ephemerals()[0]);
+    await eventually(() => member.ephemerals()[1]);
     await lead.click(loudCard, "Approve");
     await eventuallyPasses(() => t.expect(shownText(loudCard)).toMatch(/Approved\* by .*\n.*`todo`/));
     t.expect(await statusOf(loud)).toBe("todo");
@@ -119,7 +119,7 @@ describe.concurrent("a running Kiki", () => {
       () =>
         threadOf(approvedCard)[0] &&
         threadOf(rejectedCard)[0] &&
-        /Not this year/.test(shownText(rejectedCard)),
+        /Rejected\*.*Not this year/s.test(shownText(rejectedCard)),
     );
     await eventually(
       () => /text has changed/.test(shownText(editedCard)) && /Approved\*/.test(shownText(approvedCard)),

@@ -240,9 +240,10 @@ describe.concurrent("on a real Paperclip", { timeout: 600_000 }, () => {
       before: () => b.company.updateIssue(issue.id, { assigneeAgentId: other.id }),
     });
     await b.until(() => race.hits > 0, SILENCE);
+    // The nudge's run hangs, so it ends only if it is cancelled.
+    await b.until(async () =>
+      (await b.company.runs(issue.id)).every((run) => run.agentId !== agent.id || run.finishedAt),
+    );
     t.expect((await b.company.issue(issue.id)).assigneeAgentId).toBe(other.id);
-    t.expect(
-      (await b.company.runs(issue.id)).filter((run) => run.agentId === agent.id && !run.finishedAt),
-    ).toEqual([]);
   });
 });

@@ -3,13 +3,14 @@ import type { Store } from "../../db/database.ts";
 import { DAY, MINUTE, SECOND } from "../../src/base/time.ts";
 import { eventually } from "../sandbox/eventually.ts";
 import * as asks from "../sandbox/paperclip/asks.ts";
-import { type Paperclip, type PaperclipAddress, startPaperclip } from "../sandbox/paperclip/server.ts";
+import { type Paperclip, startPaperclip } from "../sandbox/paperclip/server.ts";
 import { signUp } from "../sandbox/paperclip/user.ts";
 import { buttonsOf } from "../sandbox/slack/index.ts";
 import { openTestStore } from "../support/database.ts";
 import { type Office, openOffice } from "./office.ts";
 
 // Each kind of request, from the agent that asks to the run in which it has the answer.
+// These say who woke the agent, so Paperclip's recovery, which may get there first at any time, is off.
 
 let store: Store;
 let authenticated: Paperclip;
@@ -22,6 +23,9 @@ beforeAll(async () => {
 });
 afterAll(() => Promise.all([store.close(), authenticated.stop()]));
 
+/** Kiki stores the same in both, so one is enough for the second database. */
+const MODES = inject("postgresUrl") ? ["authenticated"] : ["local_trusted", "authenticated"];
+
 const keyOwnerOf = async ({ company }: Office) => (await company.request("GET", "/cli-auth/me")).user;
 
 /** Lets the time pass in which Paperclip may wake the agent by itself, once it has the answer. */
@@ -30,8 +34,13 @@ async function waitOutPaperclip({ audit, advance }: Office) {
   advance(11 * SECOND);
 }
 
-describe.concurrent.each(["local_trusted", "authenticated"])("in %s mode", (mode) => {
-  const paperclip = (): PaperclipAddress => (mode === "authenticated" ? authenticated : inject("paperclip"));
+describe.concurrent.each(MODES)("in %s mode", (mode) => {
+  let server: Paperclip;
+  beforeAll(async () => {
+    server = mode === "authenticated" ? authenticated : await startPaperclip({ scheduler: false });
+    return server === authenticated ? undefined : server.stop;
+  });
+  const paperclip = () => server;
 
   it("a short question has a button for each option, which a lead may press too", async (test) => {
     const office = await openOffice(test, store, paperclip());
@@ -257,7 +266,9 @@ describe.concurrent.each(["local_trusted", "authenticated"])("in %s mode", (mode
     expect(await office.nextPrompt(agent)).toContain("There is a typo, see https://example.com/a");
     await office.showing(dm, "Backend has it, and began a run.");
 
-    await person.click(await office.dmOf(person, "Fixed the typo."), "Approve");
+    const again = await office.dmOf(person, "Fixed the typo.");
+    await office.atRest();
+    await person.click(again, "Approve");
     await office.until(async () => (await office.company.issue(issue.id)).status === "done");
     expect((await office.company.comments(issue.id)).at(-1).body).toBe(
       `\`${person.name}\`, in Slack, approved.`,
@@ -279,10 +290,9 @@ describe.concurrent.each(["local_trusted", "authenticated"])("in %s mode", (mode
     await office.showing(first, "began a run");
 
     const second = await office.dmOf(office.ann, "Finished.");
-    await Promise.all([
-      office.ann.click(second, "Approve"),
-      office.bob.click(await office.dmOf(office.bob, "Finished."), "Approve"),
-    ]);
+    const bobs = await office.dmOf(office.bob, "Finished.");
+    await office.atRest();
+    await Promise.all([office.ann.click(second, "Approve"), office.bob.click(bobs, "Approve")]);
     await office.showing(second, "approved.");
     await office.dmOf(office.ann, "Finished.");
     const { status, executionState } = await office.company.issue(issue.id);
@@ -392,8 +402,7 @@ describe.concurrent.each(["local_trusted", "authenticated"])("in %s mode", (mode
       amount: "It must be more than the $52 already spent.",
     });
     await ann.submit({ amount: "$100" });
-    // Only the shared server's own scheduler may get there first.
-    await office.showing(dm, mode === "authenticated" ? "A run of Backend began." : "Website can run again.");
+    await office.showing(dm, "A run of Backend began.");
     await bob.submit({ amount: "60" });
     await office.toldInPrivate(bob, "This was already settled");
     await office.until(async () => (await company.issue(issue.id)).status === "done");

@@ -6,7 +6,7 @@ import { stripVTControlCharacters } from "node:util";
 import { parse } from "dotenv";
 import { afterAll, expect, inject, it, onTestFinished } from "vitest";
 import { parseSettings } from "../../src/config/load-settings.ts";
-import { eventually } from "../sandbox/eventually.ts";
+import { eventuallyPasses } from "../sandbox/eventually.ts";
 import { kikiFolder } from "../sandbox/kiki-folder.ts";
 import { kikiCommand, runKiki } from "../sandbox/kiki-process.ts";
 import { createCompany } from "../sandbox/paperclip/company.ts";
@@ -59,7 +59,7 @@ it("asks for the address of links, offers the likely PO first, and takes several
   let output = "";
   child.stdout.on("data", (text) => (output += text));
   async function answer(question: string, keys: string) {
-    await eventually(() => expect(stripVTControlCharacters(output)).toContain(question));
+    await eventuallyPasses(() => expect(stripVTControlCharacters(output)).toContain(question));
     child.stdin.write(keys);
   }
   const [ENTER, TAB, DOWN] = ["\r", "\t", "\x1b[B"];

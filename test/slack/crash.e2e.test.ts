@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { installation } from "../operations/installation.ts";
-import { eventually } from "../sandbox/eventually.ts";
+import { eventually, eventuallyPasses } from "../sandbox/eventually.ts";
 import { startKiki } from "../sandbox/kiki-process.ts";
 import { shownText } from "../sandbox/slack/index.ts";
 
@@ -17,11 +17,9 @@ it("finishes a form once after being killed in the middle of it", { timeout: 300
       if (++creations === 1) await first.kill();
     },
   });
-  await eventually(async () => (await lead.click(shown, "Ask the PO…")) && lead.openModal, {
-    interval: 3000,
-  });
+  await lead.click(shown, "Ask the PO…");
   await lead.submit({ question: "Why now?" });
-  await eventually(() => creations > 0 && slack.sockets.connections === 0);
+  await eventually(() => creations > 0 && !first.alive && slack.sockets.connections === 0);
 
   const second = await startKiki(options);
   t.onTestFinished(() => second.kill());
@@ -29,7 +27,7 @@ it("finishes a form once after being killed in the middle of it", { timeout: 300
     lead.dms().find((message) => shownText(message).includes("you pressed *Ask*")),
   );
   expect(shownText(dm)).toContain("It has now dealt with that.");
-  await eventually(() =>
+  await eventuallyPasses(() =>
     expect(slack.thread(shown).filter((reply) => shownText(reply).includes("Why now?"))).toHaveLength(1),
   );
   expect(creations).toBe(1);
