@@ -71,6 +71,12 @@ export class Board {
       select id, identifier from made order by issue_number`;
   }
 
+  /** Takes a row's own issues off the board again. */
+  async hide(issues: Seeded[]): Promise<void> {
+    const { sql } = this;
+    await sql`update issues set hidden_at = now() where id in ${sql(issues.map(({ id }) => id))}`;
+  }
+
   /** Puts every assigned issue back in `todo`, last touched `ms` ago. */
   async silence(ms = 2 * MINUTE): Promise<void> {
     const { sql, company } = this;

@@ -2,11 +2,13 @@ import { cpus, loadavg } from "node:os";
 import { resolve } from "node:path";
 import { Command, Option } from "commander";
 import { Deck } from "./deck.ts";
-import { type Figure, HEADING, tableRow } from "./figures.ts";
+import { duration, type Figure, HEADING, tableRow } from "./figures.ts";
 import { BURST, burst } from "./rows/burst.ts";
+import { firstStart } from "./rows/first-start.ts";
 import { firstSweep } from "./rows/first-sweep.ts";
 import { idleSweeps } from "./rows/idle.ts";
 import { lightDefault } from "./rows/light.ts";
+import { longIssue } from "./rows/long-issue.ts";
 import { memory } from "./rows/memory.ts";
 import {
   reactionsAtRest,
@@ -19,39 +21,42 @@ import { scan } from "./rows/scan.ts";
 import { backlog, stallToRun } from "./rows/stalls.ts";
 import { type Database, type Sizes, Stage } from "./stage.ts";
 
-type Row = (stage: Stage) => Promise<Figure[]>;
+type Measure = (stage: Stage) => Promise<Figure[]>;
+type Row = Measure | { onEachDatabase: (stage: Stage, database: Database) => Promise<Figure[]> };
 
 /** In the order of running. Those that add proposals, and then runs, come last, as these stay on the board. */
 const ROWS: Record<string, Row> = {
-  "idle-sweep": idleSweeps,
   "quiet-minute": quietMinutes,
-  memory,
   "light-1": (stage) => lightDefault(1, stage, options.against),
   "light-10": (stage) => lightDefault(10, stage, options.against),
+  "idle-sweep": idleSweeps,
+  memory,
   "first-sweep": firstSweep,
   scan,
-  reaction: onEachDatabase(reactionsAtRest),
-  "reaction-sweep": onEachDatabase(reactionsDuringSweep),
-  "reaction-learning": onEachDatabase(reactionsWhileLearning),
-  "reaction-import": onEachDatabase(reactionsDuringImport),
+  reaction: withDeck(reactionsAtRest),
+  "reaction-sweep": withDeck(reactionsDuringSweep),
+  "reaction-learning": withDeck(reactionsWhileLearning),
+  "reaction-import": withDeck(reactionsDuringImport),
   "request-dm": askToDm,
-  async "request-press"(stage) {
-    const figures: Figure[] = [];
-    for (const database of options.database ?? DATABASES)
-      figures.push(...(await pressToAnswer(stage, database)));
-    return figures;
-  },
+  "request-press": { onEachDatabase: pressToAnswer },
   burst: async (stage) => burst(await deckOn(stage)),
   stall: stallToRun,
+  "first-start": firstStart,
   backlog,
+  "long-issue": longIssue,
 };
+/** These wait for minutes and time nothing, so they run side by side. */
+const IDLE_ROWS = ["quiet-minute", "light-1", "light-10"];
 const DATABASES: Database[] = ["Postgres", "embedded"];
 
 const options = new Command("npm run bench --")
   .addOption(new Option("--row <names...>", "only these rows").choices(Object.keys(ROWS)))
   .addOption(new Option("--database <names...>", "for the reaction and press rows").choices(DATABASES))
   .option("--issues <count>", "open issues on the board", Number, 10_000)
-  .option("--samples <count>", "reactions in each row", Number, 200)
+  .option("--samples <count>", "reactions or presses in each row", Number, 200)
+  .option("--asks <count>", "in the request-dm row, where each takes a poll's cycle", Number, 20)
+  .option("--rounds <count>", "in the first-sweep row", Number, 9)
+  .option("--sweeps <count>", "in the memory row", Number, 2000)
   .option("--sweeps-per-turn <count>", "in the memory row, where a turn is a second", Number, 25)
   .option(
     "--against <entry>",
@@ -60,7 +65,19 @@ const options = new Command("npm run bench --")
   )
   .parse()
   .opts<Sizes & { row?: string[]; database?: Database[]; against?: string }>();
-const chosen = Object.entries(ROWS).filter(([name]) => options.row?.includes(name) ?? true);
+
+const chosen = Object.entries(ROWS)
+  .filter(([name]) => options.row?.includes(name) ?? true)
+  .flatMap(([name, row]): [string, Measure][] =>
+    typeof row === "function"
+      ? [[name, row]]
+      : (options.database ?? DATABASES).map((database) => [
+          `${name}, ${database}`,
+          (stage) => row.onEachDatabase(stage, database),
+        ]),
+  );
+const idle = chosen.filter(([name]) => IDLE_ROWS.includes(name));
+const turns = [idle, ...chosen.filter((row) => !idle.includes(row)).map((row) => [row])];
 
 let deck: Deck | undefined;
 
@@ -70,28 +87,43 @@ async function deckOn(stage: Stage): Promise<Deck> {
   return deck;
 }
 
-function onEachDatabase(measure: typeof reactionsAtRest): Row {
-  return async (stage) => {
-    const figures: Figure[] = [];
-    for (const database of options.database ?? DATABASES)
-      figures.push(...(await measure(stage, await deckOn(stage), database)));
-    return figures;
-  };
+function withDeck(measure: typeof reactionsAtRest): Row {
+  return { onEachDatabase: async (stage, database) => measure(stage, await deckOn(stage), database) };
 }
+
+function failure(name: string, error: unknown): Figure[] {
+  console.error(`${name}:`, error);
+  return [{ work: name, figure: "failed", met: false }];
+}
+
+function print(figures: Figure[]): void {
+  for (const figure of figures) console.log(tableRow(figure));
+  if (figures.some(({ met }) => met === false)) process.exitCode = 1;
+}
+
+async function runRow(stage: Stage, name: string, measure: Measure): Promise<void> {
+  const began = performance.now();
+  print(await measure(stage).catch((error) => failure(name, error)));
+  print([{ work: `(${name} took ${duration(performance.now() - began)})`, figure: "" }]);
+}
+
+// A row that has failed may leave waits behind, which fail later.
+process.on("unhandledRejection", (error) => print(failure("A wait that a row left behind", error)));
 
 const load = loadavg()[0]?.toFixed(1);
 console.log(`${cpus().length} × ${cpus()[0]?.model}, Node ${process.version}, load ${load} at the start\n`);
 const stage = await Stage.open(options);
 try {
   console.log(HEADING);
-  for (const [, measure] of chosen) {
+  for (const rows of turns.filter(({ length }) => length > 0)) {
     await deck?.rewind();
     await stage.board.silence();
-    for (const figure of await measure(stage)) {
-      console.log(tableRow(figure));
-      if (figure.met === false) process.exitCode = 1;
-    }
+    await Promise.all(rows.map(([name, measure]) => runRow(stage, name, measure)));
+    await stage.clear();
   }
 } finally {
   await stage.close();
 }
+console.log(`\nThe whole run took ${duration(performance.now())}.`);
+// Those waits would also keep the process for minutes.
+process.exit();

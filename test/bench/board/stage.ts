@@ -6,6 +6,7 @@ import { eventually } from "../../sandbox/eventually.ts";
 import { type LogLine, type RunningKiki, startKiki } from "../../sandbox/kiki-process.ts";
 import { type Paperclip, startPaperclip } from "../../sandbox/paperclip/server.ts";
 import { type Postgres, startPostgres } from "../../sandbox/postgres.ts";
+import { startProxy } from "../../sandbox/proxy.ts";
 import { type Channel, type Person, type Slack, startSlack } from "../../sandbox/slack/index.ts";
 import { Board } from "./board.ts";
 
@@ -14,6 +15,9 @@ export type Database = "Postgres" | "embedded";
 export interface Sizes {
   issues: number;
   samples: number;
+  asks: number;
+  rounds: number;
+  sweeps: number;
   sweepsPerTurn: number;
 }
 
@@ -40,12 +44,13 @@ interface BotOptions {
   probed?: boolean;
 }
 
-export const PATIENTLY = { timeout: 10 * MINUTE };
+export const PATIENTLY = { timeout: 4 * MINUTE };
 const PROBE = fileURLToPath(new URL("probe.mjs", import.meta.url));
 
 /** What the rows share: the built Kiki, a Paperclip with a large board, and a Postgres for Kiki. */
 export class Stage {
   private readonly cleanups: (() => Promise<unknown>)[] = [];
+  private readonly leftovers: (() => Promise<unknown>)[] = [];
 
   private constructor(
     readonly sizes: Sizes,
@@ -78,15 +83,30 @@ export class Stage {
   async startBot({ slack, lead, channel }: Office, options: BotOptions = {}): Promise<RunningKiki> {
     const { board = this.board, database = "Postgres", settings, env, probed } = options;
     const company = { company: board.company.id, channel: channel.id, leads: [lead.id] };
-    return startKiki({
+    const kiki = await startKiki({
       entry: probed ? PROBE : this.entry,
       config: { companies: [{ ...company, proposals: { from: [board.owner.name] }, ...settings }] },
       env: { ...slack.env, PAPERCLIP_URL: this.paperclip.url, BENCH_ENTRY: this.entry, ...env },
       databaseUrl: database === "Postgres" ? await this.postgres.createDatabase() : undefined,
     });
+    this.leftovers.push(() => kiki.kill());
+    return kiki;
+  }
+
+  /** Counts what goes to Paperclip through it, until the row is over. */
+  async openProxy(): ReturnType<typeof startProxy> {
+    const proxy = await startProxy(this.paperclip.url);
+    this.leftovers.push(() => proxy.stop());
+    return proxy;
+  }
+
+  /** Ends a row's bots and proxies, so that one that failed does not weigh on the next. */
+  async clear(): Promise<void> {
+    for (const end of this.leftovers.splice(0).reverse()) await end();
   }
 
   async close(): Promise<void> {
+    await this.clear();
     await Promise.all([...this.cleanups.map((cleanup) => cleanup()), this.sql.end({ timeout: 1 })]);
     await Promise.all([this.paperclip.stop(), this.postgres.stop()]);
   }

@@ -2,15 +2,13 @@ import { against, type Figure, percentile, timed } from "../figures.ts";
 import { walkBare } from "../floors.ts";
 import { type Stage, stopBot, untilSweep } from "../stage.ts";
 
-const ROUNDS = 9;
-
 /** Each in a new process on an empty database, beside the other jobs that run at a start. */
 export async function firstSweep(stage: Stage): Promise<Figure[]> {
   const office = await stage.openOffice();
   const sweeps: number[] = [];
   const walks: number[] = [];
   await walkBare(stage);
-  for (let round = 0; round < ROUNDS; round++) {
+  for (let round = 0; round < stage.sizes.rounds; round++) {
     walks.push(await timed(() => walkBare(stage)));
     const kiki = await stage.startBot(office, { probed: true });
     const { began, ended } = await untilSweep(kiki, 1);

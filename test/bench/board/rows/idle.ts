@@ -1,4 +1,3 @@
-import { startProxy } from "../../../sandbox/proxy.ts";
 import { Board } from "../board.ts";
 import type { Figure } from "../figures.ts";
 import { type Stage, stopBot, sweepsOf, untilSweep } from "../stage.ts";
@@ -10,11 +9,11 @@ export async function idleSweeps(stage: Stage): Promise<Figure[]> {
   return [...(await idleSweepsOn(stage, small)), ...(await idleSweepsOn(stage, stage.board))];
 }
 
-/** The costliest of several sweeps. No other job is given cause to ask Paperclip anything. */
+/** The costliest of several sweeps. The other jobs go past the proxy. */
 async function idleSweepsOn(stage: Stage, board: Board): Promise<Figure[]> {
-  const proxy = await startProxy(stage.paperclip.url);
+  const proxy = await stage.openProxy();
   const settings = { reaper: { every: "1s" }, proposals: {}, signals: false };
-  const env = { PAPERCLIP_URL: proxy.url };
+  const env = { BENCH_SWEEP_URL: proxy.url };
   const kiki = await stage.startBot(await stage.openOffice(), { board, settings, env, probed: true });
   await untilSweep(kiki, 2);
 
@@ -38,6 +37,5 @@ async function idleSweepsOn(stage: Stage, board: Board): Promise<Figure[]> {
   proxy.rule({ path: /\/agents$/, before });
   const changing = await measure(`… with a list of ${board.workers.length + 1} agents that always changes`);
   await stopBot(kiki);
-  await proxy.stop();
   return [quiet, changing];
 }

@@ -5,11 +5,11 @@ import { type Figure, percentile } from "../figures.ts";
 import { addHistory, LIVE_MESSAGES } from "../history.ts";
 import { type Stage, type Sweep, stopBot, sweepsOf, untilLearned, untilSweep } from "../stage.ts";
 
-const SWEEPS = 2000;
 const MOST_MB = 250;
 const MOST_GROWTH = 1.05;
 
 export async function memory(stage: Stage): Promise<Figure[]> {
+  const count = stage.sizes.sweeps;
   const office = await stage.openOffice();
   addHistory(office.slack);
   const env = { BENCH_SWEEPS_PER_TURN: String(stage.sizes.sweepsPerTurn) };
@@ -17,23 +17,23 @@ export async function memory(stage: Stage): Promise<Figure[]> {
   const [{ messages }] = await Promise.all([untilLearned(kiki), untilSweep(kiki, 1)]);
   if (Number(messages) < LIVE_MESSAGES / 2) throw new Error(`Kiki learned from only ${messages} messages.`);
   const skipped = sweepsOf(kiki).length;
-  while (sweepsOf(kiki).length < skipped + SWEEPS) {
-    if (!kiki.alive) throw new Error(kiki.stderr);
+  while (sweepsOf(kiki).length < skipped + count) {
     await stir(stage);
-    await sleep(SECOND);
+    await Promise.all([sleep(SECOND), untilSweep(kiki, sweepsOf(kiki).length + 1)]);
   }
-  const sweeps = sweepsOf(kiki).slice(skipped, skipped + SWEEPS);
+  const sweeps = sweepsOf(kiki).slice(skipped, skipped + count);
   const peak = Number(/VmHWM:\s*(\d+)/.exec(await readFile(`/proc/${kiki.pid}/status`, "utf8"))?.[1]) * 1024;
   await stopBot(kiki);
 
   // Memory swings in the first thousand, as the heap shrinks after learning and then finds its size.
-  const [early, late] = [typical(sweeps.slice(900, 1000)), typical(sweeps.slice(-100))];
+  const [half, few] = [Math.ceil(count / 2), Math.ceil(count / 20)];
+  const [early, late] = [typical(sweeps.slice(half - few, half)), typical(sweeps.slice(-few))];
   return [
     withinLimit("Memory after the first sweep and learning", sweeps[0]?.rss ?? Number.NaN),
-    withinLimit(`… highest over ${SWEEPS} sweeps`, Math.max(...sweeps.map(({ rss }) => rss))),
+    withinLimit(`… highest over ${count} sweeps`, Math.max(...sweeps.map(({ rss }) => rss))),
     withinLimit("… peak since the start", peak),
     {
-      work: "… last 100 sweeps, against those 1,000 earlier",
+      work: `… last ${few} sweeps, against those ${count - half} earlier`,
       figure: megabytes(late),
       floor: megabytes(early),
       ratio: `${(late / early).toFixed(2)}×`,

@@ -2,9 +2,8 @@ import { EventEmitter, once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { MINUTE, SECOND } from "../../../../src/base/time.ts";
 import { eventually } from "../../../sandbox/eventually.ts";
-import { startProxy } from "../../../sandbox/proxy.ts";
 import { type Message, shownText } from "../../../sandbox/slack/index.ts";
-import { Board } from "../board.ts";
+import { Board, type Seeded } from "../board.ts";
 import { against, duration, type Figure, percentile } from "../figures.ts";
 import { acceptBare } from "../floors.ts";
 import { addHistory } from "../history.ts";
@@ -20,7 +19,6 @@ import {
 
 /** The default of `requests.every`. */
 const EVERY = 10 * SECOND;
-const ASKS = 20;
 /** Slack takes one message a second in a DM, so each of these takes that long to set up. */
 const MOST_PRESSES = 60;
 const PRESS_GOAL = 1.5;
@@ -34,10 +32,7 @@ interface Asked {
 }
 
 /** The board asks, on a new issue of nobody's. Kiki sees the same as if an agent had, and no run starts. */
-async function ask(
-  board: Board,
-  { id: issueId, identifier }: { id: string; identifier: string },
-): Promise<Asked> {
+export async function ask(board: Board, { id: issueId, identifier }: Seeded): Promise<Asked> {
   const prompt = `May ${identifier} go ahead?`;
   const body = { kind: "request_confirmation", payload: { version: 1, prompt } };
   const { id } = await board.company.request("POST", `/issues/${issueId}/interactions`, body);
@@ -49,15 +44,12 @@ function dmOf({ lead }: Office, { prompt }: Asked): Promise<Message> {
   return eventually(find, { ...PATIENTLY, what: `the DM of "${prompt}"` });
 }
 
-async function removeIssues({ sql }: Stage, issues: { id: string }[]): Promise<void> {
-  await sql`update issues set hidden_at = now() where id in ${sql(issues.map(({ id }) => id))}`;
-}
-
 /** The asks are spread over the poll's cycle, so that the slowest has only just missed a poll. */
 export async function askToDm(stage: Stage): Promise<Figure[]> {
   const { board } = stage;
+  const { asks } = stage.sizes;
   const office = await stage.openOffice();
-  const issues = await board.seed({ count: ASKS + 1, status: "todo" });
+  const issues = await board.seed({ count: asks + 1, status: "todo" });
   const kiki = await stage.startBot(office, { settings: SETTINGS, probed: true });
   await untilSweep(kiki, 1);
   const waits: Promise<number>[] = [];
@@ -68,15 +60,15 @@ export async function askToDm(stage: Stage): Promise<Figure[]> {
     // The first also waits for the first reading of the whole board.
     if (issue === issues[0]) await wait;
     else waits.push(wait);
-    await sleep(EVERY + EVERY / ASKS);
+    await sleep(EVERY + EVERY / asks);
   }
   const samples = await Promise.all(waits);
   await stopBot(kiki);
-  await removeIssues(stage, issues);
+  await board.hide(issues);
   const slowest = percentile(samples, 1);
   return [
     {
-      work: `An agent asks → the DM, ${board.size} issues, slowest of ${ASKS}`,
+      work: `An agent asks → the DM, ${board.size} issues, slowest of ${asks}`,
       figure: `${duration(slowest)} (median ${duration(percentile(samples, 0.5))})`,
       goal: `≤ ${duration(EVERY + 2 * SECOND)}`,
       met: slowest <= EVERY + 2 * SECOND,
@@ -116,7 +108,7 @@ export async function pressToAnswer(stage: Stage, database: Database): Promise<F
   }
   await unlisten();
   await stopBot(kiki);
-  await removeIssues(stage, issues);
+  await board.hide(issues);
   return Object.entries({ median: 0.5, p95: 0.95 }).map(([name, share]) =>
     against(
       `A press → the answer, ${database}, ${name}`,
@@ -129,14 +121,14 @@ export async function pressToAnswer(stage: Stage, database: Database): Promise<F
 
 export async function quietMinutes(stage: Stage): Promise<Figure[]> {
   const small = await Board.open(stage.paperclip, stage.sql, 100);
-  return [await quietMinute(stage, small), await quietMinute(stage, stage.board)];
+  return Promise.all([small, stage.board].map((board) => quietMinute(stage, board)));
 }
 
 /** The costlier of two minutes, with default settings and a profile, which is when the most jobs poll. */
 async function quietMinute(stage: Stage, board: Board): Promise<Figure> {
   const office = await stage.openOffice();
   addHistory(office.slack);
-  const proxy = await startProxy(stage.paperclip.url);
+  const proxy = await stage.openProxy();
   const kiki = await stage.startBot(office, { board, env: { PAPERCLIP_URL: proxy.url }, probed: true });
   await Promise.all([untilLearned(kiki), untilSweep(kiki, 1)]);
   await sleep(MINUTE / 2);
@@ -149,7 +141,6 @@ async function quietMinute(stage: Stage, board: Board): Promise<Figure> {
     minutes.push({ requests: made.length, kB, slack: office.slack.calls.length - before.slack });
   }
   await stopBot(kiki);
-  await proxy.stop();
   const [requests = 0, kB = 0, slack] = (["requests", "kB", "slack"] as const).map((name) =>
     Math.max(...minutes.map((minute) => minute[name])),
   );
