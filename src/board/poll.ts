@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { boardEntriesBetween } from "../../db/board.ts";
+import { boardChangesBetween, boardEntriesAmong } from "../../db/board.ts";
 import { readState, writeState } from "../../db/company-state.ts";
 import { nextTurn } from "../base/event-loop.ts";
 import { earliest, elapsed, MINUTE } from "../base/time.ts";
@@ -57,14 +57,27 @@ export async function takeChanges(
   const name = `board.${flow}`;
   let position = (await readState(ctx, name, z.number())) ?? 0;
   while (position < state.position) {
-    const entries = await boardEntriesBetween(ctx, position, state.position, BATCH);
-    const changed = entries.flatMap((entry) => issueIn(entry) ?? []);
+    const entries = await boardChangesBetween(ctx, position, state.position, BATCH);
+    const changed = await latestRows(
+      ctx,
+      board,
+      entries.map(({ issueId }) => issueId),
+    );
     if (changed.length > 0) await take(changed, board);
     position = entries.at(-1)?.position ?? state.position;
     await writeState(ctx, name, position);
     await nextTurn();
   }
   return board;
+}
+
+/** The open issues are in memory already. Only those that have left the board are read from the database. */
+async function latestRows(ctx: CompanyContext, board: Board, ids: string[]): Promise<BoardIssue[]> {
+  const rows = new Map(ids.map((id) => [id, board.get(id)]));
+  const left = ids.filter((id) => !rows.get(id));
+  for (const entry of left.length > 0 ? await boardEntriesAmong(ctx, left) : [])
+    rows.set(entry.issueId, issueIn(entry));
+  return [...rows.values()].flatMap((issue) => issue ?? []);
 }
 
 function sharedPoll(ctx: CompanyContext): Promise<Polled> {
