@@ -9,6 +9,8 @@ import { nextTurn } from "../src/base/event-loop.ts";
 
 // Optimising Postgres's WebAssembly takes seconds and 70 MB, and makes small queries no faster.
 setFlagsFromString("--liftoff-only --expose-gc");
+// At rest there is so little garbage that waking other threads for it costs more than collecting it.
+setFlagsFromString("--no-parallel-scavenge");
 const collectGarbage: () => void = runInNewContext("gc");
 
 /** Kiki's tables are small, and the system caches their files anyway. */
