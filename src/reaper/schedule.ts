@@ -116,6 +116,7 @@ export function watchOfRow(
     (status === "blocked" && !waitsForOthers(board, issue)) ||
     issue.activeRecoveryAction !== null ||
     issue.reviewAttention?.state === "stalled";
+  const isDeadEnd = board.blockersOf(issueId).some(({ id }) => !board.get(id));
   const agentFails =
     assigneeAgentId !== null && (!agent || agent.status === "error" || unavailability(agent));
   const isUntouched = elapsed(issue.createdAt, updatedAt) < SECOND;
@@ -127,7 +128,7 @@ export function watchOfRow(
   const settled = later(now, Math.min(2 * MINUTE, quiet / 2));
   return {
     ...{ issueId, identifier, agentId: assigneeAgentId ?? "", priority: priorityRank(issue.priority) },
-    rank: showsTrouble ? 0 : agentFails || issue.activeRun ? 1 : 2,
+    rank: showsTrouble || isDeadEnd ? 0 : agentFails || issue.activeRun ? 1 : 2,
     dueAt: showsTrouble || agentFails ? updatedAt : mayStallAt,
     recheckAt: status === "in_review" ? now : isFirst || isUntouched ? null : settled,
   };
