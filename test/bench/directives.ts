@@ -54,8 +54,8 @@ try {
     `${NEWCOMERS} new agents, from creation to block: ${Math.min(...waits)} to ${Math.max(...waits)} s.`,
   );
 
-  // Each write moves its agent's `updatedAt`, which costs one more read.
-  await sleep(180_000);
+  // Each write moves its agent's `updatedAt`, which costs one more read. Kiki makes three of those every 10 s.
+  await sleep(Math.ceil((AGENTS + NEWCOMERS + 1) / 3) * 10_000);
   const before = proxy.requests.length;
   await sleep(60_000);
   const idle = proxy.requests.slice(before).filter(({ path }) => /\/agents|\/adapters/.test(path));

@@ -119,7 +119,7 @@ try {
     await deck?.rewind();
     await stage.board.silence();
     await Promise.all(rows.map(([name, measure]) => runRow(stage, name, measure)));
-    await stage.clear();
+    await stage.clear().catch((error) => print(failure("Clearing up after that row", error)));
   }
 } finally {
   await stage.close();
