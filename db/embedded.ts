@@ -11,6 +11,7 @@ import { databaseFolder, lockFolder } from "./data-folder.ts";
 import { type Database, MIGRATIONS, type Store } from "./database.ts";
 import { Locks } from "./locks.ts";
 import { drizzleOn, poolOver, readOnlyOn, releaseClosed, saveTo, startPglite } from "./pglite.ts";
+import { rememberingReads } from "./remembered-reads.ts";
 
 const TIDY_EVERY = 5 * MINUTE;
 
@@ -130,7 +131,7 @@ async function writeDraft(draft: string, { backup, recovery }: Replacement): Pro
 }
 
 export async function storeOn(client: PGlite): Promise<EmbeddedStore> {
-  const db = drizzleOn(client);
+  const db = drizzleOn(rememberingReads(client));
   await migrate(db, MIGRATIONS);
   await client.exec("set search_path to kiki");
   // A failure here also fails the next backup, which reports it.
