@@ -3,15 +3,16 @@ import { z } from "zod";
 import { MINUTE, SECOND } from "../../src/base/time.ts";
 import { startKiki } from "../sandbox/kiki-process.ts";
 import { createCompany } from "../sandbox/paperclip/company.ts";
-import type { PaperclipAddress } from "../sandbox/paperclip/server.ts";
+import type { Paperclip } from "../sandbox/paperclip/server.ts";
 import { type Message, shownText, startSlack, type View } from "../sandbox/slack/index.ts";
+import { hurryPaperclip } from "./hurry.ts";
 import * as judge from "./judge.ts";
 import { Lead } from "./lead.ts";
 import { drawScenario, type Size } from "./scenario.ts";
 import { OPEN, World } from "./world.ts";
 
 export interface NightOptions extends Size {
-  paperclip: PaperclipAddress;
+  paperclip: Paperclip;
   seed: number;
   /** A built Kiki. Without one, Paperclip is left alone. */
   kiki?: { entry: string; hasNoticeSettings: boolean };
@@ -46,8 +47,6 @@ export type Night = z.output<typeof nightSchema>;
 const NIGHT_SILENCES = 16;
 /** No run for so many silences means that nobody, Kiki included, has anything left to try. */
 const QUIET_SILENCES = 3;
-/** Paperclip's own retry comes after 30 s, on a timer of 10 s. Neither can be shortened. */
-const PAPERCLIPS_RETRY = 45 * SECOND;
 /** A Kiki that never stops starting runs does not put off the morning for ever. */
 const LONGEST_WAIT = 15 * MINUTE;
 /** How often the lead comes back to remedies that are still on offer. */
@@ -56,7 +55,7 @@ const VISITS = 2;
 export async function runNight(options: NightOptions): Promise<Night> {
   const { paperclip, seed, kiki, progress, keep } = options;
   const silence = options.silence * SECOND;
-  const stops: (() => Promise<unknown>)[] = [];
+  const stops: (() => Promise<unknown>)[] = [hurryPaperclip(paperclip.databaseUrl)];
   try {
     const company = await createCompany(paperclip);
     const quotaResetsAt = new Date(Date.now() + NIGHT_SILENCES * silence);
@@ -76,7 +75,7 @@ export async function runNight(options: NightOptions): Promise<Night> {
     }
 
     async function untilQuiet(meanwhile?: () => Promise<boolean>): Promise<void> {
-      const quiet = Math.max(QUIET_SILENCES * silence, PAPERCLIPS_RETRY);
+      const quiet = QUIET_SILENCES * silence;
       const end = Date.now() + Math.max(LONGEST_WAIT, NIGHT_SILENCES * silence);
       for (let stirredAt = 0; Date.now() < end; await sleep(2 * SECOND)) {
         if (await meanwhile?.()) stirredAt = Date.now();

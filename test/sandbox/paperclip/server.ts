@@ -69,6 +69,7 @@ export async function startPaperclip(options: PaperclipOptions = {}): Promise<Pa
         DATABASE_URL: databaseUrl,
         SERVE_UI: "false",
         PAPERCLIP_HOME: home,
+        PAPERCLIP_LOG_LEVEL: "warn",
         PAPERCLIP_DB_BACKUP_ENABLED: "false",
         PAPERCLIP_MIGRATION_AUTO_APPLY: "true",
         PAPERCLIP_MIGRATION_PROMPT: "never",
