@@ -8,6 +8,7 @@ import { mayDecide } from "../slack/access.ts";
 import { repost } from "../slack/outbox.ts";
 import { inline, mention } from "../slack/text.ts";
 import { type CardState, cardStateIn, proposalFromCard } from "./card-state.ts";
+import { whyNotUndone } from "./intents.ts";
 import {
   choiceOf,
   countVotes,
@@ -73,8 +74,7 @@ async function cardsToRead(ctx: CompanyContext): Promise<PostedCard[]> {
   for (const { channelId, ts, ...proposal } of await cardsInUse(ctx, decidedSince)) {
     if (!channelId || !ts) continue;
     const isWaiting = stageOf(proposal) === "undecided" || canBeAssigned(proposal);
-    const isJustDecided =
-      proposal.decidedBy && (proposal.decidedAt ?? 0) >= decidedSince && canBeUndone(proposal);
+    const isJustDecided = proposal.decidedBy && (proposal.decidedAt ?? 0) >= decidedSince;
     const isInChannel = channelId === ctx.company.channelId;
     if (!isInChannel && !isOver(proposal)) await repost(ctx, cardKey(proposal.issueId));
     if (isInChannel && (isWaiting || isJustDecided)) cards.push({ ...proposal, channelId, ts });
@@ -104,7 +104,7 @@ async function readCard(
 ): Promise<void> {
   // A deleted message that has replies leaves a tombstone.
   if (!message || message.subtype === "tombstone") {
-    if (card.verdict !== "rejected") await repost(ctx, cardKey(card.issueId));
+    if (!isOver(card)) await repost(ctx, cardKey(card.issueId));
     return;
   }
   if (card.buttonsOnly || card.intent) return;
@@ -130,8 +130,11 @@ async function reportDissent(ctx: CompanyContext, card: PostedCard, votes: Vote[
     const mark = dissentMark(userId, card);
     if (choice === verdict || card.told.includes(mark) || !(await mayDecide(ctx, userId))) continue;
     await withProposal(ctx, card.issueId, async (proposal) => {
-      if (proposal.round !== card.round || proposal.told.includes(mark) || !canBeUndone(proposal)) return;
-      const text = `:warning: ${mention(userId)} reacted against ${mention(decidedBy)}'s ${NOUN[verdict]} of ${inline(card.identifier)}. Kiki learned of that late, and cannot tell which came first. The ${NOUN[verdict]} stands unless an approver presses *Undo*.`;
+      if (proposal.round !== card.round || proposal.told.includes(mark)) return;
+      const next = canBeUndone(proposal)
+        ? " unless an approver presses *Undo*."
+        : `. ${whyNotUndone(proposal)}${isOver(proposal) ? "" : " To stop it, open it in Paperclip."}`;
+      const text = `:warning: ${mention(userId)} reacted against ${mention(decidedBy)}'s ${NOUN[verdict]} of ${inline(card.identifier)}. Kiki learned of that late, and cannot tell which came first. The ${NOUN[verdict]} stands${next}`;
       const replies = { [`dissent:${userId}`]: withButtons(ctx, proposal, text) };
       await saveProposal(ctx, proposal, { told: [...proposal.told, mark] }, { replies });
     });
