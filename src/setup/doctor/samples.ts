@@ -10,6 +10,7 @@ import {
   MESSAGE_BYTES,
   option,
   plainSection,
+  plainText,
   section,
 } from "../../slack/blocks.ts";
 import { buttonRow, Control } from "../../slack/controls.ts";
@@ -46,6 +47,14 @@ const buttons = (...labels: string[]): ReturnType<typeof control.button>[] =>
   labels.map((label, index) => control.button(ID, label, ID, index === 0 ? "primary" : undefined));
 const open = linkButton("Open in Paperclip", "https://example.com/");
 
+const confirm = {
+  title: plainText("Sure?", 100),
+  text: plainText("It asks first.", 300),
+  confirm: plainText("Yes", 30),
+  deny: plainText("No", 30),
+};
+const asksFirst = { ...control.button(ID, "Cancel issue", ID, "danger"), confirm };
+
 function withAgentText(before: Block[], after: Block[]): Block[] {
   const room = MESSAGE_BYTES - bytesOf([...before, ...after]);
   return [...before, ...renderMarkdown(AGENT_TEXT.repeat(100), room).blocks, ...after];
@@ -66,7 +75,7 @@ export function samplesFor(userId: string): Sample[] {
     "a stall or a request": withAgentText(
       [section(`🔴 *Critical* · ${line}`), context(NOTE)],
       [
-        buttonRow([...buttons("Reply…", "Retry", "Reassign…", "I'm on it", "Snooze…"), open], {
+        buttonRow([asksFirst, ...buttons("Reply…", "Retry", "I'm on it", "Snooze…"), open], {
           noticeKey: `stall:${ID}`,
         }),
       ],
