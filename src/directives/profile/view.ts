@@ -123,7 +123,7 @@ export async function profileView(ctx: CompanyContext, userId: string): Promise<
       ? [context(`Waiting for your decision: ${plural(waiting.length, "rule card")}.`)]
       : []),
     context(
-      "Any Slack message can become a rule: choose *Make this a rule* in its menu. By itself, Kiki offers only plainly worded rules, in English, German or Dutch.",
+      "Any Slack message can become a rule: choose *Make this a rule* in its menu. If that is missing, paste Kiki's `slack-manifest.json` under *App Manifest* at api.slack.com/apps. By itself, Kiki offers only plainly worded rules, in English, German or Dutch.",
     ),
     actions(addRuleButton.button(ctx.company.id, "Add a rule…", null)),
     section(

@@ -1,0 +1,45 @@
+import { readFileSync } from "node:fs";
+import { afterAll, expect, it } from "vitest";
+import { listen } from "../../listeners/index.ts";
+import { listRules } from "../../src/directives/rules/rule.ts";
+import { requireScopes } from "../../src/setup/requirements.ts";
+import { eventually } from "../sandbox/eventually.ts";
+import { connectBolt, slackForTest } from "../sandbox/slack/bolt-harness.ts";
+import { shownText } from "../sandbox/slack/index.ts";
+import { testContext } from "../support/context.ts";
+import { openTestStore } from "../support/database.ts";
+
+const store = await openTestStore();
+afterAll(() => store.close());
+
+const read = (path: string) => JSON.parse(readFileSync(new URL(path, import.meta.url), "utf8"));
+const [released, current] = [read("format-1/slack-manifest.json"), read("../../slack-manifest.json")];
+
+// The stand-in takes its scopes, events and commands from today's manifest, so every other test holds for both.
+it("asks Slack for no more than the released manifest did, but for the shortcut and typing in Kiki's DM", () => {
+  const { shortcuts, app_home, ...features } = current.features;
+  expect(shortcuts).toMatchObject([{ name: "Make this a rule" }]);
+  expect({
+    ...current,
+    features: { ...features, app_home: { ...app_home, messages_tab_read_only_enabled: true } },
+  }).toEqual(released);
+});
+
+it("takes a rule on an app made from the released manifest, and says how to get the shortcut", async () => {
+  const slack = await slackForTest();
+  slack.scopes.clear();
+  for (const scope of released.oauth_config.scopes.bot) slack.scopes.add(scope);
+  slack.workspace.dmIsReadOnly = released.features.app_home.messages_tab_read_only_enabled;
+  const lead = slack.addUser();
+  const channel = slack.addChannel({ members: [lead] });
+  const { ctx } = await testContext({ store, slack, settings: { channel: channel.name, leads: lead.id } });
+  requireScopes(ctx.slack);
+  await connectBolt(slack, (app) => listen(app, { companies: [ctx], slack: ctx.slack, log: ctx.log }));
+
+  const profile = await (await lead.command("/kiki profile", channel)).reply(/Team profile/);
+  expect(shownText(profile)).toMatch(/Make this a rule.*If that is missing.*slack-manifest\.json/);
+  await lead.click(profile, "Add a rule…");
+  await lead.submit({ Rule: "Never deploy on Fridays." });
+  await eventually(async () => (await listRules(ctx, "adopted"))[0]);
+  expect(slack.refusals).toEqual([]);
+});
