@@ -6,7 +6,7 @@ import { getVisibleIssue } from "../paperclip/issues.ts";
 import { context, input } from "../slack/blocks.ts";
 import type { Press, Reply } from "../slack/controls.ts";
 import { readAll } from "../slack/read-all.ts";
-import { inline, mention } from "../slack/text.ts";
+import { inline, mention, withTypedText } from "../slack/text.ts";
 import { textHashOf } from "./checks/read-text.ts";
 import { type DecisionTarget, type ProposalTarget, readProposalButton, rejectForm } from "./controls.ts";
 import { REASON_LIMIT } from "./history.ts";
@@ -62,14 +62,19 @@ async function decide(
   if (proposal.decidedBy === userId && proposal.verdict === choice) return undefined;
 
   const pending = whilePending(proposal, userId, NOUN[choice]);
-  if (pending) return pending;
-  const nothing = `Your ${NOUN[choice]} of ${inline(value.identifier)} changed nothing.`;
-  if (proposal.verdict) {
-    return `${nothing} ${decisionOf(proposal)}${canBeUndone(proposal) ? "\n*Undo* on the card takes that back." : ""}`;
-  }
-  if (proposal.textHash !== textHash) return `${nothing} ${TEXT_CHANGED}`;
-  const wasRefused = wasSaved && !proposal.gone && proposal.round === round;
-  return `${nothing} ${wasRefused ? "The card's thread says why." : whereItIs(proposal)}`;
+  if (pending && wasSaved) return pending;
+  const why =
+    pending ??
+    `Your ${NOUN[choice]} of ${inline(value.identifier)} changed nothing. ${whyNotDecided(proposal, value, wasSaved)}`;
+  return withTypedText(why, reason);
+}
+
+function whyNotDecided(proposal: Proposal, seen: ProposalTarget, wasSaved: boolean): string {
+  if (proposal.verdict)
+    return `${decisionOf(proposal)}${canBeUndone(proposal) ? "\n*Undo* on the card takes that back." : ""}`;
+  if (proposal.textHash !== seen.textHash) return TEXT_CHANGED;
+  const wasRefused = wasSaved && !proposal.gone && proposal.round === seen.round;
+  return wasRefused ? "The card's thread says why." : whereItIs(proposal);
 }
 
 export async function undoDecision({

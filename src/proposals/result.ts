@@ -9,7 +9,7 @@ import { getVisibleIssue } from "../paperclip/issues.ts";
 import { isLive, type Run } from "../paperclip/runs.ts";
 import { actions, type Content, context, input, section } from "../slack/blocks.ts";
 import type { Press, Reply } from "../slack/controls.ts";
-import { inline, link, mention, quoted } from "../slack/text.ts";
+import { inline, link, mention, withTypedText } from "../slack/text.ts";
 import { type AgentComment, agentComments, closingComments, quoteComments } from "./agent-words.ts";
 import { whilePending } from "./buttons.ts";
 import { buttonsFor } from "./card.ts";
@@ -145,5 +145,5 @@ export async function reopenProposal({
   const pending = whilePending(proposal, userId, "reopening");
   // Once it was saved, the thread says what came of it.
   if (wasSaved) return pending;
-  return `${pending ?? `Nothing was changed. ${reopenedSince(proposal)}`} Your note was:\n${quoted(note)}`;
+  return withTypedText(pending ?? `Nothing was changed. ${reopenedSince(proposal)}`, note);
 }

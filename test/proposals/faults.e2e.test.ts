@@ -3,6 +3,7 @@ import { findProposal } from "../../db/proposals.ts";
 import { MINUTE } from "../../src/base/time.ts";
 import { approveProposal, rejectProposal } from "../../src/proposals/buttons.ts";
 import { decisionComment } from "../../src/proposals/history.ts";
+import { reconcileProposal } from "../../src/proposals/reconcile.ts";
 import { buttonsOf, shownText } from "../sandbox/slack/index.ts";
 import { openTestStore } from "../support/database.ts";
 import { kikiOn, openBoard } from "./board.ts";
@@ -215,6 +216,32 @@ describe.concurrent("a decision", () => {
     t.expect(await restored.auditOf(issue)).toEqual([`${approver.id} proposal.approved`]);
     t.expect(shownText(await cardOf(forged))).toContain("*Approved* in Paperclip");
     t.expect(await restored.auditOf(forged)).toEqual(["paperclip proposal.approved"]);
+  });
+
+  it("tells of a lost opposite reaction even when work has begun since", async (t) => {
+    const { kiki, company, lead, approver, card, issue, threadOf } = await withCard(t);
+    await approver.react(card, "x", { deliveries: 0 });
+    await kiki.react(lead, card, "+1");
+    await company.updateIssue(issue.id, { status: "done" });
+    await reconcileProposal(kiki.ctx, issue.id);
+    await kiki.findReactions();
+    t.expect(threadOf(card)).toContainEqual(
+      t.expect.stringMatching(/reacted against.*stands\. Work on it has begun/),
+    );
+  });
+
+  it("gives back the reason of a rejection that is not applied, at once or later", async (t) => {
+    const { kiki, company, proxy, lead, approver, card, issue, threadOf } = await withCard(t);
+    const rejection = (person: typeof lead, reason: string) =>
+      kiki.pressOn(card, "Reject…", person, { answers: { reason } });
+    const [first, second] = [rejection(lead, "Too risky"), rejection(approver, "Too dear")];
+    await proxy.down();
+    t.expect(await rejectProposal(first)).toMatch(/as soon as Paperclip answers\.$/);
+    t.expect(await rejectProposal(second)).toMatch(/came first.*\n> Too dear$/s);
+    await company.updateIssue(issue.id, { status: "todo" });
+    await proxy.up();
+    await kiki.poll();
+    t.expect(threadOf(card)).toContainEqual(t.expect.stringMatching(/not applied.*\n> Too risky$/s));
   });
 
   it("does not pass over an opposite reaction whose event was lost", async (t) => {

@@ -5,6 +5,7 @@ import type { CompanyContext } from "../../context.ts";
 import { withoutMarkup } from "../../signals/markup.ts";
 import { ruleKey } from "../../signals/rules/ranking.ts";
 import type { FieldErrors, Press, ShortcutUse } from "../../slack/controls.ts";
+import { withTypedText } from "../../slack/text.ts";
 import { rulesFit } from "../compose.ts";
 import { changeProfile, recoverOnce } from "../profile/versions.ts";
 import { audienceName, roleSchema } from "../roles.ts";
@@ -131,14 +132,13 @@ export async function saveRuleForm(press: Press<SeenRule>): Promise<string | und
   const problem = wordingProblem(text, edited);
   if (problem) throw new UserError(`${problem} Nothing was saved.`);
   const wording = { text, role: roleSchema.safeParse(answers.role).data, status: "adopted" } as const;
-  if (edited) return decide(press, seen?.decided, { ...edited, ...wording });
-
-  const key = ruleKey(text);
-  const earlier = await findRule(ctx, key);
+  const key = edited?.key ?? ruleKey(text);
+  const earlier = edited ? undefined : await findRule(ctx, key);
   // A person may bring back what was dismissed; Kiki never does.
-  const tooLate = await decide(press, earlier?.status === "dismissed" ? earlier.decided : undefined, {
-    key,
-    ...wording,
-  });
-  return tooLate ?? `The rule is saved, for ${audienceName(wording.role)}. \`/kiki profile\` lists it.`;
+  const decided = earlier?.status === "dismissed" ? earlier.decided : seen?.decided;
+  const tooLate = await decide(press, decided, { ...edited, key, ...wording });
+  if (tooLate) return withTypedText(tooLate, text);
+  return edited
+    ? undefined
+    : `The rule is saved, for ${audienceName(wording.role)}. \`/kiki profile\` lists it.`;
 }
