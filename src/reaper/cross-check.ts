@@ -30,6 +30,7 @@ const stateSchema = z.object({
 /** Kiki reads these states itself and in more detail, so for them the feed only says where to look. */
 const KNOWN_KINDS = [
   "agent_error_alert",
+  "approval",
   "blocker_attention",
   "budget_alert",
   "failed_run",

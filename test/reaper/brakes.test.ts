@@ -272,7 +272,7 @@ describe("a sweep", () => {
       dedupKey: sourceKind,
       subject: { kind: "x", id: "7", title: "Renew the licence" },
     });
-    t.board.feed.push(item("licence_expiry"), item("agent_error_alert"));
+    t.board.feed.push(item("licence_expiry"), item("agent_error_alert"), item("approval"));
     await t.after("31m", 3);
     expect(await t.dms()).toMatchObject([
       { open: true, text: expect.stringMatching(/Renew the licence.*licence_expiry/) },
