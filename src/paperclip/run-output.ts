@@ -13,6 +13,7 @@ const word = ifReadable(z.string());
 
 const runStateSchema = z.object({
   error: word,
+  stderrExcerpt: word,
   createdAt: instant,
   startedAt: orNull(instant),
   lastOutputAt: orNull(instant),
@@ -41,10 +42,14 @@ export async function readRunEnding(paperclip: Paperclip, run: Run): Promise<Run
     const wasStopped = ["user", "board"].includes(byPerson) || code === "operator_interrupted";
     return { runId, kind: wasStopped ? "stopped_by_person" : "cancelled" };
   }
-  const error = (state?.error ?? code).replace(/^\w+ run failed: subtype=\w+: /, "");
+  const error = (state?.error ?? code).replace(/^\w+ run failed: subtype=\w+(: |$)/, "");
   if (LOGIN_CODE.test(code)) return { runId, kind: "login", error, code };
   if (SETUP_CODE.test(code)) return { runId, kind: "setup", error, code };
-  if (code !== "provider_quota" && !QUOTA_TEXT.test(error)) return { runId, kind: "crash", error, code };
+  if (code !== "provider_quota" && !QUOTA_TEXT.test(error)) {
+    // For a model's tool that died before its result, Paperclip's error names only the last event.
+    const printed = (state?.stderrExcerpt ?? "").split("\n").filter(isRunsOwn).join("\n");
+    return { runId, kind: "crash", error: error || printed, code };
+  }
   const resetsAt = state?.resultJson?.retryNotBefore ?? resetNamedIn(error, finishedAt ?? createdAt);
   return { runId, kind: "quota", error, resetsAt };
 }
@@ -98,9 +103,13 @@ export async function readLastLines(paperclip: Paperclip, runId: string, most: n
     .join("")
     .split("\n")
     .flatMap(wordsIn)
-    .filter((line) => line.trim() && !line.startsWith("[paperclip]"))
+    .filter(isRunsOwn)
     .slice(-most)
     .join("\n");
+}
+
+function isRunsOwn(line: string): boolean {
+  return line.trim() !== "" && !line.startsWith("[paperclip]");
 }
 
 function wordsIn(line: string): string[] {
