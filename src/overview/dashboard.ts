@@ -23,7 +23,7 @@ import type { Part } from "./pages.ts";
 
 const PATIENCE = 1.5 * SECOND;
 const MOST_LINES = 200;
-const BAR_WIDTH = 16;
+const BAR_WIDTH = 8;
 
 /** Undefined if Paperclip is down or slow: nobody's inbox waits for it. */
 export async function agentsIfQuick(ctx: CompanyContext): Promise<readonly Agent[] | undefined> {
@@ -151,13 +151,12 @@ function stallCharts(figures: StallFigures): Block[] {
   ];
 }
 
-/** A bar chart as a code block. Only zero has no bar. Labels are Kiki's own words. */
+/** A bar chart as a code block. Only zero has no bar. Labels are Kiki's own words, and come last, as a phone wraps long lines. */
 export function barChart(rows: readonly (readonly [label: string, count: number])[]): string {
   const most = Math.max(1, ...rows.map(([, count]) => count));
-  const labelWidth = Math.max(...rows.map(([label]) => label.length));
   const lines = rows.map(([label, count]) => {
     const bar = "█".repeat(Math.ceil((BAR_WIDTH * count) / most)).padEnd(BAR_WIDTH, "·");
-    return `${label.padEnd(labelWidth)} ${bar} ${count}`;
+    return `${bar} ${String(count).padStart(String(most).length)} ${label}`;
   });
   return `\`\`\`\n${lines.join("\n")}\n\`\`\``;
 }

@@ -12,6 +12,7 @@ import {
   type Account,
   type AccountEntry,
   accountOf,
+  countStandings,
   rootsOf,
   STANDINGS,
   sinceOf,
@@ -68,8 +69,7 @@ const AT_ONCE = 4;
 const MOST_READS = 500;
 
 export function emptyScan(): Scan {
-  const counts = { stalled: 0, waiting: 0, unread: 0, moving: 0, aside: 0 };
-  return { watched: 0, counts, stalls: [], waiting: [], problems: [] };
+  return { watched: 0, counts: countStandings([]), stalls: [], waiting: [], problems: [] };
 }
 
 /** Adds what it finds to `scan`. */

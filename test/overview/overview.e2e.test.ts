@@ -64,7 +64,7 @@ it.concurrent("App Home shows each person what needs them, and its buttons work"
         /Needs you \(2\)(?=.*Held up)(?=.*Needs an answer).*Proposals to decide \(2\)/s,
       );
       t.expect(shown).toContain("Resting <!here>* cannot be woken · 1 open · 1 stalled");
-      t.expect(shown).toMatch(/proposed █+ 2/);
+      t.expect(shown).toMatch(/█ 2 proposed/);
     },
     { interval: 2000 },
   );
