@@ -1,6 +1,7 @@
 import { type DestinationStream, type Logger, pino } from "pino";
 import pretty from "pino-pretty";
 import { errorText } from "./errors.ts";
+import { terminalText } from "./text.ts";
 
 export type Log = Logger;
 
@@ -13,7 +14,6 @@ interface LogOptions {
 }
 
 const TOKEN_SHAPES = /\b(?:xox[a-z]-|xapp-|pcp_)[\w-]+|(?<=[?&]ticket=)[\w-]+/g;
-const TERMINAL_CONTROLS = /(?![\n\t])\p{Cc}/gu;
 
 export function hideSecrets(text: string, secrets: string[]): string {
   return secrets
@@ -50,7 +50,7 @@ function stderr(): DestinationStream {
     singleLine: true,
     errorLikeObjectKeys: [],
     translateTime: "SYS:HH:MM:ss",
-    messageFormat: (entry, key) => String(entry[key]).replace(TERMINAL_CONTROLS, " "),
+    messageFormat: (entry, key) => terminalText(String(entry[key])),
   });
 }
 

@@ -28,7 +28,7 @@ export type NextTry = { kind: "send" } | { kind: "wait"; why: "may_still_land" |
 export const UNSENT: PendingWrite = { failures: 0 };
 
 /** How long after its time-out a write may still take effect. */
-export const LANDING_MARGIN = 8 * SECOND;
+const LANDING_MARGIN = 8 * SECOND;
 
 const WRITE_BACKOFF: Backoff = { first: SECOND, longest: MINUTE };
 

@@ -53,7 +53,7 @@ function instantOf(timezone: string, wall: Date): Date {
 const zoneFormats = new Map<string, Intl.DateTimeFormat>();
 
 /** How far the zone's clocks are ahead of UTC. */
-function offsetAt(timeZone: string, at: Date): number {
+export function offsetAt(timeZone: string, at: Date): number {
   const format =
     zoneFormats.get(timeZone) ?? new Intl.DateTimeFormat("en", { timeZone, timeZoneName: "longOffset" });
   zoneFormats.set(timeZone, format);

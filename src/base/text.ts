@@ -79,3 +79,17 @@ export function terminalJson(value: unknown, indent?: number): string {
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
 }
+
+/** Undefined unless the text is JSON. */
+export function jsonIn(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Lines to print, without the control characters on which a terminal would act. */
+export function terminalText(text: string): string {
+  return text.replace(/(?![\n\t])\p{Cc}/gu, " ");
+}

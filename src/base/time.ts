@@ -31,6 +31,11 @@ export function formatUtc(at: Date): string {
   return `${at.toISOString().slice(0, 16).replace("T", " ")} UTC`;
 }
 
+/** "2026-03-01 09:30:00 UTC". A task's title ends in it, so that the task can be found again. */
+export function formatUtcSeconds(at: Date): string {
+  return `${at.toISOString().slice(0, 19).replace("T", " ")} UTC`;
+}
+
 /** A span as people read it: "45 s", "30 min", "2 h", "3 d". Rounded down, so it never overstates. */
 export function formatSpan(milliseconds: number): string {
   const span = Math.max(0, milliseconds);

@@ -43,7 +43,7 @@ const UNQUOTED_HASH = /(?:^\s*-\s+|:\s+|[[,]\s*)(#[^\s,\]}]+)/;
  * Every value is read as text, so that an agent named 007 keeps its zeros; the schema finds the numbers.
  * A key left empty is left out, and so takes its default.
  */
-export function readYaml(file: string, saved: string): unknown {
+function readYaml(file: string, saved: string): unknown {
   // Text copied from a web page or a chat brings no-break spaces, which look like indentation but are not.
   const text = saved.replace(/\r\n?/g, "\n").replaceAll("\u00a0", " ");
   const lineCounter = new LineCounter();

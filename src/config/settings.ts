@@ -3,7 +3,7 @@ import { count, cron, duration, listOf, name, orOff, timeOfDay, timeZone } from 
 import { noticeSettings, requestSettings } from "./notice-settings.ts";
 import { reaperSettings } from "./reaper-settings.ts";
 
-export const proposalSettings = z.strictObject({
+const proposalSettings = z.strictObject({
   from: listOf(name)
     .optional()
     .describe("Agents whose unassigned `backlog` issues are proposals. Default: those under `maintenance`."),
@@ -19,7 +19,7 @@ export const proposalSettings = z.strictObject({
 
 export type ProposalSettings = z.output<typeof proposalSettings>;
 
-export const maintenanceSettings = z.strictObject({
+const maintenanceSettings = z.strictObject({
   project: name.describe("The project to review: its name or id."),
   agent: name.describe("The PO agent that reviews it: its name or id."),
   schedule: cron.describe("When, as cron in the company's time zone."),
@@ -36,7 +36,7 @@ export type MaintenanceSettings = z.output<typeof maintenanceSettings>;
 
 export const DEFAULT_FADE_AFTER = "7d";
 
-export const signalSettings = z.strictObject({
+const signalSettings = z.strictObject({
   channels: listOf(name)
     .optional()
     .describe(
@@ -52,7 +52,7 @@ export const signalSettings = z.strictObject({
     .describe("How long a pattern stays in the profile once learning no longer finds it."),
 });
 
-export const directiveSettings = z.strictObject({
+const directiveSettings = z.strictObject({
   external: listOf(name)
     .prefault([])
     .describe("Agents whose `external` instructions, a real file on Paperclip's host, Kiki may write."),

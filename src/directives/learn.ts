@@ -9,7 +9,7 @@ import { duration } from "../config/fields.ts";
 import { DEFAULT_FADE_AFTER } from "../config/settings.ts";
 import type { CompanyContext } from "../context.ts";
 import type { Collected } from "../signals/collector.ts";
-import { describeOtherLanguages } from "../signals/describe.ts";
+import { describeOtherLanguages, PATTERN_NEEDS } from "../signals/describe.ts";
 import type { Findings } from "../signals/findings.ts";
 import { listSignalChannels } from "../signals/live/channels.ts";
 import { collectLive, type LiveOptions } from "../signals/live/collect.ts";
@@ -106,7 +106,7 @@ function profileLine({ findings, version, changes }: Learned): string {
   if (changes.length > 0)
     return `The profile is now at version ${version}, with ${plural(changes.length, "change")}.`;
   if (findings.patterns.length > 0) return `The profile is unchanged, at version ${version}.`;
-  return "No pattern showed, so the profile is unchanged. A pattern needs at least 3 people and 20 messages.";
+  return `No pattern showed, so the profile is unchanged. ${PATTERN_NEEDS}.`;
 }
 
 /** What a run did, in lines of plain text. */

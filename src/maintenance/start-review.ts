@@ -2,11 +2,11 @@ import { recordAudit } from "../../db/audit.ts";
 import { claimSlot, latestReview, openReviews, type ReviewRow, updateReview } from "../../db/maintenance.ts";
 import { undecidedProposals } from "../../db/proposal-lists.ts";
 import { oneLine, plural } from "../base/text.ts";
-import { elapsed } from "../base/time.ts";
+import { elapsed, formatUtcSeconds } from "../base/time.ts";
 import type { MaintenanceEntry } from "../config/company.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import { listProjects } from "../paperclip/companies.ts";
-import { findIssues } from "../paperclip/issue-lists.ts";
+import { findOwnTasks } from "../paperclip/issue-lists.ts";
 import { type Issue, isClosed } from "../paperclip/issues.ts";
 import { type Given, giveTask } from "../proposals/give-task.ts";
 import { pollProposals } from "../proposals/poll.ts";
@@ -140,7 +140,7 @@ const TITLE = new RegExp(`^${OPENING} .*\\((\\d{4}-\\d\\d-\\d\\d) (\\d\\d:\\d\\d
 type ReviewIssue = Issue & { slot: Date };
 
 function reviewTitle(projectName: string, slot: Date): string {
-  return `${OPENING} ${oneLine(projectName, 100)} (${slot.toISOString().slice(0, 19).replace("T", " ")} UTC)`;
+  return `${OPENING} ${oneLine(projectName, 100)} (${formatUtcSeconds(slot)})`;
 }
 
 /** The project's reviews in Paperclip, latest first. */
@@ -149,10 +149,10 @@ async function findReviewIssues(
   projectId: string,
 ): Promise<ReviewIssue[]> {
   const found: ReviewIssue[] = [];
-  for await (const issue of findIssues(paperclip, company.id, { projectId, words: OPENING })) {
+  for (const issue of await findOwnTasks(paperclip, company.id, { projectId, words: OPENING })) {
     const [, day, time] = TITLE.exec(issue.title) ?? [];
     const slot = new Date(`${day}T${time}Z`);
-    if (!issue.createdByAgentId && !Number.isNaN(slot.getTime())) found.push({ ...issue, slot });
+    if (!Number.isNaN(slot.getTime())) found.push({ ...issue, slot });
   }
   return found.sort((a, b) => b.slot.getTime() - a.slot.getTime());
 }

@@ -1,9 +1,9 @@
 import { lastRecovery } from "../../db/company-state.ts";
 import { DAY, elapsed } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
-import { raiseNotice, resolveNotice, standingNotices, tellNews } from "../notices/notices.ts";
-import { sections } from "../slack/blocks.ts";
+import { standingNotices, tellNews } from "../notices/notices.ts";
 import { dateTime, inline } from "../slack/text.ts";
+import { type CheckResult, reportResult } from "./trouble.ts";
 
 const SETTINGS = "trouble:settings";
 
@@ -26,25 +26,20 @@ export async function tellOfLostNames(ctx: CompanyContext, file: string, lost: L
   const news = lost
     .filter((name) => !isReportedElsewhere(name))
     .map((name) => ({ id: `${name.kind}:${name.typed}`, text: sentenceOn(name) }));
-  if (news.length === 0) {
-    await resolveNotice(ctx, SETTINGS, "Kiki finds everything that its settings name.");
-    return;
+  const result: CheckResult = { key: SETTINGS, over: "Kiki finds everything that its settings name." };
+  if (news.length > 0) {
+    ctx.log.warn({ names: news.map(({ id }) => id) }, "Names in the settings no longer mean what they did");
+    result.trouble = {
+      priority: "medium",
+      headline: `Kiki's settings for ${inline(ctx.company.name)} are out of date`,
+      paragraphs: [
+        ...news.map(({ text }) => `• ${text}`),
+        `Everything else runs as before. Correct ${inline(file)} on Kiki's machine, and restart Kiki.`,
+      ],
+      news,
+    };
   }
-  ctx.log.warn({ names: news.map(({ id }) => id) }, "Names in the settings no longer mean what they did");
-  const [standing] = await standingNotices(ctx, { key: SETTINGS });
-  await raiseNotice(ctx, {
-    key: SETTINGS,
-    kind: "trouble",
-    audience: "leads",
-    priority: "medium",
-    since: standing?.since ?? ctx.now(),
-    headline: `Kiki's settings for ${inline(ctx.company.name)} are out of date`,
-    blocks: sections([
-      ...news.map(({ text }) => `• ${text}`),
-      `Everything else runs as before. Correct ${inline(file)} on Kiki's machine, and restart Kiki.`,
-    ]),
-    news,
-  });
+  await reportResult(ctx, await standingNotices(ctx, { key: SETTINGS }), result);
 }
 
 /** These can go while Kiki runs as well, so their ids are watched all the time. */

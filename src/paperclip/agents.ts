@@ -1,20 +1,22 @@
 import { z } from "zod";
 import { DAY, later, SECOND } from "../base/time.ts";
+import { readCostsByAgent } from "./budgets.ts";
 import type { Paperclip } from "./client.ts";
-import { ifReadable, instant, orNull, type UnreadableRow, unreadableRow } from "./fields.ts";
+import { ifReadable, orNull, textIfReadable, type UnreadableRow, unreadableRow } from "./fields.ts";
+import { listLatestRuns } from "./runs.ts";
 
 const agentSchema = z.object({
   id: z.string(),
   name: z.string(),
   urlKey: z.string().optional().catch(undefined),
   role: z.string().catch("general"),
-  title: ifReadable(z.string()),
+  title: textIfReadable,
   status: z.string(),
   reportsTo: orNull(z.string()),
   adapterType: z.string(),
   updatedAt: z.string().optional(),
   pauseReason: orNull(z.string()),
-  errorReason: ifReadable(z.string()),
+  errorReason: textIfReadable,
   budgetMonthlyCents: z.number().catch(0),
   spentMonthlyCents: z.number().catch(0),
   orgChainHealth: ifReadable(
@@ -81,9 +83,6 @@ export function timerInterval({ runtimeConfig }: Agent): number | undefined {
   return enabled === true && Number(intervalSec) > 0 ? Number(intervalSec) * SECOND : undefined;
 }
 
-const startsSchema = z.array(z.object({ startedAt: orNull(instant) }));
-const costsSchema = z.array(z.object({ agentId: z.string(), costCents: z.coerce.number() }));
-
 /** When a daily cap that the agent has reached lets it run again. Paperclip skips its wakes without saying why. */
 export async function readDailyCapEnd(
   paperclip: Paperclip,
@@ -95,18 +94,15 @@ export async function readDailyCapEnd(
   const mostRuns = cap("maxDailyRuns dailyRunLimit dailyRunCap maxRunsPerDay");
   const mostCents = cap("maxDailyCostCents dailyCostCentsLimit dailySpendCentsLimit dailyBudgetCents");
   const midnight = new Date(Number(now) - (Number(now) % DAY));
-  const path = `/companies/${companyId}`;
+
   if (mostRuns >= 0) {
     // Runs that never started are listed too, and do not count.
-    const query = { agentId: agent.id, limit: 2 * mostRuns + 20, summary: true };
-    const runs = await paperclip.get(`${path}/heartbeat-runs`, startsSchema, query);
+    const runs = await listLatestRuns(paperclip, companyId, { agentId: agent.id, limit: 2 * mostRuns + 20 });
     const today = runs.filter(({ startedAt }) => startedAt && startedAt >= midnight);
     if (today.length >= mostRuns) return later(midnight, DAY);
   }
   if (mostCents >= 0) {
-    const costs = await paperclip.get(`${path}/costs/by-agent`, costsSchema, {
-      from: midnight.toISOString(),
-    });
+    const costs = await readCostsByAgent(paperclip, companyId, midnight);
     const spent = costs.find(({ agentId }) => agentId === agent.id)?.costCents ?? 0;
     if (spent >= mostCents) return later(midnight, DAY);
   }

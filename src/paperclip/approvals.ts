@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Paperclip } from "./client.ts";
 import { unlessMissing } from "./error.ts";
 import { instant, orNull } from "./fields.ts";
+import { type ListedRun, listLatestRuns } from "./runs.ts";
 
 const approvalSchema = z.object({
   id: z.string(),
@@ -56,24 +57,13 @@ export function decideApproval(
   return paperclip.send("POST", `/approvals/${approvalId}/${verb}`, { decisionNote }, approvalSchema);
 }
 
-const runsSchema = z.array(
-  z.object({
-    status: z.string(),
-    startedAt: orNull(instant),
-    contextSnapshot: orNull(z.object({ wakeReason: orNull(z.string()) })),
-  }),
-);
-
 /** Those of an agent's latest runs that a verdict on an approval woke. They may be for no issue. */
 export async function listApprovalRuns(
   paperclip: Paperclip,
   companyId: string,
   agentId: string,
-): Promise<{ status: string; startedAt: Date | null }[]> {
-  const runs = await paperclip.get(`/companies/${companyId}/heartbeat-runs`, runsSchema, {
-    agentId,
-    limit: 50,
-  });
+): Promise<ListedRun[]> {
+  const runs = await listLatestRuns(paperclip, companyId, { agentId, limit: 50 });
   return runs.filter(({ contextSnapshot }) => contextSnapshot?.wakeReason?.startsWith("approval_"));
 }
 

@@ -1,12 +1,12 @@
 import { z } from "zod";
 import type { Paperclip } from "./client.ts";
 import { unlessMissing } from "./error.ts";
-import { ifReadable } from "./fields.ts";
+import { ifReadable, textIfReadable } from "./fields.ts";
 
 const subjectSchema = z.object({
   kind: z.string(),
   id: z.string(),
-  title: ifReadable(z.string()),
+  title: textIfReadable,
   /** Its page, as a path. */
   href: ifReadable(z.string().regex(/^\/[\w/?=&.%-]{0,500}$/)),
 });
@@ -16,7 +16,7 @@ const itemSchema = z.object({
   dedupKey: z.string(),
   subject: subjectSchema,
   relatedIssue: ifReadable(subjectSchema),
-  whyNow: ifReadable(z.string()),
+  whyNow: textIfReadable,
 });
 
 export type AttentionItem = z.output<typeof itemSchema>;

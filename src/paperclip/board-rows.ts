@@ -2,11 +2,10 @@ import { z } from "zod";
 import { inSlices } from "../base/event-loop.ts";
 import type { Paperclip } from "./client.ts";
 import { unlessMissing } from "./error.ts";
-import { ifReadable, instant, orNull, type UnreadableRow, unreadableRow } from "./fields.ts";
+import { ifReadable, instant, orNull, textIfReadable, type UnreadableRow, unreadableRow } from "./fields.ts";
 import { listIdsAt, walkIssueRows } from "./issue-lists.ts";
 import { getIssue, isClosed, issueSchema, OPEN_STATUSES } from "./issues.ts";
 
-const word = ifReadable(z.string());
 const time = ifReadable(instant);
 
 function orEmpty<T extends z.ZodType>(item: T): z.ZodType<z.output<T>[]> {
@@ -29,17 +28,19 @@ export const boardIssueSchema = issueSchema
   .extend({
     blockedBy: orEmpty(blockerSchema),
     labels: orEmpty(z.object({ name: z.string() })),
-    createdByUserId: word,
-    originKind: word,
+    createdByUserId: textIfReadable,
+    originKind: textIfReadable,
     conversationAgentId: orNull(z.string()),
     startedAt: time,
     completedAt: time,
     blockedTransitionAt: time,
     monitorNextCheckAt: time,
     unblockDescriptor: ifReadable(z.object({ action: z.string() })),
-    executionRunId: word,
-    activeRun: ifReadable(z.object({ id: z.string(), status: z.string(), agentId: word })),
-    activeRecoveryAction: ifReadable(z.object({ kind: z.string(), nextAction: word, createdAt: instant })),
+    executionRunId: textIfReadable,
+    activeRun: ifReadable(z.object({ id: z.string(), status: z.string(), agentId: textIfReadable })),
+    activeRecoveryAction: ifReadable(
+      z.object({ kind: z.string(), nextAction: textIfReadable, createdAt: instant }),
+    ),
     blockerAttention: ifReadable(z.object({ state: z.string() })),
     reviewAttention: ifReadable(z.object({ state: z.string() })),
     /** Kiki's own mark: the issue has been hidden or deleted, and the rest is as it was last seen. */

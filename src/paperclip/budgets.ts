@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Paperclip } from "./client.ts";
 import { unlessMissing } from "./error.ts";
-import { instant, orNull } from "./fields.ts";
+import { instant, orNull, textIfReadable } from "./fields.ts";
 
 // Amounts are in cents.
 
@@ -74,4 +74,23 @@ export async function setBudget(
 ): Promise<void> {
   const body = { scopeType, scopeId, windowKind, amount };
   await paperclip.send("POST", `/companies/${companyId}/budgets/policies`, body, policySchema);
+}
+
+const costsSchema = z.array(
+  z.object({
+    agentId: z.string(),
+    agentName: textIfReadable,
+    costCents: z.coerce.number(),
+    subscriptionRunCount: z.number().catch(0),
+  }),
+);
+
+export function readCostsByAgent(
+  paperclip: Paperclip,
+  companyId: string,
+  from: Date,
+  to?: Date,
+): Promise<z.output<typeof costsSchema>> {
+  const range = { from: from.toISOString(), to: to?.toISOString() };
+  return paperclip.get(`/companies/${companyId}/costs/by-agent`, costsSchema, range);
 }

@@ -5,10 +5,10 @@ import { z } from "zod";
 import { errorText, outcomeOfNetworkError } from "../base/errors.ts";
 import { withDeadline } from "../base/event-loop.ts";
 import type { Log } from "../base/log.ts";
-import { oneLine } from "../base/text.ts";
+import { jsonIn, oneLine } from "../base/text.ts";
 import { type Clock, SECOND } from "../base/time.ts";
 import { outcomeOfStatus, PaperclipError } from "./error.ts";
-import { ifReadable, problemIn } from "./fields.ts";
+import { ifReadable, problemIn, textIfReadable } from "./fields.ts";
 
 export interface PaperclipOptions {
   url: string;
@@ -37,8 +37,8 @@ const LONGEST_RETRY_AFTER = 5;
 const MOST_CACHED = 50_000_000;
 
 const errorBody = z.object({
-  error: ifReadable(z.string()),
-  code: ifReadable(z.string()),
+  error: textIfReadable,
+  code: textIfReadable,
   details: ifReadable(z.object({ code: z.string() })),
 });
 
@@ -167,7 +167,7 @@ function withQuery(path: string, query: Query): string {
 }
 
 function parse<T>(request: string, { status, text }: Answer, schema: z.ZodType<T>): T {
-  const body = readJson(text);
+  const body = jsonIn(text);
   if (status >= 300) {
     const { error, code, details } = errorBody.safeParse(body).data ?? {};
     const reason = oneLine(error ?? "no reason given", 500);
@@ -182,12 +182,4 @@ function parse<T>(request: string, { status, text }: Answer, schema: z.ZodType<T
   const result = schema.safeParse(body);
   if (result.success) return result.data;
   throw new PaperclipError(request, `unexpected reply: ${problemIn(result.error)}`, "unknown", status);
-}
-
-function readJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

@@ -1,8 +1,7 @@
 import { z } from "zod";
 import type { Paperclip } from "./client.ts";
 import { unlessMissing } from "./error.ts";
-import { ifReadable } from "./fields.ts";
-import { isLive } from "./runs.ts";
+import { textIfReadable } from "./fields.ts";
 
 // What the work on an issue has left behind, and what it cost. Older releases lack some of these routes.
 
@@ -14,10 +13,11 @@ export interface Deliverable {
   url?: string | null;
 }
 
-const word = ifReadable(z.string());
-const productsSchema = z.array(z.object({ type: z.string(), title: z.string(), status: word, url: word }));
-const documentsSchema = z.array(z.object({ key: z.string(), title: word }));
-const attachmentsSchema = z.array(z.object({ originalFilename: word }));
+const productsSchema = z.array(
+  z.object({ type: z.string(), title: z.string(), status: textIfReadable, url: textIfReadable }),
+);
+const documentsSchema = z.array(z.object({ key: z.string(), title: textIfReadable }));
+const attachmentsSchema = z.array(z.object({ originalFilename: textIfReadable }));
 const costSchema = z.object({ costCents: z.number(), issueCount: z.number() });
 
 /** Notes about the work, by Paperclip and by Kiki. */
@@ -45,12 +45,4 @@ export function readTreeCost(
   issueId: string,
 ): Promise<z.output<typeof costSchema> | undefined> {
   return unlessMissing(paperclip.get(`/issues/${issueId}/cost-summary`, costSchema));
-}
-
-/** Until then, it may file more. */
-export async function hasRunEnded(paperclip: Paperclip, runId: string): Promise<boolean> {
-  const run = await unlessMissing(
-    paperclip.get(`/heartbeat-runs/${runId}`, z.object({ status: z.string() })),
-  );
-  return !run || !isLive(run);
 }

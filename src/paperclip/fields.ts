@@ -13,6 +13,8 @@ export function ifReadable<T extends z.ZodType>(schema: T): z.ZodType<z.output<T
   return schema.nullable().catch(null);
 }
 
+export const textIfReadable = ifReadable(z.string());
+
 /** A row of a list that does not fit its schema. */
 export interface UnreadableRow {
   id: string;
@@ -21,9 +23,8 @@ export interface UnreadableRow {
   problem: string;
 }
 
-const label = ifReadable(z.string());
 const labelsSchema = z
-  .object({ id: label, identifier: label, name: label })
+  .object({ id: textIfReadable, identifier: textIfReadable, name: textIfReadable })
   .catch({ id: null, identifier: null, name: null });
 
 export function unreadableRow(row: unknown, error: z.ZodError): UnreadableRow {

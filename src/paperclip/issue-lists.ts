@@ -100,3 +100,15 @@ export async function* findIssues(
     yield* page.filter(({ updatedAt }) => !updatedSince || updatedAt >= updatedSince);
   }
 }
+
+/** Tasks that Kiki may have given, by words of their title. An agent's copy of that title does not count. */
+export async function findOwnTasks(
+  paperclip: Paperclip,
+  companyId: string,
+  filter: { words: string; projectId?: string },
+): Promise<Issue[]> {
+  const tasks: Issue[] = [];
+  for await (const issue of findIssues(paperclip, companyId, filter))
+    if (!issue.createdByAgentId) tasks.push(issue);
+  return tasks;
+}

@@ -3,7 +3,7 @@ import { PRIORITIES } from "../config/notice-settings.ts";
 import type { Paperclip } from "./client.ts";
 import { getCompany } from "./companies.ts";
 import { hasStatus } from "./error.ts";
-import { ifReadable, instant, orNull } from "./fields.ts";
+import { instant, orNull, textIfReadable } from "./fields.ts";
 
 /** What a list row and a single read share. A flow that needs more extends it. */
 export const issueSchema = z.object({
@@ -12,7 +12,7 @@ export const issueSchema = z.object({
   identifier: z.string(),
   title: z.string().catch(""),
   /** Cut at 1,200 characters in a list. */
-  description: ifReadable(z.string()),
+  description: textIfReadable,
   status: z.string(),
   priority: z.string().catch("medium"),
   projectId: orNull(z.string()),
@@ -20,7 +20,7 @@ export const issueSchema = z.object({
   assigneeAgentId: orNull(z.string()),
   assigneeUserId: orNull(z.string()),
   createdByAgentId: orNull(z.string()),
-  originRunId: ifReadable(z.string()),
+  originRunId: textIfReadable,
   hiddenAt: orNull(instant),
   createdAt: instant,
   updatedAt: instant,

@@ -1,13 +1,14 @@
 import { z } from "zod";
 import type { Paperclip } from "./client.ts";
-import { ifReadable, instant, orNull } from "./fields.ts";
+import { unlessMissing } from "./error.ts";
+import { ifReadable, instant, orNull, textIfReadable } from "./fields.ts";
 
 const runSchema = z
   .object({
     runId: z.string(),
     agentId: z.string(),
     status: z.string(),
-    errorCode: ifReadable(z.string()),
+    errorCode: textIfReadable,
     /** `automation` covers comments, Paperclip's follow-ups and its recovery alike. */
     invocationSource: orNull(z.string()),
     /** The issue that the run is for. The list also holds other issues' runs that wrote on this one. */
@@ -38,9 +39,37 @@ export async function listRuns(paperclip: Paperclip, issueId: string): Promise<R
   return (await paperclip.getCached(`/issues/${issueId}/runs`, runsSchema)).toReversed();
 }
 
+const listedRunSchema = z.object({
+  id: z.string(),
+  agentId: z.string(),
+  status: z.string(),
+  createdAt: instant,
+  startedAt: orNull(instant),
+  contextSnapshot: ifReadable(z.object({ issueId: textIfReadable, wakeReason: textIfReadable })),
+});
+
+export type ListedRun = z.output<typeof listedRunSchema>;
+
+/** Of a company or of one agent, newest first. Runs that never started are listed too. */
+export function listLatestRuns(
+  paperclip: Paperclip,
+  companyId: string,
+  query: { agentId?: string; limit: number },
+): Promise<ListedRun[]> {
+  return paperclip.get(`/companies/${companyId}/heartbeat-runs`, z.array(listedRunSchema), {
+    ...query,
+    summary: true,
+  });
+}
+
+const statusSchema = z.object({ status: z.string() });
+
+export async function hasRunEnded(paperclip: Paperclip, runId: string): Promise<boolean> {
+  const run = await unlessMissing(paperclip.get(`/heartbeat-runs/${runId}`, statusSchema));
+  return !run || !isLive(run);
+}
+
 /** Returns the run's status afterwards. */
 export async function cancelRun(paperclip: Paperclip, runId: string): Promise<string> {
-  return (
-    await paperclip.send("POST", `/heartbeat-runs/${runId}/cancel`, {}, z.object({ status: z.string() }))
-  ).status;
+  return (await paperclip.send("POST", `/heartbeat-runs/${runId}/cancel`, {}, statusSchema)).status;
 }

@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { listAgents } from "./agents.ts";
 import { type BoardIssue, boardIssueSchema } from "./board-rows.ts";
+import { readCostsByAgent } from "./budgets.ts";
 import type { Paperclip } from "./client.ts";
-import { ifReadable, instant, orNull } from "./fields.ts";
 import { isChat, isPaperclipsOwn } from "./issue-detail.ts";
 import { walkIssues } from "./issue-lists.ts";
 import { priorityRank } from "./issues.ts";
-import { hasFailed, isLive } from "./runs.ts";
+import { hasFailed, isLive, type ListedRun, listLatestRuns } from "./runs.ts";
 
 // What the agents finished, ran and spent in a period.
 
@@ -36,25 +36,6 @@ const RUN_LIMITS = [100, 1000];
 /** Finding out whether a run wrote on an issue takes a request. The agents share so many. */
 const MOST_LOOKED_AT = 1000;
 
-const runsSchema = z.array(
-  z.object({
-    id: z.string(),
-    agentId: z.string(),
-    status: z.string(),
-    createdAt: instant,
-    startedAt: orNull(instant),
-    contextSnapshot: ifReadable(z.object({ issueId: ifReadable(z.string()) })),
-  }),
-);
-const costsSchema = z.array(
-  z.object({
-    agentId: z.string(),
-    agentName: ifReadable(z.string()),
-    costCents: z.coerce.number(),
-    subscriptionRunCount: z.number().catch(0),
-  }),
-);
-
 /** Highest priority first. */
 export async function listFinished(
   paperclip: Paperclip,
@@ -78,8 +59,7 @@ export async function readAgentWork(
   companyId: string,
   { from, to }: Period,
 ): Promise<AgentWork[]> {
-  const range = { from: from.toISOString(), to: to.toISOString() };
-  const costs = await paperclip.get(`/companies/${companyId}/costs/by-agent`, costsSchema, range);
+  const costs = await readCostsByAgent(paperclip, companyId, from, to);
   const agents = await listAgents(paperclip, companyId);
   const all = await listRunsSince(paperclip, companyId, from);
   const ids = new Set([
@@ -123,14 +103,10 @@ async function listRunsSince(
   companyId: string,
   from: Date,
   agentId?: string,
-): Promise<{ runs: z.output<typeof runsSchema>; isCut: boolean }> {
-  let runs: z.output<typeof runsSchema> = [];
+): Promise<{ runs: ListedRun[]; isCut: boolean }> {
+  let runs: ListedRun[] = [];
   for (const limit of RUN_LIMITS) {
-    runs = await paperclip.get(`/companies/${companyId}/heartbeat-runs`, runsSchema, {
-      agentId,
-      limit,
-      summary: true,
-    });
+    runs = await listLatestRuns(paperclip, companyId, { agentId, limit });
     if (runs.length < limit || runs.some(({ createdAt }) => createdAt <= from)) return { runs, isCut: false };
   }
   return { runs, isCut: true };

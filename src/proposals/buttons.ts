@@ -3,7 +3,7 @@ import type { ProposalChoice } from "../../db/schema/proposals.ts";
 import { UserError } from "../base/errors.ts";
 import { oneLine } from "../base/text.ts";
 import { getVisibleIssue } from "../paperclip/issues.ts";
-import { context, input } from "../slack/blocks.ts";
+import { context, input, textArea } from "../slack/blocks.ts";
 import type { Press, Reply } from "../slack/controls.ts";
 import { readAll } from "../slack/read-all.ts";
 import { inline, mention, withTypedText } from "../slack/text.ts";
@@ -35,9 +35,8 @@ export function approveProposal(press: Press<ProposalTarget>): Promise<Reply | u
 }
 
 export async function openRejectForm({ ctx, value, openForm }: Press<ProposalTarget>): Promise<undefined> {
-  const reason = { type: "plain_text_input", multiline: true, max_length: REASON_LIMIT } as const;
   const blocks = [
-    input("reason", "Reason", reason, { optional: true }),
+    input("reason", "Reason", textArea(REASON_LIMIT), { optional: true }),
     context(
       "The reason goes on the card and the issue, and later reviews are told it. To have the proposal changed now, use *Ask the PO…* instead.",
     ),

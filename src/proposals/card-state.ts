@@ -6,8 +6,7 @@ import type { Payload } from "../../db/schema/messages.ts";
 import type { ProposalQuestion } from "../../db/schema/proposals.ts";
 import { UNSENT } from "../base/pending-write.ts";
 import type { CompanyContext } from "../context.ts";
-import { isSlackRefusal } from "../slack/error.ts";
-import { ownMessages } from "../slack/own-messages.ts";
+import { readPayloadInSlack } from "../slack/own-messages.ts";
 import { takesReactions } from "./stage.ts";
 
 // A card's metadata holds what Kiki needs to carry on with it after losing the database.
@@ -80,16 +79,7 @@ export function cardStateIn(payload: unknown): CardState | undefined {
 
 /** As Slack has it, which is later than the database after a restore. */
 export async function readCardInSlack(ctx: CompanyContext, issueId: string): Promise<CardState | undefined> {
-  const { channelId: channel, ts } = (await findMessage(ctx, cardKey(issueId))) ?? {};
-  if (!channel || !ts) return undefined;
-  try {
-    for await (const { key, payload } of ownMessages(ctx, { channel, oldest: ts, latest: ts })) {
-      if (key === cardKey(issueId)) return cardStateIn(payload);
-    }
-  } catch (error) {
-    if (!isSlackRefusal(error)) throw error;
-  }
-  return undefined;
+  return cardStateIn(await readPayloadInSlack(ctx, await findMessage(ctx, cardKey(issueId))));
 }
 
 /** The proposal as its card last showed it. Paperclip is yet to be read. */

@@ -122,7 +122,7 @@ export function replayHistory(
     const { status } = previous.placement;
     const isDecision = event.kind === "approved" || event.kind === "rejected";
     if (!isDecision || status === "backlog" || status === history.placement.status) continue;
-    // Kiki puts back what its decision crossed. Words that nothing put back were not Kiki's.
+    // Kiki restores a status that its decision overwrote. If nothing restored it, the comment was not Kiki's.
     const next = moves.find(({ at, to }) => at > event.at && to.status);
     if (next ? next.to.status === status : isWriting) {
       Object.assign(history, { overwritten: status, decision: previous.decision, skip: previous.skip });

@@ -7,11 +7,11 @@ import { UNSENT } from "../base/pending-write.ts";
 import { oneLine, withoutControls } from "../base/text.ts";
 import type { CompanyContext } from "../context.ts";
 import { asLiteral, asLiteralBlock } from "../paperclip/comments.ts";
-import { findIssues } from "../paperclip/issue-lists.ts";
+import { findOwnTasks } from "../paperclip/issue-lists.ts";
 import type { Task } from "../paperclip/issue-writes.ts";
 import { getVisibleIssue, type Issue, isClosed } from "../paperclip/issues.ts";
 import { isLive, listRuns } from "../paperclip/runs.ts";
-import { type Content, context, input, section } from "../slack/blocks.ts";
+import { type Content, context, input, section, textArea } from "../slack/blocks.ts";
 import type { Press, Reply } from "../slack/controls.ts";
 import { issueLink } from "../slack/issue-link.ts";
 import { inline, mention, quoted } from "../slack/text.ts";
@@ -29,9 +29,8 @@ import { replyKey } from "./thread.ts";
 const QUESTION_LIMIT = 2000;
 
 export async function openQuestionForm({ ctx, value, openForm }: Press<ProposalTarget>): Promise<undefined> {
-  const field = { type: "plain_text_input", multiline: true, max_length: QUESTION_LIMIT } as const;
   const blocks = [
-    input("question", "Your question, or the change you want", field),
+    input("question", "Your question, or the change you want", textArea(QUESTION_LIMIT)),
     context(
       "This starts a run of the agent that proposed it. Its answer comes in the card's thread, and the proposal waits for a decision as before.",
     ),
@@ -133,10 +132,8 @@ function withQuestion(
 }
 
 async function findTask({ paperclip, company }: CompanyContext, key: string): Promise<Issue | undefined> {
-  for await (const issue of findIssues(paperclip, company.id, { words: key })) {
-    if (!issue.createdByAgentId && issue.title.endsWith(`(${key})`)) return issue;
-  }
-  return undefined;
+  const tasks = await findOwnTasks(paperclip, company.id, { words: key });
+  return tasks.find(({ title }) => title.endsWith(`(${key})`));
 }
 
 async function taskFor(

@@ -7,7 +7,7 @@ import type { CompanyContext } from "../context.ts";
 import { type Deliverable, listDeliverables, readTreeCost } from "../paperclip/deliverables.ts";
 import { getVisibleIssue } from "../paperclip/issues.ts";
 import { isLive, type Run } from "../paperclip/runs.ts";
-import { actions, type Content, context, input, section } from "../slack/blocks.ts";
+import { actions, type Content, context, input, section, textArea } from "../slack/blocks.ts";
 import type { Press, Reply } from "../slack/controls.ts";
 import { inline, link, mention, withTypedText } from "../slack/text.ts";
 import { type AgentComment, agentComments, closingComments, quoteComments } from "./agent-words.ts";
@@ -119,9 +119,8 @@ function effortOf({ assignedAt, doneAt, assigneeName }: Proposal, { runs, cost }
 }
 
 export async function openReopenForm({ ctx, value, openForm }: Press<ResultTarget>): Promise<undefined> {
-  const field = { type: "plain_text_input", multiline: true, max_length: NOTE_LIMIT } as const;
   const blocks = [
-    input("note", "What is still to do?", field),
+    input("note", "What is still to do?", textArea(NOTE_LIMIT)),
     context(
       "The issue goes back to its agent with this note, which starts a run. The new result comes in the card's thread.",
     ),

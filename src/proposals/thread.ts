@@ -31,7 +31,7 @@ export function withButtons(ctx: CompanyContext, proposal: Proposal, text: strin
   return { text, blocks: [section(text), actions(...buttonsFor(ctx, proposal))] };
 }
 
-/** What a change is worth. `confirmed` is the intent that it shows to have been carried out. */
+/** The replies that a change calls for.  `confirmed` is the intent that it shows to have been carried out. */
 export function repliesTo(before: Proposal, after: Proposal, confirmed?: Intent | null): Replies {
   const replies: Replies = {};
   const issue = inline(after.identifier);

@@ -1,4 +1,5 @@
 import { oneLine } from "../base/text.ts";
+import { comparableChannelName } from "../slack/channels.ts";
 import { type SlackMessage, slackTs } from "./filter.ts";
 import type { Findings, MessageSource } from "./findings.ts";
 import { withoutMarkup } from "./markup.ts";
@@ -16,12 +17,10 @@ export interface SignalChannel {
   about?: string;
 }
 
-export function comparableName(name: string): string {
-  return name.trim().replace(/^#/, "").normalize("NFC").toLowerCase();
-}
-
 export function isCalled(channel: SignalChannel, nameOrId: string): boolean {
-  return channel.id === nameOrId.trim() || comparableName(channel.name) === comparableName(nameOrId);
+  return (
+    channel.id === nameOrId.trim() || comparableChannelName(channel.name) === comparableChannelName(nameOrId)
+  );
 }
 
 /** With a list, exactly the channels on it. Without one, only those that the whole team can read. */

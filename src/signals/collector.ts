@@ -21,9 +21,9 @@ interface ChannelState {
   seen: Set<number>;
 }
 
-const mostProblems = 100;
+const MOST_PROBLEMS = 100;
 // Past this, a message is a pasted log or document rather than something said.
-const mostCharacters = 4000;
+const MOST_CHARACTERS = 4000;
 
 /** The one pipeline behind both sources: Slack's records go in, findings come out. */
 export class Collector {
@@ -53,7 +53,7 @@ export class Collector {
     const { seen } = this.stateOf(channel);
     const seenBefore = seen.size;
     if (seen.add(kept.at).size === seenBefore) return this.drop("duplicate");
-    kept.text = shorten(kept.text, mostCharacters);
+    kept.text = shorten(kept.text, MOST_CHARACTERS);
     const said = prose(kept.text);
     const observation = observationOf(kept, said, this.authors);
     const norms = normsIn(kept.text);
@@ -78,7 +78,7 @@ export class Collector {
   }
 
   report(where: string, why: string): void {
-    if (this.problems.length < mostProblems) this.problems.push({ where, why });
+    if (this.problems.length < MOST_PROBLEMS) this.problems.push({ where, why });
     else this.unlistedProblems++;
   }
 

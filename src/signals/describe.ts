@@ -1,6 +1,7 @@
 import { andList } from "../base/text.ts";
 import { formatSpan, MINUTE } from "../base/time.ts";
 import { type Pattern, type StyleTrait, type Weekday, weekdays } from "./findings.ts";
+import { MIN_MESSAGES, MIN_PEOPLE } from "./patterns/poll.ts";
 import { ruleLanguages } from "./rules/norms.ts";
 
 const DAY_NAMES = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
@@ -35,6 +36,8 @@ const traitWords: Record<StyleTrait, string> = {
 
 export const OTHER_SOURCES =
   "To add a rule, choose “Make this a rule” in a Slack message's menu. To have an agent suggest rules in any language, set signals.reader in kiki.yaml.";
+
+export const PATTERN_NEEDS = `A pattern needs at least ${MIN_PEOPLE} people and ${MIN_MESSAGES} messages`;
 
 const percent = (share: number): string => `${Math.round(share * 100)}%`;
 

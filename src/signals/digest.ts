@@ -50,7 +50,7 @@ interface Candidate {
   kept: KeptMessage;
   observation: Observation;
   /** How likely it is to hold a norm, for the room that it takes. */
-  promise: number;
+  likelihood: number;
   /** The first message of its thread, if it is a reply. */
   start: Candidate | undefined;
 }
@@ -58,7 +58,7 @@ interface Candidate {
 /** The chosen messages, each with its text as the reader gets it. */
 type Selection = Map<Candidate, string>;
 
-function promiseOf({ message, text }: KeptMessage, observation: Observation): number {
+function normLikelihood({ message, text }: KeptMessage, observation: Observation): number {
   const said = text.toLowerCase();
   const cues = (words: RegExp): number => Math.min(2, new Set(said.match(words)).size);
   const signs =
@@ -73,11 +73,11 @@ function promiseOf({ message, text }: KeptMessage, observation: Observation): nu
 }
 
 function likeliestFirst(a: Candidate, b: Candidate): number {
-  return b.promise - a.promise || b.kept.at - a.kept.at;
+  return b.likelihood - a.likelihood || b.kept.at - a.kept.at;
 }
 
 /** The same for messages that differ only in links, numbers, punctuation or how they end. */
-function gistOf({ kept }: Candidate): string {
+function repeatKey({ kept }: Candidate): string {
   return kept.text
     .slice(0, 600)
     .replace(/<[^<>]*>|\P{L}/gu, "")
@@ -88,7 +88,7 @@ function gistOf({ kept }: Candidate): string {
 function withoutRepeats(candidates: readonly Candidate[]): Candidate[] {
   const best = new Map<string, Candidate>();
   for (const candidate of candidates.toSorted(likeliestFirst)) {
-    const gist = gistOf(candidate);
+    const gist = repeatKey(candidate);
     if (!best.has(gist)) best.set(gist, candidate);
   }
   return [...best.values()];
@@ -168,7 +168,7 @@ export class Shortlist {
     const starts = this.starts.get(channel) ?? new Map<number, Candidate>();
     this.starts.set(channel, starts);
     const start = starts.get(Number(kept.message.thread_ts));
-    const candidate = { channel, kept, observation, start, promise: promiseOf(kept, observation) };
+    const candidate = { channel, kept, observation, start, likelihood: normLikelihood(kept, observation) };
     if (!observation.thread && (kept.message.thread_ts || kept.message.reply_count))
       starts.set(kept.at, candidate);
     this.inAll++;

@@ -91,7 +91,7 @@ export const patternSchema = z.discriminatedUnion("kind", [
 export type Pattern = z.infer<typeof patternSchema>;
 export type PatternOf<Kind extends Pattern["kind"]> = Extract<Pattern, { kind: Kind }>;
 
-export const maxRuleLength = 240;
+export const LONGEST_RULE = 240;
 
 /** Where a message was said. */
 export const messageSourceSchema = z.object({
@@ -106,7 +106,7 @@ export type MessageSource = z.infer<typeof messageSourceSchema>;
 
 export const ruleCandidateSchema = z.object({
   /** One redacted sentence of plain text. Someone wrote it, so it is untrusted. */
-  text: z.string().min(1).max(maxRuleLength),
+  text: z.string().min(1).max(LONGEST_RULE),
   /** The same for sentences that differ only in case, punctuation or filler words. */
   key: z.string().regex(/^[0-9a-f]{16}$/),
   score: z.number(),

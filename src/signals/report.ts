@@ -1,16 +1,15 @@
 import { UserError } from "../base/errors.ts";
 import { oneLine, plural } from "../base/text.ts";
-import { describeOtherLanguages, describePattern, OTHER_SOURCES } from "./describe.ts";
+import { describeOtherLanguages, describePattern, OTHER_SOURCES, PATTERN_NEEDS } from "./describe.ts";
 import {
   type DropReason,
   type Findings,
-  maxRuleLength,
+  LONGEST_RULE,
   type Pattern,
   type RuleCandidate,
 } from "./findings.ts";
-import { minMessages, minPeople } from "./patterns/poll.ts";
 
-const rulesShown = 10;
+const RULES_SHOWN = 10;
 
 function patternLines(pattern: Pattern): string[] {
   const { support, period } = pattern;
@@ -21,7 +20,7 @@ function patternLines(pattern: Pattern): string[] {
 function ruleLines({ text, support, source }: RuleCandidate): string[] {
   const said = `said by ${plural(support.people, "person", "people")}, endorsed by ${support.endorsements}`;
   const channel = `#${oneLine(source.channel, 80)}${source.private ? " (private)" : ""}`;
-  return [`"${oneLine(text, maxRuleLength)}"`, `  ${said}, in ${channel}`];
+  return [`"${oneLine(text, LONGEST_RULE)}"`, `  ${said}, in ${channel}`];
 }
 
 function section(title: string, lines: string[], ifEmpty: string): string {
@@ -34,18 +33,14 @@ export function findingsReport(findings: Findings): string {
   const languages = otherLanguages.length > 0 ? [describeOtherLanguages(otherLanguages)] : [];
   const channels = purposes.map(({ channel, text }) => `#${channel}: ${text}`);
   const reasons = Object.entries(dropped).map(([reason, count]) => `${reason} ${count.toLocaleString("en")}`);
-  const more = rules.length > rulesShown ? [`… and ${rules.length - rulesShown} more, with --json.`] : [];
+  const more = rules.length > RULES_SHOWN ? [`… and ${rules.length - RULES_SHOWN} more, with --json.`] : [];
   const unread = problems.map(({ where, why }) => oneLine(`${where} ${why}`, 300));
   return [
     `Read ${plural(read, "record")} and kept ${kept.toLocaleString("en")}.${reasons.length > 0 ? ` Dropped: ${reasons.join(", ")}.` : ""}`,
-    section(
-      "Patterns",
-      patterns.flatMap(patternLines),
-      `None. A pattern needs at least ${minPeople} people and ${minMessages} messages that agree.`,
-    ),
+    section("Patterns", patterns.flatMap(patternLines), `None. ${PATTERN_NEEDS} that agree.`),
     section(
       "Possible rules (none reaches an agent until an approver adopts it)",
-      [...rules.slice(0, rulesShown).flatMap(ruleLines), ...more, ...languages],
+      [...rules.slice(0, RULES_SHOWN).flatMap(ruleLines), ...more, ...languages],
       `None with strong evidence, which is usual. ${OTHER_SOURCES}`,
     ),
     ...(channels.length > 0

@@ -108,6 +108,24 @@ export function input(
   };
 }
 
+export function textArea(most: number): types.PlainTextInput {
+  return { type: "plain_text_input", multiline: true, max_length: most };
+}
+
+/** "Page 2 of 3", with buttons to its neighbours. A single page needs neither. */
+export function pageControls(
+  page: number,
+  pages: number,
+  turn: (label: string, to: number) => types.Button,
+): Block[] {
+  if (pages <= 1) return [];
+  const buttons = [
+    ...(page > 1 ? [turn("Previous", page - 1)] : []),
+    ...(page < pages ? [turn("Next", page + 1)] : []),
+  ];
+  return [context(`Page ${page} of ${pages}`), actions(...buttons)];
+}
+
 export function toContent(reply: string | Content): Content {
   return typeof reply === "string"
     ? { text: fitMrkdwn(reply, SECTION_LIMIT), blocks: sections(reply.split("\n")) }

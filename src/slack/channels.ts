@@ -38,8 +38,12 @@ export async function joinedChannels(api: SlackApi): Promise<Channel[]> {
   return channels;
 }
 
+export function comparableChannelName(name: string): string {
+  return name.trim().replace(/^#/, "").normalize("NFC").toLowerCase();
+}
+
 export function pickChannel(typed: string, joined: Channel[]): Channel {
-  const wanted = typed.replace(/^#/, "").normalize().toLowerCase();
+  const wanted = comparableChannelName(typed);
   const channel = joined.find(({ id, name }) => id.toLowerCase() === wanted || name.normalize() === wanted);
   if (channel) return channel;
   const near = nearest(

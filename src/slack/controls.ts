@@ -4,7 +4,7 @@ import { fingerprint } from "../base/fingerprint.ts";
 import type { CompanyContext } from "../context.ts";
 import { actions, type Block, type Content, plainText } from "./blocks.ts";
 
-/** Who may use a control or a command: see `Roster`. "answer" is only for those whom its notice is for. */
+/** Who may use a control or a command: see `refusalFor`. "answer" is only for those whom its notice is for. */
 export type Access = "read" | "change" | "decide" | "answer";
 
 /** Shown only to the person who acted. A string is mrkdwn. */

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { MessageRow } from "../../db/messages.ts";
 import type { Payload } from "../../db/schema/messages.ts";
 import type { CompanyContext } from "../context.ts";
+import { isSlackRefusal } from "./error.ts";
 import type { Body } from "./fit.ts";
 
 const EVENT_TYPE = "kiki_message";
@@ -110,4 +111,21 @@ export async function* ownMessages(
       if (identity) yield { ...message, ...identity };
     }
   }
+}
+
+/** A message's payload as Slack has it, which after a restore is later than the database's. */
+export async function readPayloadInSlack(
+  ctx: CompanyContext,
+  message: MessageRow | undefined,
+): Promise<Payload | undefined> {
+  const { channelId: channel, ts } = message ?? {};
+  if (!channel || !ts) return undefined;
+  try {
+    for await (const { key, payload } of ownMessages(ctx, { channel, oldest: ts, latest: ts }))
+      if (key === message?.key) return payload;
+  } catch (error) {
+    // Kiki may have left that channel since.
+    if (!isSlackRefusal(error)) throw error;
+  }
+  return undefined;
 }

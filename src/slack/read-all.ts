@@ -1,5 +1,5 @@
 import type * as types from "@slack/types";
-import { actions, type Block, context, MESSAGE_BYTES, plainText, section } from "./blocks.ts";
+import { type Block, context, MESSAGE_BYTES, pageControls, plainText, section } from "./blocks.ts";
 import { type Control, type Press, restamped } from "./controls.ts";
 import { markdownPages } from "./markdown.ts";
 import { explainFailure } from "./private-reply.ts";
@@ -45,14 +45,10 @@ function pageBlocks(
 ): Block[] {
   const { pages, isCut } = markdownPages(markdown, MESSAGE_BYTES);
   const page = Math.min(wanted, pages.length);
-  const buttons = [
-    ...(page > 1 ? [turn("Previous", page - 1)] : []),
-    ...(page < pages.length ? [turn("Next", page + 1)] : []),
-  ];
   return [
     ...(intro ? [section(intro)] : []),
     pages[page - 1] ?? section("There is no text."),
     ...(isCut ? [context("✂️ This text is too long for Slack. Its end is only in Paperclip.")] : []),
-    ...(buttons.length > 0 ? [context(`Page ${page} of ${pages.length}`), actions(...buttons)] : []),
+    ...pageControls(page, pages.length, turn),
   ];
 }

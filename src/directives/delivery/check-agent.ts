@@ -91,8 +91,8 @@ export function nextBlockStep(
   }
   if (holds === wanted) return { kind: "leave", status: "written" };
   if (written !== wanted) return { kind: "write" };
-  const isWar = recentRestores(restores, now).length >= RESTORES_PER_DAY;
-  return isWar ? { kind: "leave", status: "contested" } : { kind: "restore" };
+  const keepsBeingOverwritten = recentRestores(restores, now).length >= RESTORES_PER_DAY;
+  return keepsBeingOverwritten ? { kind: "leave", status: "contested" } : { kind: "restore" };
 }
 
 export interface Check {
@@ -131,7 +131,7 @@ export async function checkAgent(ctx: CompanyContext, { agent, wanted, wantedHas
       return await save(step.status, step.status === "written" ? { written: wanted, path: place.path } : {});
     }
 
-    // Until the block is seen again, another try is the same restore and not one more.
+    // Forgetting what was written keeps a retry of this restore from counting as another.
     const restore = { restores: [...recentRestores(known.restores, now), now.getTime()], written: null };
     await save("pending", { path: place.path, ...(step.kind === "restore" && restore) });
     const next = step.kind === "remove" ? withoutBlock(content) : withBlock(content, wanted);

@@ -32,7 +32,7 @@ function nameList(agents: readonly Affected[]): string {
 function problemOf(delivery: DeliverySummary, now: Date): string | undefined {
   const { status, notice, restores } = delivery;
   if (status === "pending" || awaitsSecondLook(delivery)) return notice?.problem;
-  // Each day's restores interrupt a write war without ending it.
+  // A block that Kiki restored today is likely to be overwritten again, so the problem is not over.
   if (status === "written" && notice?.problem === "contested" && recentRestores(restores, now).length > 0)
     return "contested";
   return isProblem(status) ? status : undefined;

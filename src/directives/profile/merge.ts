@@ -72,8 +72,8 @@ function likeness(stated: Pattern, found: Pattern): Likeness {
   return compare(stated.value, found.value);
 }
 
-/** With fewer messages than this, the live channels' silence says nothing against an export. */
-const ENOUGH_TO_SUCCEED_AN_EXPORT = 1000;
+/** With fewer messages than this, a pattern from an export does not fade for being absent in Slack. */
+const ENOUGH_TO_REPLACE_AN_EXPORT = 1000;
 /** A full list takes no newcomer, so tools that swap ranks at its end change nothing. */
 const MOST_TOOLS = 10;
 
@@ -87,7 +87,7 @@ function revise(
   const { pattern, state, source, doubtedSince } = entry;
   const isOutdated = found && patch.source !== source && found.period.to < pattern.period.to;
   if (state === "removed" || isOutdated) return entry;
-  const succeedsExport = patch.source === "slack" && patch.kept >= ENOUGH_TO_SUCCEED_AN_EXPORT;
+  const replacesExport = patch.source === "slack" && patch.kept >= ENOUGH_TO_REPLACE_AN_EXPORT;
   const verdict = found && likeness(pattern, found);
 
   if (found && (verdict === "same" || verdict === "drift")) {
@@ -95,13 +95,13 @@ function revise(
     return {
       pattern: confirmed,
       state,
-      source: patch.source === "export" || succeedsExport ? patch.source : source,
+      source: patch.source === "export" || replacesExport ? patch.source : source,
     };
   }
   if (state === "pinned") return entry;
   const hasLapsed = doubtedSince && elapsed(new Date(doubtedSince), patch.at) >= fadeAfter;
   if (verdict === "different" || hasLapsed) return found && { pattern: found, state, source: patch.source };
-  const mayDoubt = patch.source === source || succeedsExport;
+  const mayDoubt = patch.source === source || replacesExport;
   return mayDoubt ? { ...entry, doubtedSince: doubtedSince ?? patch.at.toISOString() } : entry;
 }
 

@@ -1,13 +1,11 @@
 import { recordAudit } from "../../../db/audit.ts";
 import { addVersion, latestVersions, refreshVersion } from "../../../db/directives/profiles.ts";
 import { saveRule } from "../../../db/directives/rules.ts";
-import { type MessageRow, messagesUnder } from "../../../db/messages.ts";
-import type { Payload } from "../../../db/schema/messages.ts";
+import { messagesUnder } from "../../../db/messages.ts";
 import type { Company } from "../../config/company.ts";
 import { type CompanyContext, inTransaction } from "../../context.ts";
-import { isSlackRefusal } from "../../slack/error.ts";
 import { postOnce } from "../../slack/outbox.ts";
-import { ownMessages } from "../../slack/own-messages.ts";
+import { readPayloadInSlack } from "../../slack/own-messages.ts";
 import { CARD_KEY, ruleIn } from "../rules/card.ts";
 import { findRule, listRules, type Rule } from "../rules/rule.ts";
 import { DIFF_KEY, diffMessage, profileIn } from "./diff-message.ts";
@@ -113,24 +111,9 @@ async function rulesNewerInSlack(ctx: CompanyContext, isBehind: boolean): Promis
     // A card that an old backup knows may have been decided since.
     const status = known.get(saved.key)?.status;
     const mayBeStale = status === "offered" || (isBehind && status !== undefined);
-    const shown = (mayBeStale && ruleIn(await shownPayload(ctx, card))) || saved;
+    const shown = (mayBeStale && ruleIn(await readPayloadInSlack(ctx, card))) || saved;
     const best = newer.get(shown.key) ?? known.get(shown.key);
     if (!best || (shown.decided?.at ?? "") > (best.decided?.at ?? "")) newer.set(shown.key, shown);
   }
   return [...newer.values()];
-}
-
-async function shownPayload(
-  ctx: CompanyContext,
-  { channelId, ts }: MessageRow,
-): Promise<Payload | undefined> {
-  if (!channelId || !ts) return undefined;
-  try {
-    for await (const { payload } of ownMessages(ctx, { channel: channelId, oldest: ts, latest: ts }))
-      return payload;
-  } catch (error) {
-    // Kiki may have left that channel since.
-    if (!isSlackRefusal(error)) throw error;
-  }
-  return undefined;
 }

@@ -4,7 +4,7 @@ import { latestVersions } from "../../../db/directives/profiles.ts";
 import { UserError } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
 import type { CompanyContext } from "../../context.ts";
-import { describePattern } from "../../signals/describe.ts";
+import { describePattern, PATTERN_NEEDS } from "../../signals/describe.ts";
 import type { Pattern } from "../../signals/findings.ts";
 import {
   actions,
@@ -110,8 +110,7 @@ export async function profileView(ctx: CompanyContext, userId: string): Promise<
     ...changeLines(row.changes, 2),
   ]);
   const title = `Team profile of ${ctx.company.name}${version > 0 ? `, version ${version}` : ""}`;
-  const noPatterns =
-    "None yet. A pattern needs at least 3 people and 20 messages. Invite Kiki to the team's channels, then use `/kiki learn`.";
+  const noPatterns = `None yet. ${PATTERN_NEEDS}. Invite Kiki to the team's channels, then use \`/kiki learn\`.`;
   const blocks = [
     header(title),
     ...(profile.withdrawn

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { oneLine } from "../../base/text.ts";
+import { jsonIn, oneLine } from "../../base/text.ts";
 import { asLiteral } from "../../paperclip/comments.ts";
 import { type Digest, messagesIn } from "../../signals/digest.ts";
-import { type MessageSource, maxRuleLength } from "../../signals/findings.ts";
+import { LONGEST_RULE, type MessageSource } from "../../signals/findings.ts";
 import { addressesModel } from "../../signals/rules/norms.ts";
 import { cleanWording } from "../rules/rule.ts";
 
@@ -79,11 +79,7 @@ export function answerIn(written: string): ReaderAnswer | undefined {
   const text = /```(?:json)?\s*(\{[^`]*\})\s*```/.exec(written)?.[1] ?? written;
   // Paperclip turns a \n within a string into a line break, which JSON does not allow there.
   const json = text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1).replace(/\p{Cc}/gu, " ");
-  try {
-    return answerSchema.safeParse(JSON.parse(json)).data;
-  } catch {
-    return undefined;
-  }
+  return answerSchema.safeParse(jsonIn(json)).data;
 }
 
 /** Without the differences that copying makes: case, spacing, kinds of quotation mark, the digest's escapes. */
@@ -103,7 +99,7 @@ export function checkAnswer({ rules, terms }: ReaderAnswer, digest: Digest): Che
     const item =
       checked.suggestions.length < MOST_SUGGESTIONS ? itemSchema.safeParse(written).data : undefined;
     const text = cleanWording(item?.text ?? "");
-    if (!item || !text || text.length > maxRuleLength) {
+    if (!item || !text || text.length > LONGEST_RULE) {
       checked.unusable++;
       continue;
     }

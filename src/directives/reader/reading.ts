@@ -127,7 +127,7 @@ export async function followReading(ctx: CompanyContext): Promise<void> {
   });
 }
 
-/** The task stays in the backlog until its digest is there. Each write follows a look that missed it. */
+/** The task stays in the backlog until its digest is there. Each step is looked for before it is sent. */
 async function handOver(ctx: CompanyContext, reading: Reading): Promise<void> {
   const { paperclip, company } = ctx;
   const { agent, askedAt } = reading;

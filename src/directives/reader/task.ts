@@ -1,8 +1,9 @@
+import { formatUtcSeconds } from "../../base/time.ts";
 import type { CompanyContext } from "../../context.ts";
 import { isByUser, listComments } from "../../paperclip/comments.ts";
 import { PaperclipError } from "../../paperclip/error.ts";
 import { deleteDocument, findDocument } from "../../paperclip/issue-documents.ts";
-import { findIssues } from "../../paperclip/issue-lists.ts";
+import { findOwnTasks } from "../../paperclip/issue-lists.ts";
 import { updateIssue } from "../../paperclip/issue-writes.ts";
 import { getVisibleIssue, type Issue, isClosed } from "../../paperclip/issues.ts";
 import { ANSWER_DOCUMENT, answerIn, DIGEST_DOCUMENT, type ReaderAnswer } from "./answer.ts";
@@ -13,16 +14,15 @@ const OPENING = "Suggest rules from Slack";
 
 /** It carries the time of asking, by which the task is found if Paperclip's reply is lost. */
 export function taskTitle(askedAt: Date): string {
-  return `${OPENING} (${askedAt.toISOString().slice(0, 19).replace("T", " ")} UTC)`;
+  return `${OPENING} (${formatUtcSeconds(askedAt)})`;
 }
 
 /** Newest first. */
 export async function findTasks({ paperclip, company }: CompanyContext): Promise<Issue[]> {
-  const tasks: Issue[] = [];
-  for await (const issue of findIssues(paperclip, company.id, { words: OPENING })) {
-    if (issue.title.startsWith(`${OPENING} (`) && !issue.createdByAgentId) tasks.push(issue);
-  }
-  return tasks.sort((a, b) => b.createdAt.getTime() - a.createdAt.getTime());
+  const tasks = await findOwnTasks(paperclip, company.id, { words: OPENING });
+  return tasks
+    .filter(({ title }) => title.startsWith(`${OPENING} (`))
+    .sort((a, b) => b.createdAt.getTime() - a.createdAt.getTime());
 }
 
 /** From its document, or else from a comment, where agents often put one. */

@@ -22,7 +22,7 @@ function placeOf(rule: Rule): string {
   return isPrivate(rule) ? `private:${rule.found?.source.channelId}` : "channel";
 }
 
-/** One rule for as many channels as fit, of those that had none. A card that is open or was dismissed is the last. */
+/** One rule for as many as fit of the channels that have none. There is none while an earlier one is open or dismissed. */
 function purposesRule(purposes: Findings["purposes"], rules: readonly Rule[]): Rule | undefined {
   const earlier = rules.filter(({ channels }) => channels);
   if (earlier.some(({ status }) => status !== "adopted")) return undefined;

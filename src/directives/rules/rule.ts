@@ -3,7 +3,7 @@ import type { CompanyScope } from "../../../db/database.ts";
 import { type RuleStatus, selectRules } from "../../../db/directives/rules.ts";
 import { oneLine } from "../../base/text.ts";
 import type { CompanyContext } from "../../context.ts";
-import { maxRuleLength, messageSourceSchema, ruleCandidateSchema } from "../../signals/findings.ts";
+import { LONGEST_RULE, messageSourceSchema, ruleCandidateSchema } from "../../signals/findings.ts";
 import { redact } from "../../signals/redact.ts";
 import { mayDecide } from "../../slack/access.ts";
 import { isSlackRefusal } from "../../slack/error.ts";
@@ -30,7 +30,7 @@ export type Rule = z.output<typeof ruleSchema>;
 export const LONGEST_PURPOSES = 600;
 
 export function longestWording(rule: Pick<Rule, "channels"> | undefined): number {
-  return rule?.channels ? LONGEST_PURPOSES : maxRuleLength;
+  return rule?.channels ? LONGEST_PURPOSES : LONGEST_RULE;
 }
 
 /** On one line, without secrets or characters that hide text. Empty if it has no word. */

@@ -1,6 +1,7 @@
 import { styleText } from "node:util";
 import { ServiceError, UserError } from "../../base/errors.ts";
 import { hideSecrets } from "../../base/log.ts";
+import { terminalText } from "../../base/text.ts";
 import { formatSpan, SECOND } from "../../base/time.ts";
 
 const CLOCKS_AGREE = 30 * SECOND;
@@ -55,9 +56,10 @@ export class Report {
   }
 
   private print(mark: keyof typeof MARKS, subject: string, finding: string): void {
-    const line = hideSecrets(`${subject}: ${finding}`, this.secrets)
-      .replace(/(?!\n)\p{Cc}/gu, " ")
-      .replaceAll("\n", "\n      ");
+    const line = terminalText(hideSecrets(`${subject}: ${finding}`, this.secrets)).replaceAll(
+      "\n",
+      "\n      ",
+    );
     const label = mark.padEnd(4);
     console.log(`${process.stdout.isTTY ? styleText(MARKS[mark], label) : label}  ${line}`);
   }

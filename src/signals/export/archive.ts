@@ -39,7 +39,7 @@ interface Archive {
   close: () => void;
 }
 
-const utf8Flag = 0x800;
+const UTF8_FLAG = 0x800;
 const clutter = /(?:^|\/)(?:__MACOSX(?:\/|$)|\.[^./])/;
 const isWanted = (path: string): boolean => /\.json$/i.test(path) && !clutter.test(path);
 
@@ -65,7 +65,7 @@ async function openZip(location: string): Promise<Archive> {
     const files: ArchiveFile[] = [];
     for await (const entry of zip.eachEntry()) {
       // Slack writes names in UTF-8 without setting the flag that says so.
-      const path = yauzl.getFileNameLowLevel(utf8Flag, entry.fileNameRaw, entry.extraFields, false);
+      const path = yauzl.getFileNameLowLevel(UTF8_FLAG, entry.fileNameRaw, entry.extraFields, false);
       if (!isWanted(path)) continue;
       if (!entry.canDecodeFileData())
         throw new UserError(
@@ -123,8 +123,8 @@ export async function openArchive(location: string): Promise<Archive> {
 /** A file's list of records, or why it has none. The reason never quotes the file. */
 export type Records = unknown[] | string;
 
-const aheadFiles = 32;
-const aheadBytes = 4 * 1024 ** 2;
+const FILES_READ_AHEAD = 32;
+const BYTES_READ_AHEAD = 4 * 1024 ** 2;
 
 function unpack(file: ArchiveFile): Promise<Buffer | string> {
   return file.read().catch((error) => `cannot be read: ${errorText(error)}`);
@@ -153,7 +153,8 @@ export async function readInOrder(
 ): Promise<void> {
   const ahead: { file: ArchiveFile; bytes: Promise<Buffer | string> }[] = [];
   const isFull = (): boolean =>
-    ahead.length >= aheadFiles || ahead.reduce((sum, { file }) => sum + file.bytes, 0) >= aheadBytes;
+    ahead.length >= FILES_READ_AHEAD ||
+    ahead.reduce((sum, { file }) => sum + file.bytes, 0) >= BYTES_READ_AHEAD;
   const useFirst = async (): Promise<void> => {
     const first = ahead.shift();
     if (first) use(first.file, parse(await first.bytes));

@@ -1,6 +1,7 @@
 import { UserError } from "../../base/errors.ts";
 import { nearest, oneLine, plural } from "../../base/text.ts";
-import { comparableName, isCalled, mayRead, type SignalChannel } from "../channels.ts";
+import { comparableChannelName } from "../../slack/channels.ts";
+import { isCalled, mayRead, type SignalChannel } from "../channels.ts";
 import { type Collected, Collector } from "../collector.ts";
 import type { Findings } from "../findings.ts";
 import { type ArchiveFile, limits, openArchive, overLimit, type Records, readInOrder } from "./archive.ts";
@@ -19,7 +20,7 @@ function requireKnown(named: readonly string[], channels: readonly SignalChannel
   const missing = named.find((name) => !channels.some((channel) => isCalled(channel, name)));
   if (missing === undefined) return;
   const near = nearest(
-    comparableName(missing),
+    comparableChannelName(missing),
     channels.map(({ name }) => name),
   );
   const hint = near ? `Did you mean "#${oneLine(near, 80)}"?` : "Direct messages are never read.";

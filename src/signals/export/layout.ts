@@ -3,8 +3,9 @@ import yauzl from "yauzl";
 import { z } from "zod";
 import { UserError } from "../../base/errors.ts";
 import { oneLine } from "../../base/text.ts";
+import { comparableChannelName } from "../../slack/channels.ts";
 import { type User, userSchema } from "../../slack/people.ts";
-import { comparableName, type SignalChannel } from "../channels.ts";
+import type { SignalChannel } from "../channels.ts";
 import { Authors, type Workspace } from "../filter.ts";
 import type { Findings } from "../findings.ts";
 import { type ArchiveFile, readRecords } from "./archive.ts";
@@ -84,7 +85,7 @@ const beyondAscii = /\P{ASCII}/u;
 
 /** A folder's possible names. Unpacking on Windows misreads UTF-8 as code page 437. */
 function aliasesOf(id: string, name: string): string[] {
-  return [id, name, yauzl.getFileNameLowLevel(0, Buffer.from(name), [], true)].map(comparableName);
+  return [id, name, yauzl.getFileNameLowLevel(0, Buffer.from(name), [], true)].map(comparableChannelName);
 }
 
 /** Returns whether every entry could be read. */
@@ -142,7 +143,7 @@ export async function exportedChannels(
   );
   for (const { name, days } of layout.folders) {
     const original = name.replace(/(?: \(\d+\)| \d+|(?: -)? copy)$/i, "");
-    let channel = listed.get(comparableName(name)) ?? listed.get(comparableName(original));
+    let channel = listed.get(comparableChannelName(name)) ?? listed.get(comparableChannelName(original));
     if (channel === "direct" || (!channel && directFolder.test(original))) continue;
     if (!channel) {
       const doubtful = !privateKnown || (privateNameMayBeGarbled && /[^a-z\d_-]|^_+$/i.test(name));

@@ -1,12 +1,12 @@
 import type { Authors } from "../filter.ts";
 import { emojiNameSchema, type Pattern, type StyleTrait } from "../findings.ts";
 import { approves, type Observation, objects, onlyAcknowledges, Trait } from "../observation.ts";
-import { minMessages, Poll, quantile, surprise } from "./poll.ts";
+import { improbability, MIN_MESSAGES, Poll, quantile } from "./poll.ts";
 
 /** Each channel's messages, oldest first. */
 type Channels = readonly (readonly Observation[])[];
 
-const promptSeconds = 600;
+const QUICK_ANSWER_SECONDS = 600;
 
 /** Silence has no threads either, so this asks that questions are answered, in the channel. */
 function answersInChannel(channels: Channels): boolean {
@@ -16,7 +16,7 @@ function answersInChannel(channels: Channels): boolean {
     posts.forEach((post, index) => {
       if (!(post.marks & Trait.question)) return;
       const answer = posts.slice(index + 1, index + 4).find(({ author }) => author !== post.author);
-      poll.add(post, answer !== undefined && answer.at - post.at <= promptSeconds);
+      poll.add(post, answer !== undefined && answer.at - post.at <= QUICK_ANSWER_SECONDS);
     });
   }
   return poll.agreement(Boolean, 0.6) !== undefined;
@@ -94,7 +94,7 @@ export function messageStyle(messages: readonly Observation[]): Pattern | undefi
   return { kind: "message_style", value, support: weakest.support, period: weakest.period };
 }
 
-function favourite(
+function commonReaction(
   messages: readonly Observation[],
   qualifies: (emoji: string) => boolean,
 ): Pattern | undefined {
@@ -111,8 +111,8 @@ function favourite(
   const reactedTo = messages.filter(({ reactions }) =>
     reactions?.some((each) => each.emoji === emoji),
   ).length;
-  if (!agreed || ofDecisive < 0.65 || reactedTo < minMessages) return undefined;
-  if (surprise(ofDecisive, 0.5, poll.effectiveSize()) < 3) return undefined;
+  if (!agreed || ofDecisive < 0.65 || reactedTo < MIN_MESSAGES) return undefined;
+  if (improbability(ofDecisive, 0.5, poll.effectiveSize()) < 3) return undefined;
   return {
     kind: "approval_emoji",
     value: { emoji, share: Math.round(ofDecisive * 100) / 100 },
@@ -128,5 +128,5 @@ export function approvalEmoji(messages: readonly Observation[], authors: Authors
   const namesNobody = (emoji: string): boolean =>
     approves(emoji) ||
     (emojiNameSchema.safeParse(emoji).success && !emoji.split(/[_-]/).some((part) => authors.isName(part)));
-  return favourite(requests, namesNobody) ?? favourite(reactedTo, approves);
+  return commonReaction(requests, namesNobody) ?? commonReaction(reactedTo, approves);
 }

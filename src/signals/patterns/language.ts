@@ -38,8 +38,8 @@ interface Sample {
   text: string;
 }
 
-const perPerson = 40;
-const inAll = 4000;
+const SAMPLES_PER_PERSON = 40;
+const MOST_SAMPLES = 4000;
 
 /** Scatters timestamps, so that the sample is the same in whatever order messages are read. */
 function rankOf(at: number): number {
@@ -55,10 +55,10 @@ export class LanguageSample {
     if (wordCount < 3) return;
     const rank = rankOf(at);
     const own = this.samples.get(author) ?? [];
-    if (rank >= (own[perPerson - 1]?.rank ?? Infinity)) return;
+    if (rank >= (own[SAMPLES_PER_PERSON - 1]?.rank ?? Infinity)) return;
     const place = own.findLastIndex((sample) => sample.rank <= rank) + 1;
     own.splice(place, 0, { rank, at, text: prose.slice(0, 200) });
-    if (own.length > perPerson) own.pop();
+    if (own.length > SAMPLES_PER_PERSON) own.pop();
     this.samples.set(author, own);
   }
 
@@ -66,7 +66,7 @@ export class LanguageSample {
   async poll(): Promise<Poll<string>> {
     const poll = new Poll<string>();
     if (this.samples.size === 0) return poll;
-    const each = Math.ceil(inAll / this.samples.size);
+    const each = Math.ceil(MOST_SAMPLES / this.samples.size);
     const chosen = [...this.samples].flatMap(([author, own]) =>
       own.slice(0, each).map((one) => ({ ...one, author })),
     );

@@ -2,8 +2,8 @@ import type { Pattern } from "../findings.ts";
 
 type Evidence = Pick<Pattern, "support" | "period">;
 
-export const minPeople = 3;
-export const minMessages = 20;
+export const MIN_PEOPLE = 3;
+export const MIN_MESSAGES = 20;
 
 function isoDate(seconds: number): string {
   return new Date(seconds * 1000).toISOString().slice(0, 10);
@@ -15,7 +15,7 @@ function evidenceOf(counts: readonly number[], from: number, to: number): Eviden
   const messages = counts.reduce((sum, count) => sum + count, 0);
   // The loudest person cannot supply the messages that the others lack.
   const balanced = messages - loudest + Math.min(loudest, 1.5 * runnerUp);
-  if (counts.length < minPeople || balanced < minMessages) return undefined;
+  if (counts.length < MIN_PEOPLE || balanced < MIN_MESSAGES) return undefined;
   return { support: { people: counts.length, messages }, period: { from: isoDate(from), to: isoDate(to) } };
 }
 
@@ -40,7 +40,7 @@ export function isCurrent({ period }: Evidence, newest: number): boolean {
  * How unlikely it is, as a negative natural logarithm, that `trials` independent messages reach
  * `share` when chance gives `expected` (the Chernoff bound).
  */
-export function surprise(share: number, expected: number, trials: number): number {
+export function improbability(share: number, expected: number, trials: number): number {
   if (share <= expected) return 0;
   const rest = share < 1 - 1e-9 ? (1 - share) * Math.log((1 - share) / (1 - expected)) : 0;
   return trials * (share * Math.log(share / expected) + rest);
@@ -56,7 +56,7 @@ interface Agreement extends Evidence {
 }
 
 // With this many messages a person's habit is known, and more of them add no weight.
-const fullVoice = 30;
+const MESSAGES_FOR_FULL_WEIGHT = 30;
 
 /** Counts what each person does, and weighs people so that nobody outvotes the third most active. */
 export class Poll<Option> {
@@ -128,7 +128,7 @@ export class Poll<Option> {
   private weighted(): (Ballot<Option> & { weight: number })[] {
     const ballots = [...this.ballots.values()];
     const totals = ballots.map(({ total }) => total).sort((a, b) => b - a);
-    const cap = Math.min(fullVoice, totals[minPeople - 1] ?? 1);
+    const cap = Math.min(MESSAGES_FOR_FULL_WEIGHT, totals[MIN_PEOPLE - 1] ?? 1);
     const voices = totals.reduce((sum, total) => sum + Math.min(total, cap), 0);
     return ballots.map((ballot) => ({ ...ballot, weight: Math.min(ballot.total, cap) / voices }));
   }

@@ -1,29 +1,25 @@
-import { DAY } from "../../base/time.ts";
+import { offsetAt } from "../../base/schedule.ts";
+import { DAY, SECOND } from "../../base/time.ts";
 import { type Pattern, type Weekday, weekdays } from "../findings.ts";
 import { type Observation, Trait } from "../observation.ts";
-import { Poll, surprise } from "./poll.ts";
+import { improbability, Poll } from "./poll.ts";
 
-const secondsPerDay = 86_400;
+const SECONDS_PER_DAY = 86_400;
 
 /** Returns a function from a moment to the whole hours since 1970 on that zone's wall clock. */
 function localHoursIn(timezone: string): (seconds: number) => number {
-  const format = new Intl.DateTimeFormat("en", { timeZone: timezone, timeZoneName: "longOffset" });
-  const offsetAt = (seconds: number): number => {
-    const [, sign, hours = 0, minutes = 0] =
-      /GMT([+-])(\d\d):(\d\d)/.exec(format.format(seconds * 1000)) ?? [];
-    return (sign === "-" ? -60 : 60) * (Number(hours) * 60 + Number(minutes));
-  };
+  const secondsAhead = (seconds: number): number => offsetAt(timezone, new Date(seconds * SECOND)) / SECOND;
   // Asking Intl is slow, so it is asked per message only on the days when clocks change.
   const steadyOffsets = new Map<number, number | "changes">();
   return (seconds) => {
-    const day = Math.floor(seconds / secondsPerDay);
+    const day = Math.floor(seconds / SECONDS_PER_DAY);
     let offset = steadyOffsets.get(day);
     if (offset === undefined) {
-      const atStart = offsetAt(day * secondsPerDay);
-      offset = atStart === offsetAt((day + 1) * secondsPerDay) ? atStart : "changes";
+      const atStart = secondsAhead(day * SECONDS_PER_DAY);
+      offset = atStart === secondsAhead((day + 1) * SECONDS_PER_DAY) ? atStart : "changes";
       steadyOffsets.set(day, offset);
     }
-    return Math.floor((seconds + (offset === "changes" ? offsetAt(seconds) : offset)) / 3600);
+    return Math.floor((seconds + (offset === "changes" ? secondsAhead(seconds) : offset)) / 3600);
   };
 }
 
@@ -64,7 +60,7 @@ function workingHours(hours: Timing, dates: number, timezone: string): Pattern |
   const { start, length } = busiestRun(hours.poll.commonShares());
   if (dates < 5 || length < 3 || length > 13) return undefined;
   const agreed = hours.poll.agreement((hour) => (hour - start + 24) % 24 < length, 0.75);
-  if (!agreed || surprise(agreed.share, length / 24, hours.trials(1)) < 12) return undefined;
+  if (!agreed || improbability(agreed.share, length / 24, hours.trials(1)) < 12) return undefined;
   const { share, ...evidence } = agreed;
   const end = ((start + length - 1) % 24) + 1;
   return { kind: "working_hours", value: { start, end, timezone, share }, ...evidence };
@@ -89,7 +85,7 @@ function workingDays(activity: Timing, timezone: string): Pattern | undefined {
   const weeksSeen = activity.occasions.size / days.length;
   const weeks = (Date.parse(agreed.period.to) - Date.parse(agreed.period.from)) / (7 * DAY);
   if (weeksSeen < Math.max(2, Math.min(6, 0.6 * weeks))) return undefined;
-  if (surprise(agreed.share, days.length / 7, activity.trials(4)) < 9) return undefined;
+  if (improbability(agreed.share, days.length / 7, activity.trials(4)) < 9) return undefined;
   const { share, ...evidence } = agreed;
   return { kind: "working_days", value: { days: named(days), timezone, share }, ...evidence };
 }
@@ -101,7 +97,7 @@ function releaseDays(releases: Timing, activity: Timing, timezone: string): Patt
   // Releasing on the days when everyone works is no habit.
   const usual = activity.poll.shares();
   const expected = days.reduce((sum, day) => sum + (usual.get(day) ?? 0), 0);
-  if (expected > 0.9 || surprise(agreed.share, expected, releases.trials(2)) < 8) return undefined;
+  if (expected > 0.9 || improbability(agreed.share, expected, releases.trials(2)) < 8) return undefined;
   const { share, ...evidence } = agreed;
   return { kind: "release_days", value: { days: named(days), timezone, share }, ...evidence };
 }

@@ -82,7 +82,7 @@ const catalogue: Record<ToolUse, Record<string, string>> = {
   },
 };
 
-export const knownTools = Object.entries(catalogue).flatMap(([use, tools]) =>
+const knownTools = Object.entries(catalogue).flatMap(([use, tools]) =>
   Object.entries(tools).map(([name, addresses]) => ({ name, use: use as ToolUse, addresses })),
 );
 

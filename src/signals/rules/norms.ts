@@ -1,4 +1,4 @@
-import { maxRuleLength } from "../findings.ts";
+import { LONGEST_RULE } from "../findings.ts";
 import { emojiCode, ownWords, someone, withoutMarkup } from "../markup.ts";
 import { redact } from "../redact.ts";
 import { dutch } from "./dutch.ts";
@@ -87,14 +87,14 @@ export function normsIn(markup: string): Norm[] {
   for (const { 0: whole, index } of masked.matchAll(sentence)) {
     const start = opener.exec(whole)?.[0].length ?? 0;
     const written = text.slice(index + start, index + whole.length);
-    const wording = whole.length <= 2 * maxRuleLength && mayBeNorm(written) && wordingOf(whole.slice(start));
+    const wording = whole.length <= 2 * LONGEST_RULE && mayBeNorm(written) && wordingOf(whole.slice(start));
     if (!wording) {
       // A greeting leaves nothing. Any other sentence may be what the next one depends on.
       isThePoint &&= !/\p{L}/u.test(written);
       continue;
     }
     const norm = redact(written).replace(emphasis, "").replace(/\s+/g, " ").trim();
-    if (norm.length <= maxRuleLength) norms.push({ text: norm, isFirm: wording === "firm", isThePoint });
+    if (norm.length <= LONGEST_RULE) norms.push({ text: norm, isFirm: wording === "firm", isThePoint });
   }
   return norms;
 }

@@ -28,8 +28,8 @@ interface Statement extends Norm {
   endorsements: number;
 }
 
-const most = 100;
-const halfLifeSeconds = 180 * 86_400;
+const MOST_RULES = 100;
+const HALF_LIFE_SECONDS = 180 * 86_400;
 
 /** Whether one message is evidence enough. A firm word in a thread is often advice for one case. */
 function isStrong({ isFirm, isThePoint, pinned, endorsements, observation }: Statement): boolean {
@@ -54,7 +54,7 @@ function candidate(key: string, statements: Statement[], newest: number): RuleCa
   const repetition = 1.5 * (1 - people / statements.length);
   const weight = 2 * people - 1 + repetition + endorsements - reactors(messages, objects);
   if (weight <= 0) return undefined;
-  const score = Math.round(100 * weight * 0.5 ** ((newest - last) / halfLifeSeconds)) / 100;
+  const score = Math.round(100 * weight * 0.5 ** ((newest - last) / HALF_LIFE_SECONDS)) / 100;
   const support = { people, messages: statements.length, endorsements };
   return { text: best.text, key, score, support, source: best.source };
 }
@@ -82,6 +82,6 @@ export class RuleRanking {
     return [...this.statements]
       .flatMap(([key, statements]) => candidate(key, statements, newest) ?? [])
       .sort((a, b) => b.score - a.score || (a.key < b.key ? -1 : 1))
-      .slice(0, most);
+      .slice(0, MOST_RULES);
   }
 }

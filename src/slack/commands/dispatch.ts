@@ -66,7 +66,7 @@ function unknown(word: string, subcommands: readonly Subcommand[]): Reply {
 }
 
 /** The company that a command is about, and its words without a closing "in COMPANY". */
-export async function pickCompany(
+async function pickCompany(
   companies: readonly CompanyContext[],
   words: string[],
   { userId, channelId }: { userId: string; channelId: string },

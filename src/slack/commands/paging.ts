@@ -1,6 +1,6 @@
 import type * as types from "@slack/types";
 import { z } from "zod";
-import { actions, type Block, bytesOf, type Content, context, MESSAGE_BYTES, plainText } from "../blocks.ts";
+import { type Block, bytesOf, type Content, MESSAGE_BYTES, pageControls, plainText } from "../blocks.ts";
 
 export const TURN_PAGE = /^turn_page:/;
 export const pageRequestSchema = z.object({ text: z.string(), page: z.int().min(1) });
@@ -22,13 +22,9 @@ export function pageOf(content: Content, request: PageRequest): Content {
     text: plainText(label, 75),
     value: JSON.stringify({ text: request.text.slice(0, 300), page: to }),
   });
-  const buttons = [
-    ...(page > 1 ? [turn("Previous", page - 1)] : []),
-    ...(page < pages.length ? [turn("Next", page + 1)] : []),
-  ];
   return {
     text: content.text,
-    blocks: [...(pages[page - 1] ?? []), context(`Page ${page} of ${pages.length}`), actions(...buttons)],
+    blocks: [...(pages[page - 1] ?? []), ...pageControls(page, pages.length, turn)],
   };
 }
 
