@@ -1,4 +1,12 @@
-import type { Command } from "commander";
+import { SingleBar } from "cli-progress";
+import { logFor, paperclipFor, visibleCompanies } from "../app/connect.ts";
+import { UserError } from "../base/errors.ts";
+import { terminalJson } from "../base/text.ts";
+import { loadEnvironment } from "../config/environment.ts";
+import { pickNamed } from "../config/pick-named.ts";
+import { reaperSettings } from "../config/reaper-settings.ts";
+import { PaperclipError } from "../paperclip/error.ts";
+import { scanCompanies, scanText } from "../reaper/scan.ts";
 
 export interface ScanOptions {
   company?: string;
@@ -8,17 +16,33 @@ export interface ScanOptions {
   json?: boolean;
 }
 
-export function addScanCommand(program: Command): void {
-  program
-    .command("scan")
-    .description("list the stalled issues of the Paperclip at PAPERCLIP_URL, and change nothing")
-    .option("--company <name>", "its name, issue prefix or id (default: all)")
-    .option("--silent-after <duration>", "how long an issue may go without a signal", "30m")
-    .option("--hung-after <duration>", "how long a live run may go without output", "1h")
-    .option("--all", "on a large board, read every issue and not only the likeliest stalls")
-    .option("--json", "print the stalls as JSON")
-    .action(async (options: ScanOptions) => {
-      const { runScan } = await import("./run-scan.ts");
-      await runScan(options);
-    });
+export async function runScan({ company, silentAfter, hungAfter, all, json }: ScanOptions): Promise<void> {
+  const { data: policy, error } = reaperSettings.safeParse({ silentAfter, hungAfter });
+  if (!policy) {
+    const [issue] = error.issues;
+    throw new UserError(
+      `${issue?.path[0] === "hungAfter" ? "--hung-after" : "--silent-after"}: ${issue?.message}`,
+    );
+  }
+  const env = loadEnvironment();
+  const paperclip = paperclipFor(env, logFor(env));
+  const visible = await visibleCompanies(paperclip).catch((failure) => {
+    if (!(failure instanceof PaperclipError) || failure.status) throw failure;
+    throw new UserError(
+      `No Paperclip answers at ${paperclip.url} (${failure.reason}). Start it, or set PAPERCLIP_URL to its address.`,
+    );
+  });
+  const companies = company
+    ? [pickNamed("company", company, visible)]
+    : visible.filter(({ status }) => status !== "archived");
+
+  const bar = new SingleBar({ format: "Reading issues {bar} {value}/{total}", clearOnComplete: true });
+  const onProgress = (read: number, total: number): void =>
+    read === 1 ? bar.start(total, read) : bar.update(read);
+  const scan = await scanCompanies(
+    { paperclip, policy, now: paperclip.now, all, onProgress },
+    companies,
+  ).finally(() => bar.stop());
+  console.log(json ? terminalJson(scan, 2) : scanText(scan, companies.length, policy));
+  if (scan.problems.length > 0) process.exitCode = 1;
 }

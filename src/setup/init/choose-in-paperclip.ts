@@ -9,7 +9,7 @@ import { listProjects } from "../../paperclip/companies.ts";
 import { requireRights } from "../requirements.ts";
 import type { Session } from "./connect-paperclip.ts";
 import { type Choice, canAsk, done, pick, pickSeveral, say, warn } from "./dialogue.ts";
-import type { InitOptions } from "./options.ts";
+import type { InitOptions } from "./init.ts";
 
 const WEEKLY = "0 9 * * 1";
 

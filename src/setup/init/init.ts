@@ -18,8 +18,19 @@ import {
 } from "./connect-paperclip.ts";
 import { connectToSlack } from "./connect-slack.ts";
 import { canAsk, confirm, done, warn } from "./dialogue.ts";
-import type { InitOptions } from "./options.ts";
 import { overwritten, settingsText, withVariables } from "./written-files.ts";
+
+export interface InitOptions {
+  paperclipUrl?: string;
+  publicUrl?: string;
+  company?: string;
+  channel?: string;
+  leads?: string[];
+  po?: string;
+  project?: string[];
+  schedule?: string;
+  force?: boolean;
+}
 
 /** Writes nothing until every answer is in. Run again, it keeps what works and renews what does not. */
 export async function init(options: InitOptions): Promise<void> {

@@ -10,7 +10,11 @@ import { later } from "../base/time.ts";
 import { databaseName, type Environment, loadEnvironment } from "../config/environment.ts";
 import { duration } from "../config/fields.ts";
 import { issuePrefixOf, typedWords } from "../slack/commands/typed-text.ts";
-import type { AuditOptions } from "./operations.ts";
+
+export interface AuditOptions {
+  company?: string;
+  since?: string;
+}
 
 function nothingStored(env: Environment): UserError {
   return new UserError(
