@@ -1,24 +1,25 @@
 import { z } from "zod";
 import { nextSlot } from "../base/schedule.ts";
+import { jsonIn } from "../base/text.ts";
 import { boardIssueSchema } from "./board-rows.ts";
 import type { Paperclip } from "./client.ts";
 import { unlessMissing } from "./error.ts";
-import { ifReadable, instant, orNull } from "./fields.ts";
+import { ifReadable, instant, orNull, textIfReadable } from "./fields.ts";
 import { walkIssues } from "./issue-lists.ts";
 import { hasFailed, type Run } from "./runs.ts";
 
 // What a run printed, and how it ended. A list of runs has neither.
 
-const word = ifReadable(z.string());
-
 const runStateSchema = z.object({
-  error: word,
-  stderrExcerpt: word,
+  error: textIfReadable,
+  stderrExcerpt: textIfReadable,
   createdAt: instant,
   startedAt: orNull(instant),
   lastOutputAt: orNull(instant),
   lastOutputBytes: orNull(z.number()),
-  resultJson: ifReadable(z.object({ cancelledByActorType: word, retryNotBefore: ifReadable(instant) })),
+  resultJson: ifReadable(
+    z.object({ cancelledByActorType: textIfReadable, retryNotBefore: ifReadable(instant) }),
+  ),
 });
 
 export type RunEnding = { runId: string } & (
@@ -87,9 +88,11 @@ export async function readLastOutputTime(
 const TAIL_BYTES = 20_000;
 const logLineSchema = z.object({ chunk: z.string() });
 const streamedSchema = z.object({
-  message: z.object({ content: z.array(z.object({ text: word, name: word })) }).optional(),
-  item: z.object({ text: word, command: word }).optional(),
-  result: word,
+  message: z
+    .object({ content: z.array(z.object({ text: textIfReadable, name: textIfReadable })) })
+    .optional(),
+  item: z.object({ text: textIfReadable, command: textIfReadable }).optional(),
+  result: textIfReadable,
 });
 
 /** The last lines that a run printed, with a model's stream of JSON as its words. Secrets are still in it. */
@@ -117,14 +120,6 @@ function wordsIn(line: string): string[] {
   if (!event) return [line];
   const parts = event.message?.content.map(({ text, name }) => text ?? (name && `(uses ${name})`)) ?? [];
   return [...parts, event.item?.text ?? event.item?.command, event.result].map((part) => part ?? "");
-}
-
-function jsonIn(line: string): unknown {
-  try {
-    return JSON.parse(line);
-  } catch {
-    return undefined;
-  }
 }
 
 /** The last two pages from `offset` on. */

@@ -1,5 +1,5 @@
 import { type DeliverySummary, listDeliveries, updateDeliveries } from "../../../db/directives/deliveries.ts";
-import { andList } from "../../base/text.ts";
+import { andFew } from "../../base/text.ts";
 import { earliest } from "../../base/time.ts";
 import type { CompanyContext } from "../../context.ts";
 import {
@@ -23,9 +23,7 @@ const MOST_NAMES = 8;
 type Affected = DeliverySummary & { name: string };
 
 function nameList(agents: readonly Affected[]): string {
-  const listed = agents.map(({ name }) => inline(name, 60)).sort();
-  const rest = listed.length > MOST_NAMES ? [`${listed.length - MOST_NAMES} more`] : [];
-  return andList([...listed.slice(0, MOST_NAMES), ...rest]);
+  return andFew(agents.map(({ name }) => inline(name, 60)).sort(), MOST_NAMES);
 }
 
 /** What the leads should know of an agent. A problem lasts through Kiki's next try. */
