@@ -29,10 +29,12 @@ export async function longIssue(stage: Stage): Promise<Figure[]> {
         jsonb_build_object('commentId', id), created_at from added`;
     held.comments += count;
   }
+  // As in real runs, the liveness is set. Otherwise each read has Paperclip fill some in, which changes the list.
   async function addRuns(count: number): Promise<void> {
     await sql`
-      insert into heartbeat_runs (company_id, agent_id, status, context_snapshot, created_at, started_at, finished_at)
-      select ${company.id}, ${owner.id}, 'succeeded', jsonb_build_object('issueId', ${id}::text), at, at, at
+      insert into heartbeat_runs
+        (company_id, agent_id, status, liveness_state, context_snapshot, created_at, started_at, finished_at)
+      select ${company.id}, ${owner.id}, 'succeeded', 'advanced', jsonb_build_object('issueId', ${id}::text), at, at, at
       from generate_series(0, ${count}::int - 1) as n, lateral (select now() - n * interval '2 minutes' as at) as run`;
     held.runs += count;
   }
