@@ -131,7 +131,8 @@ async function writeDraft(draft: string, { backup, recovery }: Replacement): Pro
 }
 
 export async function storeOn(client: PGlite): Promise<EmbeddedStore> {
-  const db = drizzleOn(rememberingReads(client));
+  const remembering = rememberingReads(client);
+  const db = drizzleOn(remembering);
   await migrate(db, MIGRATIONS);
   await client.exec("set search_path to kiki");
   // A failure here also fails the next backup, which reports it.
@@ -140,7 +141,7 @@ export async function storeOn(client: PGlite): Promise<EmbeddedStore> {
     clearInterval(tidying);
     return client.close();
   }
-  const jobPool = poolOver(client);
+  const jobPool = poolOver(remembering);
   return { kind: "embedded", db, readOnly: readOnlyOn(client), jobPool, locks: new Locks(), close };
 }
 

@@ -17,7 +17,7 @@ interface Answer {
   result: Buffer;
 }
 
-/** The part of PGlite that Drizzle uses. Nothing may write to Drizzle's tables past it. */
+/** The part of PGlite that Drizzle and Agenda use. Nothing may write past it. */
 export function rememberingReads(client: PGlite): PGlite {
   const answers = new LRUCache<string, Answer>({
     maxSize: MOST_BYTES,
@@ -66,7 +66,11 @@ export function rememberingReads(client: PGlite): PGlite {
     forgetAll();
     return client.transaction(work);
   };
-  return { query, transaction } as PGlite;
+  const exec: PGlite["exec"] = (...script) => {
+    forgetAll();
+    return client.exec(...script);
+  };
+  return { query, transaction, exec } as PGlite;
 }
 
 function tablesIn(text: string): string[] {
