@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { MINUTE } from "../../../../src/base/time.ts";
-import { type RunningKiki, startKiki } from "../../../sandbox/kiki-process.ts";
+import { RunningKiki } from "../../../sandbox/kiki-process.ts";
 import { type Company, createCompany } from "../../../sandbox/paperclip/company.ts";
 import type { PaperclipAddress } from "../../../sandbox/paperclip/server.ts";
 import { startSlack } from "../../../sandbox/slack/index.ts";
@@ -13,6 +13,7 @@ import { stopBot, untilLearned } from "../stage.ts";
 
 const SETTLING = MINUTE;
 const MEASURING = 2 * MINUTE;
+const SAMPLE_EVERY = 50;
 const MOST_AT_REST_MB = 300;
 const MOST_AT_PEAK_MB = 600;
 const MOST_CPU_RATIO = 0.25;
@@ -71,35 +72,57 @@ async function useOf(entry: string, paperclip: PaperclipAddress, watched: Compan
     leads: [lead.id],
     proposals: { from: ["Product Owner"] },
   }));
-  const kiki = await startKiki({
+  const kiki = new RunningKiki({
     entry,
     config: { companies },
     env: { ...slack.env, PAPERCLIP_URL: paperclip.url },
   });
+  const pid = Number(kiki.pid);
+  // Linux keeps no peak for a family of processes. Learning starts one that lives for about a second.
+  let familyMb = 0;
+  const sampling = setInterval(() => {
+    familyMb = Math.max(familyMb, memoryMb(pid, "VmRSS") + childrenMb(pid));
+  }, SAMPLE_EVERY);
   try {
+    await kiki.untilRunning();
     if (learns) await untilLearned(kiki);
     await sleep(SETTLING);
-    const before = { cpu: cpuSeconds(kiki), at: performance.now() };
+    const before = { cpu: cpuSeconds(pid), at: performance.now() };
     await sleep(MEASURING);
-    const cpu = (100_000 * (cpuSeconds(kiki) - before.cpu)) / (performance.now() - before.at);
-    return { cpu, restMb: memoryMb(kiki, "VmRSS"), peakMb: memoryMb(kiki, "VmHWM") };
+    const cpu = (100_000 * (cpuSeconds(pid) - before.cpu)) / (performance.now() - before.at);
+    if (!kiki.alive || childrenMb(pid) > 0) throw new Error("Kiki has ended, or is not at rest.");
+    return { cpu, restMb: memoryMb(pid, "VmRSS"), peakMb: Math.max(memoryMb(pid, "VmHWM"), familyMb) };
   } finally {
+    clearInterval(sampling);
     await stopBot(kiki).finally(() => slack.stop());
   }
 }
 
-function cpuSeconds({ pid }: RunningKiki): number {
-  const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1]?.split(" ") ?? [];
-  const [user = 0, system = 0, childUser, childSystem] = fields.slice(11, 15).map(Number);
-  if (childUser || childSystem || readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8")) {
-    throw new Error("This build starts child processes, which these figures would leave out.");
+/** Empty once the process has ended. */
+function readProc(pid: number, file: string): string {
+  try {
+    return readFileSync(`/proc/${pid}/${file}`, "utf8");
+  } catch {
+    return "";
   }
-  return (user + system) / TICKS_PER_SECOND;
 }
 
-function memoryMb({ pid }: RunningKiki, field: string): number {
-  const status = readFileSync(`/proc/${pid}/status`, "utf8");
-  return (Number(new RegExp(`${field}:\\s*(\\d+)`).exec(status)?.[1]) * 1024) / 1e6;
+/** With that of the children that have ended. */
+function cpuSeconds(pid: number): number {
+  const fields = readProc(pid, "stat").split(") ")[1]?.split(" ") ?? [];
+  return fields.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks), 0) / TICKS_PER_SECOND;
+}
+
+function memoryMb(pid: number, field: string): number {
+  return (Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readProc(pid, "status"))?.[1] ?? 0) * 1024) / 1e6;
+}
+
+/** The peaks so far of the children that now run. One that has only just been forked still shares its parent's memory. */
+function childrenMb(pid: number): number {
+  const children = readProc(pid, `task/${pid}/children`).split(" ").filter(Boolean).map(Number);
+  return children
+    .filter((child) => readProc(child, "cmdline") !== readProc(pid, "cmdline"))
+    .reduce((sum, child) => sum + memoryMb(child, "VmHWM"), 0);
 }
 
 function inMegabytes(work: string, own: number, other: number | undefined, most: number): Figure {
