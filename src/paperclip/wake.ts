@@ -3,6 +3,7 @@ import type { Paperclip } from "./client.ts";
 
 const SKIPPED: Record<string, string> = {
   wakeup_skipped: "it started no run, and gave no reason",
+  execution_reconciliation_required: "it first wants to know what the stopped run did",
   issue_execution_deferred: "another run is still working on the issue",
 };
 

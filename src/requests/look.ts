@@ -8,6 +8,7 @@ import { readBudgets, stoppedBudgets } from "../paperclip/budgets.ts";
 import { isByUser, listComments } from "../paperclip/comments.ts";
 import { type Interaction, listInteractions } from "../paperclip/interactions.ts";
 import type { Placement } from "../paperclip/issues.ts";
+import { statusWords } from "../reaper/reading.ts";
 import { inline, quoted } from "../slack/text.ts";
 import { Names } from "./names.ts";
 import { requestOfApproval, requestsOfBudgets } from "./read-company.ts";
@@ -237,9 +238,7 @@ export async function endOfWait(
   if (requests.length > 0 || pendingApprovalIds.length > 0)
     return ended(`${identifier} now waits for something else, which has a message of its own.`);
   const holder = (await names.agent(issue.assigneeAgentId))?.name;
-  const place =
-    { todo: "waiting to be started", backlog: "in the backlog" }[issue.status] ??
-    issue.status.replace("_", " ");
+  const place = statusWords(issue.status);
   return ended(
     `This no longer waits for an answer. ${identifier} is ${inline(place)}${holder ? `, with ${inline(holder, 60)}` : ""}.`,
   );

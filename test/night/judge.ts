@@ -100,6 +100,13 @@ export function unseen(board: Seen[], notices: string[], causes: RootCause[]): s
   return board.filter(({ id }) => !covered.has(id)).map(({ identifier }) => identifier);
 }
 
+/** Work whose run the lead cut short by pausing its agent is healthy no longer. */
+export async function neverPaused(company: Company, work: Work[]): Promise<Work[]> {
+  const runs = await company.request<Json[]>("GET", `/companies/${company.id}/heartbeat-runs?limit=1000`);
+  const cut = runs.filter(({ errorCode }) => errorCode === "agent_paused");
+  return work.filter(({ id }) => !cut.some(({ contextSnapshot }) => contextSnapshot.issueId === id));
+}
+
 /** Notices that lead with an issue which has no fault. Such an issue may wait behind one. */
 export function aboutHealthyWork(notices: string[], work: Work[], causes: RootCause[]): string[] {
   const sound = work.filter(({ fate }) => fate === "wait" || HEALTHY.some((healthy) => healthy === fate));

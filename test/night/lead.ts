@@ -5,7 +5,7 @@ import { type Message, type Person, shownText, type View } from "../sandbox/slac
 
 /** What is on offer but repairs nothing. */
 const NO_REMEDY =
-  /^(?:I'm on it|Snooze|Open in Paperclip|Read all|Keep paused|Refresh|Show |Previous|Next|⋯)/;
+  /^(?:I'm on it|Snooze|Open in Paperclip|Read all|Keep paused|Refresh|Go to|Show |Previous|Next|⋯)/;
 const BEING_HANDLED = /waiting to see progress/;
 const ASKS_FOR_LOGIN = /renew the login/i;
 /** For a form to open or a reply to come. */

@@ -118,7 +118,11 @@ export async function runNight(options: NightOptions): Promise<Night> {
       rootCauses: judge.needingAPerson(causes, board, firstWords(dms)).length,
       unseen: judge.unseen(board, judge.standingNotices(dms), causes).map(describe),
       unfinished: left.map(({ identifier }) => describe(identifier)),
-      aboutHealthyWork: judge.aboutHealthyWork(firstWords(person.dms()), world.work, causes),
+      aboutHealthyWork: judge.aboutHealthyWork(
+        firstWords(person.dms()),
+        await judge.neverPaused(company, world.work),
+        causes,
+      ),
       falseAllClears: judge.falseAllClears(dms, board, causes),
       undone: await judge.undone(company, world.work),
       dms: dms.length,

@@ -17,6 +17,7 @@ import { inline } from "../../slack/text.ts";
 import { CANNOT_RUN, remediesFor } from "../causes.ts";
 import { type AgentValue, type RunValue, vouchButton, vouchForm } from "../controls.ts";
 import { isWatched, readCompanyFacts } from "../facts.ts";
+import { canRetry } from "../ladder.ts";
 import { inSlack, issueHeading } from "../messages.ts";
 import { savePausedAgent } from "../pause.ts";
 import { readingIn, wordsOf } from "../reading.ts";
@@ -65,8 +66,8 @@ export function stopAndRetry({ id, ctx, userId, value, noticeKey }: Press<RunVal
     const after = runBegan
       ? undefined
       : (await requireIssue(ctx, company, issueId, { byPerson: "asks" })).reading.move;
-    // Paperclip needs a moment to see that the process has ended.
-    if (after?.whose === "agent" && !after.running) {
+    // Paperclip needs a moment to see that the process has ended, and may have seen it since the order.
+    if (after && ((after.whose === "agent" && !after.running) || (obstacle && canRetry(after)))) {
       await askRetry(ctx, issueId);
       return `${heading}\nThe run is stopped. Kiki will restart the work as soon as Paperclip lets it.`;
     }
@@ -165,7 +166,7 @@ export function pauseAgent({ ctx, userId, value }: Press<AgentValue>): Promise<R
     for (const issue of stalled) await recordRemedy(ctx, userId, issue, `paused ${agent.name}`);
     await makeDue(ctx, [agent.id], ctx.now(), 0);
     // No button: a private reply cannot be changed, so it would stay on offer after the agent is resumed.
-    return `${name} is paused, and its runs are stopped. Kiki leaves its ${plural(all.length, "issue")} alone until you press *Resume agent* in Kiki's Home tab.`;
+    return `${name} is paused, and its runs are stopped. ${all.length > 0 ? `Kiki leaves its ${plural(all.length, "issue")} alone` : "It does no work"} until you press *Resume agent* in Kiki's Home tab.`;
   });
 }
 
