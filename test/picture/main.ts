@@ -27,7 +27,7 @@ try {
   const height = /<title>(\d+)/.exec(chromium("--dump-dom"))?.[1];
   chromium(
     `--window-size=${PAGE_WIDTH},${height}`,
-    "--force-device-scale-factor=2",
+    "--force-device-scale-factor=1.5",
     `--screenshot=${resolve(PICTURE)}`,
   );
   console.log(`Wrote ${PICTURE}`);

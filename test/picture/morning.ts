@@ -7,15 +7,15 @@ import type { Script } from "../sandbox/paperclip/script.ts";
 import { startPaperclip } from "../sandbox/paperclip/server.ts";
 import { type Message, shownText, startSlack } from "../sandbox/slack/index.ts";
 
-/** What the four DMs say once they are complete. */
+/** What the DMs say once they are complete, in the order of the picture. */
 const AWAITED = [
   /crash.*2 issues wait/s,
-  /Frontend and Writer cannot sign in/,
   /has a question/,
+  /Frontend and Writer cannot sign in/,
   /\$52 of its \$50/,
 ];
 
-/** Lets `kiki start` watch a short, bad night on a real Paperclip, and returns its lead's DMs, oldest first. */
+/** Lets `kiki start` watch a short, bad night on a real Paperclip, and returns its lead's DMs. */
 export async function morningInbox(stops: (() => Promise<unknown>)[]): Promise<Message[]> {
   const paperclip = await startPaperclip({ progress: console.log });
   stops.push(paperclip.stop);
@@ -30,7 +30,7 @@ export async function morningInbox(stops: (() => Promise<unknown>)[]): Promise<M
     company: "Acme",
     channel: "#agent-ops",
     leads: [lead.id],
-    reaper: { every: "2s", silentAfter: "10s" },
+    reaper: { every: "2s", silentAfter: "10s", limit: 1 },
     requests: { every: "2s" },
     signals: false,
     digest: false,
@@ -42,18 +42,17 @@ export async function morningInbox(stops: (() => Promise<unknown>)[]): Promise<M
   stops.push(() => kiki.stop());
 
   await causeTrouble(company);
-  await eventually(
-    () => {
-      const shown = lead.dms().map((dm) => shownText(dm));
-      const isComplete = AWAITED.every((words) => shown.some((text) => words.test(text)));
-      assert.ok(isComplete, `The DMs are:\n${shown.join("\n\n")}`);
-      return true;
-    },
-    { what: "the morning's DMs", timeout: 240_000, interval: 1000 },
-  );
-  assert.equal(lead.dms().length, AWAITED.length);
+  const allShown = (): string =>
+    lead
+      .dms()
+      .map((dm) => slack.render(dm))
+      .join("\n");
+  const dmSaying = (words: RegExp): Message =>
+    lead.dms().find((dm) => words.test(shownText(dm))) ?? assert.fail(`No DM says ${words}:\n${allShown()}`);
+  const dms = await eventually(() => AWAITED.map(dmSaying), { timeout: 240_000, interval: 1000 });
+  assert.equal(lead.dms().length, dms.length, `The picture would leave a DM out:\n${allShown()}`);
   assert.deepEqual(slack.refusals, []);
-  return structuredClone(lead.dms());
+  return structuredClone(dms);
 }
 
 async function causeTrouble(company: Company): Promise<void> {

@@ -30,7 +30,7 @@ const STYLE = `
   small { color: #616061; font-size: 13px }
   a { color: #1264a3 }
   nav { display: flex; flex-wrap: wrap; gap: 6px; margin-top: 8px }
-  button { padding: 6px 10px; border: 1px solid #bbb; border-radius: 6px; background: white; color: inherit;
+  button { padding: 6px 8px; border: 1px solid #bbb; border-radius: 6px; background: white; color: inherit;
     font: bold 13px Lato, sans-serif }
   .primary { border-color: #007a5a; background: #007a5a; color: white }
   .danger { border-color: #e01e5a; background: #e01e5a; color: white }`;
