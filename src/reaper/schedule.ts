@@ -119,7 +119,8 @@ export function watchOfRow(
   const isDeadEnd = board.blockersOf(issueId).some(({ id }) => !board.get(id));
   const agentFails =
     assigneeAgentId !== null && (!agent || agent.status === "error" || unavailability(agent));
-  const isUntouched = elapsed(issue.createdAt, updatedAt) < SECOND;
+  // A quick agent can take a new issue and give it up again within its first second.
+  const isUntouched = elapsed(issue.createdAt, updatedAt) < (assigneeAgentId ? SECOND : SECOND / 20);
   const quiet = Math.min(policy.silentAfter, policy.hungAfter, policy.stageWarnAfter);
   // Without an agent, only its past can hold what its row does not say.
   const mayStallAt =

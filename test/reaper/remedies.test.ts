@@ -94,3 +94,12 @@ it("shows a spent quota as being handled while Kiki tries again, and as needing 
   await t.after("1m", 2);
   expect(await counts()).toEqual(["Needs you (1)", "Being handled (0)"]);
 });
+
+it("offers Assign… for work that an agent gave up within its first second", async () => {
+  const t = await timeline();
+  const issue = t.board.addIssue(t.board.addAgent(), { age: 500 });
+  t.board.edit(issue, { status: "todo", assigneeAgentId: null }, { runId: "run" });
+  await t.after("31m");
+  await t.deliver();
+  expect(shownText(firstDm(t.leads[0]))).toMatch(/An agent gave it up.*Assign…/s);
+});
