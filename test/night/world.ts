@@ -102,7 +102,7 @@ export class World {
   /** Hands out the work, as fast as Paperclip gets through it. */
   async begin(): Promise<void> {
     for (const { id, fate, props } of this.work) {
-      while ((await this.busyRuns()) >= RUNS_AT_ONCE) await sleep(500);
+      while ((await this.busyRuns()) >= RUNS_AT_ONCE) await sleep(700);
       await this.company.updateIssue(id, { status: "todo" });
       for (const prop of props)
         await this.company.updateIssue(prop.id, {
@@ -123,6 +123,15 @@ export class World {
   async stop(): Promise<void> {
     await this.company.dispose();
     this.#server.close().closeAllConnections();
+  }
+
+  /** It prints, so it does not hang. */
+  #slowWork(): Step[] {
+    const pause: Step[] = [
+      { do: "print", text: "Thinking." },
+      { do: "sleep", ms: this.silenceMs / 2 },
+    ];
+    return Array.from({ length: 12 }, () => pause).flat();
   }
 
   #agentId(index: number): string {
@@ -224,7 +233,7 @@ export class World {
       hang: () => once([{ do: "checkout" }, { do: "hang" }]),
       loop: () =>
         untilLead([
-          work.turns < QUICK_TURNS ? { do: "checkout" } : { do: "sleep", ms: this.silenceMs },
+          ...(work.turns < QUICK_TURNS ? [] : this.#slowWork()),
           handOver(agentId === own ? partner : own, "This one is yours."),
         ]),
       release: () => once(planFor("release").normally),
