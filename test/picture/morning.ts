@@ -8,12 +8,7 @@ import { startPaperclip } from "../sandbox/paperclip/server.ts";
 import { type Message, shownText, startSlack } from "../sandbox/slack/index.ts";
 
 /** What the DMs say once they are complete, in the order of the picture. */
-const AWAITED = [
-  /crash.*2 issues wait/s,
-  /has a question/,
-  /Frontend and Writer cannot sign in/,
-  /\$52 of its \$50/,
-];
+const AWAITED = [/keep crashing/, /has a question/, /Frontend and Writer cannot sign in/, /\$52 of its \$50/];
 
 /** Lets `kiki start` watch a short, bad night on a real Paperclip, and returns its lead's DMs. */
 export async function morningInbox(stops: (() => Promise<unknown>)[]): Promise<Message[]> {
