@@ -12,7 +12,7 @@ import {
   walkOpenRows,
 } from "../paperclip/board-rows.ts";
 import { advance, type Cursor, cursorFrom } from "../paperclip/change-cursor.ts";
-import { getCompany } from "../paperclip/companies.ts";
+import { getCompany, type PaperclipCompany } from "../paperclip/companies.ts";
 import { PaperclipError } from "../paperclip/error.ts";
 import type { Board, BoardIssue } from "./board.ts";
 import { unobservedUntil } from "./coverage.ts";
@@ -34,6 +34,8 @@ const WALK_AGAIN_AFTER = 10 * MINUTE;
 interface Polled {
   board: Board;
   state: MirrorState;
+  /** If this poll read it. */
+  company?: PaperclipCompany;
 }
 
 /** The poll that waits for its turn. Whoever asks meanwhile shares it. */
@@ -52,8 +54,8 @@ export async function takeChanges(
   ctx: CompanyContext,
   flow: "reaper" | "requests" | "proposals",
   take: (changed: BoardIssue[], board: Board) => Promise<void>,
-): Promise<Board> {
-  const { board, state } = await sharedPoll(ctx);
+): Promise<Omit<Polled, "state">> {
+  const { board, state, company } = await sharedPoll(ctx);
   const name = `board.${flow}`;
   let position = (await readState(ctx, name, z.number())) ?? 0;
   while (position < state.position) {
@@ -68,7 +70,7 @@ export async function takeChanges(
     await writeState(ctx, name, position);
     await nextTurn();
   }
-  return board;
+  return { board, company };
 }
 
 /** The open issues are in memory already. Only those that have left the board are read from the database. */
@@ -96,14 +98,14 @@ function sharedPoll(ctx: CompanyContext): Promise<Polled> {
 }
 
 async function poll(ctx: CompanyContext): Promise<Polled> {
-  const polled = await openMirror(ctx);
+  const polled: Polled = await openMirror(ctx);
   const { state } = polled;
   const before = JSON.stringify(state);
   const checkEvery = Math.min(MINUTE, ctx.company.reaper.every);
   const isCheckDue = !state.checkedAt || Math.abs(elapsed(state.checkedAt, ctx.now())) >= checkEvery;
   try {
     // A deleted company lists no issues and no error. This reply also sets the clock, before it is used.
-    if (isCheckDue) await getCompany(ctx.paperclip, ctx.company.id);
+    if (isCheckDue) polled.company = await getCompany(ctx.paperclip, ctx.company.id);
     if (state.walkedAt) await listChanges(ctx, state);
     if (isCheckDue) await check(ctx, polled);
   } catch (error) {

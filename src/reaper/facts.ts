@@ -5,7 +5,7 @@ import type { BoardIssue } from "../paperclip/board-rows.ts";
 import { readBudgets } from "../paperclip/budgets.ts";
 import type { Paperclip } from "../paperclip/client.ts";
 import { type Comment, listComments } from "../paperclip/comments.ts";
-import { getCompany, listProjects, type Project } from "../paperclip/companies.ts";
+import { getCompany, listProjects, type PaperclipCompany, type Project } from "../paperclip/companies.ts";
 import { unlessMissing } from "../paperclip/error.ts";
 import {
   agentInCharge,
@@ -84,9 +84,13 @@ export function ownRuns(issue: IssueDetail, runs: Run[], agentId = issue.assigne
   );
 }
 
-export async function readCompanyFacts(paperclip: Paperclip, id: string): Promise<CompanyFacts> {
+export async function readCompanyFacts(
+  paperclip: Paperclip,
+  id: string,
+  justRead?: PaperclipCompany,
+): Promise<CompanyFacts> {
   const [company, projects, agents] = await Promise.all([
-    getCompany(paperclip, id),
+    justRead ?? getCompany(paperclip, id),
     listProjects(paperclip, id),
     listAgents(paperclip, id),
   ]);

@@ -41,7 +41,7 @@ export async function syncWatches(ctx: CompanyContext): Promise<{ company: Compa
   const before = await readLastSeen(ctx);
   // Not before the poll, which is what notices that Paperclip is down.
   let read: CompanyFacts | undefined;
-  const board = await takeChanges(ctx, "reaper", async (issues, latest) => {
+  const { board, company: polled } = await takeChanges(ctx, "reaper", async (issues, latest) => {
     read ??= await readCompanyFacts(ctx.paperclip, ctx.company.id);
     const given = { board: latest, company: read, policy, now: ctx.now(), isFirst: !before };
     const isWatched = (issue: BoardIssue): boolean => isOnBoard(issue) && !isChat(issue);
@@ -60,7 +60,7 @@ export async function syncWatches(ctx: CompanyContext): Promise<{ company: Compa
         closedAs,
       );
   });
-  const company = read ?? (await readCompanyFacts(ctx.paperclip, ctx.company.id));
+  const company = read ?? (await readCompanyFacts(ctx.paperclip, ctx.company.id, polled));
   await forgetResumedAgents(ctx, company.agents);
   const seen = { stops: stopsIn(company), names: namesIn(company), policy: JSON.stringify(policy) };
   if (JSON.stringify(seen) === JSON.stringify(before)) return { company, changed: read !== undefined };

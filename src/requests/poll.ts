@@ -99,7 +99,7 @@ export async function pollRequests(ctx: CompanyContext, signal?: AbortSignal): P
   }
   if (answered.length > 0) open = await listOpenRequests(ctx);
   let hasChanges = false;
-  const board = await takeChanges(ctx, "requests", async (changed) => {
+  const { board } = await takeChanges(ctx, "requests", async (changed) => {
     hasChanges = true;
     markDue(due, changed, open);
     await saveDue();
