@@ -54,6 +54,8 @@ export class ReadOnlyPaperclip extends Paperclip {
     if (kind === "agents" && part === "wakeup") return `wake ${await agent(id)}`;
     if (kind === "agents" && part === "instructions-bundle")
       return `write the directives of ${await agent(id)}`;
+    if (kind === "issues" && part === "scheduled-retry")
+      return `start Paperclip's retry of ${(await getIssue(this, id, issueSchema)).identifier} now`;
     if (kind !== "issues" || (part && part !== "documents")) return undefined;
 
     const issue = await getIssue(this, id, issueSchema);

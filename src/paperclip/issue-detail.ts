@@ -107,3 +107,8 @@ export async function readSkippedWake(paperclip: Paperclip, issueId: string): Pr
   if (latest?.status !== "skipped") return undefined;
   return latest.reason && latest.reason !== "other" ? latest.reason : "it gives no reason";
 }
+
+/** When Paperclip will run it again by itself, after a failure. */
+export function scheduledRetryAt({ scheduledRetry }: IssueDetail): Date | undefined {
+  return (scheduledRetry?.status === "scheduled_retry" && scheduledRetry.scheduledRetryAt) || undefined;
+}

@@ -34,3 +34,12 @@ export function wakeAgent(
   const body = { reason, payload: { issueId }, idempotencyKey: intentKey };
   return paperclip.send("POST", `/agents/${agentId}/wakeup`, body, wakeSchema);
 }
+
+const retrySchema = z
+  .object({ outcome: z.string(), message: z.string().catch("it gave no reason") })
+  .transform(({ outcome, message }) => ({ started: /^(already_)?promoted$/.test(outcome), reason: message }));
+
+/** Queues the retry that Paperclip has scheduled for later. A repeat adds no run. */
+export function retryNow(paperclip: Paperclip, issueId: string): Promise<z.output<typeof retrySchema>> {
+  return paperclip.send("POST", `/issues/${issueId}/scheduled-retry/retry-now`, {}, retrySchema);
+}

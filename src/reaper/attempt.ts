@@ -7,7 +7,12 @@ import type { Named } from "../config/company.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import { asLiteral, asLiteralBlock } from "../paperclip/comments.ts";
 import { hasStatus, PaperclipError } from "../paperclip/error.ts";
-import { agentInCharge, findIssueDetail, hasPendingStage } from "../paperclip/issue-detail.ts";
+import {
+  agentInCharge,
+  findIssueDetail,
+  hasPendingStage,
+  scheduledRetryAt,
+} from "../paperclip/issue-detail.ts";
 import { updateIssue } from "../paperclip/issue-writes.ts";
 import type { Assessment } from "./assess.ts";
 import type { IssueFacts } from "./facts.ts";
@@ -48,7 +53,9 @@ export async function makeAttempt(
   const { facts, count } = assessment;
   const { issue } = facts;
   const { kind, to, order } = asking;
-  const onlyWakes = mustNotComment(facts);
+  // For a comment Paperclip replaces a scheduled retry by two runs, and the second reopens what the first finished.
+  const bringsRetryForward = scheduledRetryAt(issue) && !to && !asking.toTodo && !order?.note;
+  const onlyWakes = bringsRetryForward || mustNotComment(facts);
   if (onlyWakes && to) return { kind: "refused", reason: "a review or a question is pending on it" };
   if (onlyWakes && order?.note) {
     const note = { kind: "reply", ref: String(count.nextNumber), at: ctx.now() } as const;
@@ -56,6 +63,7 @@ export async function makeAttempt(
     if (!(await writeNote(ctx, issue.id, note, text)))
       return { kind: "refused", reason: "its notes are locked" };
   }
+  const earlierRuns = facts.runs.filter(({ status }) => status !== "scheduled_retry");
   const unchanged = await isUnchanged(ctx, assessment);
   // After the read, which may be slow: the wait for a write in flight counts from here.
   const at = ctx.now();
@@ -67,7 +75,7 @@ export async function makeAttempt(
       agentId: to?.id ?? agentInCharge(issue) ?? "",
       formerAgentId: issue.assigneeAgentId ?? "",
       formerStatus: issue.status,
-      wakesAfter: onlyWakes ? latest(issue.createdAt, ...facts.runs.map((run) => run.createdAt)) : undefined,
+      wakesAfter: onlyWakes ? latest(issue.createdAt, ...earlierRuns.map((run) => run.createdAt)) : undefined,
     });
   });
   if (!attempt) return { kind: "changed" };

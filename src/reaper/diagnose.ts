@@ -4,7 +4,13 @@ import { afterObserving, type Span } from "../board/coverage.ts";
 import type { Actor } from "../board/history.ts";
 import type { ReaperPolicy } from "../config/reaper-settings.ts";
 import { timerInterval } from "../paperclip/agents.ts";
-import { agentInCharge, hasPendingStage, isChat, isPaperclipsOwn } from "../paperclip/issue-detail.ts";
+import {
+  agentInCharge,
+  hasPendingStage,
+  isChat,
+  isPaperclipsOwn,
+  scheduledRetryAt,
+} from "../paperclip/issue-detail.ts";
 import { OPEN_STATUSES } from "../paperclip/issues.ts";
 import { isLive } from "../paperclip/runs.ts";
 import { hasLabel, type IssueFacts, isWatched } from "./facts.ts";
@@ -195,12 +201,10 @@ function waitsForIssues({ facts, rules }: Case): OwnMove | undefined {
 }
 
 function waitsForClock({ facts, rules, now }: Case): OwnMove | undefined {
-  const { monitorNextCheckAt, scheduledRetry } = facts.issue;
   if (rules.byPerson || (rules.retryAsked && facts.ending)) return undefined;
-  const retryAt = scheduledRetry?.status === "scheduled_retry" ? scheduledRetry.scheduledRetryAt : null;
   for (const [at, what] of [
-    [monitorNextCheckAt, "It sleeps until"],
-    [retryAt, "Paperclip will run it again at"],
+    [facts.issue.monitorNextCheckAt, "It sleeps until"],
+    [scheduledRetryAt(facts.issue), "Paperclip will run it again at"],
   ] as const) {
     // Paperclip gets as long to keep its appointment as an agent gets to show life.
     const until = at && afterObserving(rules.unobserved ?? [], at, rules.silentAfter);

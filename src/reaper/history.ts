@@ -102,12 +102,15 @@ export function seenAttempts(
   });
   const woken = saved.flatMap(({ kind, number, agentId, wakesAfter, refusal }) => {
     if (!wakesAfter || refusal) return [];
-    const run = runs.find(
-      (one) => one.agentId === agentId && one.createdAt > wakesAfter && one.invocationSource === "on_demand",
-    );
+    const run = runs.find((one) => one.agentId === agentId && one.createdAt > wakesAfter && answersWake(one));
     return run ? [{ kind, number, id: run.runId, at: run.createdAt }] : [];
   });
   return inOrder([...commented, ...woken]);
+}
+
+/** The run that a wake made, or the retry that it brought forward. */
+function answersWake({ invocationSource, retryOfRunId, status }: Run): boolean {
+  return invocationSource === "on_demand" || (retryOfRunId !== null && status !== "scheduled_retry");
 }
 
 const ONE_CALL = 10 * SECOND;

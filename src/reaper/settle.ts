@@ -9,10 +9,15 @@ import { type CompanyContext, inTransaction } from "../context.ts";
 import type { Paperclip } from "../paperclip/client.ts";
 import { listComments } from "../paperclip/comments.ts";
 import { PaperclipError } from "../paperclip/error.ts";
-import { agentInCharge, findIssueDetail, type IssueDetail } from "../paperclip/issue-detail.ts";
+import {
+  agentInCharge,
+  findIssueDetail,
+  type IssueDetail,
+  scheduledRetryAt,
+} from "../paperclip/issue-detail.ts";
 import { isClosed } from "../paperclip/issues.ts";
 import { cancelRun, isLive, listRuns, type Run } from "../paperclip/runs.ts";
-import { wakeAgent } from "../paperclip/wake.ts";
+import { retryNow, wakeAgent } from "../paperclip/wake.ts";
 import { isWatched, ownRuns } from "./facts.ts";
 import { type SeenAttempt, seenAttempts } from "./history.ts";
 import { NOTES_KEY } from "./markers.ts";
@@ -34,8 +39,8 @@ interface Effects {
   seen?: SeenAttempt;
   /** The runs of its agent since then. */
   runs: Run[];
-  /** A run from before is still live. */
-  isBusy: boolean;
+  /** Those from before that are still live. */
+  earlier: Run[];
 }
 
 /** Paperclip starts a run within 150 ms when it is idle. These add up to 3 s. */
@@ -133,7 +138,7 @@ async function conclude(
     }
   }
   if (hasRun(effects)) return { kind: "restarted" };
-  if (effects.isBusy) return { kind: "behind_run" };
+  if (effects.earlier.length > 0) return { kind: "behind_run" };
   // A wake runs an issue whatever its status.
   const mayWake = isWatched(issue) && agentInCharge(issue) === attempt.agentId;
   if (!mayWake || openBlockers(effects).length > 0 || !(await claimWake(ctx, attempt, ctx.now())))
@@ -142,9 +147,11 @@ async function conclude(
   // Of a wake, only the reason reaches the agent's prompt.
   const reason = hasNote ? `A person's message is in this issue's document "${NOTES_KEY}"` : "kiki_nudge";
   const request = { issueId: issue.id, reason, intentKey: `wake:${issue.id}:${attempt.number}` };
-  const wake = await wakeAgent(ctx.paperclip, attempt.agentId, request).catch(
-    (error: PaperclipError) => error,
-  );
+  const call =
+    scheduledRetryAt(issue) && !hasNote
+      ? retryNow(ctx.paperclip, issue.id)
+      : wakeAgent(ctx.paperclip, attempt.agentId, request);
+  const wake = await call.catch((error: PaperclipError) => error);
   if (wake instanceof PaperclipError && wake.outcome === "not_sent") {
     await (seen ? updateAttempt(ctx, attempt, { wokeAt: null }) : dropAttempt(ctx, attempt));
     throw wake;
@@ -171,7 +178,7 @@ async function readEffects(paperclip: Paperclip, attempt: Attempt): Promise<Effe
     ({ number }) => number === attempt.number,
   );
   const runs = own.filter(({ createdAt }) => seen && createdAt >= seen.at);
-  return { issue, events, seen, runs, isBusy: own.some((run) => isLive(run) && !runs.includes(run)) };
+  return { issue, events, seen, runs, earlier: own.filter((run) => isLive(run) && !runs.includes(run)) };
 }
 
 /** Reads until there is `enough` to go on, or for 3 s. */
@@ -231,7 +238,12 @@ async function undoAttempt(ctx: CompanyContext, attempt: Attempt, race: LostRace
   const caused = found.runs.filter(
     ({ wakeCommentId }, index) => index === 0 || wakeCommentId === found.seen?.id,
   );
-  for (const { runId, finishedAt } of caused) if (!finishedAt) await cancelRun(paperclip, runId);
+  // One that was queued already could start only because the attempt had undone the change.
+  const letStart = found.earlier.filter(
+    ({ startedAt }) => !startedAt || (found.seen && startedAt >= found.seen.at),
+  );
+  for (const { runId, finishedAt } of [...letStart, ...caused])
+    if (!finishedAt) await cancelRun(paperclip, runId);
   await putBack();
 }
 

@@ -154,13 +154,12 @@ function stateOf(
   record: StallRecord | undefined,
 ): string {
   if (!seen) return "It was hidden or deleted.";
-  if (!next || !OPEN_STATUSES.includes(seen.status)) return `It is ${statusWords(seen.status)}.`;
-  const { issue, root, move } = next;
+  const status = `It is ${statusWords(seen.status)}.`;
+  if (!OPEN_STATUSES.includes(seen.status)) return status;
+  const move =
+    next && (next.issue === next.root ? wordsOf(next.move) : `It now waits for ${next.root.identifier}.`);
   const hasAdvanced = record?.ending === "recovered" && record.startId !== BETWEEN_ISSUES;
-  return sentences(
-    hasAdvanced && "It has made progress.",
-    issue === root ? wordsOf(move) : `It now waits for ${root.identifier}.`,
-  );
+  return sentences(hasAdvanced && "It has made progress.", move ?? status);
 }
 
 /** No reading of a single issue sees these begin or end. */

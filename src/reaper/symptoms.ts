@@ -5,7 +5,7 @@ import { elapsed, formatUtc, HOUR, later, latest, MINUTE } from "../base/time.ts
 import { afterObserving } from "../board/coverage.ts";
 import { timerInterval, unavailability } from "../paperclip/agents.ts";
 import type { Blocker } from "../paperclip/board-rows.ts";
-import { agentInCharge, hasPendingStage } from "../paperclip/issue-detail.ts";
+import { agentInCharge, hasPendingStage, scheduledRetryAt } from "../paperclip/issue-detail.ts";
 import { commentLiftsBlocker } from "../paperclip/recovery.ts";
 import { hasFailed, isLive } from "../paperclip/runs.ts";
 import type { Cause, Stall } from "./causes.ts";
@@ -68,7 +68,10 @@ function deadline({ rules }: Case, from: Date, duration: number): Date {
 function lastOutput({ facts, history }: Case): IssueFacts["outputs"][number] | undefined {
   const first = history.runs.find(isLive);
   const newest = facts.outputs.toSorted((a, b) => elapsed(a.at, b.at))[0];
-  return first && (newest ?? { runId: first.runId, at: first.createdAt });
+  if (!first) return undefined;
+  // A retry is made long before it is due.
+  const dueAt = first.retryOfRunId ? facts.issue.scheduledRetry?.scheduledRetryAt : undefined;
+  return newest ?? { runId: first.runId, at: dueAt ?? first.createdAt };
 }
 
 export function hangsAt(given: Case): Date | undefined {
@@ -190,7 +193,7 @@ export function refusedByProvider(given: Case): OwnMove | undefined {
     return stalled(given, "quota", since, { root: `quota:${agent?.adapterType}`, until, said });
   }
   // One refusal can be a token that was being renewed.
-  const retryAt = issue.scheduledRetry?.status === "scheduled_retry" && issue.scheduledRetry.scheduledRetryAt;
+  const retryAt = scheduledRetryAt(issue);
   const isRetried = failed.length === 1 && retryAt && now < deadline(given, retryAt, rules.silentAfter);
   if (isRetried && !rules.retryAsked) return undefined;
   const owners: Record<string, string | null | undefined> = {

@@ -141,7 +141,7 @@ export async function undone(company: Company, work: Work[]): Promise<string[]> 
     );
     const wasClosed = ({ details }: Json) =>
       ["done", "cancelled"].includes(details?._previous?.status ?? details?.reopenedFrom);
-    if (activity?.some((entry) => entry.actorType === "user" && wasClosed(entry)))
+    if (activity?.some((entry) => entry.actorType !== "agent" && wasClosed(entry)))
       found.push(`${identifier} was reopened`);
     if (asked?.some(({ status }) => status === "expired")) found.push(`${identifier} lost a question`);
     if (fate !== "reviewed") continue;

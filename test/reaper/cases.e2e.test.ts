@@ -214,9 +214,9 @@ describe.concurrent("on a real Paperclip", { timeout: 600_000 }, () => {
       // Paperclip's recovery has had its say once no action of its own is open.
       await b.until(async () => {
         const [now, runs] = await Promise.all([b.company.issue(issue.id), b.company.runs(issue.id)]);
-        return (
-          now.status === status && !now.activeRecoveryAction && runs.every(({ finishedAt }) => finishedAt)
-        );
+        const unfinished = runs.filter(({ finishedAt }) => !finishedAt);
+        t.expect([now.status, now.activeRecoveryAction ?? null, unfinished]).toEqual([status, null, []]);
+        return true;
       });
       t.expect(await b.comments(issue)).toHaveLength(1);
     },

@@ -99,7 +99,10 @@ describe.concurrent("a provider that refuses", { timeout: 600_000 }, () => {
         b.assign({ name, ...CLAUDE, script: "login-expired", reportsTo: manager.id }),
       ),
     );
-    const asked = async () => (await Promise.all(all.map(({ issue }) => b.comments(issue)))).flat().length;
+    // While Paperclip has a retry of its own scheduled, Kiki starts that and writes no comment.
+    const asked = async () =>
+      (await Promise.all(all.map(({ issue }) => b.comments(issue)))).flat().length +
+      b.writes().filter((write) => write === "retry-now").length;
     const dm = await b.dmShowing(/Ada, Bo and Cy cannot sign in.*OAuth token has expired/s, MINUTE);
     t.expect(await asked()).toBe(0);
 
@@ -122,6 +125,8 @@ describe.concurrent("a provider that refuses", { timeout: 600_000 }, () => {
     const b = await realBench(t, paperclip, store, { hungAfter: "4h" });
     const script = [quotaSpent(new Date(Date.now() + 5 * HOUR))];
     const all = await Promise.all(["Ada", "Bo"].map((name) => b.assign({ name, ...CLAUDE, script })));
+    for (const { issue } of all)
+      await b.waitFor(async () => (await b.company.issue(issue.id)).scheduledRetry);
     b.advance(SILENCE);
     await b.dmShowing(/Ada and Bo hit the provider's usage limit.*It resets .*Kiki will try again/s);
     for (const { agent } of all) await agent.setScript("finish");
@@ -136,6 +141,11 @@ describe.concurrent("a provider that refuses", { timeout: 600_000 }, () => {
     t.expect(b.writes()).toHaveLength(1);
     await b.untilDone(...all.map(({ issue }) => issue));
     t.expect(b.lead.dms().map(b.read)).toEqual([t.expect.stringMatching(/provider's/)]);
+    // A comment would have made a second run, which reopens the issue.
+    for (const { agent, issue } of all) {
+      await b.waitFor(async () => (await b.company.runs(issue.id)).every(({ finishedAt }) => finishedAt));
+      t.expect([(await agent.recordedRuns()).length, await b.comments(issue)]).toEqual([2, []]);
+    }
   });
 });
 
