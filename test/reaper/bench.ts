@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, type TestContext } from "vitest";
 import type { Store } from "../../db/database.ts";
 import { readMirrorState, writeMirrorState } from "../../src/board/mirror.ts";
@@ -7,9 +8,11 @@ import { openOffice } from "../requests/office.ts";
 import { eventually } from "../sandbox/eventually.ts";
 import type { AgentOptions } from "../sandbox/paperclip/agent.ts";
 import type { Company } from "../sandbox/paperclip/company.ts";
+import type { Json } from "../sandbox/paperclip/request.ts";
 import type { PaperclipAddress } from "../sandbox/paperclip/server.ts";
 import type { Message, Person } from "../sandbox/slack/index.ts";
 
+const CLEARING_UP_MS = 6000;
 const PATIENTLY = { timeout: 240_000, interval: 1000 };
 
 /** A sweep can read an issue just before its agent closes it, and its history just after. */
@@ -42,9 +45,17 @@ export async function realBench(t: TestContext, paperclip: PaperclipAddress, sto
     expect(slack.refusals).toEqual([]);
   }
 
+  /** Paperclip takes some seconds to follow a run up. On a clock that jumps, they would look like a stall. */
+  async function clearedUp(): Promise<void> {
+    const runs = await company.request<Json[]>("GET", `/companies/${company.id}/heartbeat-runs?limit=20`);
+    const lastEnd = Math.max(0, ...runs.map(({ finishedAt }) => Date.parse(finishedAt) || 0));
+    await sleep(Math.max(0, lastEnd + CLEARING_UP_MS - Date.now()));
+  }
+
   /** Sweeps, each `step` later than the last, until `reached`. */
   function until<T>(reached: () => T | Promise<T>, step = 0) {
     const check = async () => {
+      if (step > 0) await clearedUp();
       office.advance(step);
       await turn();
       return reached();
