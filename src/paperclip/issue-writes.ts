@@ -62,3 +62,12 @@ export function updateIssue(
   const words = comment && { comment: comment.body, commentClientRequestId: requestIdOf(comment.intentKey) };
   return paperclip.send("PATCH", `/issues/${encodeURIComponent(id)}`, { ...fields, ...words }, updatedSchema);
 }
+
+/** Takes back a comment that waits for a run to end. Paperclip refuses if the agent has been given it. */
+export async function cancelQueuedComment(
+  paperclip: Paperclip,
+  issueId: string,
+  commentId: string,
+): Promise<void> {
+  await paperclip.send("DELETE", `/issues/${issueId}/comments/${commentId}?mode=cancel`, {}, z.unknown());
+}

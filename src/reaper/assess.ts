@@ -69,7 +69,9 @@ export function assess(
   const isHalted = Boolean(
     facts.budgetStop || facts.dailyCapEnd || (facts.agent && unavailability(facts.agent)),
   );
-  const wasHalted = before ? before.haltedAfter === lastRunId : watch?.cause === "agent_unavailable";
+  const wasHalted =
+    (before ? before.haltedAfter === lastRunId : watch?.cause === "agent_unavailable") ||
+    wasCutByPause(history, records.attempts, later(now, -policy.hungAfter));
   const retryAsked = Boolean(byPerson) || watch?.retryAs === count.nextNumber || (wasHalted && !isHalted);
   const stoppedToRetry = records.notes.filter(({ kind }) => kind === "stopped").map(({ ref }) => ref);
   const rules = { ...policy, ...records, retryAsked, stoppedToRetry, wasLooping: watch?.cause === "looping" };
@@ -100,6 +102,13 @@ export function assess(
       trial: trialOf(move, step, count, given),
     },
   };
+}
+
+/** An agent can be paused and resumed between two sweeps, and then only its last run tells of that. */
+function wasCutByPause({ runs, attempts }: History, saved: Attempt[], since: Date): boolean {
+  const { errorCode, finishedAt } = runs.at(-1) ?? {};
+  if (errorCode !== "agent_paused" || !finishedAt || finishedAt < since) return false;
+  return ![...attempts, ...saved].some(({ at }) => at > finishedAt);
 }
 
 function goesOnIssue(note: SavedNote): note is SavedNote & { kind: "escalated" | "warned" } {

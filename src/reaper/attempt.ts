@@ -119,7 +119,7 @@ export async function makeAttempt(
   await addToTimeline(ctx, issue.identifier, to ? "reassigned" : "nudged", did + doubt, order?.by?.id);
   // A release that does not report its changes starts no run for a comment either.
   const expectRun = reply instanceof PaperclipError || reply.changes !== null || to !== undefined;
-  return settleAttempt(ctx, attempt, { expectRun });
+  return settleAttempt(ctx, attempt, { expectRun, hasNote: Boolean(order?.note) });
 }
 
 function describeAsking({ kind, to, order }: Asking, { facts, count }: Assessment, limit: number): string {

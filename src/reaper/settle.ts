@@ -15,6 +15,7 @@ import {
   type IssueDetail,
   scheduledRetryAt,
 } from "../paperclip/issue-detail.ts";
+import { cancelQueuedComment } from "../paperclip/issue-writes.ts";
 import { isClosed } from "../paperclip/issues.ts";
 import { cancelRun, isLive, listRuns, type Run } from "../paperclip/runs.ts";
 import { retryNow, wakeAgent } from "../paperclip/wake.ts";
@@ -59,7 +60,12 @@ export async function settleAttempt(
   const effects = await awaitEffects(
     ctx.paperclip,
     attempt,
-    (found) => !expectRun || !found.seen || hasRun(found) || Boolean(raceLostBy(attempt, found)),
+    (found) =>
+      !expectRun ||
+      !found.seen ||
+      hasRun(found) ||
+      isNeedless(attempt, found, hasNote) ||
+      Boolean(raceLostBy(attempt, found)),
   );
   const isStillToWake = attempt.wakesAfter && !attempt.wokeAt;
   if (effects && !effects.seen && !isStillToWake) {
@@ -138,6 +144,7 @@ async function conclude(
     }
   }
   if (hasRun(effects)) return { kind: "restarted" };
+  if (seen && isNeedless(attempt, effects, hasNote)) await takeBack(ctx, issue, seen.id);
   if (effects.earlier.length > 0) return { kind: "behind_run" };
   // A wake runs an issue whatever its status.
   const mayWake = isWatched(issue) && agentInCharge(issue) === attempt.agentId;
@@ -145,10 +152,13 @@ async function conclude(
     return { kind: "no_run" };
 
   // Of a wake, only the reason reaches the agent's prompt.
-  const reason = hasNote ? `A person's message is in this issue's document "${NOTES_KEY}"` : "kiki_nudge";
+  const isNoteInDocument = hasNote && Boolean(attempt.wakesAfter);
+  const reason = isNoteInDocument
+    ? `A person's message is in this issue's document "${NOTES_KEY}"`
+    : "kiki_nudge";
   const request = { issueId: issue.id, reason, intentKey: `wake:${issue.id}:${attempt.number}` };
   const call =
-    scheduledRetryAt(issue) && !hasNote
+    scheduledRetryAt(issue) && !isNoteInDocument
       ? retryNow(ctx.paperclip, issue.id)
       : wakeAgent(ctx.paperclip, attempt.agentId, request);
   const wake = await call.catch((error: PaperclipError) => error);
@@ -162,7 +172,28 @@ async function conclude(
   if (after && hasRun(after)) return { kind: "restarted" };
   if (wake instanceof PaperclipError && wake.outcome === "unknown")
     return { kind: seen ? "no_run" : "unconfirmed" };
-  return { kind: "refused", reason: wake.reason, arrived: seen !== undefined || hasNote };
+  return { kind: "refused", reason: wake.reason, arrived: seen !== undefined || isNoteInDocument };
+}
+
+/** Paperclip began a run just before Kiki's comment, which says nothing but "go on". */
+function isNeedless(attempt: Attempt, { earlier }: Effects, hasNote: boolean): boolean {
+  const saysMore = hasNote || attempt.agentId !== attempt.formerAgentId;
+  return !attempt.wakesAfter && !saysMore && earlier.some(({ status }) => status === "running");
+}
+
+/** Otherwise the comment would get a run of its own later, and reopen the issue if that is done by then. */
+async function takeBack(ctx: CompanyContext, issue: IssueDetail, commentId: string): Promise<void> {
+  try {
+    await cancelQueuedComment(ctx.paperclip, issue.id, commentId);
+    await addToTimeline(
+      ctx,
+      issue.identifier,
+      "undone",
+      "A run had just begun, so Kiki took its comment back.",
+    );
+  } catch (error) {
+    if (!(error instanceof PaperclipError) || error.outcome !== "refused") throw error;
+  }
 }
 
 async function readEffects(paperclip: Paperclip, attempt: Attempt): Promise<Effects | undefined> {

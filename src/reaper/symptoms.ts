@@ -65,18 +65,28 @@ function deadline({ rules }: Case, from: Date, duration: number): Date {
   return afterObserving(rules.unobserved ?? [], from, duration);
 }
 
-function lastOutput({ facts, history }: Case): IssueFacts["outputs"][number] | undefined {
-  const first = history.runs.find(isLive);
-  const newest = facts.outputs.toSorted((a, b) => elapsed(a.at, b.at))[0];
-  if (!first) return undefined;
-  // A retry is made long before it is due.
-  const dueAt = first.retryOfRunId ? facts.issue.scheduledRetry?.scheduledRetryAt : undefined;
-  return newest ?? { runId: first.runId, at: dueAt ?? first.createdAt };
+/** When a run was to start. A retry is made long before that. */
+function dueSince({ facts }: Case, run: TracedRun): Date {
+  return (run.retryOfRunId && facts.issue.scheduledRetry?.scheduledRetryAt) || run.createdAt;
 }
 
+function lastOutput(given: Case): IssueFacts["outputs"][number] | undefined {
+  const first = given.history.runs.find(isLive);
+  const newest = given.facts.outputs.toSorted((a, b) => elapsed(a.at, b.at))[0];
+  return first && (newest ?? { runId: first.runId, at: dueSince(given, first) });
+}
+
+/** Paperclip starts a queued run within this, if its agent has room for one. */
+const STARTS_WITHIN = 2 * MINUTE;
+
 export function hangsAt(given: Case): Date | undefined {
+  const { hungAfter } = given.rules;
+  const first = given.history.runs.find(isLive);
   const output = lastOutput(given);
-  return output && deadline(given, output.at, given.rules.hungAfter);
+  if (!first || !output) return undefined;
+  const silentTooLong = deadline(given, output.at, hungAfter);
+  if (first.startedAt) return silentTooLong;
+  return latest(silentTooLong, later(dueSince(given, first), Math.min(hungAfter, STARTS_WITHIN)));
 }
 
 export function hung(given: Case): OwnMove | undefined {

@@ -49,7 +49,8 @@ it("takes a DM that has lost its buttons for no notice, and for a false all-clea
   const standing = { blocks: [says("ACM-2 hangs"), button], edits: [] } as unknown as Message;
   const ended = { blocks: [says("ACM-2 is fine")], edits: [standing] } as unknown as Message;
   expect(standingNotices([standing, ended])).toEqual([expect.stringContaining("ACM-2 hangs")]);
-  expect(falseAllClears([standing, ended], [open(2)], [hang])).toEqual(["ACM-2 is fine"]);
+  expect(falseAllClears([ended], [open(2)], [hang])).toEqual(["ACM-2 is fine"]);
+  expect(falseAllClears([standing, ended], [open(2)], [hang])).toEqual([]);
   expect(falseAllClears([ended], [open(2, { isMoving: true })], [hang])).toEqual([]);
 });
 

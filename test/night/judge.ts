@@ -121,15 +121,13 @@ export function aboutHealthyWork(notices: string[], work: Work[], causes: RootCa
   );
 }
 
-/** DMs that lost their buttons during the night, though their issue is still open and its fault still holds. */
+/** DMs that lost their buttons during the night, though their issue stands still and no other DM has taken it over. */
 export function falseAllClears(dms: Message[], board: Seen[], causes: RootCause[]): string[] {
-  const stuck = causes.filter(({ issues }) =>
-    issues.some(({ id }) => board.some((open) => open.id === id && !open.isMoving)),
-  );
+  const forgotten = unseen(board, standingNotices(dms), causes);
   return dms
     .filter((dm) => dm.edits.some(hasButtons) && !hasButtons(dm))
     .map((dm) => shownText(dm))
-    .filter((words) => stuck.some(({ signs }) => names(words, signs)));
+    .filter((words) => names(words, forgotten));
 }
 
 /** A reopened issue, an expired question, or finished work that skipped its review. */

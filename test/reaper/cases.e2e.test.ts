@@ -222,6 +222,27 @@ describe.concurrent("on a real Paperclip", { timeout: 600_000 }, () => {
     },
   );
 
+  it("a nudge that lands behind a run is taken back, as it would reopen what that run finishes", async (t) => {
+    const b = await realBench(t, paperclip, store);
+    const { agent, issue } = await b.assign({ adapter: "claude_local" });
+    const race = b.proxy.rule({
+      method: "PATCH",
+      body: "kiki:nudge",
+      times: 1,
+      async before() {
+        await agent.setScript("print-forever");
+        await b.company.comment(issue.id, "Look at it again.");
+        await b.waitFor(async () =>
+          (await b.company.runs(issue.id)).some(({ status }) => status === "running"),
+        );
+      },
+    });
+    await b.until(() => race.hits > 0, SILENCE);
+    await b.until(() => b.proxy.requests.some(({ method }) => method === "DELETE"));
+    const queue = await b.company.request("GET", `/issues/${issue.id}/queued-comments`);
+    t.expect([await b.comments(issue), queue.entries]).toEqual([[], []]);
+  });
+
   it("a reassignment that the nudge overwrote is put back", async (t) => {
     const b = await realBench(t, paperclip, store);
     const project = await b.company.createProject();

@@ -100,6 +100,7 @@ const CAUSES: [string, Stage, string][] = [
   ["another issue's live run that wrote here", ({ live }) => live({ contextIssueId: "other" }), "silent"],
   ["a queue behind a hung run", ({ board, agent, live }) => { live({}, board.addIssue(agent)); live({ status: "queued", startedAt: null }); }, "queued"],
   ["an old retry that has just fallen due", ({ issue, live, now }) => { live({ status: "queued", startedAt: null, retryOfRunId: "failed" }); issue.scheduledRetry = { status: "queued", scheduledRetryAt: now }; }, "agent"],
+  ["a run that has only just been queued, while another hangs", ({ board, agent, live, now }) => { live({}, board.addIssue(agent)); live({ status: "queued", startedAt: null, createdAt: now }); }, "agent"],
   ["a queue behind a working run", ({ board, agent, live, now }) => { live({ lastOutputAt: now }, board.addIssue(agent)); live({ status: "queued", startedAt: null }); }, "agent"],
   ["19 runs that only comment", ({ slowly }) => slowly(19), "silent"],
   ["20 of them", ({ slowly }) => slowly(20), "looping"],

@@ -53,6 +53,18 @@ it("offers no Resume agent in a private reply, and a stale one changes nothing a
   expect(board.writes).toEqual([]);
 });
 
+it("restarts a loop, once, whose agent was paused and resumed between two sweeps", async () => {
+  const { board, after, asked, dms, deliver } = await timeline();
+  const issue = board.addIssue(board.addAgent());
+  for (let turn = 0; turn < 10; turn++) board.run(issue, "ok");
+  await after("31m");
+  await deliver();
+  expect(await dms()).toMatchObject([{ text: expect.stringContaining("going in circles") }]);
+  board.run(issue, "nothing", { status: "cancelled", errorCode: "agent_paused" });
+  await after("10m", 4);
+  expect(asked(issue).filter((kind) => kind === "retry")).toHaveLength(1);
+});
+
 it("says in Kiki's own words that a reply started no run because the agent is paused", async () => {
   const { ctx, board, leads, after } = await timeline();
   const issue = board.addIssue(board.addAgent({ name: "Builder", status: "paused" }));

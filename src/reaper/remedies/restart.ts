@@ -142,7 +142,7 @@ async function tryOrder(
     const arrived = assessment.history.attempts.some(({ number }) => number === begun.number);
     result = { kind: "refused", reason: begun.refusal, arrived };
   } else if (begun) {
-    result = await settleAttempt(ctx, begun, { hasNote: Boolean(order.note && begun.wakesAfter) });
+    result = await settleAttempt(ctx, begun, { hasNote: Boolean(order.note) });
   } else {
     const by = order.by ? { id: order.by, name: (await ctx.slack.people.get(order.by)).name } : undefined;
     const kind = to ? "reassign" : order.kind === "retry" ? "retry" : "reply";
