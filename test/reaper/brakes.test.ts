@@ -197,7 +197,7 @@ describe("a sweep", () => {
     }
     const small = await costAt(100);
     expect(await costAt(10_000)).toEqual(small);
-    expect(small).toEqual([[0, 0, 1, 0, 0, 0], expect.any(Number), 0]);
+    expect(small).toEqual([[0, 0, 1, 0, 0], expect.any(Number), 0]);
   });
 
   it("reads first what the list already shows to be in trouble, and claims nothing about the rest", async () => {
