@@ -2,7 +2,16 @@ import type * as types from "@slack/types";
 import { withoutSecrets } from "../base/secrets.ts";
 import { capitalised, plural } from "../base/text.ts";
 import type { AskedQuestion, CardOf } from "../paperclip/interactions.ts";
-import { type Block, bytesOf, context, input, option, plainText, section } from "../slack/blocks.ts";
+import {
+  type Block,
+  bytesOf,
+  context,
+  input,
+  option,
+  plainText,
+  section,
+  textArea,
+} from "../slack/blocks.ts";
 import { type FieldErrors, type Press, select } from "../slack/controls.ts";
 import { renderMarkdown } from "../slack/markdown.ts";
 import { inline } from "../slack/text.ts";
@@ -250,7 +259,7 @@ function centsIn(text: string): number | undefined {
 type Option = { id: string; label: string; description?: string | null };
 
 /** With the name that Kiki adds, it must fit Paperclip's 4,000 characters. */
-const TEXT: types.PlainTextInput = { type: "plain_text_input", multiline: true, max_length: 3000 };
+const TEXT = textArea(3000);
 const LINE: types.PlainTextInput = { type: "plain_text_input", max_length: 3000 };
 
 function typed(text: string | undefined): string | undefined {

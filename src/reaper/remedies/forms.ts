@@ -9,7 +9,7 @@ import { readBoard } from "../../board/mirror.ts";
 import type { CompanyContext } from "../../context.ts";
 import { noticeBlocks, standingNotices, takeNotice } from "../../notices/notices.ts";
 import { listAgents, unavailability } from "../../paperclip/agents.ts";
-import { type Block, input, option, section, sections } from "../../slack/blocks.ts";
+import { type Block, input, option, section, sections, textArea } from "../../slack/blocks.ts";
 import { type FieldErrors, type Press, type Reply, select } from "../../slack/controls.ts";
 import {
   type Assignment,
@@ -33,7 +33,7 @@ const MOST_AT_ONCE = 20;
 const GONE = "That is no longer open, so there is nothing to do.";
 
 function noteField(label: string, optional: boolean): Block {
-  return input("note", label, { type: "plain_text_input", multiline: true, max_length: 2500 }, { optional });
+  return input("note", label, textArea(2500), { optional });
 }
 
 /** Names the issue, or asks which of several is meant. */

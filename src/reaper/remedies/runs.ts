@@ -11,7 +11,7 @@ import { hasPendingStage } from "../../paperclip/issue-detail.ts";
 import { liftExecutionBlocker, RUN_OUTCOMES, type RunStatement } from "../../paperclip/recovery.ts";
 import { readLastLines } from "../../paperclip/run-output.ts";
 import { cancelRun, isLive } from "../../paperclip/runs.ts";
-import { actions, type Block, input, option, plainSection, section } from "../../slack/blocks.ts";
+import { actions, type Block, input, option, plainSection, section, textArea } from "../../slack/blocks.ts";
 import { onNotice, type Press, type Reply } from "../../slack/controls.ts";
 import { inline } from "../../slack/text.ts";
 import { CANNOT_RUN, remediesFor } from "../causes.ts";
@@ -99,11 +99,7 @@ export async function openVouchForm({ ctx, value, openForm }: Press<RunValue>): 
         ),
         ...log,
         input("outcome", "What did the run do?", { type: "radio_buttons", options }),
-        input("evidence", "How do you know?", {
-          type: "plain_text_input",
-          multiline: true,
-          max_length: 2000,
-        }),
+        input("evidence", "How do you know?", textArea(2000)),
       ],
     });
   const replace = await openForm(form([section("Fetching the run's last output…")]));
