@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { oneLine } from "../base/text.ts";
 import type { Paperclip } from "./client.ts";
+import { unlessMissing } from "./error.ts";
 import { instant, orNull } from "./fields.ts";
 import { readLongList } from "./long-lists.ts";
 
@@ -26,6 +27,17 @@ export function listComments(paperclip: Paperclip, issueId: string): Promise<Com
     all: () => paperclip.get(path, z.array(commentSchema)),
     newest: (limit) => paperclip.get(path, z.array(commentSchema), { limit }),
   });
+}
+
+const queueSchema = z.object({
+  state: orNull(z.string()),
+  entries: z.array(z.object({ comment: z.object({ id: z.string() }) })),
+});
+
+/** Whether Paperclip holds the comment back until another run is over. Older releases have no such queue. */
+export async function isHeldBack(paperclip: Paperclip, issueId: string, commentId: string): Promise<boolean> {
+  const queue = await unlessMissing(paperclip.get(`/issues/${issueId}/queued-comments`, queueSchema));
+  return queue?.state === "deferred" && queue.entries.some(({ comment }) => comment.id === commentId);
 }
 
 /** A person wrote it, or Kiki, whose key is a person's. */

@@ -7,7 +7,7 @@ import { type IssueEvent, readHistory } from "../board/history.ts";
 import { type LostRace, lostRace, undoLostRace } from "../board/lost-race.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import type { Paperclip } from "../paperclip/client.ts";
-import { listComments } from "../paperclip/comments.ts";
+import { isHeldBack, listComments } from "../paperclip/comments.ts";
 import { PaperclipError } from "../paperclip/error.ts";
 import {
   agentInCharge,
@@ -42,6 +42,8 @@ interface Effects {
   runs: Run[];
   /** Those from before that are still live. */
   earlier: Run[];
+  /** Its comment waits for another run to be over. */
+  isHeld: boolean;
 }
 
 /** Paperclip starts a run within 150 ms when it is idle. These add up to 3 s. */
@@ -63,7 +65,7 @@ export async function settleAttempt(
     (found) =>
       !expectRun ||
       !found.seen ||
-      hasRun(found) ||
+      hasOwnRun(found) ||
       isNeedless(attempt, found, hasNote) ||
       Boolean(raceLostBy(attempt, found)),
   );
@@ -81,6 +83,8 @@ export async function settleAttempt(
     }
     return { kind: "unconfirmed" };
   }
+  if (effects && isNeedless(attempt, effects, hasNote) && (await takeBack(ctx, attempt, effects)))
+    return { kind: "behind_run" };
   const result: AttemptResult = effects
     ? await conclude(ctx, attempt, effects, hasNote)
     : { kind: "changed" };
@@ -122,8 +126,13 @@ export function loseAttempt(ctx: CompanyContext, attempt: Attempt, reason: strin
 }
 
 /** Paperclip can make a run and cancel it unstarted. */
-function hasRun({ runs }: Effects): boolean {
+function hasRun({ runs }: Pick<Effects, "runs">): boolean {
   return runs.some((run) => isLive(run) || run.startedAt);
+}
+
+/** Paperclip may begin a run of its own in the same moment. */
+function hasOwnRun({ runs, seen }: Pick<Effects, "runs" | "seen">): boolean {
+  return hasRun({ runs: runs.filter((run) => run.wakeCommentId === seen?.id || run.runId === seen?.id) });
 }
 
 async function conclude(
@@ -144,8 +153,9 @@ async function conclude(
     }
   }
   if (hasRun(effects)) return { kind: "restarted" };
-  if (seen && isNeedless(attempt, effects, hasNote)) await takeBack(ctx, issue, seen.id);
   if (effects.earlier.length > 0) return { kind: "behind_run" };
+  // Paperclip is clearing up after a run. A wake would go ahead, and the comment reopen what that finishes.
+  if (effects.isHeld && !issue.executionBlocker?.recoveryActionId) return { kind: "no_run" };
   // A wake runs an issue whatever its status.
   const mayWake = isWatched(issue) && agentInCharge(issue) === attempt.agentId;
   if (!mayWake || openBlockers(effects).length > 0 || !(await claimWake(ctx, attempt, ctx.now())))
@@ -175,25 +185,32 @@ async function conclude(
   return { kind: "refused", reason: wake.reason, arrived: seen !== undefined || isNoteInDocument };
 }
 
-/** Paperclip began a run just before Kiki's comment, which says nothing but "go on". */
-function isNeedless(attempt: Attempt, { earlier }: Effects, hasNote: boolean): boolean {
+/** Kiki's comment says nothing but "go on", and waits behind a run that Paperclip began at that moment. */
+function isNeedless(attempt: Attempt, effects: Effects, hasNote: boolean): boolean {
   const saysMore = hasNote || attempt.agentId !== attempt.formerAgentId;
-  return !attempt.wakesAfter && !saysMore && earlier.some(({ status }) => status === "running");
+  const isBehindRun = effects.isHeld && [...effects.earlier, ...effects.runs].some(isLive);
+  return isBehindRun && !saysMore && !raceLostBy(attempt, effects);
 }
 
-/** Otherwise the comment would get a run of its own later, and reopen the issue if that is done by then. */
-async function takeBack(ctx: CompanyContext, issue: IssueDetail, commentId: string): Promise<void> {
+/**
+ * Otherwise the comment would get a run of its own later, and reopen the issue if that is done by then.
+ * The agent never reads it, so it does not count. False if it has been given to the agent after all.
+ */
+async function takeBack(ctx: CompanyContext, attempt: Attempt, { issue, seen }: Effects): Promise<boolean> {
+  if (!seen) return false;
   try {
-    await cancelQueuedComment(ctx.paperclip, issue.id, commentId);
-    await addToTimeline(
-      ctx,
-      issue.identifier,
-      "undone",
-      "A run had just begun, so Kiki took its comment back.",
-    );
+    await cancelQueuedComment(ctx.paperclip, issue.id, seen.id);
   } catch (error) {
-    if (!(error instanceof PaperclipError) || error.outcome !== "refused") throw error;
+    if (error instanceof PaperclipError && error.outcome === "refused") return false;
+    throw error;
   }
+  await inTransaction(ctx, async (tx) => {
+    await dropAttempt(tx, attempt);
+    await updateWatch(tx, issue.id, { dueAt: tx.now(), lostAttempts: null });
+    const words = "A run had just begun, so Kiki took its comment back. It does not count.";
+    await addToTimeline(tx, issue.identifier, "undone", words);
+  });
+  return true;
 }
 
 async function readEffects(paperclip: Paperclip, attempt: Attempt): Promise<Effects | undefined> {
@@ -209,7 +226,10 @@ async function readEffects(paperclip: Paperclip, attempt: Attempt): Promise<Effe
     ({ number }) => number === attempt.number,
   );
   const runs = own.filter(({ createdAt }) => seen && createdAt >= seen.at);
-  return { issue, events, seen, runs, earlier: own.filter((run) => isLive(run) && !runs.includes(run)) };
+  const earlier = own.filter((run) => isLive(run) && !runs.includes(run));
+  const mayBeHeld = seen !== undefined && !attempt.wakesAfter && !hasOwnRun({ runs, seen });
+  const isHeld = mayBeHeld && (await isHeldBack(paperclip, issue.id, seen.id));
+  return { issue, events, seen, runs, earlier, isHeld };
 }
 
 /** Reads until there is `enough` to go on, or for 3 s. */

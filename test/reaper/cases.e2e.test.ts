@@ -1,5 +1,6 @@
 import postgres from "postgres";
 import { afterAll, describe, inject, it } from "vitest";
+import { attemptsOn } from "../../db/reaper/attempts.ts";
 import { stalledAmong } from "../../db/reaper/watches.ts";
 import { HOUR, MINUTE } from "../../src/base/time.ts";
 import { readAccount } from "../../src/reaper/account.ts";
@@ -222,7 +223,7 @@ describe.concurrent("on a real Paperclip", { timeout: 600_000 }, () => {
     },
   );
 
-  it("a nudge that lands behind a run is taken back, as it would reopen what that run finishes", async (t) => {
+  it("a nudge that lands behind a run is taken back uncounted, as it would reopen what that run finishes", async (t) => {
     const b = await realBench(t, paperclip, store);
     const { agent, issue } = await b.assign({ adapter: "claude_local" });
     const race = b.proxy.rule({
@@ -241,6 +242,7 @@ describe.concurrent("on a real Paperclip", { timeout: 600_000 }, () => {
     await b.until(() => b.proxy.requests.some(({ method }) => method === "DELETE"));
     const queue = await b.company.request("GET", `/issues/${issue.id}/queued-comments`);
     t.expect([await b.comments(issue), queue.entries]).toEqual([[], []]);
+    t.expect(await attemptsOn(b.ctx, issue.id)).toEqual([]);
   });
 
   it("a reassignment that the nudge overwrote is put back", async (t) => {
