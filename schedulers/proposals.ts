@@ -1,7 +1,7 @@
 import type { Company } from "../src/config/company.ts";
 import { findMissedReactions } from "../src/proposals/missed-reactions.ts";
 import { pollProposals } from "../src/proposals/poll.ts";
-import { reactionsInterval } from "../src/proposals/reactions.ts";
+import { reactionsInterval, readLastScan } from "../src/proposals/reactions.ts";
 import { remindOfUnassigned, remindOfUndecided } from "../src/proposals/reminders.ts";
 import type { Job } from "./job.ts";
 
@@ -16,6 +16,8 @@ export const proposalJobs: Job[] = [
     every: (company) => hasProposals(company) && company.proposals.every,
     async run(ctx, signal) {
       const failures = await pollProposals(ctx, signal);
+      // A new database has only now got its cards back. Until they are read, each reaction costs a call to Slack.
+      if (!(await readLastScan(ctx))) await findMissedReactions(ctx, signal);
       await remindOfUndecided(ctx);
       await remindOfUnassigned(ctx);
       if (failures.length > 0) throw failures[0];

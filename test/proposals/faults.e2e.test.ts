@@ -1,5 +1,7 @@
 import { afterAll, describe, it, type TestContext } from "vitest";
 import { findProposal } from "../../db/proposals.ts";
+import type { Turn } from "../../schedulers/job.ts";
+import { proposalJobs } from "../../schedulers/proposals.ts";
 import { MINUTE } from "../../src/base/time.ts";
 import { approveProposal, rejectProposal } from "../../src/proposals/buttons.ts";
 import { decisionComment } from "../../src/proposals/history.ts";
@@ -197,6 +199,17 @@ describe.concurrent("a decision", () => {
     await approveProposal(kiki.pressOn(card, "Approve", lead));
     t.expect(await company.comments(issue.id)).toHaveLength(2);
     t.expect(cardsOf(issue)).toHaveLength(1);
+  });
+
+  it("is found by the first poll on a new database, if it was made while Kiki was off", async (t) => {
+    const board = await withCard(t);
+    await board.lead.react(board.card, "+1", { deliveries: 0 });
+    const emptyStore = await openTestStore();
+    t.onTestFinished(() => emptyStore.close());
+    const { ctx } = await kikiOn(board, emptyStore);
+    const poll = proposalJobs.find(({ name }) => name === "poll-proposals");
+    await poll?.run(ctx, t.signal, {} as Turn);
+    t.expect(await board.statusOf(board.issue)).toBe("todo");
   });
 
   it("names its decider only where Kiki's own record does, in the database or on the card", async (t) => {
