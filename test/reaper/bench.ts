@@ -66,6 +66,13 @@ export async function realBench(t: TestContext, paperclip: PaperclipAddress, sto
   const waitFor = <T>(check: () => T | Promise<T>) =>
     eventually(check, { ...PATIENTLY, what: String(check) });
 
+  /** Throws with the statuses, so that a wait which gives up says what they were. */
+  async function allAre(wanted: string, issues: { id: string }[]): Promise<true> {
+    const now = await Promise.all(issues.map(({ id }) => company.issue(id)));
+    if (now.every(({ status }) => status === wanted)) return true;
+    throw new Error(now.map(({ title, status }) => `${title} is ${status}`).join(", "));
+  }
+
   /** Sweeps until one of the lead's DMs shows this. */
   function dmShowing(text: RegExp, step = 0): Promise<Message> {
     return until(() => {
@@ -98,11 +105,12 @@ export async function realBench(t: TestContext, paperclip: PaperclipAddress, sto
     ...office,
     ...{ lead, turn, until, waitFor, dmShowing, press, type, pollRequests: office.turn },
     comments: (issue: { id: string }) => kikiComments(company, issue),
-    untilDone: (...issues: { id: string }[]) =>
-      until(async () => {
-        const now = await Promise.all(issues.map(({ id }) => company.issue(id)));
-        return now.every(({ status }) => status === "done");
-      }),
+    untilDone: (...issues: { id: string }[]) => until(() => allAre("done", issues)),
+    /**
+     * Paperclip blocks the issues of an agent that cannot run, from a list that can be seconds old.
+     * So it would also block one that was reassigned, and even finished, meanwhile.
+     */
+    blockedByPaperclip: (...issues: { id: string }[]) => waitFor(() => allAre("blocked", issues)),
     /** An agent with an issue on which its first run has ended, or with `midRun` has begun. */
     async assign({ midRun = false, ...options }: AgentOptions = {}, fields = {}) {
       const agent = await company.createAgent(options);

@@ -259,6 +259,7 @@ describe.concurrent("an agent in trouble", { timeout: 600_000 }, () => {
     await resting.pause();
     const issues = await Promise.all([1, 2].map(() => company.createIssue({ assigneeAgentId: resting.id })));
     const dm = await b.dmShowing(/and 1 more issue: Resting is paused/);
+    await b.blockedByPaperclip(...issues);
     await b.press(dm, "Reassign…", { agent: spare.id, note: "Start with the tests." });
     await b.untilDone(...issues);
     const runs = await spare.recordedRuns();
@@ -330,6 +331,7 @@ describe.concurrent("an agent in trouble", { timeout: 600_000 }, () => {
     const first = await company.createIssue({ assigneeAgentId: orphan.id });
     const second = await company.createIssue({ assigneeAgentId: capped.id });
     await b.dmShowing(/Orphan is paused/);
+    await b.blockedByPaperclip(first);
     await company.request("PATCH", `/agents/${orphan.id}`, {
       runtimeConfig: { heartbeat: { maxDailyRuns: 0 } },
     });
