@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Paperclip } from "./client.ts";
+import { findIssueDetail } from "./issue-detail.ts";
 
 // Paperclip continues these agents' conversations, so a person's comment lifts an execution blocker.
 // To run a process or a webhook again could repeat what it did, so there only a statement does.
@@ -19,27 +20,30 @@ export interface RunStatement {
   evidence: string;
 }
 
-/** Lifts an execution blocker. Paperclip's scheduler then runs the issue again by itself. It refuses during a review stage. */
+/** Paperclip's timers can each record a hold for the same run, and it shows one at a time. */
+const MOST_HOLDS = 3;
+
+/** Lifts a run's execution blocker. Paperclip's scheduler then runs the issue again by itself. It refuses during a review stage. */
 export async function liftExecutionBlocker(
   paperclip: Paperclip,
   issueId: string,
-  statement: RunStatement,
+  { recoveryActionId, runId, outcome, evidence }: RunStatement,
 ): Promise<void> {
-  const body = {
-    actionId: statement.recoveryActionId,
-    outcome: "restored",
-    sourceIssueStatus: "todo",
-    executionReconciliation: {
-      runId: statement.runId,
-      providerStopped: true,
-      actionOutcome: statement.outcome,
-      outcomeEvidence: statement.evidence,
-    },
+  const executionReconciliation = {
+    runId,
+    providerStopped: true,
+    actionOutcome: outcome,
+    outcomeEvidence: evidence,
   };
-  await paperclip.send(
-    "POST",
-    `/issues/${issueId}/recovery-actions/resolve`,
-    body,
-    z.object({ issue: z.object({ status: z.string() }) }),
-  );
+  let actionId: string | null = recoveryActionId;
+  for (let lifted = 0; actionId && lifted < MOST_HOLDS; lifted++) {
+    await paperclip.send(
+      "POST",
+      `/issues/${issueId}/recovery-actions/resolve`,
+      { actionId, outcome: "restored", sourceIssueStatus: "todo", executionReconciliation },
+      z.object({ issue: z.object({ status: z.string() }) }),
+    );
+    const left = (await findIssueDetail(paperclip, issueId))?.executionBlocker;
+    actionId = left?.runId === runId ? left.recoveryActionId : null;
+  }
 }

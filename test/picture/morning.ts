@@ -80,7 +80,6 @@ async function causeTrouble(company: Company): Promise<void> {
   const analyst = await hire("Analyst", "finish");
   const path = `/companies/${company.id}`;
   await company.request("POST", `${path}/budgets/policies`, budgetOf("agent", analyst.id, 50));
-  const cost = { agentId: analyst.id, provider: "scripted", model: "scripted", costCents: 5200 };
-  await company.request("POST", `${path}/cost-events`, { ...cost, occurredAt: new Date() });
+  await company.spend(52, { agentId: analyst.id });
   await company.createIssue({ title: "Weekly churn report", assigneeAgentId: analyst.id });
 }

@@ -1,8 +1,9 @@
+import postgres from "postgres";
 import { afterAll, describe, inject, it } from "vitest";
 import { HOUR, MINUTE, SECOND } from "../../src/base/time.ts";
 import { restartIssue } from "../../src/reaper/remedies/restart.ts";
 import { runKiki } from "../sandbox/kiki-process.ts";
-import { askQuestions, billed, budgetOf, question } from "../sandbox/paperclip/asks.ts";
+import { askQuestions, budgetOf, question } from "../sandbox/paperclip/asks.ts";
 import type { Json } from "../sandbox/paperclip/request.ts";
 import { planFor, quotaSpent } from "../sandbox/paperclip/script.ts";
 import { buttonsOf } from "../sandbox/slack/index.ts";
@@ -317,6 +318,24 @@ describe.concurrent("an agent in trouble", { timeout: 600_000 }, () => {
     await b.untilDone(issue);
   });
 
+  it("one word from a person lifts both holds that Paperclip recorded for a run", async (t) => {
+    const b = await realBench(t, paperclip, store);
+    const { agent, issue } = await b.assign({ script: "crash" });
+    await b.blockedByPaperclip(issue);
+    // Its timers do this in a race that a test cannot bring about.
+    const sql = postgres(paperclip.databaseUrl ?? "", { max: 1 });
+    const copies = await sql`
+      insert into issue_recovery_actions
+      select (jsonb_populate_record(hold, jsonb_build_object('id', gen_random_uuid()))).*
+      from issue_recovery_actions hold where source_issue_id = ${issue.id}`.finally(() => sql.end());
+    t.expect(copies.count).toBeGreaterThan(0);
+    const dm = await b.dmShowing(/Builder stopped midway/);
+    await agent.setScript("finish");
+    const reply = await b.press(dm, "Say what the run did…", { outcome: "mixed", evidence: "I looked" });
+    t.expect(b.read(reply)).toContain("Paperclip lets the work go on");
+    await b.untilDone(issue);
+  });
+
   it("a daily cap and a terminated manager are named, and Reassign… moves their work", async (t) => {
     const b = await realBench(t, paperclip, store, { hungAfter: "1s" });
     const { company } = b;
@@ -361,7 +380,7 @@ describe.concurrent("an agent in trouble", { timeout: 600_000 }, () => {
       { ...CLAUDE, script: [{ do: "checkout" }, { do: "hang" }], midRun: true },
       { projectId: project.id },
     );
-    await b.assign({ name: "Spender", ...billed(2), script: "finish" }, { projectId: project.id });
+    await company.spend(2, { agentId: cutOff.agent.id, projectId: project.id });
     await b.until(async () =>
       /1 waiting for a person.*Its project has spent its budget/s.test(b.read(await b.type("/kiki status"))),
     );

@@ -307,17 +307,6 @@ describe.concurrent("what is shown", () => {
 });
 
 describe.concurrent("budgets", () => {
-  async function spend({ company }: Office, agentId: string, usd: number) {
-    const event = {
-      agentId,
-      provider: "scripted",
-      model: "scripted",
-      costCents: usd * 100,
-      occurredAt: new Date(),
-    };
-    await company.request("POST", `/companies/${company.id}/cost-events`, event);
-  }
-
   it("a warning is one line, and a stop that is kept stays quiet", async (test) => {
     const office = await open(test);
     const { company, ann, channel } = office;
@@ -327,7 +316,7 @@ describe.concurrent("budgets", () => {
       `/companies/${company.id}/budgets/policies`,
       asks.budgetOf("agent", agent.id, 50),
     );
-    await spend(office, agent.id, 42);
+    await company.spend(42, { agentId: agent.id });
     await office.turn();
     office.advance(MINUTE);
     await office.turn();
@@ -335,7 +324,7 @@ describe.concurrent("budgets", () => {
       expect.stringContaining("Data has spent $42 of its $50 this month."),
     ]);
 
-    await spend(office, agent.id, 10);
+    await company.spend(10, { agentId: agent.id });
     const dm = await office.dmOf(ann, "Data has spent $52 of its $50");
     await ann.click(dm, "Keep paused");
     await office.showing(dm, "kept it paused");
@@ -355,7 +344,7 @@ describe.concurrent("budgets", () => {
         asks.budgetOf("company", company.id, usd),
       );
     await setBudget(50);
-    await spend(office, (await company.createAgent()).id, 52);
+    await company.spend(52, { agentId: (await company.createAgent()).id });
     const dm = await office.dmOf(ann, "has spent $52 of its $50");
     await setBudget(500);
     await office.fill(ann, dm, "Raise budget…", { amount: "60" });

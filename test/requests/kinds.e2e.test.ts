@@ -380,16 +380,7 @@ describe.concurrent.each(MODES)("in %s mode", (mode) => {
     const agent = await company.createAgent({ name: "Backend", adapter: "claude_local", script });
     const issue = await company.createIssue({ projectId: project.id, assigneeAgentId: agent.id });
     await office.until(async () => (await agent.recordedRuns()).length > 0);
-    // A run's own cost is booked after its end, in a race with Paperclip's follow-up run.
-    const cost = {
-      agentId: agent.id,
-      projectId: project.id,
-      provider: "scripted",
-      model: "scripted",
-      costCents: 5200,
-    };
-    const spend = () =>
-      company.request("POST", `/companies/${company.id}/cost-events`, { ...cost, occurredAt: new Date() });
+    const spend = () => company.spend(52, { agentId: agent.id, projectId: project.id });
     await spend();
     await office.atRest();
     const dm = await office.dmOf(ann, "Project Website has spent $52 of its $50");

@@ -139,6 +139,8 @@ export async function vouchForRun({ ctx, userId, value, answers }: Press<RunValu
       `said what the run did (${OUTCOME_WORDS[said.outcome].toLowerCase()})`,
     );
     const after = await reconcileIssue(ctx, company, issue.id);
+    if (after?.facts.issue.executionBlocker?.recoveryActionId)
+      return `${issueHeading(ctx, issue)}\nPaperclip has your word, but still holds the work. ${inSlack(wordsOf(after.reading.move))}`;
     const next =
       after && after.facts.runs.length > facts.runs.length
         ? "A run began."

@@ -31,6 +31,8 @@ export type Company = {
   runs(issueId: string): Promise<Json[]>;
   liveRuns(): Promise<Json[]>;
   documents(issueId: string): Promise<Json[]>;
+  /** Books a cost without a run. A run's own is booked after its end, in a race with Paperclip's recovery. */
+  spend(usd: number, on: { agentId: string; projectId?: string }): Promise<Json>;
   /** Moves the issue's whole past, with its comments, runs, documents and activity, `ms` further back. */
   backdate(issueId: string, ms: number): Promise<void>;
   /** Pauses the agents, ends their runs, archives the company, and deletes their scripts and the workspaces. */
@@ -72,6 +74,11 @@ export async function createCompany(
     runs: async (issueId) => oldestFirst(await board("GET", `/issues/${issueId}/runs`)),
     liveRuns,
     documents: (issueId) => board("GET", `/issues/${issueId}/documents`),
+    spend: (usd, on) =>
+      board("POST", `${path}/cost-events`, {
+        ...{ provider: "scripted", model: "scripted", ...on },
+        ...{ costCents: Math.round(usd * 100), occurredAt: new Date() },
+      }),
     backdate: (issueId, ms) => backdate(paperclip, issueId, ms),
     async dispose() {
       const agents = await board<Json[]>("GET", `${path}/agents`);
