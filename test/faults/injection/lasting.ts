@@ -22,19 +22,30 @@ const CLOCK_MARGIN = 2000;
 
 /** The DMs in which a lead was told of one of the spells. */
 export function reportsOf(lead: Person, spell: Spell, spells: Spell[]): Message[] {
-  const { kind, began, ended = Number.POSITIVE_INFINITY } = spell;
+  const { kind, began } = spell;
+  if (kind === "Paperclip down") return reportsOfOutage(lead, spell);
   const next = spells.find((other) => other.kind === kind && other.began > began);
   return lead.dms().filter((dm) => {
-    const { notice, since } = firstPayload(dm);
     if (kind === "group deleted") return /The group .* has been deleted/.test(dm.text);
-    // Passing faults can add up to a short outage of their own.
-    if (kind === "Paperclip down")
-      return (
-        notice === "trouble:paperclip-down" && Number(since) > began - CLOCK_MARGIN && Number(since) < ended
-      );
-    const postedAt = Number(dm.ts) * 1000;
-    return notice === "trouble:slack-channel" && postedAt > began && !(next && postedAt > next.began);
+    const { notice } = firstPayload(dm);
+    return notice === "trouble:slack-channel" && postedAt(dm) > began && !(next && postedAt(dm) > next.began);
   });
+}
+
+/** Passing faults can add up to a short outage of their own, and Kiki dates one that runs into the spell earlier. */
+function reportsOfOutage(lead: Person, { began, ended = Number.POSITIVE_INFINITY }: Spell): Message[] {
+  const sinceOf = (dm: Message) => Number(firstPayload(dm).since);
+  const reports = lead
+    .dms()
+    .filter((dm) => firstPayload(dm).notice === "trouble:paperclip-down" && sinceOf(dm) < ended);
+  const within = reports.filter((dm) => sinceOf(dm) > began - CLOCK_MARGIN);
+  const outlasts = (dm: Message) =>
+    dm.metadata?.event_payload.open || allClearsOf(lead, dm).some((allClear) => postedAt(allClear) > ended);
+  return within.length > 0 ? within : reports.filter(outlasts);
+}
+
+function postedAt({ ts }: Message): number {
+  return Number(ts) * 1000;
 }
 
 /** The DMs that told a lead that the outage of this report is over. */
@@ -58,8 +69,10 @@ export async function causeLastingFaults(
     spells.push(spell);
     await cause();
     const isReported = () => leads.every((lead) => reportsOf(lead, spell, spells).length > 0);
-    await until(shift, () => isReported() || calm.aborted, PATIENCE);
-    if (mend) await pause(LINGERS).then(mend);
+    const untilReported = () => until(shift, () => isReported() || calm.aborted, PATIENCE);
+    // Asked twice, as the first report may be of an earlier outage whose end is still on its way.
+    if ((await untilReported()) && mend) await pause(LINGERS).then(untilReported);
+    await mend?.();
     spell.ended = Date.now();
     tally.count(kind);
   }
