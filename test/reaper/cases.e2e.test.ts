@@ -152,7 +152,7 @@ describe.concurrent("on a real Paperclip", { timeout: 600_000 }, () => {
   it("an agent that runs again and again and leaves only comments is reported, not nudged, and can be paused and resumed", async (t) => {
     const b = await realBench(t, paperclip, store);
     const { agent, issue } = await b.assign({ script: "comment-only" });
-    await b.waitFor(async () => (await b.company.issue(issue.id)).status === "blocked");
+    await b.blockedByPaperclip(issue);
     // Twenty real runs would take a minute, so its first is copied in Paperclip's database.
     const sql = postgres(paperclip.databaseUrl ?? "", { max: 1 });
     await sql`

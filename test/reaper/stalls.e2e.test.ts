@@ -183,7 +183,7 @@ describe.concurrent("what a nudge must not undo", { timeout: 600_000 }, () => {
       { ...CLAUDE, script: { firstRun: "finish" } },
       { executionPolicy: { stages } },
     );
-    await b.waitFor(async () => (await b.company.issue(issue.id)).status === "blocked");
+    await b.blockedByPaperclip(issue);
 
     const dm = await b.dmShowing(/no progress from Reviewer.*asked Reviewer once/s, SILENCE);
     t.expect(buttonsOf(dm)).not.toContain("Reassign…");
