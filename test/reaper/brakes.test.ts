@@ -221,6 +221,14 @@ describe("a sweep", () => {
     expect(t.asked(issue)).toEqual(["nudge"]);
   });
 
+  it("still puts a new stall ahead of the backlog when the sweep that should have met it came late", async () => {
+    const t = await crowded(1, 200, "2h");
+    const issue = t.board.addIssue(t.board.agents[0], { age: span("28m 30s"), priority: "low" });
+    await t.after("1m");
+    await t.after("10m");
+    expect(t.asked(issue)).toEqual(["nudge"]);
+  });
+
   it("catches what no list shows before it acts, and goes past an issue that cannot be read", async () => {
     const t = await crowded(5, 5, "1m");
     const [hidden, documented, broken, plain] = t.board.issues;
