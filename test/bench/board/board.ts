@@ -77,7 +77,10 @@ export class Board {
     await sql`update issues set hidden_at = now() where id in ${sql(issues.map(({ id }) => id))}`;
   }
 
-  /** Puts every assigned issue back in `todo`, last touched `ms` ago. */
+  /**
+   * Puts every assigned issue back in `todo`, last touched `ms` ago. An earlier row's nudges go back in time
+   * too, or the next Kiki would find them and count them against its hour.
+   */
   async silence(ms = 2 * MINUTE): Promise<void> {
     const { sql, company } = this;
     await sql`
@@ -85,6 +88,11 @@ export class Board {
         update issues set status = 'todo', created_at = ${ago(ms)}, updated_at = ${ago(ms)}
         where company_id = ${company.id} and assignee_agent_id in ${sql(this.workers.map(({ id }) => id))}
         returning id
+      ), said as (
+        update issue_comments set created_at = ${ago(ms)} where issue_id in (select id from moved)
+      ), ran as (
+        update heartbeat_runs set created_at = ${ago(ms)}, started_at = ${ago(ms)}, finished_at = ${ago(ms)}
+        where context_snapshot ->> 'issueId' in (select id::text from moved)
       )
       update activity_log set created_at = ${ago(ms)} where entity_id in (select id::text from moved)`;
     await sql`vacuum analyze issues, activity_log`;
