@@ -1,9 +1,20 @@
 import postgres from "postgres";
 import { SECOND } from "../../src/base/time.ts";
+import { type Paperclip, startPaperclip } from "../sandbox/paperclip/server.ts";
 
-/** Paperclip has no settings for either, so this edits its database. Returns what stops it. */
-export function hurryPaperclip(databaseUrl: string): () => Promise<void> {
-  const sql = postgres(databaseUrl, { max: 1 });
+const PREPARE_STATEMENTS = new URL("prepare-statements.mjs", import.meta.url).href;
+
+/** A Paperclip that gets through a night in minutes. It has no settings for any of this. */
+export async function startHurriedPaperclip(): Promise<Paperclip> {
+  const nodeFlags = ["--import", PREPARE_STATEMENTS, "--min-semi-space-size=32"];
+  const paperclip = await startPaperclip({ nodeFlags });
+  const sql = postgres(paperclip.databaseUrl, { max: 1 });
+  // Three frequent queries would unpack the context of every run so far.
+  await sql`
+    alter table heartbeat_runs alter context_snapshot set storage external;
+    create index on heartbeat_runs (company_id, (context_snapshot -> 'paperclipIssue' ->> 'id'));
+    create index on heartbeat_runs (company_id, coalesce(native_issue_id::text, context_snapshot ->> 'issueId'));
+  `.simple();
   const timer = setInterval(async () => {
     // Its 30 s before the retry of a crash would be an hour of this night.
     await sql`
@@ -14,8 +25,10 @@ export function hurryPaperclip(databaseUrl: string): () => Promise<void> {
     // It would start git for each issue's folder every 10 s, to see whether that can be deleted.
     await sql`update execution_workspaces set source_issue_id = null where source_issue_id is not null`;
   }, 2 * SECOND);
-  return () => {
+  async function stop(): Promise<void> {
     clearInterval(timer);
-    return sql.end();
-  };
+    await sql.end();
+    await paperclip.stop();
+  }
+  return { ...paperclip, stop };
 }

@@ -4,8 +4,8 @@ import { Command, Option } from "commander";
 import pLimit from "p-limit";
 import { z } from "zod";
 import { buildKiki } from "../faults/build.ts";
-import { startPaperclip } from "../sandbox/paperclip/server.ts";
 import { figuresOf, misses } from "./figures.ts";
+import { startHurriedPaperclip } from "./hurry.ts";
 import { type Night, nightSchema, runNight } from "./run.ts";
 
 const whole = (least: number, most: number) => z.coerce.number().int().min(least).max(most);
@@ -48,7 +48,7 @@ async function nightOf(seed: number): Promise<Night> {
   const saved = folder && join(folder, `seed-${seed}.json`);
   if (saved && existsSync(saved)) return nightSchema.parse(JSON.parse(readFileSync(saved, "utf8")));
   // An earlier night's company would keep Paperclip's scheduler busy.
-  const paperclip = await startPaperclip({ progress: console.error });
+  const paperclip = await startHurriedPaperclip();
   const progress = (line: string) =>
     console.error(`${new Date().toISOString().slice(11, 19)} Seed ${seed}: ${line}`);
   const keep = (when: string, text: string) =>

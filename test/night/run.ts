@@ -5,7 +5,6 @@ import { startKiki } from "../sandbox/kiki-process.ts";
 import { createCompany } from "../sandbox/paperclip/company.ts";
 import type { Paperclip } from "../sandbox/paperclip/server.ts";
 import { type Message, shownText, startSlack, type View } from "../sandbox/slack/index.ts";
-import { hurryPaperclip } from "./hurry.ts";
 import * as judge from "./judge.ts";
 import { Lead } from "./lead.ts";
 import { drawScenario, type Size } from "./scenario.ts";
@@ -55,7 +54,7 @@ const VISITS = 2;
 export async function runNight(options: NightOptions): Promise<Night> {
   const { paperclip, seed, kiki, progress, keep } = options;
   const silence = options.silence * SECOND;
-  const stops: (() => Promise<unknown>)[] = [hurryPaperclip(paperclip.databaseUrl)];
+  const stops: (() => Promise<unknown>)[] = [];
   try {
     const company = await createCompany(paperclip);
     const quotaResetsAt = new Date(Date.now() + NIGHT_SILENCES * silence);

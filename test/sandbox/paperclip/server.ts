@@ -32,6 +32,8 @@ export type PaperclipOptions = {
   mode?: "local_trusted" | "authenticated";
   /** Paperclip's own timers and recovery, at their shortest interval of 10 s. Default: on. */
   scheduler?: boolean;
+  /** For the Node that runs the server. */
+  nodeFlags?: string[];
   progress?: Progress;
 };
 
@@ -42,7 +44,7 @@ const noOutboundCalls = {
 };
 
 export async function startPaperclip(options: PaperclipOptions = {}): Promise<Paperclip> {
-  const { release = currentRelease, mode = "local_trusted", scheduler = true } = options;
+  const { release = currentRelease, mode = "local_trusted", scheduler = true, nodeFlags = [] } = options;
   const installation = await installPaperclip(release, options.progress);
   const scratch = await createPostgresScratch();
   try {
@@ -55,7 +57,7 @@ export async function startPaperclip(options: PaperclipOptions = {}): Promise<Pa
     const port = await freePort();
     const url = `http://127.0.0.1:${port}`;
 
-    const server = scratch.start(installation.node, [installation.server], {
+    const server = scratch.start(installation.node, [...nodeFlags, installation.server], {
       cwd: home,
       stopSignal: "SIGTERM",
       // Nothing is inherited, so neither Paperclip nor its agents see the user's keys or settings.
