@@ -1,4 +1,4 @@
-import { SECOND } from "../src/base/time.ts";
+import { timeOfTs } from "../src/base/time.ts";
 import { readComments } from "../src/proposals/agent-words.ts";
 import { assignProposal, openAssignForm } from "../src/proposals/assign.ts";
 import {
@@ -49,7 +49,7 @@ export function listenForProposals(on: Router): void {
       channelId: event.item.channel,
       ts: event.item.ts,
       authorId: event.item_user,
-      addedAt: new Date(Number(event.event_ts) * SECOND),
+      addedAt: timeOfTs(event.event_ts),
       isRedelivery: (context.retryNum ?? 0) > 0,
     };
     await Promise.all(on.kiki.companies.map((ctx) => onReaction(ctx, reaction)));

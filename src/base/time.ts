@@ -26,6 +26,11 @@ export function latest(first: Date, ...others: Date[]): Date {
   return new Date(others.reduce((last, at) => Math.max(last, at.getTime()), first.getTime()));
 }
 
+/** When Slack took a message or an event, by its own clock. */
+export function timeOfTs(ts: string): Date {
+  return new Date(Number(ts) * SECOND);
+}
+
 /** "2026-03-01 09:30 UTC", for where the reader's time zone is not known. */
 export function formatUtc(at: Date): string {
   return `${at.toISOString().slice(0, 16).replace("T", " ")} UTC`;

@@ -10,7 +10,7 @@ import {
   saveCopies,
   saveToldNews,
 } from "../../db/notices.ts";
-import { SECOND } from "../base/time.ts";
+import { elapsed, later, timeOfTs } from "../base/time.ts";
 import { PRIORITIES } from "../config/notice-settings.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import { adoptDmsOf } from "../slack/adopt-messages.ts";
@@ -136,7 +136,7 @@ async function claim(ctx: CompanyContext, dm: MessageRow): Promise<void> {
   const now = ctx.now();
   const payload = payloadSchema.parse(dm.content.payload);
   // Slack's clock is this machine's, and may not be Paperclip's.
-  const shownAt = new Date(Number(dm.ts) * SECOND + now.getTime() - Date.now());
+  const shownAt = later(timeOfTs(dm.ts ?? "0"), elapsed(new Date(), now));
   const inherited = noticeOf(dm, payload, shownAt, now);
   const [standing] = await listStanding(ctx, { key: inherited.key });
   if (standing) await changeNotice(ctx, standing.key, {});

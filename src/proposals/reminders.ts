@@ -2,7 +2,7 @@ import { messagesUnder } from "../../db/messages.ts";
 import { openCards, unassignedProposals } from "../../db/proposal-lists.ts";
 import { updateProposal } from "../../db/proposals.ts";
 import { plural } from "../base/text.ts";
-import { elapsed, formatSpan, SECOND } from "../base/time.ts";
+import { elapsed, formatSpan, timeOfTs } from "../base/time.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import { postOnce } from "../slack/outbox.ts";
 import { inline, mention } from "../slack/text.ts";
@@ -16,7 +16,7 @@ const CARDS_NAMED = 15;
 export async function remindOfUndecided(ctx: CompanyContext): Promise<void> {
   const { remindUndecidedAfter } = ctx.company.proposals;
   const ageOf = ({ ts }: { ts: string | null }): number =>
-    ts ? ctx.now().getTime() - ctx.paperclip.clockSkew - Number(ts) * SECOND : 0;
+    ts ? elapsed(timeOfTs(ts), ctx.now()) - ctx.paperclip.clockSkew : 0;
   // Those that are halfway there come along, rather than get a message of their own soon after.
   const aged = (await openCards(ctx)).filter(
     (card) => !card.intent && ageOf(card) >= remindUndecidedAfter / 2,

@@ -1,6 +1,6 @@
 import pRetry from "p-retry";
 import { adoptMessage, type NewMessage, newestDeliveredTs } from "../../db/messages.ts";
-import { SECOND } from "../base/time.ts";
+import { SECOND, timeOfTs } from "../base/time.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import { openDirectChannel } from "./channels.ts";
 import { CHANNEL_REFUSALS } from "./deliver.ts";
@@ -90,7 +90,7 @@ async function postedIn(
     channel: channelId,
     oldest,
   })) {
-    const createdAt = new Date(Number(ts) * SECOND);
+    const createdAt = timeOfTs(ts);
     found.push({
       key,
       groupKey,

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { messagesUnder } from "../../../db/messages.ts";
 import type { Payload } from "../../../db/schema/messages.ts";
 import { plural } from "../../base/text.ts";
+import { timeOfTs } from "../../base/time.ts";
 import type { CompanyContext } from "../../context.ts";
 import type { MessageSource } from "../../signals/findings.ts";
 import {
@@ -74,7 +75,7 @@ function saidIn({ slack }: CompanyContext, { channelId, channel, ts, threadTs }:
   const where = channelId
     ? link(messageUrl(slack, channelId, ts) + inThread, `#${channel}`)
     : inline(`#${channel}`);
-  const day = new Date(Number(ts) * 1000).toLocaleDateString("en-GB", {
+  const day = timeOfTs(ts).toLocaleDateString("en-GB", {
     dateStyle: "medium",
     timeZone: "UTC",
   });

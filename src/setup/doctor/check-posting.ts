@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { UserError } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
-import { later, MINUTE, SECOND } from "../../base/time.ts";
+import { elapsed, later, MINUTE, timeOfTs } from "../../base/time.ts";
 import type { SlackApi } from "../../slack/api.ts";
 import { openDirectChannel } from "../../slack/channels.ts";
 import type { Slack } from "../../slack/client.ts";
@@ -78,7 +78,7 @@ class Trial {
       () => this.post({ text, blocks, metadata: metadata(1) }),
     );
     if (!ts) return;
-    if (this.posted.length === 1) this.report.clock("Slack", Number(ts) * SECOND - Date.now());
+    if (this.posted.length === 1) this.report.clock("Slack", elapsed(new Date(), timeOfTs(ts)));
     await this.step(name, "metadata read back", "A lost database could not be rebuilt from Slack", () =>
       this.requireMetadata(ts, metadata(1)),
     );
