@@ -30,6 +30,8 @@ export function listComments(paperclip: Paperclip, issueId: string): Promise<Com
 }
 
 const queueSchema = z.object({
+  queueId: orNull(z.string()),
+  revision: orNull(z.string()),
   state: orNull(z.string()),
   entries: z.array(z.object({ comment: z.object({ id: z.string() }) })),
 });
@@ -38,6 +40,17 @@ const queueSchema = z.object({
 export async function isHeldBack(paperclip: Paperclip, issueId: string, commentId: string): Promise<boolean> {
   const queue = await unlessMissing(paperclip.get(`/issues/${issueId}/queued-comments`, queueSchema));
   return queue?.state === "deferred" && queue.entries.some(({ comment }) => comment.id === commentId);
+}
+
+/** Stops the run, and starts one with the comments that waited for it. Refused if it has ended meanwhile. */
+export async function interruptForComments(
+  paperclip: Paperclip,
+  issueId: string,
+  runId: string,
+): Promise<void> {
+  const path = `/issues/${issueId}/queued-comments`;
+  const { queueId, revision } = await paperclip.get(path, queueSchema);
+  await paperclip.send("POST", `${path}/interrupt`, { queueId, revision, targetRunId: runId }, z.unknown());
 }
 
 /** A person wrote it, or Kiki, whose key is a person's. */

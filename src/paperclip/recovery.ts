@@ -6,7 +6,7 @@ import { findIssueDetail } from "./issue-detail.ts";
 // To run a process or a webhook again could repeat what it did, so there only a statement does.
 const CONVERSING = /^((claude|codex|gemini|opencode|pi|grok|kimi|hermes)_local|cursor|paperclip_runner)$/;
 
-export function commentLiftsBlocker(adapterType: string): boolean {
+export function resumesAtAComment(adapterType: string): boolean {
   return CONVERSING.test(adapterType);
 }
 

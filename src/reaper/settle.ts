@@ -1,13 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Attempt, claimWake, dropAttempt, updateAttempt } from "../../db/reaper/attempts.ts";
+import { saveNote } from "../../db/reaper/notes.ts";
 import { findWatch, updateWatch } from "../../db/reaper/watches.ts";
 import { nextTry, sending, UNSENT } from "../base/pending-write.ts";
-import { elapsed, MINUTE } from "../base/time.ts";
+import { elapsed, MINUTE, SECOND } from "../base/time.ts";
 import { type IssueEvent, readHistory } from "../board/history.ts";
 import { type LostRace, lostRace, undoLostRace } from "../board/lost-race.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
+import { getAgent } from "../paperclip/agents.ts";
 import type { Paperclip } from "../paperclip/client.ts";
-import { isHeldBack, listComments } from "../paperclip/comments.ts";
+import { interruptForComments, isHeldBack, listComments } from "../paperclip/comments.ts";
 import { PaperclipError } from "../paperclip/error.ts";
 import {
   agentInCharge,
@@ -17,6 +19,7 @@ import {
 } from "../paperclip/issue-detail.ts";
 import { cancelQueuedComment } from "../paperclip/issue-writes.ts";
 import { isClosed } from "../paperclip/issues.ts";
+import { resumesAtAComment } from "../paperclip/recovery.ts";
 import { cancelRun, isLive, listRuns, type Run } from "../paperclip/runs.ts";
 import { retryNow, wakeAgent } from "../paperclip/wake.ts";
 import { isWatched, ownRuns } from "./facts.ts";
@@ -51,6 +54,8 @@ const PAUSES = [100, 200, 400, 800, 1500];
 /** Paperclip's recovery answers a cancelled run a little later, with a retry or by blocking the issue. */
 const UNDO_FOR = 2 * MINUTE;
 const MOST_LOST = 5;
+/** A run younger than this has hardly done more than start. */
+const JUST_BEGUN = 15 * SECOND;
 
 /** Undoes it if it lost a race, and makes the one wake call if no run came. */
 export async function settleAttempt(
@@ -59,14 +64,15 @@ export async function settleAttempt(
   { expectRun = true, hasNote = false } = {},
 ): Promise<AttemptResult> {
   const lookedAt = ctx.now();
-  const effects = await awaitEffects(
+  const onlySaysGoOn = !hasNote && attempt.agentId === attempt.formerAgentId;
+  let effects = await awaitEffects(
     ctx.paperclip,
     attempt,
     (found) =>
       !expectRun ||
       !found.seen ||
       hasOwnRun(found) ||
-      isNeedless(attempt, found, hasNote) ||
+      (isBehindRun(found) && (onlySaysGoOn || Boolean(runUnderWay(found)))) ||
       Boolean(raceLostBy(attempt, found)),
   );
   const isStillToWake = attempt.wakesAfter && !attempt.wokeAt;
@@ -83,8 +89,11 @@ export async function settleAttempt(
     }
     return { kind: "unconfirmed" };
   }
-  if (effects && isNeedless(attempt, effects, hasNote) && (await takeBack(ctx, attempt, effects)))
-    return { kind: "behind_run" };
+  // Left to wait, the comment would get a run of its own later, and reopen the issue if that is done by then.
+  if (effects && isBehindRun(effects) && !raceLostBy(attempt, effects)) {
+    if (!onlySaysGoOn) effects = await goAheadOfRun(ctx, attempt, effects);
+    else if (await takeBack(ctx, attempt, effects)) return { kind: "behind_run" };
+  }
   const result: AttemptResult = effects
     ? await conclude(ctx, attempt, effects, hasNote)
     : { kind: "changed" };
@@ -185,17 +194,42 @@ async function conclude(
   return { kind: "refused", reason: wake.reason, arrived: seen !== undefined || isNoteInDocument };
 }
 
-/** Kiki's comment says nothing but "go on", and waits behind a run that Paperclip began at that moment. */
-function isNeedless(attempt: Attempt, effects: Effects, hasNote: boolean): boolean {
-  const saysMore = hasNote || attempt.agentId !== attempt.formerAgentId;
-  const isBehindRun = effects.isHeld && [...effects.earlier, ...effects.runs].some(isLive);
-  return isBehindRun && !saysMore && !raceLostBy(attempt, effects);
+function isBehindRun({ isHeld, earlier, runs }: Effects): boolean {
+  return isHeld && [...earlier, ...runs].some(isLive);
 }
 
-/**
- * Otherwise the comment would get a run of its own later, and reopen the issue if that is done by then.
- * The agent never reads it, so it does not count. False if it has been given to the agent after all.
- */
+function runUnderWay({ earlier, runs }: Effects): Run | undefined {
+  return [...earlier, ...runs].find(({ status }) => status === "running");
+}
+
+/** Stops a run that began at that very moment, for one that has the comment. An older one is left to finish. */
+async function goAheadOfRun(
+  ctx: CompanyContext,
+  attempt: Attempt,
+  effects: Effects,
+): Promise<Effects | undefined> {
+  const { paperclip } = ctx;
+  const { issue } = effects;
+  const ahead = runUnderWay(effects);
+  if (!ahead?.startedAt || elapsed(ahead.startedAt, paperclip.now()) > JUST_BEGUN) return effects;
+  // Any other agent would stand still until a person had said what the stopped run did.
+  if (!resumesAtAComment((await getAgent(paperclip, ahead.agentId)).adapterType)) return effects;
+  // Without this, Kiki would take its own stop for a person's wish that the work stay stopped.
+  await saveNote(ctx, { issueId: issue.id, kind: "stopped", ref: ahead.runId, at: ctx.now() });
+  try {
+    await interruptForComments(paperclip, issue.id, ahead.runId);
+  } catch (error) {
+    if (error instanceof PaperclipError && error.outcome === "refused")
+      return readEffects(paperclip, attempt);
+    throw error;
+  }
+  const words = "A run had just begun without the message, so Kiki stopped it for one that has it.";
+  await addToTimeline(ctx, issue.identifier, "restarted", words);
+  const after = await awaitEffects(paperclip, attempt, hasOwnRun);
+  return after && { ...after, runs: after.runs.filter(({ runId }) => runId !== ahead.runId) };
+}
+
+/** The agent never reads it, so it does not count. False if it has been given to the agent after all. */
 async function takeBack(ctx: CompanyContext, attempt: Attempt, { issue, seen }: Effects): Promise<boolean> {
   if (!seen) return false;
   try {

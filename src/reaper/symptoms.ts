@@ -6,7 +6,7 @@ import { afterObserving } from "../board/coverage.ts";
 import { timerInterval, unavailability } from "../paperclip/agents.ts";
 import type { Blocker } from "../paperclip/board-rows.ts";
 import { agentInCharge, hasPendingStage, scheduledRetryAt } from "../paperclip/issue-detail.ts";
-import { commentLiftsBlocker } from "../paperclip/recovery.ts";
+import { resumesAtAComment } from "../paperclip/recovery.ts";
 import { hasFailed, isLive } from "../paperclip/runs.ts";
 import type { Cause, Stall } from "./causes.ts";
 import type { Case } from "./diagnose.ts";
@@ -176,7 +176,7 @@ export function held(given: Case): OwnMove | undefined {
   }
   const wasTriedInVain = history.attempts.some(({ at }) => at > since) && !rules.retryAsked;
   if (hasPendingStage(facts.issue)) return stalled(given, "held", since, { ...more, kind: "reviewing" });
-  return commentLiftsBlocker(facts.agent?.adapterType ?? "") && !wasTriedInVain
+  return resumesAtAComment(facts.agent?.adapterType ?? "") && !wasTriedInVain
     ? undefined
     : stalled(given, "held", since, more);
 }

@@ -1,8 +1,9 @@
 import postgres from "postgres";
-import { afterAll, describe, inject, it } from "vitest";
+import { afterAll, describe, inject, it, type TestContext } from "vitest";
 import { HOUR, MINUTE, SECOND } from "../../src/base/time.ts";
 import { restartIssue } from "../../src/reaper/remedies/restart.ts";
 import { runKiki } from "../sandbox/kiki-process.ts";
+import type { Adapter } from "../sandbox/paperclip/agent.ts";
 import { askQuestions, budgetOf, question } from "../sandbox/paperclip/asks.ts";
 import type { Json } from "../sandbox/paperclip/request.ts";
 import { planFor, quotaSpent } from "../sandbox/paperclip/script.ts";
@@ -250,6 +251,44 @@ describe.concurrent("an agent in trouble", { timeout: 600_000 }, () => {
     t.expect((await agent.recordedRuns()).find(({ nudged }) => nudged)?.prompt).toMatch(
       /Lee.*Green, please\./s,
     );
+  });
+
+  /** Paperclip begins a run, which would never end by itself, just before a lead's reply lands. */
+  async function replyBehindRun(t: TestContext, adapter: Adapter, secondsOld: number) {
+    const b = await realBench(t, paperclip, store, { limit: 0 });
+    const { agent, issue } = await b.assign({ adapter });
+    const dm = await b.dmShowing(/Builder/, SILENCE);
+    await b.atRest();
+    await agent.setScript({ normally: "print-forever", whenNudged: "finish" });
+    const sql = postgres(paperclip.databaseUrl as string, { max: 1 });
+    t.onTestFinished(() => sql.end());
+    let ahead = "";
+    async function before() {
+      const wake = { reason: "recovery", payload: { issueId: issue.id } };
+      ahead = (await b.company.request("POST", `/agents/${agent.id}/wakeup`, wake)).id;
+      await b.waitFor(async () => (await agent.recordedRuns()).some(({ runId }) => runId === ahead));
+      await sql`update heartbeat_runs set started_at = now() - ${secondsOld} * interval '1 s' where id = ${ahead}`;
+    }
+    b.proxy.rule({ method: "PATCH", body: "kiki:reply", times: 1, before });
+    const reply = b.read(await b.press(dm, "Reply…", { note: "Green, please." }));
+    const { status } = await b.company.request("GET", `/heartbeat-runs/${ahead}`);
+    return { b, issue, reply, status };
+  }
+
+  it("a reply goes ahead of a run that began in that moment, so it cannot reopen what that run finishes", async (t) => {
+    const { b, issue, reply, status } = await replyBehindRun(t, "claude_local", 0);
+    t.expect([status, reply]).toEqual(["cancelled", t.expect.stringContaining("A run of Builder began")]);
+    await b.untilDone(issue);
+    const queue = await b.company.request("GET", `/issues/${issue.id}/queued-comments`);
+    t.expect([(await b.comments(issue)).length, queue.entries]).toEqual([1, []]);
+  });
+
+  it.for([
+    ["has been at work for a while", "claude_local", 60],
+    ["could not go on after a stop", "process", 0],
+  ] as const)("a reply waits for a run that %s", async ([, adapter, secondsOld], t) => {
+    const { reply, status } = await replyBehindRun(t, adapter, secondsOld);
+    t.expect([status, reply]).toEqual(["running", t.expect.stringContaining("Builder is still in one")]);
   });
 
   it("one form gives all of a paused agent's issues to another, with a note for each", async (t) => {
