@@ -39,7 +39,7 @@ const { alone, released, agents, issues, silence } = flags;
 
 const kiki = alone
   ? undefined
-  : { entry: released ? resolve(released) : await buildKiki(), hasNoticeSettings: !released };
+  : { entry: released ? resolve(released) : await buildKiki(), isCurrent: !released };
 const setting = `${alone ? "alone" : released ? "released" : "kiki"}-${agents}-${issues}-${silence}s`;
 const folder = flags.keep && join(flags.keep, setting);
 if (folder) mkdirSync(folder, { recursive: true });
@@ -51,8 +51,8 @@ async function nightOf(seed: number): Promise<Night> {
   const paperclip = await startHurriedPaperclip();
   const progress = (line: string) =>
     console.error(`${new Date().toISOString().slice(11, 19)} Seed ${seed}: ${line}`);
-  const keep = (when: string, text: string) =>
-    folder && writeFileSync(join(folder, `seed-${seed}-${when}.txt`), text);
+  const keep = (name: string, text: string) =>
+    folder && writeFileSync(join(folder, `seed-${seed}-${name}.txt`), text);
   const night = await runNight({ ...flags, seed, kiki, paperclip, progress, keep }).finally(paperclip.stop);
   if (saved) writeFileSync(saved, JSON.stringify(night, null, 2));
   for (const miss of misses(night)) progress(miss);

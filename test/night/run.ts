@@ -5,6 +5,7 @@ import { startKiki } from "../sandbox/kiki-process.ts";
 import { createCompany } from "../sandbox/paperclip/company.ts";
 import type { Paperclip } from "../sandbox/paperclip/server.ts";
 import { type Message, shownText, startSlack, type View } from "../sandbox/slack/index.ts";
+import { misses } from "./figures.ts";
 import * as judge from "./judge.ts";
 import { Lead } from "./lead.ts";
 import { drawScenario, type Size } from "./scenario.ts";
@@ -14,12 +15,12 @@ export interface NightOptions extends Size {
   paperclip: Paperclip;
   seed: number;
   /** A built Kiki. Without one, Paperclip is left alone. */
-  kiki?: { entry: string; hasNoticeSettings: boolean };
+  kiki?: { entry: string; isCurrent: boolean };
   /** What stands for the 30 minutes of `silentAfter`, in seconds. */
   silence: number;
   progress: (line: string) => void;
-  /** Gets what the lead sees, as text. */
-  keep: (when: "morning" | "end", transcript: string) => void;
+  /** Gets what the lead sees, and what Paperclip holds on each issue that missed a goal. */
+  keep: (name: string, text: string) => void;
 }
 
 const found = z.array(z.string());
@@ -112,7 +113,7 @@ export async function runNight(options: NightOptions): Promise<Night> {
     const replies = transcript("Private replies", person.ephemerals());
     keep("end", [transcript("At the end", await inbox()), replies].join("\n\n"));
     const firstWords = (messages: Message[]) => messages.map((dm) => shownText(dm.edits[0] ?? dm));
-    return {
+    const night: Night = {
       issues: world.work.length,
       rootCauses: judge.needingAPerson(causes, board, firstWords(dms)).length,
       unseen: judge.unseen(board, judge.standingNotices(dms), causes).map(describe),
@@ -128,6 +129,13 @@ export async function runNight(options: NightOptions): Promise<Night> {
       presses: judge.pressesByCause(lead.presses, causes),
       futileRuns: world.nudgedRuns.filter((run) => !run.progress).length,
     };
+    const missed = kiki?.isCurrent ? misses(night).join("\n") : "";
+    for (const { id, identifier } of world.work.filter((one) => judge.names(missed, [one.identifier]))) {
+      const lists = ["activity", "comments", "runs", "diagnostics/wakes"];
+      const past = await Promise.all(lists.map((list) => company.request("GET", `/issues/${id}/${list}`)));
+      keep(identifier, JSON.stringify(past, null, 2));
+    }
+    return night;
   } finally {
     for (const stop of stops.reverse()) await stop();
   }
@@ -137,7 +145,7 @@ export async function runNight(options: NightOptions): Promise<Night> {
 function settingsFor({ silence, kiki }: NightOptions): object {
   return {
     reaper: { every: "3s", silentAfter: `${silence}s`, hungAfter: `${2 * silence}s`, maxNudgesPerHour: 1000 },
-    ...(kiki?.hasNoticeSettings && { notices: { maxPerHour: 1000 } }),
+    ...(kiki?.isCurrent && { notices: { maxPerHour: 1000 } }),
     signals: false,
     digest: false,
   };
