@@ -9,3 +9,7 @@ Query.prototype.handle = function handlePrepared() {
   if (!this.options.simple) this.options.prepare = true;
   return handle.call(this);
 };
+
+// With every connection in use, the driver sends a prepared query down a busy one. If that one waits for a
+// lock of the sender's, neither ever ends.
+process.env.DATABASE_POOL_MAX = "40";
