@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { timeOfTs } from "../../src/base/time.ts";
 import { eventually } from "../sandbox/eventually.ts";
 import type { PaperclipAddress } from "../sandbox/paperclip/server.ts";
 import { type Postgres, startPostgres } from "../sandbox/postgres.ts";
@@ -166,7 +167,7 @@ function transcriptOf({ slack }: Stage): string {
     .sort((a, b) => Number(a.ts) - Number(b.ts))
     .map((message) => {
       const key = message.metadata?.event_payload.kiki_key ?? `in ${message.channel}`;
-      return `${new Date(Number(message.ts) * 1000).toISOString()} ${key}\n${textOf(message)}\n`;
+      return `${timeOfTs(message.ts).toISOString()} ${key}\n${textOf(message)}\n`;
     })
     .join("\n");
 }

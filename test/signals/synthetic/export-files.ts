@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { timeOfTs } from "../../../src/base/time.ts";
 import { ChannelWriter, type SlackRecord } from "./messages.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -65,7 +66,7 @@ export function* exportFiles(workspace: Workspace, { lean = false } = {}): Gener
     for (const record of new ChannelWriter(workspace, index).records.sort(
       (a, b) => Number(a.ts) - Number(b.ts),
     )) {
-      const date = new Date(Number(record.ts) * 1000).toISOString().slice(0, 10);
+      const date = timeOfTs(record.ts).toISOString().slice(0, 10);
       days.set(date, [
         ...(days.get(date) ?? []),
         lean ? asLean(record) : asExported(record, names.get(String(record.user))),
