@@ -63,10 +63,16 @@ export function listLatestRuns(
 }
 
 const statusSchema = z.object({ status: z.string() });
+const processSchema = statusSchema.extend({ processPid: ifReadable(z.number()) });
 
-export async function hasRunEnded(paperclip: Paperclip, runId: string): Promise<boolean> {
-  const run = await unlessMissing(paperclip.get(`/heartbeat-runs/${runId}`, statusSchema));
-  return !run || !isLive(run);
+/** A run counts as running for a moment before Paperclip has started its process. */
+export async function stageOfRun(
+  paperclip: Paperclip,
+  runId: string,
+): Promise<"starting" | "working" | "over"> {
+  const run = await unlessMissing(paperclip.get(`/heartbeat-runs/${runId}`, processSchema));
+  if (!run || !isLive(run)) return "over";
+  return run.processPid === null ? "starting" : "working";
 }
 
 /** Returns the run's status afterwards. */

@@ -10,7 +10,7 @@ import { pollBoard, takeChanges } from "../board/poll.ts";
 import type { CompanyContext } from "../context.ts";
 import { findIssues } from "../paperclip/issue-lists.ts";
 import { type Issue, isClosed } from "../paperclip/issues.ts";
-import { hasRunEnded } from "../paperclip/runs.ts";
+import { stageOfRun } from "../paperclip/runs.ts";
 import { storeAgentMenu } from "./agent-menu.ts";
 import { awaitsFiling, postCards } from "./post-cards.ts";
 import { advanceQuestions } from "./questions.ts";
@@ -136,7 +136,7 @@ async function noteEndedFilings(turn: Turn, active: Proposal[]): Promise<boolean
   const held = active.filter((proposal) => awaitsFiling(proposal, ctx.now()));
   let hasEnded = false;
   await forEach(turn, [...new Set(held.flatMap(({ filingRunId }) => filingRunId ?? []))], async (runId) => {
-    if (!(await hasRunEnded(ctx.paperclip, runId))) return;
+    if ((await stageOfRun(ctx.paperclip, runId)) !== "over") return;
     for (const { issueId } of held.filter(({ filingRunId }) => filingRunId === runId)) {
       await updateProposal(ctx, issueId, { filingRunId: null });
       hasEnded = true;

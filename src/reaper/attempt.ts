@@ -54,7 +54,8 @@ export async function makeAttempt(
   const { issue } = facts;
   const { kind, to, order } = asking;
   // For a comment Paperclip replaces a scheduled retry by two runs, and the second reopens what the first finished.
-  const bringsRetryForward = scheduledRetryAt(issue) && !to && !asking.toTodo && !order?.note;
+  const keepsRetry = scheduledRetryAt(issue) && !to && !asking.toTodo;
+  const bringsRetryForward = keepsRetry && !order?.note;
   const onlyWakes = bringsRetryForward || mustNotComment(facts);
   if (onlyWakes && to) return { kind: "refused", reason: "a review or a question is pending on it" };
   if (onlyWakes && order?.note) {
@@ -95,7 +96,8 @@ export async function makeAttempt(
   const reply = await updateIssue(ctx.paperclip, issue.id, {
     assigneeAgentId: attempt.agentId || undefined,
     assigneeUserId: to && issue.assigneeUserId ? null : undefined,
-    status: asking.toTodo ? "todo" : undefined,
+    // With its status named, Paperclip keeps the retry and gives it the comment.
+    status: asking.toTodo ? "todo" : keepsRetry ? issue.status : undefined,
     comment: { body, intentKey: `attempt:${issue.id}:${attempt.number}` },
   }).catch((error: PaperclipError) => error);
   const failure = reply instanceof PaperclipError ? reply : undefined;

@@ -20,7 +20,7 @@ import {
 import { cancelQueuedComment } from "../paperclip/issue-writes.ts";
 import { isClosed } from "../paperclip/issues.ts";
 import { resumesAtAComment } from "../paperclip/recovery.ts";
-import { cancelRun, isLive, listRuns, type Run } from "../paperclip/runs.ts";
+import { cancelRun, isLive, listRuns, type Run, stageOfRun } from "../paperclip/runs.ts";
 import { retryNow, wakeAgent } from "../paperclip/wake.ts";
 import { isWatched, ownRuns } from "./facts.ts";
 import { type SeenAttempt, seenAttempts } from "./history.ts";
@@ -41,7 +41,7 @@ interface Effects {
   events: IssueEvent[];
   /** Undefined while its comment is not there. */
   seen?: SeenAttempt;
-  /** The runs of its agent since then. */
+  /** The runs of its agent since then, and an older retry that was given its comment. */
   runs: Run[];
   /** Those from before that are still live. */
   earlier: Run[];
@@ -56,6 +56,8 @@ const UNDO_FOR = 2 * MINUTE;
 const MOST_LOST = 5;
 /** A run younger than this has hardly done more than start. */
 const JUST_BEGUN = 15 * SECOND;
+/** These add up to 10 s. */
+const PAUSES_FOR_PROCESS = Array<number>(50).fill(200);
 
 /** Undoes it if it lost a race, and makes the one wake call if no run came. */
 export async function settleAttempt(
@@ -72,6 +74,7 @@ export async function settleAttempt(
       !expectRun ||
       !found.seen ||
       hasOwnRun(found) ||
+      waitsInRetry(found) ||
       (isBehindRun(found) && (onlySaysGoOn || Boolean(runUnderWay(found)))) ||
       Boolean(raceLostBy(attempt, found)),
   );
@@ -134,14 +137,24 @@ export function loseAttempt(ctx: CompanyContext, attempt: Attempt, reason: strin
   });
 }
 
-/** Paperclip can make a run and cancel it unstarted. */
-function hasRun({ runs }: Pick<Effects, "runs">): boolean {
-  return runs.some((run) => isLive(run) || run.startedAt);
+/** Paperclip can make a run and cancel it unstarted. One that was stopped for the comment never had it. */
+function hasRun({ runs, seen }: Pick<Effects, "runs" | "seen">): boolean {
+  const gaveWay = (run: Run): boolean => run.errorCode === "operator_interrupted" && !answers(run, seen);
+  return runs.some((run) => isLive(run) || (run.startedAt && !gaveWay(run)));
+}
+
+function answers({ runId, wakeCommentId }: Run, seen: SeenAttempt | undefined): boolean {
+  return seen !== undefined && (wakeCommentId === seen.id || runId === seen.id);
+}
+
+/** Paperclip has given the comment to a run that it scheduled for later. */
+function waitsInRetry({ runs, seen }: Effects): boolean {
+  return runs.some((run) => run.status === "scheduled_retry" && answers(run, seen));
 }
 
 /** Paperclip may begin a run of its own in the same moment. */
 function hasOwnRun({ runs, seen }: Pick<Effects, "runs" | "seen">): boolean {
-  return hasRun({ runs: runs.filter((run) => run.wakeCommentId === seen?.id || run.runId === seen?.id) });
+  return hasRun({ runs: runs.filter((run) => answers(run, seen)), seen });
 }
 
 async function conclude(
@@ -214,6 +227,14 @@ async function goAheadOfRun(
   if (!ahead?.startedAt || elapsed(ahead.startedAt, paperclip.now()) > JUST_BEGUN) return effects;
   // Any other agent would stand still until a person had said what the stopped run did.
   if (!resumesAtAComment((await getAgent(paperclip, ahead.agentId)).adapterType)) return effects;
+  // Stopped before it has a process, a run leaves a hold that no comment lifts.
+  let stage = await stageOfRun(paperclip, ahead.runId);
+  for (const pause of PAUSES_FOR_PROCESS) {
+    if (stage !== "starting") break;
+    await sleep(pause);
+    stage = await stageOfRun(paperclip, ahead.runId);
+  }
+  if (stage !== "working") return readEffects(paperclip, attempt);
   // Without this, Kiki would take its own stop for a person's wish that the work stay stopped.
   await saveNote(ctx, { issueId: issue.id, kind: "stopped", ref: ahead.runId, at: ctx.now() });
   try {
@@ -225,8 +246,7 @@ async function goAheadOfRun(
   }
   const words = "A run had just begun without the message, so Kiki stopped it for one that has it.";
   await addToTimeline(ctx, issue.identifier, "restarted", words);
-  const after = await awaitEffects(paperclip, attempt, hasOwnRun);
-  return after && { ...after, runs: after.runs.filter(({ runId }) => runId !== ahead.runId) };
+  return awaitEffects(paperclip, attempt, hasOwnRun);
 }
 
 /** The agent never reads it, so it does not count. False if it has been given to the agent after all. */
@@ -259,7 +279,9 @@ async function readEffects(paperclip: Paperclip, attempt: Attempt): Promise<Effe
   const seen = seenAttempts({ comments, events, runs: own }, [attempt]).find(
     ({ number }) => number === attempt.number,
   );
-  const runs = own.filter(({ createdAt }) => seen && createdAt >= seen.at);
+  const runs = own.filter(
+    (run) => seen && (run.createdAt >= seen.at || (run.retryOfRunId && answers(run, seen))),
+  );
   const earlier = own.filter((run) => isLive(run) && !runs.includes(run));
   const mayBeHeld = seen !== undefined && !attempt.wakesAfter && !hasOwnRun({ runs, seen });
   const isHeld = mayBeHeld && (await isHeldBack(paperclip, issue.id, seen.id));
@@ -292,7 +314,8 @@ function raceLostBy(attempt: Attempt, { seen, events }: Effects): LostRace | und
   const blockedByChoice =
     edit.status?.from === "blocked" && move?.to.status === "blocked" && move.by !== "paperclip";
   const wasMoved =
-    before !== attempt.formerStatus && (isClosed(before) || before === "backlog" || blockedByChoice);
+    before !== attempt.formerStatus &&
+    (isClosed(before) || before === "backlog" || blockedByChoice || edit.status?.from === "in_review");
   if (!wasMoved) {
     const race = lostRace({ assigneeAgentId: attempt.formerAgentId || null }, edit);
     // Its status stays: to set `blocked` again would read as a person's choice.

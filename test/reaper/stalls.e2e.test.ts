@@ -1,7 +1,7 @@
 import postgres from "postgres";
 import { afterAll, describe, inject, it, type TestContext } from "vitest";
 import { HOUR, MINUTE, SECOND } from "../../src/base/time.ts";
-import { restartIssue } from "../../src/reaper/remedies/restart.ts";
+import { placeOrder, restartIssue, withRemedy } from "../../src/reaper/remedies/restart.ts";
 import { runKiki } from "../sandbox/kiki-process.ts";
 import type { Adapter } from "../sandbox/paperclip/agent.ts";
 import { askQuestions, budgetOf, question } from "../sandbox/paperclip/asks.ts";
@@ -254,7 +254,7 @@ describe.concurrent("an agent in trouble", { timeout: 600_000 }, () => {
   });
 
   /** Paperclip begins a run, which would never end by itself, just before a lead's reply lands. */
-  async function replyBehindRun(t: TestContext, adapter: Adapter, secondsOld: number) {
+  async function replyBehindRun(t: TestContext, adapter: Adapter, secondsOld?: number) {
     const b = await realBench(t, paperclip, store, { limit: 0 });
     const { agent, issue } = await b.assign({ adapter });
     const dm = await b.dmShowing(/Builder/, SILENCE);
@@ -266,6 +266,7 @@ describe.concurrent("an agent in trouble", { timeout: 600_000 }, () => {
     async function before() {
       const wake = { reason: "recovery", payload: { issueId: issue.id } };
       ahead = (await b.company.request("POST", `/agents/${agent.id}/wakeup`, wake)).id;
+      if (secondsOld === undefined) return;
       await b.waitFor(async () => (await agent.recordedRuns()).some(({ runId }) => runId === ahead));
       await sql`update heartbeat_runs set started_at = now() - ${secondsOld} * interval '1 s' where id = ${ahead}`;
     }
@@ -275,13 +276,19 @@ describe.concurrent("an agent in trouble", { timeout: 600_000 }, () => {
     return { b, issue, reply, status };
   }
 
-  it("a reply goes ahead of a run that began in that moment, so it cannot reopen what that run finishes", async (t) => {
-    const { b, issue, reply, status } = await replyBehindRun(t, "claude_local", 0);
-    t.expect([status, reply]).toEqual(["cancelled", t.expect.stringContaining("A run of Builder began")]);
-    await b.untilDone(issue);
-    const queue = await b.company.request("GET", `/issues/${issue.id}/queued-comments`);
-    t.expect([(await b.comments(issue)).length, queue.entries]).toEqual([1, []]);
-  });
+  it.for([
+    ["has just begun", 0],
+    ["is still starting", undefined],
+  ] as const)(
+    "a reply goes ahead of a run that %s, so it cannot reopen what that finishes",
+    async ([, secondsOld], t) => {
+      const { b, issue, reply, status } = await replyBehindRun(t, "claude_local", secondsOld);
+      t.expect([status, reply]).toEqual(["cancelled", t.expect.stringContaining("A run of Builder began")]);
+      await b.untilDone(issue);
+      const queue = await b.company.request("GET", `/issues/${issue.id}/queued-comments`);
+      t.expect([(await b.comments(issue)).length, queue.entries]).toEqual([1, []]);
+    },
+  );
 
   it.for([
     ["has been at work for a while", "claude_local", 60],
@@ -289,6 +296,39 @@ describe.concurrent("an agent in trouble", { timeout: 600_000 }, () => {
   ] as const)("a reply waits for a run that %s", async ([, adapter, secondsOld], t) => {
     const { reply, status } = await replyBehindRun(t, adapter, secondsOld);
     t.expect([status, reply]).toEqual(["running", t.expect.stringContaining("Builder is still in one")]);
+  });
+
+  async function retryScheduled(t: TestContext) {
+    const b = await realBench(t, paperclip, store);
+    const { agent, issue } = await b.assign({
+      ...CLAUDE,
+      script: [quotaSpent(new Date(Date.now() + 5 * HOUR))],
+    });
+    const retry = await b.waitFor(async () => (await b.company.issue(issue.id)).scheduledRetry);
+    await b.turn();
+    await agent.setScript("finish");
+    const order = { key: "reply", issueId: issue.id, kind: "reply", note: "Green, please." } as const;
+    const reply = async () => (await withRemedy(b.ctx, () => placeOrder(b.ctx, order))).words;
+    return { b, agent, issue, retry, reply };
+  }
+
+  it("a reply that meets a scheduled retry starts that one run, with the words", async (t) => {
+    const { b, agent, issue, retry, reply } = await retryScheduled(t);
+    t.expect(await reply()).toBe("Your words are on the issue. A run of Builder began.");
+    await b.untilDone(issue);
+    await b.waitFor(async () => (await b.company.runs(issue.id)).every(({ finishedAt }) => finishedAt));
+    t.expect((await agent.recordedRuns()).slice(1)).toMatchObject([
+      { runId: retry.runId, prompt: t.expect.stringContaining("Green, please.") },
+    ]);
+    t.expect([(await b.company.runs(issue.id)).length, b.lead.dms()]).toEqual([2, []]);
+  });
+
+  it("such a reply puts back a move to review that it overwrote", async (t) => {
+    const { b, issue, reply } = await retryScheduled(t);
+    const before = () => b.company.updateIssue(issue.id, { status: "in_review" });
+    b.proxy.rule({ method: "PATCH", body: "kiki:reply", times: 1, before });
+    t.expect(await reply()).toContain("Kiki put their change back");
+    t.expect((await b.company.issue(issue.id)).status).toBe("in_review");
   });
 
   it("one form gives all of a paused agent's issues to another, with a note for each", async (t) => {
