@@ -100,12 +100,11 @@ const wakesSchema = z.object({
   events: z.array(z.object({ kind: z.string(), status: orNull(z.string()), reason: orNull(z.string()) })),
 });
 
-/** Why Paperclip skipped the issue's latest wake, if it did. */
+/** Why Paperclip skipped the issue's latest wake, if it did and says why. */
 export async function readSkippedWake(paperclip: Paperclip, issueId: string): Promise<string | undefined> {
   const wakes = await unlessMissing(paperclip.get(`/issues/${issueId}/diagnostics/wakes`, wakesSchema));
   const latest = wakes?.events.find(({ kind }) => kind === "wake_request");
-  if (latest?.status !== "skipped") return undefined;
-  return latest.reason && latest.reason !== "other" ? latest.reason : "it gives no reason";
+  return (latest?.status === "skipped" && latest.reason !== "other" && latest.reason) || undefined;
 }
 
 /** When Paperclip will run it again by itself, after a failure. */

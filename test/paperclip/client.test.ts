@@ -5,6 +5,7 @@ import { createLog } from "../../src/base/log.ts";
 import { HOUR, MINUTE, SECOND } from "../../src/base/time.ts";
 import { Paperclip } from "../../src/paperclip/client.ts";
 import { asLiteral } from "../../src/paperclip/comments.ts";
+import { readSkippedWake } from "../../src/paperclip/issue-detail.ts";
 import { walkIssues } from "../../src/paperclip/issue-lists.ts";
 import { NOCK_PAPERCLIP } from "../support/context.ts";
 
@@ -184,4 +185,14 @@ it("keeps outside text from mentioning an agent or leaving its code span", () =>
   const literal = asLiteral("`\n# Hi @Builder [x](agent://1) \\n");
   expect(literal).toMatch(/^`[^`\n\\]+`$/);
   expect(literal).not.toMatch(/@Builder|agent:\/\//);
+});
+
+it.each([
+  ["skipped", "heartbeat.disabled", "heartbeat.disabled"],
+  ["skipped", "other", undefined],
+  ["completed", "issue_commented", undefined],
+])("a wake that was %s for %s is explained by %s", async (status, reason, expected) => {
+  const events = [{ kind: "wake_request", status, reason }];
+  server().get("/api/issues/1/diagnostics/wakes").reply(200, { events });
+  expect(await readSkippedWake(client(), "1")).toBe(expected);
 });
