@@ -1,15 +1,13 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { type Attempt, claimWake, dropAttempt, updateAttempt } from "../../db/reaper/attempts.ts";
-import { saveNote } from "../../db/reaper/notes.ts";
 import { findWatch, updateWatch } from "../../db/reaper/watches.ts";
 import { nextTry, sending, UNSENT } from "../base/pending-write.ts";
-import { elapsed, MINUTE, SECOND } from "../base/time.ts";
+import { readUntil } from "../base/read-until.ts";
+import { elapsed, MINUTE } from "../base/time.ts";
 import { type IssueEvent, readHistory } from "../board/history.ts";
 import { type LostRace, lostRace, undoLostRace } from "../board/lost-race.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
-import { getAgent } from "../paperclip/agents.ts";
 import type { Paperclip } from "../paperclip/client.ts";
-import { interruptForComments, isHeldBack, listComments } from "../paperclip/comments.ts";
+import { isHeldBack, listComments } from "../paperclip/comments.ts";
 import { PaperclipError } from "../paperclip/error.ts";
 import {
   agentInCharge,
@@ -19,12 +17,12 @@ import {
 } from "../paperclip/issue-detail.ts";
 import { cancelQueuedComment } from "../paperclip/issue-writes.ts";
 import { isClosed } from "../paperclip/issues.ts";
-import { resumesAtAComment } from "../paperclip/recovery.ts";
-import { cancelRun, isLive, listRuns, type Run, stageOfRun } from "../paperclip/runs.ts";
+import { cancelRun, isLive, listRuns, type Run } from "../paperclip/runs.ts";
 import { retryNow, wakeAgent } from "../paperclip/wake.ts";
 import { isWatched, ownRuns } from "./facts.ts";
 import { type SeenAttempt, seenAttempts } from "./history.ts";
 import { NOTES_KEY } from "./markers.ts";
+import { replaceNewRun, runUnderWay } from "./new-run.ts";
 import { openBlockers } from "./symptoms.ts";
 import { addToTimeline } from "./timeline.ts";
 
@@ -54,10 +52,6 @@ const PAUSES = [100, 200, 400, 800, 1500];
 /** Paperclip's recovery answers a cancelled run a little later, with a retry or by blocking the issue. */
 const UNDO_FOR = 2 * MINUTE;
 const MOST_LOST = 5;
-/** A run younger than this has hardly done more than start. */
-const JUST_BEGUN = 15 * SECOND;
-/** These add up to 10 s. */
-const PAUSES_FOR_PROCESS = Array<number>(50).fill(200);
 
 /** Undoes it if it lost a race, and makes the one wake call if no run came. */
 export async function settleAttempt(
@@ -75,7 +69,7 @@ export async function settleAttempt(
       !found.seen ||
       hasOwnRun(found) ||
       waitsInRetry(found) ||
-      (isBehindRun(found) && (onlySaysGoOn || Boolean(runUnderWay(found)))) ||
+      (isBehindRun(found) && (onlySaysGoOn || Boolean(runUnderWay(allRuns(found))))) ||
       Boolean(raceLostBy(attempt, found)),
   );
   const isStillToWake = attempt.wakesAfter && !attempt.wokeAt;
@@ -94,8 +88,10 @@ export async function settleAttempt(
   }
   // Left to wait, the comment would get a run of its own later, and reopen the issue if that is done by then.
   if (effects && isBehindRun(effects) && !raceLostBy(attempt, effects)) {
-    if (!onlySaysGoOn) effects = await goAheadOfRun(ctx, attempt, effects);
-    else if (await takeBack(ctx, attempt, effects)) return { kind: "behind_run" };
+    if (!onlySaysGoOn) {
+      const isReplaced = await replaceNewRun(ctx, effects.issue, allRuns(effects));
+      effects = await awaitEffects(ctx.paperclip, attempt, (found) => !isReplaced || hasOwnRun(found));
+    } else if (await takeBack(ctx, attempt, effects)) return { kind: "behind_run" };
   }
   const result: AttemptResult = effects
     ? await conclude(ctx, attempt, effects, hasNote)
@@ -207,46 +203,12 @@ async function conclude(
   return { kind: "refused", reason: wake.reason, arrived: seen !== undefined || isNoteInDocument };
 }
 
-function isBehindRun({ isHeld, earlier, runs }: Effects): boolean {
-  return isHeld && [...earlier, ...runs].some(isLive);
+function isBehindRun(effects: Effects): boolean {
+  return effects.isHeld && allRuns(effects).some(isLive);
 }
 
-function runUnderWay({ earlier, runs }: Effects): Run | undefined {
-  return [...earlier, ...runs].find(({ status }) => status === "running");
-}
-
-/** Stops a run that began at that very moment, for one that has the comment. An older one is left to finish. */
-async function goAheadOfRun(
-  ctx: CompanyContext,
-  attempt: Attempt,
-  effects: Effects,
-): Promise<Effects | undefined> {
-  const { paperclip } = ctx;
-  const { issue } = effects;
-  const ahead = runUnderWay(effects);
-  if (!ahead?.startedAt || elapsed(ahead.startedAt, paperclip.now()) > JUST_BEGUN) return effects;
-  // Any other agent would stand still until a person had said what the stopped run did.
-  if (!resumesAtAComment((await getAgent(paperclip, ahead.agentId)).adapterType)) return effects;
-  // Stopped before it has a process, a run leaves a hold that no comment lifts.
-  let stage = await stageOfRun(paperclip, ahead.runId);
-  for (const pause of PAUSES_FOR_PROCESS) {
-    if (stage !== "starting") break;
-    await sleep(pause);
-    stage = await stageOfRun(paperclip, ahead.runId);
-  }
-  if (stage !== "working") return readEffects(paperclip, attempt);
-  // Without this, Kiki would take its own stop for a person's wish that the work stay stopped.
-  await saveNote(ctx, { issueId: issue.id, kind: "stopped", ref: ahead.runId, at: ctx.now() });
-  try {
-    await interruptForComments(paperclip, issue.id, ahead.runId);
-  } catch (error) {
-    if (error instanceof PaperclipError && error.outcome === "refused")
-      return readEffects(paperclip, attempt);
-    throw error;
-  }
-  const words = "A run had just begun without the message, so Kiki stopped it for one that has it.";
-  await addToTimeline(ctx, issue.identifier, "restarted", words);
-  return awaitEffects(paperclip, attempt, hasOwnRun);
+function allRuns({ earlier, runs }: Effects): Run[] {
+  return [...earlier, ...runs];
 }
 
 /** The agent never reads it, so it does not count. False if it has been given to the agent after all. */
@@ -270,12 +232,12 @@ async function takeBack(ctx: CompanyContext, attempt: Attempt, { issue, seen }: 
 async function readEffects(paperclip: Paperclip, attempt: Attempt): Promise<Effects | undefined> {
   const issue = await findIssueDetail(paperclip, attempt.issueId);
   if (!issue) return undefined;
-  const [comments, events, allRuns] = await Promise.all([
+  const [comments, events, listed] = await Promise.all([
     listComments(paperclip, issue.id),
     readHistory(paperclip, issue.id),
     listRuns(paperclip, issue.id),
   ]);
-  const own = ownRuns(issue, allRuns, attempt.agentId).filter(({ agentId }) => agentId === attempt.agentId);
+  const own = ownRuns(issue, listed, attempt.agentId).filter(({ agentId }) => agentId === attempt.agentId);
   const seen = seenAttempts({ comments, events, runs: own }, [attempt]).find(
     ({ number }) => number === attempt.number,
   );
@@ -289,18 +251,16 @@ async function readEffects(paperclip: Paperclip, attempt: Attempt): Promise<Effe
 }
 
 /** Reads until there is `enough` to go on, or for 3 s. */
-async function awaitEffects(
+function awaitEffects(
   paperclip: Paperclip,
   attempt: Attempt,
   enough: (effects: Effects) => boolean,
 ): Promise<Effects | undefined> {
-  let effects = await readEffects(paperclip, attempt);
-  for (const pause of PAUSES) {
-    if (!effects || enough(effects)) break;
-    await sleep(pause);
-    effects = await readEffects(paperclip, attempt);
-  }
-  return effects;
+  return readUntil(
+    () => readEffects(paperclip, attempt),
+    (effects) => !effects || enough(effects),
+    PAUSES,
+  );
 }
 
 /** What someone had set between Kiki's last read and its comment, if anything. */

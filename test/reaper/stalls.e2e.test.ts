@@ -254,7 +254,7 @@ describe.concurrent("an agent in trouble", { timeout: 600_000 }, () => {
   });
 
   /** Paperclip begins a run, which would never end by itself, just before a lead's reply lands. */
-  async function replyBehindRun(t: TestContext, adapter: Adapter, secondsOld?: number) {
+  async function silentWithNotice(t: TestContext, adapter: Adapter) {
     const b = await realBench(t, paperclip, store, { limit: 0 });
     const { agent, issue } = await b.assign({ adapter });
     const dm = await b.dmShowing(/Builder/, SILENCE);
@@ -263,18 +263,47 @@ describe.concurrent("an agent in trouble", { timeout: 600_000 }, () => {
     const sql = postgres(paperclip.databaseUrl as string, { max: 1 });
     t.onTestFinished(() => sql.end());
     let ahead = "";
-    async function before() {
+    /** Without an age, the run has no process yet. With one below 0, it stays new on a slow machine. */
+    async function beginRun(secondsOld?: number) {
       const wake = { reason: "recovery", payload: { issueId: issue.id } };
       ahead = (await b.company.request("POST", `/agents/${agent.id}/wakeup`, wake)).id;
       if (secondsOld === undefined) return;
       await b.waitFor(async () => (await agent.recordedRuns()).some(({ runId }) => runId === ahead));
       await sql`update heartbeat_runs set started_at = now() - ${secondsOld} * interval '1 s' where id = ${ahead}`;
     }
-    b.proxy.rule({ method: "PATCH", body: "kiki:reply", times: 1, before });
-    const reply = b.read(await b.press(dm, "Reply…", { note: "Green, please." }));
-    const { status } = await b.company.request("GET", `/heartbeat-runs/${ahead}`);
-    return { b, issue, reply, status };
+    async function sendReply() {
+      const reply = b.read(await b.press(dm, "Reply…", { note: "Green, please." }));
+      const { status } = await b.company.request("GET", `/heartbeat-runs/${ahead}`);
+      return { reply, status };
+    }
+    return { b, issue, beginRun, sendReply };
   }
+
+  async function replyBehindRun(t: TestContext, adapter: Adapter, secondsOld?: number) {
+    const { b, issue, beginRun, sendReply } = await silentWithNotice(t, adapter);
+    b.proxy.rule({ method: "PATCH", body: "kiki:reply", times: 1, before: () => beginRun(secondsOld) });
+    return { b, issue, ...(await sendReply()) };
+  }
+
+  it("a reply stops a new run that Kiki knows of before it is written", async (t) => {
+    const { b, issue, beginRun, sendReply } = await silentWithNotice(t, "claude_local");
+    await beginRun(-60);
+    t.expect(await sendReply()).toEqual({
+      status: "cancelled",
+      reply: t.expect.stringContaining("Your words are on the issue. A run of Builder began."),
+    });
+    t.expect(b.writes().slice(-2)).toEqual(["cancel", issue.id]);
+    await b.untilDone(issue);
+  });
+
+  it("a reply is given back if that run finishes the issue before it is stopped", async (t) => {
+    const { b, issue, beginRun, sendReply } = await silentWithNotice(t, "claude_local");
+    await beginRun(-60);
+    const before = () => b.company.updateIssue(issue.id, { status: "done" });
+    b.proxy.rule({ method: "POST", path: /cancel$/, times: 1, before });
+    t.expect((await sendReply()).reply).toMatch(/It is done.*Your words were not sent.*Green, please/s);
+    t.expect([(await b.company.issue(issue.id)).status, await b.comments(issue)]).toEqual(["done", []]);
+  });
 
   it.for([
     ["has just begun", 0],
@@ -295,7 +324,10 @@ describe.concurrent("an agent in trouble", { timeout: 600_000 }, () => {
     ["could not go on after a stop", "process", 0],
   ] as const)("a reply waits for a run that %s", async ([, adapter, secondsOld], t) => {
     const { reply, status } = await replyBehindRun(t, adapter, secondsOld);
-    t.expect([status, reply]).toEqual(["running", t.expect.stringContaining("Builder is still in one")]);
+    t.expect([status, reply]).toEqual([
+      "running",
+      t.expect.stringMatching(/Builder is still in one. The next run gets your words/),
+    ]);
   });
 
   async function retryScheduled(t: TestContext) {

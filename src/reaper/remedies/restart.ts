@@ -19,6 +19,7 @@ import { CANNOT_RUN } from "../causes.ts";
 import { type CompanyFacts, isWatched, readCompanyFacts } from "../facts.ts";
 import { canRetry, cappedUntil } from "../ladder.ts";
 import { inSlack, issueHeading } from "../messages.ts";
+import { stopNewRun } from "../new-run.ts";
 import { withReaperLock } from "../pause.ts";
 import { wordsOf } from "../reading.ts";
 import { assessIssue, reconcileIssue } from "../reconcile.ts";
@@ -106,8 +107,10 @@ async function carryOut(
   for (let tries = 0; tries < TRIES; tries++) {
     const byPerson = order.kind === "restart" ? "asks" : "insists";
     const assessment = await assessIssue(ctx, company, order.issueId, { byPerson });
+    // Once for each order, so that no stop and start can repeat.
+    const mayStopRun = tries === 0 && !tell;
     const outcome = assessment
-      ? await tryOrder(ctx, order, assessment)
+      ? await tryOrder(ctx, order, assessment, mayStopRun)
       : notDone(order, "Paperclip no longer has that issue.");
     if (outcome === "changed") continue;
     if (outcome === "unconfirmed") return undefined;
@@ -127,6 +130,7 @@ async function tryOrder(
   ctx: CompanyContext,
   order: Order,
   assessment: Assessment,
+  mayStopRun: boolean,
 ): Promise<OrderOutcome | "changed" | "unconfirmed"> {
   const { facts } = assessment;
   const to = facts.company.agents.find(({ id }) => id === order.toAgentId);
@@ -136,6 +140,8 @@ async function tryOrder(
     if (assessment.count.last?.inDoubt) return "unconfirmed";
     const obstacle = obstacleTo(order, assessment, to, ctx);
     if (obstacle) return notDone(order, obstacle);
+    const goesFirst = mayStopRun && order.kind === "reply" && order.note && !mustNotComment(facts);
+    if (goesFirst && (await stopNewRun(ctx, facts.issue, facts.runs))) return "changed";
   }
   let result: AttemptResult;
   if (begun?.refusal) {
@@ -166,10 +172,12 @@ async function tryOrder(
   const where = mustNotComment(facts)
     ? "A comment would cancel the review or question that is pending, so your words are in the issue's document “Kiki's notes”."
     : "Your words are on the issue.";
+  const waitsForRun = result.kind === "behind_run" && Boolean(order.note) && !mustNotComment(facts);
   const words = sentences(
     to && `It is now with ${inline(agent)}.`,
     Boolean(order.note) && where,
     runWords(result, agent, to ?? facts.agent),
+    waitsForRun && "The next run gets your words, even if this one finishes the issue.",
   );
   return { runBegan: result.kind === "restarted", words };
 }
