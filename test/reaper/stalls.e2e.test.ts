@@ -253,7 +253,6 @@ describe.concurrent("an agent in trouble", { timeout: 600_000 }, () => {
     );
   });
 
-  /** Paperclip begins a run, which would never end by itself, just before a lead's reply lands. */
   async function silentWithNotice(t: TestContext, adapter: Adapter) {
     const b = await realBench(t, paperclip, store, { limit: 0 });
     const { agent, issue } = await b.assign({ adapter });
@@ -279,6 +278,7 @@ describe.concurrent("an agent in trouble", { timeout: 600_000 }, () => {
     return { b, issue, beginRun, sendReply };
   }
 
+  /** Paperclip begins a run, which would never end by itself, just before a lead's reply lands. */
   async function replyBehindRun(t: TestContext, adapter: Adapter, secondsOld?: number) {
     const { b, issue, beginRun, sendReply } = await silentWithNotice(t, adapter);
     b.proxy.rule({ method: "PATCH", body: "kiki:reply", times: 1, before: () => beginRun(secondsOld) });
