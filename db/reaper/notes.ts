@@ -25,6 +25,11 @@ export async function saveNote(
   return added.length > 0;
 }
 
+/** Saved before Kiki stops a run, or it would take that for a person's wish that the work stay stopped. */
+export async function saveStop(scope: CompanyScope, issueId: string, runId: string, at: Date): Promise<void> {
+  await saveNote(scope, { issueId, kind: "stopped", ref: runId, at });
+}
+
 export async function finishNote(scope: CompanyScope, { issueId, kind, ref }: SavedNote): Promise<void> {
   await scope.db
     .update(marks)

@@ -17,12 +17,12 @@ import {
 } from "../paperclip/issue-detail.ts";
 import { cancelQueuedComment } from "../paperclip/issue-writes.ts";
 import { isClosed } from "../paperclip/issues.ts";
-import { cancelRun, isLive, listRuns, type Run } from "../paperclip/runs.ts";
+import { isLive, listRuns, type Run } from "../paperclip/runs.ts";
 import { retryNow, wakeAgent } from "../paperclip/wake.ts";
 import { isWatched, ownRuns } from "./facts.ts";
 import { type SeenAttempt, seenAttempts } from "./history.ts";
 import { NOTES_KEY } from "./markers.ts";
-import { replaceNewRun, runUnderWay } from "./new-run.ts";
+import { replaceNewRun, runUnderWay, stopUnwantedRun } from "./new-run.ts";
 import { openBlockers } from "./symptoms.ts";
 import { addToTimeline } from "./timeline.ts";
 
@@ -310,8 +310,8 @@ async function undoAttempt(ctx: CompanyContext, attempt: Attempt, race: LostRace
   const letStart = found.earlier.filter(
     ({ startedAt }) => !startedAt || (found.seen && startedAt >= found.seen.at),
   );
-  for (const { runId, finishedAt } of [...letStart, ...caused])
-    if (!finishedAt) await cancelRun(paperclip, runId);
+  for (const run of [...letStart, ...caused])
+    if (!run.finishedAt) await stopUnwantedRun(ctx, found.issue, run);
   await putBack();
 }
 

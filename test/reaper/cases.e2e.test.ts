@@ -223,6 +223,24 @@ describe.concurrent("on a real Paperclip", { timeout: 600_000 }, () => {
     },
   );
 
+  it("the run that is cancelled for that leaves no hold, so the issue can be taken up again", async (t) => {
+    const b = await realBench(t, paperclip, store);
+    const { agent, issue } = await b.assign({ adapter: "claude_local", script: { whenNudged: "hang" } });
+    const before = () => b.company.updateIssue(issue.id, { status: "backlog" });
+    const race = b.proxy.rule({ method: "PATCH", body: "kiki:nudge", times: 1, before });
+    await b.until(() => race.hits > 0, SILENCE);
+    await b.until(async () => {
+      const [now, runs] = await Promise.all([b.company.issue(issue.id), b.company.runs(issue.id)]);
+      const isClearingUp = now.executionBlocker?.recoveryActionId === null;
+      return now.status === "backlog" && !isClearingUp && runs.every(({ finishedAt }) => finishedAt);
+    });
+    t.expect((await b.company.runs(issue.id)).map(({ status }) => status)).toContain("cancelled");
+    t.expect((await b.company.issue(issue.id)).executionBlocker).toBeNull();
+    await agent.setScript("finish");
+    await b.company.updateIssue(issue.id, { status: "todo" });
+    await b.waitFor(async () => (await b.company.issue(issue.id)).status === "done");
+  });
+
   it("a nudge that lands behind a run is taken back uncounted, as it would reopen what that run finishes", async (t) => {
     const b = await realBench(t, paperclip, store);
     const { agent, issue } = await b.assign({ adapter: "claude_local" });

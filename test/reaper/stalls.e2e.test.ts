@@ -301,7 +301,9 @@ describe.concurrent("an agent in trouble", { timeout: 600_000 }, () => {
     await beginRun(-60);
     const before = () => b.company.updateIssue(issue.id, { status: "done" });
     b.proxy.rule({ method: "POST", path: /cancel$/, times: 1, before });
-    t.expect((await sendReply()).reply).toMatch(/It is done.*Your words were not sent.*Green, please/s);
+    t.expect((await sendReply()).reply).toMatch(
+      /Kiki stopped a run that had just begun, but did no more. It is done.*Your words were not sent.*Green, please/s,
+    );
     t.expect([(await b.company.issue(issue.id)).status, await b.comments(issue)]).toEqual(["done", []]);
   });
 

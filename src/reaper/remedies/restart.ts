@@ -104,16 +104,19 @@ async function carryOut(
   order: Order,
   tell?: (tx: CompanyContext, outcome: OrderOutcome) => Promise<void>,
 ): Promise<OrderOutcome | undefined> {
+  let stoppedRun = false;
   for (let tries = 0; tries < TRIES; tries++) {
     const byPerson = order.kind === "restart" ? "asks" : "insists";
     const assessment = await assessIssue(ctx, company, order.issueId, { byPerson });
     // Once for each order, so that no stop and start can repeat.
     const mayStopRun = tries === 0 && !tell;
-    const outcome = assessment
+    const tried = assessment
       ? await tryOrder(ctx, order, assessment, mayStopRun)
-      : notDone(order, "Paperclip no longer has that issue.");
-    if (outcome === "changed") continue;
-    if (outcome === "unconfirmed") return undefined;
+      : { obstacle: "Paperclip no longer has that issue." };
+    if (tried === "stopped_run") stoppedRun = true;
+    if (tried === "stopped_run" || tried === "changed") continue;
+    if (tried === "unconfirmed") return undefined;
+    const outcome = "words" in tried ? tried : notDone(order, tried.obstacle, stoppedRun);
     await inTransaction(ctx, async (tx) => {
       await finishOrder(tx, order.key, outcome);
       await tell?.(tx, outcome);
@@ -131,7 +134,7 @@ async function tryOrder(
   order: Order,
   assessment: Assessment,
   mayStopRun: boolean,
-): Promise<OrderOutcome | "changed" | "unconfirmed"> {
+): Promise<OrderOutcome | { obstacle: string } | "stopped_run" | "changed" | "unconfirmed"> {
   const { facts } = assessment;
   const to = facts.company.agents.find(({ id }) => id === order.toAgentId);
   const begun = (await attemptsOn(ctx, order.issueId)).find(({ orderKey }) => orderKey === order.key);
@@ -139,9 +142,10 @@ async function tryOrder(
     // An earlier nudge may yet arrive, and two would start two runs.
     if (assessment.count.last?.inDoubt) return "unconfirmed";
     const obstacle = obstacleTo(order, assessment, to, ctx);
-    if (obstacle) return notDone(order, obstacle);
+    if (obstacle) return { obstacle };
     const goesFirst = mayStopRun && order.kind === "reply" && order.note && !mustNotComment(facts);
-    if (goesFirst && (await stopNewRun(ctx, facts.issue, facts.runs))) return "changed";
+    const stop = goesFirst && (await stopNewRun(ctx, facts.issue, facts.runs));
+    if (stop) return stop;
   }
   let result: AttemptResult;
   if (begun?.refusal) {
@@ -157,9 +161,9 @@ async function tryOrder(
   }
   if (result.kind === "changed" || result.kind === "unconfirmed") return result.kind;
   if (result.kind === "undone")
-    return notDone(order, "Someone changed the issue at that very moment, so Kiki put their change back.");
+    return { obstacle: "Someone changed the issue at that very moment, so Kiki put their change back." };
   if (result.kind === "refused" && !result.arrived)
-    return notDone(order, `Paperclip refused: “${inline(result.reason, 400)}”.`);
+    return { obstacle: `Paperclip refused: “${inline(result.reason, 400)}”.` };
 
   const agent = to?.name ?? agentName(facts);
   const did = {
@@ -194,9 +198,12 @@ function runWords(result: AttemptResult, name: string, asked: Agent | undefined)
     : "No run has begun. Kiki keeps watching.";
 }
 
-function notDone({ note }: Order, why: string): OrderOutcome {
+function notDone({ note }: Order, why: string, stoppedRun: boolean): OrderOutcome {
+  const did = stoppedRun
+    ? "Kiki stopped a run that had just begun, but did no more."
+    : "Nothing was changed.";
   const back = note ? `\nYour words were not sent. Here they are:\n${quoted(note)}` : "";
-  return { runBegan: false, words: `Nothing was changed. ${why}${back}`, obstacle: why };
+  return { runBegan: false, words: `${did} ${why}${back}`, obstacle: why };
 }
 
 /** Why the order would do harm or nothing, as mrkdwn. */

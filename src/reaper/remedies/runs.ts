@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { recordAudit } from "../../../db/audit.ts";
-import { saveNote } from "../../../db/reaper/notes.ts";
+import { saveStop } from "../../../db/reaper/notes.ts";
 import { makeDue, notableWatches } from "../../../db/reaper/watches.ts";
 import { UserError } from "../../base/errors.ts";
 import { withoutSecrets } from "../../base/secrets.ts";
@@ -46,9 +46,7 @@ export function stopAndRetry({ id, ctx, userId, value, noticeKey }: Press<RunVal
       [issueId, facts.issue.identifier],
       ...sharing.map((one) => [one.issueId, one.identifier] as const),
     ]);
-    // Saved first. Without it, Kiki would take its own stop for a person's wish that the work stay stopped.
-    for (const one of issues.keys())
-      await saveNote(ctx, { issueId: one, kind: "stopped", ref: runId, at: ctx.now() });
+    for (const one of issues.keys()) await saveStop(ctx, one, runId, ctx.now());
     const status = await cancelRun(ctx.paperclip, runId);
     if (isLive({ status }))
       return `${heading}\nKiki asked Paperclip to stop the run, but it is still ${inline(status)}.`;
