@@ -1,5 +1,6 @@
 import postgres from "postgres";
 import { afterAll, describe, inject, it, type TestContext } from "vitest";
+import { attemptsOn } from "../../db/reaper/attempts.ts";
 import { HOUR, MINUTE, SECOND } from "../../src/base/time.ts";
 import { placeOrder, restartIssue, withRemedy } from "../../src/reaper/remedies/restart.ts";
 import { runKiki } from "../sandbox/kiki-process.ts";
@@ -114,7 +115,9 @@ describe.concurrent("a provider that refuses", { timeout: 600_000 }, () => {
       10 * SECOND,
     );
     await b.turn();
-    t.expect(await asked()).toBe(1);
+    // If that retry begins by itself as Kiki tries the issue, Kiki has nothing to write.
+    t.expect(await asked()).toBeLessThanOrEqual(1);
+    t.expect((await Promise.all(all.map(({ issue }) => attemptsOn(b.ctx, issue.id)))).flat()).toHaveLength(1);
 
     for (const { agent } of all) await agent.setScript("finish");
     await b.press(dm, "Retry all");
@@ -265,7 +268,10 @@ describe.concurrent("an agent in trouble", { timeout: 600_000 }, () => {
     /** Without an age, the run has no process yet. With one below 0, it stays new on a slow machine. */
     async function beginRun(secondsOld?: number) {
       const wake = { reason: "recovery", payload: { issueId: issue.id } };
-      ahead = (await b.company.request("POST", `/agents/${agent.id}/wakeup`, wake)).id;
+      const run = await b.company.request("POST", `/agents/${agent.id}/wakeup`, wake);
+      // Paperclip may just have begun a run of its own, which serves as well.
+      ahead = run.reason === "issue_execution_deferred" ? run.executionRunId : run.id;
+      if (!ahead) throw new Error(`Paperclip began no run: ${JSON.stringify(run)}`);
       if (secondsOld === undefined) return;
       await b.waitFor(async () => (await agent.recordedRuns()).some(({ runId }) => runId === ahead));
       await sql`update heartbeat_runs set started_at = now() - ${secondsOld} * interval '1 s' where id = ${ahead}`;
