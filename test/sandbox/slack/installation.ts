@@ -30,6 +30,9 @@ export const app = {
   appToken: "xapp-sandbox-app-token",
 };
 
+/** Another app in the same workspace. */
+export const otherApp = { id: "A0OTHER00", appToken: "xapp-sandbox-other-app-token" };
+
 let serial = 0;
 
 export function newId(prefix: string): string {

@@ -156,6 +156,12 @@ export class Person {
       .sort((a, b) => Number(a.ts) - Number(b.ts));
   }
 
+  /** Opens Slack anew, which forgets every ephemeral message. */
+  reload(): void {
+    const { ephemerals } = this.#slack.workspace;
+    for (const message of this.ephemerals()) ephemerals.splice(ephemerals.indexOf(message), 1);
+  }
+
   ephemerals(): Message[] {
     return this.#slack.workspace.ephemerals.filter(({ visibleTo }) => visibleTo === this.id);
   }

@@ -12,7 +12,7 @@ import {
 } from "./element-schemas.ts";
 import { newId } from "./installation.ts";
 import type { Metadata } from "./message.ts";
-import { refuse } from "./refusal.ts";
+import { Refusal, refuse } from "./refusal.ts";
 
 const id = { block_id: upTo(255).optional() };
 const clickable = control.refine(({ type }) => !type.endsWith("_input"), "belongs in an input block");
@@ -133,6 +133,22 @@ export function validView(value: unknown, type: View["type"]): Omit<View, "id"> 
   if (Buffer.byteLength(JSON.stringify(value ?? "")) > 250_000) refuse("view_too_large");
   const view = checked<Omit<View, "id" | "hash">>(views[type], value, "invalid_arguments");
   return { callback_id: "", private_metadata: "", ...view, blocks: withIds(view.blocks), hash: newId("h") };
+}
+
+const validated: Record<string, z.ZodType> = {
+  blocks: messageBlocks,
+  message: z.object({ blocks: messageBlocks }),
+  view: z.discriminatedUnion("type", [views.home, views.modal]),
+};
+
+/** For `blocks.validate`, whose reply has a list of errors. */
+export function validate(kind: string, value: unknown): void {
+  const errors = validated[kind]?.safeParse(value).error?.issues.map(({ message, path }) => ({
+    code: "failed_constraint",
+    message,
+    pointer: `/${path.join("/")}`,
+  }));
+  if (errors) throw new Refusal(`invalid_${kind}`, { errors });
 }
 
 export function validMetadata(value: unknown): Metadata {

@@ -232,6 +232,38 @@ describe("what Slack is reported to refuse", () => {
     expect(lead.dms().map(({ text }) => text)).toEqual(["soon"]);
   });
 
+  it("posts a scheduled message that was deleted in its last 5 minutes", async () => {
+    const lead = slack.addUser();
+    for (const seconds of [280, 320]) {
+      const post_at = Math.floor(Date.now() / 1000) + seconds;
+      const set = await web.chat.scheduleMessage({ channel: lead.id, text: `${seconds}`, post_at });
+      const { channel = "", scheduled_message_id = "" } = set;
+      await web.chat.deleteScheduledMessage({ channel, scheduled_message_id });
+    }
+    expect((await web.chat.scheduledMessages.list()).scheduled_messages).toEqual([]);
+    slack.scheduled.postDue(new Date(Date.now() + 400_000));
+    expect(lead.dms().map(({ text }) => text)).toEqual(["280"]);
+  });
+
+  it("refuses an edit whose emoji grow too long, or whose channel is archived", async () => {
+    const ops = slack.addChannel();
+    const { ts = "" } = await web.chat.postMessage({ channel: ops.id, text: "1" });
+    const edit = (text: string) => web.chat.update({ channel: ops.id, ts, text });
+    await expect(edit("🔴".repeat(400))).rejects.toMatchObject(refusedWith("msg_too_long"));
+    ops.archived = true;
+    await expect(edit("2")).rejects.toMatchObject(refusedWith("is_inactive"));
+  });
+
+  it("answers ok to an ephemeral message that nobody sees, and forgets one on a reload", async () => {
+    const [here, away] = [slack.addUser(), slack.addUser({ isAway: true })];
+    const ops = slack.addChannel({ members: [here, away] });
+    for (const { id } of [here, away])
+      await web.chat.postEphemeral({ channel: ops.id, user: id, text: "hi" });
+    expect([here.ephemerals().length, away.ephemerals().length]).toEqual([1, 0]);
+    here.reload();
+    expect(here.ephemerals()).toEqual([]);
+  });
+
   it("notifies nobody of a reply who is neither named nor in its thread", async () => {
     const lead = slack.addUser();
     const { ts: thread_ts, channel = "" } = await web.chat.postMessage({ channel: lead.id, text: "DM" });

@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { text } from "node:stream/consumers";
 import type { Backend } from "./backend.ts";
 import { answer, type Call } from "./call-log.ts";
-import { app } from "./installation.ts";
+import { app, otherApp } from "./installation.ts";
 import { methods } from "./methods/index.ts";
 import { type Args, argsOf } from "./methods/method.ts";
 import { refuse } from "./refusal.ts";
@@ -23,11 +23,15 @@ function rateLimited(seconds: number): Reply {
   };
 }
 
+function appOf(token: string | undefined): { id: string } | undefined {
+  return [app, otherApp].find(({ appToken }) => appToken === token);
+}
+
 function authorise(method: string, token: string | undefined): void {
   if (!token) refuse("not_authed");
-  if (token !== app.botToken && token !== app.appToken) refuse("invalid_auth");
-  const expected = method === "apps.connections.open" ? app.appToken : app.botToken;
-  if (token !== expected && method !== "auth.test") refuse("not_allowed_token_type");
+  if (token !== app.botToken && !appOf(token)) refuse("invalid_auth");
+  const fits = method === "apps.connections.open" ? appOf(token) : token === app.botToken;
+  if (!fits && method !== "auth.test") refuse("not_allowed_token_type");
 }
 
 function callMethod(slack: Backend, call: Call, token: string | undefined): Reply {
@@ -40,7 +44,8 @@ function callMethod(slack: Backend, call: Call, token: string | undefined): Repl
   const body = answer(call, () => {
     if (!method) refuse("unknown_method");
     authorise(call.method, token);
-    if (token === app.appToken && call.method === "auth.test") return { app_name: "Kiki", app_id: app.id };
+    const owner = appOf(token);
+    if (owner && call.method === "auth.test") return { app_name: "Kiki", app_id: owner.id };
     if (method.scope) slack.workspace.requireScope(method.scope);
     return method.run(call.args, slack);
   });

@@ -12,6 +12,8 @@ export interface User {
   deactivated: boolean;
   /** While set, a DM to this user fails with this error code. */
   dmError?: string;
+  /** While set, Slack is not open for them, so an ephemeral message never reaches them. */
+  isAway?: boolean;
 }
 
 export interface Group {
@@ -36,6 +38,8 @@ export class Workspace {
   dropsMetadata = false;
   /** While set, asking about user groups fails with this code, such as `plan_upgrade_required`. */
   groupsError?: string;
+  /** While set, the workspace's limit on editing has run out for every message. */
+  editWindowIsClosed = false;
   dmIsReadOnly = manifest.features.app_home.messages_tab_read_only_enabled;
 
   constructor() {
@@ -60,7 +64,7 @@ export class Workspace {
 
   addEphemeral(channel: string, visibleTo: string, draft: Omit<Draft, "user">): Message {
     const message = { ...asKiki, ...draft, channel, visibleTo, ts: nextTs(), reactions: [], edits: [] };
-    this.ephemerals.push(message);
+    if (!this.users.get(visibleTo)?.isAway) this.ephemerals.push(message);
     return message;
   }
 

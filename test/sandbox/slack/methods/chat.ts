@@ -28,6 +28,12 @@ export function contentOf(args: Args): Content {
   return { text: (args.text ?? "").slice(0, 40_000), blocks: blocks.length > 0 ? blocks : undefined };
 }
 
+/** Slack stores an emoji as its name. Without a table of them, each gets the longest. */
+function asStored(text: string): string {
+  const longest = ":black_right_pointing_double_triangle_with_vertical_bar:";
+  return text.replace(/\p{Extended_Pictographic}|\p{Emoji_Modifier}|\p{RI}{2}|\u20e3/gu, longest);
+}
+
 function metadataOf(args: Args, workspace: Workspace): Metadata | undefined {
   if (args.metadata === undefined || args.metadata === "{}" || workspace.dropsMetadata) return undefined;
   return validMetadata(json(args.metadata, "invalid_metadata_format"));
@@ -72,9 +78,11 @@ export const chatMethods: Record<string, Method> = {
     scope: "chat:write",
     perMinute: perMinute.tier3,
     run(args, { workspace }) {
-      const channel = writable(workspace, args.channel);
+      if (workspace.visibleChannel(args.channel).archived) refuse("is_inactive");
+      const channel = workspace.joinedChannel(args.channel);
       const message = ownMessage(channel, args.ts, "cant_update_message");
-      if (Buffer.byteLength(args.text ?? "") > 4000) refuse("msg_too_long");
+      if (workspace.editWindowIsClosed) refuse("edit_window_closed");
+      if (Buffer.byteLength(asStored(args.text ?? "")) > 4000) refuse("msg_too_long");
       // Metadata that is left out is kept, and `{}` removes it. Text without blocks removes the blocks.
       edit(message, {
         ...contentOf(args),

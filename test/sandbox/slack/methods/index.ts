@@ -1,4 +1,6 @@
 import { app, team } from "../installation.ts";
+import { refuse } from "../refusal.ts";
+import { validate } from "../validation.ts";
 import { chatMethods } from "./chat.ts";
 import { conversationMethods } from "./conversations.ts";
 import { historyMethods } from "./history.ts";
@@ -24,6 +26,23 @@ export const methods = new Map<string, Method>(
         bot_id: app.botId,
         is_enterprise_install: false,
       }),
+    },
+    "bots.info": {
+      scope: "users:read",
+      perMinute: perMinute.tier3,
+      run: (args) =>
+        args.bot === app.botId
+          ? { bot: { id: app.botId, name: "Kiki", app_id: app.id, user_id: app.userId, deleted: false } }
+          : refuse("bot_not_found"),
+    },
+    "blocks.validate": {
+      perMinute: perMinute.tier3,
+      run({ blocks, message, view }) {
+        const given = Object.entries({ blocks, message, view }).filter(([, value]) => value !== undefined);
+        const [kind, value] = (given.length === 1 && given[0]) || refuse("invalid_arguments");
+        validate(kind, json(value, "invalid_arguments"));
+        return {};
+      },
     },
     "apps.connections.open": {
       perMinute: perMinute.tier3,

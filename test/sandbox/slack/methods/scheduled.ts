@@ -22,16 +22,19 @@ const MINUTE = 60_000;
 export class Scheduled {
   /** Soonest first. */
   pending: ScheduledMessage[] = [];
+  /** Deleted in their last 5 minutes: they are no longer listed, and post all the same. */
+  deletedTooLate: ScheduledMessage[] = [];
   /** Slack's clock, for a test that moves Kiki's. */
   now = (): Date => new Date();
   readonly #timer = setInterval(() => this.postDue(), 250).unref();
 
   /** Posts what is due at that time, as if it had come. */
   postDue(at = this.now()): void {
-    for (const { channel, text, blocks, postAt, isDoomed } of this.pending) {
+    for (const { channel, text, blocks, postAt, isDoomed } of [...this.deletedTooLate, ...this.pending]) {
       if (postAt <= at && !isDoomed) channel.add({ ...asKiki, text, blocks });
     }
     this.pending = this.pending.filter(({ postAt }) => postAt > at);
+    this.deletedTooLate = this.deletedTooLate.filter(({ postAt }) => postAt > at);
   }
 
   stop(): void {
@@ -87,8 +90,10 @@ export const scheduleMethods: Record<string, Method> = {
       const found = scheduled.pending.find(
         (one) => one.id === args.scheduled_message_id && one.channel === channel,
       );
-      if (!found || found.postAt.getTime() - scheduled.now().getTime() < MINUTE)
-        refuse("invalid_scheduled_message_id");
+      if (!found) refuse("invalid_scheduled_message_id");
+      const timeLeft = found.postAt.getTime() - scheduled.now().getTime();
+      if (timeLeft < MINUTE) refuse("invalid_scheduled_message_id");
+      if (timeLeft < 5 * MINUTE) scheduled.deletedTooLate.push(found);
       scheduled.pending = scheduled.pending.filter((other) => other !== found);
       return {};
     },
