@@ -75,7 +75,7 @@ export class Copies {
     return times.length > 0 ? new Date(times.reduce((a, b) => Math.max(a, b))) : undefined;
   }
 
-  async carryOut(tx: CompanyContext, team: Team, steps: DeliveryStep[]): Promise<void> {
+  async applyAll(tx: CompanyContext, team: Team, steps: DeliveryStep[]): Promise<void> {
     for (const step of steps) {
       await this.apply(tx, step);
       await nextTurn();

@@ -73,10 +73,10 @@ export function deliverNotices(ctx: CompanyContext): Promise<Date | undefined> {
       (step) => !firstToldIn(step).some((userId) => unsearched.includes(userId)),
     );
 
-    const carryOut = (scope: CompanyContext): Promise<void> => copies.carryOut(scope, team, steps);
+    const apply = (scope: CompanyContext): Promise<void> => copies.applyAll(scope, team, steps);
     // Redrawing alone needs no transaction, which on the embedded database would hold up every press meanwhile.
-    if (steps.length > 0) await inTransaction(ctx, carryOut);
-    else await carryOut({ ...ctx, wakeCourier: () => {} }).finally(ctx.wakeCourier);
+    if (steps.length > 0) await inTransaction(ctx, apply);
+    else await apply({ ...ctx, wakeCourier: () => {} }).finally(ctx.wakeCourier);
     for (const notice of notices.filter(({ changes }) => changes > 0)) await markSeen(ctx, notice);
     if (notices.some(({ endedAt }) => endedAt)) await deleteEndedBefore(ctx, later(ctx.now(), -ENDED_KEPT));
 

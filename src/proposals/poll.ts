@@ -39,7 +39,7 @@ const IDS_PER_QUERY = 1000;
 type Listed = Pick<Issue, "id" | "status" | "createdByAgentId" | "updatedAt"> & { gone?: boolean };
 
 /** One poll. A proposal that cannot be read holds up no other, so its error is only collected. */
-interface Turn {
+interface Poll {
   ctx: CompanyContext;
   since: Date;
   signal?: AbortSignal;
@@ -49,42 +49,42 @@ interface Turn {
 /** Catches up with Paperclip, and posts what is due. Returns the errors of single proposals. */
 export function pollProposals(ctx: CompanyContext, signal?: AbortSignal): Promise<unknown[]> {
   return ctx.locks.exclusive(`proposals:${ctx.company.id}`, async () => {
-    const turn: Turn = { ctx, signal, since: await watchingSince(ctx), failures: [] };
-    await reconcileChanged(turn);
+    const poll: Poll = { ctx, signal, since: await watchingSince(ctx), failures: [] };
+    await reconcileChanged(poll);
     await adoptSkipNotices(ctx);
     let active = await activeProposals(ctx);
-    if (active.length === 0) return turn.failures;
+    if (active.length === 0) return poll.failures;
 
     // A run may have filed its last proposal just after the changes were read.
-    while (await noteEndedFilings(turn, active)) {
-      await reconcileChanged(turn);
+    while (await noteEndedFilings(poll, active)) {
+      await reconcileChanged(poll);
       active = await activeProposals(ctx);
     }
-    if (await reconcileUnlisted(turn, active)) active = await activeProposals(ctx);
-    turn.failures.push(...(await postCards(ctx, signal)));
+    if (await reconcileUnlisted(poll, active)) active = await activeProposals(ctx);
+    poll.failures.push(...(await postCards(ctx, signal)));
     await forEach(
-      turn,
+      poll,
       active.filter(({ questions }) => questions.length > 0),
       (one) => advanceQuestions(ctx, one),
     );
     await forEach(
-      turn,
+      poll,
       active.filter(({ resultDue }) => resultDue),
       (one) => postResult(ctx, one),
     );
     await showStalls(ctx, active);
     await showAgents(ctx, active);
-    return turn.failures;
+    return poll.failures;
   });
 }
 
-async function reconcileChanged(turn: Turn): Promise<void> {
-  const { ctx } = turn;
+async function reconcileChanged(poll: Poll): Promise<void> {
+  const { ctx } = poll;
   const { fromAgentIds } = ctx.company.proposals;
   const stored = await readState(ctx, STATE, stateSchema);
   let state = stored ?? { agentIds: [], unread: [] };
   async function reconcile(issueIds: string[], agentIds = state.agentIds): Promise<void> {
-    const failed = await forEach(turn, [...new Set(issueIds)], (id) => reconcileProposal(ctx, id));
+    const failed = await forEach(poll, [...new Set(issueIds)], (id) => reconcileProposal(ctx, id));
     const next = { agentIds, unread: [...state.unread.filter((id) => !issueIds.includes(id)), ...failed] };
     if (!isDeepStrictEqual(next, state)) await writeState(ctx, STATE, next);
     state = next;
@@ -94,26 +94,26 @@ async function reconcileChanged(turn: Turn): Promise<void> {
   // The board's changes begin with its first poll, so that comes before the list of what is older.
   if (isNewAuthor) await pollBoard(ctx);
   if (isNewAuthor && !stored) await storeAgentMenu(ctx);
-  const old = isNewAuthor ? await oldProposals(turn) : [];
+  const old = isNewAuthor ? await oldProposals(poll) : [];
   const strays = (await strayCards(ctx)).flatMap(({ key }) => issueOfCard(key) ?? []);
   await reconcile([...strays, ...state.unread, ...old], fromAgentIds);
-  await takeChanges(ctx, "proposals", async (changed) => reconcile(await unseenAmong(turn, changed)));
+  await takeChanges(ctx, "proposals", async (changed) => reconcile(await unseenAmong(poll, changed)));
 }
 
-async function oldProposals(turn: Turn): Promise<string[]> {
-  const { paperclip, company } = turn.ctx;
+async function oldProposals(poll: Poll): Promise<string[]> {
+  const { paperclip, company } = poll.ctx;
   const listed: Listed[] = [];
   for await (const issue of findIssues(paperclip, company.id, { statuses: ["backlog", "cancelled"] })) {
     const { id, status, createdByAgentId, updatedAt } = issue;
     if (createdByAgentId) listed.push({ id, status, createdByAgentId, updatedAt });
   }
   const issueIds: string[] = [];
-  while (listed.length > 0) issueIds.push(...(await unseenAmong(turn, listed.splice(0, IDS_PER_QUERY))));
+  while (listed.length > 0) issueIds.push(...(await unseenAmong(poll, listed.splice(0, IDS_PER_QUERY))));
   return issueIds;
 }
 
 /** The issues that are or may be proposals, and that Kiki has not seen as they are now. */
-async function unseenAmong({ ctx, since }: Turn, listed: Listed[]): Promise<string[]> {
+async function unseenAmong({ ctx, since }: Poll, listed: Listed[]): Promise<string[]> {
   const byAgents = listed.filter(({ createdByAgentId }) => createdByAgentId);
   if (byAgents.length === 0) return [];
   const rows = await proposalsAmong(
@@ -131,11 +131,11 @@ async function unseenAmong({ ctx, since }: Turn, listed: Listed[]): Promise<stri
 }
 
 /** Returns whether any run that proposals wait for has ended. */
-async function noteEndedFilings(turn: Turn, active: Proposal[]): Promise<boolean> {
-  const { ctx } = turn;
+async function noteEndedFilings(poll: Poll, active: Proposal[]): Promise<boolean> {
+  const { ctx } = poll;
   const held = active.filter((proposal) => awaitsFiling(proposal, ctx.now()));
   let hasEnded = false;
-  await forEach(turn, [...new Set(held.flatMap(({ filingRunId }) => filingRunId ?? []))], async (runId) => {
+  await forEach(poll, [...new Set(held.flatMap(({ filingRunId }) => filingRunId ?? []))], async (runId) => {
     if ((await stageOfRun(ctx.paperclip, runId)) !== "over") return;
     for (const { issueId } of held.filter(({ filingRunId }) => filingRunId === runId)) {
       await updateProposal(ctx, issueId, { filingRunId: null });
@@ -146,8 +146,8 @@ async function noteEndedFilings(turn: Turn, active: Proposal[]): Promise<boolean
 }
 
 /** Reads again what no list of changes would show. Returns whether there was any. */
-async function reconcileUnlisted(turn: Turn, active: Proposal[]): Promise<boolean> {
-  const { ctx } = turn;
+async function reconcileUnlisted(poll: Poll, active: Proposal[]): Promise<boolean> {
+  const { ctx } = poll;
   const quietSince = later(ctx.now(), -QUIET_POLLS * ctx.company.proposals.every);
   const unfinished = active.filter(({ status, gone }) => !isClosed(status) && !gone);
   const awaitingRun = unfinished.filter(
@@ -161,7 +161,7 @@ async function reconcileUnlisted(turn: Turn, active: Proposal[]): Promise<boolea
   for (const { issueId } of quiet)
     await updateProposal(ctx, issueId, { readAt: ctx.now(), reactionsRead: null });
   const due = new Set([...active.filter(({ intent }) => intent), ...awaitingRun, ...quiet]);
-  await forEach(turn, [...due], ({ issueId }) => reconcileProposal(ctx, issueId));
+  await forEach(poll, [...due], ({ issueId }) => reconcileProposal(ctx, issueId));
   return due.size > 0;
 }
 
@@ -191,19 +191,19 @@ async function showAgents(ctx: CompanyContext, active: Proposal[]): Promise<void
 
 /** Returns the items that failed. */
 async function forEach<Item>(
-  turn: Turn,
+  poll: Poll,
   items: Item[],
   work: (item: Item) => Promise<unknown>,
 ): Promise<Item[]> {
   const failed: Item[] = [];
   await pLimit(READS_AT_ONCE).map(items, async (item) => {
-    if (turn.signal?.aborted) return;
+    if (poll.signal?.aborted) return;
     await work(item).catch((err) => {
-      turn.ctx.log.warn({ err }, "A proposal could not be read, and will be tried again");
-      turn.failures.push(err);
+      poll.ctx.log.warn({ err }, "A proposal could not be read, and will be tried again");
+      poll.failures.push(err);
       failed.push(item);
     });
   });
-  turn.signal?.throwIfAborted();
+  poll.signal?.throwIfAborted();
   return failed;
 }

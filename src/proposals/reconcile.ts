@@ -17,7 +17,7 @@ import { observe, type ProposalFacts, readProposalFacts } from "./observe.ts";
 import { saveProposal, withProposalLock } from "./save.ts";
 import { stageOf } from "./stage.ts";
 import { notApplied } from "./thread.ts";
-import { carryOut, type JustRead } from "./writes.ts";
+import { type JustRead, writeIntent } from "./writes.ts";
 
 // Every press, reaction and poll ends here: read the issue, save what it shows, carry out what is pending.
 
@@ -96,7 +96,7 @@ export function reconcileProposal(
     for (let writes = 0; proposal?.intent && read && !wait && writes < MOST_WRITES; writes++) {
       const { intent } = proposal;
       const isSaved = isFresh && isDeepStrictEqual(intent, claimed) && isJustSaved(ctx, intent);
-      const written = await carryOut(ctx, proposal, read, isSaved);
+      const written = await writeIntent(ctx, proposal, read, isSaved);
       if (!written.needsLook) return written.proposal;
       ({ proposal, read } = await readIfChanged(ctx, { issueId, stored: written.proposal }));
       if (proposal?.intent?.kind === intent.kind && intent.kind !== "undo") break;
@@ -119,7 +119,7 @@ interface Known {
   fromReview?: boolean;
 }
 
-interface Reading {
+interface Refreshed {
   proposal?: Proposal;
   read?: JustRead;
 }
@@ -129,7 +129,7 @@ async function recallFromCard(ctx: CompanyContext, issueId: string): Promise<Pro
   return state && proposalFromCard(ctx, issueId, state);
 }
 
-async function readIfChanged(ctx: CompanyContext, known: Known, isFresh = false): Promise<Reading> {
+async function readIfChanged(ctx: CompanyContext, known: Known, isFresh = false): Promise<Refreshed> {
   const { stored, fromCard } = known;
   try {
     const issue = await getVisibleIssue(ctx.paperclip, ctx.company.id, known.issueId);
@@ -169,7 +169,7 @@ async function readAndSave(
   ctx: CompanyContext,
   { issueId, stored, fromCard, fromReview }: Known,
   issue: Issue | undefined,
-): Promise<Reading> {
+): Promise<Refreshed> {
   const known = fromCard ?? stored;
   const before = known ?? blankProposal(ctx, issueId);
   const { intent } = before;

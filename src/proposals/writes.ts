@@ -33,7 +33,7 @@ const UNASSIGNED = { assigneeAgentId: null, assigneeUserId: null };
 const ASSIGNED_FIRST = "Someone had just assigned the issue in Paperclip, and that stands.";
 
 /** Saves the try unless it `isSaved`, and makes it. With `needsLook`, only a new reading shows what it did. */
-export async function carryOut(
+export async function writeIntent(
   ctx: CompanyContext,
   before: Proposal,
   read: JustRead,
@@ -57,7 +57,7 @@ export async function carryOut(
     if (sent.kind === "lost_race") {
       const replies = notApplied(proposal, intent, sent.why);
       const change = { intent: restoring(intent.round, sent.race) };
-      return await carryOut(ctx, await saveProposal(ctx, proposal, change, { replies }), read);
+      return await writeIntent(ctx, await saveProposal(ctx, proposal, change, { replies }), read);
     }
     const isRestored = intent.kind === "restore";
     return {

@@ -28,8 +28,8 @@ import { asksPerson, holdsAgentsUpSince, mayWaitForPerson, readIssueRequests } f
 import { auditRequest, endRequest, recordedIn, reviseRequest, showRequest, withRequest } from "./record.ts";
 import { type AgentRequest, requestKey } from "./request.ts";
 
-// One turn: finish the answers on their way, then make the notices match what Paperclip wants of people.
-// A quiet turn adds two conditional requests to the board's poll, and one more each minute.
+// One poll: finish the answers on their way, then make the notices match what Paperclip wants of people.
+// A quiet poll adds two conditional requests to the board's poll, and one more each minute.
 
 const DUE = "requests.due";
 
@@ -58,7 +58,7 @@ interface Seen {
 
 const seenBy = new WeakMap<CompanyContext["company"], Seen>();
 
-interface Turn {
+interface Poll {
   ctx: CompanyContext;
   names: Names;
   board: Board;
@@ -67,7 +67,7 @@ interface Turn {
   seen: Seen;
   /** Paperclip files an approval at a budget's first stop, which is a cheaper sign than the budgets. */
   hasNewStop?: boolean;
-  /** Runs one part. If Paperclip refuses it, the others go on, and the turn fails at its end. */
+  /** Runs one part. If Paperclip refuses it, the others go on, and the poll fails at its end. */
   attempt(part: () => Promise<unknown>): Promise<void>;
 }
 
@@ -75,7 +75,7 @@ export async function pollRequests(ctx: CompanyContext, signal?: AbortSignal): P
   const seen: Seen = seenBy.get(ctx.company) ?? { marks: new Map() };
   seenBy.set(ctx.company, seen);
   const failures: unknown[] = [];
-  const attempt: Turn["attempt"] = async (part) => {
+  const attempt: Poll["attempt"] = async (part) => {
     if (signal?.aborted) return;
     await part().catch((error) => {
       if (error instanceof PaperclipError && error.status === undefined) throw error;
@@ -105,26 +105,26 @@ export async function pollRequests(ctx: CompanyContext, signal?: AbortSignal): P
     await saveDue();
   });
 
-  const turn: Turn = { ctx, names: new Names(ctx), board, open, due, seen, attempt };
+  const poll: Poll = { ctx, names: new Names(ctx), board, open, due, seen, attempt };
   const isCheckDue = !seen.checkedAt || Math.abs(elapsed(seen.checkedAt, ctx.now())) >= MINUTE;
   try {
-    if (isCheckDue) markTasksDue(turn);
-    await attempt(() => readDueIssues(turn));
-    await attempt(() => readApprovals(turn));
-    await attempt(() => readDecisions(turn));
-    if (isCheckDue || hasChanges || turn.hasNewStop) await attempt(() => readBudgetStops(turn));
-    if (due.feed) await attempt(() => readFeed(turn));
+    if (isCheckDue) markTasksDue(poll);
+    await attempt(() => readDueIssues(poll));
+    await attempt(() => readApprovals(poll));
+    await attempt(() => readDecisions(poll));
+    if (isCheckDue || hasChanges || poll.hasNewStop) await attempt(() => readBudgetStops(poll));
+    if (due.feed) await attempt(() => readFeed(poll));
   } finally {
     await saveDue();
   }
   if (isCheckDue) {
-    await refreshNotices(turn);
+    await refreshNotices(poll);
     seen.checkedAt = ctx.now();
     // The DM of someone who is no lead or approver is found only when Kiki next writes to them.
     seen.hasEndedInherited = false;
   }
   if (failures.length > 0) throw failures[0];
-  if (!signal?.aborted) await endInherited(turn);
+  if (!signal?.aborted) await endInherited(poll);
 }
 
 /** Any change can be a new interaction. Few are, unless the issue then waits. */
@@ -144,7 +144,7 @@ function seemsToAsk({ status, blockedBy, assigneeAgentId }: BoardIssue): boolean
 }
 
 /** A person's task becomes a request through time alone, and ends as one when nothing waits for it. */
-function markTasksDue({ ctx, board, open, due }: Turn): void {
+function markTasksDue({ ctx, board, open, due }: Poll): void {
   const tasks = new Set(open.filter(({ kind }) => kind === "task").map(({ issueId }) => issueId));
   const others = new Set(open.filter(({ kind }) => kind !== "task").map(({ issueId }) => issueId));
   for (const { id, assigneeUserId } of board.issues()) {
@@ -153,18 +153,18 @@ function markTasksDue({ ctx, board, open, due }: Turn): void {
   }
 }
 
-/** Last in a turn, since it is slow. The next turn reads the issues that it names. */
-async function readFeed({ ctx, due }: Turn): Promise<void> {
+/** Last in a poll, since it is slow. The next poll reads the issues that it names. */
+async function readFeed({ ctx, due }: Poll): Promise<void> {
   for (const { sourceKind, relatedIssue } of await readAttentionFeed(ctx.paperclip, ctx.company.id)) {
     if (sourceKind === "issue_thread_interaction" && relatedIssue) due.issues[relatedIssue.id] = 0;
   }
   due.feed = false;
 }
 
-async function readDueIssues(turn: Turn): Promise<void> {
-  const { ctx, due } = turn;
+async function readDueIssues(poll: Poll): Promise<void> {
+  const { ctx, due } = poll;
   const now = ctx.now().getTime();
-  const changedAt = (id: string): number => Number(turn.board.get(id)?.updatedAt ?? now);
+  const changedAt = (id: string): number => Number(poll.board.get(id)?.updatedAt ?? now);
   // A new request does not wait behind a first start's backlog, nor behind an issue that keeps failing.
   const ids = Object.entries(due.issues)
     .filter(([, at]) => at <= now)
@@ -173,13 +173,13 @@ async function readDueIssues(turn: Turn): Promise<void> {
     .map(([id]) => id);
   const limit = pLimit(ISSUES_AT_ONCE);
   const outcomes = await Promise.allSettled(
-    ids.map((id) => limit(() => turn.attempt(() => readIssue(turn, id)))),
+    ids.map((id) => limit(() => poll.attempt(() => readIssue(poll, id)))),
   );
   for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
 }
 
-async function readIssue(turn: Turn, issueId: string): Promise<void> {
-  const { ctx, names, board, open, due, seen } = turn;
+async function readIssue(poll: Poll, issueId: string): Promise<void> {
+  const { ctx, names, board, open, due, seen } = poll;
   const readAt = ctx.now();
   due.issues[issueId] = readAt.getTime();
   const onIssue = open.filter((row) => row.issueId === issueId);
@@ -199,7 +199,7 @@ async function readIssue(turn: Turn, issueId: string): Promise<void> {
   for (const { key, kind } of absent(own, reading.requests)) {
     const isWait = kind !== "interaction" || !reading.issue;
 
-    await closeRequest(turn, key, isWait ? () => endOfWait(names, reading) : undefined);
+    await closeRequest(poll, key, isWait ? () => endOfWait(names, reading) : undefined);
   }
   // An approval can be linked to an issue after it was made.
   for (const key of reading.pendingApprovalIds.map((id) => requestKey("approval", id)))
@@ -214,7 +214,7 @@ function absent(rows: OpenRequest[], present: { key: string }[]): OpenRequest[] 
 }
 
 /** Being absent from a list proves nothing, so Paperclip is asked what became of it. */
-function closeRequest({ ctx, due }: Turn, key: string, known?: () => Promise<Finding>): Promise<void> {
+function closeRequest({ ctx, due }: Poll, key: string, known?: () => Promise<Finding>): Promise<void> {
   return withRequest(ctx, key, async (row) => {
     const recorded = recordedIn(row);
     if (!recorded || recorded.answer) return;
@@ -232,14 +232,14 @@ function closeRequest({ ctx, due }: Turn, key: string, known?: () => Promise<Fin
   });
 }
 
-async function readApprovals(turn: Turn): Promise<void> {
-  const { ctx, names, open, seen } = turn;
+async function readApprovals(poll: Poll): Promise<void> {
+  const { ctx, names, open, seen } = poll;
   const readAt = ctx.now();
   const pending = await listApprovals(ctx.paperclip, ctx.company.id, "pending");
   const isStop = ({ type, requestedByAgentId }: Approval): boolean =>
     type === BUDGET_APPROVAL && !requestedByAgentId;
   const stops = fingerprint(pending.filter(isStop).map(({ id }) => id));
-  turn.hasNewStop = stops !== seen.budgetApprovals;
+  poll.hasNewStop = stops !== seen.budgetApprovals;
   seen.budgetApprovals = stops;
 
   const asked = pending
@@ -249,16 +249,16 @@ async function readApprovals(turn: Turn): Promise<void> {
   for (const { approval, key } of asked) {
     const mark = approval.updatedAt.toISOString();
     if (rows.get(key)?.isAnswered || (rows.has(key) && seen.marks.get(key) === mark)) continue;
-    await turn.attempt(async () => {
+    await poll.attempt(async () => {
       await showRequest(ctx, await requestOfApproval(ctx, names, approval), readAt);
       seen.marks.set(key, mark);
     });
   }
-  await closeAbsent(turn, "approval", asked);
+  await closeAbsent(poll, "approval", asked);
 }
 
-async function readDecisions(turn: Turn): Promise<void> {
-  const { ctx, names, board, open } = turn;
+async function readDecisions(poll: Poll): Promise<void> {
+  const { ctx, names, board, open } = poll;
   const readAt = ctx.now();
   const decisions = await listOpenDecisions(ctx.paperclip, ctx.company.id);
   const asked = decisions.map((decision) => ({ decision, key: requestKey("decision", decision.id) }));
@@ -266,30 +266,30 @@ async function readDecisions(turn: Turn): Promise<void> {
   for (const { decision, key } of asked) {
     if (!known.has(key)) await showRequest(ctx, await requestOfDecision(names, board, decision), readAt);
   }
-  await closeAbsent(turn, "decision", asked);
+  await closeAbsent(poll, "decision", asked);
 }
 
-async function readBudgetStops(turn: Turn): Promise<void> {
-  const { ctx, board } = turn;
+async function readBudgetStops(poll: Poll): Promise<void> {
+  const { ctx, board } = poll;
   const readAt = ctx.now();
   const budgets = await readBudgets(ctx.paperclip, ctx.company.id);
   const requests = await requestsOfBudgets(ctx, board, budgets);
   for (const request of requests) await showRequest(ctx, request, readAt);
-  await closeAbsent(turn, "budget", requests);
+  await closeAbsent(poll, "budget", requests);
   await postBudgetWarnings(ctx, budgets);
 }
 
 async function closeAbsent(
-  turn: Turn,
+  poll: Poll,
   kind: AgentRequest["ask"]["kind"],
   present: { key: string }[],
 ): Promise<void> {
-  const rows = turn.open.filter((row) => row.kind === kind);
-  for (const { key } of absent(rows, present)) await turn.attempt(() => closeRequest(turn, key));
+  const rows = poll.open.filter((row) => row.kind === kind);
+  for (const { key } of absent(rows, present)) await poll.attempt(() => closeRequest(poll, key));
 }
 
 /** What waits behind an issue changes while the issue itself does not. */
-async function refreshNotices({ ctx, board, open, seen }: Turn): Promise<void> {
+async function refreshNotices({ ctx, board, open, seen }: Poll): Promise<void> {
   const kept = new Set(open.flatMap(({ key }) => [key, `behind:${key}`]));
   for (const name of seen.marks.keys()) if (!kept.has(name)) seen.marks.delete(name);
   for (const { key, issueId } of open) {
@@ -306,7 +306,7 @@ async function refreshNotices({ ctx, board, open, seen }: Turn): Promise<void> {
 }
 
 /** After a lost database, ends the notices whose requests ended meanwhile, once all has been read. */
-async function endInherited({ ctx, due, seen }: Turn): Promise<void> {
+async function endInherited({ ctx, due, seen }: Poll): Promise<void> {
   const now = ctx.now().getTime();
   if (seen.hasEndedInherited || due.feed || Object.values(due.issues).includes(0)) return;
   const inherited = (await standingNotices(ctx, { prefix: "request:" })).filter((notice) => notice.inherited);

@@ -4,7 +4,7 @@ import { type Control, type Press, restamped } from "./controls.ts";
 import { markdownPages } from "./markdown.ts";
 import { explainFailure } from "./private-reply.ts";
 
-export interface Reading {
+export interface LongText {
   /** Slack shows 24 characters of it. */
   title: string;
   markdown: string;
@@ -16,7 +16,7 @@ export interface Reading {
 export async function readAll<Value>(
   press: Press<Value>,
   control: Control<Value>,
-  load: () => Promise<Reading>,
+  load: () => Promise<LongText>,
 ): Promise<undefined> {
   const { ctx, value, noticeKey: notice } = press;
   const modal = (title: string, blocks: Block[]): types.ModalView => ({
@@ -39,7 +39,7 @@ export async function readAll<Value>(
 }
 
 function pageBlocks(
-  { markdown, intro }: Reading,
+  { markdown, intro }: LongText,
   wanted: number,
   turn: (label: string, page: number) => types.Button,
 ): Block[] {

@@ -34,7 +34,7 @@ const readingSchema = z.object({
   task: z.object({ id: z.string(), identifier: z.string() }).optional(),
   write: pendingWriteSchema,
 });
-type Reading = z.output<typeof readingSchema>;
+type ReaderRound = z.output<typeof readingSchema>;
 
 const STATE = "reading";
 const LEFT_BEHIND = "trouble:reader-digest";
@@ -47,7 +47,7 @@ const BACKOFF = { first: MINUTE / 2, longest: 30 * MINUTE };
 /** By company: the digest that Paperclip does not have yet. */
 const undelivered = new Map<string, string>();
 
-function readerAgent({ company }: CompanyContext): Reading["agent"] | undefined {
+function readerAgent({ company }: CompanyContext): ReaderRound["agent"] | undefined {
   return company.signals ? company.signals.reader : undefined;
 }
 
@@ -55,11 +55,11 @@ function readingLock({ company }: CompanyContext): string {
   return `reading:${company.id}`;
 }
 
-function lastReading(ctx: CompanyContext): Promise<Reading | undefined> {
+function lastReading(ctx: CompanyContext): Promise<ReaderRound | undefined> {
   return readState(ctx, STATE, readingSchema);
 }
 
-async function save(ctx: CompanyContext, reading: Reading, change: Partial<Reading>): Promise<void> {
+async function save(ctx: CompanyContext, reading: ReaderRound, change: Partial<ReaderRound>): Promise<void> {
   await writeState(ctx, STATE, { ...reading, ...change });
   Object.assign(reading, change);
 }
@@ -88,7 +88,7 @@ export async function askReader(
     if (last && last.stage !== "cleared")
       return `${name} was not asked again: the last reading${last.task ? `, ${last.task.identifier},` : ""} is not over.`;
     const [askedAt, digestHash] = [ctx.now(), fingerprint(digest.text)];
-    const reading: Reading = {
+    const reading: ReaderRound = {
       stage: "handing_over",
       askedAt,
       agent,
@@ -128,7 +128,7 @@ export async function followReading(ctx: CompanyContext): Promise<void> {
 }
 
 /** The task stays in the backlog until its digest is there. Each step is looked for before it is sent. */
-async function handOver(ctx: CompanyContext, reading: Reading): Promise<void> {
+async function handOver(ctx: CompanyContext, reading: ReaderRound): Promise<void> {
   const { paperclip, company } = ctx;
   const { agent, askedAt } = reading;
   if (nextTry(reading.write, ctx.now()).kind === "wait") return;
@@ -175,12 +175,12 @@ async function handOver(ctx: CompanyContext, reading: Reading): Promise<void> {
   }
 }
 
-async function startWaiting(ctx: CompanyContext, reading: Reading): Promise<void> {
+async function startWaiting(ctx: CompanyContext, reading: ReaderRound): Promise<void> {
   await save(ctx, reading, { stage: "waiting", write: UNSENT });
   undelivered.delete(ctx.company.id);
 }
 
-async function collectAnswer(ctx: CompanyContext, reading: Reading): Promise<void> {
+async function collectAnswer(ctx: CompanyContext, reading: ReaderRound): Promise<void> {
   const { paperclip, company } = ctx;
   const task = reading.task && (await getVisibleIssue(paperclip, company.id, reading.task.id));
   if (!task) return fail(ctx, reading, "the task was hidden or deleted");
@@ -208,7 +208,7 @@ async function collectAnswer(ctx: CompanyContext, reading: Reading): Promise<voi
 }
 
 function answerSummary(
-  { sources }: Reading,
+  { sources }: ReaderRound,
   { suggestions, unfounded, unusable }: CheckedAnswer,
   offered: number,
 ): string {
@@ -223,7 +223,7 @@ function answerSummary(
   );
 }
 
-function fail(ctx: CompanyContext, reading: Reading, why: string): Promise<void> {
+function fail(ctx: CompanyContext, reading: ReaderRound, why: string): Promise<void> {
   undelivered.delete(ctx.company.id);
   const words = `was to suggest rules from Slack, but ${inline(why, 400)}. Nothing was changed. \`/kiki learn\` asks again.`;
   return inTransaction(ctx, (tx) => end(tx, reading, "failed", words));
@@ -232,7 +232,7 @@ function fail(ctx: CompanyContext, reading: Reading, why: string): Promise<void>
 /** `words` go on from the reader's name. */
 async function end(
   tx: CompanyContext,
-  reading: Reading,
+  reading: ReaderRound,
   stage: "answered" | "failed",
   words: string,
 ): Promise<void> {
@@ -242,7 +242,7 @@ async function end(
   await save(tx, reading, { stage, sources: [], write: UNSENT });
 }
 
-async function takeDigestBack(ctx: CompanyContext, reading: Reading): Promise<void> {
+async function takeDigestBack(ctx: CompanyContext, reading: ReaderRound): Promise<void> {
   const { task, stage, askedAt } = reading;
   if (nextTry(reading.write, ctx.now()).kind === "wait") return;
   try {

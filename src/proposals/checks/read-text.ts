@@ -8,7 +8,7 @@ interface Text {
   description: string | null;
 }
 
-type Reading = Pick<Proposal, "title" | "summary" | "textHash" | "paths" | "migration" | "risk" | "size">;
+type TextFacts = Pick<Proposal, "title" | "summary" | "textHash" | "paths" | "migration" | "risk" | "size">;
 
 /** More than a card can show. */
 const SUMMARY_LIMIT = 4000;
@@ -23,7 +23,7 @@ export function textHashOf({ title, description }: Text): string {
 }
 
 /** What a card needs from a proposal's full text. */
-export function readText(issue: Text): Reading {
+export function readText(issue: Text): TextFacts {
   const description = issue.description ?? "";
   const whole = `${issue.title}\n${description}`;
   const [risk, size] = [statedAs("risk", description), statedAs("size", description)];
