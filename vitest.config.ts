@@ -3,8 +3,8 @@ import { quickFiles, SlowestFirst, sameOnEachDatabase } from "./test/support/sel
 
 const endToEnd = "test/**/*.e2e.test.ts";
 const quick = quickFiles();
-/** Compiling the embedded database well takes longer than a test file then uses it. */
-const execArgv = ["--liftoff-only"];
+/** As `kiki` sets them for the embedded database. */
+const execArgv = ["--liftoff-only", "--expose-gc"];
 
 export default defineConfig(({ mode }) => {
   const repeats = mode === "second-pass" ? sameOnEachDatabase() : [];

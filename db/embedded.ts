@@ -11,7 +11,6 @@ import { databaseFolder, lockFolder } from "./data-folder.ts";
 import { type Database, MIGRATIONS, type Store } from "./database.ts";
 import { Locks } from "./locks.ts";
 import { drizzleOn, poolOver, readOnlyOn, releaseClosed, saveTo, startPglite } from "./pglite.ts";
-import { rememberingReads } from "./remembered-reads.ts";
 
 const TIDY_EVERY = 5 * MINUTE;
 
@@ -131,8 +130,7 @@ async function writeDraft(draft: string, { backup, recovery }: Replacement): Pro
 }
 
 export async function storeOn(client: PGlite): Promise<EmbeddedStore> {
-  const remembering = rememberingReads(client);
-  const db = drizzleOn(remembering);
+  const db = drizzleOn(client);
   await migrate(db, MIGRATIONS);
   await client.exec("set search_path to kiki");
   // A failure here also fails the next backup, which reports it.
@@ -141,7 +139,7 @@ export async function storeOn(client: PGlite): Promise<EmbeddedStore> {
     clearInterval(tidying);
     return client.close();
   }
-  const jobPool = poolOver(remembering);
+  const jobPool = poolOver(client);
   return { kind: "embedded", db, readOnly: readOnlyOn(client), jobPool, locks: new Locks(), close };
 }
 

@@ -1,17 +1,10 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { type Extensions, PGlite, type Transaction } from "@electric-sql/pglite";
 import { drizzle, type PgliteDatabase } from "drizzle-orm/pglite";
 import type { Pool } from "pg";
 import { nextTurn } from "../src/base/event-loop.ts";
-
-// Optimising Postgres's WebAssembly takes seconds and 70 MB, and makes small queries no faster.
-setFlagsFromString("--liftoff-only --expose-gc");
-// At rest there is so little garbage that waking other threads for it costs more than collecting it.
-setFlagsFromString("--no-parallel-scavenge");
-const collectGarbage: () => void = runInNewContext("gc");
 
 /** Kiki's tables are small, and the system caches their files anyway. */
 const SMALL_CACHE = ["-c", "shared_buffers=8MB"];
@@ -30,7 +23,8 @@ export function startPglite(folder?: string, extensions?: Extensions): Promise<P
 /** A closed PGlite holds hundreds of megabytes until a full collection, which an idle process may never have. */
 export async function releaseClosed(): Promise<void> {
   await nextTurn();
-  collectGarbage();
+  // `--expose-gc` reaches only contexts that are made after it was set.
+  runInNewContext("globalThis.gc?.()");
 }
 
 /** Writes a database that is in memory to a new folder. PGlite's own way, through a tar file, takes 170 MB more. */

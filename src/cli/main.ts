@@ -9,6 +9,7 @@ import type { InitOptions } from "../setup/init/init.ts";
 import type { AuditOptions } from "./data.ts";
 import { removeDirectives, turnDirectivesOn } from "./directives.ts";
 import type { LearnOptions } from "./learn.ts";
+import { saveMemory } from "./memory.ts";
 import type { ScanOptions } from "./scan.ts";
 import { retire, start } from "./start.ts";
 
@@ -41,6 +42,7 @@ function enter(folder: string): void {
 
 const { version, description } = JSON.parse(readFileSync(packageFile("package.json"), "utf8"));
 const program = new Command("kiki").description(description).version(version);
+program.hook("preAction", (_, command) => saveMemory(command.name()));
 
 program
   .command("start")

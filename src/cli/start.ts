@@ -1,11 +1,6 @@
-import { setFlagsFromString } from "node:v8";
 import { plural } from "../base/text.ts";
 
 export async function start({ dryRun }: { dryRun?: boolean }): Promise<void> {
-  // Where memory is plentiful, V8 lets the heap grow to several times what is in use before it collects.
-  setFlagsFromString("--heap-growing-percent=20 --semi-space-growth-factor=1");
-  // It also drops the bytecode of functions that run only once a minute, and compiles them again each time.
-  setFlagsFromString("--no-flush-bytecode");
   const stopping = new AbortController();
   for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => stopping.abort());
   const env = (await import("../config/environment.ts")).loadEnvironment();

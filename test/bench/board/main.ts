@@ -1,5 +1,4 @@
 import { cpus, loadavg } from "node:os";
-import { resolve } from "node:path";
 import { Command, Option } from "commander";
 import { Deck } from "./deck.ts";
 import { duration, type Figure, HEADING, tableRow } from "./figures.ts";
@@ -27,8 +26,8 @@ type Row = Measure | { onEachDatabase: (stage: Stage, database: Database) => Pro
 /** In the order of running. Those that add proposals, and then runs, come last, as these stay on the board. */
 const ROWS: Record<string, Row> = {
   "quiet-minute": quietMinutes,
-  "light-1": (stage) => lightDefault(1, stage, options.against),
-  "light-10": (stage) => lightDefault(10, stage, options.against),
+  "light-1": (stage) => lightDefault(1, stage),
+  "light-10": (stage) => lightDefault(10, stage),
   "idle-sweep": idleSweeps,
   memory,
   "first-sweep": firstSweep,
@@ -58,13 +57,8 @@ const options = new Command("npm run bench --")
   .option("--rounds <count>", "in the first-sweep row", Number, 9)
   .option("--sweeps <count>", "in the memory row", Number, 2000)
   .option("--sweeps-per-turn <count>", "in the memory row, where a turn is a second", Number, 25)
-  .option(
-    "--against <entry>",
-    "for the light rows: another build's dist/src/cli/main.js, as their floor",
-    (file) => resolve(file),
-  )
   .parse()
-  .opts<Sizes & { row?: string[]; database?: Database[]; against?: string }>();
+  .opts<Sizes & { row?: string[]; database?: Database[] }>();
 
 const chosen = Object.entries(ROWS)
   .filter(([name]) => options.row?.includes(name) ?? true)

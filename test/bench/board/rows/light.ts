@@ -16,7 +16,8 @@ const MEASURING = 2 * MINUTE;
 const SAMPLE_EVERY = 50;
 const MOST_AT_REST_MB = 300;
 const MOST_AT_PEAK_MB = 600;
-const MOST_CPU_RATIO = 0.25;
+/** In percent of a core, for one company. */
+const MOST_CPU = 2;
 const TICKS_PER_SECOND = Number(execFileSync("getconf", ["CLK_TCK"], { encoding: "utf8" }));
 
 interface Use {
@@ -26,11 +27,10 @@ interface Use {
   peakMb: number;
 }
 
-/** A first start on the embedded database with default settings, and the idle minutes after it. `against` runs beside it. */
+/** A first start on the embedded database with default settings, and the idle minutes after it. */
 export async function lightDefault(
   companies: number,
   { paperclip, entry }: { paperclip: PaperclipAddress; entry: string },
-  against?: string,
 ): Promise<Figure[]> {
   const watched: Company[] = [];
   while (watched.length < companies) {
@@ -39,24 +39,17 @@ export async function lightDefault(
     await company.createAgent({ name: "Product Owner" });
     await hire(company, "Builder", 2);
   }
-  const measure = (build: string): Promise<Use> => useOf(build, paperclip, watched);
-  const [own, other] = await Promise.all([measure(entry), against ? measure(against) : undefined]).finally(
-    () => Promise.all(watched.map((company) => company.dispose())),
+  const { cpu, restMb, peakMb } = await useOf(entry, paperclip, watched).finally(() =>
+    Promise.all(watched.map((company) => company.dispose())),
   );
-  const ratio = other && own.cpu / other.cpu;
   return [
     {
       work: `Idle CPU, ${companies} ${companies === 1 ? "company" : "companies"}, embedded`,
-      figure: `${own.cpu.toFixed(2)}%`,
-      floor: other && `${other.cpu.toFixed(2)}%`,
-      ...(ratio && {
-        ratio: `${ratio.toFixed(2)}×`,
-        goal: `≤ ${MOST_CPU_RATIO}×`,
-        met: ratio <= MOST_CPU_RATIO,
-      }),
+      figure: `${cpu.toFixed(2)}%`,
+      ...(companies === 1 && { goal: `< ${MOST_CPU}%`, met: cpu < MOST_CPU }),
     },
-    inMegabytes("… memory at rest", own.restMb, other?.restMb, MOST_AT_REST_MB),
-    inMegabytes("… peak of the first start", own.peakMb, other?.peakMb, MOST_AT_PEAK_MB),
+    inMegabytes("… memory at rest", restMb, MOST_AT_REST_MB),
+    inMegabytes("… peak of the first start", peakMb, MOST_AT_PEAK_MB),
   ];
 }
 
@@ -125,7 +118,6 @@ function childrenMb(pid: number): number {
     .reduce((sum, child) => sum + memoryMb(child, "VmHWM"), 0);
 }
 
-function inMegabytes(work: string, own: number, other: number | undefined, most: number): Figure {
-  const floor = other === undefined ? undefined : `${Math.round(other)} MB`;
-  return { work, figure: `${Math.round(own)} MB`, floor, goal: `≤ ${most} MB`, met: own <= most };
+function inMegabytes(work: string, used: number, most: number): Figure {
+  return { work, figure: `${Math.round(used)} MB`, goal: `≤ ${most} MB`, met: used <= most };
 }
