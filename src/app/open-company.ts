@@ -1,15 +1,16 @@
 import type { Store } from "../../db/database.ts";
 import { UserError } from "../base/errors.ts";
 import type { Log } from "../base/log.ts";
+import type { Loop } from "../base/loop.ts";
 import type { CompanyContext } from "../context.ts";
-import { Dispatcher } from "../notices/dispatcher.ts";
+import { createDispatcher } from "../notices/dispatcher.ts";
 import { recoverNotices } from "../notices/recover.ts";
 import { tellOfLostNames, tellOfRecovery } from "../operations/start-notices.ts";
 import type { Paperclip } from "../paperclip/client.ts";
 import { recoverPause } from "../reaper/pause.ts";
 import { adoptMessages } from "../slack/adopt-messages.ts";
 import type { Slack } from "../slack/client.ts";
-import { Courier } from "../slack/courier.ts";
+import { createCourier } from "../slack/courier.ts";
 import { type CompanyEntry, forSetting, listedTwice } from "./company-entry.ts";
 import { currentOrLastDirectory, type Directory, saveDirectory } from "./directory.ts";
 import { KnownNames } from "./known-names.ts";
@@ -25,8 +26,8 @@ export interface Services {
 
 export interface OpenCompany {
   ctx: CompanyContext;
-  courier: Courier;
-  dispatcher: Dispatcher;
+  courier: Loop;
+  dispatcher: Loop;
 }
 
 /**
@@ -78,8 +79,8 @@ export async function openCompany(services: Services, entry: CompanyEntry): Prom
   await recoverPause(ctx);
   await tellOfLostNames(ctx, entry.file, names.lost);
   await tellOfRecovery(ctx);
-  const courier = new Courier(ctx);
-  const dispatcher = new Dispatcher(ctx);
+  const courier = createCourier(ctx);
+  const dispatcher = createDispatcher(ctx);
   ctx.wakeCourier = () => {
     courier.wake();
     dispatcher.wake();

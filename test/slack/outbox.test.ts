@@ -5,7 +5,7 @@ import { updateDelivery } from "../../db/messages.ts";
 import { DAY, later, MINUTE, SECOND } from "../../src/base/time.ts";
 import { inTransaction } from "../../src/context.ts";
 import { adoptMessages } from "../../src/slack/adopt-messages.ts";
-import { Courier } from "../../src/slack/courier.ts";
+import { createCourier } from "../../src/slack/courier.ts";
 import { postOnce, show, showInGroup } from "../../src/slack/outbox.ts";
 import { type Message, startSlack } from "../sandbox/slack/index.ts";
 import { testContext } from "../support/context.ts";
@@ -130,7 +130,7 @@ describe.concurrent("the outbox", () => {
   it("posts once when two couriers race without a shared lock", async (t) => {
     const { ctx, channel } = await setUp(t);
     await show(ctx, "card", "the card");
-    const couriers = [1, 2].map(() => new Courier({ ...ctx, locks: new Locks() }));
+    const couriers = [1, 2].map(() => createCourier({ ...ctx, locks: new Locks() }));
     for (const courier of couriers) courier.wake();
     await Promise.all(couriers.map((courier) => courier.idle()));
     t.expect(texts(channel.messages())).toEqual(["the card"]);

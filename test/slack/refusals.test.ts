@@ -5,7 +5,7 @@ import { standingNotices } from "../../src/notices/notices.ts";
 import { watchDelivery } from "../../src/operations/watch-delivery.ts";
 import { adoptMessages } from "../../src/slack/adopt-messages.ts";
 import { actions, bytesOf, linkButton, plainSection, section } from "../../src/slack/blocks.ts";
-import { Courier } from "../../src/slack/courier.ts";
+import { createCourier } from "../../src/slack/courier.ts";
 import { postOnce, repost, show } from "../../src/slack/outbox.ts";
 import { eventually } from "../sandbox/eventually.ts";
 import { buttonsOf, type Message, referencesOf, shownText, startSlack } from "../sandbox/slack/index.ts";
@@ -221,7 +221,7 @@ describe.concurrent("a message that keeps failing", () => {
 
 it("the courier wakes itself for a retry, and then rests", async (t) => {
   const { ctx, slack, channel } = await setUp(t);
-  const courier = new Courier(ctx);
+  const courier = createCourier(ctx);
   t.onTestFinished(() => courier.stop());
   ctx.wakeCourier = () => courier.wake();
   slack.faults.add("chat.postMessage", { error: "ratelimited" });

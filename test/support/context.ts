@@ -10,7 +10,7 @@ import { deliverNotices } from "../../src/notices/deliver.ts";
 import { Paperclip } from "../../src/paperclip/client.ts";
 import { SlackApi } from "../../src/slack/api.ts";
 import { connectSlack } from "../../src/slack/client.ts";
-import { Courier } from "../../src/slack/courier.ts";
+import { createCourier } from "../../src/slack/courier.ts";
 import type { Slack } from "../sandbox/slack/index.ts";
 
 interface ContextOptions {
@@ -72,7 +72,6 @@ export async function testContext({
     now: () => new Date(Date.now() + ahead),
     wakeCourier: () => {},
   };
-  const courier = new Courier(ctx);
   return {
     ctx,
     logs,
@@ -85,8 +84,10 @@ export async function testContext({
       // The second round sees what Slack now shows, from when reminders and deputies count.
       for (let round = 0; round < 2; round++) {
         await deliverNotices(ctx);
+        const courier = createCourier(ctx);
         courier.wake();
         await courier.idle();
+        await courier.stop();
       }
     },
   };
