@@ -2,8 +2,11 @@ import type { Database } from "../db/database.ts";
 import type { Locks } from "../db/locks.ts";
 import type { Log } from "./base/log.ts";
 import type { Clock } from "./base/time.ts";
+import type { BoardCopy } from "./board/mirror.ts";
+import type { Polled } from "./board/poll.ts";
 import type { Company } from "./config/company.ts";
 import type { Paperclip } from "./paperclip/client.ts";
+import type { SeenRequests } from "./requests/poll.ts";
 import type { Slack } from "./slack/client.ts";
 import type { Roster } from "./slack/roster.ts";
 
@@ -19,6 +22,22 @@ export interface CompanyContext {
   now: Clock;
   /** Sends saved messages now, rather than at the delivery job's next turn. */
   wakeCourier: () => void;
+  /** The same object inside a transaction. */
+  memory: Memory;
+}
+
+/** What one process remembers of a company between turns. It only spares work, and starts empty. */
+export interface Memory {
+  board?: BoardCopy;
+  /** The poll that waits for its turn. Whoever asks meanwhile shares it. */
+  waitingPoll?: Promise<Polled>;
+  /** What has fallen due since then is new, even if a slow sweep or an outage came between. */
+  sweptAt?: Date;
+  /** Until then they stand as they should, so that a quiet sweep need not go over the board. */
+  stallNoticesCurrentUntil?: Date;
+  requests?: SeenRequests;
+  /** The people whose DMs have been searched for notices that the database lacks. */
+  searchedDms?: Set<string>;
 }
 
 /** The running bot, as its entry points see it. */

@@ -119,6 +119,7 @@ async function lookUp(
     log: log.child({ company: company.issuePrefix }),
     now: paperclip.now,
     wakeCourier: () => {},
+    memory: {},
   };
   if (failure) ctx.log.warn({ err: failure }, "Going on with the names that Paperclip had at the last start");
   return { ctx, names, current: failure ? undefined : directory };

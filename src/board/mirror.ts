@@ -46,13 +46,10 @@ const stateSchema = z.object({
 
 export type MirrorState = z.output<typeof stateSchema>;
 
-interface Copy {
+export interface BoardCopy {
   board: Board;
   position: number;
 }
-
-/** A company's settings live as long as its context, and are the same object inside a transaction. */
-const copies = new WeakMap<CompanyContext["company"], Copy>();
 
 export async function readMirrorState(scope: CompanyScope): Promise<MirrorState> {
   return (await readState(scope, BOARD_STATE, stateSchema)) ?? stateSchema.parse({});
@@ -75,10 +72,10 @@ export async function readBoard(ctx: CompanyContext): Promise<Board> {
 }
 
 export async function openMirror(ctx: CompanyContext): Promise<{ board: Board; state: MirrorState }> {
-  const known = copies.get(ctx.company)?.position ?? 0;
+  const known = ctx.memory.board?.position ?? 0;
   const state = await readMirrorState(ctx);
   // The database has been replaced.
-  if (state.position < known) copies.delete(ctx.company);
+  if (state.position < known) ctx.memory.board = undefined;
   const { position } = state;
   const copy = copyFor(ctx);
   while (copy.position < position) {
@@ -194,13 +191,12 @@ async function saveChanges(ctx: CompanyContext, state: MirrorState, changes: Cha
   await nextTurn();
 }
 
-function copyFor({ company }: CompanyContext): Copy {
-  const copy = copies.get(company) ?? { board: new Board(), position: 0 };
-  copies.set(company, copy);
-  return copy;
+function copyFor({ memory }: CompanyContext): BoardCopy {
+  memory.board ??= { board: new Board(), position: 0 };
+  return memory.board;
 }
 
-function apply(copy: Copy, entry: BoardEntry, issue: BoardIssue | undefined): void {
+function apply(copy: BoardCopy, entry: BoardEntry, issue: BoardIssue | undefined): void {
   // Another reader has come further meanwhile.
   if (entry.position <= copy.position) return;
   copy.position = entry.position;

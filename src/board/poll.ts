@@ -31,15 +31,12 @@ const REREADS = 3;
 /** How often the whole board is listed while more rows than that are unreadable. */
 const WALK_AGAIN_AFTER = 10 * MINUTE;
 
-interface Polled {
+export interface Polled {
   board: Board;
   state: MirrorState;
   /** If this poll read it. */
   company?: PaperclipCompany;
 }
-
-/** The poll that waits for its turn. Whoever asks meanwhile shares it. */
-const waiting = new WeakMap<CompanyContext["company"], Promise<Polled>>();
 
 /** Catches up with Paperclip, which takes one request if nothing changed. Not for use in a transaction. */
 export async function pollBoard(ctx: CompanyContext): Promise<Board> {
@@ -83,17 +80,18 @@ async function latestRows(ctx: CompanyContext, board: Board, ids: string[]): Pro
 }
 
 function sharedPoll(ctx: CompanyContext): Promise<Polled> {
-  const { company } = ctx;
-  const shared = waiting.get(company);
-  if (shared) return shared;
-  const closeToOthers = (): boolean => waiting.get(company) === turn && waiting.delete(company);
+  const { company, memory } = ctx;
+  if (memory.waitingPoll) return memory.waitingPoll;
+  const closeToOthers = (): void => {
+    if (memory.waitingPoll === turn) memory.waitingPoll = undefined;
+  };
   const turn: Promise<Polled> = ctx.locks
     .exclusive(`board:${company.id}`, () => {
       closeToOthers();
       return poll(ctx);
     })
     .finally(closeToOthers);
-  waiting.set(company, turn);
+  memory.waitingPoll = turn;
   return turn;
 }
 

@@ -16,7 +16,6 @@ import { type CompanyContext, inTransaction } from "../context.ts";
 import { adoptDmsOf } from "../slack/adopt-messages.ts";
 import { SlackError } from "../slack/error.ts";
 import { ownMessages } from "../slack/own-messages.ts";
-import type { Roster } from "../slack/roster.ts";
 import { recoverAbsences } from "./away.ts";
 import { CHANNEL } from "./plan.ts";
 
@@ -47,9 +46,6 @@ const payloadSchema = z.object({
 
 /** Slack allows 50 such reads a minute, and a start waits for them. */
 const MOST_REREAD = 20;
-
-/** The people whose DMs this process has searched, for each company. */
-const searched = new WeakMap<Roster, Set<string>>();
 
 /** At start, after `adoptMessages` and before any flow runs. */
 export async function recoverNotices(ctx: CompanyContext): Promise<void> {
@@ -109,8 +105,8 @@ async function search(
   userIds: string[],
 ): Promise<{ found: boolean; unsearched: string[] }> {
   const { leads, approvers } = await ctx.roster.lineup();
-  const done = searched.get(ctx.roster) ?? new Set([...leads, ...approvers]);
-  searched.set(ctx.roster, done);
+  ctx.memory.searchedDms ??= new Set([...leads, ...approvers]);
+  const done = ctx.memory.searchedDms;
   const result = { found: false, unsearched: [] as string[] };
   for (const userId of new Set(userIds.filter((id) => !done.has(id)))) {
     try {

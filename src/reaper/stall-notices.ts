@@ -29,15 +29,12 @@ import { addToTimeline } from "./timeline.ts";
 const BACKLOG = "stall:backlog";
 const MOST_OUTCOMES = 8;
 
-/** Until then the notices stand as they should, so that a quiet sweep need not go over the board. */
-const currentUntil = new WeakMap<CompanyContext["company"], Date>();
-
-export function markNoticesDue({ company }: CompanyContext): void {
-  currentUntil.delete(company);
+export function markNoticesDue({ memory }: CompanyContext): void {
+  memory.stallNoticesCurrentUntil = undefined;
 }
 
 export function areNoticesDue(ctx: CompanyContext): boolean {
-  return (currentUntil.get(ctx.company) ?? new Date(0)) <= ctx.now();
+  return (ctx.memory.stallNoticesCurrentUntil ?? new Date(0)) <= ctx.now();
 }
 
 export async function updateStallNotices(ctx: CompanyContext): Promise<void> {
@@ -92,7 +89,9 @@ export async function updateStallNotices(ctx: CompanyContext): Promise<void> {
   // What a pause holds back is due the moment that it ends.
   if (isPaused) return;
   const times = [...moves.values()].flatMap(({ tellAt }) => tellAt ?? []).concat([...known.snoozes.values()]);
-  currentUntil.set(ctx.company, times.filter((at) => at > now).reduce(earliest, later(now, silentAfter)));
+  ctx.memory.stallNoticesCurrentUntil = times
+    .filter((at) => at > now)
+    .reduce(earliest, later(now, silentAfter));
 }
 
 /** A notice whose cause has changed stays the same DM. Format 1 had other keys for the two that name no issue. */

@@ -37,9 +37,6 @@ const AT_ONCE = 4;
 /** A reading older than this is made again before a nudge. */
 const FRESH_FOR = 3 * SECOND;
 
-/** What has fallen due since then is new, even if a slow sweep or an outage came between. */
-const sweptAt = new WeakMap<CompanyContext["company"], Date>();
-
 export function sweep(ctx: CompanyContext, signal?: AbortSignal): Promise<void> {
   return withReaperLock(ctx, async () => {
     const pause = await endExpiredPause(ctx);
@@ -63,7 +60,7 @@ export function sweep(ctx: CompanyContext, signal?: AbortSignal): Promise<void> 
 async function readAndNudge(ctx: CompanyContext, work: IssueWork): Promise<void> {
   const { every, silentAfter } = ctx.company.reaper;
   const now = ctx.now();
-  const sinceLastSweep = elapsed(sweptAt.get(ctx.company) ?? now, now);
+  const sinceLastSweep = elapsed(ctx.memory.sweptAt ?? now, now);
   const grace = Math.max(every, Math.min(sinceLastSweep, silentAfter)) + every + 10 * SECOND;
   const backlog = await countBacklog(ctx, now);
   const isBehind = backlog > READ_BUDGET;
@@ -81,7 +78,7 @@ async function readAndNudge(ctx: CompanyContext, work: IssueWork): Promise<void>
   await work.read(due.slice(fresh.length));
   if (backlog > 0) await work.nudge(await firstDueNudges(ctx, promptWithin));
   await work.read(await issuesToRecheck(ctx, ctx.now(), READ_BUDGET - due.length));
-  sweptAt.set(ctx.company, now);
+  ctx.memory.sweptAt = now;
 }
 
 /** One sweep's work on single issues. A failure on one leaves the others alone. */

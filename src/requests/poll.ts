@@ -47,8 +47,8 @@ const ISSUES_PER_TURN = 100;
 const ISSUES_AT_ONCE = 4;
 const ON_ISSUE = ["interaction", "review", "task", "blocked"];
 
-/** What this process has last seen. It only spares work, and a restart does without it. */
-interface Seen {
+/** What this process has last seen. */
+export interface SeenRequests {
   checkedAt?: Date;
   /** By key: an approval's time of submission, or what waited behind a request. */
   marks: Map<string, string>;
@@ -56,15 +56,13 @@ interface Seen {
   hasEndedInherited?: boolean;
 }
 
-const seenBy = new WeakMap<CompanyContext["company"], Seen>();
-
 interface Poll {
   ctx: CompanyContext;
   names: Names;
   board: Board;
   open: OpenRequest[];
   due: Due;
-  seen: Seen;
+  seen: SeenRequests;
   /** Paperclip files an approval at a budget's first stop, which is a cheaper sign than the budgets. */
   hasNewStop?: boolean;
   /** Runs one part. If Paperclip refuses it, the others go on, and the poll fails at its end. */
@@ -72,8 +70,8 @@ interface Poll {
 }
 
 export async function pollRequests(ctx: CompanyContext, signal?: AbortSignal): Promise<void> {
-  const seen: Seen = seenBy.get(ctx.company) ?? { marks: new Map() };
-  seenBy.set(ctx.company, seen);
+  ctx.memory.requests ??= { marks: new Map() };
+  const seen = ctx.memory.requests;
   const failures: unknown[] = [];
   const attempt: Poll["attempt"] = async (part) => {
     if (signal?.aborted) return;

@@ -71,6 +71,7 @@ export async function testContext({
     log,
     now: () => new Date(Date.now() + ahead),
     wakeCourier: () => {},
+    memory: {},
   };
   return {
     ctx,
