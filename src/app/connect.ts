@@ -5,7 +5,7 @@ import { isHeldBack } from "../operations/read-only.ts";
 import { Paperclip, type PaperclipOptions } from "../paperclip/client.ts";
 import { listCompanies, type PaperclipCompany } from "../paperclip/companies.ts";
 import { type OnHeldBack, ReadOnlyPaperclip } from "../paperclip/dry-run.ts";
-import { hasStatus } from "../paperclip/error.ts";
+import { hasStatus, NotFromPaperclip } from "../paperclip/error.ts";
 import { SlackApi } from "../slack/api.ts";
 import { connectSlack, type Slack } from "../slack/client.ts";
 import { isSlackRefusal } from "../slack/error.ts";
@@ -39,10 +39,11 @@ export async function visibleCompanies(paperclip: Paperclip): Promise<PaperclipC
         `Paperclip refused access (${error.status}): the key is missing, wrong, expired or an agent's. Set a company admin's board key; "kiki init" gets one.`,
       );
     }
-    if (hasStatus(error, 200, 301, 302, 307, 308, 404)) {
+    if (error instanceof NotFromPaperclip || hasStatus(error, 200, 404)) {
+      const status = error instanceof NotFromPaperclip ? error.answered : error.status;
       throw variableError(
         "PAPERCLIP_URL",
-        `${paperclip.url} does not answer as Paperclip does (${error.status}). Set the address at which you open Paperclip, with no path.`,
+        `${paperclip.url} does not answer as Paperclip does (${status}). Set the address at which you open Paperclip, with no path.`,
       );
     }
     throw error;

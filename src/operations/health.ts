@@ -3,6 +3,7 @@ import { createServer } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { errorText } from "../base/errors.ts";
 import { SECOND } from "../base/time.ts";
+import { readMirrorState } from "../board/mirror.ts";
 import { type Environment, variableError } from "../config/environment.ts";
 import type { CompanyContext } from "../context.ts";
 import { standingNotices } from "../notices/notices.ts";
@@ -51,6 +52,11 @@ async function healthOfCompany(ctx: CompanyContext, probes: Probes): Promise<Hea
     (isSerious(notice) ? health.problems : health.warnings).push(
       `${name}: ${withoutMrkdwn(notice.headline)}`,
     );
+  }
+  // The leads hear only of an outage that lasts. A monitor has its own patience.
+  const { failure } = await readMirrorState(ctx);
+  if (failure && health.problems.length === 0) {
+    health.problems.push(`${name}: Kiki cannot read Paperclip: ${failure.reason}`);
   }
   for (const { task, reason } of await probes.jobProblems(id)) {
     health.problems.push(`${name}: Kiki cannot ${task}: ${reason}`);

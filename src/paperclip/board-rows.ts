@@ -90,7 +90,7 @@ export async function* walkChangedRows(
   }
 }
 
-/** One issue, without its `activeRun`. Undefined if it is hidden, or Paperclip answers 404. */
+/** One issue, without its `activeRun`. Undefined if it is hidden or deleted. */
 export async function readRow(paperclip: Paperclip, issueId: string): Promise<BoardRows | undefined> {
   const row = await unlessMissing(getIssue(paperclip, issueId, z.unknown()));
   return row === undefined || hiddenSchema.safeParse(row).success ? undefined : parseRows([row]);

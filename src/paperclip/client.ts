@@ -5,10 +5,10 @@ import { z } from "zod";
 import { errorText, outcomeOfNetworkError } from "../base/errors.ts";
 import { withDeadline } from "../base/event-loop.ts";
 import type { Log } from "../base/log.ts";
-import { jsonIn, oneLine } from "../base/text.ts";
-import { type Clock, SECOND } from "../base/time.ts";
-import { outcomeOfStatus, PaperclipError } from "./error.ts";
-import { ifReadable, problemIn, textIfReadable } from "./fields.ts";
+import { jsonIn } from "../base/text.ts";
+import { type Clock, MINUTE, SECOND } from "../base/time.ts";
+import { type Answer, missingIn, parseAnswer } from "./answer.ts";
+import { NotFromPaperclip, PaperclipError } from "./error.ts";
 
 export interface PaperclipOptions {
   url: string;
@@ -22,12 +22,6 @@ export interface PaperclipOptions {
 type Query = Record<string, string | number | boolean | undefined>;
 export type WriteMethod = "POST" | "PUT" | "PATCH" | "DELETE";
 
-interface Answer {
-  status: number;
-  headers: Headers;
-  text: string;
-}
-
 const PAPERCLIP_TIMEOUT = 15 * SECOND;
 /** More than this at once use up Paperclip's database connections, and it locks up. */
 export const WRITES_AT_ONCE = 4;
@@ -35,16 +29,17 @@ const READ_TRIES = 3;
 const LONGEST_RETRY_AFTER = 5;
 /** Counted as the length of the replies. What is kept of them is far smaller. */
 const MOST_CACHED = 50_000_000;
+const IDS_AND_QUERY = /[\da-f-]{36}|\?.*/g;
 
-const errorBody = z.object({
-  error: textIfReadable,
-  code: textIfReadable,
-  details: ifReadable(z.object({ code: z.string() })),
-});
+const companySchema = z.object({ id: z.string(), issuePrefix: z.string() });
+const healthSchema = z.object({ deploymentMode: z.string() });
 
 /**
  * Paperclip's HTTP API. It throws only `PaperclipError`, and never repeats a write. Paths are under /api.
  * All companies share one client, and so its limit on writes.
+ *
+ * An error with the status 404 is Paperclip's own word, confirmed, so what it names is not there. A proxy's
+ * 404 is an outage, like a refused connection.
  */
 export class Paperclip {
   readonly url: string;
@@ -61,6 +56,9 @@ export class Paperclip {
     max: 2000,
     maxSize: MOST_CACHED,
   });
+  /** Routes that this release lacks. They are still asked for, but the answer needs no second look. */
+  private readonly lacking = new LRUCache<string, true>({ max: 100, ttl: 10 * MINUTE });
+  private readonly companyId?: string;
 
   constructor(private readonly options: PaperclipOptions) {
     this.url = options.url;
@@ -69,8 +67,13 @@ export class Paperclip {
     this.timeout = options.timeout ?? PAPERCLIP_TIMEOUT;
   }
 
+  /** The same client, for one company. To a key that has lost that company, all in it would seem deleted. */
+  within(companyId: string): this {
+    return Object.assign(Object.create(this), { companyId });
+  }
+
   async get<T>(path: string, schema: z.ZodType<T>, query: Query = {}): Promise<T> {
-    return parse(`GET ${path}`, await this.read(withQuery(path, query)), schema);
+    return parseAnswer(`GET ${path}`, await this.read(withQuery(path, query)), schema);
   }
 
   /**
@@ -87,7 +90,7 @@ export class Paperclip {
       known && { "if-none-match": known.etag, "cache-control": "max-age=0" },
     );
     if (known && answer.status === 304) return known.value as T;
-    const value = parse(`GET ${path}`, answer, schema);
+    const value = parseAnswer(`GET ${path}`, answer, schema);
     const etag = answer.headers.get("etag");
     if (etag) this.tagged.set(key, { etag, value }, { size: answer.text.length + 1 });
     return value;
@@ -104,10 +107,33 @@ export class Paperclip {
       }
       return this.request(method, path, { "content-type": "application/json" }, JSON.stringify(body), left);
     });
-    return parse(`${method} ${path}`, answer, schema);
+    if (missingIn(answer)) await this.confirmPresence(method, path);
+    return parseAnswer(`${method} ${path}`, answer, schema);
   }
 
-  private async read(path: string, headers: Record<string, string> = {}): Promise<Answer> {
+  /** A 404 counts once Paperclip has shown that it is there, and has then said the same again. */
+  private async read(path: string, headers?: Record<string, string>): Promise<Answer> {
+    const first = await this.readPatiently(path, headers);
+    const missing = missingIn(first);
+    const route = path.replace(IDS_AND_QUERY, "");
+    if (!missing || (missing === "route" && this.lacking.has(route))) return first;
+    await this.confirmPresence("GET", path);
+    const second = await this.readPatiently(path, headers);
+    if (missingIn(second) === "route") this.lacking.set(route, true);
+    return second;
+  }
+
+  private async confirmPresence(method: string, path: string): Promise<void> {
+    const company = this.companyId && `/companies/${this.companyId}`;
+    const [witness, schema] =
+      company && path !== company ? [company, companySchema] : ["/health", healthSchema];
+    const { text } = await this.readPatiently(witness);
+    if (!schema.safeParse(jsonIn(text)).success) {
+      throw new NotFromPaperclip(`${method} ${path.split("?")[0]}`, 404);
+    }
+  }
+
+  private async readPatiently(path: string, headers: Record<string, string> = {}): Promise<Answer> {
     for (let attempt = 1; ; attempt++) {
       const answer = await this.request("GET", path, headers);
       const wait = Number(answer.headers.get("retry-after")) || 0.25 * attempt;
@@ -149,37 +175,19 @@ export class Paperclip {
     }
   }
 
-  /** The Date header has whole seconds, so the skew is left alone while a reply fits it. */
-  private measureClock({ status, headers }: Response, sentAt: number): void {
+  /** The Date header has whole seconds, so the skew is left alone while a reply fits it. All companies share it. */
+  private readonly measureClock = ({ status, headers }: Response, sentAt: number): void => {
     const date = Date.parse(headers.get("date") ?? "");
     // An error page may be a proxy's, with a clock of its own.
     if (Number.isNaN(date) || status >= 400) return;
     const least = date - Date.now();
     const most = date + 2 * SECOND - sentAt;
     if (this.clockSkew < least || this.clockSkew > most) this.clockSkew = least + SECOND / 2;
-  }
+  };
 }
 
 function withQuery(path: string, query: Query): string {
   const pairs = Object.entries(query).filter(([, value]) => value !== undefined);
   const search = new URLSearchParams(pairs.map(([key, value]): [string, string] => [key, String(value)]));
   return pairs.length > 0 ? `${path}?${search}` : path;
-}
-
-function parse<T>(request: string, { status, text }: Answer, schema: z.ZodType<T>): T {
-  const body = jsonIn(text);
-  if (status >= 300) {
-    const { error, code, details } = errorBody.safeParse(body).data ?? {};
-    const reason = oneLine(error ?? "no reason given", 500);
-    throw new PaperclipError(
-      request,
-      reason,
-      outcomeOfStatus(status),
-      status,
-      details?.code ?? code ?? undefined,
-    );
-  }
-  const result = schema.safeParse(body);
-  if (result.success) return result.data;
-  throw new PaperclipError(request, `unexpected reply: ${problemIn(result.error)}`, "unknown", status);
 }

@@ -8,12 +8,22 @@ export class PaperclipError extends ServiceError {
     /** Paperclip's own words, or what went wrong on the way. Outside text. */
     readonly reason: string,
     outcome: Outcome,
-    /** Absent when no answer came. */
+    /** Absent when no answer came from Paperclip. */
     readonly status?: number,
     /** The reply's `details.code`, such as `interaction_already_resolved`. */
     readonly code?: string,
   ) {
     super(`Paperclip's ${request} failed: ${status ? `${status} ` : ""}${reason}`, outcome);
+  }
+}
+
+/** A refusal that Paperclip does not stand behind, such as a proxy's. It has no `status`, as in an outage. */
+export class NotFromPaperclip extends PaperclipError {
+  constructor(
+    request: string,
+    readonly answered: number,
+  ) {
+    super(request, `a ${answered} that Paperclip did not confirm, as from a proxy in front of it`, "unknown");
   }
 }
 
@@ -27,7 +37,7 @@ export function hasStatus(error: unknown, ...statuses: number[]): error is Paper
   return error instanceof PaperclipError && error.status !== undefined && statuses.includes(error.status);
 }
 
-/** For what may not exist, and for routes that older releases lack. */
+/** For what may not exist, and for routes that some releases lack. The client has confirmed each 404. */
 export async function unlessMissing<T>(read: Promise<T>): Promise<T | undefined> {
   try {
     return await read;

@@ -23,7 +23,7 @@ const detailSchema = boardIssueSchema.extend({
 
 export type IssueDetail = z.output<typeof detailSchema>;
 
-/** Undefined on a 404, which means "deleted" only if the key can still read the company. */
+/** Undefined if it is deleted. */
 export function findIssueDetail(paperclip: Paperclip, id: string): Promise<IssueDetail | undefined> {
   return unlessMissing(getIssue(paperclip, id, detailSchema));
 }

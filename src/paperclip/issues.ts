@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { PRIORITIES } from "../config/notice-settings.ts";
 import type { Paperclip } from "./client.ts";
-import { getCompany } from "./companies.ts";
-import { hasStatus } from "./error.ts";
+import { unlessMissing } from "./error.ts";
 import { instant, orNull, textIfReadable } from "./fields.ts";
 
 /** What a list row and a single read share. A flow that needs more extends it. */
@@ -47,7 +46,7 @@ export function issueUrl(paperclip: Pick<Paperclip, "publicUrl">, identifier: st
   return `${paperclip.publicUrl}/${encodeURIComponent(prefix)}/issues/${encodeURIComponent(identifier)}`;
 }
 
-/** By id or identifier, in any company. A 404 may also mean that the key has lost its rights. */
+/** By id or identifier, in any company. */
 export function getIssue<T>(paperclip: Paperclip, id: string, schema: z.ZodType<T>): Promise<T> {
   return paperclip.get(`/issues/${encodeURIComponent(id)}`, schema);
 }
@@ -58,13 +57,6 @@ export async function getVisibleIssue(
   companyId: string,
   issueId: string,
 ): Promise<Issue | undefined> {
-  try {
-    const issue = await getIssue(paperclip, issueId, issueSchema);
-    return issue.hiddenAt ? undefined : issue;
-  } catch (error) {
-    if (!hasStatus(error, 404)) throw error;
-    // A key that has lost its rights gets a 404 too, but then cannot read the company either.
-    await getCompany(paperclip, companyId);
-    return undefined;
-  }
+  const issue = await unlessMissing(getIssue(paperclip.within(companyId), issueId, issueSchema));
+  return issue?.hiddenAt ? undefined : issue;
 }

@@ -34,7 +34,13 @@ async function watchedCompany() {
     .get("/api/cli-auth/me")
     .reply(200, { isInstanceAdmin: true, companyIds: [], source: "local_implicit" })
     .get(`/api/companies/${ctx.company.id}`)
-    .reply(() => (paperclip.hasCompany ? [200, { ...ctx.company, status: "active" }] : [404, {}]));
+    .reply(() =>
+      paperclip.hasCompany
+        ? [200, { ...ctx.company, status: "active" }]
+        : [404, { error: "Company not found" }],
+    )
+    .get("/api/health")
+    .reply(200, { deploymentMode: "local_trusted" });
 
   const env = parseEnvironment({ KIKI_HEALTH_PORT: String(await freePort()) });
   const state: { jobs: JobProblem[]; probes?: Probes } = { jobs: [] };
