@@ -19,7 +19,7 @@ export function listenForCommands(app: App, kiki: Kiki, subcommands: readonly Su
       ...(fitted(content) as Content),
       response_type: "ephemeral",
       replace_original: isRepeat,
-    }).catch(() => replyPrivately(kiki.slack, userId, channelId, content));
+    }).catch(() => replyPrivately(kiki.slack, userId, { channel: channelId }, content));
   }
 
   app.command("/kiki", async ({ ack, command, respond }) => {

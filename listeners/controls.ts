@@ -18,7 +18,7 @@ import {
   type ShortcutUse,
 } from "../src/slack/controls.ts";
 import { fitted } from "../src/slack/fit.ts";
-import { explainFailure, replyPrivately, showForm } from "../src/slack/private-reply.ts";
+import { explainFailure, type Origin, replyPrivately, showForm } from "../src/slack/private-reply.ts";
 import type { Live, Presses, Use } from "./presses.ts";
 
 // Turns what Slack sends for a click, a form or a shortcut into a press.
@@ -53,13 +53,20 @@ export function listenForControls(app: App, kiki: Kiki, presses: Presses): void 
     if (controlId === OPEN_LINK) return ack();
 
     const modal = body.view?.type === "modal" ? body.view : undefined;
-    const channel = modal ? readStamp(modal.private_metadata).channel : body.channel?.id;
+    const { channel, thread } = modal
+      ? readStamp(modal.private_metadata)
+      : { channel: body.channel?.id, thread: threadOf(body.container.message_ts, body.container.thread_ts) };
     const use: Use = {
       id: fingerprint([body.user.id, body.trigger_id]),
       controlId,
       label: (element.text ?? chosen?.text)?.text ?? controlId,
       userId: body.user.id,
-      stamp: { ...readStamp(element.value ?? action.block_id), ...(item && { value: item[1] }), channel },
+      stamp: {
+        ...readStamp(element.value ?? action.block_id),
+        ...(item && { value: item[1] }),
+        channel,
+        thread,
+      },
       choice: item ? undefined : singleAnswer({ ...element, value: undefined }),
       answers: {},
       selections: {},
@@ -68,7 +75,7 @@ export function listenForControls(app: App, kiki: Kiki, presses: Presses): void 
     await presses.receive(use, {
       ack: () => ack(),
       formPlace: modal ? { viewId: modal.id } : { triggerId: body.trigger_id },
-      reply: replier(kiki, use.userId, channel, body.response_url ? respond : undefined),
+      reply: replier(kiki, use.userId, use.stamp, body.response_url ? respond : undefined),
     });
   });
 
@@ -80,6 +87,7 @@ export function listenForControls(app: App, kiki: Kiki, presses: Presses): void 
       id: fingerprint([view.id, view.private_metadata]),
       controlId: view.callback_id,
       label: view.submit?.text ?? view.title.text,
+      title: view.title.text,
       userId: body.user.id,
       stamp: readStamp(view.private_metadata),
       answers: Object.fromEntries(fields.map(({ name, element }) => [name, singleAnswer(element)])),
@@ -94,7 +102,7 @@ export function listenForControls(app: App, kiki: Kiki, presses: Presses): void 
     await presses.receive(use, {
       ack: (errors) => (errors ? ack({ response_action: "errors", errors }) : ack()),
       errorField: fields.at(-1)?.name,
-      reply: replier(kiki, use.userId, use.stamp.channel),
+      reply: replier(kiki, use.userId, use.stamp),
     });
   });
 }
@@ -105,11 +113,16 @@ function singleAnswer(element: Element): string | undefined {
   return value ?? selected_option?.value ?? selected_user ?? selected_date ?? selected_time ?? undefined;
 }
 
-/** A `response_url` reaches the person even where Kiki is no member, but it expires. */
-function replier(kiki: Kiki, userId: string, channelId?: string, respond?: RespondFn): Live["reply"] {
+/** The first message of a thread is read in the channel. */
+function threadOf(ts: string | undefined, threadTs: string | undefined): string | undefined {
+  return threadTs === ts ? undefined : threadTs;
+}
+
+/** A `response_url` reaches the person even where Kiki is no member, but it expires, and knows no threads. */
+function replier(kiki: Kiki, userId: string, origin: Origin, respond?: RespondFn): Live["reply"] {
   return async (reply) => {
-    const inPrivate = (): Promise<void> => replyPrivately(kiki.slack, userId, channelId, reply);
-    if (!respond) return inPrivate();
+    const inPrivate = (): Promise<void> => replyPrivately(kiki.slack, userId, origin, reply);
+    if (!respond || origin.thread) return inPrivate();
     const body = fitted(toContent(reply)) as ReturnType<typeof toContent>;
     await respond({ ...body, response_type: "ephemeral", replace_original: false }).catch(inPrivate);
   };
@@ -140,7 +153,7 @@ export function listenForShortcut(
     const [userId, channel] = [body.user.id, body.channel.id];
     const message = messageSchema.parse({ text, ts, threadTs, channelId: channel });
     const openForm: ShortcutUse["openForm"] = (form) =>
-      showForm(kiki.slack, form, { triggerId: body.trigger_id }, { channel });
+      showForm(kiki.slack, form, { triggerId: body.trigger_id }, { channel, thread: threadOf(ts, threadTs) });
     const refusals = await Promise.all(kiki.companies.map((ctx) => refusalFor(ctx, userId, access)));
     const allowed = kiki.companies.filter((_, index) => !refusals[index]);
     const inChannel = allowed.filter(({ company }) => company.channelId === channel);
@@ -164,6 +177,7 @@ export function listenForShortcut(
   app.shortcut<MessageShortcut>(id, async ({ ack, body, respond }) => {
     await ack();
     const reply = await serve(body).catch((error) => explainFailure(kiki.log, error));
-    if (reply) await replier(kiki, body.user.id, body.channel.id, respond)(reply);
+    const origin = { channel: body.channel.id, thread: threadOf(body.message.ts, body.message.thread_ts) };
+    if (reply) await replier(kiki, body.user.id, origin, respond)(reply);
   });
 }

@@ -6,7 +6,7 @@ import { elapsed, HOUR, later, SECOND } from "../src/base/time.ts";
 import type { CompanyContext, Kiki } from "../src/context.ts";
 import { refusalForPress } from "../src/notices/audience.ts";
 import { takeNotice } from "../src/notices/notices.ts";
-import { context, plainSection, section, toContent } from "../src/slack/blocks.ts";
+import { type Block, context, section, toContent } from "../src/slack/blocks.ts";
 import {
   type Control,
   type FieldErrors,
@@ -14,8 +14,8 @@ import {
   type Reply,
   stampSchema,
 } from "../src/slack/controls.ts";
-import { answerByDm } from "../src/slack/outbox.ts";
-import { explainFailure, type FormPlace, showForm } from "../src/slack/private-reply.ts";
+import { giveBack, givenBack, withTyped } from "../src/slack/give-back.ts";
+import { explainFailure, type FormPlace, replyPrivately, showForm } from "../src/slack/private-reply.ts";
 import { dateTime, inline } from "../src/slack/text.ts";
 
 /** What it returns, or the message of a `UserError`, goes privately to the person who acted. */
@@ -31,6 +31,7 @@ const useSchema = z.object({
   controlId: z.string(),
   /** The button's or the form's name, for telling the person which press is meant. */
   label: z.string(),
+  title: z.string().optional(),
   userId: z.string(),
   stamp: stampSchema,
   choice: z.string().optional(),
@@ -97,7 +98,8 @@ export class Presses {
     if (!ctx || !registration) {
       await live.ack();
       const why = ctx ? "That button is no longer in use" : "Kiki is not serving that company now";
-      return live.reply(withTyped(`${why}, so nothing was changed.`, use));
+      const reply = withTyped(`${why}, so nothing was changed.`, ...use.typed);
+      return typedIn(reply).length > 0 ? this.giveBackUnsaved(use, reply) : live.reply(reply);
     }
     const timeUp = sleep(WAIT_BEFORE_ACK, undefined, { ref: false });
     const errors = live.errorField && (await Promise.race([checkForm(ctx, registration, use), timeUp]));
@@ -109,7 +111,7 @@ export class Presses {
     await live.ack();
     const handle = (): Promise<Reply | undefined> => serve(ctx, registration, use, live.formPlace);
     const tell: Tell = async (reply) => {
-      if (reply) await live.reply(reply).catch(() => answerByDm(ctx, keyOf(use), reply, use.userId));
+      if (reply) await this.answer(ctx, use, live, reply);
       return reply;
     };
     const reply = (await saved)
@@ -118,6 +120,20 @@ export class Presses {
           .catch(() => tell(keptForLater(use)))
       : await tell(await replyOf(ctx, use, handle));
     for (const follow of this.followers) await follow(use, reply);
+  }
+
+  private async answer(ctx: CompanyContext, use: Use, live: Live, reply: Reply): Promise<void> {
+    if (typedIn(reply).length === 0) return live.reply(reply).catch(() => answerInDm(ctx, use, reply));
+    await answerInDm(ctx, use, reply).catch(() => this.giveBackUnsaved(use, reply));
+    if (!use.stamp.channel || use.stamp.channel.startsWith("D")) return;
+    const inPlace = framed(reply, [], [context("What you wrote is in your DM with Kiki.")]);
+    await live.reply(inPlace).catch((err) => ctx.log.warn({ err }, "Could not answer a form in its channel"));
+  }
+
+  /** Where there is no outbox to be had. */
+  private async giveBackUnsaved({ userId }: Use, reply: Reply): Promise<void> {
+    for (const part of givenBack(reply, typedIn(reply)))
+      await replyPrivately(this.kiki.slack, userId, {}, part);
   }
 
   async finishInterrupted(): Promise<void> {
@@ -147,8 +163,7 @@ export class Presses {
     };
     await finish(ctx, use, handle, async (reply) => {
       const about = `Kiki was interrupted after you pressed *${inline(use.label)}* (${dateTime(row.savedAt)}).`;
-      const { text, blocks = [section(text)] } = toContent(reply ?? "It has now dealt with that.");
-      await answerByDm(ctx, keyOf(use), { text, blocks: [context(about), ...blocks] }, use.userId);
+      await answerInDm(ctx, use, reply ?? "It has now dealt with that.", about);
       return reply;
     });
   }
@@ -156,6 +171,25 @@ export class Presses {
 
 function keyOf({ id }: { id: string }): string {
   return `press:${id}`;
+}
+
+function typedIn(reply: Reply): string[] {
+  return typeof reply === "string" ? [] : (reply.typed ?? []);
+}
+
+function framed(reply: Reply, before: Block[], after: Block[] = []): Reply {
+  const { text, blocks = [section(text)] } = toContent(reply);
+  return { text, blocks: [...before, ...blocks, ...after] };
+}
+
+/** Away from its button, an answer must say what it is about. */
+function answerInDm(
+  ctx: CompanyContext,
+  use: Use,
+  reply: Reply,
+  about = use.title && `Your form *${inline(use.title)}*`,
+): Promise<void> {
+  return giveBack(ctx, keyOf(use), use.userId, framed(reply, about ? [context(about)] : []), typedIn(reply));
 }
 
 async function checkForm(
@@ -201,7 +235,7 @@ function replyOf(
   use: Use,
   handle: () => Promise<Reply | undefined>,
 ): Promise<Reply | undefined> {
-  return handle().catch((error) => withTyped(explainFailure(ctx.log, error), use));
+  return handle().catch((error) => withTyped(explainFailure(ctx.log, error), ...use.typed));
 }
 
 function keptForLater({ label }: Use): Reply {
@@ -216,7 +250,7 @@ async function serve(
 ): Promise<Reply | undefined> {
   const { userId, stamp } = use;
   const refusal = await refusalForPress(ctx, userId, control.access, stamp.notice);
-  if (refusal) return withTyped(refusal, use);
+  if (refusal) return withTyped(refusal, ...use.typed);
   const press = pressOf(ctx, use, control.schema.parse(stamp.value), formPlace);
   let isRemedy = control.access !== "read";
   const reply = await handle({
@@ -232,18 +266,10 @@ async function serve(
 
 function pressOf(ctx: CompanyContext, use: Use, value: unknown, formPlace?: FormPlace): Press<unknown> {
   const { id, userId, choice, answers, selections } = use;
-  const { notice, channel, page } = use.stamp;
+  const { notice, channel, thread, page } = use.stamp;
   const openForm: Press<unknown>["openForm"] = async (form) => {
     if (!formPlace) throw new UserError("The form can no longer be opened. Press the button again.");
-    return showForm(ctx.slack, form, formPlace, { notice, channel });
+    return showForm(ctx.slack, form, formPlace, { notice, channel, thread });
   };
   return { id, ctx, userId, value, noticeKey: notice, choice, page, answers, selections, openForm };
-}
-
-function withTyped(text: string, { typed }: Use): Reply {
-  if (typed.length === 0) return text;
-  return {
-    text,
-    blocks: [section(text), context("What you wrote:"), ...typed.map((one) => plainSection(one))],
-  };
 }

@@ -5,8 +5,9 @@ import { oneLine } from "../base/text.ts";
 import { getVisibleIssue } from "../paperclip/issues.ts";
 import { context, input, textArea } from "../slack/blocks.ts";
 import type { Press, Reply } from "../slack/controls.ts";
+import { withTyped } from "../slack/give-back.ts";
 import { readAll } from "../slack/read-all.ts";
-import { inline, mention, withTypedText } from "../slack/text.ts";
+import { inline, mention } from "../slack/text.ts";
 import { textHashOf } from "./checks/read-text.ts";
 import { type DecisionTarget, type ProposalTarget, readProposalButton, rejectForm } from "./controls.ts";
 import { REASON_LIMIT } from "./history.ts";
@@ -65,7 +66,7 @@ async function decide(
   const why =
     pending ??
     `Your ${NOUN[choice]} of ${inline(value.identifier)} changed nothing. ${whyNotDecided(proposal, value, wasSaved)}`;
-  return withTypedText(why, reason);
+  return withTyped(why, reason);
 }
 
 function whyNotDecided(proposal: Proposal, seen: ProposalTarget, wasSaved: boolean): string {

@@ -7,12 +7,13 @@ import { claimTelling, type Proposal } from "../../db/proposals.ts";
 import type { ProposalChoice } from "../../db/schema/proposals.ts";
 import { elapsed, SECOND } from "../base/time.ts";
 import type { Company } from "../config/company.ts";
-import type { CompanyContext } from "../context.ts";
+import { type CompanyContext, inTransaction } from "../context.ts";
 import { mayDecide } from "../slack/access.ts";
 import type { Reply } from "../slack/controls.ts";
+import { issueLink } from "../slack/issue-link.ts";
+import { answerByDm } from "../slack/outbox.ts";
 import { reactionSchema } from "../slack/own-messages.ts";
-import { replyPrivately } from "../slack/private-reply.ts";
-import { inline, mention } from "../slack/text.ts";
+import { mention } from "../slack/text.ts";
 import { cardStateIn } from "./card-state.ts";
 import { whyNotUndone } from "./intents.ts";
 import { submitIntent } from "./reconcile.ts";
@@ -104,7 +105,7 @@ export async function countVotes(ctx: CompanyContext, card: Card, votes: Vote[])
         ctx,
         card,
         vote.userId,
-        decidedNothing(card, "Only approvers can decide on a proposal."),
+        decidedNothing(ctx, card, "Only approvers can decide on a proposal."),
       );
   }
   const [first] = valid;
@@ -122,7 +123,12 @@ export async function countVotes(ctx: CompanyContext, card: Card, votes: Vote[])
   if (wasSaved) return;
   if (proposal.verdict || proposal.intent) return answerDissent(ctx, card, first);
   if (proposal.buttonsOnly) {
-    await tellOnce(ctx, card, first.userId, decidedNothing(card, WHY_BUTTONS_ONLY[proposal.buttonsOnly]));
+    await tellOnce(
+      ctx,
+      card,
+      first.userId,
+      decidedNothing(ctx, card, WHY_BUTTONS_ONLY[proposal.buttonsOnly]),
+    );
   }
 }
 
@@ -133,7 +139,7 @@ async function answerDissent(ctx: CompanyContext, card: Card, { userId, choice }
   const standing = proposal?.intent?.kind === "decide" ? proposal.intent.choice : proposal?.verdict;
   if (!proposal || (standing !== "approved" && standing !== "rejected") || standing === choice) return;
   const whose = proposal.decidedBy === userId ? "Your" : "The";
-  const stands = decidedNothing(card, `${whose} ${NOUN[standing]} came first, and stands.`);
+  const stands = decidedNothing(ctx, card, `${whose} ${NOUN[standing]} came first, and stands.`);
   let reply: Reply = `${stands} ${whyNotUndone(proposal)}`;
   if (!(await mayDecide(ctx, userId))) reply = `${stands} Only approvers can undo it.`;
   else if (proposal.intent) reply = `${stands} Once Paperclip has confirmed it, the card offers *Undo*.`;
@@ -147,8 +153,8 @@ export function dissentMark(userId: string, { round }: Proposal): string {
   return `${userId}:${round}`;
 }
 
-function decidedNothing({ identifier }: Card, why: string): string {
-  return `Your reaction on ${inline(identifier)} decided nothing. ${why}`;
+function decidedNothing(ctx: CompanyContext, { identifier }: Card, why: string): string {
+  return `Your reaction on ${issueLink(ctx, identifier)} decided nothing. ${why}`;
 }
 
 async function tellOnce(
@@ -159,12 +165,10 @@ async function tellOnce(
   mark = userId,
 ): Promise<void> {
   if ((await ctx.slack.people.get(userId)).standing === "bot") return;
-  if (!(await claimTelling(ctx, card.issueId, mark))) return;
-  await replyPrivately(ctx.slack, userId, card.channelId, reply).catch((err) => {
-    ctx.log.warn(
-      { err, issue: card.identifier },
-      "Could not tell someone that their reaction decided nothing",
-    );
+  // A reaction may be found long after it was made, when an ephemeral message would reach nobody.
+  const key = `reaction:${card.issueId}:${card.round}:${card.textHash.slice(0, 8)}:${mark}`;
+  await inTransaction(ctx, async (tx) => {
+    if (await claimTelling(tx, card.issueId, mark)) await answerByDm(tx, key, reply, userId);
   });
 }
 

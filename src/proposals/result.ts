@@ -9,7 +9,8 @@ import { getVisibleIssue } from "../paperclip/issues.ts";
 import { isLive, type Run } from "../paperclip/runs.ts";
 import { actions, type Content, context, input, section, textArea } from "../slack/blocks.ts";
 import type { Press, Reply } from "../slack/controls.ts";
-import { inline, link, mention, withTypedText } from "../slack/text.ts";
+import { withTyped } from "../slack/give-back.ts";
+import { inline, link, mention } from "../slack/text.ts";
 import { type AgentComment, agentComments, closingComments, quoteComments } from "./agent-words.ts";
 import { whilePending } from "./buttons.ts";
 import { buttonsFor } from "./card.ts";
@@ -144,5 +145,5 @@ export async function reopenProposal({
   const pending = whilePending(proposal, userId, "reopening");
   // Once it was saved, the thread says what came of it.
   if (wasSaved) return pending;
-  return withTypedText(pending ?? `Nothing was changed. ${reopenedSince(proposal)}`, note);
+  return withTyped(pending ?? `Nothing was changed. ${reopenedSince(proposal)}`, note);
 }

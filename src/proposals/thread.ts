@@ -4,7 +4,7 @@ import type { Intent } from "../../db/schema/proposals.ts";
 import type { CompanyContext } from "../context.ts";
 import { actions, type Content, section } from "../slack/blocks.ts";
 import { postOnce } from "../slack/outbox.ts";
-import { inline, mention, quoted, withTypedText } from "../slack/text.ts";
+import { inline, mention, quoted } from "../slack/text.ts";
 import { buttonsFor, nameOf } from "./card.ts";
 import { isOver } from "./stage.ts";
 import { decisionOf, selfAssignment, wishOf } from "./standing.ts";
@@ -73,9 +73,8 @@ export function notApplied({ textHash }: Proposal, intent: Intent | null, why?: 
   if (!wish || !why) return {};
   const name = `no-${wish.noun}:${wish.userId}:${textHash.slice(0, 8)}`;
   const typed = intent.kind === "decide" ? intent.reason : intent.kind === "reopen" ? intent.note : undefined;
-  return {
-    [name]: withTypedText(`${mention(wish.userId)}, your ${wish.noun} was not applied. ${why}`, typed),
-  };
+  const words = typed ? `\nWhat you wrote:\n${quoted(typed)}` : "";
+  return { [name]: `${mention(wish.userId)}, your ${wish.noun} was not applied. ${why}${words}` };
 }
 
 /** For the thread of the proposal that is repeated. */

@@ -8,8 +8,9 @@ import type { CompanyContext } from "../context.ts";
 import { noticeBlocks, standingNotices } from "../notices/notices.ts";
 import { PaperclipError } from "../paperclip/error.ts";
 import { readRevision } from "../paperclip/interactions.ts";
-import { type Content, context, plainSection, section } from "../slack/blocks.ts";
+import { context, section } from "../slack/blocks.ts";
 import type { FieldErrors, Press, Reply } from "../slack/controls.ts";
+import { withTyped } from "../slack/give-back.ts";
 import { postOnce } from "../slack/outbox.ts";
 import { readAll } from "../slack/read-all.ts";
 import { escaped, unescaped } from "../slack/text.ts";
@@ -116,14 +117,13 @@ async function handBack(
   key: string,
   declined: Declined,
   typed: string[],
-): Promise<Content> {
+): Promise<Reply> {
   const [notice] = declined.showsNew ? await standingNotices(ctx, { key }) : [];
   const blocks = [
     section(declined.reason),
-    ...(typed.length > 0 ? [context("What you wrote:"), ...typed.map((text) => plainSection(text))] : []),
     ...(notice ? [context("It now reads:"), ...(await noticeBlocks(ctx, notice, userId))] : []),
   ];
-  return { text: declined.reason, blocks };
+  return withTyped({ text: declined.reason, blocks }, ...typed);
 }
 
 /** Goes on with an answer that an outage, a lost reply or a restart left on its way. */

@@ -7,8 +7,8 @@ import { actions, type Block, type Content, plainText } from "./blocks.ts";
 /** Who may use a control or a command: see `refusalFor`. "answer" is only for those whom its notice is for. */
 export type Access = "read" | "change" | "decide" | "answer";
 
-/** Shown only to the person who acted. A string is mrkdwn. */
-export type Reply = string | Content;
+/** Shown only to the person who acted. A string is mrkdwn. For `typed`, see `withTyped`. */
+export type Reply = string | (Content & { typed?: string[] });
 
 /** A person's use of a button, a select or a form, after Kiki has checked that they may. */
 export interface Press<Value> {
@@ -50,6 +50,7 @@ export const stampSchema = z.object({
   page: z.int().min(1).optional(),
   /** Where a form was opened. Its submission names no channel. */
   channel: z.string().optional(),
+  thread: z.string().optional(),
 });
 
 export type Stamp = z.output<typeof stampSchema>;

@@ -12,22 +12,25 @@ import { escaped } from "./text.ts";
 
 // What only the person who acted sees. It is sent once, and not saved.
 
-/** Answers in the channel where they acted, or by DM where Kiki cannot write there. */
+/** Where a person acted. App Home has no channel. */
+export type Origin = Pick<Stamp, "channel" | "thread">;
+
+/** Answers in the channel or thread where they acted, or by DM where Kiki cannot write there. */
 export async function replyPrivately(
   { api }: Slack,
   userId: string,
-  channelId: string | undefined,
+  { channel, thread }: Origin,
   reply: Reply,
 ): Promise<void> {
   const send = (method: string, args: object): Promise<unknown> =>
     sendFitted(toContent(reply), (body) => api.call(method, { ...args, ...body }, z.unknown()));
   try {
-    if (channelId) return void (await send("chat.postEphemeral", { channel: channelId, user: userId }));
+    if (channel) return void (await send("chat.postEphemeral", { channel, thread_ts: thread, user: userId }));
   } catch (error) {
     if (!isSlackRefusal(error)) throw error;
   }
-  const channel = await openDirectChannel(api, userId);
-  await send("chat.postMessage", { channel, unfurl_links: false, unfurl_media: false });
+  const dm = await openDirectChannel(api, userId);
+  await send("chat.postMessage", { channel: dm, unfurl_links: false, unfurl_media: false });
 }
 
 /** What to tell someone whose request failed. */
@@ -46,7 +49,7 @@ export async function showForm(
   { api }: Slack,
   form: types.ModalView,
   place: FormPlace,
-  inherited: Pick<Stamp, "channel" | "notice">,
+  inherited: Origin & Pick<Stamp, "notice">,
 ): Promise<(replacement: types.ModalView) => Promise<void>> {
   const show = async (method: string, args: object, view: types.ModalView): Promise<string> => {
     const private_metadata = restamped(view.private_metadata ?? "{}", inherited);

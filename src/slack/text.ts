@@ -39,11 +39,6 @@ export function quoted(text: string, most = 2900): string {
   return fitMrkdwn(lines.map((line) => `> ${line}`).join("\n"), most + 2);
 }
 
-/** An answer that says that nothing was done, with what the person typed, of which this may be the only copy. */
-export function withTypedText(mrkdwn: string, typed: string | undefined): string {
-  return typed ? `${mrkdwn}\nWhat you wrote:\n${quoted(typed)}` : mrkdwn;
-}
-
 export function link(url: string, label: string): string {
   return `<${escapeControls(url).replaceAll("|", "%7C")}|${inline(label)}>`;
 }

@@ -91,7 +91,7 @@ describe.concurrent("rule cards", () => {
     t.expect(await adopt(press(ctx, bob, fridays.key))).toContain("Dismissed by");
     t.expect(
       await saveRuleForm(press(ctx, bob, { key: fridays.key }, { answers: { text: "Late edit." } })),
-    ).toMatch(/Dismissed by.*\n> Late edit\.$/s);
+    ).toMatchObject({ text: t.expect.stringContaining("Dismissed by"), typed: ["Late edit."] });
 
     const answersOfForm = { text: "Every change needs two reviews.", role: "qa" };
     await saveRuleForm(press(ctx, ann, { key: reviews.key }, { answers: answersOfForm }));

@@ -97,7 +97,7 @@ describe.concurrent("Undo", () => {
     await kiki.react(lead, card, "-1");
     await kiki.react(lead, card, "white_check_mark");
     await kiki.poll();
-    const [hint, ...more] = lead.ephemerals() as [Message];
+    const [hint, ...more] = lead.dms().filter(({ text }) => text.includes("Your reaction")) as [Message];
     t.expect([shownText(hint), more]).toEqual([t.expect.stringContaining("Your rejection came first"), []]);
 
     const undo = kiki.pressOn(hint, "Undo", lead);
@@ -178,7 +178,9 @@ describe.concurrent("the work on a proposal", () => {
     t.expect(await reopenProposal(sentBack)).toContain("is saved");
     kiki.advance(MINUTE);
     await pollUntil(() => t.expect(threadOf(card)[4]).toContain("was marked done"));
-    t.expect(await reopenProposal(sentBack)).toContain("finished again since");
+    t.expect(await reopenProposal(sentBack)).toMatchObject({
+      text: t.expect.stringContaining("finished again since"),
+    });
     t.expect(threadOf(card)[3]).toContain("back to Product Owner:\n> Open a pull request");
     t.expect(lost.hits).toBe(1);
     t.expect(await po.recordedRuns()).toHaveLength(2);

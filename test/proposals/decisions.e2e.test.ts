@@ -50,7 +50,7 @@ describe.concurrent("a running Kiki", () => {
     await eventuallyPasses(() => t.expect(shownText(reader)).toContain("It logs out every customer."));
     await (await member.click(loudCard, "Ask the PO…")).reply(/Only leads and approvers/);
     await member.react(loudCard, "+1");
-    await eventually(() => member.ephemerals()[1]);
+    await eventually(() => member.dms()[0]);
     await lead.click(loudCard, "Approve");
     await eventuallyPasses(() => t.expect(shownText(loudCard)).toMatch(/Approved\* by .*\n.*`todo`/));
     t.expect(await statusOf(loud)).toBe("todo");
@@ -87,7 +87,7 @@ describe.concurrent("a running Kiki", () => {
     t.expect((await company.comments(repeated.id)).map(({ body }) => body)).toEqual([
       `Approved in Slack by \`Approver\` (${approver.id}), through Kiki.`,
     ]);
-    t.expect(member.ephemerals().map((message) => shownText(message))).toEqual([
+    t.expect([...member.ephemerals(), ...member.dms()].map((message) => shownText(message))).toEqual([
       t.expect.stringContaining("Only leads and approvers"),
       t.expect.stringContaining("Only approvers"),
     ]);

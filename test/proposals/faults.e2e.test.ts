@@ -50,7 +50,7 @@ describe.concurrent("a decision", () => {
     await kiki.poll();
     await kiki.poll();
     t.expect(await statusOf(issue)).toBe("backlog");
-    t.expect(member.ephemerals()).toHaveLength(1);
+    t.expect(member.dms()).toHaveLength(1);
     t.expect(slack.callsTo("reactions.get")).toHaveLength(1);
 
     // History names three people, so this one is found only in the full list.
@@ -250,7 +250,10 @@ describe.concurrent("a decision", () => {
     const [first, second] = [rejection(lead, "Too risky"), rejection(approver, "Too dear")];
     await proxy.down();
     t.expect(await rejectProposal(first)).toMatch(/as soon as Paperclip answers\.$/);
-    t.expect(await rejectProposal(second)).toMatch(/came first.*\n> Too dear$/s);
+    t.expect(await rejectProposal(second)).toMatchObject({
+      text: t.expect.stringContaining("came first"),
+      typed: ["Too dear"],
+    });
     await company.updateIssue(issue.id, { status: "todo" });
     await proxy.up();
     await kiki.poll();

@@ -84,13 +84,18 @@ export async function realBench(t: TestContext, paperclip: PaperclipAddress, sto
 
   /** Presses a button, fills in its form if there are `entries`, and returns what the lead is told in private. */
   async function press(message: Message, button: string, entries?: Parameters<Person["submit"]>[0]) {
-    const before = lead.ephemerals().length;
+    const [before, dmsBefore] = [lead.ephemerals().length, lead.dms().length];
+    const givenBack = () =>
+      lead
+        .dms()
+        .slice(dmsBefore)
+        .find((dm) => read(dm).includes("What you wrote"));
     await lead.click(message, button);
     if (entries) {
       await waitFor(async () => !/Looking up|Fetching/.test(read(await lead.modal())));
       await lead.submit(entries);
     }
-    const reply = await waitFor(() => lead.ephemerals()[before]);
+    const reply = await waitFor(() => lead.ephemerals()[before] ?? givenBack());
     return reply;
   }
 

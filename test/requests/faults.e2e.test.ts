@@ -43,7 +43,9 @@ describe.concurrent("one answer stands", () => {
     for (const person of [ann, bob]) await person.click(await office.dmOf(person, "deadline"), "Answer…");
     await Promise.all([ann.modal(), bob.modal()]);
     await Promise.all([ann.submit({ text1: "Ann's Monday" }), bob.submit({ text1: "Bob's Friday" })]);
-    const told = await eventually(() => [...ann.ephemerals(), ...bob.ephemerals()][0]);
+    const told = await eventually(() =>
+      [...ann.dms(), ...bob.dms()].find((dm) => office.read(dm).includes("What you wrote")),
+    );
     const stands = (await office.interactionOn(issue)).result.answers[0].otherText;
     const other = stands === "Ann's Monday" ? "Bob's Friday" : "Ann's Monday";
     expect(office.read(told)).toMatch(

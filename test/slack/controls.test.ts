@@ -119,29 +119,42 @@ it("keeps a form open while its check objects, or while it cannot be saved", asy
   await eventually(() => expect(got).toEqual(["Use blue"]));
 });
 
-it("gives back the text of a form that failed, by DM where Kiki is no member", async () => {
-  const { lead, channel, post, row } = await setUp((on) => {
-    opensForm(on, note);
+it("gives back all the text of a form that failed in a DM, which outlasts an outage and a reload", async () => {
+  const more = ["second", "third"].map((name) => input(name, name, { type: "plain_text_input" }));
+  const { lead, post, row, deliver, advance } = await setUp((on) => {
+    opensForm(on, note, ...more);
     on.control(form, () => Promise.reject(new UserError("That issue is closed.")));
   });
   await lead.click(await post(row()), "Go");
-  channel.hasKiki = false;
-  await lead.submit({ note: "Use <blue>" });
-  expect(shownText(await eventually(() => lead.dms()[0]))).toBe(
-    "That issue is closed.\nWhat you wrote:\nUse <blue>",
-  );
+  slack.faults.add("chat.postMessage", { error: "ratelimited" });
+  const typed = { note: "Use <blue>", second: "青".repeat(3000), third: "緑".repeat(3000) };
+  await lead.submit(typed);
+  expect(shownText(await eventually(() => lead.ephemerals()[0]))).toMatch(/is closed.*in your DM/s);
+  lead.reload();
+  await deliver();
+  advance(MINUTE);
+  await deliver();
+  const dms = lead.dms().map((dm) => shownText(dm));
+  expect(dms).toContain("Your form *Form*\nThat issue is closed.\nWhat you wrote:\nUse <blue>");
+  expect(dms).toEqual(expect.arrayContaining([typed.second, typed.third]));
 });
 
-it("keeps that text until Slack takes it", async () => {
-  const { lead, post, row, deliver } = await setUp((on) => {
+it("answers in the thread in which a button was pressed or its form opened", async () => {
+  const { ctx, lead, post, row, deliver } = await setUp((on) => {
     opensForm(on, note);
-    on.control(form, () => Promise.reject(new UserError("That issue is closed.")));
+    on.control(form, async () => "Sent.");
   });
-  await lead.click(await post(row()), "Go");
-  slack.faults.add("chat.postEphemeral", "500");
+  const parent = await post(row());
+  await postOnce(ctx, "reply", { text: "A reply", blocks: [row()] }, { threadOf: "test:0" });
+  await deliver();
+  const [reply] = slack.thread(parent) as [Message];
+  const stranger = slack.addUser();
+  slack.workspace.channels.get(parent.channel)?.members.add(stranger.id);
+  await stranger.click(reply, "Go");
+  await lead.click(reply, "Go");
   await lead.submit({ note: "Use blue" });
-  const dm = await eventually(() => deliver().then(() => lead.dms()[0]));
-  expect(shownText(dm)).toContain("Use blue");
+  for (const person of [stranger, lead])
+    expect((await eventually(() => person.ephemerals()[0])).thread_ts).toBe(parent.ts);
 });
 
 it("gives that text back after a crash on the way to Slack, without handling the form again", async () => {

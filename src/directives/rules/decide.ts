@@ -4,8 +4,8 @@ import { UserError } from "../../base/errors.ts";
 import type { CompanyContext } from "../../context.ts";
 import { withoutMarkup } from "../../signals/markup.ts";
 import { ruleKey } from "../../signals/rules/ranking.ts";
-import type { FieldErrors, Press, ShortcutUse } from "../../slack/controls.ts";
-import { withTypedText } from "../../slack/text.ts";
+import type { FieldErrors, Press, Reply, ShortcutUse } from "../../slack/controls.ts";
+import { withTyped } from "../../slack/give-back.ts";
 import { rulesFit } from "../compose.ts";
 import { changeProfile, recoverOnce } from "../profile/versions.ts";
 import { audienceName, roleSchema } from "../roles.ts";
@@ -125,7 +125,7 @@ export async function checkRuleForm({
   return problem ? { text: problem } : undefined;
 }
 
-export async function saveRuleForm(press: Press<SeenRule>): Promise<string | undefined> {
+export async function saveRuleForm(press: Press<SeenRule>): Promise<Reply | undefined> {
   const { ctx, value: seen, answers } = press;
   const text = cleanWording(answers.text ?? "");
   const edited = seen ? await ruleFor(press, seen.key) : undefined;
@@ -137,7 +137,7 @@ export async function saveRuleForm(press: Press<SeenRule>): Promise<string | und
   // A person may bring back what was dismissed; Kiki never does.
   const decided = earlier?.status === "dismissed" ? earlier.decided : seen?.decided;
   const tooLate = await decide(press, decided, { ...edited, key, ...wording });
-  if (tooLate) return withTypedText(tooLate, text);
+  if (tooLate) return withTyped(tooLate, text);
   return edited
     ? undefined
     : `The rule is saved, for ${audienceName(wording.role)}. \`/kiki profile\` lists it.`;

@@ -28,7 +28,7 @@ export function pageOf(content: Content, request: PageRequest): Content {
   };
 }
 
-function paginate(blocks: Block[]): Block[][] {
+export function paginate(blocks: Block[]): Block[][] {
   const pages: Block[][] = [];
   let room = 0;
   for (const block of blocks) {

@@ -1,0 +1,34 @@
+import type { CompanyContext } from "../context.ts";
+import { type Block, type Content, context, plainSection, section, toContent } from "./blocks.ts";
+import { paginate } from "./commands/paging.ts";
+import type { Reply } from "./controls.ts";
+import { answerByDm } from "./outbox.ts";
+
+// What someone typed and Kiki did not use may have no other copy. Slack may never show an ephemeral message,
+// and forgets it on a reload, so such words go by DM, through the outbox.
+
+/** Sends a person's words back, once for each key, after `why`: mrkdwn that says what was not done. */
+export async function giveBack(
+  ctx: CompanyContext,
+  key: string,
+  userId: string,
+  why: Reply,
+  typed: readonly string[],
+): Promise<void> {
+  for (const [index, part] of givenBack(why, typed).entries())
+    await answerByDm(ctx, index === 0 ? key : `${key}:${index + 1}`, part, userId);
+}
+
+/** For a form's handler to return in place of calling `giveBack`, which is then done for it. */
+export function withTyped(why: Reply, ...texts: (string | undefined)[]): Reply {
+  const typed = texts.flatMap((text) => text || []);
+  return typed.length === 0 ? why : { ...toContent(why), typed };
+}
+
+/** As many messages as hold all the words. */
+export function givenBack(why: Reply, typed: readonly string[]): Content[] {
+  const { text, blocks = [section(text)] } = toContent(why);
+  const words: Block[] = typed.map((one) => plainSection(one));
+  const all = words.length > 0 ? [...blocks, context("What you wrote:"), ...words] : blocks;
+  return paginate(all).map((page) => ({ text, blocks: page }));
+}
