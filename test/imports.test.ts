@@ -13,7 +13,7 @@ const LAYERS = [
   ["src/reaper", "src/signals", "src/operations"],
   ["src/requests", "src/proposals", "src/directives"],
   ["src/maintenance"],
-  ["src/overview"],
+  ["src/overview", "src/upgrade"],
   ["listeners", "schedulers"],
   ["src/app"],
   ["src/setup", "src/mcp"],

@@ -150,8 +150,6 @@ export const stalls = kiki.table(
     withPerson: boolean().notNull().default(false),
     /** What a person last did about it, as mrkdwn. */
     remedy: text(),
-    /** The DM of format 1 that told of it, which buttons from then still name. */
-    incident: text(),
     /** `done` or `cancelled`, once the issue is. */
     closedAs: text(),
   },

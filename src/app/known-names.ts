@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { earlierRun, readState, writeState } from "../../db/company-state.ts";
+import { readState, writeState } from "../../db/company-state.ts";
 import type { CompanyScope } from "../../db/database.ts";
 import { UserError } from "../base/errors.ts";
 import type { Named } from "../config/company.ts";
 import type { LostName } from "../operations/start-notices.ts";
-import type { Directory } from "./directory.ts";
+import type { FormerId } from "../upgrade/names.ts";
 
 const STATE = "names";
 
@@ -17,20 +17,12 @@ export function readKnownIds(scope: CompanyScope): Promise<Ids | undefined> {
   return readState(scope, STATE, knownIdsSchema);
 }
 
-/** What a database of format 1, which has no ids by name, shows of its last start. */
-interface Traces {
-  directory?: Directory;
-  channelId?: string;
-}
-
 interface Search {
   kind: LostName["kind"];
   typed: string;
   /** Throws a `UserError` if nothing has that name. */
   byName(): Promise<Named>;
   byId(id: string): Promise<Named | undefined> | Named | undefined;
-  /** The id in format 1: null if that is unknown, and undefined if the name cannot have worked then. */
-  inTraces(traces: Traces): string | null | undefined;
 }
 
 /** `found` is absent for what is gone, and `id` too if it was never stored. */
@@ -50,14 +42,9 @@ export class KnownNames {
 
   constructor(
     private readonly known: Ids = {},
-    private readonly traces?: Traces,
+    /** Asked about a name that is not found, where no ids were stored. */
+    private readonly formerId?: FormerId,
   ) {}
-
-  static async load(scope: CompanyScope, lastDirectory?: Directory): Promise<KnownNames> {
-    const known = await readKnownIds(scope);
-    const run = known ? undefined : await earlierRun(scope);
-    return new KnownNames(known, run && { ...run, directory: lastDirectory });
-  }
 
   save(scope: CompanyScope): Promise<void> {
     return writeState(scope, STATE, this.current);
@@ -68,13 +55,13 @@ export class KnownNames {
   }
 
   /** The known id while that exists, and else whatever has the name now. Throws only for a name that never worked. */
-  async resolve({ kind, typed, byName, byId, inTraces }: Search): Promise<Resolved> {
+  async resolve({ kind, typed, byName, byId }: Search): Promise<Resolved> {
     const key = keyOf(kind, typed);
     let failure: UserError | undefined;
     let knownId = this.known[key];
     const named = await byName().catch((error) => {
       if (!(error instanceof UserError)) throw error;
-      if (this.traces) knownId = inTraces(this.traces);
+      knownId = this.formerId ? this.formerId(kind, typed) : knownId;
       if (knownId === undefined) throw error;
       failure = error;
       return undefined;

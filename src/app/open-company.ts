@@ -11,9 +11,11 @@ import { recoverPause } from "../reaper/pause.ts";
 import { adoptMessages } from "../slack/adopt-messages.ts";
 import type { Slack } from "../slack/client.ts";
 import { createCourier } from "../slack/courier.ts";
+import { idsInFormat1 } from "../upgrade/names.ts";
+import { upgradeCompany } from "../upgrade/upgrade.ts";
 import { type CompanyEntry, forSetting, listedTwice } from "./company-entry.ts";
 import { currentOrLastDirectory, type Directory, saveDirectory } from "./directory.ts";
-import { KnownNames } from "./known-names.ts";
+import { KnownNames, readKnownIds } from "./known-names.ts";
 import { retryUntilUp } from "./lifecycle.ts";
 import { resolveCompany } from "./resolve-company.ts";
 
@@ -75,6 +77,7 @@ export async function openCompany(services: Services, entry: CompanyEntry): Prom
   await names.save(ctx);
   if (current) await saveDirectory(ctx.paperclip, ctx.db, entry, current);
   await forSetting(entry, ["channel"], () => adoptMessages(ctx));
+  await upgradeCompany(ctx);
   await recoverNotices(ctx);
   await recoverPause(ctx);
   await tellOfLostNames(ctx, entry.file, names.lost);
@@ -104,7 +107,9 @@ async function lookUp(
   entry: CompanyEntry,
 ): Promise<{ ctx: CompanyContext; names: KnownNames; current?: Directory }> {
   const { directory, last, failure } = await currentOrLastDirectory(paperclip, db, entry);
-  const names = await KnownNames.load({ db, company: directory }, last);
+  const scope = { db, company: directory };
+  const ids = await readKnownIds(scope);
+  const names = new KnownNames(ids, ids ? undefined : await idsInFormat1(scope, entry.settings, last));
   const { company, roster } = await resolveCompany(entry, directory, slack, names).catch((error) => {
     // A name that an old directory lacks may well exist by now.
     throw failure && error instanceof UserError ? failure : error;

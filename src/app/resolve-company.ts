@@ -1,6 +1,6 @@
 import { UserError } from "../base/errors.ts";
 import type { Company, Named } from "../config/company.ts";
-import { matchesOf, pickNamed } from "../config/pick-named.ts";
+import { pickNamed } from "../config/pick-named.ts";
 import type { SettingPath } from "../config/settings-file.ts";
 import { type Channel, joinedChannels, pickChannel } from "../slack/channels.ts";
 import type { Slack } from "../slack/client.ts";
@@ -85,7 +85,7 @@ function isGroupId(id: string): boolean {
   return id.startsWith("S");
 }
 
-/** How each kind of name is found: by name, by id, and in what format 1 stored. */
+/** How each kind of name is found: by name, and by id. */
 class Finder {
   constructor(
     private readonly entry: CompanyEntry,
@@ -102,9 +102,8 @@ class Finder {
       typed,
       byName: () => forSetting(this.entry, ["channel"], () => pickChannel(typed, this.joined)),
       byId: (id) => this.joined.find((channel) => channel.id === id),
-      inTraces: ({ channelId }) => channelId,
     });
-    // `inTraces` gives an id or nothing, so this kind always has one.
+    // A channel that once worked always has its id.
     return id as string;
   }
 
@@ -116,7 +115,6 @@ class Finder {
         byName: () =>
           forSetting(this.entry, ["signals", "channels", index], () => pickChannel(typed, this.joined)),
         byId: (id) => this.joined.find((channel) => channel.id === id),
-        inTraces: () => null,
       }),
     );
     return idsOf(await Promise.all(channels));
@@ -133,7 +131,6 @@ class Finder {
           return { id: "userId" in one ? one.userId : one.groupId, name: typed };
         },
         byId: (id) => this.personOrGroup(id),
-        inTraces: () => (role === "deputies" ? undefined : null),
       }),
     );
     return (await Promise.all(found)).flatMap(({ id }, index): RosterEntry[] => {
@@ -150,7 +147,6 @@ class Finder {
       typed,
       byName: () => forSetting(this.entry, path, () => bare(pickNamed(noun, typed, all))),
       byId: (id) => all.map(bare).find((one) => one.id === id),
-      inTraces: ({ directory }) => matchesOf(typed, directory?.[`${noun}s`] ?? [])[0]?.id,
     });
   }
 

@@ -10,7 +10,7 @@ import { inline, quoted } from "../slack/text.ts";
 
 // One notice for each project whose review Paperclip will not take, however many slots pass.
 
-/** The project's id follows it. The keys of format 1 end in a date as well. */
+/** The project's id follows it. */
 const PREFIX = "review-refused:";
 
 export const retryReviewButton = new Control("review_retry", "change", z.object({ projectId: z.string() }));
@@ -22,22 +22,18 @@ export async function raiseRefusal(
   reason: string,
 ): Promise<void> {
   const key = `${PREFIX}${project.id}`;
-  const [standing] = await standingNotices(ctx, { prefix: key });
+  const [standing] = await standingNotices(ctx, { key });
   const text = `Paperclip refused to give ${inline(agent.name)} the review:\n${quoted(reason, 300)}\nNo proposals come until that is fixed. Kiki tries again when the next review is due.`;
-  await raiseNotice(
-    ctx,
-    {
-      key,
-      kind: "trouble",
-      audience: "leads",
-      priority: "medium",
-      since: standing?.since ?? slot,
-      headline: `The review of ${inline(project.name)} could not start`,
-      blocks: [section(text)],
-      buttons: [retryReviewButton.button(ctx.company.id, "Try again", { projectId: project.id })],
-    },
-    { continues: standing?.key },
-  );
+  await raiseNotice(ctx, {
+    key,
+    kind: "trouble",
+    audience: "leads",
+    priority: "medium",
+    since: standing?.since ?? slot,
+    headline: `The review of ${inline(project.name)} could not start`,
+    blocks: [section(text)],
+    buttons: [retryReviewButton.button(ctx.company.id, "Try again", { projectId: project.id })],
+  });
 }
 
 export async function resolveRefusals(ctx: CompanyContext): Promise<void> {

@@ -27,9 +27,8 @@ const audienceSchema = z.union([
   z.object({ userId: z.string(), only: z.boolean().optional(), answersAlone: z.boolean().optional() }),
 ]);
 
-/** A stall's DM of format 1 has none of these. */
 const payloadSchema = z.object({
-  notice: z.string().optional(),
+  notice: z.string(),
   kind: z.enum(["stall", "request", "trouble", "list"]).catch("stall"),
   priority: z.enum(PRIORITIES).catch("medium"),
   since: z.number().optional(),
@@ -38,7 +37,7 @@ const payloadSchema = z.object({
     .transform((json) => JSON.parse(json))
     .pipe(audienceSchema)
     .catch("leads"),
-  issues: words.optional(),
+  issues: words.default([]),
   told: words.default([]),
   taken_by: z.string().optional(),
   taken_at: z.number().optional(),
@@ -124,13 +123,18 @@ async function claimDms(ctx: CompanyContext): Promise<void> {
   const dms = await listUnclaimedDms(ctx);
   if (dms.length === 0) return;
   await inTransaction(ctx, async (tx) => {
-    for (const dm of dms) await claim(tx, dm);
+    for (const dm of dms) {
+      const payload = payloadSchema.safeParse(dm.content.payload).data;
+      if (payload) await claimDm(tx, dm, payload);
+    }
   });
 }
 
-async function claim(ctx: CompanyContext, dm: MessageRow): Promise<void> {
+/** What a DM says of its notice. `told` is null if it does not say which news it told. */
+type DmState = Omit<z.output<typeof payloadSchema>, "told"> & { told: string[] | null };
+
+export async function claimDm(ctx: CompanyContext, dm: MessageRow, payload: DmState): Promise<void> {
   const now = ctx.now();
-  const payload = payloadSchema.parse(dm.content.payload);
   // Slack's clock is this machine's, and may not be Paperclip's.
   const shownAt = later(timeOfTs(dm.ts ?? "0"), elapsed(new Date(), now));
   const inherited = noticeOf(dm, payload, shownAt, now);
@@ -151,27 +155,20 @@ async function claim(ctx: CompanyContext, dm: MessageRow): Promise<void> {
       sentAt: shownAt,
       toldAt: shownAt,
       shownAt,
-      toldNews: payload.notice ? payload.told : null,
+      toldNews: payload.told,
       // Its thread may hold a reminder from a moment ago.
       remindedAt: now,
     },
   ]);
 }
 
-function noticeOf(
-  dm: MessageRow,
-  payload: z.output<typeof payloadSchema>,
-  shownAt: Date,
-  now: Date,
-): NewNotice {
-  const groupKey = dm.groupKey ?? dm.key;
-  const inButtons = JSON.stringify(dm.content.blocks ?? []).matchAll(/\\"issueId\\":\\"([\w-]+)/g);
+function noticeOf(dm: MessageRow, payload: DmState, shownAt: Date, now: Date): NewNotice {
   return {
-    groupKey,
-    key: payload.notice ?? groupKey,
+    groupKey: dm.groupKey ?? dm.key,
+    key: payload.notice,
     kind: payload.kind,
     priority: payload.priority,
-    issueIds: payload.notice ? (payload.issues ?? []) : [...new Set([...inButtons].map(([, id = ""]) => id))],
+    issueIds: payload.issues,
     since: payload.since === undefined ? shownAt : new Date(payload.since),
     content: {
       audience: payload.audience,

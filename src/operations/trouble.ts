@@ -18,29 +18,28 @@ export interface CheckResult {
   over: string;
   /** Whether those who were told of it get its end as a new DM. */
   announce?: true;
-  /** How the key of the same notice began in format 1. */
-  formerPrefix?: string;
 }
 
 /** Raises or resolves the result's notice. `standing` are the company's notices of trouble. */
 export async function reportResult(
   ctx: CompanyContext,
   standing: StandingNotice[],
-  { key, trouble, over, announce, formerPrefix }: CheckResult,
+  { key, trouble, over, announce }: CheckResult,
 ): Promise<void> {
-  const open = standing.find(
-    (notice) => notice.key === key || (formerPrefix && notice.key.startsWith(formerPrefix)),
-  );
+  const open = standing.find((notice) => notice.key === key);
   if (!trouble) {
     if (open) await resolveNotice(ctx, open.key, over, { announce });
     return;
   }
   const { paragraphs, since = open?.since ?? ctx.now(), ...words } = trouble;
-  await raiseNotice(
-    ctx,
-    { key, kind: "trouble", audience: "leads", since, blocks: sections(paragraphs), ...words },
-    { continues: open && open.key !== key ? open.key : undefined },
-  );
+  await raiseNotice(ctx, {
+    key,
+    kind: "trouble",
+    audience: "leads",
+    since,
+    blocks: sections(paragraphs),
+    ...words,
+  });
 }
 
 /** Such a trouble keeps Kiki from its work. A lesser one is a warning. */

@@ -32,7 +32,7 @@ function checkOutage(
   standing: StandingNotice[],
 ): CheckResult[] {
   const company = inline(ctx.company.name);
-  const notice = { key: "trouble:paperclip-down", formerPrefix: "paperclip-down:" };
+  const notice = { key: "trouble:paperclip-down" };
   if (!failure) {
     const began = standing.find(({ key }) => key === notice.key)?.since;
     const outage = began ? unobserved.find(({ to }) => to > began) : unobserved.at(-1);

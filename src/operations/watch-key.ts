@@ -15,12 +15,8 @@ const BLIND = "Until then, Kiki sees no stalls, questions or proposals, and deci
 export async function checkPaperclipAccess(ctx: CompanyContext): Promise<CheckResult[]> {
   const company = inline(ctx.company.name);
   const accepted = `Paperclip accepts the key that Kiki now uses for ${company}.`;
-  const refused: CheckResult = { key: "trouble:paperclip-key", formerPrefix: "key-refused:", over: accepted };
-  const expiring: CheckResult = {
-    key: "trouble:key-expiring",
-    formerPrefix: "key-expiring:",
-    over: accepted,
-  };
+  const refused: CheckResult = { key: "trouble:paperclip-key", over: accepted };
+  const expiring: CheckResult = { key: "trouble:key-expiring", over: accepted };
   const gone: CheckResult = { key: "trouble:paperclip-company", over: `Kiki can see ${company} again.` };
 
   const access = await readAccess(ctx.paperclip);
@@ -41,11 +37,7 @@ export async function checkPaperclipAccess(ctx: CompanyContext): Promise<CheckRe
         `If it was deleted, take it out of kiki.yaml and restart Kiki. Otherwise, add that person again, or run \`kiki init\` for another key. ${BLIND}`,
       ],
     };
-    // Format 1 had one notice for both.
-    return [
-      { ...gone, formerPrefix: refused.formerPrefix },
-      { ...refused, formerPrefix: undefined },
-    ];
+    return [gone, refused];
   }
   const expiry = await keyExpiry(ctx.paperclip, access);
   if (expiry instanceof Date && elapsed(ctx.now(), expiry) <= EXPIRY_NOTICE) {

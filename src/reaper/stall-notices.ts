@@ -44,7 +44,7 @@ export async function updateStallNotices(ctx: CompanyContext): Promise<void> {
   if (!hasSynced) return;
   const moves = nextMoves(known, silentAfter, now);
   const records = new Map((await openStalls(ctx)).map((record) => [record.issueId, record]));
-  const standing = notices.filter(({ key }) => /^(stall|unreadable):/.test(key));
+  const standing = notices.filter(({ key }) => key.startsWith("stall:"));
   const isPaused = (await readPause(ctx)) !== undefined;
 
   const due = [...moves.values()].flatMap((next): StalledIssue[] => {
@@ -94,11 +94,9 @@ export async function updateStallNotices(ctx: CompanyContext): Promise<void> {
     .reduce(earliest, later(now, silentAfter));
 }
 
-/** A notice whose cause has changed stays the same DM. Format 1 had other keys for the two that name no issue. */
+/** A notice whose cause has changed stays the same DM. */
 function goesOnAs(former: StandingNotice, notice: Notice): boolean {
-  if (former.issueIds.length > 0) return former.issueIds.some((id) => notice.issueIds?.includes(id));
-  if (former.key.startsWith("unreadable:")) return notice.key === "stall:unreadable";
-  return former.key.startsWith("stall:all:old:") && notice.key === BACKLOG;
+  return former.issueIds.some((id) => notice.issueIds?.includes(id));
 }
 
 /** How many more nudges this hour allows. */
@@ -128,7 +126,7 @@ async function outcomeOf(
 ): Promise<string> {
   if (notice.key === BACKLOG)
     return "Kiki has caught up on its nudges, and will tell you of issues that stay stuck.";
-  if (notice.key.includes("unreadable")) return "Kiki could not read some issues for a while. That is over.";
+  if (notice.key === "stall:unreadable") return "Kiki could not read some issues for a while. That is over.";
   const remedies = new Set<string>();
   const lines: string[] = [];
   for (const issueId of notice.issueIds.slice(0, MOST_OUTCOMES)) {

@@ -12,6 +12,7 @@ import { adopt, dismiss, editOrRemove, saveRuleForm } from "../../src/directives
 import { listRules, rulesWaitingFor } from "../../src/directives/rules/rule.ts";
 import { adoptMessages } from "../../src/slack/adopt-messages.ts";
 import { postOnce } from "../../src/slack/outbox.ts";
+import { upgradeCompany } from "../../src/upgrade/upgrade.ts";
 import { eventually } from "../sandbox/eventually.ts";
 import { buttonsOf, referencesOf, shownText, startSlack } from "../sandbox/slack/index.ts";
 import { testContext } from "../support/context.ts";
@@ -49,6 +50,7 @@ async function setUp({ onTestFinished }: TestContext) {
       directory: { id: kiki.ctx.company.id },
     });
     await adoptMessages(other.ctx);
+    await upgradeCompany(other.ctx);
     return other;
   }
   return { ...kiki, slack, ann, bob, ops, board, secret, cards, elsewhere };
@@ -250,6 +252,7 @@ describe.concurrent("the profile", () => {
     await addVersion(ctx, first);
     await postOnce(ctx, "profile:1", diffMessage(first));
     await deliver();
+    await upgradeCompany(ctx);
 
     const rules = [
       "In Slack, #pay is about invoice and refund.",

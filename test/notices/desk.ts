@@ -8,6 +8,7 @@ import { recoverNotices } from "../../src/notices/recover.ts";
 import { adoptMessages } from "../../src/slack/adopt-messages.ts";
 import { section } from "../../src/slack/blocks.ts";
 import { Control } from "../../src/slack/controls.ts";
+import { upgradeCompany } from "../../src/upgrade/upgrade.ts";
 import { connectBolt } from "../sandbox/slack/bolt-harness.ts";
 import type { Message, Person, Slack } from "../sandbox/slack/index.ts";
 import { testContext } from "../support/context.ts";
@@ -37,6 +38,7 @@ export async function openDesk(store: Store, slack: Slack, settings: Settings = 
     if (before) {
       kiki.advance(before.now().getTime() - Date.now());
       await adoptMessages(ctx);
+      await upgradeCompany(ctx);
       await recoverNotices(ctx);
     }
     await kiki.deliver();

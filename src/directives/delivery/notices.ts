@@ -2,13 +2,7 @@ import { type DeliverySummary, listDeliveries, updateDeliveries } from "../../..
 import { andFew } from "../../base/text.ts";
 import { earliest } from "../../base/time.ts";
 import type { CompanyContext } from "../../context.ts";
-import {
-  type Notice,
-  raiseNotice,
-  resolveNotice,
-  type StandingNotice,
-  standingNotices,
-} from "../../notices/notices.ts";
+import { type Notice, raiseNotice, resolveNotice, standingNotices } from "../../notices/notices.ts";
 import type { Agent } from "../../paperclip/agents.ts";
 import { section } from "../../slack/blocks.ts";
 import { inline } from "../../slack/text.ts";
@@ -16,8 +10,6 @@ import { recentRestores } from "./check-agent.ts";
 import { awaitsSecondLook, isProblem, PROBLEMS, type Problem } from "./problems.ts";
 
 const KEY = "trouble:instructions:";
-/** Format 1 named its DMs `instructions:<problem>:…`. */
-const FORMER_KEY = "instructions:";
 const MOST_NAMES = 8;
 
 type Affected = DeliverySummary & { name: string };
@@ -50,40 +42,30 @@ function noticeOf(problem: Problem, agents: readonly Affected[]): Notice {
   };
 }
 
-async function standingProblems(ctx: CompanyContext): Promise<StandingNotice[]> {
-  const troubles = await standingNotices(ctx);
-  return troubles.filter(({ key }) => key.startsWith(KEY) || key.startsWith(FORMER_KEY));
-}
-
 /** Keeps one notice standing for each problem, with all agents that have it. */
 export async function reconcileNotices(ctx: CompanyContext, agents: readonly Agent[]): Promise<void> {
   const names = new Map(agents.map(({ id, name }) => [id, name]));
   const rows = (await listDeliveries(ctx)).map((row) => ({ ...row, name: names.get(row.agentId) ?? "" }));
   const present = rows.filter(({ agentId }) => names.has(agentId));
-  const standing = await standingProblems(ctx);
+  const standing = await standingNotices(ctx, { prefix: KEY });
   const isUnsure = present.length < agents.length || present.some(awaitsSecondLook);
 
   for (const problem of Object.keys(PROBLEMS).filter(isProblem)) {
     // Agents that got the problem together are told of together.
     if (present.some((row) => row.status === problem && awaitsSecondLook(row))) continue;
     const key = KEY + problem;
-    const own = standing.filter(
-      (notice) => notice.key === key || notice.key.startsWith(`${FORMER_KEY}${problem}:`),
-    );
+    const own = standing.find((notice) => notice.key === key);
     const affected = present.filter((row) => problemOf(row, ctx.now()) === problem);
     const freed = rows.filter((row) => row.notice?.problem === problem && !affected.includes(row));
     if (affected.length > 0) {
-      const notice = noticeOf(problem, affected);
-      for (const continues of new Set([...own.map(({ key }) => key), key]))
-        await raiseNotice(ctx, notice, { continues });
+      await raiseNotice(ctx, noticeOf(problem, affected));
     } else {
       const isWritten = freed.length > 0 && freed.every(({ name, status }) => name && status === "written");
       const outcome = isWritten
         ? `The team's rules are written into the instructions of ${nameList(freed)} again.`
         : "Kiki no longer sees this problem with any agent's instructions.";
       // A notice from before a lost database stays until every agent has been looked at.
-      for (const { key, inherited } of own)
-        if (!(inherited && isUnsure)) await resolveNotice(ctx, key, outcome);
+      if (own && !(own.inherited && isUnsure)) await resolveNotice(ctx, key, outcome);
     }
     const joined = affected.filter(({ notice }) => notice?.problem !== problem);
     const left = freed.filter((row) => !problemOf(row, ctx.now()) || !names.has(row.agentId));
@@ -97,5 +79,5 @@ function idsOf(rows: readonly DeliverySummary[]): string[] {
 }
 
 export async function resolveAllProblems(ctx: CompanyContext, outcome: string): Promise<void> {
-  for (const { key } of await standingProblems(ctx)) await resolveNotice(ctx, key, outcome);
+  for (const { key } of await standingNotices(ctx, { prefix: KEY })) await resolveNotice(ctx, key, outcome);
 }

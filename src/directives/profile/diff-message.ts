@@ -4,7 +4,6 @@ import { plural } from "../../base/text.ts";
 import { type Content, context, sections } from "../../slack/blocks.ts";
 import { inline, mention } from "../../slack/text.ts";
 import type { Revision } from "./profile.ts";
-import { type SavedProfile, savedProfileSchema } from "./upgrade.ts";
 
 export const DIFF_KEY = "profile:";
 
@@ -44,8 +43,8 @@ export function diffMessage({
   };
 }
 
-export function profileIn(payload: Payload | undefined): SavedProfile | undefined {
+export function profileIn(payload: Payload | undefined): unknown {
   if (typeof payload?.profile !== "string") return undefined;
   const json = brotliDecompressSync(Buffer.from(payload.profile, "base64")).toString();
-  return savedProfileSchema.safeParse(JSON.parse(json)).data;
+  return JSON.parse(json);
 }

@@ -24,6 +24,16 @@ export const profileSchema = z.object({
 });
 export type Profile = z.output<typeof profileSchema>;
 
+const KINDS: string[] = patternSchema.options.map(({ shape }) => shape.kind.value);
+
+/** A stored profile, without the kinds of pattern that Kiki does not learn. */
+export const savedProfileSchema = profileSchema.extend({
+  entries: z
+    .array(z.looseObject({ pattern: z.looseObject({ kind: z.string() }) }))
+    .transform((entries): unknown => entries.filter(({ pattern }) => KINDS.includes(pattern.kind)))
+    .pipe(profileSchema.shape.entries),
+});
+
 export const EMPTY_PROFILE: Profile = { entries: [], withdrawn: false };
 
 /** What one learning run found. */

@@ -2,15 +2,15 @@ import { recordAudit } from "../../../db/audit.ts";
 import { addVersion, latestVersions, refreshVersion } from "../../../db/directives/profiles.ts";
 import { saveRule } from "../../../db/directives/rules.ts";
 import { messagesUnder } from "../../../db/messages.ts";
+import type { Payload } from "../../../db/schema/messages.ts";
 import type { Company } from "../../config/company.ts";
 import { type CompanyContext, inTransaction } from "../../context.ts";
 import { postOnce } from "../../slack/outbox.ts";
 import { readPayloadInSlack } from "../../slack/own-messages.ts";
 import { CARD_KEY, ruleIn } from "../rules/card.ts";
-import { findRule, listRules, type Rule } from "../rules/rule.ts";
+import { listRules, type Rule } from "../rules/rule.ts";
 import { DIFF_KEY, diffMessage, profileIn } from "./diff-message.ts";
-import { EMPTY_PROFILE, type Profile, type Revision } from "./profile.ts";
-import { savedProfileSchema } from "./upgrade.ts";
+import { EMPTY_PROFILE, type Profile, type Revision, savedProfileSchema } from "./profile.ts";
 
 interface CurrentProfile {
   /** 0 until something is learned or set. */
@@ -23,7 +23,7 @@ export async function storedProfile(ctx: CompanyContext): Promise<CurrentProfile
   const [row] = await latestVersions(ctx, 1);
   return {
     version: row?.version ?? 0,
-    profile: row ? savedProfileSchema.parse(row.profile).profile : EMPTY_PROFILE,
+    profile: row ? savedProfileSchema.parse(row.profile) : EMPTY_PROFILE,
   };
 }
 
@@ -61,13 +61,13 @@ export async function changeProfile(
 
 const recovered = new WeakSet<Company>();
 
-function profileLock({ company }: CompanyContext): string {
+export function profileLock({ company }: CompanyContext): string {
   return `profile:${company.id}`;
 }
 
 /**
  * After a restore or on an empty database, takes back the profile and the rules from Kiki's own messages.
- * Those are found at start, so once per process is enough. It also upgrades a profile of format 1.
+ * Those are found at start, so once per process is enough.
  */
 export async function recoverOnce(ctx: CompanyContext): Promise<void> {
   if (recovered.has(ctx.company)) return;
@@ -75,28 +75,31 @@ export async function recoverOnce(ctx: CompanyContext): Promise<void> {
   recovered.add(ctx.company);
 }
 
-async function recover(ctx: CompanyContext): Promise<void> {
-  const [latest] = await latestVersions(ctx, 1);
-  const unknownDiffs = (await messagesUnder(ctx, DIFF_KEY))
+/** The messages that tell of later versions, oldest first. */
+export async function diffsAfter(
+  ctx: CompanyContext,
+  known: number,
+): Promise<{ version: number; payload?: Payload }[]> {
+  return (await messagesUnder(ctx, DIFF_KEY))
     .map(({ content: { payload } }) => ({ version: Number(payload?.version), payload }))
-    .filter(({ version }) => version > (latest?.version ?? 0))
+    .filter(({ version }) => version > known)
     .sort((a, b) => a.version - b.version);
+}
+
+async function recover(ctx: CompanyContext): Promise<void> {
+  const stored = await storedProfile(ctx);
+  const unknownDiffs = await diffsAfter(ctx, stored.version);
   const newest = unknownDiffs.at(-1);
   const rules = await rulesNewerInSlack(ctx, newest !== undefined);
-
-  const copies = unknownDiffs.flatMap(({ payload }) => profileIn(payload) ?? []);
-  const own = savedProfileSchema.parse(latest?.profile ?? EMPTY_PROFILE);
-  const saved = copies.at(-1) ?? own;
-  // Its pinned terms became rules without a card, so only this profile remembers them.
-  const format1 = [own, ...copies].findLast(({ isFormat1 }) => isFormat1);
-  if (rules.length === 0 && !newest && !format1) return;
+  if (rules.length === 0 && !newest) return;
 
   await inTransaction(ctx, async (tx) => {
     for (const rule of rules) await saveRule(tx, rule);
-    for (const rule of format1?.pinnedAsRules ?? [])
-      if (!(await findRule(tx, rule.key))) await saveRule(tx, rule);
-    if (!newest) return refreshVersion(tx, latest?.version ?? 0, saved.profile);
-    const profile = { ...saved.profile, withdrawn: newest.payload?.withdrawn === true };
+    if (!newest) return;
+    const copies = unknownDiffs.flatMap(
+      ({ payload }) => savedProfileSchema.safeParse(profileIn(payload)).data ?? [],
+    );
+    const profile = { ...(copies.at(-1) ?? stored.profile), withdrawn: newest.payload?.withdrawn === true };
     const changes = ["Taken back from Kiki's messages, because the database was behind."];
     await addVersion(tx, { version: newest.version, at: ctx.now(), actor: "kiki", changes, profile });
   });

@@ -1,5 +1,5 @@
+import { findLatestNotice } from "../../../db/notices.ts";
 import { attemptsOn } from "../../../db/reaper/attempts.ts";
-import { openStalls } from "../../../db/reaper/stalls.ts";
 import {
   findWatch,
   stalledAmong,
@@ -11,7 +11,6 @@ import { plural, sentences } from "../../base/text.ts";
 import type { BoardIssue } from "../../board/board.ts";
 import { readBoard } from "../../board/mirror.ts";
 import type { CompanyContext } from "../../context.ts";
-import { standingNotices } from "../../notices/notices.ts";
 import type { Press } from "../../slack/controls.ts";
 import { issueLink } from "../../slack/issue-link.ts";
 import { isProvidersRefusal } from "../causes.ts";
@@ -28,12 +27,10 @@ import { placeOrder, withRemedy } from "./restart.ts";
 export async function issuesOf(ctx: CompanyContext, target: StallTarget): Promise<BoardIssue[]> {
   const board = await readBoard(ctx);
   if ("issueId" in target) return [board.get(target.issueId) ?? []].flat();
-  const [notice] = await standingNotices(ctx, { key: target.incident });
-  const ids =
-    notice?.issueIds ??
-    (await openStalls(ctx))
-      .filter(({ incident }) => incident === target.incident)
-      .map(({ issueId }) => issueId);
+  // A DM that has not refreshed may name a notice that has since gone on under another key, or in another DM.
+  const notice = await findLatestNotice(ctx, target.incident);
+  const stalled = notice?.endedAt && (await stalledAmong(ctx, notice.issueIds));
+  const ids = notice?.issueIds.filter((id) => !stalled || stalled.has(id)) ?? [];
   return ids.flatMap((id) => board.get(id) ?? []);
 }
 

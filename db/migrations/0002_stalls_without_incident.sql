@@ -1,0 +1,1 @@
+ALTER TABLE "kiki"."stalls" DROP COLUMN "incident";
