@@ -6,6 +6,7 @@ import postgres from "postgres";
 import { type Agent, type AgentOptions, createAgent } from "./agent.ts";
 import { backdate } from "./backdate.ts";
 import { createProject, type ProjectOptions } from "./project.ts";
+import { hireRealAgent, type RealAgent, type RealAgentOptions } from "./real-agent.ts";
 import { bearer, insist, type Json, type Request, requester } from "./request.ts";
 import type { PaperclipAddress } from "./server.ts";
 
@@ -16,6 +17,7 @@ export type Company = {
   issuePrefix: string;
   request: Request;
   createAgent(options?: AgentOptions): Promise<Agent>;
+  hireRealAgent(options: RealAgentOptions): Promise<RealAgent>;
   createProject(options?: ProjectOptions): Promise<Json>;
   createLabel(name: string): Promise<Json>;
   /** In `todo` unless told otherwise, so an `assigneeAgentId` starts a run. */
@@ -49,6 +51,7 @@ export async function createCompany(
   const employer = { url: paperclip.url, board, companyId: id, folder };
   const path = `/companies/${id}`;
   const liveRuns = (): Promise<Json[]> => board("GET", `${path}/live-runs`);
+  const realAgents: RealAgent[] = [];
   let issueCount = 0;
 
   return {
@@ -57,6 +60,11 @@ export async function createCompany(
     issuePrefix,
     request: board,
     createAgent: (options = {}) => createAgent(employer, options),
+    async hireRealAgent(options) {
+      const agent = await hireRealAgent(employer, options);
+      realAgents.push(agent);
+      return agent;
+    },
     createProject: (options = {}) => createProject(employer, options),
     createLabel: (label) => board("POST", `${path}/labels`, { name: label, color: "#808080" }),
     createIssue: (fields) =>
@@ -87,6 +95,7 @@ export async function createCompany(
       }
       for (const run of await liveRuns())
         await insist(() => board("POST", `/heartbeat-runs/${run.id}/cancel`, {}));
+      for (const { model } of realAgents) await model.stop();
       await insist(() => board("POST", `${path}/archive`, {}));
       if (paperclip.databaseUrl) await cancelOpenIssues(paperclip.databaseUrl, id);
       await rm(folder, { recursive: true, force: true, maxRetries: 5 });

@@ -43,6 +43,12 @@ export async function installPaperclip(
   };
 }
 
+/** Installs an agent's program, as in `@google/gemini-cli@0.72.0`, and returns its `node_modules`. */
+export async function installProgram(spec: string): Promise<string> {
+  const folder = spec.replace(/^@.*\//, "").replace("@", "-");
+  return join(await install({ label: spec, spec, folder }, console.error), "node_modules");
+}
+
 async function install(wanted: Package, progress: Progress): Promise<string> {
   const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "kiki-sandbox");
   const target = join(cache, wanted.folder);
