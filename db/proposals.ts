@@ -63,7 +63,8 @@ export function claimIntent(
     return value === null ? isNull(column) : eq(column, value);
   });
   const free = and(isNull(proposals.intent), not(proposals.gone), eq(proposals.round, intent.round));
-  return updateWhere(scope, issueId, { intent }, free, ...conditions);
+  const change = { intent, ...(intent.kind === "decide" && { dissentUnchecked: true }) };
+  return updateWhere(scope, issueId, change, free, ...conditions);
 }
 
 /** True the first time for each mark. */

@@ -38,7 +38,8 @@ export interface Skip {
 export type Intent = { round: number; write: PendingWrite } & (
   | { kind: "decide"; choice: ProposalChoice; textHash: string; userId: string; reason?: string }
   | { kind: "assign"; textHash: string; agentId: string; userId: string }
-  | { kind: "undo"; verdict: Verdict; userId: string }
+  /** With `forReaction`, Kiki does it by itself, for this approver's opposite reaction that may have come first. */
+  | { kind: "undo"; verdict: Verdict; userId: string; forReaction?: true }
   /** `doneAt` names the result that is sent back, in milliseconds since 1970. */
   | { kind: "reopen"; doneAt: number; note: string; userId: string }
   /** Takes back an agent's move that skipped approval. */
@@ -131,6 +132,8 @@ export const proposals = kiki.table(
     told: text().array().notNull(),
     /** The reactions for which the full list of people was last read. */
     reactionsRead: text(),
+    /** From a decision until the card has been read for an opposite reaction whose event was lost. */
+    dissentUnchecked: boolean().notNull().default(false),
     remindedUnassigned: boolean().notNull(),
   },
   (table) => [

@@ -12,6 +12,7 @@ import { textHashOf } from "./checks/read-text.ts";
 import { type DecisionTarget, type ProposalTarget, readProposalButton, rejectForm } from "./controls.ts";
 import { REASON_LIMIT } from "./history.ts";
 import { GONE, TEXT_CHANGED, whereItIs, whyNotUndone } from "./intents.ts";
+import { checkForDissent } from "./reactions.ts";
 import { requireProposal, submitIntent } from "./reconcile.ts";
 import { saveProposal, withProposal } from "./save.ts";
 import { canBeUndone, isOver } from "./stage.ts";
@@ -59,6 +60,7 @@ async function decide(
   const { issueId, round, textHash } = value;
   const intent = { kind: "decide", round, textHash, choice, userId, reason } as const;
   const { wasSaved, proposal } = await submitIntent(ctx, issueId, intent, { verdict: null, textHash });
+  if (wasSaved) await checkForDissent(ctx, issueId);
   if (proposal.decidedBy === userId && proposal.verdict === choice) return undefined;
 
   const pending = whilePending(proposal, userId, NOUN[choice]);

@@ -103,6 +103,7 @@ export function proposalFromCard(ctx: CompanyContext, issueId: string, state: Ca
     assignedBy: state.assigned_by ?? null,
     skipAllowedBy: state.skip_allowed_by ?? null,
     resultDue: state.result_due ?? false,
+    dissentUnchecked: pending !== undefined,
     questions: state.questions?.split(" ").map(unpackQuestion) ?? [],
     intent:
       pending && userId
@@ -162,6 +163,7 @@ export function blankProposal({ company, now }: CompanyContext, issueId: string)
     buttonsOnly: null,
     told: [],
     reactionsRead: null,
+    dissentUnchecked: false,
     remindedUnassigned: false,
   };
 }

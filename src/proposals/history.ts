@@ -25,6 +25,8 @@ interface SlackUser {
 
 const OPENINGS = { approved: "Approved", rejected: "Rejected", undo: "Decision undone", reopen: "Reopened" };
 const SIGNED = /^([\w ]{1,20}) in Slack by `[^`]*` \((\w+)\), through Kiki\./;
+const TAKEN_BACK = "Decision taken back by Kiki, because an approver had reacted against it in Slack:";
+const DISSENTER = /\((\w+)\)\.$/;
 const RETURNED = "Returned to the backlog by Kiki, because nobody had approved it.";
 const STOPPED = /Stopped in Slack by `[^`]*` \((\w+)\)\.$/;
 
@@ -35,6 +37,10 @@ function named({ id, name }: SlackUser): string {
 export function decisionComment(kind: ProposalChoice | "undo", user: SlackUser, reason?: string): string {
   const decision = `${OPENINGS[kind]} in Slack by ${named(user)}, through Kiki.`;
   return reason ? `${decision}\n\nReason: ${asLiteral(reason, 2 * REASON_LIMIT)}` : decision;
+}
+
+export function takenBackComment(dissenter: SlackUser): string {
+  return `${TAKEN_BACK} ${named(dissenter)}.`;
 }
 
 export function reopenComment(user: SlackUser, note: string): string {
@@ -48,6 +54,7 @@ export function returnComment(stoppedBy?: SlackUser): string {
 export function kikiComments(comments: readonly Comment[]): KikiComment[] {
   return comments.filter(isByUser).flatMap(({ body, createdAt: at }): KikiComment[] => {
     if (body.startsWith(RETURNED)) return [{ kind: "return", at, userId: STOPPED.exec(body)?.[1] }];
+    if (body.startsWith(TAKEN_BACK)) return [{ kind: "undo", at, userId: DISSENTER.exec(body)?.[1] }];
     const [, opening, userId] = SIGNED.exec(body) ?? [];
     const kind = (Object.keys(OPENINGS) as (keyof typeof OPENINGS)[]).find(
       (key) => OPENINGS[key] === opening,

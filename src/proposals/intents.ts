@@ -96,7 +96,8 @@ function settleUndo(intent: IntentOf<"undo">, seen: Proposal, { history }: Propo
     const race = { wrote: { status: "backlog" }, restore: { status: history.formerStatus } };
     return { is: "dropped", why: seen.workBegan ? WORK_BEGAN : movedFirst(history.formerStatus), race };
   }
-  if (isBack) return { is: "done", change: seen.round === round + 1 ? { undoneBy: userId } : {} };
+  const change = intent.forReaction ? ({ buttonsOnly: "conflict" } as const) : { undoneBy: userId };
+  if (isBack) return { is: "done", change: seen.round === round + 1 ? change : {} };
   if (isHalfway || (seen.round === round && seen.verdict === verdict && canBeUndone(seen))) return PENDING;
   return { is: "dropped", why: whyNotUndone(seen) };
 }

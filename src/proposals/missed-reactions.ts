@@ -4,29 +4,23 @@ import { cardKey, cardsInUse, type ListedProposal } from "../../db/proposal-list
 import { updateProposal } from "../../db/proposals.ts";
 import { later, MINUTE } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
-import { mayDecide } from "../slack/access.ts";
 import { repost } from "../slack/outbox.ts";
-import { inline, mention } from "../slack/text.ts";
 import { type CardState, cardStateIn, proposalFromCard } from "./card-state.ts";
-import { whyNotUndone } from "./intents.ts";
 import {
   choiceOf,
   countVotes,
-  dissentMark,
   LAST_SCAN,
   reactionsInterval,
   reactionsSchema,
   readAllReactions,
   readLastScan,
+  settleDissent,
   TIME_PER_PAGE,
-  type Vote,
   votesIn,
 } from "./reactions.ts";
 import { reconcileProposal } from "./reconcile.ts";
 import { saveProposal, withProposal } from "./save.ts";
-import { canBeAssigned, canBeUndone, isOver, stageOf, takesReactions } from "./stage.ts";
-import { NOUN } from "./standing.ts";
-import { withButtons } from "./thread.ts";
+import { canBeAssigned, isOver, stageOf, takesReactions } from "./stage.ts";
 
 // Reads the cards back from the channel's history: for reactions whose event was lost, and for cards that are gone.
 
@@ -115,30 +109,12 @@ async function readCard(
   const reactions = message.reactions.filter(({ name }) => choiceOf(name));
   const isCutShort = reactions.some(({ count, users }) => count > users.length);
   const reactionsRead = JSON.stringify(reactions);
-  if (isCutShort && reactionsRead === card.reactionsRead) return;
+  if (isCutShort && reactionsRead === card.reactionsRead && !(card.decidedBy && card.dissentUnchecked))
+    return;
   const all = isCutShort ? await readAllReactions(ctx, card.channelId, card.ts) : reactions;
-  if (card.verdict) await reportDissent(ctx, card, votesIn(all));
+  if (card.verdict) await settleDissent(ctx, card, votesIn(all));
   else await countVotes(ctx, { ...card, textHash: shown?.text_hash ?? card.textHash }, votesIn(all));
   if (isCutShort) await updateProposal(ctx, card.issueId, { reactionsRead });
-}
-
-/** An approver's opposite reaction that Kiki never heard of may have come before the decision. */
-async function reportDissent(ctx: CompanyContext, card: PostedCard, votes: Vote[]): Promise<void> {
-  const { verdict, decidedBy } = card;
-  if (!decidedBy || (verdict !== "approved" && verdict !== "rejected")) return;
-  for (const { userId, choice } of votes) {
-    const mark = dissentMark(userId, card);
-    if (choice === verdict || card.told.includes(mark) || !(await mayDecide(ctx, userId))) continue;
-    await withProposal(ctx, card.issueId, async (proposal) => {
-      if (proposal.round !== card.round || proposal.told.includes(mark)) return;
-      const next = canBeUndone(proposal)
-        ? " unless an approver presses *Undo*."
-        : `. ${whyNotUndone(proposal)}${isOver(proposal) ? "" : " To stop it, open it in Paperclip."}`;
-      const text = `:warning: ${mention(userId)} reacted against ${mention(decidedBy)}'s ${NOUN[verdict]} of ${inline(card.identifier)}. Kiki learned of that late, and cannot tell which came first. The ${NOUN[verdict]} stands${next}`;
-      const replies = { [`dissent:${userId}`]: withButtons(ctx, proposal, text) };
-      await saveProposal(ctx, proposal, { told: [...proposal.told, mark] }, { replies });
-    });
-  }
 }
 
 /** A card never goes back to taking reactions, so this one is ahead of a database that was restored. */
@@ -155,6 +131,7 @@ async function catchUpWithCard(
     await saveProposal(ctx, proposal, {
       intent,
       textChanged,
+      dissentUnchecked: intent !== null,
       buttonsOnly: buttonsOnly ?? (intent ? null : "reopened"),
     });
   });

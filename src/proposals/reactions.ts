@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { readState } from "../../db/company-state.ts";
-import { findMessageAt } from "../../db/messages.ts";
-import { issueOfCard } from "../../db/proposal-lists.ts";
-import { claimTelling, type Proposal } from "../../db/proposals.ts";
+import { findMessage, findMessageAt } from "../../db/messages.ts";
+import { cardKey, issueOfCard } from "../../db/proposal-lists.ts";
+import { claimTelling, findProposal, type Proposal, updateProposal } from "../../db/proposals.ts";
 import type { ProposalChoice } from "../../db/schema/proposals.ts";
 import { elapsed, SECOND } from "../base/time.ts";
 import type { Company } from "../config/company.ts";
@@ -20,7 +20,7 @@ import { submitIntent } from "./reconcile.ts";
 import { saveProposal, withProposal } from "./save.ts";
 import { canBeUndone, takesReactions } from "./stage.ts";
 import { NOUN, WHY_BUTTONS_ONLY } from "./standing.ts";
-import { withButtons } from "./thread.ts";
+import { dissentTooLate, withButtons } from "./thread.ts";
 
 const LATE = 10 * SECOND;
 const WAIT_FOR_TS = SECOND;
@@ -58,7 +58,7 @@ export interface Vote {
 }
 
 /** A card, with the version of the proposal that it shows. */
-type Card = Pick<Proposal, "issueId" | "identifier" | "round" | "textHash"> & { channelId: string };
+type Card = Pick<Proposal, "issueId" | "identifier" | "round" | "textHash">;
 
 /** Makes a decision happen sooner. Whatever this misses, `findMissedReactions` finds. */
 export async function onReaction(
@@ -80,19 +80,72 @@ export async function onReaction(
   if (!message || !issueId || !shown) return;
   const card = {
     issueId,
-    channelId,
     identifier: shown.identifier,
     round: shown.round,
     textHash: shown.text_hash,
   };
-  if (shown.verdict) return answerDissent(ctx, card, { userId, choice });
-
   // A late reaction may have been taken back. And after a gap in the scans, an earlier one may be unheard.
   const isLate = event.isRedelivery || elapsed(event.addedAt, new Date()) > LATE;
+  if (shown.verdict) {
+    if (isLate) await checkForDissent(ctx, issueId);
+    return answerDissent(ctx, card, { userId, choice });
+  }
   const unreadSince = lastScan && lastScan > message.createdAt ? lastScan : message.createdAt;
   const hadGap = elapsed(unreadSince, ctx.now()) > 2 * reactionsInterval(ctx.company) + LATE;
   const votes = isLate || hadGap ? votesIn(await readAllReactions(ctx, channelId, ts)) : [{ userId, choice }];
   await countVotes(ctx, card, votes);
+  await checkForDissent(ctx, issueId);
+}
+
+/** Slack allows too few reads to look before each decision, so Kiki looks after. If that fails, the next scan does. */
+export async function checkForDissent(ctx: CompanyContext, issueId: string): Promise<void> {
+  try {
+    const proposal = await findProposal(ctx, issueId);
+    if (!proposal?.dissentUnchecked || proposal.buttonsOnly) return;
+    const card = await findMessage(ctx, cardKey(issueId));
+    if (card?.channelId && card.ts)
+      await settleDissent(ctx, proposal, votesIn(await readAllReactions(ctx, card.channelId, card.ts)));
+  } catch (err) {
+    ctx.log.warn({ err }, "Could not read the reactions on a card that was just decided");
+  }
+}
+
+/**
+ * Acts on approvers' opposite reactions that Kiki has not heard of. One that is there at the first reading
+ * may have come before the decision, which is then taken back. `votes` were read after `proposal`.
+ */
+export async function settleDissent(ctx: CompanyContext, proposal: Proposal, votes: Vote[]): Promise<void> {
+  const { issueId, round, intent, decidedBy } = proposal;
+  const verdict = intent?.kind === "decide" ? intent.choice : decidedBy && proposal.verdict;
+  if (verdict !== "approved" && verdict !== "rejected") return;
+  const opposite = votes.filter(({ choice }) => choice !== verdict);
+  // An event may have told of one while the card was being read.
+  const told = opposite.length > 0 ? await withProposal(ctx, issueId, async (row) => row.told) : [];
+  const unheard: Vote[] = [];
+  for (const vote of opposite)
+    if (!told?.includes(dissentMark(vote.userId, proposal)) && (await mayDecide(ctx, vote.userId)))
+      unheard.push(vote);
+
+  if (!proposal.dissentUnchecked) {
+    for (const vote of unheard) await answerDissent(ctx, proposal, vote);
+    return;
+  }
+  const userId = unheard[0]?.userId;
+  async function markChecked(): Promise<void> {
+    for (const vote of unheard) await claimTelling(ctx, issueId, dissentMark(vote.userId, proposal));
+    await updateProposal(ctx, issueId, { dissentUnchecked: false });
+  }
+  if (!userId) return markChecked();
+  // While another change is pending, the undo is not saved, and a later scan tries again.
+  if (canBeUndone(proposal) || intent) {
+    const undo = { kind: "undo", round, verdict, userId, forReaction: true } as const;
+    if ((await submitIntent(ctx, issueId, undo, { verdict })).wasSaved) await markChecked();
+    return;
+  }
+  await withProposal(ctx, issueId, (row) =>
+    saveProposal(ctx, row, {}, { replies: dissentTooLate(row, userId, whyNotUndone(row)) }),
+  );
+  await markChecked();
 }
 
 /** Acts on reactions that were seen together, and whose order is therefore unknown. */
@@ -149,7 +202,7 @@ async function answerDissent(ctx: CompanyContext, card: Card, { userId, choice }
   await tellOnce(ctx, card, userId, reply, dissentMark(userId, proposal));
 }
 
-export function dissentMark(userId: string, { round }: Proposal): string {
+function dissentMark(userId: string, { round }: Proposal): string {
   return `${userId}:${round}`;
 }
 

@@ -81,7 +81,8 @@ function auditOf(before: Proposal, after: Proposal, confirmed?: Intent | null): 
   const add = (actor: string, action: string, detail: string): number =>
     entries.push({ actor, action: `proposal.${action}`, detail });
   if (confirmed?.kind === "undo") {
-    add(confirmed.userId, "undone", `It was ${confirmed.verdict}, and is back in the backlog.`);
+    const actor = confirmed.forReaction ? "kiki" : confirmed.userId;
+    add(actor, "undone", `It was ${confirmed.verdict}, and is back in the backlog.`);
   }
   if (after.verdict !== before.verdict && (after.verdict || confirmed?.kind !== "undo")) {
     entries.push(verdictEntry(before, after));

@@ -13,7 +13,7 @@ export const WHY_BUTTONS_ONLY: Record<ButtonsOnly, string> = {
     "The text has changed since this card was posted. Read it again, and decide with a button: reactions no longer count.",
   reopened: "This is back in the backlog and needs a new decision. Use a button: reactions no longer count.",
   conflict:
-    "Approvers reacted both for and against, so nothing was decided. Settle it with a button: reactions no longer count.",
+    "Approvers reacted both for and against, so nothing is decided. Settle it with a button: reactions no longer count.",
   not_applied: "The last decision could not be applied. Decide with a button: reactions no longer count.",
 };
 
@@ -52,7 +52,7 @@ export function standingOf(proposal: Proposal): string[] {
 
 /** Who wants what. Undefined for what Kiki does by itself. */
 export function wishOf(intent: Intent): { userId: string; noun: string } | undefined {
-  if (intent.kind === "restore" || !intent.userId) return undefined;
+  if (intent.kind === "restore" || !intent.userId || "forReaction" in intent) return undefined;
   const nouns = { assign: "assignment", undo: "undo", reopen: "reopening", return: "stop" };
   return { userId: intent.userId, noun: intent.kind === "decide" ? NOUN[intent.choice] : nouns[intent.kind] };
 }

@@ -7,7 +7,7 @@ import { postOnce } from "../slack/outbox.ts";
 import { inline, mention, quoted } from "../slack/text.ts";
 import { buttonsFor, nameOf } from "./card.ts";
 import { isOver } from "./stage.ts";
-import { decisionOf, selfAssignment, wishOf } from "./standing.ts";
+import { decisionOf, NOUN, selfAssignment, wishOf } from "./standing.ts";
 
 // An edit of the card notifies nobody, so what people should hear is also a reply in its thread.
 
@@ -45,7 +45,11 @@ export function repliesTo(before: Proposal, after: Proposal, confirmed?: Intent 
     const whose =
       before.decidedBy && before.decidedBy !== after.undoneBy ? `${mention(before.decidedBy)}'s` : "the";
     const undone = after.undoneBy ? `${mention(after.undoneBy)} undid ${whose} decision. ` : "";
-    replies.reopened = `${undone}${issue} is back in the backlog, and needs a new decision. Use the buttons on the card.`;
+    const why =
+      confirmed?.kind === "undo" && confirmed.forReaction
+        ? `${dissentOf(before, confirmed.userId)} So Kiki took it back. `
+        : undone;
+    replies.reopened = `${why}${issue} is back in the backlog, and needs a new decision. Use the buttons on the card.`;
   }
   // After a lost database, the first reading is no news.
   if (!before.seenUpdatedAt) return replies;
@@ -67,11 +71,26 @@ export function repliesTo(before: Proposal, after: Proposal, confirmed?: Intent 
   return replies;
 }
 
+function dissentOf({ verdict, decidedBy }: Proposal, userId: string): string {
+  const decision = `${decidedBy ? `${mention(decidedBy)}'s` : "the"} ${verdict === "rejected" ? NOUN.rejected : NOUN.approved}`;
+  return `:warning: ${mention(userId)} reacted against ${decision}, and Kiki cannot tell which came first.`;
+}
+
+/** For an opposite reaction that was found too late to take the decision back. */
+export function dissentTooLate(proposal: Proposal, userId: string, why: string): Replies {
+  const next = isOver(proposal) ? "" : " To stop it, open it in Paperclip.";
+  return {
+    [`dissent:${userId}`]: `${dissentOf(proposal, userId)} Kiki could not take it back. ${why}${next}`,
+  };
+}
+
 /** For the person whose saved intent came to nothing. `why` is a sentence of mrkdwn. */
-export function notApplied({ textHash }: Proposal, intent: Intent | null, why?: string): Replies {
+export function notApplied(proposal: Proposal, intent: Intent | null, why?: string): Replies {
+  if (why && intent?.kind === "undo" && intent.forReaction)
+    return dissentTooLate(proposal, intent.userId, why);
   const wish = intent && wishOf(intent);
   if (!wish || !why) return {};
-  const name = `no-${wish.noun}:${wish.userId}:${textHash.slice(0, 8)}`;
+  const name = `no-${wish.noun}:${wish.userId}:${proposal.textHash.slice(0, 8)}`;
   const typed = intent.kind === "decide" ? intent.reason : intent.kind === "reopen" ? intent.note : undefined;
   const words = typed ? `\nWhat you wrote:\n${quoted(typed)}` : "";
   return { [name]: `${mention(wish.userId)}, your ${wish.noun} was not applied. ${why}${words}` };

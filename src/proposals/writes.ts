@@ -10,7 +10,7 @@ import type { Issue } from "../paperclip/issues.ts";
 import { cancelRun, isLive, type Run } from "../paperclip/runs.ts";
 import { inline } from "../slack/text.ts";
 import { textHashOf } from "./checks/read-text.ts";
-import { assigneeOf, decisionComment, reopenComment, returnComment } from "./history.ts";
+import { assigneeOf, decisionComment, reopenComment, returnComment, takenBackComment } from "./history.ts";
 import { type IntentOf, movedFirst, restoring, STATUS_FOR, TEXT_CHANGED } from "./intents.ts";
 import { saveProposal } from "./save.ts";
 import { notApplied } from "./thread.ts";
@@ -145,10 +145,11 @@ async function sendDecision(ctx: CompanyContext, intent: IntentOf<"decide">, iss
 /** A change of assignee would end a run that has just begun. So that waits for a look after the change of status. */
 async function sendUndo(
   ctx: CompanyContext,
-  { userId, round }: IntentOf<"undo">,
+  { userId, round, forReaction }: IntentOf<"undo">,
   { issue, runs }: JustRead,
 ): Promise<Sent> {
-  const body = decisionComment("undo", await ctx.slack.people.get(userId));
+  const user = await ctx.slack.people.get(userId);
+  const body = forReaction ? takenBackComment(user) : decisionComment("undo", user);
   const comment = { body, intentKey: `undo:${issue.id}:${round}` };
   // A run that waits for its turn outlives the assignment.
   const waiting = issue.status === "todo" ? [] : runs.filter(({ status }) => status === "queued");

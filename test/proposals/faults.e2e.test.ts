@@ -2,11 +2,11 @@ import { afterAll, describe, it, type TestContext } from "vitest";
 import { findProposal } from "../../db/proposals.ts";
 import type { Turn } from "../../schedulers/job.ts";
 import { proposalJobs } from "../../schedulers/proposals.ts";
-import { MINUTE } from "../../src/base/time.ts";
+import { MINUTE, SECOND } from "../../src/base/time.ts";
 import { approveProposal, rejectProposal } from "../../src/proposals/buttons.ts";
 import { decisionComment } from "../../src/proposals/history.ts";
 import { reconcileProposal } from "../../src/proposals/reconcile.ts";
-import { buttonsOf, shownText } from "../sandbox/slack/index.ts";
+import { buttonsOf, type Message, shownText } from "../sandbox/slack/index.ts";
 import { openTestStore } from "../support/database.ts";
 import { kikiOn, openBoard } from "./board.ts";
 
@@ -232,14 +232,15 @@ describe.concurrent("a decision", () => {
   });
 
   it("tells of a lost opposite reaction even when work has begun since", async (t) => {
-    const { kiki, company, lead, approver, card, issue, threadOf } = await withCard(t);
+    const { kiki, company, slack, lead, approver, card, issue, threadOf } = await withCard(t);
     await approver.react(card, "x", { deliveries: 0 });
+    slack.faults.add("reactions.get", { error: "internal_error" });
     await kiki.react(lead, card, "+1");
     await company.updateIssue(issue.id, { status: "done" });
     await reconcileProposal(kiki.ctx, issue.id);
     await kiki.findReactions();
     t.expect(threadOf(card)).toContainEqual(
-      t.expect.stringMatching(/reacted against.*stands\. Work on it has begun/),
+      t.expect.stringMatching(/reacted against.*could not take it back\. Work on it has begun/),
     );
   });
 
@@ -260,15 +261,61 @@ describe.concurrent("a decision", () => {
     t.expect(threadOf(card)).toContainEqual(t.expect.stringMatching(/not applied.*\n> Too risky$/s));
   });
 
-  it("does not pass over an opposite reaction whose event was lost", async (t) => {
+  it("is taken back if it overtook an opposite reaction whose event was lost", async (t) => {
+    const { kiki, company, slack, proxy, lead, approver, propose, cardOf, statusOf, threadOf } =
+      await withCard(t);
+    const ways: Record<string, [lost: string, decide: (card: Message) => Promise<unknown>]> = {
+      "By a reaction": ["x", (card) => kiki.react(lead, card, "+1")],
+      "By a rejection": ["+1", (card) => kiki.react(lead, card, "x")],
+      "By a button": ["x", (card) => approveProposal(kiki.pressOn(card, "Approve", lead))],
+      "While Slack fails": [
+        "x",
+        async (card) => {
+          slack.faults.add("reactions.get", { error: "internal_error" });
+          await kiki.react(lead, card, "+1");
+          await kiki.findReactions();
+        },
+      ],
+      "While Paperclip is down": [
+        "x",
+        async (card) => {
+          await proxy.down();
+          await kiki.react(lead, card, "+1");
+          await proxy.up();
+          kiki.advance(5 * SECOND);
+          await kiki.poll();
+        },
+      ],
+    };
+    for (const [title, [lost, decide]] of Object.entries(ways)) {
+      const issue = await propose(title);
+      await kiki.poll();
+      const card = await cardOf(issue);
+      await approver.react(card, lost, { deliveries: 0 });
+      await decide(card);
+      t.expect(await statusOf(issue), title).toBe("backlog");
+      await kiki.poll();
+      t.expect(shownText(card)).toMatch(/reacted both for and against/);
+      t.expect(threadOf(card).slice(1)).toEqual([t.expect.stringMatching(/reacted against .*took it back/)]);
+      t.expect(await kiki.auditOf(issue)).toContain("kiki proposal.undone");
+
+      await approveProposal(kiki.pressOn(card, "Approve", lead));
+      await kiki.poll();
+      t.expect([await statusOf(issue), (await company.comments(issue.id)).length]).toEqual(["todo", 3]);
+    }
+  });
+
+  it("stands against a later reaction whose event was lost, and is not made after a gap", async (t) => {
     const { kiki, lead, approver, card, issue, propose, cardOf, statusOf, threadOf } = await withCard(t);
     const afterGap = await propose("Reacted to while Kiki was down");
     await kiki.poll();
-    await approver.react(card, "x", { deliveries: 0 });
     await kiki.react(lead, card, "+1");
+    await approver.react(card, "x", { deliveries: 0 });
     await kiki.findReactions();
     await kiki.findReactions();
-    t.expect(threadOf(card).slice(1)).toEqual([t.expect.stringMatching(/reacted against.*\n.*\[Undo\]/)]);
+    t.expect(approver.dms().map((dm) => shownText(dm))).toEqual([
+      t.expect.stringMatching(/came first.*\[Undo\]/s),
+    ]);
 
     const gapCard = await cardOf(afterGap);
     await approver.react(gapCard, "x", { deliveries: 0 });

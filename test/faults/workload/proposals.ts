@@ -85,10 +85,11 @@ async function decide(shift: Shift, deliver: Deliver, proposal: Proposed): Promi
   // A lead who comes second, with an old view of the card, changes nothing.
   if (!(await until(shift, () => /\*(Pending:|Approved|Rejected)\*/.test(textOf(card))))) return;
   const [lead] = shift.leads;
-  if (choice === "rejected") await lead.click(undecided, "Approve").catch(() => {});
-  else await lead.react(card, opposite);
+  await lead.click(undecided, "Approve").catch(() => {});
 
   if (!assign || !(await until(shift, () => buttonsOf(card).includes("Assign to…")))) return;
   const chooseBuilder = clicking(decider, () => decider.choose(card, "Assign to…", /^Builder/));
   await insist(shift, chooseBuilder, lacks("Assign to…"));
+  // Before work has begun, a reaction whose event is lost could rightly take the decision back.
+  if (await until(shift, () => /\*(Working:|Done)\*/.test(textOf(card)))) await lead.react(card, opposite);
 }

@@ -1,0 +1,1 @@
+ALTER TABLE "kiki"."proposals" ADD COLUMN "dissent_unchecked" boolean DEFAULT false NOT NULL;
