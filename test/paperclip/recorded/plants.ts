@@ -5,7 +5,13 @@ import type { Company } from "../../sandbox/paperclip/company.ts";
 import type { RealAgentOptions } from "../../sandbox/paperclip/real-agent.ts";
 
 /** An agent that is set to fail in one way. */
-export type Planted = { agentId: string; resetsAt?: Date; otherHosts?: string[]; stop?: () => void };
+export type Planted = {
+  agentId: string;
+  resetsAt?: Date;
+  otherHosts?: string[];
+  isHung?: () => boolean;
+  stop?: () => void;
+};
 export type Plant = (company: Company) => Promise<Planted>;
 
 type Kind = Pick<RealAgentOptions, "program" | "engine">;
@@ -27,7 +33,10 @@ function plantsOf(kind: Kind): Record<string, Plant> {
   const missing = "/missing/program";
   return {
     success: hire({ mind: finishes }),
-    hang: hire({ mind: hangs }),
+    hang: async (company) => {
+      const { id, model } = await company.hireRealAgent({ mind: hangs, ...kind });
+      return { agentId: id, isHung: () => model.questions.length > 1 };
+    },
     "refused-key": refuse("refused-key"),
     "expired-login": refuse("expired-login", "subscription"),
     "no-key": hire({ login: "none", mind: refuses("refused-key") }),

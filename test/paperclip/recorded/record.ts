@@ -14,7 +14,8 @@ import { type Recording, recordedFolder } from "./read.ts";
 
 /** A run that has not ended by then is recorded as it stands. Codex prints its status about once a minute. */
 const PATIENCE_MS = 150_000;
-const BULKY = /^(contextSnapshot|stdoutExcerpt|stdout|environment.*|.*Sha256|logRef|configFreshness)$/;
+const BULKY =
+  /^(contextSnapshot|stdout|stdoutExcerpt|(environment|controller|runtimeMode).+|.+Sha256|logRef|configFreshness|identityHistory|presentationDecision|subagent_stats)$/;
 
 const pattern = new RegExp(process.argv[2] ?? "");
 const wanted = Object.entries(PLANTS)
@@ -25,12 +26,12 @@ const wanted = Object.entries(PLANTS)
 
 const paperclip = await startPaperclip();
 try {
-  await pLimit(4).map(wanted, async ({ name, plant }) => {
+  await pLimit(5).map(wanted, async ({ name, plant }) => {
     const company = await createCompany(paperclip);
     try {
       const recording = await record(company, plant);
       await mkdir(dirname(recordedFolder + name), { recursive: true });
-      await writeFile(`${recordedFolder}${name}.json`, withoutThisMachine(JSON.stringify(recording)));
+      await writeFile(`${recordedFolder}${name}.json`, withoutThisMachine(layOut(recording)));
       console.log(name, recording.run.status, recording.run.errorCode ?? "", recording.run.error ?? "");
     } catch (error) {
       console.error(name, "was not recorded:", error);
@@ -44,14 +45,14 @@ try {
 }
 
 async function record(company: Company, plant: Plant): Promise<Omit<Recording, "program" | "planted">> {
-  const { agentId, resetsAt, otherHosts = [], stop } = await plant(company);
+  const { agentId, resetsAt, otherHosts = [], isHung, stop } = await plant(company);
   try {
     const issue = await company.createIssue({ title: "Fix the VAT rate", assigneeAgentId: agentId });
     const firstRun = async () => (await company.runs(issue.id))[0];
     const { runId } = await eventually(firstRun, { interval: 1000 });
     const deadline = Date.now() + PATIENCE_MS;
-    while (!(await firstRun()).finishedAt && Date.now() < deadline) await sleep(2000);
-    await sleep(3000);
+    while (!(await firstRun()).finishedAt && !isHung?.() && Date.now() < deadline) await sleep(2000);
+    await sleep(5000);
 
     const run = await company.request("GET", `/heartbeat-runs/${runId}`);
     const { content } = await company.request("GET", `/heartbeat-runs/${runId}/log?limitBytes=1000000`);
@@ -83,8 +84,22 @@ function slim(value: Json): Json {
   return Object.fromEntries(kept.map(([name, field]) => [name, slim(field)]));
 }
 
+/** A line for each field, and for each line of the log. */
+function layOut({ log, ...fields }: { log: unknown[] }): string {
+  const head = Object.entries(fields).flatMap(([name, value]) =>
+    value ? `"${name}":${JSON.stringify(value)},` : [],
+  );
+  return ["{", ...head, '"log":[', log.map((line) => JSON.stringify(line)).join(",\n"), "]}", ""].join("\n");
+}
+
 function withoutThisMachine(text: string): string {
-  return text
-    .replaceAll(dirname(paperclip.workDir), "/srv/paperclip")
-    .replaceAll(process.env.XDG_CACHE_HOME || `${homedir()}/.cache`, "/opt");
+  const sandbox = dirname(paperclip.workDir);
+  return (
+    text
+      .replaceAll(sandbox, "/srv/paperclip")
+      // Claude names a folder after a path, and ACP encodes one in a session's name.
+      .replaceAll(sandbox.replaceAll("/", "-"), "-srv-paperclip")
+      .replace(/acpx:v2:[\w-]+/g, "acpx:v2:session")
+      .replaceAll(process.env.XDG_CACHE_HOME || `${homedir()}/.cache`, "/opt")
+  );
 }
