@@ -28,8 +28,8 @@ export interface Rules extends Pick<ReaperPolicy, "silentAfter" | "hungAfter" | 
   isRequested?: boolean;
   /** It is to run again now, without waiting out the silence. */
   retryAsked?: boolean;
-  /** A person asks for that at this moment. One who `insists` also overrules an earlier stop or block by hand. */
-  byPerson?: "asks" | "insists";
+  /** A person orders that at this moment. */
+  byPerson?: "unless_stopped_by_hand" | "even_if_stopped_by_hand";
   wasLooping?: boolean;
   /** Runs that a lead had Kiki stop, in order to try again. */
   stoppedToRetry?: string[];
@@ -138,7 +138,8 @@ function stoppedByPerson({ facts, history, rules }: Case): OwnMove | undefined {
       ({ by, at, status, action }) =>
         by === "person" && at > finishedAt && (status || action === "tree_hold_released"),
     );
-  if (wasRestarted || rules.byPerson === "insists" || rules.stoppedToRetry?.includes(runId)) return undefined;
+  if (wasRestarted || rules.byPerson === "even_if_stopped_by_hand" || rules.stoppedToRetry?.includes(runId))
+    return undefined;
   return aside(`A person stopped its run at ${formatUtc(finishedAt)}.`);
 }
 
@@ -146,7 +147,8 @@ function blockedByChoice({ facts, history, rules }: Case): OwnMove | undefined {
   const { issue } = facts;
   if (issue.status !== "blocked" || symptoms.openBlockers(facts).length > 0) return undefined;
   const by = whoBlocked(facts);
-  if (by === "person" && rules.byPerson !== "insists") return aside("A person marked it blocked.");
+  if (by === "person" && rules.byPerson !== "even_if_stopped_by_hand")
+    return aside("A person marked it blocked.");
   // An agent can stay blocked after its blockers are done, and then a notice asks a person.
   const isAgents =
     by === "agent" || (rules.isRequested && facts.events.findLast(({ status }) => status)?.by === "agent");

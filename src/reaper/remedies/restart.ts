@@ -74,7 +74,12 @@ export async function placeOrder(ctx: CompanyContext, wish: NewOrder): Promise<O
   const order = await saveOrder(ctx, { ...wish, note: wish.note?.trim() || null }, ctx.now());
   if (order.outcome) return order.outcome;
   try {
-    const outcome = await carryOut(ctx, await readCompanyFacts(ctx.paperclip, ctx.company.id), order);
+    const outcome = await carryOut(
+      ctx,
+      await readCompanyFacts(ctx.paperclip, ctx.company.id),
+      order,
+      "waiting",
+    );
     if (outcome) return outcome;
   } catch (err) {
     if (!(err instanceof ServiceError)) throw err;
@@ -90,26 +95,28 @@ export async function finishSavedOrder(
   company: CompanyFacts,
   order: Order,
 ): Promise<void> {
-  await carryOut(ctx, company, order, async (tx, { words }) => {
-    const issue = (await readBoard(tx)).get(order.issueId);
-    const about = `What you asked for ${dateTime(order.at)}${issue ? ` on ${issueHeading(tx, issue)}` : ""}:`;
-    if (order.by) await postOnce(tx, `order:${order.key}`, `${about}\n${words}`, { userId: order.by });
-  });
+  await carryOut(ctx, company, order, "gone");
 }
 
-/** Undefined while its outcome is not known. `tell` is saved together with the outcome. */
+async function tellByDm(tx: CompanyContext, order: Order, { words }: OrderOutcome): Promise<void> {
+  const issue = (await readBoard(tx)).get(order.issueId);
+  const about = `What you asked for ${dateTime(order.at)}${issue ? ` on ${issueHeading(tx, issue)}` : ""}:`;
+  if (order.by) await postOnce(tx, `order:${order.key}`, `${about}\n${words}`, { userId: order.by });
+}
+
+/** Undefined while its outcome is not known. An asker who is no longer waiting for it gets it by DM. */
 async function carryOut(
   ctx: CompanyContext,
   company: CompanyFacts,
   order: Order,
-  tell?: (tx: CompanyContext, outcome: OrderOutcome) => Promise<void>,
+  asker: "waiting" | "gone",
 ): Promise<OrderOutcome | undefined> {
   let stoppedRun = false;
   for (let tries = 0; tries < TRIES; tries++) {
-    const byPerson = order.kind === "restart" ? "asks" : "insists";
+    const byPerson = order.kind === "restart" ? "unless_stopped_by_hand" : "even_if_stopped_by_hand";
     const assessment = await assessIssue(ctx, company, order.issueId, { byPerson });
     // Once for each order, so that no stop and start can repeat.
-    const mayStopRun = tries === 0 && !tell;
+    const mayStopRun = tries === 0 && asker === "waiting";
     const tried = assessment
       ? await tryOrder(ctx, order, assessment, mayStopRun)
       : { obstacle: "Paperclip no longer has that issue." };
@@ -119,7 +126,7 @@ async function carryOut(
     const outcome = "words" in tried ? tried : notDone(order, tried.obstacle, stoppedRun);
     await inTransaction(ctx, async (tx) => {
       await finishOrder(tx, order.key, outcome);
-      await tell?.(tx, outcome);
+      if (asker === "gone") await tellByDm(tx, order, outcome);
     });
     await reconcileIssue(ctx, company, order.issueId).catch((err) =>
       ctx.log.warn({ err, issueId: order.issueId }, "The next sweep will read the issue"),
