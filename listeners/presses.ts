@@ -5,7 +5,6 @@ import { UserError } from "../src/base/errors.ts";
 import { elapsed, HOUR, later, SECOND } from "../src/base/time.ts";
 import type { CompanyContext, Kiki } from "../src/context.ts";
 import { refusalForPress } from "../src/notices/audience.ts";
-import { takeNotice } from "../src/notices/notices.ts";
 import { type Block, context, section, toContent } from "../src/slack/blocks.ts";
 import {
   type Control,
@@ -251,17 +250,7 @@ async function serve(
   const { userId, stamp } = use;
   const refusal = await refusalForPress(ctx, userId, control.access, stamp.notice);
   if (refusal) return withTyped(refusal, ...use.typed);
-  const press = pressOf(ctx, use, control.schema.parse(stamp.value), formPlace);
-  let isRemedy = control.access !== "read";
-  const reply = await handle({
-    ...press,
-    openForm(form) {
-      isRemedy = false;
-      return press.openForm(form);
-    },
-  });
-  if (isRemedy && stamp.notice) await takeNotice(ctx, stamp.notice, userId);
-  return reply;
+  return handle(pressOf(ctx, use, control.schema.parse(stamp.value), formPlace));
 }
 
 function pressOf(ctx: CompanyContext, use: Use, value: unknown, formPlace?: FormPlace): Press<unknown> {

@@ -1,6 +1,7 @@
 import { reportCommand } from "../src/overview/report.ts";
 import { statusWithCard } from "../src/proposals/overview.ts";
 import * as controls from "../src/reaper/controls.ts";
+import { releaseNudges } from "../src/reaper/nudge-limit.ts";
 import { pauseReaper, resumeReaper } from "../src/reaper/pause.ts";
 import * as blockers from "../src/reaper/remedies/blockers.ts";
 import * as forms from "../src/reaper/remedies/forms.ts";
@@ -63,6 +64,7 @@ export function listenForReaper(on: Router): void {
   on.control(controls.retryNoteButton, forms.openRetryForm);
   on.control(controls.retryForm, forms.retryIssue);
   on.control(controls.retryAllButton, retryAll);
+  on.control(controls.releaseButton, releaseNudges);
   on.control(controls.reassignButton, forms.openReassignForm);
   on.control(controls.reassignForm, forms.reassignIssues);
   on.control(controls.removeBlockerButton, blockers.removeBlocker);

@@ -11,6 +11,12 @@ export type Audience = "leads" | "approvers" | { userId: string; only?: boolean;
 
 export type NoticeKind = "stall" | "request" | "trouble";
 
+/**
+ * While a notice waits for the outcome of what is being tried, it asks nothing. Its DMs are kept current,
+ * but nobody is sent one, reminded or called in.
+ */
+export type WaitsFor = "person" | "outcome";
+
 export interface News {
   id: string;
   /** One sentence of mrkdwn. */
@@ -33,7 +39,14 @@ export const notices = kiki.table(
     issueIds: text().array().notNull(),
     since: timeColumn().notNull(),
     content: json()
-      .$type<{ audience: Audience; headline: string; blocks: unknown[]; buttons: unknown[]; news: News[] }>()
+      .$type<{
+        audience: Audience;
+        headline: string;
+        blocks: unknown[];
+        buttons: unknown[];
+        news: News[];
+        waitsFor?: WaitsFor;
+      }>()
       .notNull(),
     /** Of all that its flow last said. Null while it is known only from its messages. */
     raisedHash: text(),

@@ -7,7 +7,8 @@ import { createDispatcher } from "../notices/dispatcher.ts";
 import { recoverNotices } from "../notices/recover.ts";
 import { tellOfLostNames, tellOfRecovery } from "../operations/start-notices.ts";
 import type { Paperclip } from "../paperclip/client.ts";
-import { recoverPause } from "../reaper/pause.ts";
+import { recoverPause, recoverPausedAgents } from "../reaper/pause.ts";
+import { recoverSnoozes } from "../reaper/snoozes.ts";
 import { adoptMessages } from "../slack/adopt-messages.ts";
 import type { Slack } from "../slack/client.ts";
 import { createCourier } from "../slack/courier.ts";
@@ -80,6 +81,8 @@ export async function openCompany(services: Services, entry: CompanyEntry): Prom
   await upgradeCompany(ctx);
   await recoverNotices(ctx);
   await recoverPause(ctx);
+  await recoverPausedAgents(ctx);
+  await recoverSnoozes(ctx);
   await tellOfLostNames(ctx, entry.file, names.lost);
   await tellOfRecovery(ctx);
   const courier = createCourier(ctx);

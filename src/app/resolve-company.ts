@@ -58,6 +58,7 @@ export async function resolveCompany(
     id: directory.id,
     name: directory.name,
     nameInSettings: settings.company,
+    isOnlyOne: entry.isOnlyCompany,
     issuePrefix: directory.issuePrefix,
     channelId,
     timezone: settings.timezone ?? firstLead?.timezone ?? "UTC",

@@ -17,6 +17,8 @@ export type MaintenanceEntry = Omit<MaintenanceSettings, "project" | "agent"> & 
 export interface Company extends Named {
   /** As kiki.yaml has it, which after a rename in Paperclip is no longer its name. */
   nameInSettings: string;
+  /** Where Kiki serves several, a message that could be about any of them says which. */
+  isOnlyOne: boolean;
   issuePrefix: string;
   channelId: string;
   timezone: string;

@@ -103,7 +103,7 @@ async function missedIn(ctx: CompanyContext, since: Date, caveat?: string): Prom
       ? inline(caveat)
       : `${changed.length > 0 ? plural(changed.length, "open issue") : "No open issue"} changed meanwhile.`,
     raised.length > 0
-      ? `${plural(raised.length, "thing needs", "things need")} a person:${fewOf(raised)}`
+      ? `${plural(raised.length, "thing needs", "things need")} a person:${fewOf(ctx, raised)}`
       : !caveat && "So far, Kiki has found nothing new that needs a person.",
   );
 }

@@ -108,7 +108,7 @@ export class Copies {
       case "announce": {
         const { notice, copy, news, isReminder } = step;
         const name = `news:${fingerprint(news.map(newsMark), 8)}`;
-        await this.reply(tx, copy, name, announcement(notice, copy, news));
+        await this.reply(tx, copy, name, announcement(tx, notice, copy, news));
         return this.change(copy, {
           toldAt: now,
           toldNews: newsKnown(step),
@@ -117,12 +117,13 @@ export class Copies {
       }
       case "remind": {
         const { notice, copy, slot } = step;
-        await this.reply(tx, copy, `remind:${slot.getTime()}`, reminder(notice, copy, now));
+        await this.reply(tx, copy, `remind:${slot.getTime()}`, reminder(tx, notice, copy, now));
         return this.change(copy, { remindedAt: now });
       }
       case "announce_list": {
         const { copy, entries } = step;
         const words = listAnnouncement(
+          tx,
           copy,
           entries.map(({ notice }) => notice),
         );
@@ -133,6 +134,7 @@ export class Copies {
       case "remind_list": {
         const { copy, entries } = step;
         const words = listReminder(
+          tx,
           copy,
           entries.map(({ notice }) => notice),
         );
@@ -232,7 +234,7 @@ function dmOf(
   userId: string,
   copy: CopyRow,
 ): Content | undefined {
-  if (notice.endedAt) return notice.kind === "news" ? undefined : endedDm(notice);
+  if (notice.endedAt) return notice.kind === "news" ? undefined : endedDm(ctx, notice);
   if (notice.raisedHash === null) return undefined;
   return standingDm(ctx, notice, team, readerOf(team, audienceOf(notice), userId, true), copy);
 }

@@ -38,6 +38,12 @@ const MOST_NAMED = 3;
 const MOST_IN_METADATA = 20;
 const MOST_MARKS = 100;
 
+/** Puts the company before a headline, where it could be another's. */
+export function withCompany({ company }: CompanyContext, headline: string): string {
+  const prefix = `${inline(company.name, 40)} · `;
+  return company.isOnlyOne || headline.startsWith(prefix) ? headline : prefix + headline;
+}
+
 export function standingDm(
   ctx: CompanyContext,
   notice: NoticeRow,
@@ -45,24 +51,35 @@ export function standingDm(
   reader: Reader,
   copy?: CopyRow,
 ): Content {
-  if (notice.kind === "news") return toContent(notice.content.headline);
+  if (notice.kind === "news") return toContent(newsText(ctx, notice));
   const payload = payloadOf(notice, copy);
   if (!reader.role && reader.userId !== CHANNEL) {
     return {
-      ...withoutButtons(notice, "Others look after this now. Kiki will not remind you of it."),
+      ...withoutButtons(ctx, notice, "Others look after this now. Kiki will not remind you of it."),
       payload,
     };
   }
-  return { text: firstLine(notice), blocks: standingBlocks(ctx, notice, team, reader), payload };
+  return { text: firstLine(ctx, notice), blocks: standingBlocks(ctx, notice, team, reader), payload };
 }
 
-export function endedDm(notice: NoticeRow): Content {
-  return { ...withoutButtons(notice, notice.outcome ?? ""), payload: { open: false } };
+/** Some news is about all of a person's companies, and names them itself. */
+function newsText(ctx: CompanyContext, { content: { headline } }: NoticeRow): string {
+  return headline.includes(inline(ctx.company.name)) ? headline : withCompany(ctx, headline);
 }
 
-function withoutButtons({ content }: NoticeRow, words: string): Content {
+export function endedDm(ctx: CompanyContext, notice: NoticeRow): Content {
+  return { ...withoutButtons(ctx, notice, notice.outcome ?? ""), payload: { open: false } };
+}
+
+function withoutButtons(ctx: CompanyContext, { content }: NoticeRow, words: string): Content {
   const { text, blocks = [] } = toContent(words);
-  return { text, blocks: [...blocks, context(`Was: ${fitBytes(content.headline, HEADLINE_BYTES.whole)}`)] };
+  return {
+    text,
+    blocks: [
+      ...blocks,
+      context(`Was: ${fitBytes(withCompany(ctx, content.headline), HEADLINE_BYTES.whole)}`),
+    ],
+  };
 }
 
 export function standingBlocks(ctx: CompanyContext, notice: NoticeRow, team: Team, reader: Reader): Block[] {
@@ -101,7 +118,7 @@ export function standingBlocks(ctx: CompanyContext, notice: NoticeRow, team: Tea
       `For ${[...withheld].map((label) => `*${label}*`).join(" or ")}, ask ${someOf(able)}.`,
   );
   return [
-    section(firstLine(notice, "*")),
+    section(firstLine(ctx, notice, "*")),
     ...blocks,
     ...(row.length > 0 ? [buttonRow(row, { noticeKey: key, shown: shown + take.length })] : []),
     ...(remarks ? [context(remarks)] : []),
@@ -132,12 +149,13 @@ export function someOf(userIds: string[], most = MOST_NAMED): string {
 }
 
 export function firstLine(
+  ctx: CompanyContext,
   { priority, content }: NoticeRow,
   emphasis = "",
   most = HEADLINE_BYTES.whole,
 ): string {
   const { mark, word } = PRIORITY[priority];
-  return `${mark} ${emphasis}${word} · ${fitBytes(content.headline, most)}${emphasis}`;
+  return `${mark} ${emphasis}${word} · ${fitBytes(withCompany(ctx, content.headline), most)}${emphasis}`;
 }
 
 /** What `recoverNotices` needs when the database is lost. */
@@ -163,7 +181,7 @@ export function listDm(ctx: CompanyContext, list: NoticeRow, notices: [NoticeRow
   const newest = Math.max(...notices.map(({ since }) => since.getTime()));
   const told = notices.length <= MOST_MARKS && { told: notices.map(listMark).sort().join(" ") };
   return {
-    text: `${title}. First: ${firstLine(first)}`,
+    text: `${title}. First: ${firstLine(ctx, first)}`,
     blocks: [
       section(`*${title}*\nThey share this list, most urgent first. *Open* sends you one, with its buttons.`),
       ...listPage(ctx, list, notices, 0),
@@ -200,7 +218,7 @@ export function listPage(ctx: CompanyContext, list: NoticeRow, notices: NoticeRo
   const rows = notices.slice(from, from + LIST_PAGE).map((notice) => {
     const taken = notice.takenBy ? `\n${mention(notice.takenBy)} is on it.` : "";
     const row = section(
-      firstLine(notice, "", HEADLINE_BYTES.listed) + taken,
+      firstLine(ctx, notice, "", HEADLINE_BYTES.listed) + taken,
       openButton.button(id, "Open", null),
     );
     return onNotice(row, notice.key);
@@ -217,40 +235,45 @@ function addressed({ userId }: CopyRow, words: string): string {
   return userId === CHANNEL ? words : `${mention(userId)} ${words}`;
 }
 
-export function announcement(notice: NoticeRow, copy: CopyRow, news: News[]): string {
+export function announcement(ctx: CompanyContext, notice: NoticeRow, copy: CopyRow, news: News[]): string {
   const rest = news.length - LIST_PAGE;
   const lines = [
     ...news.slice(0, LIST_PAGE).map(({ text }) => text),
     ...(rest > 0 ? [`And ${rest} more.`] : []),
-    firstLine(notice),
+    firstLine(ctx, notice),
   ];
   return addressed(copy, lines.join("\n"));
 }
 
-export function reminder(notice: NoticeRow, copy: CopyRow, now: Date): string {
+export function reminder(ctx: CompanyContext, notice: NoticeRow, copy: CopyRow, now: Date): string {
   const { takenBy, takenAt } = notice;
   const ago = (at: Date): string => `${formatSpan(elapsed(at, now))} ago`;
   const history =
     takenBy && takenAt
       ? `${takenBy === copy.userId ? "You" : mention(takenBy)} took it ${ago(takenAt)}, and it is still open.`
       : `Kiki told you ${ago(copy.shownAt ?? now)}, and nobody has taken it.`;
-  return addressed(copy, `Reminder: ${firstLine(notice)}\n${history} The buttons are on the message above.`);
-}
-
-export function listAnnouncement(copy: CopyRow, notices: NoticeRow[]): string {
-  return addressed(copy, `New on this list:${fewOf(notices)}`);
-}
-
-export function listReminder(copy: CopyRow, notices: NoticeRow[]): string {
   return addressed(
     copy,
-    `Reminder: ${plural(notices.length, "thing still needs", "things still need")} you:${fewOf(notices)}`,
+    `Reminder: ${firstLine(ctx, notice)}\n${history} The buttons are on the message above.`,
+  );
+}
+
+export function listAnnouncement(ctx: CompanyContext, copy: CopyRow, notices: NoticeRow[]): string {
+  return addressed(copy, `New on this list:${fewOf(ctx, notices)}`);
+}
+
+export function listReminder(ctx: CompanyContext, copy: CopyRow, notices: NoticeRow[]): string {
+  return addressed(
+    copy,
+    `Reminder: ${plural(notices.length, "thing still needs", "things still need")} you:${fewOf(ctx, notices)}`,
   );
 }
 
 /** The first few, each on a new line. */
-export function fewOf(notices: NoticeRow[]): string {
+export function fewOf(ctx: CompanyContext, notices: NoticeRow[]): string {
   const rest = notices.length - MOST_NAMED;
-  const lines = notices.slice(0, MOST_NAMED).map((notice) => firstLine(notice, "", HEADLINE_BYTES.listed));
+  const lines = notices
+    .slice(0, MOST_NAMED)
+    .map((notice) => firstLine(ctx, notice, "", HEADLINE_BYTES.listed));
   return ["", ...lines, ...(rest > 0 ? [`and ${rest} more`] : [])].join("\n");
 }

@@ -13,7 +13,7 @@ import {
   type NoticeRow,
   saveToldNews,
 } from "../../db/notices.ts";
-import type { Audience, News, NoticeKind } from "../../db/schema/notices.ts";
+import type { Audience, News, NoticeKind, WaitsFor } from "../../db/schema/notices.ts";
 import { fingerprint } from "../base/fingerprint.ts";
 import type { Priority } from "../config/notice-settings.ts";
 import type { CompanyContext } from "../context.ts";
@@ -41,9 +41,11 @@ export interface Notice {
   buttons?: types.Button[];
   /** Each is announced once to those who were told of the notice without it. */
   news?: News[];
+  /** Default: a person. */
+  waitsFor?: WaitsFor;
 }
 
-export interface StandingNotice extends Required<Notice> {
+export interface StandingNotice extends Required<Omit<Notice, "waitsFor">>, Pick<Notice, "waitsFor"> {
   raisedAt: Date;
   takenBy?: string;
   takenAt?: Date;
@@ -100,13 +102,32 @@ export async function resolveNotice(
   return true;
 }
 
-/** Shows the others who is on it, and holds back deputies and reminders. Returns whether it stands. */
-export async function takeNotice(ctx: CompanyContext, key: string, userId: string): Promise<boolean> {
-  const notice = await findLatestNotice(ctx, key);
+/**
+ * Shows the others who is on it, and holds back deputies and reminders. So it is for a remedy that has changed
+ * something, and not for the mere press of a button. Returns whether the notice stands.
+ */
+export async function takeNotice(
+  ctx: CompanyContext,
+  key: string | undefined,
+  userId: string,
+): Promise<boolean> {
+  const notice = key ? await findLatestNotice(ctx, key) : undefined;
   if (!notice || notice.endedAt) return false;
   await changeNotice(ctx, notice.key, { takenBy: userId, takenAt: ctx.now() });
   ctx.wakeCourier();
   return true;
+}
+
+/** For a remedy that took the notice and then failed: deputies and reminders come as if nobody had acted. */
+export async function giveNoticeBack(
+  ctx: CompanyContext,
+  key: string | undefined,
+  userId: string,
+): Promise<void> {
+  const notice = key ? await findLatestNotice(ctx, key) : undefined;
+  if (!notice || notice.endedAt || notice.takenBy !== userId) return;
+  await changeNotice(ctx, notice.key, { takenBy: null, takenAt: null });
+  ctx.wakeCourier();
 }
 
 /** A DM that needs no action, once for each key. It goes to the leads, unless another audience is given. */
@@ -150,9 +171,10 @@ export function newGroupKey(key: string): string {
 type Columns = Omit<NewNotice, "groupKey" | "raisedAt">;
 
 function columnsOf(notice: Omit<Notice, "kind"> & Pick<NoticeRow, "kind">): Columns {
-  const { key, kind, priority, since, audience, headline } = notice;
+  const { key, kind, priority, since, audience, headline, waitsFor } = notice;
   const { issueIds = [], blocks = [], buttons = [], news = [] } = notice;
-  const columns = { key, kind, priority, issueIds, content: { audience, headline, blocks, buttons, news } };
+  const content = { audience, headline, blocks, buttons, news, ...(waitsFor === "outcome" && { waitsFor }) };
+  const columns = { key, kind, priority, issueIds, content };
   // A flow that knows no better `since` than the time may give a new one at each turn.
   return { ...columns, since, raisedHash: fingerprint(columns) };
 }

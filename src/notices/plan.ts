@@ -57,7 +57,7 @@ export function planDelivery(
   const listed = entriesByList(standing);
 
   for (const notice of standing) {
-    if (notice.kind === "list" || notice.raisedHash === null) continue;
+    if (notice.kind === "list" || notice.raisedHash === null || asksNothing(notice)) continue;
     const copies = new Map(notice.copies.map((copy) => [copy.userId, copy]));
     const recipients = plan.recipientsOf(notice);
     for (const userId of recipients) {
@@ -148,8 +148,8 @@ class Plan {
 
     const { policy } = this.situation;
     for (const copy of list.copies.filter(({ shownAt }) => shownAt)) {
-      const entries = (listed.get(copy.messageKey) ?? []).filter(({ notice }) =>
-        this.recipientsOf(notice).has(copy.userId),
+      const entries = (listed.get(copy.messageKey) ?? []).filter(
+        ({ notice }) => !asksNothing(notice) && this.recipientsOf(notice).has(copy.userId),
       );
       const fresh = entries.filter(
         (entry) => !entry.copy.shownAt || untoldNews(entry.notice, entry.copy).length > 0,
@@ -196,6 +196,10 @@ class Plan {
     if (!this.dueAt || at < this.dueAt) this.dueAt = at;
     return false;
   }
+}
+
+function asksNothing({ content }: NoticeRow): boolean {
+  return content.waitsFor === "outcome";
 }
 
 /** Whether quiet hours hold nothing of this priority back. */

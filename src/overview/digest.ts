@@ -131,7 +131,7 @@ async function readNeeds(ctx: CompanyContext): Promise<Need[]> {
   return [
     ...notices.sort(byUrgency).map((notice) => ({
       userIds: membersOf(team, audienceOf(notice)),
-      line: firstLine(notice) + (notice.takenBy ? ` · ${mention(notice.takenBy)} is on it` : ""),
+      line: firstLine(ctx, notice) + (notice.takenBy ? ` · ${mention(notice.takenBy)} is on it` : ""),
     })),
     ...open.map((one) => ({ userIds: team.approvers, line: `To decide: ${proposalLine(ctx, one)}` })),
     ...unassigned.map((one) => ({ userIds: team.leads, line: `To assign: ${proposalLine(ctx, one)}` })),

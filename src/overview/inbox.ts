@@ -78,7 +78,7 @@ export async function readInbox(ctx: CompanyContext, userId: string, account: Ac
   const otherLines = [
     ...others
       .filter((notice) => !canHelp(notice))
-      .map(({ row }) => `${firstLine(row)} · ${askLine(team, row)}`),
+      .map(({ row }) => `${firstLine(ctx, row)} · ${askLine(team, row)}`),
     ...(!decides && open.length > 0
       ? [`${plural(open.length, "proposal")} to decide · ask ${someOf(presentFor(team, team.approvers))}`]
       : []),

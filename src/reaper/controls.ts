@@ -37,6 +37,7 @@ export const removeBlockerButton = new Control("stall_unblock", "change", blocke
 export const cancelIssueButton = new Control("stall_cancel", "change", blockedSchema);
 export const snoozeButton = new Control("stall_snooze", "change", targetSchema);
 export const snoozeForm = new Control("stall_snooze_form", "change", targetSchema);
+export const releaseButton = new Control("stall_release", "change", z.object({ count: z.int().min(1) }));
 export const stopButton = new Control("stall_stop", "change", runSchema);
 export const pauseAgentButton = new Control("stall_pause", "change", agentSchema);
 export const resumeButton = new Control("stall_resume", "change", agentSchema);

@@ -9,8 +9,8 @@ import { readDuration } from "../config/fields.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import type { Agent } from "../paperclip/agents.ts";
 import { toContent } from "../slack/blocks.ts";
-import { postOnce } from "../slack/outbox.ts";
-import { dateTime, mention } from "../slack/text.ts";
+import { postOnce, revise } from "../slack/outbox.ts";
+import { dateTime, inline, mention } from "../slack/text.ts";
 
 // The pauses that people set through Kiki: of its own work on stalls, and of single agents.
 
@@ -19,6 +19,7 @@ const AGENTS_STATE = "reaper-paused-agents";
 /** The keys of the channel's two messages end in the time at which the pause began. */
 const PAUSED = "reaper-paused:";
 const RESUMED = "reaper-resumed:";
+const AGENT_PAUSED = "agent-paused:";
 const pauseSchema = z.object({ by: z.string(), at: z.coerce.date(), until: z.coerce.date().optional() });
 
 type Pause = z.output<typeof pauseSchema>;
@@ -111,8 +112,36 @@ export async function savePausedAgent(ctx: CompanyContext, agentId: string): Pro
   await writeState(ctx, AGENTS_STATE, [...new Set([...(await agentsPausedByLeads(ctx)), agentId])]);
 }
 
+/** Once Paperclip shows the agent as paused. This message is the record that outlives the database. */
+export async function announcePausedAgent(ctx: CompanyContext, userId: string, agent: Agent): Promise<void> {
+  const words = `${mention(userId)} paused ${inline(agent.name)}. Kiki leaves its issues alone until it is resumed.`;
+  const key = `${AGENT_PAUSED}${agent.id}:${Number(ctx.now())}`;
+  await postOnce(ctx, key, { ...toContent(words), payload: { pausedAgent: agent.id } });
+}
+
 export async function forgetResumedAgents(ctx: CompanyContext, agents: readonly Agent[]): Promise<void> {
   const known = await agentsPausedByLeads(ctx);
   const still = known.filter((id) => agents.some((agent) => agent.id === id && agent.status === "paused"));
-  if (still.length < known.length) await writeState(ctx, AGENTS_STATE, still);
+  if (still.length === known.length) return;
+  await inTransaction(ctx, async (tx) => {
+    await writeState(tx, AGENTS_STATE, still);
+    for (const { key, agentId, text } of await postedAgentPauses(tx))
+      if (!still.includes(agentId)) await revise(tx, key, `${text}\nThat pause is over.`);
+  });
+}
+
+/** Those that the channel says still hold. */
+async function postedAgentPauses(
+  ctx: CompanyContext,
+): Promise<{ key: string; agentId: string; text: string }[]> {
+  return (await messagesUnder(ctx, AGENT_PAUSED)).flatMap(({ key, content: { text, payload } }) =>
+    payload?.pausedAgent ? { key, agentId: String(payload.pausedAgent), text } : [],
+  );
+}
+
+/** At start. The first sweep forgets those that have been resumed meanwhile. */
+export async function recoverPausedAgents(ctx: CompanyContext): Promise<void> {
+  const known = await agentsPausedByLeads(ctx);
+  for (const { agentId } of await postedAgentPauses(ctx))
+    if (!known.includes(agentId)) await savePausedAgent(ctx, agentId);
 }

@@ -1,4 +1,3 @@
-import { nudgesIn } from "../../db/reaper/attempts.ts";
 import {
   addStall,
   findLatestStall,
@@ -6,19 +5,18 @@ import {
   type StallRecord,
   updateOpenStall,
 } from "../../db/reaper/stalls.ts";
-import { countDueNudges, findWatch, makeDue, neverReadAmong } from "../../db/reaper/watches.ts";
-import { plural, sentences } from "../base/text.ts";
-import { earliest, HOUR, later } from "../base/time.ts";
+import { findWatch, makeDue, neverReadAmong } from "../../db/reaper/watches.ts";
+import { sentences } from "../base/text.ts";
+import { earliest, later } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
 import { type Notice, raiseNotice, resolveNotice, type StandingNotice } from "../notices/notices.ts";
 import { getVisibleIssue, type Issue, OPEN_STATUSES } from "../paperclip/issues.ts";
-import { section } from "../slack/blocks.ts";
 import { issueLink } from "../slack/issue-link.ts";
-import { inline } from "../slack/text.ts";
 import { readKnowledge } from "./account.ts";
 import { CAUSES } from "./causes.ts";
 import { inSlack, type StalledIssue, stallNotice } from "./messages.ts";
 import { type NextMove, nextMoves } from "./next-move.ts";
+import { BACKLOG, backlogNotice } from "./nudge-limit.ts";
 import { readPause } from "./pause.ts";
 import { readingIn, statusWords, wordsOf } from "./reading.ts";
 import { BETWEEN_ISSUES } from "./reconcile.ts";
@@ -26,7 +24,6 @@ import { addToTimeline } from "./timeline.ts";
 
 // Keeps one notice standing for each root cause that needs a person.
 
-const BACKLOG = "stall:backlog";
 const MOST_OUTCOMES = 8;
 
 export function markNoticesDue({ memory }: CompanyContext): void {
@@ -71,7 +68,13 @@ export async function updateStallNotices(ctx: CompanyContext): Promise<void> {
     groups.set(key, members);
   }
   const wanted = [...groups].map(([key, members]) => stallNotice(ctx, key, members, known));
-  wanted.push(...(await backlogNotice(ctx, standing)));
+  wanted.push(
+    ...(await backlogNotice(
+      ctx,
+      known.board,
+      standing.some(({ key }) => key === BACKLOG),
+    )),
+  );
   const over = standing.filter(
     (notice) => !untouched.includes(notice) && !wanted.some(({ key }) => key === notice.key),
   );
@@ -97,25 +100,6 @@ export async function updateStallNotices(ctx: CompanyContext): Promise<void> {
 /** A notice whose cause has changed stays the same DM. */
 function goesOnAs(former: StandingNotice, notice: Notice): boolean {
   return former.issueIds.some((id) => notice.issueIds?.includes(id));
-}
-
-/** How many more nudges this hour allows. */
-export async function nudgesLeft(ctx: CompanyContext): Promise<number> {
-  const to = ctx.now();
-  const sent = (await nudgesIn(ctx, { from: later(to, -HOUR), to })).filter(
-    ({ kind }) => kind !== "handover",
-  );
-  return Math.max(0, ctx.company.reaper.maxNudgesPerHour - sent.length);
-}
-
-async function backlogNotice(ctx: CompanyContext, standing: StandingNotice[]): Promise<Notice[]> {
-  const waiting = await countDueNudges(ctx);
-  const stands = standing.some(({ key }) => key === BACKLOG);
-  if (waiting === 0 || (!stands && waiting <= (await nudgesLeft(ctx)))) return [];
-  const words = `${plural(waiting, "stall waits", "stalls wait")} for a nudge. Kiki sends at most ${ctx.company.reaper.maxNudgesPerHour} an hour, the most urgent first, and will tell you of those that stay stuck. \`/kiki status\` lists them.`;
-  const headline = `Many issues in ${inline(ctx.company.name)} have stalled at once`;
-  const notice = { key: BACKLOG, kind: "stall", audience: "leads", priority: "medium" } as const;
-  return [{ ...notice, since: ctx.now(), headline, blocks: [section(words)] }];
 }
 
 /** Who did what, and what Kiki saw. */

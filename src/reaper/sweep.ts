@@ -23,13 +23,14 @@ import { makeAttempt } from "./attempt.ts";
 import { compareWithFeed } from "./cross-check.ts";
 import { postWarnings } from "./escalation.ts";
 import type { CompanyFacts } from "./facts.ts";
+import { nudgesLeft } from "./nudge-limit.ts";
 import { endExpiredPause, withReaperLock } from "./pause.ts";
 import { reconcileIssue } from "./reconcile.ts";
 import { finishSavedOrder } from "./remedies/restart.ts";
 import { advanceTrials } from "./remedies/retry-all.ts";
 import { syncWatches } from "./schedule.ts";
 import { settleAttempt } from "./settle.ts";
-import { areNoticesDue, markNoticesDue, nudgesLeft, updateStallNotices } from "./stall-notices.ts";
+import { areNoticesDue, markNoticesDue, updateStallNotices } from "./stall-notices.ts";
 
 /** Issues whose details one sweep reads, at about ten requests each. */
 const READ_BUDGET = 40;

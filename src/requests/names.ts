@@ -1,8 +1,9 @@
 import type { CompanyContext } from "../context.ts";
 import { listAgents } from "../paperclip/agents.ts";
+import { listProjects } from "../paperclip/companies.ts";
 import { listUsers, type PaperclipUser, readKeyOwner } from "../paperclip/users.ts";
 import type { Person } from "../slack/people.ts";
-import type { AgentRequest } from "./request.ts";
+import { type AgentRequest, type IssueRef, issueRef } from "./request.ts";
 
 /** The only user of a Paperclip without sign-in. It is no person. */
 const LOCAL_BOARD = "local-board";
@@ -10,6 +11,7 @@ const LOCAL_BOARD = "local-board";
 /** Who is who in Paperclip. Each list is read when it is first needed, so make a new one for each turn. */
 export class Names {
   private agents?: Promise<Map<string, string>>;
+  private projects?: ReturnType<typeof listProjects>;
   private users?: Promise<PaperclipUser[]>;
   private owner?: Promise<PaperclipUser>;
   private readonly members = new Map<string, Promise<Person | undefined>>();
@@ -28,6 +30,17 @@ export class Names {
   async agent(id: string | null | undefined): Promise<AgentRequest["agent"]> {
     const name = id && (await this.ofAgents())(id);
     return name ? { id, name } : undefined;
+  }
+
+  /** An issue with the name of its project. */
+  async issue(issue: IssueRef & { projectId: string | null }): Promise<IssueRef> {
+    if (!issue.projectId) return issueRef(issue);
+    // A request without its project is better than none.
+    this.projects ??= listProjects(this.ctx.paperclip, this.ctx.company.id).catch(() => []);
+    return {
+      ...issueRef(issue),
+      project: (await this.projects).find(({ id }) => id === issue.projectId)?.name,
+    };
   }
 
   keyOwner(): Promise<PaperclipUser> {

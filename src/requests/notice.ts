@@ -4,6 +4,7 @@ import { plural, sentences } from "../base/text.ts";
 import type { Board } from "../board/board.ts";
 import type { CompanyContext } from "../context.ts";
 import { highestPriority, waitingWords } from "../notices/held-up.ts";
+import { withCompany } from "../notices/messages.ts";
 import type { Notice } from "../notices/notices.ts";
 import type { CardOf } from "../paperclip/interactions.ts";
 import { issueUrl } from "../paperclip/issues.ts";
@@ -71,15 +72,19 @@ export function noticeOf(
       linkButton("Open in Paperclip", urlOf(ctx, request)),
     ],
     news: newsOf(request),
+    waitsFor: answer ? "outcome" : "person",
   };
 }
 
 export function headlineOf(ctx: CompanyContext, request: AgentRequest): string {
   const [issue] = request.ask.kind === "budget" ? [] : request.issues;
   const wanted = wantedOf(request);
-  return issue
-    ? `${issueLink(ctx, issue.identifier)} ${inline(withoutSecrets(issue.title), 80)} · ${wanted}`
-    : wanted;
+  if (!issue) return withCompany(ctx, wanted);
+  const project = issue.project ? ` · ${inline(issue.project, 40)}` : "";
+  return withCompany(
+    ctx,
+    `${issueLink(ctx, issue.identifier)} ${inline(withoutSecrets(issue.title), 80)} · ${wanted}${project}`,
+  );
 }
 
 export function wantedOf({ ask, agent }: AgentRequest): string {

@@ -34,7 +34,9 @@ export async function requestOfApproval(
     words: wordsOfApproval(approval, await names.ofAgents()),
     subject: hire ? undefined : subjectOf(payload.title, payload.summary, payload.plan),
     agent: await names.agent(approval.requestedByAgentId),
-    issues: issues.filter(({ status }) => !isClosed(status)).map(issueRef),
+    issues: await Promise.all(
+      issues.filter(({ status }) => !isClosed(status)).map((issue) => names.issue(issue)),
+    ),
   };
 }
 
@@ -51,7 +53,7 @@ export async function requestOfDecision(
     words: wordsOfDecision(decision),
     subject: subjectOf(decision.title),
     agent: await names.agent(decision.originAgentId),
-    issues: issue ? [issueRef(issue)] : [],
+    issues: issue ? [await names.issue(issue)] : [],
     notInSlack: "Each choice can change issues at once, so make it in Paperclip, which shows how.",
   };
 }

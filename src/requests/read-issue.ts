@@ -13,7 +13,7 @@ import { hasLabel } from "../reaper/facts.ts";
 import { inline } from "../slack/text.ts";
 import { fitsSlack } from "./forms.ts";
 import type { Names } from "./names.ts";
-import { type AgentRequest, type AskOf, issueRef, requestKey } from "./request.ts";
+import { type AgentRequest, type AskOf, requestKey } from "./request.ts";
 import { paragraphs, subjectOf, wordsOfInteraction } from "./words.ts";
 
 // What one issue asks of people: its interactions, or else a review, a reply or a person's own task.
@@ -114,7 +114,7 @@ async function requestOfInteraction(
     words: wordsOfInteraction(open, await names.ofAgents()),
     subject: subjectOf(open.title, "prompt" in card.payload && card.payload.prompt),
     agent: await names.agent(createdByAgentId),
-    issues: [issueRef(issue)],
+    issues: [await names.issue(issue)],
     addressee: await names.addressee(addresseeUserId),
   };
   const reason =
@@ -194,7 +194,7 @@ async function readWait(ctx: CompanyContext, names: Names, board: Board, issue: 
   if (age < SETTLES_IN && !isLogged) return unclear;
 
   const since = (moved?.at ?? issue.createdAt).getTime();
-  const base = { since, words: lastWords?.body ?? "", issues: [issueRef(issue)] };
+  const base = { since, words: lastWords?.body ?? "", issues: [await names.issue(issue)] };
   const review = async (
     ask: Omit<AskOf<"review">, "kind">,
     agentId?: string | null,

@@ -40,6 +40,7 @@ const issueRefSchema = z.object({
   identifier: z.string(),
   title: z.string(),
   priority: z.string(),
+  project: z.string().optional(),
 });
 
 export const requestSchema = z.object({

@@ -33,7 +33,8 @@ it("shows a lead only what they may press, and lets a deputy act on what reached
 
   await after(HOUR);
   expect((await answerTo(cara, () => cara.click(lastDm(cara), "Retry"))).text).toBe("Done.");
-  expect(await standingNotices(ctx)).toMatchObject([{ takenBy: cara.id }]);
+  // Only a remedy that has changed something takes the notice.
+  expect(await standingNotices(ctx)).toMatchObject([{ takenBy: undefined }]);
   expect(await refusalFor(ctx, cara.id, "change")).toMatch("Only leads and approvers");
 
   await ana.click(lastDm(ana), "I'm on it");

@@ -1,12 +1,25 @@
 import { describe, expect, it, vi } from "vitest";
 import { findWatch } from "../../db/reaper/watches.ts";
+import { messages } from "../../db/schema/messages.ts";
+import { snoozes } from "../../db/schema/reaper.ts";
 import { Board } from "../../src/board/board.ts";
-import { pauseReaper, resumeReaper } from "../../src/reaper/pause.ts";
+import { standingNotices } from "../../src/notices/notices.ts";
+import { releaseNudges } from "../../src/reaper/nudge-limit.ts";
+import {
+  agentsPausedByLeads,
+  pauseReaper,
+  recoverPausedAgents,
+  resumeReaper,
+} from "../../src/reaper/pause.ts";
+import { reassignIssues, retryIssue } from "../../src/reaper/remedies/forms.ts";
 import { retryAll } from "../../src/reaper/remedies/retry-all.ts";
+import { pauseAgent } from "../../src/reaper/remedies/runs.ts";
 import { readSnooze, snoozeByName } from "../../src/reaper/remedies/snooze.ts";
+import { recoverSnoozes } from "../../src/reaper/snoozes.ts";
 import { statusOfCompany } from "../../src/reaper/status.ts";
 import { sweep } from "../../src/reaper/sweep.ts";
-import { shownText } from "../sandbox/slack/index.ts";
+import { adoptMessages } from "../../src/slack/adopt-messages.ts";
+import { buttonsOf, shownText } from "../sandbox/slack/index.ts";
 import { press } from "../support/press.ts";
 import { firstDm } from "./bench.ts";
 import { span, timelines } from "./timeline.ts";
@@ -37,11 +50,31 @@ describe("the brakes", { timeout: 240_000 }, () => {
     expect([await done(), await done()]).toEqual([["ACM-2"], ["ACM-2", "ACM-3"]]);
   });
 
-  it("meets 200 recent stalls with the hourly cap and one summary", async () => {
+  it("meets 200 recent stalls with the hourly cap and one notice, from which a lead can allow more", async () => {
     const t = await crowded(50, 200, "2h");
+    for (const issue of t.board.issues.slice(0, 30)) issue.priority = "critical";
     await t.after("1m", 7);
+    await t.deliver();
     expect(t.nudges()).toBe(20);
-    expect(await t.dms()).toMatchObject([{ text: expect.stringContaining("180 stalls wait for a nudge") }]);
+    const dm = firstDm(t.leads[0]);
+    expect(dm.text).toBe("🔴 Critical · 180 stalled issues wait up to 9 h for a nudge");
+    expect(buttonsOf(dm)).toEqual(["Allow 20 more", "Allow all 180", "I'm on it"]);
+
+    const twice = press(t.ctx, t.leads[0], { count: 20 });
+    expect(await releaseNudges(twice)).toMatch("may send 20 more nudges");
+    await releaseNudges(twice);
+    await t.after("1m", 2);
+    await t.deliver();
+    expect(t.nudges()).toBe(40);
+    expect(t.leads[0].dms()).toMatchObject([
+      { text: "🟡 Medium · 160 stalled issues wait up to 8 h for a nudge" },
+    ]);
+
+    const all = () => releaseNudges(press(t.ctx, t.leads[0], { count: 180 }));
+    expect([await all(), await all()]).toEqual([
+      expect.stringMatching("160 more nudges"),
+      expect.stringMatching("nothing was changed"),
+    ]);
   });
 
   it("gives a new stall the next nudge that the hour allows, however many older ones wait", async () => {
@@ -169,6 +202,49 @@ describe("the brakes", { timeout: 240_000 }, () => {
       { open: false },
       { open: true, text: expect.stringContaining("1 more issue") },
     ]);
+  });
+
+  it("keeps snoozes, their ends and the agents that a lead paused when the database is lost", async () => {
+    const t = await crowded(4, 4, "1m");
+    const [lead] = t.leads;
+    const [paused] = t.board.agents.slice(3);
+    await t.after("1m");
+    for (const typed of ["ACM-1 1d", "Agent 2 1d", "ACM-3 1d", "ACM-3 off"])
+      await snoozeByName(t.ctx, lead.id, typed);
+    paused.status = "paused";
+    await pauseAgent(press(t.ctx, lead, { agentId: paused.id }));
+    await t.deliver();
+
+    async function startAnew() {
+      await t.loseDatabase(snoozes, messages);
+      for (const recover of [adoptMessages, recoverSnoozes, recoverPausedAgents]) await recover(t.ctx);
+    }
+    await startAnew();
+    await t.after("31m");
+    expect(t.board.issues.map(t.asked)).toEqual([[], [], ["nudge"], []]);
+    expect(await t.dms()).toEqual([]);
+
+    paused.status = "idle";
+    await t.after("1m");
+    await t.deliver();
+    await startAnew();
+    expect(await agentsPausedByLeads(t.ctx)).toEqual([]);
+  });
+
+  it("lets a remedy take the notice only if it changed something", async () => {
+    const t = await crowded(1, 1, "31m", { limit: 0 });
+    await t.after("1m");
+    const [{ key: noticeKey }] = await t.dms();
+    const takenBy = async () => (await standingNotices(t.ctx, { key: noticeKey }))[0]?.takenBy;
+    const target = { issueId: t.board.issues[0].id, from: t.board.agents[0].id };
+    const failing = () =>
+      reassignIssues(press(t.ctx, t.leads[0], target, { noticeKey, answers: { agent: "gone" } }));
+    expect(JSON.stringify(await failing())).toMatch("Nothing was changed");
+    expect(await takenBy()).toBeUndefined();
+
+    await retryIssue(press(t.ctx, t.leads[1], target, { noticeKey }));
+    await failing();
+    expect(await takenBy()).toBe(t.leads[1].id);
   });
 
   it("reads a snooze as people type it", () => {

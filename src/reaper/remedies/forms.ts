@@ -1,13 +1,12 @@
 import type * as types from "@slack/types";
 import type { NewOrder } from "../../../db/reaper/attempts.ts";
-import { saveSnooze } from "../../../db/reaper/snoozes.ts";
 import { refusedAgents } from "../../../db/reaper/watches.ts";
 import { UserError } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
 import type { BoardIssue } from "../../board/board.ts";
 import { readBoard } from "../../board/mirror.ts";
 import type { CompanyContext } from "../../context.ts";
-import { noticeBlocks, standingNotices, takeNotice } from "../../notices/notices.ts";
+import { giveNoticeBack, noticeBlocks, standingNotices, takeNotice } from "../../notices/notices.ts";
 import { listAgents, unavailability } from "../../paperclip/agents.ts";
 import { type Block, input, option, section, sections, textArea } from "../../slack/blocks.ts";
 import { type FieldErrors, type Press, type Reply, select } from "../../slack/controls.ts";
@@ -24,6 +23,7 @@ import { issueHeading } from "../messages.ts";
 import { requireIssue } from "../reconcile.ts";
 import { placeOrder, withRemedy } from "./restart.ts";
 import { issuesOf } from "./retry-all.ts";
+import { endSnooze } from "./snooze.ts";
 
 // Reply…, Retry, Assign… and Reassign…: each makes an order for one issue, or for those of a notice.
 
@@ -66,11 +66,14 @@ function orderForEach(
     const lines: string[] = [];
     const issueIds = await chosenIssueIds(press);
     // First, since the order can end the notice, which then says who was on it.
-    if (noticeKey) await takeNotice(ctx, noticeKey, userId);
+    const [notice] = noticeKey ? await standingNotices(ctx, { key: noticeKey }) : [];
+    const hasTaken = notice && !notice.takenBy && (await takeNotice(ctx, noticeKey, userId));
+    let failures = 0;
     for (const issueId of issueIds) {
       const issue = (await readBoard(ctx)).get(issueId);
       const order = { ...wish, key: `${id}:${issueId}`, issueId, by: userId, note: answers.note };
-      const { words, runBegan } = await placeOrder(ctx, order);
+      const { words, runBegan, obstacle } = await placeOrder(ctx, order);
+      if (obstacle) failures++;
       const text = issue ? `${issueHeading(ctx, issue)}\n${words}` : words;
       lines.push(text);
       blocks.push(
@@ -78,6 +81,7 @@ function orderForEach(
         ...(runBegan ? [] : await pendingQuestion(ctx, userId, issueId)),
       );
     }
+    if (hasTaken && failures === issueIds.length) await giveNoticeBack(ctx, noticeKey, userId);
     return { text: lines[0] ?? GONE, blocks };
   });
 }
@@ -125,14 +129,14 @@ export async function openRetryForm({ ctx, value, openForm }: Press<IssueValue>)
 
 /** Nudges now, and starts the count afresh. */
 export async function retryIssue(press: Press<IssueValue>): Promise<Reply> {
-  await saveSnooze(press.ctx, press.value.issueId, press.ctx.now());
+  for (const issue of await issuesOf(press.ctx, press.value)) await endSnooze(press.ctx, press.userId, issue);
   return orderForEach(press, { kind: "retry" });
 }
 
 export async function retryByName(ctx: CompanyContext, userId: string, identifier: string): Promise<Reply> {
   const company = await readCompanyFacts(ctx.paperclip, ctx.company.id);
   const { issue } = (await requireIssue(ctx, company, identifier)).facts;
-  await saveSnooze(ctx, issue.id, ctx.now());
+  await endSnooze(ctx, userId, issue);
   const order = { key: `retry:${issue.id}:${Number(ctx.now())}`, issueId: issue.id, by: userId };
   const { words } = await withRemedy(ctx, () => placeOrder(ctx, { ...order, kind: "retry" }));
   return `${issueHeading(ctx, issue)}\n${words}`;

@@ -19,7 +19,7 @@ import { type AgentValue, type RunValue, vouchButton, vouchForm } from "../contr
 import { isWatched, readCompanyFacts } from "../facts.ts";
 import { canRetry } from "../ladder.ts";
 import { inSlack, issueHeading } from "../messages.ts";
-import { savePausedAgent } from "../pause.ts";
+import { announcePausedAgent, savePausedAgent } from "../pause.ts";
 import { readingIn, wordsOf } from "../reading.ts";
 import { reconcileIssue, requireIssue } from "../reconcile.ts";
 import { recordRemedy } from "../timeline.ts";
@@ -63,7 +63,7 @@ export function stopAndRetry({ id, ctx, userId, value, noticeKey }: Press<RunVal
     });
     const after = runBegan
       ? undefined
-      : (await requireIssue(ctx, company, issueId, { byPerson: "asks" })).reading.move;
+      : (await requireIssue(ctx, company, issueId, { byPerson: "unless_stopped_by_hand" })).reading.move;
     // Paperclip needs a moment to see that the process has ended, and may have seen it since the order.
     if (after && ((after.whose === "agent" && !after.running) || (obstacle && canRetry(after)))) {
       await askRetry(ctx, issueId);
@@ -157,6 +157,7 @@ export function pauseAgent({ ctx, userId, value }: Press<AgentValue>): Promise<R
     await savePausedAgent(ctx, agent.id);
     if (why !== "paused" && (await switchAgent(ctx.paperclip, agent.id, "pause")) !== "paused")
       return `Paperclip does not show ${name} as paused.`;
+    await announcePausedAgent(ctx, userId, agent);
     await recordAudit(ctx, { actor: userId, action: "agent.paused", detail: `Paused ${agent.name}.` });
     const { all, stalled } = await issuesOfAgent(ctx, agent.id);
     for (const issue of stalled) await recordRemedy(ctx, userId, issue, `paused ${agent.name}`);

@@ -1,6 +1,5 @@
 import { recordAudit } from "../../../db/audit.ts";
-import { runningSnoozes, saveSnooze } from "../../../db/reaper/snoozes.ts";
-import { makeDue } from "../../../db/reaper/watches.ts";
+import { runningSnoozes } from "../../../db/reaper/snoozes.ts";
 import { UserError } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
 import { formatUtc, later } from "../../base/time.ts";
@@ -14,11 +13,14 @@ import { dateTime, inline } from "../../slack/text.ts";
 import { type StallTarget, snoozeForm } from "../controls.ts";
 import { readCompanyFacts } from "../facts.ts";
 import { requireIssue } from "../reconcile.ts";
+import { type SnoozeTarget, setSnoozes } from "../snoozes.ts";
 import { issueTyped } from "../status.ts";
 import { agentName } from "../symptoms.ts";
 import { recordRemedy } from "../timeline.ts";
 import { withRemedy } from "./restart.ts";
 import { issuesOf, issuesOfAgent } from "./retry-all.ts";
+
+type NamedIssue = { id: string; identifier: string };
 
 const CHOICES = ["1 hour", "4 hours", "1 day", "3 days", "1 week"];
 const USAGE = 'Name an issue or an agent, then how long, as in "/kiki snooze ACM-7 4h". "off" ends a snooze.';
@@ -44,7 +46,7 @@ export function snoozeByName(ctx: CompanyContext, userId: string, args: string):
     if (named) {
       const { facts } = await requireIssue(ctx, company, named);
       const { issue } = facts;
-      await snooze(ctx, userId, [issue.id], [issue], until);
+      await snooze(ctx, userId, [targetOf(ctx, issue)], [issue], until);
       const ofAgent = (await runningSnoozes(ctx, until)).get(issue.assigneeAgentId ?? "");
       const link = issueLink(ctx, issue.identifier);
       const agent = inline(agentName(facts));
@@ -54,7 +56,13 @@ export function snoozeByName(ctx: CompanyContext, userId: string, args: string):
     }
     const agent = pickNamed("agent", name, company.agents);
     const { all, stalled } = await issuesOfAgent(ctx, agent.id);
-    await snooze(ctx, userId, [agent.id], stalled, until);
+    await snooze(
+      ctx,
+      userId,
+      [{ id: agent.id, name: `all of ${inline(agent.name)}'s issues` }],
+      stalled,
+      until,
+    );
     const detail =
       span > 0 ? `Snoozed ${agent.name} until ${formatUtc(until)}.` : `Ended the snooze of ${agent.name}.`;
     await recordAudit(ctx, { actor: userId, action: "reaper.snoozed", detail });
@@ -89,7 +97,7 @@ export async function snoozeTarget({ ctx, userId, value, answers }: Press<StallT
     await snooze(
       ctx,
       userId,
-      issues.map(({ id }) => id),
+      issues.map((issue) => targetOf(ctx, issue)),
       issues,
       until,
     );
@@ -98,14 +106,22 @@ export async function snoozeTarget({ ctx, userId, value, answers }: Press<StallT
   });
 }
 
+function targetOf(ctx: CompanyContext, { id, identifier }: NamedIssue): SnoozeTarget {
+  return { id, name: issueLink(ctx, identifier) };
+}
+
+/** A person who retries an issue no longer wants it left alone. */
+export function endSnooze(ctx: CompanyContext, userId: string, issue: NamedIssue): Promise<void> {
+  return setSnoozes(ctx, userId, [targetOf(ctx, issue)], ctx.now());
+}
+
 async function snooze(
   ctx: CompanyContext,
   userId: string,
-  targetIds: string[],
-  issues: { id: string; identifier: string }[],
+  targets: SnoozeTarget[],
+  issues: NamedIssue[],
   until: Date,
 ): Promise<void> {
-  for (const targetId of targetIds) await saveSnooze(ctx, targetId, until);
-  await makeDue(ctx, targetIds, ctx.now());
+  await setSnoozes(ctx, userId, targets, until);
   if (until > ctx.now()) for (const issue of issues) await recordRemedy(ctx, userId, issue, "snoozed it");
 }
