@@ -28,6 +28,7 @@ const TABLES = [
   "documents",
   "document_revisions",
   "issue_recovery_actions",
+  "issue_thread_interactions",
   "agent_wakeup_requests",
   "heartbeat_runs",
   "run_identity_contexts",
