@@ -2,7 +2,13 @@ import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import { z } from "zod";
 import { readState, writeState } from "../../db/company-state.ts";
-import { activeProposals, issueOfCard, proposalsAmong, strayCards } from "../../db/proposal-lists.ts";
+import {
+  activeProposals,
+  issueOfCard,
+  openCards,
+  proposalsAmong,
+  strayCards,
+} from "../../db/proposal-lists.ts";
 import { type Proposal, updateProposal } from "../../db/proposals.ts";
 import { stalledAmong } from "../../db/reaper/watches.ts";
 import { later, MINUTE } from "../base/time.ts";
@@ -12,6 +18,7 @@ import { findIssues } from "../paperclip/issue-lists.ts";
 import { type Issue, isClosed } from "../paperclip/issues.ts";
 import { stageOfRun } from "../paperclip/runs.ts";
 import { storeAgentMenu } from "./agent-menu.ts";
+import { nextInLine, type OldProposal } from "./old-backlog.ts";
 import { awaitsFiling, postCards } from "./post-cards.ts";
 import { advanceQuestions } from "./questions.ts";
 import { reconcileProposal, watchingSince } from "./reconcile.ts";
@@ -83,7 +90,8 @@ async function reconcileChanged(poll: Poll): Promise<void> {
   const { fromAgentIds } = ctx.company.proposals;
   const stored = await readState(ctx, STATE, stateSchema);
   let state = stored ?? { agentIds: [], unread: [] };
-  async function reconcile(issueIds: string[], agentIds = state.agentIds): Promise<void> {
+  async function reconcile(issues: { id: string }[], agentIds = state.agentIds): Promise<void> {
+    const issueIds = issues.map(({ id }) => id);
     const failed = await forEach(poll, [...new Set(issueIds)], (id) => reconcileProposal(ctx, id));
     const next = { agentIds, unread: [...state.unread.filter((id) => !issueIds.includes(id)), ...failed] };
     if (!isDeepStrictEqual(next, state)) await writeState(ctx, STATE, next);
@@ -94,26 +102,50 @@ async function reconcileChanged(poll: Poll): Promise<void> {
   // The board's changes begin with its first poll, so that comes before the list of what is older.
   if (isNewAuthor) await pollBoard(ctx);
   if (isNewAuthor && !stored) await storeAgentMenu(ctx);
-  const old = isNewAuthor ? await oldProposals(poll) : [];
   const strays = (await strayCards(ctx)).flatMap(({ key }) => issueOfCard(key) ?? []);
-  await reconcile([...strays, ...state.unread, ...old], fromAgentIds);
+  await reconcile([...strays, ...state.unread].map((id) => ({ id })));
+  const old = isNewAuthor ? await cardFirstInLine(poll, await oldProposals(poll), reconcile) : [];
+  // The rejected come first, so that after a crash no repeat of one is known without it.
+  old.sort((a, b) => Number(b.status === "cancelled") - Number(a.status === "cancelled"));
+  await reconcile(old, fromAgentIds);
   await takeChanges(ctx, "proposals", async (changed) => reconcile(await unseenAmong(poll, changed)));
 }
 
-async function oldProposals(poll: Poll): Promise<string[]> {
+async function oldProposals(poll: Poll): Promise<OldProposal[]> {
   const { paperclip, company } = poll.ctx;
-  const listed: Listed[] = [];
+  const listed: (Listed & OldProposal)[] = [];
   for await (const issue of findIssues(paperclip, company.id, { statuses: ["backlog", "cancelled"] })) {
-    const { id, status, createdByAgentId, updatedAt } = issue;
-    if (createdByAgentId) listed.push({ id, status, createdByAgentId, updatedAt });
+    const { id, status, createdByAgentId, updatedAt, title, priority, projectId, createdAt } = issue;
+    if (createdByAgentId)
+      listed.push({ id, status, createdByAgentId, updatedAt, title, priority, projectId, createdAt });
   }
-  const issueIds: string[] = [];
-  while (listed.length > 0) issueIds.push(...(await unseenAmong(poll, listed.splice(0, IDS_PER_QUERY))));
-  return issueIds;
+  const unseen: OldProposal[] = [];
+  while (listed.length > 0) unseen.push(...(await unseenAmong(poll, listed.splice(0, IDS_PER_QUERY))));
+  return unseen;
+}
+
+/** Fills the free places, and reads no more than that takes. Returns those that are still unread. */
+async function cardFirstInLine(
+  poll: Poll,
+  unread: OldProposal[],
+  read: (proposals: OldProposal[]) => Promise<void>,
+): Promise<OldProposal[]> {
+  const { ctx } = poll;
+  const next = nextInLine(unread, await openCards(ctx), ctx.company.proposals.maxOpen);
+  if (next.length === 0) return unread;
+  await read(next);
+  const rest = unread.filter((proposal) => !next.includes(proposal));
+  const issueIds = next.map(({ id }) => id);
+  await noteEndedFilings(poll, await proposalsAmong(ctx, issueIds));
+  // Going on would give their places to others, or would fail as well.
+  const justRead = await proposalsAmong(ctx, issueIds);
+  if (justRead.length === 0 || justRead.some((proposal) => awaitsFiling(proposal, ctx.now()))) return rest;
+  poll.failures.push(...(await postCards(ctx, poll.signal)));
+  return cardFirstInLine(poll, rest, read);
 }
 
 /** The issues that are or may be proposals, and that Kiki has not seen as they are now. */
-async function unseenAmong({ ctx, since }: Poll, listed: Listed[]): Promise<string[]> {
+async function unseenAmong<Row extends Listed>({ ctx, since }: Poll, listed: Row[]): Promise<Row[]> {
   const byAgents = listed.filter(({ createdByAgentId }) => createdByAgentId);
   if (byAgents.length === 0) return [];
   const rows = await proposalsAmong(
@@ -127,7 +159,7 @@ async function unseenAmong({ ctx, since }: Poll, listed: Listed[]): Promise<stri
     const mayCount = status === "backlog" || status === "cancelled" || updatedAt >= later(since, -MINUTE);
     return mayCount && ctx.company.proposals.fromAgentIds.includes(createdByAgentId ?? "");
   };
-  return byAgents.filter(isUnseen).map(({ id }) => id);
+  return byAgents.filter(isUnseen);
 }
 
 /** Returns whether any run that proposals wait for has ended. */

@@ -27,6 +27,18 @@ export class RepeatIndex<T extends Comparable> {
   }
 }
 
+/** Whether one could repeat the other, where their paths are not known yet. Any word with a dot may be one. */
+export function mayRepeat(a: Omit<Comparable, "paths">, b: Omit<Comparable, "paths">): boolean {
+  if (a.projectId !== b.projectId) return false;
+  const asTyped = (one: typeof a): Comparable => ({ ...one, paths: [] });
+  const withoutDots = (one: typeof a): Comparable =>
+    asTyped({ ...one, title: one.title.replace(/\S*\.\S+/g, "") });
+  return (
+    titleKey(asTyped(a)) === titleKey(asTyped(b)) ||
+    [asTyped, withoutDots].some((read) => isNear(stemsOf(read(a)), stemsOf(read(b))))
+  );
+}
+
 /** Keeps the marks that carry meaning: "1.2" is not "12", and "C++" is not "C#". */
 function wordsOf(title: string): string[] {
   return (

@@ -3,7 +3,7 @@ import { Command, Option } from "commander";
 import { Deck } from "./deck.ts";
 import { duration, type Figure, HEADING, tableRow } from "./figures.ts";
 import { BURST, burst } from "./rows/burst.ts";
-import { firstStart } from "./rows/first-start.ts";
+import { firstCard, firstStart } from "./rows/first-start.ts";
 import { firstSweep } from "./rows/first-sweep.ts";
 import { idleSweeps } from "./rows/idle.ts";
 import { lightDefault } from "./rows/light.ts";
@@ -41,6 +41,7 @@ const ROWS: Record<string, Row> = {
   burst: async (stage) => burst(await deckOn(stage)),
   stall: stallToRun,
   "first-start": firstStart,
+  "first-card": firstCard,
   backlog,
   "long-issue": longIssue,
 };

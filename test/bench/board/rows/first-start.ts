@@ -1,4 +1,4 @@
-import { HOUR, MINUTE } from "../../../../src/base/time.ts";
+import { HOUR, MINUTE, SECOND } from "../../../../src/base/time.ts";
 import { eventually } from "../../../sandbox/eventually.ts";
 import { type Message, shownText } from "../../../sandbox/slack/index.ts";
 import { ago, type Seeded } from "../board.ts";
@@ -7,6 +7,8 @@ import { PATIENTLY, type Stage, stopBot } from "../stage.ts";
 import { ask } from "./requests.ts";
 
 const GOAL = 2 * MINUTE;
+const PROPOSALS = 1000;
+const CARD_GOAL = 30 * SECOND;
 
 /**
  * From launching a Kiki with an empty embedded database until Slack shows each of four issues. All the others
@@ -58,4 +60,24 @@ export async function firstStart(stage: Stage): Promise<Figure[]> {
   ]).finally(() => board.hide([proposal, question, orphan, deadEnd]));
   await stopBot(kiki);
   return figures;
+}
+
+/** From launching a Kiki with an empty embedded database until Slack shows a card. */
+export async function firstCard(stage: Stage): Promise<Figure[]> {
+  const { board } = stage;
+  const author = await board.company.createAgent({ name: "Collector" });
+  const proposals = await board.seed({ count: PROPOSALS, status: "backlog", author, at: ago(2 * HOUR) });
+  const office = await stage.openOffice();
+  const began = performance.now();
+  const kiki = await stage.startBot(office, {
+    database: "embedded",
+    settings: { proposals: { from: [author.name] } },
+  });
+  const hasCard = (): boolean => office.channel.messages().some(({ text }) => text.startsWith("Proposal "));
+  await eventually(hasCard, { ...PATIENTLY, what: "a card" });
+  const ms = performance.now() - began;
+  await stopBot(kiki);
+  await board.hide(proposals);
+  const work = `First start on ${PROPOSALS} proposals → the first card`;
+  return [{ work, figure: duration(ms), goal: `≤ ${duration(CARD_GOAL)}`, met: ms <= CARD_GOAL }];
 }
