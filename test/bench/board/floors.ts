@@ -35,3 +35,8 @@ export async function acceptBare(stage: Stage, issueId: string, interactionId: s
   await call(stage, "GET", `/issues/${issueId}/interactions`);
   await call(stage, "POST", `/issues/${issueId}/interactions/${interactionId}/accept`, {});
 }
+
+export async function replyBare(stage: Stage, issueId: string, comment: string): Promise<void> {
+  await call(stage, "GET", `/issues/${issueId}`);
+  await call(stage, "PATCH", `/issues/${issueId}`, { comment, commentClientRequestId: randomUUID() });
+}

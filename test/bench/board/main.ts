@@ -18,6 +18,7 @@ import {
 import { askToDm, pressToAnswer, quietMinutes } from "./rows/requests.ts";
 import { scan } from "./rows/scan.ts";
 import { backlog, stallToRun } from "./rows/stalls.ts";
+import { pressUnderLoad, wordsAfterRun } from "./rows/steering.ts";
 import { type Database, type Sizes, Stage } from "./stage.ts";
 
 type Measure = (stage: Stage) => Promise<Figure[]>;
@@ -42,6 +43,8 @@ const ROWS: Record<string, Row> = {
   stall: stallToRun,
   "first-start": firstStart,
   "first-card": firstCard,
+  "waiting-words": wordsAfterRun,
+  "press-under-load": { onEachDatabase: pressUnderLoad },
   backlog,
   "long-issue": longIssue,
 };
@@ -55,7 +58,7 @@ const options = new Command("npm run bench --")
   .option("--issues <count>", "open issues on the board", Number, 10_000)
   .option("--samples <count>", "reactions or presses in each row", Number, 200)
   .option("--asks <count>", "in the request-dm row, where each takes a poll's cycle", Number, 20)
-  .option("--rounds <count>", "in the first-sweep row", Number, 9)
+  .option("--rounds <count>", "in the first-sweep and press-under-load rows", Number, 9)
   .option("--sweeps <count>", "in the memory row", Number, 2000)
   .option("--sweeps-per-turn <count>", "in the memory row, where a turn is a second", Number, 25)
   .parse()
