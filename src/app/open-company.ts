@@ -122,7 +122,7 @@ async function lookUp(
     roster,
     db,
     locks,
-    paperclip,
+    paperclip: paperclip.within(directory.id),
     slack,
     log: log.child({ company: company.issuePrefix }),
     now: paperclip.now,
