@@ -137,7 +137,7 @@ function moveIn(
 
   const from = placementIn({ status: details.previousStatus ?? details.reopenedFrom, ...details._previous });
   const isHeld = action === "execution_recovery_settled" && details.outcome === "blocked";
-  // What was asked for, and over it what newer releases say really changed.
+  // What was asked for, and over it what Paperclip says really changed.
   const to =
     action === "updated"
       ? { ...placementIn(details), ...sideOf(details.changes, "to") }

@@ -5,7 +5,7 @@ import { plural, sentences } from "../base/text.ts";
 import type { MaintenanceEntry } from "../config/company.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import { type Interaction, listInteractions } from "../paperclip/interactions.ts";
-import { findIssues } from "../paperclip/issue-lists.ts";
+import { listFiledFrom } from "../paperclip/issue-lists.ts";
 import { getVisibleIssue, type Issue, isClosed } from "../paperclip/issues.ts";
 import { isLive, listRuns } from "../paperclip/runs.ts";
 import {
@@ -80,13 +80,7 @@ async function adoptFiled(
   { agent }: MaintenanceEntry,
   review: Issue,
 ): Promise<string[]> {
-  const filed: string[] = [];
-  for await (const made of findIssues(ctx.paperclip, ctx.company.id, { createdFromIssueId: review.id })) {
-    // Older releases ignore the filter, and do not say which run made an issue.
-    const isOurs =
-      made.originRunId ?? (made.createdByAgentId === agent.id && made.createdAt > review.createdAt);
-    if (made.createdByAgentId && isOurs) filed.push(made.id);
-  }
+  const filed = (await listFiledFrom(ctx.paperclip, review, agent.id)).map(({ id }) => id);
   const known = new Set((await proposalsAmong(ctx, filed)).map(({ issueId }) => issueId));
   const failures: unknown[] = [];
   for (const id of filed.filter((id) => !known.has(id))) {

@@ -17,7 +17,7 @@ const errorBody = z
   })
   .catch({ error: null, code: null, details: null });
 
-const NO_ROUTE = "API route not found";
+export const NO_ROUTE = "API route not found";
 /** Paperclip names what it lacks. A proxy says "Not Found", or speaks of a page, a route or a resource. */
 const NO_RECORD =
   /^[\w -]*\b(agent|approval|attachment|budget|challenge|comment|company|decision|document|hold|instructions|interaction|issue|key|project|recovery|revision|routine|run|workspace)\b[\w -]* not (found|configured)\b/i;
@@ -33,9 +33,13 @@ export function missingIn({ status, text }: Answer): "route" | "record" | undefi
 export function parseAnswer<T>(request: string, answer: Answer, schema: z.ZodType<T>): T {
   const body = jsonIn(answer.text);
   if (answer.status >= 300) throw errorIn(request, answer, errorBody.parse(body));
+  return parseBody(request, body, schema, answer.status);
+}
+
+export function parseBody<T>(request: string, body: unknown, schema: z.ZodType<T>, status = 200): T {
   const result = schema.safeParse(body);
   if (result.success) return result.data;
-  throw new PaperclipError(request, `unexpected reply: ${problemIn(result.error)}`, "unknown", answer.status);
+  throw new PaperclipError(request, `unexpected reply: ${problemIn(result.error)}`, "unknown", status);
 }
 
 function errorIn(

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Paperclip } from "./client.ts";
 import { unlessMissing } from "./error.ts";
 import { instant, orNull } from "./fields.ts";
+import { withoutPrivate } from "./privacy.ts";
 import { type ListedRun, listLatestRuns } from "./runs.ts";
 
 const approvalSchema = z.object({
@@ -17,18 +18,26 @@ const approvalSchema = z.object({
   updatedAt: instant,
 });
 const approvalsSchema = z.array(approvalSchema);
+const linkedSchema = z.array(z.object({ id: z.string() }));
 
 export type Approval = z.output<typeof approvalSchema>;
 
 /** Paperclip files one at a budget's stop. Approving it raises and resumes nothing. */
 export const BUDGET_APPROVAL = "budget_override_required";
 
-export function listApprovals(
+export async function listApprovals(
   paperclip: Paperclip,
   companyId: string,
   status: "pending" | "rejected",
 ): Promise<readonly Approval[]> {
-  return paperclip.getCached(`/companies/${companyId}/approvals?status=${status}`, approvalsSchema);
+  const all = await paperclip.getCached(
+    `/companies/${companyId}/approvals?status=${status}`,
+    approvalsSchema,
+  );
+  return withoutPrivate(paperclip, companyId, all, async ({ id, payload }) => {
+    const linked = await paperclip.getCached(`/approvals/${id}/issues`, linkedSchema);
+    return [payload.issueId, payload.sourceIssueId, ...linked.map((issue) => issue.id)];
+  });
 }
 
 export function findApproval(paperclip: Paperclip, approvalId: string): Promise<Approval | undefined> {
@@ -97,5 +106,6 @@ export async function listOpenDecisions(
   companyId: string,
 ): Promise<readonly StandaloneDecision[]> {
   const path = `/companies/${companyId}/decisions?status=open&limit=100`;
-  return (await unlessMissing(paperclip.getCached(path, decisionsSchema))) ?? [];
+  const all = (await unlessMissing(paperclip.getCached(path, decisionsSchema))) ?? [];
+  return withoutPrivate(paperclip, companyId, all, ({ originIssueId }) => [originIssueId]);
 }

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Paperclip } from "./client.ts";
 import { unlessMissing } from "./error.ts";
 import { ifReadable, textIfReadable } from "./fields.ts";
+import { withoutPrivate } from "./privacy.ts";
 
 const subjectSchema = z.object({
   kind: z.string(),
@@ -22,9 +23,15 @@ const itemSchema = z.object({
 export type AttentionItem = z.output<typeof itemSchema>;
 
 /** What Paperclip thinks needs a person. Each call rebuilds the whole feed, and older releases have none. */
-export async function readAttentionFeed(paperclip: Paperclip, companyId: string): Promise<AttentionItem[]> {
+export async function readAttentionFeed(
+  paperclip: Paperclip,
+  companyId: string,
+): Promise<readonly AttentionItem[]> {
   const feedSchema = z.object({ items: z.array(itemSchema) });
   const query = { all: true, includeDismissed: true };
   const feed = await unlessMissing(paperclip.get(`/companies/${companyId}/attention`, feedSchema, query));
-  return feed?.items ?? [];
+  return withoutPrivate(paperclip, companyId, feed?.items ?? [], ({ subject, relatedIssue }) => [
+    subject.kind === "issue" && subject.id,
+    relatedIssue?.id,
+  ]);
 }

@@ -3,8 +3,9 @@ import { inSlices } from "../base/event-loop.ts";
 import type { Paperclip } from "./client.ts";
 import { unlessMissing } from "./error.ts";
 import { ifReadable, instant, orNull, textIfReadable, type UnreadableRow, unreadableRow } from "./fields.ts";
-import { listIdsAt, walkIssueRows } from "./issue-lists.ts";
+import { idOf, readPage, refusesOrderById, walkPages } from "./issue-pages.ts";
 import { getIssue, isClosed, issueSchema, OPEN_STATUSES } from "./issues.ts";
+import { listOpenProjectIds, screenRows } from "./privacy.ts";
 
 const time = ifReadable(instant);
 
@@ -17,6 +18,7 @@ const blockerSchema = z.object({
   identifier: z.string().catch(""),
   title: z.string().catch(""),
   status: z.string(),
+  mayBePrivate: z.boolean().optional(),
 });
 
 /**
@@ -70,9 +72,11 @@ const statusSchema = z.object({ status: z.string() });
 const hiddenSchema = z.object({ hiddenAt: z.string() });
 
 export async function* walkOpenRows(paperclip: Paperclip, companyId: string): AsyncGenerator<BoardRows> {
-  for await (const rows of walkIssueRows(paperclip, companyId, { ...OPEN, includeBlockedBy: true })) {
-    yield await parseRows(rows);
+  const withheld = { issueIds: new Set<string>(), projects: await openProjects(paperclip, companyId) };
+  for await (const rows of walkPages(paperclip, companyId, { ...OPEN, includeBlockedBy: true })) {
+    yield await parseRows(await withhold(paperclip, rows, withheld.issueIds));
   }
+  paperclip.traits.withheld.set(companyId, withheld);
 }
 
 /** In any status. */
@@ -82,15 +86,34 @@ export async function* walkChangedRows(
   since: Date,
 ): AsyncGenerator<BoardRows> {
   const filter = { ...ALL, includeBlockedBy: true, updatedSince: since.toISOString() };
-  for await (const rows of walkIssueRows(paperclip, companyId, filter, true)) {
+  for await (const rows of walkPages(paperclip, companyId, filter, true)) {
     // Older releases ignore `updatedSince`.
+    const changed = rows.filter((row) => (datedSchema.safeParse(row).data?.updatedAt ?? since) >= since);
     yield await parseRows(
-      rows.filter((row) => (datedSchema.safeParse(row).data?.updatedAt ?? since) >= since),
+      await withhold(paperclip, changed, paperclip.traits.withheld.get(companyId)?.issueIds),
     );
   }
 }
 
-/** One issue, without its `activeRun`. Undefined if it is hidden or deleted. */
+/** Returns the rows that are not private. The open ones of the others are noted, as Paperclip counts them. */
+async function withhold(paperclip: Paperclip, rows: unknown[], privateIds?: Set<string>): Promise<unknown[]> {
+  const screened = await screenRows(paperclip, rows);
+  if (!paperclip.traits.hasPrivateTasks) return rows;
+  for (const [index, row] of rows.entries()) {
+    const isOpen = OPEN_STATUSES.includes(statusSchema.safeParse(row).data?.status ?? "");
+    if (!screened[index] && isOpen) privateIds?.add(idOf(row));
+    else privateIds?.delete(idOf(row));
+  }
+  return screened.filter(Boolean);
+}
+
+async function openProjects(paperclip: Paperclip, companyId: string): Promise<string> {
+  return paperclip.traits.hasPrivateTasks
+    ? (await listOpenProjectIds(paperclip, companyId)).sort().join()
+    : "";
+}
+
+/** One issue, without its `activeRun`. Undefined if it is hidden, private or deleted. */
 export async function readRow(paperclip: Paperclip, issueId: string): Promise<BoardRows | undefined> {
   const row = await unlessMissing(getIssue(paperclip, issueId, z.unknown()));
   return row === undefined || hiddenSchema.safeParse(row).success ? undefined : parseRows([row]);
@@ -103,12 +126,24 @@ export async function readRow(paperclip: Paperclip, issueId: string): Promise<Bo
 export async function areAllOpenIssues(
   paperclip: Paperclip,
   companyId: string,
-  ids: ReadonlySet<string>,
+  known: ReadonlySet<string>,
 ): Promise<boolean> {
-  const listed = await listIdsAt(paperclip, companyId, OPEN, Math.max(0, ids.size - 1));
+  const withheld = paperclip.traits.withheld.get(companyId);
+  const privateIds = [...(withheld?.issueIds ?? [])];
+  const ids = new Set([...known, ...privateIds]);
+  const place = { ...OPEN, offset: Math.max(0, ids.size - 1), limit: 2 };
+  const rows = await readPage(paperclip, companyId, place, true);
+  await screenRows(paperclip, rows);
+  if (paperclip.traits.hasPrivateTasks) {
+    // An issue that has turned private, by itself or with its project, leaves the count as it was.
+    if (privateIds.some((id) => known.has(id))) return false;
+    if (withheld?.projects !== (await openProjects(paperclip, companyId))) return false;
+  }
+  const listed = rows.map(idOf);
   // Older releases send them all.
   if (listed.length > 2) return listed.length === ids.size && listed.every((id) => ids.has(id));
   if (ids.size === 0) return listed.length === 0;
+  if (refusesOrderById(paperclip)) return listed.length === 1 && listed.every((id) => ids.has(id));
   let last = "";
   for (const id of ids) if (id > last) last = id;
   return listed.length === 1 && listed[0] === last;

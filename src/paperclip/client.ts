@@ -19,6 +19,16 @@ export interface PaperclipOptions {
   timeout?: number;
 }
 
+/** What Paperclip's answers have shown of it. No version number is asked. */
+interface Traits {
+  /** Routes and parameters. A route is still asked for, but its 404 needs no second look. */
+  lacks: LRUCache<string, true>;
+  /** Undefined until an issue has been read. */
+  hasPrivateTasks?: boolean;
+  /** By company: its open issues that are private, and its open projects when those were listed. */
+  withheld: Map<string, { issueIds: Set<string>; projects: string }>;
+}
+
 type Query = Record<string, string | number | boolean | undefined>;
 export type WriteMethod = "POST" | "PUT" | "PATCH" | "DELETE";
 
@@ -56,8 +66,7 @@ export class Paperclip {
     max: 2000,
     maxSize: MOST_CACHED,
   });
-  /** Routes that this release lacks. They are still asked for, but the answer needs no second look. */
-  private readonly lacking = new LRUCache<string, true>({ max: 100, ttl: 10 * MINUTE });
+  readonly traits: Traits = { lacks: new LRUCache({ max: 100, ttl: 10 * MINUTE }), withheld: new Map() };
   private readonly companyId?: string;
 
   constructor(private readonly options: PaperclipOptions) {
@@ -116,10 +125,10 @@ export class Paperclip {
     const first = await this.readPatiently(path, headers);
     const missing = missingIn(first);
     const route = path.replace(IDS_AND_QUERY, "");
-    if (!missing || (missing === "route" && this.lacking.has(route))) return first;
+    if (!missing || (missing === "route" && this.traits.lacks.has(route))) return first;
     await this.confirmPresence("GET", path);
     const second = await this.readPatiently(path, headers);
-    if (missingIn(second) === "route") this.lacking.set(route, true);
+    if (missingIn(second) === "route") this.traits.lacks.set(route, true);
     return second;
   }
 

@@ -24,6 +24,7 @@ const projectSchema = z.object({
   id: z.string(),
   name: z.string().catch(""),
   urlKey: z.string().optional().catch(undefined),
+  visibility: z.string().optional(),
   pausedAt: orNull(instant),
   pauseReason: z.string().nullish(),
   archivedAt: orNull(instant),
@@ -31,10 +32,13 @@ const projectSchema = z.object({
     z.object({ id: z.string(), cwd: orNull(z.string()), repoUrl: orNull(z.string()) }),
   ),
 });
-const projectsSchema = z.array(projectSchema);
+const projectsSchema = z
+  .array(projectSchema)
+  .transform((projects) => projects.filter(({ visibility = "open" }) => visibility === "open"));
 
 export type Project = z.output<typeof projectSchema>;
 
+/** Without those that are private. */
 export function listProjects(paperclip: Paperclip, companyId: string): Promise<readonly Project[]> {
   return paperclip.getCached(`/companies/${companyId}/projects`, projectsSchema);
 }

@@ -1,8 +1,10 @@
 import { z } from "zod";
 import { PRIORITIES } from "../config/notice-settings.ts";
+import { parseBody } from "./answer.ts";
 import type { Paperclip } from "./client.ts";
-import { unlessMissing } from "./error.ts";
+import { PaperclipError, unlessMissing } from "./error.ts";
 import { instant, orNull, textIfReadable } from "./fields.ts";
+import { screenRows } from "./privacy.ts";
 
 /** What a list row and a single read share. A flow that needs more extends it. */
 export const issueSchema = z.object({
@@ -46,12 +48,15 @@ export function issueUrl(paperclip: Pick<Paperclip, "publicUrl">, identifier: st
   return `${paperclip.publicUrl}/${encodeURIComponent(prefix)}/issues/${encodeURIComponent(identifier)}`;
 }
 
-/** By id or identifier, in any company. */
-export function getIssue<T>(paperclip: Paperclip, id: string, schema: z.ZodType<T>): Promise<T> {
-  return paperclip.get(`/issues/${encodeURIComponent(id)}`, schema);
+/** By id or identifier, in any company. A private one gets the 404 that a stranger would get. */
+export async function getIssue<T>(paperclip: Paperclip, id: string, schema: z.ZodType<T>): Promise<T> {
+  const path = `/issues/${encodeURIComponent(id)}`;
+  const [row] = await screenRows(paperclip, [await paperclip.get(path, z.unknown())]);
+  if (!row) throw new PaperclipError(`GET ${path}`, "Issue not found", "refused", 404);
+  return parseBody(`GET ${path}`, row, schema);
 }
 
-/** Undefined if the issue is hidden or deleted. */
+/** Undefined if the issue is hidden, private or deleted. */
 export async function getVisibleIssue(
   paperclip: Paperclip,
   companyId: string,

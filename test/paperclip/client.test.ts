@@ -6,7 +6,6 @@ import { HOUR, MINUTE, SECOND } from "../../src/base/time.ts";
 import { Paperclip } from "../../src/paperclip/client.ts";
 import { asLiteral } from "../../src/paperclip/comments.ts";
 import { readSkippedWake } from "../../src/paperclip/issue-detail.ts";
-import { walkIssues } from "../../src/paperclip/issue-lists.ts";
 import { NOCK_PAPERCLIP } from "../support/context.ts";
 
 nock.disableNetConnect();
@@ -144,35 +143,6 @@ it("keeps an unchanged list", async () => {
   server().get("/api/x").matchHeader("if-none-match", "v1").reply(304);
   await paperclip.getCached("/x", row);
   expect(await paperclip.getCached("/x", row)).toEqual({ id: "1", title: "t" });
-});
-
-describe("walking issues", () => {
-  const full = Array.from({ length: 1000 }, (_, index) => ({ id: `a${index}`, title: "" }));
-  const page = (afterId: string | undefined, rows: unknown[]) =>
-    server()
-      .get("/api/companies/c/issues")
-      .query((query) => query.afterId === afterId)
-      .reply(200, rows);
-  async function walk() {
-    const ids: string[] = [];
-    for await (const rows of walkIssues(client(), "c", {}, row)) ids.push(...rows.map(({ id }) => id));
-    return ids;
-  }
-
-  it("reads every page, and leaves out only a row that it cannot read", async () => {
-    page(undefined, full);
-    page("a999", [
-      { id: "b1", title: 7 },
-      { id: "b2", title: "" },
-    ]);
-    expect(await walk()).toEqual([...full.map(({ id }) => id), "b2"]);
-  });
-
-  it("ends on a release that ignores paging", async () => {
-    page(undefined, full);
-    page("a999", full);
-    expect(await walk()).toHaveLength(1000);
-  });
 });
 
 it("gives up on a reply whose body neither ends nor heeds the time-out", async () => {

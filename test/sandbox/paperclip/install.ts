@@ -8,6 +8,7 @@ import { tryLock } from "fs-native-extensions";
 import { createScratch, scratchPrefix } from "./scratch.ts";
 
 export const currentRelease = "2026.916.1";
+export const middleRelease = "2026.831.1";
 export const oldRelease = "2026.403.0";
 
 export type Progress = (line: string) => void;
