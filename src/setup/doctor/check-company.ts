@@ -14,6 +14,7 @@ import type { Slack } from "../../slack/client.ts";
 import { findRosterEntry } from "../../slack/roster.ts";
 import { requireRights } from "../requirements.ts";
 import type { SignedIn } from "./check-paperclip.ts";
+import { checkReads } from "./check-reads.ts";
 import type { Report } from "./report.ts";
 
 /** A start ends at the first wrong name. This goes on, with whichever of the two services answers. */
@@ -45,6 +46,7 @@ export async function checkCompanies(
       () => requireRights(access, directory),
       () => "Kiki may read and write",
     );
+    await checkReads(report, paperclip, directory);
     for (const [index, review] of entry.settings.maintenance.entries()) {
       for (const noun of ["agent", "project"] as const) {
         await report.check(`${name}, ${noun}`, () =>

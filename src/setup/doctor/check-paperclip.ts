@@ -6,11 +6,10 @@ import { type Environment, variableError } from "../../config/environment.ts";
 import { EXPIRY_NOTICE } from "../../operations/watch-key.ts";
 import { Paperclip } from "../../paperclip/client.ts";
 import { type KeyAccess, keyExpiry, readAccess, readServerInfo } from "../../paperclip/keys.ts";
+import { TESTED_RELEASES } from "../../paperclip/release.ts";
 import { isLoopback, reachPaperclip } from "../requirements.ts";
 import type { Report } from "./report.ts";
 
-const TESTED = "2026.916.1";
-const OLDEST = "2026.403.0";
 const NEW_KEY = 'Run "kiki init" for a board key that does not expire.';
 
 export interface SignedIn {
@@ -71,26 +70,28 @@ async function checkKey(report: Report, paperclip: Paperclip): Promise<KeyAccess
   return access;
 }
 
-function checkVersion(report: Report, version: string | undefined): void {
+export function checkVersion(report: Report, version = "not given"): void {
   const subject = "Paperclip version";
-  const isBefore = (other: string): boolean =>
-    (version ?? "").localeCompare(other, "en", { numeric: true }) < 0;
-  // A build from source has a version that is no date.
-  if (!version || !/^\d{4}\./.test(version)) {
-    report.warn(subject, `${version ?? "not given"}, which is no release. Kiki was tested with ${TESTED}.`);
-  } else if (isBefore(OLDEST)) {
-    throw new UserError(
-      `${version} is older than any that Kiki was tested with. Upgrade Paperclip to ${TESTED}.`,
-    );
-  } else if (isBefore(TESTED)) {
+  const [oldest, newest] = [TESTED_RELEASES[0], TESTED_RELEASES.at(-1)];
+  const compare = (other = ""): number => version.localeCompare(other, "en", { numeric: true });
+  if (TESTED_RELEASES.includes(version)) {
+    report.ok(subject, version);
+  } else if (!/^\d{4}\./.test(version)) {
+    // A build from source has a version that is no date.
     report.warn(
       subject,
-      `${version} may lack path checks, paging and lasting keys. Upgrade Paperclip to ${TESTED}.`,
+      `${version}, which is no release. The newest that Kiki was tested with is ${newest}.`,
+    );
+  } else if (compare(oldest) < 0) {
+    throw new UserError(
+      `${version} is older than any that Kiki was tested with. Upgrade Paperclip to ${newest}.`,
+    );
+  } else if (compare(newest) > 0) {
+    report.warn(
+      subject,
+      `${version} is newer than any that Kiki was tested with (${newest}). Look for a newer Kiki.`,
     );
   } else {
-    report.ok(
-      subject,
-      version === TESTED ? version : `${version}, newer than the ${TESTED} that Kiki was tested with`,
-    );
+    report.warn(subject, `Kiki was not tested with ${version}. Upgrade Paperclip to ${newest}.`);
   }
 }
