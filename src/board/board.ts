@@ -29,6 +29,10 @@ export class Board {
     return this.byId.get(id);
   }
 
+  get size(): number {
+    return this.byId.size;
+  }
+
   issues(): BoardIssue[] {
     return [...this.byId.values()];
   }

@@ -1,3 +1,4 @@
+import { readIssues } from "../../db/reaper/read-issues.ts";
 import { runningSnoozes } from "../../db/reaper/snoozes.ts";
 import { notableWatches, unreadIssues, type Watch } from "../../db/reaper/watches.ts";
 import { andList, plural } from "../base/text.ts";
@@ -8,12 +9,12 @@ import type { CompanyContext } from "../context.ts";
 import { type StandingNotice, standingNotices } from "../notices/notices.ts";
 import { priorityRank } from "../paperclip/issues.ts";
 import { type Knowledge, type NextMove, nextMoves } from "./next-move.ts";
-import { type OwnMove, readingIn, type StallReading } from "./reading.ts";
+import { type OwnMove, type OwnMoveOf, readingIn, type StallReading } from "./reading.ts";
 import { readLastSeen } from "./schedule.ts";
 
 // The one account of the whole board, which every list shows.
 
-/** Most urgent first. `unread` is what looks as if it may have stalled, and Kiki has yet to read. */
+/** Most urgent first. `unread` would pass for moving by its row, but Kiki has yet to read it. */
 export const STANDINGS = ["stalled", "waiting", "unread", "moving", "aside"] as const;
 
 export type Standing = (typeof STANDINGS)[number];
@@ -47,15 +48,34 @@ const STANDING_OF: Record<OwnMove["whose"], Standing> = {
 
 const FAILURES_BEFORE_TELLING = 5;
 
+/** Why Kiki knows too little of an issue. One that is `not_due` cannot have stalled yet. */
+export type Unread = "not_due" | "overdue";
+
+/** By the start of a notice's key. */
+const WAITS: Record<string, Pick<OwnMoveOf<"person">, "on" | "words">> = {
+  "request:interaction:": { on: "question", words: "It waits for the answer to a question." },
+  "request:decision:": { on: "question", words: "It waits for a decision." },
+  "request:approval:": { on: "approval", words: "It waits for an approval." },
+  "request:review:": { on: "review", words: "It waits for a review." },
+  "request:blocked:": { on: "blocked", words: "An agent marked it blocked." },
+  "request:budget": { on: "budget", words: "A spent budget stops it." },
+  "request:task:": { on: "task", words: "It is a person's task." },
+  "unknown:": { on: "question", words: "Paperclip wants a person to look at it." },
+};
+
 /** As of each issue's last reading: it asks Paperclip nothing. */
 export async function readAccount(ctx: CompanyContext): Promise<Account & { notices: StandingNotice[] }> {
   const { every, silentAfter } = ctx.company.reaper;
   const now = ctx.now();
   const { known, notices, hasSynced } = await readKnowledge(ctx);
-  const unread = hasSynced
-    ? await unreadIssues(ctx, now, later(now, -(2 * every + MINUTE)))
-    : known.board.issues().map(({ id }) => id);
-  const account = accountOf(known, new Set(unread), silentAfter, now);
+  const read = new Set(await readIssues(ctx, now));
+  const overdue = new Set(await unreadIssues(ctx, now, later(now, -(2 * every + MINUTE))));
+  const unread = new Map<string, Unread>();
+  for (const { id } of known.board.issues()) {
+    if (!hasSynced || overdue.has(id)) unread.set(id, "overdue");
+    else if (!read.has(id)) unread.set(id, "not_due");
+  }
+  const account = accountOf(known, unread, silentAfter, now);
   const { caveat } = await readCoverage(ctx);
   return { ...account, notices, caveats: caveat ? [caveat, ...account.caveats] : account.caveats };
 }
@@ -65,22 +85,32 @@ export async function readKnowledge(
 ): Promise<{ known: Knowledge; notices: StandingNotice[]; hasSynced: boolean }> {
   const seen = await readLastSeen(ctx);
   const notices = await standingNotices(ctx);
-  const namedIn = (kind: string): Set<string> =>
-    new Set(notices.flatMap((notice) => (notice.kind === kind ? notice.issueIds : [])));
+  const requested = requestedIn(notices);
   const readings = new Map<string, StallReading>();
   for (const watch of await notableWatches(ctx)) {
     const reading = readingOrUnreadable(watch, ctx.now());
-    if (reading) readings.set(watch.issueId, reading);
+    const isAnswered =
+      reading?.move.whose === "person" && !reading.unnoticedSince && !requested.has(watch.issueId);
+    if (reading && !(isAnswered && watch.dueAt)) readings.set(watch.issueId, reading);
   }
   const known = {
     readings,
     snoozes: await runningSnoozes(ctx, ctx.now()),
-    inStallNotices: namedIn("stall"),
-    inRequests: namedIn("request"),
+    inStallNotices: new Set(notices.flatMap(({ kind, issueIds }) => (kind === "stall" ? issueIds : []))),
+    requested,
     names: new Map(Object.entries(seen?.names ?? {})),
     board: await readBoard(ctx),
   };
   return { known, notices, hasSynced: seen !== undefined };
+}
+
+function requestedIn(notices: StandingNotice[]): Knowledge["requested"] {
+  const requested = new Map<string, OwnMoveOf<"person">>();
+  for (const { key, issueIds, since } of notices.toReversed()) {
+    const [, wait] = Object.entries(WAITS).find(([prefix]) => key.startsWith(prefix)) ?? [];
+    if (wait) for (const id of issueIds) requested.set(id, { whose: "person", since, ...wait });
+  }
+  return requested;
 }
 
 /** An issue that keeps failing to be read is a stall itself, unless the leads know of one there already. */
@@ -95,7 +125,7 @@ function readingOrUnreadable(watch: Watch, now: Date): StallReading | undefined 
 
 export function accountOf(
   known: Knowledge,
-  unread: ReadonlySet<string>,
+  unread: ReadonlyMap<string, Unread>,
   silentAfter: number,
   now: Date,
 ): Account {
@@ -116,7 +146,9 @@ export function accountOf(
       behind: behind.get(issue.id) ?? 0,
     };
   });
-  const doubtful = moves.filter(({ issue }) => unread.has(issue.id)).length;
+  const doubtful = moves.filter(
+    ({ issue }) => unread.get(issue.id) === "overdue" && !known.requested.has(issue.id),
+  ).length;
   const caveat = `Kiki has yet to read ${plural(doubtful, "issue")}, so more may be stalled.`;
   return {
     entries: entries.sort(mostUrgentFirst),
@@ -171,6 +203,6 @@ export function summaryOf({ counts, caveats }: Pick<Account, "counts" | "caveats
   const parts = STANDINGS.filter((standing) => counts[standing] > 0).map(
     (standing) => `${counts[standing].toLocaleString("en")} ${words[standing]}`,
   );
-  const none = counts.stalled === 0 && caveats.length === 0 ? ["none stalled"] : [];
+  const none = counts.stalled + counts.unread === 0 && caveats.length === 0 ? ["none stalled"] : [];
   return `${plural(open, "open issue")}: ${andList([...parts, ...none])}.`;
 }

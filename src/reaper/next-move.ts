@@ -5,7 +5,7 @@ import type { Blocker, Board, BoardIssue } from "../board/board.ts";
 import { isChat, isPaperclipsOwn } from "../paperclip/issue-detail.ts";
 import { OPEN_STATUSES } from "../paperclip/issues.ts";
 import type { Cause, Stall } from "./causes.ts";
-import type { OwnMove, StallReading } from "./reading.ts";
+import type { OwnMove, OwnMoveOf, StallReading } from "./reading.ts";
 
 // Gives every open issue exactly one next move, across the graph of blockers and children.
 
@@ -15,9 +15,10 @@ export interface Knowledge {
   readings: ReadonlyMap<string, StallReading>;
   /** When each snooze ends, by the id of an issue or an agent. */
   snoozes: ReadonlyMap<string, Date>;
-  /** The issues that a standing notice names. */
+  /** The issues that a standing notice of a stall names. */
   inStallNotices: ReadonlySet<string>;
-  inRequests: ReadonlySet<string>;
+  /** Those about which a standing notice asks a person. It is known before the issue is next read. */
+  requested: ReadonlyMap<string, OwnMoveOf<"person">>;
   /** Of agents and projects. */
   names: ReadonlyMap<string, string>;
 }
@@ -68,7 +69,7 @@ export function nextMoves(known: Knowledge, silentAfter: number, now: Date): Map
   function atRoot(issue: BoardIssue, move: OwnMove): NextMove {
     const stays = { issue, root: issue, move };
     if (move.whose !== "aside") return stays;
-    if (move.why === "task" && (holdsUpAgents.has(issue) || known.inRequests.has(issue.id))) {
+    if (move.why === "task" && holdsUpAgents.has(issue)) {
       const words = "It is a person's task.";
       return { ...stays, move: { whose: "person", on: "task", since: issue.updatedAt, words } };
     }
@@ -142,7 +143,7 @@ export function waitsForOthers(board: Board, issue: BoardIssue): boolean {
   return board.blockersOf(id).length > 0 || board.childrenOf(id).some((child) => !isPaperclipsOwn(child));
 }
 
-/** By its last reading, or else by its row. */
+/** By its notices and its last reading, or else by its row. */
 function ownMove(issue: BoardIssue, known: Knowledge, now: Date): OwnMove {
   const { id, assigneeAgentId, assigneeUserId } = issue;
   const until = snoozeEnd(known.snoozes, issue);
@@ -153,6 +154,9 @@ function ownMove(issue: BoardIssue, known: Knowledge, now: Date): OwnMove {
   const waits = waitsForOthers(known.board, issue);
   const { move, open } = known.readings.get(id) ?? {};
   if (open) return { whose: "nobody", stall: open.stall };
+  const requested = known.requested.get(id);
+  const isSetAside = move?.whose === "aside" && (move.why === "choice" || move.why === "pause");
+  if (requested && move?.whose !== "person" && !isSetAside) return requested;
   // A run on an issue that waits in vain, such as one that answers a reply, is no way out.
   const runsInVain = move?.whose === "agent" && waits && known.inStallNotices.has(id);
   if (move && move.whose !== "issue" && !runsInVain) return move;

@@ -17,12 +17,13 @@ import {
   STANDINGS,
   sinceOf,
   summaryOf,
+  type Unread,
 } from "./account.ts";
 import { type Assessment, assess } from "./assess.ts";
 import { type Cause, causeLabel } from "./causes.ts";
 import { readCompanyFacts, readIssueFacts } from "./facts.ts";
 import { type OwnMoveOf, wordsOf } from "./reading.ts";
-import { namesIn, type RowContext, watchOfRow } from "./schedule.ts";
+import { isSmall, namesIn, type RowContext, watchOfRow } from "./schedule.ts";
 
 // The account of the board from Paperclip alone, for `kiki scan` and the MCP server. Only ever GETs.
 
@@ -99,7 +100,8 @@ async function scanCompany(
   const company = await readCompanyFacts(paperclip, id);
   const board = await scanBoard(paperclip, id);
   for (const row of board.unreadable()) scan.problems.push({ where: row.name, why: row.problem });
-  const candidates = candidatesOn({ board, company, policy, now: now(), isFirst: true });
+  const given = { board, company, policy, now: now() };
+  const candidates = candidatesOn(given, context.all || isSmall(board));
   const chosen = candidates.slice(0, context.all ? undefined : MOST_READS);
   const left = candidates.slice(chosen.length);
   if (left.length > 0) {
@@ -123,9 +125,10 @@ async function scanCompany(
   });
 
   const readings = new Map([...assessments].map(([issueId, { reading }]) => [issueId, reading]));
-  const nothing = { inStallNotices: new Set<string>(), inRequests: new Set<string>() };
+  const nothing = { inStallNotices: new Set<string>(), requested: new Map() };
   const known = { ...nothing, snoozes, board, readings, names: new Map(Object.entries(namesIn(company))) };
-  const unread = new Set(candidates.map(({ issue }) => issue.id).filter((issueId) => !readings.has(issueId)));
+  const unread = new Map<string, Unread>();
+  for (const issue of board.issues()) if (!readings.has(issue.id)) unread.set(issue.id, "not_due");
   const account = accountOf(known, unread, policy.silentAfter, now());
   scan.watched += board.issues().filter((issue) => issue.assigneeAgentId && !isChat(issue)).length;
   for (const standing of STANDINGS) scan.counts[standing] += account.counts[standing];
@@ -142,13 +145,15 @@ async function scanCompany(
 }
 
 /** The issues whose details are worth reading: those that look stalled first, and of those the latest to change. */
-function candidatesOn(given: RowContext): { issue: BoardIssue; isSuspect: boolean }[] {
+function candidatesOn(given: RowContext, takesAll: boolean): { issue: BoardIssue; isSuspect: boolean }[] {
   return given.board
     .issues()
     .filter((issue) => !isChat(issue))
-    .map((issue) => ({ issue, ...watchOfRow(issue, { ...given, isFirst: false }) }))
+    .map((issue) => ({ issue, ...watchOfRow(issue, given) }))
     .map((row) => ({ ...row, isSuspect: row.dueAt !== null && row.dueAt <= given.now }))
-    .filter(({ issue, isSuspect, recheckAt }) => isSuspect || recheckAt || issue.status !== "todo")
+    .filter(
+      ({ issue, isSuspect, recheckAt }) => takesAll || isSuspect || recheckAt || issue.status !== "todo",
+    )
     .sort(
       (a, b) =>
         Number(b.isSuspect) - Number(a.isSuspect) ||

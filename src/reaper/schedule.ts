@@ -43,10 +43,11 @@ export async function syncWatches(ctx: CompanyContext): Promise<{ company: Compa
   let read: CompanyFacts | undefined;
   const { board, company: polled } = await takeChanges(ctx, "reaper", async (issues, latest) => {
     read ??= await readCompanyFacts(ctx.paperclip, ctx.company.id);
-    const given = { board: latest, company: read, policy, now: ctx.now(), isFirst: !before };
+    const given = { board: latest, company: read, policy, now: ctx.now() };
+    const readsSoon = isSmall(latest) ? "all" : before ? "touched" : "none";
     const isWatched = (issue: BoardIssue): boolean => isOnBoard(issue) && !isChat(issue);
     const ids = (fits: (issue: BoardIssue) => boolean): string[] => issues.filter(fits).map(({ id }) => id);
-    const listed = issues.filter(isWatched).map((issue) => watchOfRow(issue, given));
+    const listed = issues.filter(isWatched).map((issue) => watchOfRow(issue, given, readsSoon));
     await saveListed(ctx, listed, given.now);
     await saveUnwatched(
       ctx,
@@ -101,14 +102,18 @@ export interface RowContext {
   company: CompanyFacts;
   policy: ReaperPolicy;
   now: Date;
-  /** The row comes from a first look at the whole board, and has not just changed. */
-  isFirst: boolean;
+}
+
+/** Small enough to read each issue before anything falls due, so that it can be said to be moving. */
+export function isSmall(board: Board): boolean {
+  return board.size <= 50;
 }
 
 /** The earliest that an issue can need anything, by its row in a list alone. */
 export function watchOfRow(
   issue: BoardIssue,
-  { board, company, policy, now, isFirst }: RowContext,
+  { board, company, policy, now }: RowContext,
+  readsSoon: "all" | "touched" | "none" = "touched",
 ): ListedWatch {
   const { id: issueId, identifier, status, updatedAt, assigneeAgentId } = issue;
   const agent = company.agents.find(({ id }) => id === assigneeAgentId);
@@ -127,11 +132,12 @@ export function watchOfRow(
     assigneeAgentId || (!issue.assigneeUserId && !isUntouched) ? later(updatedAt, quiet) : null;
   // By then Paperclip's follow-up runs have ended, or a loop has begun to show.
   const settled = later(now, Math.min(2 * MINUTE, quiet / 2));
+  const isReadSoon = readsSoon === "all" ? mayStallAt !== null : readsSoon === "touched" && !isUntouched;
   return {
     ...{ issueId, identifier, agentId: assigneeAgentId ?? "", priority: priorityRank(issue.priority) },
     rank: showsTrouble || isDeadEnd ? 0 : agentFails || issue.activeRun ? 1 : 2,
     dueAt: showsTrouble || agentFails ? updatedAt : mayStallAt,
-    recheckAt: status === "in_review" ? now : isFirst || isUntouched ? null : settled,
+    recheckAt: status === "in_review" ? now : isReadSoon ? settled : null,
   };
 }
 

@@ -1,4 +1,5 @@
 import { recordAudit } from "../../db/audit.ts";
+import { makeDue } from "../../db/reaper/watches.ts";
 import { addRequest, findRequest, type RequestRow, updateRequest } from "../../db/requests.ts";
 import { readBoard } from "../board/mirror.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
@@ -102,6 +103,12 @@ export function endRequest(
       settledAt: row.settledAt ?? now,
     });
     await resolveNotice(tx, row.key, request.subject ? `${quoted(request.subject)}\n${outcome}` : outcome);
+    // An approval or a budget ends with no change to its issues, which would seem to wait on.
+    await makeDue(
+      tx,
+      request.issues.map(({ id }) => id),
+      now,
+    );
     await alongside?.(tx);
   });
 }

@@ -18,8 +18,8 @@ const log = createLog({ level: "error", secrets: [] });
 const START = new Date("2026-03-02T09:00Z");
 
 function account(board: Board, now: Date, readings = new Map<string, StallReading>()) {
-  const none = { snoozes: new Map(), names: new Map(), inStallNotices: new Set(""), inRequests: new Set("") };
-  return accountOf({ ...none, board, readings }, new Set(), policy.silentAfter, now);
+  const none = { snoozes: new Map(), names: new Map(), inStallNotices: new Set(""), requested: new Map() };
+  return accountOf({ ...none, board, readings }, new Map(), policy.silentAfter, now);
 }
 
 const AGENTS = [
