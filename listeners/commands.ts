@@ -1,11 +1,10 @@
 import type { App, BlockButtonAction, RespondFn } from "@slack/bolt";
 import type { Kiki } from "../src/context.ts";
-import { type Content, toContent } from "../src/slack/blocks.ts";
+import { toContent } from "../src/slack/blocks.ts";
 import { answerCommand, type Invocation } from "../src/slack/commands/dispatch.ts";
 import { pageOf, pageRequestSchema, TURN_PAGE } from "../src/slack/commands/paging.ts";
 import type { Subcommand } from "../src/slack/commands/subcommand.ts";
-import { fitted } from "../src/slack/fit.ts";
-import { explainFailure, replyPrivately } from "../src/slack/private-reply.ts";
+import { explainFailure, replyPrivately, respondPrivately } from "../src/slack/private-reply.ts";
 
 export function listenForCommands(app: App, kiki: Kiki, subcommands: readonly Subcommand[]): void {
   async function answer(invocation: Invocation, page: number, respond: RespondFn): Promise<void> {
@@ -15,11 +14,9 @@ export function listenForCommands(app: App, kiki: Kiki, subcommands: readonly Su
     );
     if (!reply) return;
     const content = pageOf(toContent(reply), { text, page });
-    await respond({
-      ...(fitted(content) as Content),
-      response_type: "ephemeral",
-      replace_original: isRepeat,
-    }).catch(() => replyPrivately(kiki.slack, userId, { channel: channelId }, content));
+    await respondPrivately(respond, content, isRepeat).catch(() =>
+      replyPrivately(kiki.slack, userId, { channel: channelId }, content),
+    );
   }
 
   app.command("/kiki", async ({ ack, command, respond }) => {

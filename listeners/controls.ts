@@ -5,7 +5,7 @@ import { shorten } from "../src/base/text.ts";
 import { SECOND } from "../src/base/time.ts";
 import type { Kiki } from "../src/context.ts";
 import { refusalFor } from "../src/slack/access.ts";
-import { actions, OPEN_LINK, plainText, section, toContent } from "../src/slack/blocks.ts";
+import { actions, OPEN_LINK, plainText, section } from "../src/slack/blocks.ts";
 import { TURN_PAGE } from "../src/slack/commands/paging.ts";
 import {
   type Access,
@@ -17,8 +17,14 @@ import {
   readStamp,
   type ShortcutUse,
 } from "../src/slack/controls.ts";
-import { fitted } from "../src/slack/fit.ts";
-import { explainFailure, type Origin, replyPrivately, showForm } from "../src/slack/private-reply.ts";
+import { forSlack } from "../src/slack/outgoing.ts";
+import {
+  explainFailure,
+  type Origin,
+  replyPrivately,
+  respondPrivately,
+  showForm,
+} from "../src/slack/private-reply.ts";
 import type { Live, Presses, Use } from "./presses.ts";
 
 // Turns what Slack sends for a click, a form or a shortcut into a press.
@@ -100,7 +106,7 @@ export function listenForControls(app: App, kiki: Kiki, presses: Presses): void 
       typed: fields.flatMap(({ element: { type, value } }) => (type === "plain_text_input" && value) || []),
     };
     await presses.receive(use, {
-      ack: (errors) => (errors ? ack({ response_action: "errors", errors }) : ack()),
+      ack: (errors) => (errors ? ack(forSlack({ response_action: "errors", errors })) : ack()),
       errorField: fields.at(-1)?.name,
       reply: replier(kiki, use.userId, use.stamp),
     });
@@ -118,13 +124,12 @@ function threadOf(ts: string | undefined, threadTs: string | undefined): string 
   return threadTs === ts ? undefined : threadTs;
 }
 
-/** A `response_url` reaches the person even where Kiki is no member, but it expires, and knows no threads. */
+/** An answer through a `response_url` appears in the channel, also where the press was in a thread. */
 function replier(kiki: Kiki, userId: string, origin: Origin, respond?: RespondFn): Live["reply"] {
   return async (reply) => {
     const inPrivate = (): Promise<void> => replyPrivately(kiki.slack, userId, origin, reply);
     if (!respond || origin.thread) return inPrivate();
-    const body = fitted(toContent(reply)) as ReturnType<typeof toContent>;
-    await respond({ ...body, response_type: "ephemeral", replace_original: false }).catch(inPrivate);
+    await respondPrivately(respond, reply, false).catch(inPrivate);
   };
 }
 

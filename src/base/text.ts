@@ -1,9 +1,10 @@
 import { closest, distance } from "fastest-levenshtein";
+import { startWithoutSecrets } from "./secrets.ts";
 
-/** At most `most` UTF-16 units, ending in "…" if cut, and never cut inside a surrogate pair. */
+/** At most `most` UTF-16 units, ending in "…" if cut, and never cut inside a surrogate pair or a secret. */
 export function shorten(text: string, most: number): string {
   if (text.length <= most) return text;
-  return `${text
+  return `${startWithoutSecrets(text, most - 1)
     .slice(0, most - 1)
     .replace(/[\ud800-\udbff]$/, "")
     .trimEnd()}…`;

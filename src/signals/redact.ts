@@ -1,4 +1,4 @@
-import { withoutKnownKeys } from "../base/secrets.ts";
+import { withoutSecrets } from "../base/secrets.ts";
 
 const password = "pass(?:word|wd|wort|phrase|code)|kennwort|wachtwoord";
 const secretName =
@@ -56,7 +56,7 @@ function looksGenerated(token: string): boolean {
 
 /** Removes credentials, email addresses, and phone, card and account numbers. */
 export function redact(text: string, marker = "[redacted]"): string {
-  let rest = withoutKnownKeys(text, marker);
+  let rest = withoutSecrets(text, marker);
   for (const { hint, patterns } of kinds) {
     if (!hint.test(rest)) continue;
     for (const pattern of patterns) rest = rest.replace(pattern, `$1${marker}`);

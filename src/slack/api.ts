@@ -7,6 +7,7 @@ import { withDeadline } from "../base/event-loop.ts";
 import type { Log } from "../base/log.ts";
 import { MINUTE, SECOND } from "../base/time.ts";
 import { SlackError, toSlackError } from "./error.ts";
+import { forSlack } from "./outgoing.ts";
 
 export interface SlackApiOptions {
   token: string;
@@ -60,7 +61,7 @@ export class SlackApi {
     for (let attempt = 1; ; attempt++) {
       await this.pace.turn(method, args.channel);
       try {
-        return await withDeadline(this.client.apiCall(method, args), this.timeout);
+        return await withDeadline(this.client.apiCall(method, forSlack(args)), this.timeout);
       } catch (error) {
         const rateLimited = error instanceof WebAPIRateLimitedError;
         if (rateLimited) this.pace.holdBack(method, args.channel, error.retryAfter);

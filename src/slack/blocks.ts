@@ -1,7 +1,7 @@
 import type * as types from "@slack/types";
 import type { Payload } from "../../db/schema/messages.ts";
-import { oneLine, shorten, withoutControls } from "../base/text.ts";
-import { fitMrkdwn } from "./text.ts";
+import { withoutControls } from "../base/text.ts";
+import { fitMrkdwn, showable, showableLine } from "./text.ts";
 
 export type Block = types.KnownBlock;
 
@@ -24,7 +24,7 @@ export function bytesOf(value: unknown): number {
 }
 
 export function plainText(text: string, most: number): types.PlainTextElement {
-  return { type: "plain_text", text: oneLine(text, most) || "…", emoji: false };
+  return { type: "plain_text", text: showableLine(text, most) || "…", emoji: false };
 }
 
 function mrkdwn(text: string, most: number): types.MrkdwnElement {
@@ -40,7 +40,7 @@ export function header(text: string): types.HeaderBlock {
 export function plainSection(text: string, most = SECTION_LIMIT): types.SectionBlock {
   return {
     type: "section",
-    text: { type: "plain_text", text: shorten(withoutControls(text).trim(), most) || "…", emoji: false },
+    text: { type: "plain_text", text: showable(text.trim(), most).trim() || "…", emoji: false },
   };
 }
 

@@ -12,6 +12,9 @@ export interface Body {
 
 type Words = Pick<Content, "text"> & { blocks?: unknown[] };
 
+/** Slack stores an emoji as its `:name:`, of which none is longer than this. */
+const EMOJI_BYTES = 56;
+const EMOJI = /\p{Extended_Pictographic}|\p{Emoji_Modifier}|\p{Regional_Indicator}|\u20e3/u;
 /** The limit of `chat.update`. A post may be longer, but could then not be edited. */
 const TEXT_BYTES = 4000;
 const MOST_BLOCKS = 50;
@@ -33,13 +36,25 @@ export async function sendFitted<Result>(
 }
 
 export function fitted({ text, blocks = [] }: Words): Body {
-  return { text: fitBytes(withoutControls(text), TEXT_BYTES), blocks: fitBlocks(blocks) };
+  return { text: fitText(withoutControls(text), TEXT_BYTES), blocks: fitBlocks(blocks) };
 }
 
 export function fitBytes(mrkdwn: string, most: number): string {
   if (Buffer.byteLength(mrkdwn) <= most) return mrkdwn;
   const { read } = new TextEncoder().encodeInto(mrkdwn, new Uint8Array(most - Buffer.byteLength("…")));
   return fitMrkdwn(mrkdwn, read);
+}
+
+/** By the bytes that Slack stores. */
+function fitText(mrkdwn: string, most: number): string {
+  let room = most - Buffer.byteLength("…");
+  let length = 0;
+  for (const character of mrkdwn) {
+    room -= EMOJI.test(character) ? EMOJI_BYTES : Buffer.byteLength(character);
+    if (room < 0) return fitMrkdwn(mrkdwn, length);
+    length += character.length;
+  }
+  return mrkdwn;
 }
 
 /** Rows of buttons get their room first. The other blocks stay as far as they fit, from the top. */
@@ -62,7 +77,7 @@ function fitBlocks(blocks: unknown[]): unknown[] {
 
 function asPlainText({ text, blocks = [] }: Words): Body {
   const words = blocks.map(wordsOf).filter(Boolean).join("\n") || text;
-  return { text: `${fitBytes(words, TEXT_BYTES - PLAIN_NOTE.length - 1)}\n${PLAIN_NOTE}`, blocks: [] };
+  return { text: `${fitText(words, TEXT_BYTES - PLAIN_NOTE.length - 1)}\n${PLAIN_NOTE}`, blocks: [] };
 }
 
 const nodeSchema = z.object({

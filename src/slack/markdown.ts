@@ -1,6 +1,6 @@
 import type * as types from "@slack/types";
 import markdownIt, { type Token } from "markdown-it";
-import { withoutSecrets } from "../base/secrets.ts";
+import { startWithoutSecrets, withoutSecrets } from "../base/secrets.ts";
 import { withoutControls } from "../base/text.ts";
 import { type Block, bytesOf } from "./blocks.ts";
 
@@ -42,7 +42,7 @@ export function markdownPages(
   pageBytes: number,
   mostPages = Number.POSITIVE_INFINITY,
 ): { pages: Block[]; isCut: boolean } {
-  const text = withoutSecrets(withoutControls(markdown.slice(0, MOST_CHARACTERS)));
+  const text = withoutControls(startWithoutSecrets(markdown, MOST_CHARACTERS));
   const tokens = parser.parse(text, {});
   // The parser drops what is nested past its limit, so such a text is shown as it was written.
   const isTooDeep = tokens.some(({ level }) => level >= MOST_NESTING - 1);

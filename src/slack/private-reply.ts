@@ -2,12 +2,13 @@ import type * as types from "@slack/types";
 import { z } from "zod";
 import { ServiceError, UserError } from "../base/errors.ts";
 import type { Log } from "../base/log.ts";
-import { toContent } from "./blocks.ts";
+import { type Content, toContent } from "./blocks.ts";
 import { openDirectChannel } from "./channels.ts";
 import type { Slack } from "./client.ts";
 import { type Reply, restamped, type Stamp } from "./controls.ts";
 import { isSlackRefusal } from "./error.ts";
-import { sendFitted } from "./fit.ts";
+import { fitted, sendFitted } from "./fit.ts";
+import { forSlack } from "./outgoing.ts";
 import { escaped } from "./text.ts";
 
 // What only the person who acted sees. It is sent once, and not saved.
@@ -31,6 +32,18 @@ export async function replyPrivately(
   }
   const dm = await openDirectChannel(api, userId);
   await send("chat.postMessage", { channel: dm, unfurl_links: false, unfurl_media: false });
+}
+
+/** Answers through a `response_url`, which reaches the person even where Kiki is no member, but expires. */
+export function respondPrivately(
+  respond: (
+    message: Content & { response_type: "ephemeral"; replace_original?: boolean },
+  ) => Promise<unknown>,
+  reply: Reply,
+  replace_original?: boolean,
+): Promise<unknown> {
+  const body = forSlack(fitted(toContent(reply))) as Content;
+  return respond({ ...body, response_type: "ephemeral", replace_original });
 }
 
 /** What to tell someone whose request failed. */

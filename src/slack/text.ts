@@ -1,3 +1,4 @@
+import { startWithoutSecrets, withoutSecrets } from "../base/secrets.ts";
 import { oneLine, shorten, withoutControls } from "../base/text.ts";
 import { formatUtc } from "../base/time.ts";
 
@@ -23,14 +24,25 @@ export function fitMrkdwn(mrkdwn: string, most: number): string {
   return `${(opened > cut.lastIndexOf(">") ? cut.slice(0, opened) : cut).replace(/&\w{0,3}$/, "")}…`;
 }
 
+/** Outside text as Slack may show it, before it is escaped: at most `most` long, with no secret. */
+export function showable(text: string, most: number): string {
+  // Secrets are judged while the text still has its lines and quotes. Twice the length leaves room for hiding them.
+  const read = 2 * most;
+  return shorten(withoutControls(startWithoutSecrets(text, read)) + (text.length > read ? "…" : ""), most);
+}
+
+export function showableLine(text: string, most: number): string {
+  return oneLine(withoutSecrets(text), most);
+}
+
 /** Outside text for mrkdwn, where it can neither ping nor link. At most `most` long once escaped. */
 export function escaped(text: string, most = 2900): string {
-  return fitMrkdwn(escapeControls(shorten(withoutControls(text), most)), most);
+  return fitMrkdwn(escapeControls(showable(text, most)), most);
 }
 
 /** Like `escaped`, on one line, so that it cannot pose as a line of Kiki's. For titles and names. */
 export function inline(text: string, most = 200): string {
-  return escaped(oneLine(text, most), most);
+  return escaped(showableLine(text, most), most);
 }
 
 /** Outside text of several lines, each marked as quoted. */

@@ -17,7 +17,7 @@ test.each([
   ["key:\n%\nthanks", made("-----BEGIN RSA ", "PRIVATE KEY-----\nMIIE\nabc\n-----END RSA PRIVATE KEY-----")],
   ["Authorization: Bearer %", "abc123def456"],
   ["postgres://%@db/shop", "admin:s3cr@t"],
-  ["https://hooks.slack.com/%", "services/T0/B0/abc"],
+  ["post to %", "https://hooks.slack.com/services/T0/B0/abc"],
   ["DB_PASSWORD=% then run it", "swordfish"],
   ['{"api_key": %', '"open sesame"'],
   ["*Password:* %", "swordfish"],

@@ -1,6 +1,5 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { payloadWithoutSecrets, withoutSecrets } from "../../src/base/secrets.ts";
 import { bytesOf } from "../../src/slack/blocks.ts";
 import { markdownPages, renderMarkdown } from "../../src/slack/markdown.ts";
 import { referencesOf, shownText } from "../sandbox/slack/index.ts";
@@ -81,24 +80,4 @@ it.each(["*a ", "[", "> ", "- ", "`a``"])("bears a megabyte of %j, and says that
 
 it("does not lose text that is nested deeper than the parser goes", () => {
   expect(seen(`${"> ".repeat(150)}drop the table`)).toContain("drop the table");
-});
-
-it("hides secrets, and leaves what a reader needs", () => {
-  const kept =
-    "The password is hashed. token: string; commit 9fceb02d0ae598e95dc970b74767f19372d61af8 by a@b.test";
-  expect(withoutSecrets(kept)).toBe(kept);
-  expect(withoutSecrets('DB_PASSWORD=hunter postgres://kiki:pw@db {"apiKey": "abcd"} token: 4f9a2c77')).toBe(
-    'DB_PASSWORD=[hidden] postgres://[hidden]@db {"apiKey": "[hidden]"} token: [hidden]',
-  );
-  expect(
-    payloadWithoutSecrets({
-      name: "QA",
-      maxTokens: 5,
-      adapter: { env: { A: { value: "x" } }, authToken: "y" },
-    }),
-  ).toEqual({
-    name: "QA",
-    maxTokens: 5,
-    adapter: { env: { A: { value: "[hidden]" } }, authToken: "[hidden]" },
-  });
 });

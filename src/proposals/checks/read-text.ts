@@ -1,5 +1,6 @@
 import type { Proposal } from "../../../db/proposals.ts";
 import { fingerprint } from "../../base/fingerprint.ts";
+import { withoutSecrets } from "../../base/secrets.ts";
 import { oneLine, shorten, withoutControls } from "../../base/text.ts";
 import { pathsIn, withoutPathLists } from "./paths.ts";
 
@@ -33,7 +34,7 @@ export function readText(issue: Text): TextFacts {
     .filter((line) => ![risk?.line, size?.line].includes(line) && !/^migration: no\.?\s*$/i.test(line))
     .join("\n");
   return {
-    title: oneLine(issue.title, 300),
+    title: oneLine(withoutSecrets(issue.title), 300),
     summary: shorten(withoutControls(summary).trim(), SUMMARY_LIMIT),
     textHash: textHashOf(issue),
     paths,
