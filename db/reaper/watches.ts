@@ -159,7 +159,13 @@ export function watchesAwaitingTrial(scope: CompanyScope): Promise<Watch[]> {
   return scope.db
     .select()
     .from(watches)
-    .where(ofCompany(scope, watches, or(eq(watches.cause, "quota"), isNotNull(watches.retryAfter))))
+    .where(
+      ofCompany(
+        scope,
+        watches,
+        or(inArray(watches.cause, ["quota", "outage", "refused"]), isNotNull(watches.retryAfter)),
+      ),
+    )
     .orderBy(asc(watches.priority), asc(watches.issueId));
 }
 
@@ -182,7 +188,7 @@ export async function refusedAgents(scope: CompanyScope): Promise<string[]> {
   const rows = await scope.db
     .selectDistinct({ agentId: watches.agentId })
     .from(watches)
-    .where(ofCompany(scope, watches, inArray(watches.cause, ["login", "quota"])));
+    .where(ofCompany(scope, watches, inArray(watches.cause, ["login", "credit", "quota", "outage"])));
   return rows.map(({ agentId }) => agentId);
 }
 

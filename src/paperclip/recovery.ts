@@ -2,14 +2,6 @@ import { z } from "zod";
 import type { Paperclip } from "./client.ts";
 import { findIssueDetail } from "./issue-detail.ts";
 
-// Paperclip continues these agents' conversations, so a person's comment lifts an execution blocker.
-// To run a process or a webhook again could repeat what it did, so there only a statement does.
-const CONVERSING = /^((claude|codex|gemini|opencode|pi|grok|kimi|hermes)_local|cursor|paperclip_runner)$/;
-
-export function resumesAtAComment(adapterType: string): boolean {
-  return CONVERSING.test(adapterType);
-}
-
 export const RUN_OUTCOMES = ["not_performed", "mixed", "completed"] as const;
 
 /** A person's word on what a crashed run did. Paperclip wants at least 20 characters of evidence. */

@@ -1,11 +1,13 @@
 import { z } from "zod";
-import { nextSlot } from "../base/schedule.ts";
-import { jsonIn } from "../base/text.ts";
+import { latest } from "../base/time.ts";
 import { boardIssueSchema } from "./board-rows.ts";
 import type { Paperclip } from "./client.ts";
 import { unlessMissing } from "./error.ts";
 import { ifReadable, instant, orNull, textIfReadable } from "./fields.ts";
 import { walkIssues } from "./issue-lists.ts";
+import { type Failure, programOf, readFailure } from "./programs/programs.ts";
+import { resetNamedIn } from "./programs/reset-time.ts";
+import { lastLinesIn, lastWorkIn, withoutAdaptersLines } from "./programs/transcript.ts";
 import { hasFailed, type Run } from "./runs.ts";
 
 // What a run printed, and how it ended. A list of runs has neither.
@@ -18,108 +20,104 @@ const runStateSchema = z.object({
   lastOutputAt: orNull(instant),
   lastOutputBytes: orNull(z.number()),
   resultJson: ifReadable(
-    z.object({ cancelledByActorType: textIfReadable, retryNotBefore: ifReadable(instant) }),
+    z.object({
+      cancelledByActorType: textIfReadable,
+      retryNotBefore: ifReadable(instant),
+      recoveryClassification: textIfReadable,
+    }),
   ),
 });
 
-export type RunEnding = { runId: string } & (
-  | { kind: "stopped_by_person" | "cancelled" }
-  | { kind: "login" | "setup" | "crash"; error: string; code: string }
-  | { kind: "quota"; error: string; resetsAt?: Date }
-);
-
-const LOGIN_CODE = /_auth_(required|missing)$|^refresh_token_/;
-const SETUP_CODE = /^(configuration_incomplete|workspace_validation_failed|adapter_engine_unavailable)$/;
-/** Some engines report a spent quota only in the error's text. */
-const QUOTA_TEXT = /hit your (\w+ )?limit|usage limit|quota (limit )?exceeded/i;
+export type FailedRun = Failure & { runId: string; kind: "failed"; code: string; resetsAt?: Date };
+export type RunEnding = FailedRun | { runId: string; kind: "stopped_by_person" | "cancelled" };
 
 /** For a run that has ended without success. */
-export async function readRunEnding(paperclip: Paperclip, run: Run): Promise<RunEnding> {
-  const { runId, finishedAt, createdAt } = run;
+export async function readRunEnding(
+  paperclip: Paperclip,
+  run: Run,
+  adapterType: string | undefined,
+): Promise<RunEnding> {
+  const { runId } = run;
   const code = run.errorCode ?? "";
   const state = await unlessMissing(paperclip.get(`/heartbeat-runs/${runId}`, runStateSchema));
+  const result = state?.resultJson;
   if (!hasFailed(run)) {
-    const byPerson = state?.resultJson?.cancelledByActorType ?? "";
+    const byPerson = result?.cancelledByActorType ?? "";
     const wasStopped = ["user", "board"].includes(byPerson) || code === "operator_interrupted";
     return { runId, kind: wasStopped ? "stopped_by_person" : "cancelled" };
   }
-  const error = (state?.error ?? code).replace(/^\w+ run failed: subtype=\w+(: |$)/, "");
-  if (LOGIN_CODE.test(code)) return { runId, kind: "login", error, code };
-  if (SETUP_CODE.test(code)) return { runId, kind: "setup", error, code };
-  if (code !== "provider_quota" && !QUOTA_TEXT.test(error)) {
-    // For a model's tool that died before its result, Paperclip's error names only the last event.
-    const printed = (state?.stderrExcerpt ?? "").split("\n").filter(isRunsOwn).join("\n");
-    return { runId, kind: "crash", error: error || printed, code };
-  }
-  const resetsAt = state?.resultJson?.retryNotBefore ?? resetNamedIn(error, finishedAt ?? createdAt);
-  return { runId, kind: "quota", error, resetsAt };
+  const { faults, error } = readFailure(adapterType, code, state?.error ?? code);
+  const failure = { runId, kind: "failed", code, faults, error } as const;
+  // For a model's tool that died before its result, Paperclip's error names only the last event.
+  if (faults.includes("crash"))
+    return { ...failure, error: error || withoutAdaptersLines(state?.stderrExcerpt ?? "") };
+  if (!faults.includes("quota")) return failure;
+  // Where Paperclip's recovery finds no time, it writes its own guess in the same place.
+  const stated = result?.recoveryClassification ? undefined : result?.retryNotBefore;
+  const failedAt = run.finishedAt ?? run.createdAt;
+  return { ...failure, resetsAt: stated ?? resetNamedIn(error, failedAt, zoneOf(paperclip)) };
 }
 
-/** As in "resets 4am (UTC)" or "resets 11:30pm (Europe/Berlin)". */
-function resetNamedIn(error: string, failedAt: Date): Date | undefined {
-  const [, hour, minute = "0", half = "", zone = ""] =
-    /resets (?:at )?(1[0-2]|[1-9])(?::([0-5]\d))? ?([ap])m \(([\w/+-]{1,40})\)/i.exec(error) ?? [];
-  if (zone !== "UTC" && !Intl.supportedValuesOf("timeZone").includes(zone)) return undefined;
-  const hourOfDay = (Number(hour) % 12) + (half.toLowerCase() === "p" ? 12 : 0);
-  return nextSlot(`${Number(minute)} ${hourOfDay} * * *`, zone, failedAt);
+/** Known only where Paperclip runs on this machine. */
+function zoneOf({ url }: Paperclip): string | undefined {
+  const isHere = ["localhost", "127.0.0.1", "[::1]"].includes(new URL(url).hostname);
+  return isHere ? Intl.DateTimeFormat().resolvedOptions().timeZone : undefined;
+}
+
+export interface RunLife {
+  /** When it last showed work, or else started. */
+  at: Date;
+  /** When it last printed anything, such as a status line. */
+  printedAt: Date;
+}
+
+/**
+ * Paperclip's own figure lags by up to a minute, is missing on some releases, and moves with every status line.
+ * So it is believed only of a script, and after `trustedAfter`.
+ */
+export async function readLife(
+  paperclip: Paperclip,
+  runId: string,
+  adapterType: string | undefined,
+  trustedAfter: Date,
+): Promise<RunLife> {
+  const run = await paperclip.get(`/heartbeat-runs/${runId}`, runStateSchema);
+  const startedAt = run.startedAt ?? run.createdAt;
+  const printedAt = run.lastOutputAt ?? startedAt;
+  const isScript = programOf(adapterType).runsAs === "script";
+  if (isScript && printedAt > trustedAfter) return { at: printedAt, printedAt };
+  const log = await readLogBack(paperclip, runId, run.lastOutputBytes, (end) => lastWorkIn(end, adapterType));
+  // A log that cannot be read says nothing against the run.
+  const workedAt = lastWorkIn(log, adapterType) ?? (log ? startedAt : printedAt);
+  return { at: isScript ? latest(workedAt, printedAt) : workedAt, printedAt: latest(workedAt, printedAt) };
+}
+
+/** The last lines that a run printed, with a model's stream of JSON as its words. Secrets are still in it. */
+export async function readLastLines(paperclip: Paperclip, runId: string, most: number): Promise<string> {
+  const run = await unlessMissing(paperclip.get(`/heartbeat-runs/${runId}`, runStateSchema));
+  const hasEnough = (end: string): boolean => lastLinesIn(end, most).split("\n").length >= most / 2;
+  return lastLinesIn(await readLogBack(paperclip, runId, run?.lastOutputBytes, hasEnough), most);
 }
 
 const logPageSchema = z.object({ content: z.string(), nextOffset: z.number().nullish() });
 const LOG_PAGE_BYTES = 1_000_000;
 const MOST_LOG_PAGES = 64;
+const TAIL_BYTES = [20_000, LOG_PAGE_BYTES];
 
-/**
- * When a run last printed, or else started. Paperclip's own figure lags by up to a minute and older
- * releases have none, so one from before `trustedAfter` is checked against the end of the log.
- */
-export async function readLastOutputTime(
+/** The end of a log, and more of it if that does not hold what is wanted. */
+async function readLogBack(
   paperclip: Paperclip,
   runId: string,
-  trustedAfter: Date,
-): Promise<Date> {
-  const run = await paperclip.get(`/heartbeat-runs/${runId}`, runStateSchema);
-  const known = run.lastOutputAt ?? run.startedAt ?? run.createdAt;
-  if (known > trustedAfter) return known;
-  const end = await readLogEnd(paperclip, runId, run.lastOutputBytes ?? 0);
-  const stamp = new Date([...end.matchAll(/^\{"ts":"([^"]{1,40})"/gm)].at(-1)?.[1] ?? 0);
-  return stamp > known ? stamp : known;
-}
-
-const TAIL_BYTES = 20_000;
-const logLineSchema = z.object({ chunk: z.string() });
-const streamedSchema = z.object({
-  message: z
-    .object({ content: z.array(z.object({ text: textIfReadable, name: textIfReadable })) })
-    .optional(),
-  item: z.object({ text: textIfReadable, command: textIfReadable }).optional(),
-  result: textIfReadable,
-});
-
-/** The last lines that a run printed, with a model's stream of JSON as its words. Secrets are still in it. */
-export async function readLastLines(paperclip: Paperclip, runId: string, most: number): Promise<string> {
-  const run = await unlessMissing(paperclip.get(`/heartbeat-runs/${runId}`, runStateSchema));
-  const end = await readLogEnd(paperclip, runId, Math.max(0, (run?.lastOutputBytes ?? 0) - TAIL_BYTES));
-  return end
-    .slice(-TAIL_BYTES)
-    .split("\n")
-    .map((line) => logLineSchema.safeParse(jsonIn(line)).data?.chunk ?? "")
-    .join("")
-    .split("\n")
-    .flatMap(wordsIn)
-    .filter(isRunsOwn)
-    .slice(-most)
-    .join("\n");
-}
-
-function isRunsOwn(line: string): boolean {
-  return line.trim() !== "" && !line.startsWith("[paperclip]");
-}
-
-function wordsIn(line: string): string[] {
-  const event = streamedSchema.safeParse(jsonIn(line)).data;
-  if (!event) return [line];
-  const parts = event.message?.content.map(({ text, name }) => text ?? (name && `(uses ${name})`)) ?? [];
-  return [...parts, event.item?.text ?? event.item?.command, event.result].map((part) => part ?? "");
+  knownBytes: number | null | undefined,
+  holdsIt: (end: string) => unknown,
+): Promise<string> {
+  let end = "";
+  for (const bytes of TAIL_BYTES) {
+    const offset = Math.max(0, (knownBytes ?? 0) - bytes);
+    end = await readLogEnd(paperclip, runId, offset);
+    if (offset === 0 || holdsIt(end)) break;
+  }
+  return end;
 }
 
 /** The last two pages from `offset` on. */

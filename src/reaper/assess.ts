@@ -21,7 +21,7 @@ import {
   type Step,
 } from "./ladder.ts";
 import { type OpenStall, type OwnMove, readingIn, type StallReading } from "./reading.ts";
-import { agentName, idleStall, lastWords, stallOf } from "./symptoms.ts";
+import { agentName, idleStall, lastWords, stallOf, wasRefused } from "./symptoms.ts";
 
 /** What Kiki's database says about an issue. `kiki scan` has none of it. */
 export interface IssueRecords
@@ -63,7 +63,9 @@ export function assess(
   const before = readingIn(watch);
   const history = historyOf(facts, records.attempts);
   const notes = [...records.notes.filter(goesOnIssue), ...facts.notes];
-  const count = countNudges(history, records.attempts, notes, now);
+  const counted = countNudges(history, records.attempts, notes, now);
+  // Trials have their own brake. A night of them must not bar the one that works, or a lead's retry.
+  const count = wasRefused(facts) ? { ...counted, today: [] } : counted;
 
   const lastRunId = history.runs.findLast(({ startedAt }) => startedAt)?.runId ?? "";
   const isHalted = Boolean(
@@ -181,10 +183,11 @@ function openStall(
   };
   const needsPerson =
     ["tell", "list", "escalate"].includes(step.kind) ||
-    (step.kind === "try_later" &&
-      (!stall.until || elapsed(stall.since, latest(stall.until, now)) > policy.hungAfter)) ||
+    (step.kind === "try_later" && step.tellAt <= now) ||
     (isOnLadder && count.escalatedAt !== undefined && !history.runs.some(isLive) && !given.rules.retryAsked);
-  const tried = describeTries(count, facts, policy);
+  // Trials go round the issues that share the cause, so one issue's count would mislead.
+  const isTrial = step.kind === "try_later" && !count.last?.refusal;
+  const tried = isTrial ? "" : describeTries(count, facts, policy);
   const tryAt = step.kind === "try_later" ? step.at : undefined;
   if (needsPerson) {
     const episode = episodeOf(stall, history, ladder);
@@ -230,7 +233,7 @@ function warningTime(move: OwnMove, { facts, history }: Case, policy: ReaperPoli
   return later(latest(since, history.milestones.findLast(isAdvance)?.at ?? since), policy.stageWarnAfter);
 }
 
-/** A provider refuses a run within seconds, so one that still prints after this has got past it. */
+/** A provider refuses a run within seconds, so one that still works after this has got past it. */
 const PROOF_OF_LIFE = MINUTE;
 
 function trialOf(

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { dollars, plural, sentences, times } from "../base/text.ts";
 import { DAY, formatUtc, MINUTE } from "../base/time.ts";
+import { FAULTS, type Fault } from "../paperclip/programs/faults.ts";
 
 // All that Kiki says and offers for each cause of a stall. `diagnose.ts` names an issue's own cause, and
 // `next-move.ts` those that lie between issues.
@@ -12,7 +13,11 @@ const CAUSE_NAMES = [
   "queued",
   "looping",
   "login",
+  "credit",
   "quota",
+  "outage",
+  "too_long",
+  "refused",
   "crashing",
   "parked",
   "silent",
@@ -33,6 +38,9 @@ export const stallSchema = z.object({
   kind: z.string().optional(),
   /** What the words need to name: another issue or agent, or what Paperclip said. */
   detail: z.string().optional(),
+  /** All that its last run can have failed of, and when that was. */
+  faults: z.array(z.enum(FAULTS)).optional(),
+  failedAt: z.coerce.date().optional(),
   /** The run that hangs or stopped. */
   runId: z.string().optional(),
   /** The blocker whose removal would end it. */
@@ -111,6 +119,34 @@ const HELD_UNTIL: Record<string, string> = {
     "It was reviewing, and Paperclip lets nobody restart that from outside without skipping the review. Open it in Paperclip, and decide the review there.",
 };
 
+/** Each completes "That can mean …" and "It failed because of …". */
+const MEANINGS: Record<Fault, string | undefined> = {
+  login: "a refused key or an expired login",
+  credit: "an account without credit",
+  quota: "a usage limit",
+  overload: "an overloaded provider",
+  unreachable: "a provider or gateway that cannot be reached",
+  model: "a model that the provider does not know",
+  program: "a missing program",
+  setup: "a set-up that needs repair",
+  too_long: "a conversation that has grown too long",
+  rejected: "a request that the provider does not allow",
+  machine: "a full disk or memory where the agents run",
+  crash: undefined,
+};
+
+function meaningsOf({ faults = [] }: Stall): string {
+  return new Intl.ListFormat("en", { type: "disjunction" }).format(
+    faults.flatMap((one) => MEANINGS[one] ?? []),
+  );
+}
+
+const SET_UP_REPAIRS: Record<string, string> = {
+  model: "Its provider does not know its model. Choose another in Paperclip",
+  program: "Its program is missing. Install it where the agents run",
+  setup: "Repair the set-up in Paperclip",
+};
+
 const GAVE_UP_BECAUSE: Record<string, string> = {
   missing_disposition: ", because its runs ended without saying whether the work is done",
   stranded_assigned_issue: ", because no run would start",
@@ -147,9 +183,12 @@ export const CAUSES: Record<Cause, CauseRow> = {
     kiki: "tells",
     lookAgain: USUALLY,
     summary: ({ agent }) => `${agent} stopped midway`,
-    problem: ({ agent, since, kind }) =>
-      `${agent}'s run stopped midway ${at(since)}. ` +
-      (HELD_UNTIL[kind ?? ""] ?? "Paperclip starts no other until a person says what that run did."),
+    problem: (stall) =>
+      sentences(
+        `${stall.agent}'s run stopped midway ${at(stall.since)}.`,
+        meaningsOf(stall) && `It failed because of ${meaningsOf(stall)}, so see to that first.`,
+        HELD_UNTIL[stall.kind ?? ""] ?? "Paperclip starts no other until a person says what that run did.",
+      ),
     remedies: ({ kind }) => (kind ? ["reply"] : ["vouch", "reply"]),
   },
   hung: {
@@ -157,10 +196,13 @@ export const CAUSES: Record<Cause, CauseRow> = {
     kiki: "tells",
     lookAgain: SOON,
     summary: ({ agent, kind }) => `${agent}'s run ${kind === "never_started" ? "does not start" : "hangs"}`,
-    problem: ({ agent, since, kind }) =>
+    problem: ({ agent, since, kind, detail }) =>
       kind === "never_started"
         ? `${agent}'s run has been waiting to start since ${formatUtc(since)}.`
-        : `${agent}'s run has printed nothing since ${formatUtc(since)}.`,
+        : sentences(
+            `${agent}'s run has printed nothing ${kind === "only_status" ? "but status lines " : ""}since ${formatUtc(since)}.`,
+            detail,
+          ),
     remedies: () => ["stop", "reassign", "reply"],
   },
   queued: {
@@ -185,26 +227,69 @@ export const CAUSES: Record<Cause, CauseRow> = {
     label: "stopped by a sign-in or set-up",
     kiki: "tells",
     lookAgain: USUALLY,
-    summary: ({ agent, kind }) =>
-      kind === "setup" ? `the set-up of ${agent} needs repair` : `${agent} cannot sign in`,
-    problem: ({ agent, since, kind, detail }) =>
-      kind === "setup"
+    summary: ({ agent, kind = "" }) =>
+      SET_UP_REPAIRS[kind] ? `the set-up of ${agent} needs repair` : `${agent} cannot sign in`,
+    problem: ({ agent, since, kind = "", detail }) =>
+      SET_UP_REPAIRS[kind]
         ? sentences(
             `No run of ${agent} has got going since ${formatUtc(since)}.`,
             detail,
-            "Repair the set-up in Paperclip, then press Retry all.",
+            `${SET_UP_REPAIRS[kind]}, then press Retry all.`,
           )
-        : `The provider has refused the login of ${agent} since ${formatUtc(since)}. Renew the login where the agents run, then press Retry all.`,
+        : `The login of ${agent} has been refused since ${formatUtc(since)}: it has expired, or the key is wrong or missing. Renew the login where the agents run, then press Retry all.`,
     remedies: () => ["retry_all", "reply"],
+  },
+  credit: {
+    label: "out of credit at the provider",
+    kiki: "tells",
+    lookAgain: USUALLY,
+    summary: ({ agent }) => `no credit is left for ${agent}`,
+    problem: ({ agent, since }) =>
+      `The provider has had no credit left for ${agent} since ${formatUtc(since)}, and waiting will not help. Add credit there, then press Retry all.`,
+    remedies: () => ["retry_all", "reassign", "reply"],
   },
   quota: {
     label: "stopped by the provider's limit",
     kiki: "tries_later",
     lookAgain: USUALLY,
-    summary: ({ agent }) => `${agent} hit the provider's usage limit`,
-    problem: ({ agent, since, until }) =>
-      `${agent} hit the provider's usage limit ${at(since)}. ` +
-      (until ? `It resets ${at(until)}.` : "The provider did not say when it resets."),
+    summary: ({ agent, faults }) =>
+      `${agent} hit the provider's usage limit${faults?.includes("credit") ? ", or ran out of credit" : ""}`,
+    problem: (stall) =>
+      stall.faults?.includes("credit")
+        ? `The provider has refused ${stall.agent} since ${formatUtc(stall.since)}. That can mean ${meaningsOf(stall)}, and Paperclip does not say which. A limit resets by itself. If you add credit, press Retry all.`
+        : `${stall.agent} hit the provider's usage limit ${at(stall.since)}. ` +
+          (stall.until ? `It resets ${at(stall.until)}.` : "Kiki cannot tell when it resets."),
+    remedies: () => ["retry_all", "reassign", "reply"],
+  },
+  outage: {
+    label: "waiting for its provider",
+    kiki: "tries_later",
+    lookAgain: SOON,
+    summary: (stall) => `the provider of ${stall.agent} ${outageWords(stall)}`,
+    problem: (stall) =>
+      `The provider of ${stall.agent} ${outageWords(stall)}, and no run has worked since ${formatUtc(stall.since)}. That is no agent's fault.`,
+    remedies: () => ["retry_all", "reassign", "reply"],
+  },
+  too_long: {
+    label: "stopped by a conversation that is too long",
+    kiki: "tells",
+    lookAgain: USUALLY,
+    summary: ({ agent }) => `the conversation of ${agent} is too long`,
+    problem: ({ agent, since }) =>
+      `The conversation of ${agent} on this issue has grown too long for its model, so every run has failed since ${formatUtc(since)}. Another try in it would fail too.`,
+    remedies: () => ["reassign", "retry"],
+  },
+  refused: {
+    label: "refused by its provider",
+    kiki: "tries_later",
+    lookAgain: USUALLY,
+    summary: ({ agent }) => `the provider refuses the runs of ${agent}`,
+    problem: (stall) =>
+      sentences(
+        `The provider has refused the runs of ${stall.agent} since ${formatUtc(stall.since)}.`,
+        `That can mean ${meaningsOf(stall)}${stall.said.length > 0 ? "" : ", and Paperclip says no more"}.`,
+        "If you find it and repair it, press Retry all.",
+      ),
     remedies: () => ["retry_all", "reassign", "reply"],
   },
   crashing: {
@@ -285,9 +370,13 @@ function at(time: Date): string {
   return `at ${formatUtc(time)}`;
 }
 
+function outageWords({ faults }: Stall): string {
+  return faults?.includes("unreachable") ? "cannot be reached" : "is overloaded or down";
+}
+
 /** The provider refuses the run, so one trial shows whether all that share the cause can go on. */
 export function isProvidersRefusal(cause: string): boolean {
-  return cause === "login" || cause === "quota";
+  return ["login", "credit", "quota", "outage", "refused"].includes(cause);
 }
 
 export function remediesFor(stall: Stall): Remedy[] {

@@ -8,7 +8,7 @@ import {
   saveNote,
   warningsIn,
 } from "../../db/reaper/notes.ts";
-import { refusedAgents } from "../../db/reaper/watches.ts";
+import { notableWatches } from "../../db/reaper/watches.ts";
 import { plural } from "../base/text.ts";
 import { DAY, elapsed, formatSpan, HOUR, later } from "../base/time.ts";
 import { lostRace, replacedBy, undoLostRace } from "../board/lost-race.ts";
@@ -21,12 +21,12 @@ import { show } from "../slack/outbox.ts";
 import { inline } from "../slack/text.ts";
 import type { Assessment } from "./assess.ts";
 import { isUnchanged, makeAttempt, mustNotComment } from "./attempt.ts";
-import { CAUSES } from "./causes.ts";
+import { CAUSES, isProvidersRefusal } from "./causes.ts";
 import { isWatched } from "./facts.ts";
 import { writeNote } from "./markers.ts";
 import { issueHeading } from "./messages.ts";
-import { statusWords } from "./reading.ts";
-import { agentName } from "./symptoms.ts";
+import { readingIn, statusWords } from "./reading.ts";
+import { agentName, crashRoot } from "./symptoms.ts";
 import { addToTimeline } from "./timeline.ts";
 
 // What follows when nudges run out, and the warning for an issue that stays too long in one status.
@@ -80,18 +80,31 @@ export function handoverMustWait({ reading, count }: Assessment, note: SavedNote
   );
 }
 
-async function managerToTakeOver(
-  ctx: CompanyContext,
-  { facts, count }: Assessment,
-): Promise<Agent | undefined> {
+async function managerToTakeOver(ctx: CompanyContext, assessment: Assessment): Promise<Agent | undefined> {
+  const { facts, count } = assessment;
   const { reassignToLead, silentAfter, every, limit } = ctx.company.reaper;
   const manager = facts.company.agents.find(({ id }) => id === facts.agent?.reportsTo);
   if (!reassignToLead || count.wasEverHandedOver || !manager || unavailability(manager)) return undefined;
   const today = await attemptsSince(ctx, later(ctx.now(), -DAY));
   const taken = today.filter(({ kind, agentId }) => kind === "handover" && agentId === manager.id);
-  if (taken.length >= HANDOVERS_A_DAY || (await refusedAgents(ctx)).includes(manager.id)) return undefined;
+  if (taken.length >= HANDOVERS_A_DAY || (await wouldFailToo(ctx, manager, assessment))) return undefined;
   const onLadder = await agentsNotAnswering(ctx, later(ctx.now(), -(limit + 2) * (silentAfter + every)));
   return new Set([facts.issue.assigneeAgentId, ...onLadder]).size < SEVERAL_AGENTS ? manager : undefined;
+}
+
+/** The provider refuses the manager, or the crash lies in what the two have in common. */
+async function wouldFailToo(ctx: CompanyContext, manager: Agent, { facts }: Assessment): Promise<boolean> {
+  const failure = facts.ending?.kind === "failed" ? facts.ending : undefined;
+  const root = failure && crashRoot(failure.error);
+  if (failure?.faults.includes("machine") || (root && root === crashRoot(manager.errorReason ?? "")))
+    return true;
+  return (await notableWatches(ctx)).some((watch) => {
+    const stall = readingIn(watch)?.open?.stall;
+    if (watch.agentId === manager.id)
+      return stall && (isProvidersRefusal(stall.cause) || stall.root === root);
+    // A second agent that dies of the same error shows that it is not the first one's own.
+    return root && stall?.root === root && watch.agentId !== facts.agent?.id;
+  });
 }
 
 async function moveBackToTodo(ctx: CompanyContext, assessment: Assessment): Promise<boolean> {

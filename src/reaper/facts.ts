@@ -22,8 +22,9 @@ import { OPEN_STATUSES } from "../paperclip/issues.ts";
 import {
   listRunningIds,
   type RunEnding,
+  type RunLife,
   readLastLines,
-  readLastOutputTime,
+  readLife,
   readRunEnding,
 } from "../paperclip/run-output.ts";
 import { hasFailed, isLive, listRuns, type Run } from "../paperclip/runs.ts";
@@ -58,8 +59,8 @@ export interface IssueFacts {
   children: BoardIssue[];
   /** Without the runs of other issues that merely wrote on this one. */
   runs: Run[];
-  /** When its running runs last printed or, while its run is queued, the runs ahead of it. */
-  outputs: { runId: string; at: Date }[];
+  /** When its running runs last worked or, while its run is queued, the runs ahead of it. */
+  outputs: (RunLife & { runId: string })[];
   /** How its last run ended, unless it succeeded. */
   ending?: RunEnding;
   /** The last output of a run that has gone quiet or was cut off. */
@@ -125,7 +126,9 @@ export async function readIssueFacts(
   const hungBefore = later(now, -hungAfter);
   const [outputs, ending, skippedWake, dailyCapEnd, budgetStop, notes] = await Promise.all([
     readOutputs(paperclip, company, live, hungBefore),
-    last && last.status !== "succeeded" ? readRunEnding(paperclip, last) : undefined,
+    last && last.status !== "succeeded"
+      ? readRunEnding(paperclip, last, adapterOf(company, last))
+      : undefined,
     isIdle ? readSkippedWake(paperclip, issue.id) : undefined,
     isIdle ? readDailyCapEnd(paperclip, company.id, agent, now) : undefined,
     readBudgetStop(paperclip, company, issue, agent),
@@ -191,9 +194,14 @@ async function readOutputs(
   const running = live.filter(({ status }) => status === "running").map(({ runId }) => runId);
   const runIds =
     live[0] && running.length === 0 ? await listRunningIds(paperclip, company.id, live[0].agentId) : running;
+  const adapter = live[0] && adapterOf(company, live[0]);
   return Promise.all(
-    runIds.map(async (runId) => ({ runId, at: await readLastOutputTime(paperclip, runId, hungBefore) })),
+    runIds.map(async (runId) => ({ runId, ...(await readLife(paperclip, runId, adapter, hungBefore)) })),
   );
+}
+
+function adapterOf({ agents }: CompanyFacts, run: Run): string | undefined {
+  return agents.find(({ id }) => id === run.agentId)?.adapterType;
 }
 
 /** An agent can write Kiki's document too. Once one has, only Kiki's database is believed. */

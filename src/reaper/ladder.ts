@@ -5,7 +5,8 @@ import { oneLine, plural, sentences, times } from "../base/text.ts";
 import { DAY, elapsed, formatUtc, later, latest, MINUTE } from "../base/time.ts";
 import { afterObserving, type Span } from "../board/coverage.ts";
 import type { ReaperPolicy } from "../config/reaper-settings.ts";
-import { CAUSES } from "./causes.ts";
+import { passesByItself } from "../paperclip/programs/faults.ts";
+import { CAUSES, type Stall } from "./causes.ts";
 import type { History } from "./history.ts";
 import type { Note } from "./markers.ts";
 import type { OwnMove } from "./reading.ts";
@@ -100,7 +101,7 @@ export type Step =
   /** Too old to nudge unasked. */
   | { kind: "list" }
   /** The sweep tries one of the issues that share the cause, and then the rest. */
-  | { kind: "try_later"; at?: Date };
+  | { kind: "try_later"; at: Date; tellAt: Date };
 
 interface Circumstances {
   /** When Kiki first saw the stall. */
@@ -122,7 +123,8 @@ export function cappedUntil({ today }: NudgeCount, { limit }: ReaperPolicy): Dat
 /** Whether a run is what the issue needs, now or once a person has repaired something. */
 export function canRetry(move: OwnMove): boolean {
   if (move.whose !== "nobody") return false;
-  return CAUSES[move.stall.cause].kiki !== "tells" || move.stall.cause === "login";
+  const { cause } = move.stall;
+  return CAUSES[cause].kiki !== "tells" || ["login", "credit", "too_long"].includes(cause);
 }
 
 export function nextStep(
@@ -149,29 +151,41 @@ function stepUnlessPaused(
       return { kind: "escalate", why: "refused" };
     return { kind: "wait", why: "no_stall", until: "until" in move ? move.until : undefined };
   }
-  const { cause, until: resetsAt } = move.stall;
+  const { cause } = move.stall;
   const capped = cappedUntil(count, policy);
   if (canRetry(move) && count.last?.inDoubt) return { kind: "wait", why: "answer" };
   if (canRetry(move) && given.retryAsked && !capped) return { kind: "nudge", as: "retry" };
   if (CAUSES[cause].kiki === "tells") return { kind: "tell" };
+  if (CAUSES[cause].kiki === "tries_later") return nextTrial(move.stall, count, policy);
 
   const answerDue = count.last && afterObserving(given.unobserved ?? [], count.last.at, policy.silentAfter);
-  if (CAUSES[cause].kiki === "tries_later") {
-    // Paperclip's own retry is at the reset, and goes first.
-    const due = resetsAt
-      ? later(resetsAt, Math.min(MINUTE, policy.every))
-      : later(given.lastSignalAt, policy.hungAfter);
-    return {
-      kind: "try_later",
-      at: policy.limit > 0 ? latest(due, answerDue ?? due, capped ?? due) : undefined,
-    };
-  }
   if (count.escalatedAt) return inCooldown(count, count.escalatedAt, policy, now);
   if (count.last?.refusal) return { kind: "escalate", why: "refused" };
   if (!count.last && elapsed(given.lastSignalAt, given.seenAt ?? now) > OLD_AFTER) return { kind: "list" };
   if (answerDue && now < answerDue) return { kind: "wait", why: "answer", until: answerDue };
   if (count.nudges.length >= policy.limit) return { kind: "escalate", why: "limit_reached" };
   return capped ? { kind: "escalate", why: "daily_cap" } : { kind: "nudge", as: "nudge" };
+}
+
+/**
+ * At the reset, if one is known. Otherwise after half of `silentAfter` and half as long as the trouble has
+ * lasted, so that the trials grow rarer, and work never rests much longer than it had to.
+ */
+function nextTrial(stall: Stall, { last }: NudgeCount, policy: ReaperPolicy): Step {
+  const { since, until, cause, faults = [], failedAt = since } = stall;
+  if (policy.limit === 0 || !faults.some(passesByItself)) return { kind: "tell" };
+  const triedAt = latest(failedAt, last?.at ?? failedAt);
+  const rest = Math.min((policy.silentAfter + elapsed(since, triedAt)) / 2, policy.cooldown);
+  const rested = later(triedAt, rest);
+  // Paperclip's own retry is at the reset, and goes first.
+  const reset = until && later(until, Math.min(MINUTE, policy.every));
+  const isFirst = !last || last.at < since;
+  const mayEndSoon = until ? elapsed(since, until) <= policy.hungAfter : cause === "outage";
+  return {
+    kind: "try_later",
+    at: reset && isFirst ? reset : latest(rested, reset ?? rested),
+    tellAt: later(since, mayEndSoon ? policy.hungAfter : 0),
+  };
 }
 
 function inCooldown(count: NudgeCount, escalatedAt: Date, policy: ReaperPolicy, now: Date): Step {
@@ -195,7 +209,7 @@ export function describeStep(step: Step, move: OwnMove, count: NudgeCount, polic
     case "tell":
       return "leave it to the leads";
     case "try_later":
-      return step.at ? `try again at ${formatUtc(step.at)}` : "leave it to the leads";
+      return `try again at ${formatUtc(step.at)}`;
     case "wait":
       break;
   }

@@ -1,6 +1,6 @@
 import type * as types from "@slack/types";
 import { andFew, capitalised, oneLine, plural, sentences } from "../base/text.ts";
-import { earliest, elapsed, formatSpan } from "../base/time.ts";
+import { earliest, elapsed, formatSpan, formatUtc, latest } from "../base/time.ts";
 import type { BoardIssue } from "../board/board.ts";
 import type { CompanyContext } from "../context.ts";
 import { highestPriority, waitingWords } from "../notices/held-up.ts";
@@ -135,8 +135,18 @@ export function storyOf(members: StalledIssue[]): { summary: string; story: stri
     runs: another ? current.reduce((sum, { runs = 0 }) => sum + runs, 0) : lead.stall.runs,
   };
   const failed = remedy && reading?.open?.told?.isRepeat ? `${remedy} That did not cure it.` : undefined;
-  const story = sentences(inSlack(problemOf(stall)), tried, failed, next);
+  const story = sentences(inSlack(problemOf(stall)), tried, failed, (another && trialWords(members)) ?? next);
   return { summary: CAUSES[stall.cause].summary(stall), story };
+}
+
+/** Issues that share a trial wait until it is due for all of them. */
+function trialWords(members: StalledIssue[]): string | undefined {
+  const [first, ...others] = members.flatMap(({ reading }) => reading?.open?.tryAt ?? []);
+  if (!first) return undefined;
+  const trial = members.every(isCurrent)
+    ? `Kiki will try again at ${formatUtc(latest(first, ...others))}, with one issue.`
+    : "Kiki is trying one issue.";
+  return inSlack(`${trial} If that works, the rest follow.`);
 }
 
 /** Its project and its agent. */

@@ -7,7 +7,7 @@ import { interruptForComments } from "../paperclip/comments.ts";
 import { PaperclipError } from "../paperclip/error.ts";
 import { findIssueDetail, type IssueDetail } from "../paperclip/issue-detail.ts";
 import { isClosed } from "../paperclip/issues.ts";
-import { resumesAtAComment } from "../paperclip/recovery.ts";
+import { resumesAtAComment } from "../paperclip/programs/programs.ts";
 import { cancelRun, type Run, stageOfRun } from "../paperclip/runs.ts";
 import { addToTimeline } from "./timeline.ts";
 

@@ -6,7 +6,9 @@ import { afterObserving } from "../board/coverage.ts";
 import { timerInterval, unavailability } from "../paperclip/agents.ts";
 import type { Blocker } from "../paperclip/board-rows.ts";
 import { agentInCharge, hasPendingStage, scheduledRetryAt } from "../paperclip/issue-detail.ts";
-import { resumesAtAComment } from "../paperclip/recovery.ts";
+import { type Fault, passesByItself } from "../paperclip/programs/faults.ts";
+import { programOf, resumesAtAComment } from "../paperclip/programs/programs.ts";
+import type { FailedRun } from "../paperclip/run-output.ts";
 import { hasFailed, isLive } from "../paperclip/runs.ts";
 import type { Cause, Stall } from "./causes.ts";
 import type { Case } from "./diagnose.ts";
@@ -70,7 +72,7 @@ function dueSince({ facts }: Case, run: TracedRun): Date {
   return (run.retryOfRunId && facts.issue.scheduledRetry?.scheduledRetryAt) || run.createdAt;
 }
 
-function lastOutput(given: Case): IssueFacts["outputs"][number] | undefined {
+function lastOutput(given: Case): { runId: string; at: Date; printedAt?: Date } | undefined {
   const first = given.history.runs.find(isLive);
   const newest = given.facts.outputs.toSorted((a, b) => elapsed(a.at, b.at))[0];
   return first && (newest ?? { runId: first.runId, at: dueSince(given, first) });
@@ -93,11 +95,17 @@ export function hung(given: Case): OwnMove | undefined {
   const { facts, history, now } = given;
   const output = lastOutput(given);
   if (!output || now < (hangsAt(given) ?? now)) return undefined;
-  const { runId, at } = output;
+  const { runId, at, printedAt = at } = output;
   const own = history.runs.find((run) => run.runId === runId);
   const shared = { runId, root: `run:${runId}`, said: facts.lastLines ? [facts.lastLines] : undefined };
   if (!own) return stalled(given, "queued", history.runs.find(isLive)?.createdAt ?? at, shared);
-  return stalled(given, "hung", at, { ...shared, kind: own.startedAt ? undefined : "never_started" });
+  if (!own.startedAt) return stalled(given, "hung", at, { ...shared, kind: "never_started" });
+  const kind = elapsed(at, printedAt) > given.rules.hungAfter / 2 ? "only_status" : undefined;
+  return stalled(given, "hung", at, {
+    ...shared,
+    kind,
+    detail: programOf(facts.agent?.adapterType).whyItHangs,
+  });
 }
 
 const FAST_LOOP = { runs: 10, within: 30 * MINUTE };
@@ -166,8 +174,9 @@ export function held(given: Case): OwnMove | undefined {
   const blocker = facts.issue.executionBlocker;
   if (!blocker || history.runs.some(isLive)) return undefined;
   const since = history.runs.find(({ runId }) => runId === blocker.runId)?.finishedAt ?? history.lastSignalAt;
-  const error = facts.ending && "error" in facts.ending ? facts.ending.error : "";
-  const more = { runId: blocker.runId ?? undefined, said: [facts.lastLines || error] };
+  const { error = "", faults } = facts.ending?.kind === "failed" ? facts.ending : {};
+  const said = facts.lastLines?.includes(error) ? [facts.lastLines] : [error, facts.lastLines ?? ""];
+  const more = { runId: blocker.runId ?? undefined, said, faults };
   if (!blocker.recoveryActionId) {
     const words = "Paperclip is waiting for its last run's process to end.";
     return now < deadline(given, since, rules.silentAfter)
@@ -188,31 +197,71 @@ function failedInARow({ history, facts }: Case): TracedRun[] {
   return ended.slice(1 + ended.findLastIndex((run) => !hasFailed(run) || run.agentId !== agentId));
 }
 
+const CAUSE_OF: Record<Fault, Cause> = {
+  login: "login",
+  model: "login",
+  program: "login",
+  setup: "login",
+  credit: "credit",
+  quota: "quota",
+  overload: "outage",
+  unreachable: "outage",
+  too_long: "too_long",
+  rejected: "refused",
+  machine: "crashing",
+  crash: "crashing",
+};
+
+function causeOf(faults: Fault[]): Cause {
+  const [only, another] = faults;
+  if (only && !another) return CAUSE_OF[only];
+  return faults.every((fault) => fault === "quota" || fault === "credit") ? "quota" : "refused";
+}
+
+/** Whether its last run failed of something that no nudge helps with. */
+export function wasRefused({ ending }: IssueFacts): boolean {
+  return ending?.kind === "failed" && causeOf(ending.faults) !== "crashing";
+}
+
+/** Who shares the fault: all that use the program, unless it lies in one agent, project or conversation. */
+function rootOf({ faults, code }: FailedRun, cause: Cause, { agent, issue }: IssueFacts): string {
+  if (cause === "too_long") return issue.id;
+  if (cause === "refused") return `refused:${faults[0]}:${agent?.adapterType}`;
+  if (cause !== "login" || faults.includes("login")) return `${cause}:${agent?.adapterType}`;
+  if (code === "workspace_validation_failed") return `setup:${issue.projectId ?? agent?.adapterType}`;
+  const isPrograms = faults.includes("program") || code === "adapter_engine_unavailable";
+  return `setup:${isPrograms ? agent?.adapterType : agent?.id}`;
+}
+
+/** Paperclip's own two retries come within this of a failure. */
+const RETRIED_WITHIN = 5 * MINUTE;
+
 /** No nudge helps with these, and a manager would meet them too. */
 export function refusedByProvider(given: Case): OwnMove | undefined {
   const { facts, rules, now } = given;
-  const { ending, issue, agent } = facts;
+  const { ending, issue } = facts;
   const failed = failedInARow(given);
   const since = failed.find(({ errorCode }) => errorCode === failed.at(-1)?.errorCode)?.finishedAt;
-  if (!since || !ending || !("error" in ending) || ending.kind === "crash") return undefined;
-  const said = [ending.error];
-  if (ending.kind === "quota") {
-    const until = ending.resetsAt;
-    if (until && now < until && elapsed(since, until) <= rules.hungAfter && !rules.retryAsked)
-      return { whose: "clock", until, words: `The provider's usage limit resets at ${formatUtc(until)}.` };
-    return stalled(given, "quota", since, { root: `quota:${agent?.adapterType}`, until, said });
-  }
-  // One refusal can be a token that was being renewed.
+  const failedAt = failed.at(-1)?.finishedAt;
+  if (!since || !failedAt || ending?.kind !== "failed") return undefined;
+  const { faults, resetsAt: until } = ending;
+  const cause = causeOf(faults);
+  if (cause === "crashing") return undefined;
+  if (until && now < until && elapsed(since, until) <= rules.hungAfter && !rules.retryAsked)
+    return { whose: "clock", until, words: `The provider's usage limit resets at ${formatUtc(until)}.` };
+
+  // One refusal can be a token that was being renewed, and two a busy minute.
   const retryAt = scheduledRetryAt(issue);
-  const isRetried = failed.length === 1 && retryAt && now < deadline(given, retryAt, rules.silentAfter);
-  if (isRetried && !rules.retryAsked) return undefined;
-  const owners: Record<string, string | null | undefined> = {
-    configuration_incomplete: agent?.id,
-    workspace_validation_failed: issue.projectId,
-  };
-  const root = `${ending.kind}:${owners[ending.code] ?? agent?.adapterType}`;
-  const detail = oneLine(issue.activeRecoveryAction?.nextAction ?? "", 300);
-  return stalled(given, "login", since, { kind: ending.kind, root, said, detail });
+  const isEarly = !until && failed.length <= (faults.some(passesByItself) ? 2 : 1);
+  const isRetried =
+    retryAt &&
+    elapsed(failedAt, retryAt) <= RETRIED_WITHIN &&
+    now < deadline(given, retryAt, rules.silentAfter);
+  if (isEarly && isRetried && !rules.retryAsked) return undefined;
+  return stalled(given, cause, since, {
+    ...{ faults, failedAt, until, kind: faults[0], root: rootOf(ending, cause, facts), said: [ending.error] },
+    detail: faults.includes("setup") ? oneLine(issue.activeRecoveryAction?.nextAction ?? "", 300) : undefined,
+  });
 }
 
 /** Each failure is a sign of life and can renew a monitor, so such an issue would never fall silent. */
@@ -234,17 +283,21 @@ export function unansweredByAgent(given: Case): OwnMove | undefined {
   return since && stalled(given, "unknown", since, { detail: "It asked another agent, and got no answer." });
 }
 
+/** Agents that die of one error share a cause, unless the error says no more than that they died. */
+export function crashRoot(error: string): string | undefined {
+  const gist = error.replace(/^.{0,40}exited with code \d+:?|[\da-f-]*\d[\da-f-]*/gi, "").trim();
+  return gist.length >= 12 ? `crash:${fingerprint(gist, 12)}` : undefined;
+}
+
 /** The stall that the issue is in, or would be in, when no run comes. A nudge can end these. */
 export function idleStall(given: Case): Stall {
   const { facts, history } = given;
   const { issue, ending, skippedWake } = facts;
   const failed = failedInARow(given);
   const root = `idle:${agentInCharge(issue)}`;
-  if (failed[0]?.finishedAt && ending && "error" in ending) {
-    // Agents that die of one error share a cause, unless the error says no more than that they died.
-    const gist = ending.error.replace(/^.{0,40}exited with code \d+:?|[\da-f-]*\d[\da-f-]*/gi, "").trim();
-    const shared = gist.length >= 12 ? `crash:${fingerprint(gist, 12)}` : root;
-    const more = { root: shared, runs: failed.length, said: [ending.error] };
+  if (failed[0]?.finishedAt && ending?.kind === "failed") {
+    const { error, faults } = ending;
+    const more = { root: crashRoot(error) ?? root, runs: failed.length, said: [error], faults };
     return stallOf(given, "crashing", failed[0].finishedAt, more);
   }
   if (issue.status !== "blocked")

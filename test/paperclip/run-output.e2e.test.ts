@@ -22,5 +22,5 @@ it("takes the error of a model's run that died from what it printed", async ({ o
   const run = await eventually(async () => (await listRuns(paperclip, issue.id)).find(hasFailed), {
     timeout: 120_000,
   });
-  expect(await readRunEnding(paperclip, run)).toMatchObject({ kind: "crash", error });
+  expect(await readRunEnding(paperclip, run, "claude_local")).toMatchObject({ faults: ["crash"], error });
 }, 180_000);

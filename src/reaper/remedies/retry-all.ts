@@ -89,7 +89,7 @@ export async function askRetry(ctx: CompanyContext, issueId: string): Promise<vo
   await updateWatch(ctx, issueId, { retryAs, retryAfter: null, dueAt: ctx.now(), rank: 0 });
 }
 
-/** Lets the rest follow a trial that has passed, and begins one where a provider's limit has reset. */
+/** Lets the rest follow a trial that has passed, and begins one where that is due. */
 export async function advanceTrials(ctx: CompanyContext): Promise<void> {
   const watches = await watchesAwaitingTrial(ctx);
   for (const triedId of new Set(watches.flatMap(({ retryAfter }) => retryAfter ?? []))) {
@@ -105,7 +105,8 @@ export async function advanceTrials(ctx: CompanyContext): Promise<void> {
     const sharing = watches.filter((watch) => openOf(watch)?.stall.root === root);
     const isDue = (watch: Watch): boolean =>
       !watch.retryAs && !watch.retryAfter && Number(openOf(watch)?.tryAt) <= Number(ctx.now());
-    const [first, ...rest] = sharing;
+    // The one that has rested longest, so that an issue with trouble of its own cannot hold the others back.
+    const [first, ...rest] = sharing.toSorted((a, b) => Number(openOf(a)?.tryAt) - Number(openOf(b)?.tryAt));
     if (!first || !sharing.every(isDue)) continue;
     for (const { issueId } of rest) await updateWatch(ctx, issueId, { retryAfter: first.issueId });
     await askRetry(ctx, first.issueId);

@@ -1,0 +1,88 @@
+import { z } from "zod";
+import { jsonIn } from "../../base/text.ts";
+import type { Piece } from "./events.ts";
+import { EVENT_SHAPES, programOf } from "./programs.ts";
+
+// Turns a stretch of a run's log into the agent's words, and says when it last worked.
+
+const chunkSchema = z.object({ ts: z.coerce.date(), stream: z.string().catch("stdout"), chunk: z.string() });
+
+interface Line {
+  at: Date;
+  stream: string;
+  text: string;
+}
+
+/** Paperclip's adapters begin their own lines so. A gateway's hold its outgoing request. */
+const ADAPTERS_OWN = /^\[(paperclip|acpx|hermes|hermes-gateway|openclaw-gateway)\]/;
+const GATEWAY_EVENT = /^\[\w+-gateway:event\] run=\S+ (?:event|stream)=(\S+) data=(.*)$/;
+
+/** The last lines of what the agent said and did. Secrets are still in them. */
+export function lastLinesIn(log: string, most: number): string {
+  const said: string[] = [];
+  let isOpen = false;
+  for (const piece of linesIn(log).flatMap(piecesOf)) {
+    if (piece.kind === "work") isOpen = false;
+    if (piece.kind === "work" || !piece.text) continue;
+    said.push(isOpen && piece.kind === "fragment" ? `${said.pop()}${piece.text}` : piece.text);
+    isOpen = piece.kind === "fragment";
+  }
+  return said
+    .flatMap((words) => words.split("\n"))
+    .filter((line, index, lines) => line.trim() !== "" && line !== lines[index - 1])
+    .slice(-most)
+    .join("\n");
+}
+
+/** When it last printed more than its status. A model's program keeps `stderr` for its own retries and warnings. */
+export function lastWorkIn(log: string, adapterType: string | undefined): Date | undefined {
+  const isScript = programOf(adapterType).runsAs === "script";
+  return linesIn(log).findLast(
+    (line) => (isScript || line.stream === "stdout") && piecesOf(line).some(({ kind }) => kind !== "status"),
+  )?.at;
+}
+
+export function withoutAdaptersLines(printed: string): string {
+  return printed
+    .split("\n")
+    .filter((line) => line.trim() !== "" && !ADAPTERS_OWN.test(line))
+    .join("\n");
+}
+
+/** A chunk can end anywhere, so a line is joined within its stream, and has the time of its last part. */
+function linesIn(log: string): Line[] {
+  const lines: Line[] = [];
+  const unfinished = new Map<string, Line>();
+  let before = "";
+  for (const row of log.split("\n")) {
+    const { ts: at, stream, chunk } = chunkSchema.safeParse(jsonIn(row)).data ?? {};
+    if (!at || !stream || !chunk) continue;
+    // Paperclip prints the text of a Hermes event again, bare.
+    const isEcho = / event=message\.delta /.test(before) && !/^\[hermes-gateway/.test(chunk);
+    before = chunk;
+    if (isEcho) continue;
+    for (const text of chunk.split(/(?<=\n)/)) {
+      const begun = ADAPTERS_OWN.test(text) ? undefined : unfinished.get(stream);
+      const line = Object.assign(begun ?? {}, { at, stream, text: (begun?.text ?? "") + text });
+      if (!begun) lines.push(line);
+      if (text.endsWith("\n")) unfinished.delete(stream);
+      else unfinished.set(stream, line);
+    }
+  }
+  return lines.sort((a, b) => Number(a.at) - Number(b.at));
+}
+
+function piecesOf(line: Line): Piece[] {
+  const text = line.text.trimEnd();
+  if (ADAPTERS_OWN.test(text)) return [{ kind: "status" }];
+  const [, type, data = ""] = GATEWAY_EVENT.exec(text) ?? [];
+  const event = type ? { ...(jsonIn(data) as object), type } : jsonIn(text);
+  // Paperclip cuts long chunks, and a stretch can begin within an event. Half of one is not words.
+  if (typeof event !== "object")
+    return /^\{"|"[}\]]*\}$|":[^"]*\}$/.test(text) ? [{ kind: "work" }] : [{ kind: "words", text }];
+  for (const shape of EVENT_SHAPES) {
+    const { data: pieces } = shape.safeParse(event);
+    if (pieces) return pieces;
+  }
+  return [{ kind: "work" }];
+}
