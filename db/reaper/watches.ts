@@ -192,10 +192,6 @@ export async function refusedAgents(scope: CompanyScope): Promise<string[]> {
   return rows.map(({ agentId }) => agentId);
 }
 
-export function countDueNudges(scope: CompanyScope): Promise<number> {
-  return scope.db.$count(watches, ofCompany(scope, watches, eq(watches.nudgeDue, true)));
-}
-
 export type DueNudge = Pick<Watch, "issueId" | "agentId" | "retryAs">;
 
 /**

@@ -98,6 +98,7 @@ export function stallNotice(
   const place = [issueLink(ctx, lead.issue.identifier), ...placeOf(lead.issue, known)].join(" · ");
   return {
     ...{ key, kind: "stall", audience: "leads", priority: highestPriority([...own, ...behind]) },
+    waitsFor: isCurrent(lead) ? "person" : "outcome",
     issueIds: [...own].map(({ id }) => id),
     since: members.reduce((first, { stall }) => earliest(first, stall.since), lead.stall.since),
     headline: inline(`${named}: ${summary}`, 400),
