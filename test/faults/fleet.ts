@@ -13,7 +13,7 @@ import { writeIn } from "./injection/writes.ts";
 import { Replica } from "./replica.ts";
 import type { RunOptions } from "./run.ts";
 import type { Stage } from "./stage.ts";
-import type { Finding } from "./verdict/judge.ts";
+import type { Finding } from "./verdict/finding.ts";
 
 /** The longest that a fault holds a write back, and then Kiki's wait before it repeats one. */
 const AFTERMATH = 25_000;

@@ -29,6 +29,14 @@ const stall = {
   escalations: [1, 1],
   toDeputy: 1,
 };
+const typed = { words: "Use v2.", wasTaken: true, copies: 1, heard: 1, shownIn: [] };
+const answer = { text: "It is now with Relief. A run of Relief began.", hadRun: true, hadNewAssignee: true };
+const remedy: Evidence["remedies"][0] = {
+  ...{ identifier: "ACM-2", remedy: "reassign", presses: 1, status: "done" },
+  ...{ comments: 1, assignments: 1, reopenings: 0, runs: 1, typed: [typed], answers: [answer] },
+};
+const reopened: typeof remedy = { ...remedy, remedy: "reopen", assignments: 0, reopenings: 1, answers: [] };
+const returned = { ...typed, copies: 0, heard: 0, shownIn: ["Your words were not sent: Use v2."] };
 const first = { userId: "U1", shows: "Monday", wasTyped: true, stands: true, wasGivenBack: false };
 const second = { userId: "U2", shows: "Friday", wasTyped: true, stands: false, wasGivenBack: true };
 const dm = "<@U1> answered:\n> Monday";
@@ -45,6 +53,7 @@ const sound: Evidence = {
   proposals: [approved],
   sightings: [sighting],
   stalls: [stall],
+  remedies: [remedy, reopened, { ...remedy, typed: [returned] }],
   requests: [request],
   spells: [outage],
   alarms: [alarms],
@@ -108,6 +117,32 @@ it.for<[string, string, Partial<Evidence>]>([
   ["a lead not told", "undone", { stalls: [{ ...stall, escalations: [0, 1] }] }],
   ["a deputy told twice", "broken", { stalls: [{ ...stall, toDeputy: 2 }] }],
   ["a deputy not told", "undone", { stalls: [{ ...stall, toDeputy: 0 }] }],
+  ["a remedy without effect", "undone", { remedies: [{ ...remedy, status: "blocked" }] }],
+  ["a press that comments twice", "broken", { remedies: [{ ...remedy, comments: 2 }] }],
+  ["a press that starts two runs", "broken", { remedies: [{ ...remedy, runs: 2 }] }],
+  ["a press that assigns twice", "broken", { remedies: [{ ...remedy, assignments: 2 }] }],
+  ["finished work that is reopened", "broken", { remedies: [{ ...remedy, reopenings: 1 }] }],
+  ["a second reopening", "broken", { remedies: [{ ...reopened, reopenings: 2 }] }],
+  ["no reopening", "undone", { remedies: [{ ...reopened, reopenings: 0 }] }],
+  ["words written twice", "broken", { remedies: [{ ...remedy, typed: [{ ...typed, copies: 2 }] }] }],
+  ["words that two runs got", "broken", { remedies: [{ ...remedy, typed: [{ ...typed, heard: 2 }] }] }],
+  ["words that no run got", "undone", { remedies: [{ ...remedy, typed: [{ ...typed, heard: 0 }] }] }],
+  [
+    "words only said to be sent",
+    "undone",
+    { remedies: [{ ...remedy, typed: [{ ...returned, shownIn: ["Sent: Use v2."] }] }] },
+  ],
+  [
+    "sent words that are given back",
+    "broken",
+    { remedies: [{ ...remedy, typed: [{ ...returned, heard: 1 }] }] },
+  ],
+  ["a run claimed early", "broken", { remedies: [{ ...remedy, answers: [{ ...answer, hadRun: false }] }] }],
+  [
+    "an assignee claimed early",
+    "broken",
+    { remedies: [{ ...remedy, answers: [{ ...answer, hadNewAssignee: false }] }] },
+  ],
   ["a request sent twice", "broken", { requests: [{ ...request, dms: [[dm], [dm, dm]] }] }],
   ["a request not sent", "undone", { requests: [{ ...request, dms: [[dm], []] }] }],
   ["a request sent to a deputy twice", "broken", { requests: [{ ...request, toDeputy: 2 }] }],

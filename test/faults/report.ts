@@ -9,10 +9,11 @@ function counted(names: readonly string[], all: (string | undefined)[]): string[
 }
 
 export function report({ strikes, evidence, findings, seconds }: Outcome): string {
-  const { proposals, sightings, stalls, requests, reviews, instructions, rule } = evidence;
+  const { proposals, sightings, stalls, remedies, requests, reviews, instructions, rule } = evidence;
   const targets = strikes.map(({ target }) => target);
   const nudges = stalls.reduce((sum, stall) => sum + stall.nudges, 0);
   const answers = requests.flatMap((request) => request.answers);
+  const typed = remedies.flatMap((remedy) => remedy.typed).filter(({ wasTaken }) => wasTaken);
   return [
     `${strikes.length} faults struck in ${seconds.faults.toFixed(0)} s. The verdict came ${seconds.settling.toFixed(0)} s later.`,
     ...counted(
@@ -24,6 +25,7 @@ export function report({ strikes, evidence, findings, seconds }: Outcome): strin
     "Judged:",
     `  ${proposals.length} proposals, ${proposals.filter(({ choice }) => choice).length} decisions, ${proposals.filter(({ assign }) => assign).length} assignments, ${sightings.length} versions of cards`,
     `  ${stalls.length} stalls, ${nudges} nudges, ${reviews.length} reviews`,
+    `  ${remedies.length} presses of Reply, Retry, Reassign and Reopen, with ${typed.length} notes, of which ${typed.filter(({ heard }) => heard).length} reached the agent`,
     `  ${requests.length} requests, ${answers.length} answers, of which ${answers.filter(({ wasTyped }) => wasTyped).length} were typed and ${answers.filter(({ wasGivenBack }) => wasGivenBack).length} given back`,
     `  ${instructions.length} agents' instructions, after ${/\d+/.exec(rule)?.[0]} wordings of a rule`,
     findings.length === 0 ? "Every guarantee held." : `${findings.length} findings:`,

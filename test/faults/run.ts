@@ -15,7 +15,8 @@ import { type Stage, setStage } from "./stage.ts";
 import { watchAlarms } from "./verdict/alarms.ts";
 import { watchCards } from "./verdict/claims.ts";
 import { type Evidence, gatherEvidence, type Ledger, repeatedKeys } from "./verdict/evidence.ts";
-import { type Finding, judge } from "./verdict/judge.ts";
+import type { Finding } from "./verdict/finding.ts";
+import { judge } from "./verdict/judge.ts";
 import { propose } from "./workload/proposals.ts";
 import { ask } from "./workload/requests.ts";
 import { reword } from "./workload/rules.ts";
@@ -87,6 +88,7 @@ async function play(
   const ledger: Ledger = {
     proposed: [],
     stalled: [],
+    remedied: [],
     asked: [],
     spells: [],
     mostAlarms: new Map(),
@@ -102,7 +104,7 @@ async function play(
   const began = Date.now();
   const work = Promise.all([
     propose(shift(), eventFaults(slack, random(), tally, calm.signal), ledger.proposed),
-    stall(shift(), ledger.stalled),
+    stall(shift(), ledger.stalled, ledger.remedied),
     ask(shift(), ledger.asked),
     reword(shift(), ledger.directives),
     breakSockets(slack, random(), tally, calm.signal),

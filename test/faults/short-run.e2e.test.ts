@@ -20,4 +20,7 @@ it("keeps every guarantee through a short run with each kind of fault", {
   });
   expect(outcome.findings, report(outcome)).toEqual([]);
   expect(outcome.strikes.length).toBeGreaterThanOrEqual(60);
+  expect(outcome.evidence.remedies.map(({ remedy }) => remedy)).toEqual(
+    expect.arrayContaining(["reply", "retry", "reassign", "reopen"]),
+  );
 });

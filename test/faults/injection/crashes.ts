@@ -17,6 +17,8 @@ const TARGETS: Write[] = [
   "escalation",
   "edit",
   "nudge",
+  "remedy",
+  "remedy",
   "decision",
   "request",
   "answer",

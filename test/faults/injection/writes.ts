@@ -8,7 +8,10 @@ const PATTERNS = {
   "private reply": /^POST \/api\/chat\.postEphemeral /,
   alarm: /^POST \/api\/chat\.(scheduleMessage|deleteScheduledMessage) /,
   edit: /^POST \/api\/chat\.update /,
-  nudge: /^PATCH .*`kiki:nudge:/s,
+  remedy:
+    /^(?:PATCH|POST|PUT) \/api\/(?:issues|agents)\/.*(?:ledger\.example\.com|`kiki:(?:retry|reassign):)/s,
+  // With a comment, or as a bare move.
+  nudge: /^PATCH (?:.*`kiki:nudge:|\S+ \{"status":"(?:todo|in_progress)"\}$)/s,
   decision: /^PATCH .* in Slack by /s,
   assignment: /^PATCH /,
   answer: /^POST \S+\/(interactions|approvals)\//,

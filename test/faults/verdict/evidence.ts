@@ -6,11 +6,13 @@ import { type Write, writeIn } from "../injection/writes.ts";
 import type { Stage } from "../stage.ts";
 import { givenBack } from "../workload/people.ts";
 import { cardsOf, type Proposed } from "../workload/proposals.ts";
+import type { Remedied } from "../workload/remedies.ts";
 import { type Answer, type Asked, requestDmsOf, requestOn } from "../workload/requests.ts";
 import type { Directives, Instructed } from "../workload/rules.ts";
 import { escalationNotes, escalationsOf, nudgesOn, type Stalled } from "../workload/stalls.ts";
 import { type Alarms, alarmsOf } from "./alarms.ts";
 import { type Sighting, standingOf } from "./claims.ts";
+import { type RemedyEvidence, remedyEvidence } from "./remedies.ts";
 
 // All of this is read from Paperclip, from Slack and from the wire. Kiki's database is never opened.
 
@@ -18,6 +20,7 @@ import { type Sighting, standingOf } from "./claims.ts";
 export interface Ledger {
   proposed: Proposed[];
   stalled: Stalled[];
+  remedied: Remedied[];
   asked: Asked[];
   directives: Directives;
   spells: Spell[];
@@ -38,6 +41,7 @@ export interface Evidence {
     })[];
   sightings: Sighting[];
   stalls: (Stalled & { nudges: number; notes: number; escalations: number[]; toDeputy: number })[];
+  remedies: RemedyEvidence[];
   requests: (Omit<Asked, "answers"> & {
     /** The DMs of each person who may answer from the start. */
     dms: string[][];
@@ -82,9 +86,11 @@ export async function gatherEvidence(stage: Stage, ledger: Ledger): Promise<Evid
   }));
   const stalls = await few.map(ledger.stalled, async (stall) => {
     const dms = leads.map((lead) => escalationsOf(lead, stall));
+    const remediedAt = ledger.remedied.find(({ id }) => id === stall.id)?.since ?? Date.now();
+    const sent = writesOf("nudge", stall.id).filter(({ at }) => Number(at) < remediedAt);
     return {
       ...stall,
-      nudges: Math.max(await nudgesOn(stage, stall), writesOf("nudge", stall.id).length),
+      nudges: Math.max(await nudgesOn(stage, stall, remediedAt), sent.length),
       notes: await escalationNotes(stage, stall),
       escalations: dms.map(({ length }) => length),
       toDeputy: escalationsOf(deputy, stall).length,
@@ -134,6 +140,7 @@ export async function gatherEvidence(stage: Stage, ledger: Ledger): Promise<Evid
     proposals,
     sightings: ledger.sightings,
     stalls,
+    remedies: await few.map(ledger.remedied, (issue) => remedyEvidence(stage, issue)),
     requests,
     spells,
     alarms: leads.map((lead) => alarmsOf(stage, lead, ledger.mostAlarms)),

@@ -2,15 +2,8 @@ import { NUDGE_LIMIT } from "../stage.ts";
 import { reasonAgainst } from "../workload/proposals.ts";
 import { falseClaims } from "./claims.ts";
 import type { Evidence } from "./evidence.ts";
-
-/** `undone` is work that Kiki may yet get to. Nothing mends what is `broken`. */
-export interface Finding {
-  kind: "broken" | "undone";
-  text: string;
-}
-
-const broken = (text: string): Finding => ({ kind: "broken", text });
-const undone = (text: string): Finding => ({ kind: "undone", text });
+import { broken, type Finding, undone } from "./finding.ts";
+import { judgeRemedy } from "./remedies.ts";
 
 const ANSWERED = "(answered|accepted|declined|approved|rejected)";
 
@@ -29,6 +22,7 @@ export function judge(evidence: Evidence): Finding[] {
       ),
     ),
     ...evidence.stalls.flatMap((stall) => [...judgeStall(stall)]),
+    ...evidence.remedies.flatMap((remedy) => [...judgeRemedy(remedy)]),
     ...evidence.requests.flatMap((request) => [...judgeRequest(request)]),
     ...evidence.spells.flatMap((spell) => [...judgeSpell(spell)]),
     ...evidence.alarms.flatMap((alarms, lead) => [...judgeAlarms(alarms, `lead ${lead + 1}`)]),

@@ -1,3 +1,4 @@
+import type { Entry } from "../../sandbox/slack/controls.ts";
 import { type Message, type Person, textOf } from "../../sandbox/slack/index.ts";
 import type { Interaction } from "../../sandbox/slack/interactions.ts";
 import type { Teammate } from "../stage.ts";
@@ -35,29 +36,39 @@ export function clicking(person: Person, click: () => Promise<Interaction>): Try
 
 export interface Typing {
   open(): Promise<unknown>;
-  label: string;
+  /** Default: the form's field for text. */
+  label?: string;
+  /** For its other fields. */
+  choices?: Record<string, Entry>;
   /** Nobody types the same words anywhere else. */
   words: string;
   /** Awaited with the form open. */
   hesitate?(): Promise<unknown>;
   /** Called when the form has closed, and Kiki alone has the words. */
   onTaken?(): void;
+  /** How often Kiki has handed the words back. Default: as `givenBack` finds. */
+  cameBack?(): number;
 }
 
 export function typing(shift: Shift, person: Teammate, form: Typing): Try {
-  const { label, words } = form;
-  const hasField = () => JSON.stringify(person.openModal ?? {}).includes(`"text":"${label}"`);
+  const { label, words, choices, cameBack = () => givenBack(person, words).length } = form;
+  const findField = () =>
+    person.openModal?.blocks.find((block) =>
+      label ? block.label?.text === label : block.element?.type === "plain_text_input",
+    )?.block_id;
   return () =>
     person.inTurn(async () => {
       if (person.openModal) await person.closeModal();
       await form.open();
-      if (!(await until(shift, hasField, 5000))) throw new Error("The form did not open");
+      const field = await until(shift, findField, 5000);
+      if (!field) throw new Error("The form did not open");
       await form.hesitate?.();
-      const [began, before] = [Date.now(), givenBack(person, words).length];
-      if ((await person.submit({ [label]: words })).errors) throw new Error("The form stayed open");
+      const [began, before] = [Date.now(), cameBack()];
+      if ((await person.submit({ ...choices, [field]: words })).errors)
+        throw new Error("The form stayed open");
       const tookMs = Date.now() - began;
       if (tookMs < SAVED_WITHIN) form.onTaken?.();
-      return { tookMs, wasRefused: () => givenBack(person, words).length > before };
+      return { tookMs, wasRefused: () => cameBack() > before };
     });
 }
 

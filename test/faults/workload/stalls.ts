@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Message, type Person, textOf } from "../../sandbox/slack/index.ts";
 import type { Stage } from "../stage.ts";
+import { type Remedied, remedyStall, reopen, STALL_REMEDIES, startRemedies } from "./remedies.ts";
 import { repeat, type Shift, until, versionsOf } from "./shift.ts";
 
 const IDLERS = 3;
@@ -19,8 +20,14 @@ export function escalationsOf(person: Person, { identifier }: { identifier: stri
   return person.dms().filter((dm) => versionsOf(dm).some(tells));
 }
 
-export async function nudgesOn({ company }: Stage, { id }: { id: string }): Promise<number> {
-  return (await company.comments(id)).filter(({ body }) => body.startsWith("Kiki")).length;
+export async function nudgesOn(
+  { company }: Stage,
+  { id }: { id: string },
+  before = Date.now(),
+): Promise<number> {
+  return (await company.comments(id)).filter(
+    ({ body, createdAt }) => body.startsWith("Kiki") && Date.parse(createdAt) < before,
+  ).length;
 }
 
 export async function escalationNotes({ company }: Stage, { id }: { id: string }): Promise<number> {
@@ -28,22 +35,33 @@ export async function escalationNotes({ company }: Stage, { id }: { id: string }
   return notes?.body.match(/`kiki:escalated:/g)?.length ?? 0;
 }
 
-/** Each idle agent gets one issue after another. No lead takes it, so it goes to the deputy. Then it is cancelled. */
-export async function stall(shift: Shift, stalled: Stalled[]): Promise<void> {
+/**
+ * Each idle agent gets one issue after another. No lead takes it, so it goes to the deputy. Then a lead presses
+ * the next of the remedies. Beside that, a lead reopens finished work.
+ */
+export async function stall(shift: Shift, stalled: Stalled[], remedied: Remedied[]): Promise<void> {
+  const { company, leads, deputy } = shift;
+  const { script, reliefId, stop } = await startRemedies(shift, remedied);
+  let turns = 0;
+
   async function keepStalling(number: number): Promise<void> {
-    const agent = await shift.hireIdler(`Idler ${number}`);
+    const agent = await company.createAgent({ name: `Idler ${number}`, adapter: "claude_local", script });
     await sleep(2000 * number);
     await repeat(shift, async (inCalm) => {
       if (inCalm && number > 0) return;
-      const { id, identifier } = await shift.company.createIssue({ assigneeAgentId: agent.id });
+      const remedy = STALL_REMEDIES[turns++ % STALL_REMEDIES.length] ?? "reply";
+      const { id, identifier } = await company.createIssue({ assigneeAgentId: agent.id });
       stalled.push({ id, identifier, inCalm });
-      const told = [...shift.leads, shift.deputy];
-      await until(shift, () => told.every((person) => escalationsOf(person, { identifier }).length > 0));
+      await until(shift, () =>
+        [...leads, deputy].every((one) => escalationsOf(one, { identifier }).length > 0),
+      );
       await until(shift, () => escalationNotes(shift, { id }));
       // Time for a nudge too many.
       await sleep(shift.random.between(4000, 8000));
-      if (!shift.over.aborted) await shift.company.updateIssue(id, { status: "cancelled" });
+      const [dm] = escalationsOf(leads[0], { identifier });
+      if (dm && !shift.over.aborted) await remedyStall(shift, { id, identifier }, dm, remedy, remedied);
     });
   }
-  await Promise.all(Array.from({ length: IDLERS }, (_, number) => keepStalling(number)));
+  const idlers = Array.from({ length: IDLERS }, (_, number) => keepStalling(number));
+  await Promise.all([...idlers, reopen(shift, reliefId, remedied)]).finally(stop);
 }

@@ -123,7 +123,7 @@ const actions = {
   },
   call: ({ method, path, body }) => call(method, path, body),
   async consult({ url }) {
-    const question = JSON.stringify({ runId, issueId, agentId, nudged });
+    const question = JSON.stringify({ runId, issueId, agentId, nudged, prompt });
     const [response] = await once(request(url, { method: "POST", agent: false }).end(question), "response");
     await perform(JSON.parse(await text(response)));
   },
