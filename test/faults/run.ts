@@ -51,6 +51,9 @@ const STANDSTILL = 150_000;
 /** For a Kiki that goes on writing and never finishes. */
 const MOST_SETTLING = 480_000;
 
+/** The faults go on until each of these has been pressed amid them. */
+const FIRST_REMEDIES = ["reply", "retry", "reassign", "reopen"];
+
 export async function runFaults(options: RunOptions): Promise<Outcome> {
   const stage = await setStage(options.paperclip);
   const [calm, over] = [new AbortController(), new AbortController()];
@@ -120,7 +123,17 @@ async function play(
 
   const isFaultLasting = () => ledger.spells.some(({ ended }) => !ended);
 
-  while (tally.strikes.length < options.faults || tally.missing.length > 0 || isFaultLasting()) {
+  const isRemedyUntried = () =>
+    FIRST_REMEDIES.some(
+      (one) => !ledger.remedied.some(({ remedy, presses }) => remedy === one && presses > 0),
+    );
+
+  while (
+    tally.strikes.length < options.faults ||
+    tally.missing.length > 0 ||
+    isRemedyUntried() ||
+    isFaultLasting()
+  ) {
     await whileWorking(1000);
     options.progress?.(tally.strikes.length);
     if (repeatedKeys(stage).length > 0 || isStuck()) break;

@@ -1,6 +1,8 @@
 import pLimit from "p-limit";
+import postgres from "postgres";
 import { createCompany } from "../sandbox/paperclip/company.ts";
 import type { PaperclipAddress } from "../sandbox/paperclip/server.ts";
+import { wasAskedFor } from "../sandbox/paperclip/wakes.ts";
 import { startSlack } from "../sandbox/slack/index.ts";
 
 export const NUDGE_LIMIT = 2;
@@ -12,6 +14,7 @@ export async function setStage(paperclip: PaperclipAddress) {
     createCompany(paperclip),
     startSlack({ triggerMs: 30_000, ackMs: 10_000, retryDelaysMs: [0, 6000, 30_000] }),
   ]);
+  const sql = postgres(paperclip.databaseUrl ?? "", { max: 1 });
   const project = await company.createProject({ name: "Website", files: { "src/cart.ts": "export {};\n" } });
   const po = await company.createAgent({ name: "Product Owner", script: "finish" });
   const builder = await company.createAgent({ name: "Builder", script: "finish" });
@@ -47,7 +50,8 @@ export async function setStage(paperclip: PaperclipAddress) {
         adapterType: "process",
         adapterConfig: { command: "true" },
       }),
-    clear: () => Promise.all([company.dispose(), slack.stop()]),
+    wasAskedFor: (runId: string) => wasAskedFor(sql, runId),
+    clear: () => Promise.all([company.dispose(), sql.end(), slack.stop()]),
   };
 }
 

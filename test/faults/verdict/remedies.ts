@@ -20,12 +20,12 @@ export interface RemedyEvidence extends Pick<Remedied, "identifier" | "remedy" |
   comments: number;
   assignments: number;
   reopenings: number;
-  /** The runs since then that nobody stopped. */
+  /** The runs since then that a user's call started, and nobody stopped. */
   runs: number;
   typed: (Typed & {
     /** In the issue's comments and documents. */
     copies: number;
-    /** How many of those runs were told them whole. */
+    /** How many runs were told them whole. */
     heard: number;
     /** The messages that show them to the person. */
     shownIn: string[];
@@ -62,7 +62,7 @@ export async function remedyEvidence(stage: Stage, issue: Remedied): Promise<Rem
     reopenings: edits.filter(
       ({ details }) => (details?._previous?.status ?? details?.reopenedFrom) === "done",
     ).length,
-    runs: runs.length,
+    runs: runs.filter(({ wasAskedFor }) => wasAskedFor).length,
     typed: issue.typed.map(({ words, wasTaken }) => ({
       ...{ words, wasTaken },
       copies: held.reduce((sum, { body }) => sum + body.split(words.split("\n")[0]).length - 1, 0),

@@ -34,7 +34,7 @@ export interface Remedied {
   /** Each try has words of its own, so that a second copy can only be Kiki's doing. */
   typed: Typed[];
   /** The runs since then. */
-  runs: { runId: string; told: string }[];
+  runs: { runId: string; told: string; wasAskedFor: boolean }[];
   isFinished: boolean;
 }
 
@@ -72,7 +72,7 @@ export async function startRemedies(
     const issue = remedied.find(({ id }) => id === turn.issueId);
     if (!issue) return turn.agentId === relief.id ? FINISH : [];
     const told = await toldIn(company, turn);
-    issue.runs.push({ runId: turn.runId, told });
+    issue.runs.push({ runId: turn.runId, told, wasAskedFor: await stage.wasAskedFor(turn.runId) });
     if (issue.remedy === "reply during the last run") return LAST_RUN;
     const isTold = issue.typed.some(({ words }) => hasWhole(told, words));
     const isCured =

@@ -42,6 +42,7 @@ export async function escalationNotes({ company }: Stage, { id }: { id: string }
 export async function stall(shift: Shift, stalled: Stalled[], remedied: Remedied[]): Promise<void> {
   const { company, leads, deputy } = shift;
   const { script, reliefId, stop } = await startRemedies(shift, remedied);
+  shift.over.addEventListener("abort", stop);
   let turns = 0;
 
   async function keepStalling(number: number): Promise<void> {
@@ -63,5 +64,5 @@ export async function stall(shift: Shift, stalled: Stalled[], remedied: Remedied
     });
   }
   const idlers = Array.from({ length: IDLERS }, (_, number) => keepStalling(number));
-  await Promise.all([...idlers, reopen(shift, reliefId, remedied)]).finally(stop);
+  await Promise.all([...idlers, reopen(shift, reliefId, remedied)]);
 }
