@@ -32,6 +32,11 @@ export async function knownCompanies(db: Database): Promise<z.output<typeof comp
   return [...new Map(companies.map((company) => [company.id, company])).values()];
 }
 
+/** The ids of all that have had a message, whether or not the settings still name them. */
+export async function companiesInUse(db: Database): Promise<string[]> {
+  return (await db.selectDistinct({ id: messages.companyId }).from(messages)).map(({ id }) => id);
+}
+
 /** The scope of what belongs to no company. */
 function ofKiki(db: Database): CompanyScope {
   return { db, company: { id: "kiki" } };

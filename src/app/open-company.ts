@@ -5,7 +5,7 @@ import type { Loop } from "../base/loop.ts";
 import type { CompanyContext } from "../context.ts";
 import { createDispatcher } from "../notices/dispatcher.ts";
 import { recoverNotices } from "../notices/recover.ts";
-import { tellOfLostNames, tellOfRecovery } from "../operations/start-notices.ts";
+import { tellOfLostNames, tellOfNewCompany, tellOfRecovery } from "../operations/start-notices.ts";
 import type { Paperclip } from "../paperclip/client.ts";
 import { recoverPause, recoverPausedAgents } from "../reaper/pause.ts";
 import { recoverSnoozes } from "../reaper/snoozes.ts";
@@ -74,7 +74,8 @@ export async function openCompanies(
 
 /** Makes a company ready for work, and remembers what its names mean. */
 export async function openCompany(services: Services, entry: CompanyEntry): Promise<OpenCompany> {
-  const { ctx, names, current } = await lookUp(services, entry);
+  const { ctx, names, current, last } = await lookUp(services, entry);
+  if (last && last.id !== ctx.company.id) await tellOfNewCompany(ctx, last.id);
   await names.save(ctx);
   if (current) await saveDirectory(ctx.paperclip, ctx.db, entry, current);
   await forSetting(entry, ["channel"], () => adoptMessages(ctx));
@@ -108,7 +109,7 @@ export async function readCompany(services: Services, entry: CompanyEntry): Prom
 async function lookUp(
   { store: { db, locks }, paperclip, slack, log }: Services,
   entry: CompanyEntry,
-): Promise<{ ctx: CompanyContext; names: KnownNames; current?: Directory }> {
+): Promise<{ ctx: CompanyContext; names: KnownNames; current?: Directory; last?: Directory }> {
   const { directory, last, failure } = await currentOrLastDirectory(paperclip, db, entry);
   const scope = { db, company: directory };
   const ids = await readKnownIds(scope);
@@ -130,5 +131,5 @@ async function lookUp(
     memory: {},
   };
   if (failure) ctx.log.warn({ err: failure }, "Going on with the names that Paperclip had at the last start");
-  return { ctx, names, current: failure ? undefined : directory };
+  return { ctx, names, last, current: failure ? undefined : directory };
 }

@@ -19,6 +19,7 @@ import { Upkeep } from "../operations/upkeep.ts";
 import type { Vitals } from "../operations/watch-health.ts";
 import { type CompanyEntry, loadCompanyEntries } from "./company-entry.ts";
 import { checkAppToken, paperclipFor, slackFor, writingPaperclipFor } from "./connect.ts";
+import { endFormerCompanies } from "./former-companies.ts";
 import { retryUntilUp, type Stop, stopAll } from "./lifecycle.ts";
 import { closeCompany, type OpenCompany, openCompanies } from "./open-company.ts";
 import { directiveOperations } from "./socket/directive-operations.ts";
@@ -110,12 +111,16 @@ async function startBot(run: Run, entries: CompanyEntry[], damage?: string): Pro
   for (const company of open) await serve(company);
   await scheduler.start();
   const waiting = new Set([...late.keys()].map(({ settings }) => settings.company));
-  for (const [{ settings }, company] of late) {
+  const starts = [...late].map(([{ settings }, company]) =>
     company
       .then(serve)
       .then(() => waiting.delete(settings.company))
-      .catch((err) => signal.aborted || log.error({ err }, "A company could not be started"));
-  }
+      .catch((err) => signal.aborted || log.error({ err }, "A company could not be started")),
+  );
+  Promise.all(starts)
+    .then(() => (waiting.size > 0 ? [] : whenUp("Paperclip", () => endFormerCompanies(kiki.companies))))
+    .then((couriers) => stops.push(() => Promise.all(couriers.map((courier) => courier.stop()))))
+    .catch((err) => signal.aborted || log.warn({ err }, "Could not end the messages of a former company"));
   probes = { companies: kiki.companies, waiting, isConnected, jobProblems: scheduler.problems };
 
   if (!isTokenRefused) {

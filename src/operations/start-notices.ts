@@ -53,6 +53,19 @@ function sentenceOn(name: LostName): string {
   return `${typed} is now called “${inline(name.keeps)}”, and Kiki stays with it. If you mean the new ${typed}, name it by its id, ${inline(name.namesakeId)}.`;
 }
 
+/** Says once that the name in the settings now stands for another company. */
+export function tellOfNewCompany(ctx: CompanyContext, formerId: string): Promise<void> {
+  const company = inline(ctx.company.name);
+  return tellNews(
+    ctx,
+    `replaces:${formerId}`,
+    [
+      `*The ${company} that Kiki watched is no longer in Paperclip, so Kiki now watches the new company of that name.*`,
+      "The old one's messages need nothing more. Its rules, snoozes and pause are not carried over.",
+    ].join("\n"),
+  );
+}
+
 /** Says once that Kiki replaced its damaged database, and what that may have cost. */
 export async function tellOfRecovery(ctx: CompanyContext): Promise<void> {
   const recovery = await lastRecovery(ctx.db);

@@ -1,7 +1,7 @@
 import { DAY, elapsed } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
-import { getCompany } from "../paperclip/companies.ts";
-import { hasStatus } from "../paperclip/error.ts";
+import { getCompany, listCompanies } from "../paperclip/companies.ts";
+import { hasStatus, unlessUnavailable } from "../paperclip/error.ts";
 import { type KeyAccess, keyExpiry, readAccess, rightsIn } from "../paperclip/keys.ts";
 import { dateTime, inline } from "../slack/text.ts";
 import type { CheckResult } from "./trouble.ts";
@@ -29,13 +29,20 @@ export async function checkPaperclipAccess(ctx: CompanyContext): Promise<CheckRe
     return [refused, { ...expiring, over: "Paperclip no longer accepts that key." }];
   }
   if (!(await seesCompany(ctx, access))) {
+    const { id, name } = ctx.company;
+    const others = await unlessUnavailable(listCompanies(ctx.paperclip));
+    const hasNamesake = others?.some((one) => one.name === name && one.id !== id);
     gone.trouble = {
       priority: "critical",
       headline: `Kiki can no longer find ${company} in Paperclip`,
-      paragraphs: [
-        "The company was deleted, or the person whose key Kiki uses is no longer a member of it.",
-        `If it was deleted, take it out of kiki.yaml and restart Kiki. Otherwise, add that person again, or run \`kiki init\` for another key. ${BLIND}`,
-      ],
+      paragraphs: hasNamesake
+        ? [
+            `Paperclip has another company of that name, as after a reinstall. Restart Kiki to watch that one, or restore Paperclip's backup to get the old one back. ${BLIND}`,
+          ]
+        : [
+            "The company was deleted, or the person whose key Kiki uses is no longer a member of it.",
+            `If it was deleted, take it out of kiki.yaml and restart Kiki. Otherwise, add that person again, or run \`kiki init\` for another key. ${BLIND}`,
+          ],
     };
     return [gone, refused];
   }
