@@ -84,15 +84,18 @@ export async function findProposalNamed(
   scope: CompanyScope,
   name: string,
 ): Promise<ListedProposal | undefined> {
-  const [found] = await list(
-    scope,
-    or(eq(proposals.identifier, name.toUpperCase()), eq(proposals.issueId, name)),
-  );
-  return found;
+  const named = or(eq(proposals.identifier, name.toUpperCase()), eq(proposals.issueId, name));
+  // A Paperclip that was restored gives out the same numbers again.
+  return (await list(scope, named)).at(-1);
 }
 
 export function proposalsAmong(scope: CompanyScope, issueIds: string[]): Promise<ListedProposal[]> {
   return list(scope, inArray(proposals.issueId, issueIds));
+}
+
+/** Those that had changed since then when they were last read, and those that were gone. */
+export function proposalsSeenSince(scope: CompanyScope, since: Date): Promise<ListedProposal[]> {
+  return list(scope, or(gte(proposals.seenUpdatedAt, since), eq(proposals.gone, true)));
 }
 
 /** Those that took any step since then. */

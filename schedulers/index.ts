@@ -1,4 +1,5 @@
 import { directiveJobs } from "./directives.ts";
+import { driftJobs } from "./drift.ts";
 import type { Job } from "./job.ts";
 import { maintenanceJobs } from "./maintenance.ts";
 import { messageJobs } from "./messages.ts";
@@ -16,6 +17,7 @@ export const JOBS: readonly Job[] = [
   ...maintenanceJobs,
   ...reaperJobs,
   ...requestJobs,
+  ...driftJobs,
   ...directiveJobs,
   ...overviewJobs,
   ...operationJobs,

@@ -12,7 +12,7 @@ const LAYERS = [
   ["src/notices"],
   ["src/reaper", "src/signals", "src/operations"],
   ["src/requests", "src/proposals", "src/directives"],
-  ["src/maintenance"],
+  ["src/maintenance", "src/drift"],
   ["src/overview", "src/upgrade"],
   ["listeners", "schedulers"],
   ["src/app"],

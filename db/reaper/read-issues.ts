@@ -1,4 +1,4 @@
-import { and, eq, gt, isNotNull, isNull, not, or } from "drizzle-orm";
+import { and, eq, gt, inArray, isNotNull, isNull, not, or } from "drizzle-orm";
 import type { CompanyScope } from "../database.ts";
 import { ofCompany } from "../rows.ts";
 import { watches } from "../schema/reaper.ts";
@@ -10,5 +10,13 @@ export async function readIssues(scope: CompanyScope, now: Date): Promise<string
     .select({ issueId: watches.issueId })
     .from(watches)
     .where(ofCompany(scope, watches, and(isNotNull(watches.reading), holds)));
+  return rows.map(({ issueId }) => issueId);
+}
+
+export async function watchedAmong(scope: CompanyScope, issueIds: string[]): Promise<string[]> {
+  const rows = await scope.db
+    .select({ issueId: watches.issueId })
+    .from(watches)
+    .where(ofCompany(scope, watches, inArray(watches.issueId, issueIds)));
   return rows.map(({ issueId }) => issueId);
 }

@@ -134,6 +134,19 @@ export async function saveGone(ctx: CompanyContext, state: MirrorState, ids: str
   await saveRows(ctx, state, { issues, unreadable: [] });
 }
 
+/** Makes each flow take these issues again, as they are stored. The caller holds the board's lock. */
+export async function saveAgain(ctx: CompanyContext, state: MirrorState, ids: string[]): Promise<void> {
+  for (const batch of inBatches(ids)) {
+    const entries = await boardEntriesAmong(ctx, batch);
+    const readable = entries.filter(({ unreadable }) => !unreadable);
+    await saveChanges(
+      ctx,
+      state,
+      readable.map((entry) => ({ id: entry.issueId, issue: issueIn(entry) })),
+    );
+  }
+}
+
 /** Paperclip does not date an issue anew when its blocker moves, or a child opens or closes. Kiki does. */
 function withAffected(board: Board, changed: BoardIssue[]): BoardIssue[] {
   const byId = new Map(changed.map((issue) => [issue.id, issue]));

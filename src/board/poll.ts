@@ -7,20 +7,23 @@ import type { CompanyContext } from "../context.ts";
 import {
   areAllOpenIssues,
   type BoardRows,
+  type Place,
   readRow,
+  readSlice,
   walkChangedRows,
   walkOpenRows,
 } from "../paperclip/board-rows.ts";
 import { advance, type Cursor, cursorFrom } from "../paperclip/change-cursor.ts";
 import { getCompany, type PaperclipCompany } from "../paperclip/companies.ts";
 import { PaperclipError } from "../paperclip/error.ts";
-import type { Board, BoardIssue } from "./board.ts";
+import { type Board, type BoardIssue, isOnBoard } from "./board.ts";
 import { unobservedUntil } from "./coverage.ts";
 import {
   BATCH,
   issueIn,
   type MirrorState,
   openMirror,
+  saveAgain,
   saveGone,
   saveRows,
   writeMirrorState,
@@ -77,6 +80,42 @@ async function latestRows(ctx: CompanyContext, board: Board, ids: string[]): Pro
   for (const entry of left.length > 0 ? await boardEntriesAmong(ctx, left) : [])
     rows.set(entry.issueId, issueIn(entry));
   return [...rows.values()].flatMap((issue) => issue ?? []);
+}
+
+/** For what the flows may have missed or lost. They take these issues as if they had changed. */
+export async function handOverAgain(ctx: CompanyContext, ids: string[]): Promise<void> {
+  if (ids.length > 0) await withMirror(ctx, ({ state }) => saveAgain(ctx, state, [...new Set(ids)]));
+}
+
+/** Lists the whole board as at a first start, and hands the flows every open issue. */
+export async function readBoardAnew(ctx: CompanyContext): Promise<Board> {
+  await withMirror(ctx, async ({ board, state }) => {
+    await walkWholeBoard(ctx, state, openIdsOn(board));
+    await saveAgain(ctx, state, [...openIdsOn(board)]);
+  });
+  return pollBoard(ctx);
+}
+
+/** Reads a part of the list, and saves the rows that differ. The old backlog stays out of the table. */
+export function compareSlice(
+  ctx: CompanyContext,
+  place: Place,
+  size: number,
+): Promise<{ issues: BoardIssue[]; next?: Place }> {
+  return withMirror(ctx, async ({ state }) => {
+    const { issues, unreadable, next } = await readSlice(ctx.paperclip, ctx.company.id, place, size);
+    const backlog = issues.filter((issue) => !isOnBoard(issue)).map(({ id }) => id);
+    const stored = new Set((await boardEntriesAmong(ctx, backlog)).map(({ issueId }) => issueId));
+    await saveRows(ctx, state, {
+      issues: issues.filter((issue) => isOnBoard(issue) || stored.has(issue.id)),
+      unreadable,
+    });
+    return { issues, next };
+  });
+}
+
+function withMirror<T>(ctx: CompanyContext, work: (mirror: Polled) => Promise<T>): Promise<T> {
+  return ctx.locks.exclusive(`board:${ctx.company.id}`, async () => work(await openMirror(ctx)));
 }
 
 function sharedPoll(ctx: CompanyContext): Promise<Polled> {
@@ -157,7 +196,7 @@ function startCursor(ctx: CompanyContext, state: MirrorState): Cursor {
 async function check(ctx: CompanyContext, polled: Polled): Promise<void> {
   const { board, state } = polled;
   const unreadable = board.unreadable().filter(({ inBacklog }) => !inBacklog);
-  const open = new Set(idsIn({ issues: board.issues(), unreadable }));
+  const open = openIdsOn(board);
   const isWalkDue =
     !state.walkedAt ||
     (unreadable.length > REREADS && elapsed(state.walkedAt, ctx.now()) >= WALK_AGAIN_AFTER);
@@ -165,6 +204,11 @@ async function check(ctx: CompanyContext, polled: Polled): Promise<void> {
     await walkWholeBoard(ctx, state, open);
   }
   for (const id of takeRereads(polled)) await reread(ctx, polled, id);
+}
+
+function openIdsOn(board: Board): Set<string> {
+  const unreadable = board.unreadable().filter(({ inBacklog }) => !inBacklog);
+  return new Set(idsIn({ issues: board.issues(), unreadable }));
 }
 
 async function walkWholeBoard(ctx: CompanyContext, state: MirrorState, known: Set<string>): Promise<void> {

@@ -8,6 +8,8 @@ const activitySchema = z.object({
   companyId: orNull(z.string()),
   /** Such as `issue.updated` or `issue.checked_out`. */
   action: z.string(),
+  entityType: z.string().catch(""),
+  entityId: z.string().catch(""),
   actorType: z.string(),
   actorId: z.string(),
   agentId: orNull(z.string()),
@@ -16,22 +18,29 @@ const activitySchema = z.object({
   createdAt: instant,
 });
 
+const logSchema = z.array(activitySchema);
+
 export type Activity = z.output<typeof activitySchema>;
 
 /** Newest first. */
 export function listActivity(paperclip: Paperclip, issueId: string): Promise<Activity[]> {
   const path = `/issues/${issueId}/activity`;
-  const schema = z.array(activitySchema);
   return readLongList(paperclip, path, {
-    all: () => paperclip.get(path, schema),
+    all: () => paperclip.get(path, logSchema),
     // Only the company's log takes a limit.
     newest: (limit, { companyId }) =>
-      paperclip.get(`/companies/${companyId}/activity`, schema, {
-        entityType: "issue",
-        entityId: issueId,
-        limit,
-      }),
+      listCompanyActivity(paperclip, companyId ?? "", limit, { entityType: "issue", entityId: issueId }),
   });
+}
+
+/** Newest first, without what happened on hidden issues. Older releases ignore the limit. */
+export function listCompanyActivity(
+  paperclip: Paperclip,
+  companyId: string,
+  limit: number,
+  about?: Pick<Activity, "entityType" | "entityId">,
+): Promise<Activity[]> {
+  return paperclip.get(`/companies/${companyId}/activity`, logSchema, { ...about, limit });
 }
 
 /** Kiki's own writes are a person's too. */

@@ -67,6 +67,8 @@ export interface BoardRows {
 const ALL = { includeRoutineExecutions: true };
 const OPEN = { ...ALL, status: OPEN_STATUSES.join() };
 
+const LARGEST_SLICE = 1000;
+
 const datedSchema = z.object({ updatedAt: instant });
 const statusSchema = z.object({ status: z.string() });
 const hiddenSchema = z.object({ hiddenAt: z.string() });
@@ -77,6 +79,30 @@ export async function* walkOpenRows(paperclip: Paperclip, companyId: string): As
     yield await parseRows(await withhold(paperclip, rows, withheld.issueIds));
   }
   paperclip.traits.withheld.set(companyId, withheld);
+}
+
+/** Where a slice of the list begins. Not every release can go on after an id. */
+export const placeSchema = z.object({ afterId: z.string().optional(), offset: z.number().optional() });
+
+export type Place = z.output<typeof placeSchema>;
+
+/** Some of the issues that are open or in the backlog. `next` is absent after the last. */
+export async function readSlice(
+  paperclip: Paperclip,
+  companyId: string,
+  place: Place,
+  size: number,
+): Promise<BoardRows & { next?: Place }> {
+  const limit = Math.min(size, LARGEST_SLICE);
+  const filter = { ...ALL, status: `${OPEN.status},backlog`, includeBlockedBy: true, ...place, limit };
+  const rows = await readPage(paperclip, companyId, filter);
+  const ids = rows.map(idOf);
+  const isById = ids.every((id, index) => id > (ids[index - 1] ?? place.afterId ?? ""));
+  const next =
+    isById && !place.offset ? { afterId: ids.at(-1) } : { offset: (place.offset ?? 0) + ids.length };
+  const visible = await withhold(paperclip, rows, paperclip.traits.withheld.get(companyId)?.issueIds);
+  // Older releases send them all.
+  return { ...(await parseRows(visible)), next: rows.length === limit ? next : undefined };
 }
 
 /** In any status. */

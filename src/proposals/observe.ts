@@ -210,5 +210,7 @@ function isResultDue(before: Proposal, { place, status, verdict, doneAt }: Propo
 function buttonsOnlyOf(before: Proposal, after: Proposal, isEdited: boolean): ButtonsOnly | null {
   if (before.place !== "card") return null;
   if (isEdited) return "text_changed";
-  return after.round !== before.round || before.gone ? "reopened" : before.buttonsOnly;
+  // Within a round, only a restore of Paperclip takes a decision away. Its reaction is still on the card.
+  const hasLostDecision = before.verdict !== null && after.verdict === null;
+  return after.round !== before.round || before.gone || hasLostDecision ? "reopened" : before.buttonsOnly;
 }

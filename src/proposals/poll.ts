@@ -85,6 +85,17 @@ export function pollProposals(ctx: CompanyContext, signal?: AbortSignal): Promis
   });
 }
 
+/** Reads again the proposals that these rows show to be unknown, or other than Kiki has them. */
+export function compareProposals(ctx: CompanyContext, rows: Listed[]): Promise<void> {
+  return ctx.locks.exclusive(`proposals:${ctx.company.id}`, async () => {
+    const state = await readState(ctx, STATE, stateSchema);
+    // The first poll has an order of its own.
+    if (!state || ctx.company.proposals.fromAgentIds.some((id) => !state.agentIds.includes(id))) return;
+    const poll: Poll = { ctx, since: ctx.now(), failures: [] };
+    await forEach(poll, await unseenAmong(poll, rows), ({ id }) => reconcileProposal(ctx, id));
+  });
+}
+
 async function reconcileChanged(poll: Poll): Promise<void> {
   const { ctx } = poll;
   const { fromAgentIds } = ctx.company.proposals;
@@ -155,7 +166,10 @@ async function unseenAmong<Row extends Listed>({ ctx, since }: Poll, listed: Row
   const known = new Map(rows.map((row) => [row.issueId, row]));
   const isUnseen = ({ id, status, createdByAgentId, updatedAt, gone }: Listed): boolean => {
     const row = known.get(id);
-    if (row) return gone || row.gone || row.seenUpdatedAt?.getTime() !== updatedAt.getTime();
+    if (row)
+      return (
+        gone || row.gone || row.status !== status || row.seenUpdatedAt?.getTime() !== updatedAt.getTime()
+      );
     const mayCount = status === "backlog" || status === "cancelled" || updatedAt >= later(since, -MINUTE);
     return mayCount && ctx.company.proposals.fromAgentIds.includes(createdByAgentId ?? "");
   };
