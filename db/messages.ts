@@ -153,7 +153,7 @@ export async function newestDeliveredTs(
 
 type Delivery = Pick<
   MessageRow,
-  "channelId" | "dueAt" | "mayLandUntil" | "failures" | "trouble" | "troubleSince"
+  "channelId" | "dueAt" | "mayLandUntil" | "failures" | "trouble" | "troubleSince" | "isUndeliverable"
 >;
 
 export async function updateDelivery(

@@ -16,7 +16,6 @@ import {
   type SQL,
   sql,
 } from "drizzle-orm";
-import { alias } from "drizzle-orm/pg-core";
 import type { CompanyScope } from "./database.ts";
 import { ofCompany } from "./rows.ts";
 import { messages } from "./schema/messages.ts";
@@ -26,18 +25,16 @@ export type NoticeRow = typeof notices.$inferSelect;
 export type NewNotice = Omit<typeof notices.$inferInsert, "companyId">;
 export type CopyRow = Omit<typeof noticeCopies.$inferSelect, "companyId">;
 
-/** A copy, with what the outbox holds of its message, and of the one that stands in for it in the channel. */
-export interface CopyWithMessages {
+/** A copy, with what the outbox holds of its message. */
+export interface CopyWithMessage {
   copy: CopyRow;
-  own: SavedMessage | null;
-  inChannel: SavedMessage | null;
+  message: SavedMessage | null;
 }
 
-export interface SavedMessage {
-  key: string;
-  ts: string | null;
-  contentHash: string;
-}
+export type SavedMessage = Pick<
+  typeof messages.$inferSelect,
+  "key" | "ts" | "contentHash" | "dueAt" | "isUndeliverable"
+>;
 
 const isStanding = isNull(notices.endedAt);
 const isChanged = gt(notices.changes, 0);
@@ -118,22 +115,13 @@ export function listLive(scope: CompanyScope): Promise<NoticeRow[]> {
     .where(ofCompany(scope, notices, isLive));
 }
 
-export function listLiveCopies(scope: CompanyScope): Promise<CopyWithMessages[]> {
-  const own = alias(messages, "own");
-  const inChannel = alias(messages, "in_channel");
+export function listLiveCopies(scope: CompanyScope): Promise<CopyWithMessage[]> {
+  const { key, ts, contentHash, dueAt, isUndeliverable } = messages;
   return scope.db
-    .select({
-      copy: noticeCopies,
-      own: { key: own.key, ts: own.ts, contentHash: own.contentHash },
-      inChannel: { key: inChannel.key, ts: inChannel.ts, contentHash: inChannel.contentHash },
-    })
+    .select({ copy: noticeCopies, message: { key, ts, contentHash, dueAt, isUndeliverable } })
     .from(notices)
     .innerJoin(noticeCopies, ofCompany(scope, noticeCopies, eq(noticeCopies.groupKey, notices.groupKey)))
-    .leftJoin(own, ofCompany(scope, own, eq(own.key, noticeCopies.messageKey)))
-    .leftJoin(
-      inChannel,
-      ofCompany(scope, inChannel, eq(inChannel.key, sql`${notices.groupKey} || '@channel'`)),
-    )
+    .leftJoin(messages, ofCompany(scope, messages, eq(key, noticeCopies.messageKey)))
     .where(ofCompany(scope, notices, isLive));
 }
 
@@ -219,6 +207,7 @@ export async function saveCopies(scope: CompanyScope, copies: CopyRow[]): Promis
         set: {
           messageKey: sql`excluded.message_key`,
           listed: sql`excluded.listed`,
+          sentAt: sql`excluded.sent_at`,
           toldAt: sql`excluded.told_at`,
           shownAt: sql`excluded.shown_at`,
           toldNews: sql`excluded.told_news`,
@@ -242,14 +231,16 @@ export async function saveToldNews(scope: CompanyScope, copy: CopyRow, toldNews:
     );
 }
 
-/** How many DMs each person was sent, unasked, after that time. */
-export async function countSentSince(scope: CompanyScope, since: Date): Promise<Map<string, number>> {
-  const rows = await scope.db
-    .select({ userId: noticeCopies.userId, sent: count() })
+export type SentDm = Pick<CopyRow, "userId"> & Pick<NoticeRow, "priority">;
+
+/** The DMs that were sent unasked after that time, for all companies. */
+export function listSentSince({ db }: CompanyScope, since: Date): Promise<SentDm[]> {
+  const { companyId, groupKey, userId, sentAt } = noticeCopies;
+  return db
+    .select({ userId, priority: notices.priority })
     .from(noticeCopies)
-    .where(ofCompany(scope, noticeCopies, gt(noticeCopies.sentAt, since)))
-    .groupBy(noticeCopies.userId);
-  return new Map(rows.map(({ userId, sent }) => [userId, sent]));
+    .innerJoin(notices, and(eq(notices.companyId, companyId), eq(notices.groupKey, groupKey)))
+    .where(gt(sentAt, since));
 }
 
 export async function groupHasMessages(scope: CompanyScope, groupKey: string): Promise<boolean> {

@@ -1,5 +1,5 @@
 import { isNotNull } from "drizzle-orm";
-import { bigserial, index, integer, json, primaryKey, text } from "drizzle-orm/pg-core";
+import { bigserial, boolean, index, integer, json, primaryKey, text } from "drizzle-orm/pg-core";
 import { kiki, timeColumn } from "./kiki.ts";
 
 export type Payload = Record<string, string | number | boolean>;
@@ -24,8 +24,6 @@ export const messages = kiki.table(
     threadOf: text(),
     /** Shared by the messages of one notice. */
     groupKey: text(),
-    /** Set on the channel's copy of a DM that could not be delivered to this person. */
-    standsInFor: text(),
     content: json().$type<StoredContent>().notNull(),
     contentHash: text().notNull(),
     /** Slack's id for the message, once it is known to be there. */
@@ -38,6 +36,8 @@ export const messages = kiki.table(
     /** Slack's reason for the last failure, or that it dropped the metadata of a message that it shows. */
     trouble: text(),
     troubleSince: timeColumn(),
+    /** Slack has refused this DM of a notice, or keeps failing on it while it answers otherwise. */
+    isUndeliverable: boolean().notNull().default(false),
     createdAt: timeColumn().notNull(),
   },
   (table) => [

@@ -48,8 +48,10 @@ export const notices = kiki.table(
         waitsFor?: WaitsFor;
       }>()
       .notNull(),
-    /** Of all that its flow last said. Null while it is known only from its messages. */
-    raisedHash: text(),
+    /** After a lost database or an upgrade it is known only from its messages, until its flow raises it again. */
+    knownFrom: text().$type<"flow" | "messages">().notNull().default("flow"),
+    /** Of all that its flow last said. */
+    raisedHash: text().notNull().default(""),
     raisedAt: timeColumn().notNull(),
     /** Its addressee is no full member of the workspace. */
     addresseeLeft: boolean().notNull().default(false),
@@ -74,7 +76,7 @@ export const noticeCopies = kiki.table(
   {
     companyId: text().notNull(),
     groupKey: text().notNull(),
-    /** A Slack id, or "channel" for a notice that has nobody to go to. */
+    /** A Slack id, or "channel" for the pointer to a notice that reached nobody. */
     userId: text().notNull(),
     messageKey: text().notNull(),
     /** Its message is the person's list. */
@@ -91,7 +93,7 @@ export const noticeCopies = kiki.table(
   },
   (table) => [
     primaryKey({ columns: [table.companyId, table.groupKey, table.userId] }),
-    index("notice_copies_sent").on(table.companyId, table.sentAt),
+    index("notice_copies_sent").on(table.sentAt),
   ],
 );
 

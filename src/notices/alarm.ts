@@ -9,14 +9,16 @@ import { openDirectChannel } from "../slack/channels.ts";
 import { isSlackRefusal } from "../slack/error.ts";
 import { afterQuietHours } from "../slack/quiet-hours.ts";
 import {
+  isUnstoppable,
   listScheduled,
   type ScheduledMessage,
   scheduleMessage,
+  UNSTOPPABLE_WITHIN,
   unschedule,
 } from "../slack/scheduled-messages.ts";
 import { dateTime, inline } from "../slack/text.ts";
 import { presentFor, readTeam } from "./audience.ts";
-import { MISSING, noteReturn, tellOfReturns } from "./back.ts";
+import { MISSING, noteEarlierAlarm, noteReturn, tellOfReturns } from "./back.ts";
 import { wakes } from "./plan.ts";
 
 // A Kiki that is gone cannot say so. So each lead has one DM scheduled in Slack, which Kiki keeps putting
@@ -24,8 +26,6 @@ import { wakes } from "./plan.ts";
 
 /** When the company was last served well, by this machine's clock, which is also Slack's. */
 const BEAT = "alarm-beat";
-/** Slack lets nobody take back a message in its last minute. */
-const TOO_LATE = MINUTE + 10 * SECOND;
 
 /** What one lead's DM should say, and when. */
 interface Wanted {
@@ -81,7 +81,7 @@ export class Alarm {
         ctx.log.warn({ err, userId }, "This lead will not hear when Kiki is gone");
       }
     }
-    for (const alarm of pending) if (!channelIds.has(alarm.channelId)) await unschedule(api, alarm);
+    for (const alarm of pending) if (!channelIds.has(alarm.channelId)) await unschedule(api, alarm, now);
   }
 
   /** A lead of several companies has one alarm, for the first of them to go unserved. */
@@ -111,11 +111,15 @@ async function moveOne(
 ): Promise<void> {
   const [ctx] = companies as [CompanyContext];
   const { api } = ctx.slack;
-  const [latest, ...surplus] = pending.toSorted((a, b) => elapsed(a.postAt, b.postAt));
-  for (const alarm of surplus) await unschedule(api, alarm);
-  // One of the lead's companies is not being served, or the alarm can no longer be stopped. It goes off.
-  if ([postAt, latest?.postAt].some((at) => at && elapsed(now, at) < TOO_LATE)) return;
-  if (!latest) await noteReturn(ctx, userId, channelId, now);
+  // One of the lead's companies is not being served, so the alarm goes off.
+  if (isUnstoppable(postAt, now)) return;
+  const soonestFirst = pending.toSorted((a, b) => elapsed(b.postAt, a.postAt));
+  const ringing = soonestFirst.findLast((alarm) => isUnstoppable(alarm.postAt, now));
+  const surplus = soonestFirst.filter((alarm) => !isUnstoppable(alarm.postAt, now));
+  const latest = surplus.pop();
+  for (const alarm of surplus) await unschedule(api, alarm, now);
+  if (ringing) await noteReturn(ctx, userId, ringing, now);
+  else if (!latest) await noteEarlierAlarm(ctx, userId, channelId, now);
   const text = alarmText(
     since,
     companies.map(({ company }) => company),
@@ -123,12 +127,13 @@ async function moveOne(
   if (latest?.text === text && elapsed(latest.postAt, postAt) === 0) return;
   // In this order, a crash leaves a spare one for the next start to remove, and never none.
   await scheduleMessage(api, { channelId, postAt, text });
-  if (latest) await unschedule(api, latest);
+  if (latest) await unschedule(api, latest, now);
 }
 
 /** On a whole minute, so that companies which are served a moment apart want the same time. */
 function ringTime(company: Company, missingAfter: number, since: Date): Date {
-  const ahead = Math.max(missingAfter, TOO_LATE + 3 * alarmStep(missingAfter));
+  const timeToMove = Math.max(3 * alarmStep(missingAfter), 2 * MINUTE);
+  const ahead = Math.max(missingAfter, UNSTOPPABLE_WITHIN + timeToMove);
   const due = new Date(Math.ceil(later(since, ahead).getTime() / MINUTE) * MINUTE);
   return wakes(company.notices, "critical") ? due : afterQuietHours(company, due);
 }
@@ -155,6 +160,6 @@ function readBeat(ctx: CompanyContext): Promise<Date | undefined> {
 export async function takeAlarmsDown(api: SlackApi): Promise<{ removed: number; tooLate: number }> {
   const alarms = await listAlarms(api);
   let removed = 0;
-  for (const alarm of alarms) if (await unschedule(api, alarm)) removed++;
+  for (const alarm of alarms) if (await unschedule(api, alarm, new Date())) removed++;
   return { removed, tooLate: alarms.length - removed };
 }

@@ -58,6 +58,12 @@ export function readerOf(team: Team, audience: Audience, userId: string, wasTold
   return { userId, role };
 }
 
+/** Whether they may read it. What has nobody left to go to is for any member who asks. */
+export function isFor(team: Team, notice: NoticeRow, userId: string): boolean {
+  const audience = audienceOf(notice);
+  return membersOf(team, audience).length === 0 || readerOf(team, audience, userId, true).role !== undefined;
+}
+
 /** A deputy is told of what only its addressee may answer, so that it does not sit unseen. */
 export function onlyHears(audience: Audience, { role }: Reader): boolean {
   return role?.as === "deputy" && typeof audience !== "string" && Boolean(audience.answersAlone);

@@ -6,6 +6,7 @@ import { elapsed, formatSpan, MINUTE, SECOND } from "../base/time.ts";
 import { readCoverage } from "../board/coverage.ts";
 import { readBoard } from "../board/mirror.ts";
 import type { CompanyContext } from "../context.ts";
+import { isSlackRefusal } from "../slack/error.ts";
 import { dateTime, inline } from "../slack/text.ts";
 import { presentFor, readTeam } from "./audience.ts";
 import { fewOf } from "./messages.ts";
@@ -23,7 +24,12 @@ const STATE = "alarm-returns";
 const CATCH_UP = { least: 15 * SECOND, most: 5 * MINUTE };
 
 const returnsSchema = z.array(
-  z.object({ userId: z.string(), since: z.coerce.date(), backAt: z.coerce.date() }),
+  z.object({
+    userId: z.string(),
+    since: z.coerce.date(),
+    backAt: z.coerce.date(),
+    ringsAt: z.coerce.date().optional(),
+  }),
 );
 
 type Return = z.output<typeof returnsSchema>[number];
@@ -35,26 +41,41 @@ const historySchema = z.object({
 });
 
 /** For a lead who has no alarm pending. Their DM says whether one went off, even if the database is lost. */
-export async function noteReturn(
+export async function noteEarlierAlarm(
   ctx: CompanyContext,
   userId: string,
   channel: string,
   now: Date,
 ): Promise<void> {
   const { api, self } = ctx.slack;
-  const { messages } = await api.call("conversations.history", { channel, limit: 200 }, historySchema);
+  const { messages } = await api
+    .call("conversations.history", { channel, limit: 200 }, historySchema)
+    .catch((err) => {
+      // The next alarm matters more than the word that Kiki is back.
+      if (!isSlackRefusal(err)) throw err;
+      return { messages: [] };
+    });
   const last = messages.find(
     ({ user, bot_id, text }) =>
       (user === self.userId || bot_id === self.botId) &&
       new RegExp(`^\\S+ \\*(${MISSING}|${BACK}) `).test(text),
   );
-  const seconds = last && new RegExp(`${MISSING} <!date\\^(\\d+)`).exec(last.text)?.[1];
+  if (last) await noteReturn(ctx, userId, { text: last.text, postAt: now }, now);
+}
+
+/** For an alarm that has gone off, or can no longer be stopped. */
+export async function noteReturn(
+  ctx: CompanyContext,
+  userId: string,
+  { text, postAt }: { text: string; postAt: Date },
+  now: Date,
+): Promise<void> {
+  const seconds = new RegExp(`${MISSING} <!date\\^(\\d+)`).exec(text)?.[1];
   if (!seconds) return;
-  const others = (await readReturns(ctx)).filter((owed) => owed.userId !== userId);
-  await writeState(ctx, STATE, [
-    ...others,
-    { userId, since: new Date(Number(seconds) * SECOND), backAt: now },
-  ]);
+  const since = new Date(Number(seconds) * SECOND);
+  const owed = await readReturns(ctx);
+  if (owed.some((one) => one.userId === userId && elapsed(one.since, since) === 0)) return;
+  await writeState(ctx, STATE, [...owed, { userId, since, backAt: now, ringsAt: postAt }]);
 }
 
 export async function tellOfReturns(
@@ -66,10 +87,11 @@ export async function tellOfReturns(
   await ctx.locks.exclusive("alarm", async () => {
     const waiting: Return[] = [];
     for (const owed of await readReturns(ctx)) {
-      const { userId, since, backAt } = owed;
+      const { userId, since, backAt, ringsAt = backAt } = owed;
       const companies = await companiesOf(userId, served);
       const caveats = await Promise.all(companies.map(async (one) => (await readCoverage(one)).caveat));
-      if (elapsed(backAt, now) < (caveats.some(Boolean) ? CATCH_UP.most : CATCH_UP.least)) {
+      const isCatchingUp = caveats.some(Boolean) && elapsed(backAt, now) < CATCH_UP.most;
+      if (isCatchingUp || elapsed(ringsAt, now) < CATCH_UP.least) {
         waiting.push(owed);
         continue;
       }
@@ -95,7 +117,7 @@ async function companiesOf(userId: string, served: readonly CompanyContext[]): P
 async function missedIn(ctx: CompanyContext, since: Date, caveat?: string): Promise<string> {
   const changed = [...(await readBoard(ctx)).issues()].filter(({ updatedAt }) => updatedAt > since);
   const raised = (await listNeedingPerson(ctx))
-    .filter(({ raisedAt, raisedHash }) => raisedHash && raisedAt > since)
+    .filter(({ raisedAt, knownFrom }) => knownFrom === "flow" && raisedAt > since)
     .sort(byUrgency);
   return sentences(
     `*${inline(ctx.company.name)}:*`,

@@ -1,3 +1,4 @@
+import { findMessage } from "../../db/messages.ts";
 import {
   changeNotice,
   copiesOf,
@@ -8,12 +9,11 @@ import {
 } from "../../db/notices.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import type { Press, Reply } from "../slack/controls.ts";
-import { readTeam } from "./audience.ts";
-import { isFor } from "./copies.ts";
+import { isFor, readTeam } from "./audience.ts";
 import { whileNoDelivery } from "./deliver.ts";
-import { listPage } from "./messages.ts";
+import { firstLine, listPage } from "./messages.ts";
 import { noticeBlocks, takeNotice } from "./notices.ts";
-import { byUrgency, newsMark } from "./plan.ts";
+import { byUrgency, newsLast, newsMark } from "./plan.ts";
 
 // What the buttons do that every notice and every list has.
 
@@ -21,15 +21,22 @@ export async function takeByButton({ ctx, userId, noticeKey = "" }: Press<null>)
   return (await takeNotice(ctx, noticeKey, userId)) ? undefined : alreadyOver(ctx, noticeKey);
 }
 
-/** Moves a notice from the person's list to a DM of its own, which is then kept current like any other. */
-export function openFromList({ ctx, userId, noticeKey = "" }: Press<null>): Promise<Reply | undefined> {
+/**
+ * Moves a notice from the person's list to a DM of its own, which is then kept current like any other.
+ * Someone whom no DM reaches sees it in private, where they pressed.
+ */
+export function openFromList(press: Press<null>): Promise<Reply | undefined> {
+  const { ctx, userId, noticeKey = "" } = press;
   return whileNoDelivery(ctx, async () => {
     const notice = await findLatestNotice(ctx, noticeKey);
+    if (notice?.kind === "list") return showMoreOfList({ ...press, value: { from: 0 } });
+    if (notice && !isFor(await readTeam(ctx), notice, userId)) return "That message is for someone else.";
+    if (notice?.kind === "news") return notice.content.headline;
     if (!notice || notice.endedAt) return alreadyOver(ctx, noticeKey);
     const { groupKey, key } = notice;
     const copy = (await copiesOf(ctx, groupKey)).find((candidate) => candidate.userId === userId);
-    // A list in the channel, which stands in for a DM, is pressed by anyone.
-    if (!copy) return { text: "From the list", blocks: await noticeBlocks(ctx, notice, userId) };
+    if (!copy || !(await findMessage(ctx, copy.messageKey))?.ts)
+      return { text: firstLine(ctx, notice), blocks: await noticeBlocks(ctx, notice, userId) };
     if (!copy.listed) return "That one has a message of its own, in your DM with Kiki.";
     const opened = { ...copy, listed: false, messageKey: `${groupKey}@${userId}`, toldAt: ctx.now() };
     await inTransaction(ctx, async (tx) => {
@@ -55,11 +62,12 @@ export async function showMoreOfList({
     ),
   );
   const team = await readTeam(ctx);
-  const notices = (await listStanding(ctx, {})).filter(
-    (notice) => groups.has(notice.groupKey) && isFor(team, notice, holder?.userId ?? userId),
-  );
-  if (!list || notices.length <= value.from) return "There is no more on this list.";
-  return { text: "More of your list", blocks: listPage(ctx, list, notices.sort(byUrgency), value.from) };
+  const notices = (await listStanding(ctx, {}))
+    .filter((notice) => groups.has(notice.groupKey) && isFor(team, notice, userId))
+    .sort(byUrgency)
+    .sort(newsLast);
+  if (!list || notices.length <= value.from) return "There is no more on this list for you.";
+  return { text: "More of your list", blocks: listPage(ctx, list, notices, value.from) };
 }
 
 async function alreadyOver(ctx: CompanyContext, key: string): Promise<Reply> {

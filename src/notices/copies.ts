@@ -2,7 +2,7 @@ import { dropUnsent } from "../../db/messages.ts";
 import {
   addNotice,
   type CopyRow,
-  type CopyWithMessages,
+  type CopyWithMessage,
   changeNotice,
   listEndedOn,
   type NoticeRow,
@@ -13,8 +13,9 @@ import { nextTurn } from "../base/event-loop.ts";
 import { fingerprint } from "../base/fingerprint.ts";
 import type { CompanyContext } from "../context.ts";
 import type { Content } from "../slack/blocks.ts";
-import { channelCopyKey, revise, showInGroup } from "../slack/outbox.ts";
-import { audienceOf, readerOf, type Team } from "./audience.ts";
+import { revise, showInGroup } from "../slack/outbox.ts";
+import { mention } from "../slack/text.ts";
+import { audienceOf, isFor, readerOf, type Team } from "./audience.ts";
 import {
   announcement,
   emptiedListDm,
@@ -29,22 +30,27 @@ import { newGroupKey } from "./notices.ts";
 import {
   byUrgency,
   CHANNEL,
+  copyFor,
   type DeliveryStep,
   entriesByList,
   type ListEntry,
   type LiveNotice,
+  newsLast,
   newsMark,
 } from "./plan.ts";
+import { pointerTo, pointerWords, SPENT_POINTER } from "./pointer.ts";
 
 /** The live notices with their copies, as one turn of delivery reads them, changes them and saves them. */
 export class Copies {
   readonly notices: LiveNotice[];
+  /** The keys of the DMs that Slack does not take. */
+  readonly undeliverable = new Set<string>();
   private readonly saved = new Map<string, SavedMessage>();
   private readonly changed = new Set<CopyRow>();
 
   constructor(
     notices: NoticeRow[],
-    rows: CopyWithMessages[],
+    rows: CopyWithMessage[],
     private readonly now: Date,
   ) {
     const byGroup = new Map(
@@ -52,12 +58,13 @@ export class Copies {
     );
     this.notices = [...byGroup.values()].sort(byUrgency);
     const holders = new Map<string, CopyRow>();
-    for (const { copy, own, inChannel } of rows) {
+    for (const { copy, message } of rows) {
       byGroup.get(copy.groupKey)?.copies.push(copy);
-      for (const message of [own, inChannel]) if (message) this.saved.set(message.key, message);
+      if (message) this.saved.set(message.key, message);
+      if (message?.isUndeliverable && !message.ts) this.undeliverable.add(message.key);
       if (copy.listed) continue;
       holders.set(copy.messageKey, copy);
-      if (!copy.shownAt && (own?.ts || inChannel?.ts)) this.change(copy, { shownAt: now });
+      if (!copy.shownAt && message?.ts) this.change(copy, { shownAt: now });
     }
     // What is on a list has reached the person once that list has notified them of it.
     for (const { copy } of rows.filter(({ copy }) => copy.listed && !copy.shownAt)) {
@@ -66,11 +73,14 @@ export class Copies {
     }
   }
 
-  /** When the latest message was saved that Slack does not show yet. */
+  /** When the latest message was saved that Slack has yet to show. */
   lastUnshown(): Date | undefined {
     const copies = this.notices.flatMap(({ endedAt, copies }) => (endedAt ? [] : copies));
     const times = copies
-      .filter(({ shownAt, listed }) => !shownAt && !listed)
+      .filter(
+        ({ shownAt, listed, messageKey }) =>
+          !shownAt && !listed && this.saved.get(messageKey)?.dueAt !== null,
+      )
       .map(({ toldAt }) => toldAt.getTime());
     return times.length > 0 ? new Date(times.reduce((a, b) => Math.max(a, b))) : undefined;
   }
@@ -83,10 +93,10 @@ export class Copies {
     const listed = entriesByList(this.notices);
     for (const notice of this.notices) {
       if (notice.endedAt) await dropUnsent(tx, notice.groupKey);
-      await this.showAll(tx, notice, async (userId, copy) =>
+      await this.showAll(tx, notice, async (copy) =>
         notice.kind === "list"
           ? listOf(tx, team, notice, copy, listed.get(copy.messageKey))
-          : dmOf(tx, team, notice, userId, copy),
+          : dmOf(tx, team, notice, copy),
       );
     }
     await saveCopies(tx, [...this.changed]);
@@ -96,7 +106,7 @@ export class Copies {
     const { now } = this;
     switch (step.kind) {
       case "send":
-        return this.add(step.notice, step.userId, { sentAt: step.notice.kind === "news" ? null : now });
+        return this.add(step.notice, step.userId, { sentAt: now });
       case "list": {
         const list = step.list ?? (await this.newList(tx, step.userId));
         const { messageKey, shownAt } = list.copies.find(({ userId }) => userId === step.userId) as CopyRow;
@@ -108,7 +118,7 @@ export class Copies {
       case "announce": {
         const { notice, copy, news, isReminder } = step;
         const name = `news:${fingerprint(news.map(newsMark), 8)}`;
-        await this.reply(tx, copy, name, announcement(tx, notice, copy, news));
+        await reply(tx, copy, name, [notice], announcement(tx, notice, news));
         return this.change(copy, {
           toldAt: now,
           toldNews: newsKnown(step),
@@ -117,28 +127,20 @@ export class Copies {
       }
       case "remind": {
         const { notice, copy, slot } = step;
-        await this.reply(tx, copy, `remind:${slot.getTime()}`, reminder(tx, notice, copy, now));
+        await reply(tx, copy, `remind:${slot.getTime()}`, [notice], reminder(tx, notice, copy, now));
         return this.change(copy, { remindedAt: now });
       }
       case "announce_list": {
         const { copy, entries } = step;
-        const words = listAnnouncement(
-          tx,
-          copy,
-          entries.map(({ notice }) => notice),
-        );
-        await this.reply(tx, copy, `news:${now.getTime()}`, words);
+        const notices = entries.map(({ notice }) => notice);
+        await reply(tx, copy, `news:${now.getTime()}`, notices, listAnnouncement(tx, notices));
         for (const entry of entries) this.change(entry.copy, { toldNews: newsKnown(entry) });
         return this.change(copy, { toldAt: now });
       }
       case "remind_list": {
         const { copy, entries } = step;
-        const words = listReminder(
-          tx,
-          copy,
-          entries.map(({ notice }) => notice),
-        );
-        await this.reply(tx, copy, `remind:${now.getTime()}`, words);
+        const notices = entries.map(({ notice }) => notice);
+        await reply(tx, copy, `remind:${now.getTime()}`, notices, listReminder(tx, notices));
         for (const entry of entries) this.change(entry.copy, { remindedAt: now });
         return this.change(copy, { remindedAt: now });
       }
@@ -152,33 +154,16 @@ export class Copies {
   private async showAll(
     tx: CompanyContext,
     notice: LiveNotice,
-    contentFor: (userId: string, copy: CopyRow) => Promise<Content | undefined>,
+    contentFor: (copy: CopyRow) => Promise<Content | undefined>,
   ): Promise<void> {
-    const own = notice.copies.filter(({ listed }) => !listed);
-    const wanted = new Map(own.map((copy) => [copy.messageKey, { userId: copy.userId, copy }]));
-    const inChannel = channelCopyKey(notice.groupKey);
-    const [first] = own;
-    if (first && this.saved.has(inChannel) && !wanted.has(inChannel))
-      wanted.set(inChannel, { userId: CHANNEL, copy: first });
-    for (const [key, { userId, copy }] of wanted) {
+    for (const copy of notice.copies.filter(({ listed }) => !listed)) {
       await nextTurn();
-      const content = await contentFor(userId, copy);
+      const { userId, messageKey: key } = copy;
+      const content = await contentFor(copy);
       if (!content || fingerprint(content) === this.saved.get(key)?.contentHash) continue;
       if (notice.endedAt) await revise(tx, key, content);
       else await showInGroup(tx, notice.groupKey, key, content, userId === CHANNEL ? "channel" : { userId });
     }
-  }
-
-  /** Under the person's DM, or under the channel's copy if only that could be delivered. */
-  private reply(
-    tx: CompanyContext,
-    { groupKey, messageKey }: CopyRow,
-    name: string,
-    words: string,
-  ): Promise<void> {
-    const inChannel = channelCopyKey(groupKey);
-    const threadOf = !this.saved.get(messageKey)?.ts && this.saved.has(inChannel) ? inChannel : messageKey;
-    return showInGroup(tx, groupKey, `${messageKey}:${name}`, words, { threadOf });
   }
 
   private async newList(tx: CompanyContext, userId: string): Promise<LiveNotice> {
@@ -191,7 +176,6 @@ export class Copies {
       issueIds: [],
       since: this.now,
       raisedAt: this.now,
-      raisedHash: "",
       content: { audience: { userId, only: true }, headline: "", blocks: [], buttons: [], news: [] },
     });
     const list = { ...(row as NoticeRow), copies: [] };
@@ -213,7 +197,10 @@ export class Copies {
       remindedAt: null,
       ...differences,
     };
-    notice.copies.push(copy);
+    // One that turns critical leaves the list.
+    const listed = copyFor(notice, userId);
+    if (listed) this.changed.delete(listed);
+    notice.copies = [...notice.copies.filter((other) => other !== listed), copy];
     this.changed.add(copy);
   }
 
@@ -226,16 +213,26 @@ function newsKnown({ notice, copy }: ListEntry): string[] {
   return [...new Set([...(copy.toldNews ?? []), ...notice.content.news.map(newsMark)])];
 }
 
+/** A reply in a thread notifies only those whom it mentions. Under a pointer, it says no more than that does. */
+function reply(
+  tx: CompanyContext,
+  { groupKey, messageKey, userId }: CopyRow,
+  name: string,
+  about: LiveNotice[],
+  words: string,
+): Promise<void> {
+  const text =
+    userId === CHANNEL ? `Still waiting: ${pointerWords(tx, about)}` : `${mention(userId)} ${words}`;
+  return showInGroup(tx, groupKey, `${messageKey}:${name}`, text, { threadOf: messageKey });
+}
+
 /** Undefined where a message stays as Slack shows it. */
-function dmOf(
-  ctx: CompanyContext,
-  team: Team,
-  notice: LiveNotice,
-  userId: string,
-  copy: CopyRow,
-): Content | undefined {
-  if (notice.endedAt) return notice.kind === "news" ? undefined : endedDm(ctx, notice);
-  if (notice.raisedHash === null) return undefined;
+function dmOf(ctx: CompanyContext, team: Team, notice: LiveNotice, copy: CopyRow): Content | undefined {
+  const { userId } = copy;
+  if (notice.endedAt && notice.kind === "news") return undefined;
+  if (notice.endedAt) return userId === CHANNEL ? SPENT_POINTER : endedDm(ctx, notice);
+  if (notice.knownFrom === "messages") return undefined;
+  if (userId === CHANNEL) return pointerTo(ctx, notice, [notice]);
   return standingDm(ctx, notice, team, readerOf(team, audienceOf(notice), userId, true), copy);
 }
 
@@ -247,13 +244,12 @@ async function listOf(
   entries?: ListEntry[],
 ): Promise<Content | undefined> {
   // The flows have yet to raise again what an inherited list holds.
-  if (!entries && list.raisedHash === null && !list.endedAt) return undefined;
-  const [first, ...rest] = (entries ?? [])
+  if (!entries && list.knownFrom === "messages" && !list.endedAt) return undefined;
+  const standing = (entries ?? [])
     .map(({ notice }) => notice)
-    .filter((notice) => !notice.endedAt && isFor(team, notice, userId));
+    .filter((notice) => !notice.endedAt)
+    .sort(newsLast);
+  if (userId === CHANNEL) return standing.length > 0 ? pointerTo(ctx, list, standing) : SPENT_POINTER;
+  const [first, ...rest] = standing.filter((notice) => isFor(team, notice, userId));
   return first ? listDm(ctx, list, [first, ...rest]) : emptiedListDm(await listEndedOn(ctx, messageKey));
-}
-
-export function isFor(team: Team, notice: NoticeRow, userId: string): boolean {
-  return userId === CHANNEL || readerOf(team, audienceOf(notice), userId, true).role !== undefined;
 }

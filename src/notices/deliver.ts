@@ -2,10 +2,10 @@ import { z } from "zod";
 import { readState, writeState } from "../../db/company-state.ts";
 import {
   changeNotice,
-  countSentSince,
   deleteEndedBefore,
   listLive,
   listLiveCopies,
+  listSentSince,
   markSeen,
   type NoticeRow,
   summariseChanged,
@@ -65,13 +65,9 @@ export function deliverNotices(ctx: CompanyContext): Promise<Date | undefined> {
     await reportVacancies(ctx, team, state.vacant);
     let turn = await decide(ctx, team, state);
     // Someone who is no lead may have had these notices from a database that has since been lost.
-    const { found, unsearched } = await searchDmsOnce(ctx, turn.steps.flatMap(firstToldIn));
-    if (found) turn = await decide(ctx, team, state);
-    const { copies } = turn;
+    if (await searchDmsOnce(ctx, turn.steps.flatMap(firstToldIn))) turn = await decide(ctx, team, state);
+    const { copies, steps } = turn;
     const notices = [...copies.notices];
-    const steps = turn.steps.filter(
-      (step) => !firstToldIn(step).some((userId) => unsearched.includes(userId)),
-    );
 
     const apply = (scope: CompanyContext): Promise<void> => copies.applyAll(scope, team, steps);
     // Redrawing alone needs no transaction, which on the embedded database would hold up every press meanwhile.
@@ -81,7 +77,7 @@ export function deliverNotices(ctx: CompanyContext): Promise<Date | undefined> {
     if (notices.some(({ endedAt }) => endedAt)) await deleteEndedBefore(ctx, later(ctx.now(), -ENDED_KEPT));
 
     // The next times count from when Slack shows a message, so it is looked at soon, and then ever less often.
-    const waitingSince = turn.steps.length > 0 ? ctx.now() : copies.lastUnshown();
+    const waitingSince = steps.length > 0 ? ctx.now() : copies.lastUnshown();
     const pause = waitingSince && Math.min(Math.max(elapsed(waitingSince, ctx.now()), SECOND), MINUTE);
     const times = [turn.dueAt, pause && later(ctx.now(), pause)].flatMap((at) => (at ? at.getTime() : []));
     const dueAt = times.length > 0 ? new Date(Math.min(...times)) : undefined;
@@ -90,9 +86,9 @@ export function deliverNotices(ctx: CompanyContext): Promise<Date | undefined> {
   });
 }
 
-/** Copies are read and written whole, so only one caller at a time may, in any process. */
+/** Copies are read and written whole, and a person's limit spans companies. So one caller at a time, in any process. */
 export function whileNoDelivery<T>(ctx: CompanyContext, work: () => Promise<T>): Promise<T> {
-  return ctx.locks.exclusive(`notices:${ctx.company.id}`, work);
+  return ctx.locks.exclusive("notices", work);
 }
 
 async function decide(
@@ -109,7 +105,8 @@ async function decide(
     {
       team,
       policy: ctx.company.notices,
-      sent: await countSentSince(ctx, later(now, -HOUR)),
+      sent: await listSentSince(ctx, later(now, -HOUR)),
+      undeliverable: copies.undeliverable,
       startedAt,
       awakeAt: afterQuietHours(ctx.company, now),
       now,

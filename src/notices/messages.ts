@@ -20,7 +20,7 @@ import {
   type Team,
 } from "./audience.ts";
 import { moreButton, openButton, takeButton } from "./controls.ts";
-import { CHANNEL, isTaken, listMark } from "./plan.ts";
+import { isTaken, listMark } from "./plan.ts";
 
 const PRIORITY: Record<Priority, { mark: string; word: string }> = {
   critical: { mark: "🔴", word: "Critical" },
@@ -53,7 +53,7 @@ export function standingDm(
 ): Content {
   if (notice.kind === "news") return toContent(newsText(ctx, notice));
   const payload = payloadOf(notice, copy);
-  if (!reader.role && reader.userId !== CHANNEL) {
+  if (!reader.role) {
     return {
       ...withoutButtons(ctx, notice, "Others look after this now. Kiki will not remind you of it."),
       payload,
@@ -87,7 +87,7 @@ export function standingBlocks(ctx: CompanyContext, notice: NoticeRow, team: Tea
   const audience = audienceOf(notice);
   const withheld = new Set<string>();
   function isOffered(element: { type: string; action_id?: string; text?: { text: string } }): boolean {
-    if (reader.userId === CHANNEL || mayPress(team, audience, reader, accessOf(element))) return true;
+    if (mayPress(team, audience, reader, accessOf(element))) return true;
     if (element.text) withheld.add(inline(element.text.text));
     return false;
   }
@@ -126,17 +126,13 @@ export function standingBlocks(ctx: CompanyContext, notice: NoticeRow, team: Tea
 }
 
 function whyYou(notice: NoticeRow, team: Team, reader: Reader): string | false {
-  const { userId, role } = reader;
+  const { role } = reader;
   const members = membersOf(team, audienceOf(notice));
-  if (userId === CHANNEL)
-    return (
-      members.length === 0 && "Nobody whom `kiki.yaml` names for this is in Slack any more, so it comes here."
-    );
   return sentences(
     role?.standsInFor && `You get this because you stand in for ${mention(role.standsInFor)}.`,
     role?.as === "deputy" &&
       (members.length > 0
-        ? `It went to ${someOf(presentFor(team, members))} first. It has waited, so the deputies get it too${onlyHears(audienceOf(notice), reader) ? "" : ", and may act on it"}.`
+        ? `It went to ${someOf(presentFor(team, members))} first. Nobody has taken it, so the deputies get it too${onlyHears(audienceOf(notice), reader) ? "" : ", and may act on it"}.`
         : "As a deputy, you may act on it."),
     notice.addresseeLeft &&
       role?.as === "audience" &&
@@ -159,7 +155,7 @@ export function firstLine(
 }
 
 /** What `recoverNotices` needs when the database is lost. */
-function payloadOf(notice: NoticeRow, copy?: CopyRow): Payload {
+export function payloadOf(notice: NoticeRow, copy?: CopyRow): Payload {
   const { key, kind, priority, since, issueIds, takenBy, takenAt, content } = notice;
   return {
     open: true,
@@ -177,7 +173,13 @@ function payloadOf(notice: NoticeRow, copy?: CopyRow): Payload {
 /** `notices` are most urgent first. */
 export function listDm(ctx: CompanyContext, list: NoticeRow, notices: [NoticeRow, ...NoticeRow[]]): Content {
   const [first] = notices;
-  const title = `${plural(notices.length, "thing needs", "things need")} you in ${inline(ctx.company.name)}`;
+  const asking = notices.filter(({ kind }) => kind !== "news").length;
+  const news = plural(notices.length - asking, "piece of news", "pieces of news");
+  const company = inline(ctx.company.name);
+  const title =
+    asking === 0
+      ? `${news} from ${company}`
+      : `${plural(asking, "thing needs", "things need")} you in ${company}${asking < notices.length ? `, besides ${news}` : ""}`;
   const newest = Math.max(...notices.map(({ since }) => since.getTime()));
   const told = notices.length <= MOST_MARKS && { told: notices.map(listMark).sort().join(" ") };
   return {
@@ -196,7 +198,7 @@ export function emptiedListDm(ended: NoticeRow[]): Content {
   const endings = ended
     .slice(0, LIST_PAGE)
     .flatMap(({ outcome, content }) => [
-      section(fitBytes(outcome ?? "", ENDING_BYTES.outcome)),
+      ...(outcome ? [section(fitBytes(outcome, ENDING_BYTES.outcome))] : []),
       context(`Was: ${fitBytes(content.headline, ENDING_BYTES.headline)}`),
     ]);
   const blocks = [
@@ -229,20 +231,14 @@ export function listPage(ctx: CompanyContext, list: NoticeRow, notices: NoticeRo
   return [...rows, onNotice(actions(moreButton.button(id, label, { from: from + LIST_PAGE })), list.key)];
 }
 
-// A reply in a thread notifies only those whom it mentions.
-
-function addressed({ userId }: CopyRow, words: string): string {
-  return userId === CHANNEL ? words : `${mention(userId)} ${words}`;
-}
-
-export function announcement(ctx: CompanyContext, notice: NoticeRow, copy: CopyRow, news: News[]): string {
+export function announcement(ctx: CompanyContext, notice: NoticeRow, news: News[]): string {
   const rest = news.length - LIST_PAGE;
   const lines = [
     ...news.slice(0, LIST_PAGE).map(({ text }) => text),
     ...(rest > 0 ? [`And ${rest} more.`] : []),
     firstLine(ctx, notice),
   ];
-  return addressed(copy, lines.join("\n"));
+  return lines.join("\n");
 }
 
 export function reminder(ctx: CompanyContext, notice: NoticeRow, copy: CopyRow, now: Date): string {
@@ -252,21 +248,15 @@ export function reminder(ctx: CompanyContext, notice: NoticeRow, copy: CopyRow, 
     takenBy && takenAt
       ? `${takenBy === copy.userId ? "You" : mention(takenBy)} took it ${ago(takenAt)}, and it is still open.`
       : `Kiki told you ${ago(copy.shownAt ?? now)}, and nobody has taken it.`;
-  return addressed(
-    copy,
-    `Reminder: ${firstLine(ctx, notice)}\n${history} The buttons are on the message above.`,
-  );
+  return `Reminder: ${firstLine(ctx, notice)}\n${history} The buttons are on the message above.`;
 }
 
-export function listAnnouncement(ctx: CompanyContext, copy: CopyRow, notices: NoticeRow[]): string {
-  return addressed(copy, `New on this list:${fewOf(ctx, notices)}`);
+export function listAnnouncement(ctx: CompanyContext, notices: NoticeRow[]): string {
+  return `New on this list:${fewOf(ctx, notices)}`;
 }
 
-export function listReminder(ctx: CompanyContext, copy: CopyRow, notices: NoticeRow[]): string {
-  return addressed(
-    copy,
-    `Reminder: ${plural(notices.length, "thing still needs", "things still need")} you:${fewOf(ctx, notices)}`,
-  );
+export function listReminder(ctx: CompanyContext, notices: NoticeRow[]): string {
+  return `Reminder: ${plural(notices.length, "thing still needs", "things still need")} you:${fewOf(ctx, notices)}`;
 }
 
 /** The first few, each on a new line. */

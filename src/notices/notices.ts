@@ -20,7 +20,7 @@ import type { CompanyContext } from "../context.ts";
 import type { Block } from "../slack/blocks.ts";
 import { readPlace } from "./audience.ts";
 import { standingBlocks } from "./messages.ts";
-import { byUrgency, newsMark } from "./plan.ts";
+import { byUrgency, newsMark, TURNED_CRITICAL } from "./plan.ts";
 
 // What a flow may do with a notice. All of it only saves, so it works in a transaction. Who is told, and
 // when, is decided at delivery.
@@ -62,9 +62,10 @@ export async function raiseNotice(
   const raised = columnsOf(notice);
   const [standing] = await listStanding(ctx, { key: notice.key });
   const [former] = continues && continues !== notice.key ? await listStanding(ctx, { key: continues }) : [];
-  if (standing?.raisedHash === raised.raisedHash && !former) return;
+  if (standing?.knownFrom === "flow" && standing.raisedHash === raised.raisedHash && !former) return;
 
-  const splits = former?.raisedHash === null && former.issueIds.some((id) => !raised.issueIds.includes(id));
+  const splits =
+    former?.knownFrom === "messages" && former.issueIds.some((id) => !raised.issueIds.includes(id));
   if (former && splits) {
     // One DM told of issues that now have notices of their own. It becomes their list.
     await changeNotice(ctx, former.key, { kind: "list", raisedAt: ctx.now() });
@@ -74,7 +75,9 @@ export async function raiseNotice(
 
   const before = standing ?? (splits ? undefined : former);
   if (before) {
-    if (before.raisedHash === null) await assumeNewsTold(ctx, before, raised);
+    if (before.knownFrom === "messages") await assumeNewsTold(ctx, before, raised);
+    else if (hasTurnedCritical(before, raised))
+      raised.content.news = [...raised.content.news, TURNED_CRITICAL];
     await changeNotice(ctx, before.key, { ...raised, ...(before === former && { formerKey: before.key }) });
   } else {
     await addNotice(ctx, { ...raised, groupKey: newGroupKey(notice.key), raisedAt: ctx.now() });
@@ -176,7 +179,12 @@ function columnsOf(notice: Omit<Notice, "kind"> & Pick<NoticeRow, "kind">): Colu
   const content = { audience, headline, blocks, buttons, news, ...(waitsFor === "outcome" && { waitsFor }) };
   const columns = { key, kind, priority, issueIds, content };
   // A flow that knows no better `since` than the time may give a new one at each turn.
-  return { ...columns, since, raisedHash: fingerprint(columns) };
+  return { ...columns, since, knownFrom: "flow", raisedHash: fingerprint(columns) };
+}
+
+function hasTurnedCritical(before: NoticeRow, { priority }: Columns): boolean {
+  const hadTurned = before.content.news.some(({ id }) => id === TURNED_CRITICAL.id);
+  return priority === "critical" && (before.priority !== "critical" || hadTurned);
 }
 
 /** A DM from before notices had news told of all that there was, but not of issues that have joined since. */
@@ -201,6 +209,6 @@ function toStanding(row: NoticeRow): StandingNotice {
     raisedAt,
     takenBy: row.takenBy ?? undefined,
     takenAt: row.takenAt ?? undefined,
-    inherited: row.raisedHash === null,
+    inherited: row.knownFrom === "messages",
   };
 }

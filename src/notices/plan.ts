@@ -1,7 +1,7 @@
-import type { CopyRow, NoticeRow } from "../../db/notices.ts";
+import type { CopyRow, NoticeRow, SentDm } from "../../db/notices.ts";
 import type { News } from "../../db/schema/notices.ts";
 import { fingerprint } from "../base/fingerprint.ts";
-import { elapsed, HOUR, later, MINUTE } from "../base/time.ts";
+import { DAY, elapsed, HOUR, later, MINUTE } from "../base/time.ts";
 import { type NoticePolicy, PRIORITIES, type Priority } from "../config/notice-settings.ts";
 import { audienceOf, deputiesFor, membersOf, presentFor, type Team } from "./audience.ts";
 
@@ -12,8 +12,10 @@ export type LiveNotice = NoticeRow & { copies: CopyRow[] };
 export interface Situation {
   team: Team;
   policy: NoticePolicy;
-  /** The DMs that each person was sent in the last hour. */
-  sent: ReadonlyMap<string, number>;
+  /** The DMs of the last hour, for all companies. */
+  sent: readonly SentDm[];
+  /** The keys of the DMs that Slack does not take. */
+  undeliverable: ReadonlySet<string>;
   /** When Kiki first delivered notices for this company. */
   startedAt: Date;
   /** The end of the quiet hours, or `now` outside them. */
@@ -36,13 +38,16 @@ export interface ListEntry {
   copy: CopyRow;
 }
 
-/** In place of a person, for a notice whose audience is empty. */
+/** In place of a person, for the pointer to a notice that reached nobody. */
 export const CHANNEL = "channel";
+
+export const TURNED_CRITICAL: News = { id: "turned-critical", text: "This is now critical." };
 
 /** More than this many at a first start are a backlog. */
 const LARGEST_HANDFUL = 5;
 /** Flows have this long after a first start, or after a lost database, to raise what there is. */
 const CATCHING_UP = HOUR;
+const NEWS_LISTED_FOR = DAY;
 /** A list that notified of each new entry would be no quieter than DMs. */
 const BETWEEN_LIST_NEWS = { critical: MINUTE, other: 15 * MINUTE };
 
@@ -57,16 +62,14 @@ export function planDelivery(
   const listed = entriesByList(standing);
 
   for (const notice of standing) {
-    if (notice.kind === "list" || notice.raisedHash === null || asksNothing(notice)) continue;
-    const copies = new Map(notice.copies.map((copy) => [copy.userId, copy]));
-    const recipients = plan.recipientsOf(notice);
-    for (const userId of recipients) {
-      const copy = copies.get(userId);
-      if (!copy) append(untold, userId, notice);
+    if (notice.kind === "list" || notice.knownFrom === "messages" || asksNothing(notice)) continue;
+    for (const userId of plan.recipientsOf(notice)) {
+      const copy = copyFor(notice, userId);
+      if (!copy || (copy.listed && untoldNews(notice, copy).some(({ id }) => id === TURNED_CRITICAL.id)))
+        append(untold, userId, notice);
       else if (!copy.listed) plan.followUp(notice, copy);
     }
-    if (notice.kind === "news" && [...recipients].every((userId) => copies.get(userId)?.shownAt))
-      plan.steps.push({ kind: "finish", notice });
+    if (notice.kind === "news" && plan.isNewsOut(notice)) plan.steps.push({ kind: "finish", notice });
   }
   for (const [userId, notices] of untold) {
     const own = lists.filter(({ copies }) => copies.some((copy) => copy.userId === userId));
@@ -90,18 +93,20 @@ class Plan {
     const audience = audienceOf(notice);
     const members = presentFor(team, membersOf(team, audience));
     const deputies = notice.kind === "news" ? [] : presentFor(team, deputiesFor(team, audience));
-    const areDue = deputies.length > 0 && (members.length === 0 || this.deputiesAreDue(notice));
-    const recipients = new Set([
-      ...(members.length > 0 ? members : [CHANNEL]),
+    const areDue =
+      deputies.length > 0 && (this.noneIsReached(notice, members) || this.deputiesAreDue(notice));
+    const people = [
+      ...members,
       ...deputies.filter((id) => areDue || notice.copies.some(({ userId }) => userId === id)),
-    ]);
+    ];
+    const recipients = new Set(this.noneIsReached(notice, people) ? [...people, CHANNEL] : people);
     this.recipients.set(notice, recipients);
     return recipients;
   }
 
   /** Gives a person the notices that they have not had, most urgent first. */
   tell(userId: string, untold: LiveNotice[], lists: LiveNotice[], listed: Map<string, ListEntry[]>): void {
-    const { policy, sent, now } = this.situation;
+    const { now } = this.situation;
     let notices = untold;
     for (const list of lists) {
       const known = notices.filter((notice) => wasListed(notice, list, now));
@@ -112,18 +117,31 @@ class Plan {
 
     const list = lists.find(({ issueIds }) => issueIds.length === 0);
     const onList = list?.copies.flatMap(({ messageKey }) => listed.get(messageKey) ?? []) ?? [];
-    let room = policy.maxPerHour - (sent.get(userId) ?? 0);
+    const critical = notices.filter(isCritical).slice(0, this.roomFor(userId, "critical"));
+    const room = this.roomFor(userId, "other");
     const listsBacklog =
       notices.filter((notice) => this.isBacklog(notice)).length > Math.min(room, LARGEST_HANDFUL) ||
       onList.some(({ notice }) => this.isBacklog(notice));
+    const others = notices
+      .filter((notice) => !isCritical(notice) && !(listsBacklog && this.isBacklog(notice)))
+      .sort(newsLast)
+      .slice(0, room);
+    const sent = new Set([...critical, ...others]);
     const rest: LiveNotice[] = [];
     for (const notice of notices) {
-      const isNews = notice.kind === "news";
-      if (isNews || (!(listsBacklog && this.isBacklog(notice)) && room-- > 0))
-        this.steps.push({ kind: "send", notice, userId });
-      else rest.push(notice);
+      if (sent.has(notice)) this.steps.push({ kind: "send", notice, userId });
+      else if (!copyFor(notice, userId)) rest.push(notice);
     }
     if (rest.length > 0) this.steps.push({ kind: "list", notices: rest, userId, list });
+  }
+
+  /** Whether all who can be reached have it, and those who have it on a list have had time to read it. */
+  isNewsOut(news: LiveNotice): boolean {
+    return [...this.recipientsOf(news)].every((userId) => {
+      const copy = copyFor(news, userId);
+      if (!copy?.shownAt) return userId !== CHANNEL && this.noneIsReached(news, [userId]);
+      return !copy.listed || this.hasCome(later(copy.shownAt, NEWS_LISTED_FOR));
+    });
   }
 
   followUp(notice: LiveNotice, copy: CopyRow): void {
@@ -143,19 +161,28 @@ class Plan {
     const isWanted =
       list.copies.some(({ messageKey }) => listed.has(messageKey)) ||
       this.steps.some((step) => step.kind === "list" && step.list === list) ||
-      (list.raisedHash === null && !this.hasCome(later(list.raisedAt, CATCHING_UP)));
+      // Flows may yet raise what an inherited list holds. And a list that was made anew each time would be a new DM.
+      !this.hasCome(later(list.raisedAt, CATCHING_UP));
     if (!isWanted) this.steps.push({ kind: "finish", notice: list });
 
     const { policy } = this.situation;
     for (const copy of list.copies.filter(({ shownAt }) => shownAt)) {
       const entries = (listed.get(copy.messageKey) ?? []).filter(
-        ({ notice }) => !asksNothing(notice) && this.recipientsOf(notice).has(copy.userId),
+        ({ notice }) =>
+          !asksNothing(notice) &&
+          this.recipientsOf(notice).has(copy.userId) &&
+          !this.steps.some(
+            (step) => step.kind === "send" && step.notice === notice && step.userId === copy.userId,
+          ),
       );
       const fresh = entries.filter(
         (entry) => !entry.copy.shownAt || untoldNews(entry.notice, entry.copy).length > 0,
       );
       const overdue = entries.filter(
-        (entry) => entry.copy.shownAt && this.hasCome(reminderSlot(entry.notice, entry.copy, policy)),
+        (entry) =>
+          entry.notice.kind !== "news" &&
+          entry.copy.shownAt &&
+          this.hasCome(reminderSlot(entry.notice, entry.copy, policy)),
       );
       const [first] = fresh.length > 0 ? fresh : overdue;
       if (!first) continue;
@@ -170,6 +197,18 @@ class Plan {
     }
   }
 
+  /** Critical notices have an allowance of their own, so that no crowd of lesser ones keeps them from a DM. */
+  private roomFor(userId: string, allowance: "critical" | "other"): number {
+    const { policy, sent } = this.situation;
+    const used = sent.filter((dm) => dm.userId === userId && isCritical(dm) === (allowance === "critical"));
+    return Math.max(0, policy.maxPerHour - used.length);
+  }
+
+  /** Whether Slack takes the DM of none of them. That also holds if there is nobody. */
+  private noneIsReached(notice: LiveNotice, userIds: string[]): boolean {
+    return userIds.every((id) => this.situation.undeliverable.has(copyFor(notice, id)?.messageKey ?? ""));
+  }
+
   private deputiesAreDue({ copies, takenAt }: LiveNotice): boolean {
     const { deputiesAfter, remindAfter } = this.situation.policy;
     const shown = copies.flatMap(({ shownAt }) => shownAt?.getTime() ?? []);
@@ -178,8 +217,9 @@ class Plan {
     return this.hasCome(new Date(Math.max(Math.min(...shown) + deputiesAfter, heldUntil)));
   }
 
-  private isBacklog({ kind, since, raisedAt }: LiveNotice): boolean {
+  private isBacklog({ kind, priority, since, raisedAt }: LiveNotice): boolean {
     const { startedAt } = this.situation;
+    if (priority === "critical") return false;
     return (
       kind !== "news" && kind !== "trouble" && since < startedAt && elapsed(startedAt, raisedAt) < CATCHING_UP
     );
@@ -196,6 +236,19 @@ class Plan {
     if (!this.dueAt || at < this.dueAt) this.dueAt = at;
     return false;
   }
+}
+
+export function copyFor({ copies }: LiveNotice, userId: string): CopyRow | undefined {
+  return copies.find((copy) => copy.userId === userId);
+}
+
+function isCritical({ priority }: { priority: Priority }): boolean {
+  return priority === "critical";
+}
+
+/** For a stable sort. What asks something goes first wherever room is short. */
+export function newsLast(a: NoticeRow, b: NoticeRow): number {
+  return Number(a.kind === "news") - Number(b.kind === "news");
 }
 
 function asksNothing({ content }: NoticeRow): boolean {
@@ -254,7 +307,7 @@ function reminderSlot({ takenAt }: LiveNotice, copy: CopyRow, { remindAfter }: N
 
 /** Whether a list that is known only from its message has told of this notice already. */
 function wasListed(notice: LiveNotice, list: LiveNotice, now: Date): boolean {
-  if (list.raisedHash !== null || notice.kind === "news" || elapsed(list.raisedAt, now) >= CATCHING_UP)
+  if (list.knownFrom === "flow" || notice.kind === "news" || elapsed(list.raisedAt, now) >= CATCHING_UP)
     return false;
   if (list.issueIds.length > 0)
     return notice.kind === "stall" && notice.issueIds.some((id) => list.issueIds.includes(id));

@@ -76,7 +76,7 @@ async function rereadLists(ctx: CompanyContext): Promise<void> {
         const known = saved.content.payload;
         if (!payload.open || (payload.since === known?.since && payload.told === known?.told)) continue;
         await changeNotice(ctx, key, {
-          raisedHash: null,
+          knownFrom: "messages",
           raisedAt: ctx.now(),
           since: new Date(Number(payload.since)),
         });
@@ -89,34 +89,26 @@ async function rereadLists(ctx: CompanyContext): Promise<void> {
   }
 }
 
-/** Kiki cannot list whom it has written to, so it looks into a person's DM before it first adds to it. */
-export async function searchDmsOnce(
-  ctx: CompanyContext,
-  userIds: string[],
-): Promise<{ found: boolean; unsearched: string[] }> {
-  const result = await search(ctx, userIds);
-  if (result.found) await claimDms(ctx);
-  return result;
+/**
+ * Kiki cannot list whom it has written to, so it looks into a person's DM before it first adds to it.
+ * Returns whether it found anything.
+ */
+export async function searchDmsOnce(ctx: CompanyContext, userIds: string[]): Promise<boolean> {
+  const found = await search(ctx, userIds);
+  if (found) await claimDms(ctx);
+  return found;
 }
 
-async function search(
-  ctx: CompanyContext,
-  userIds: string[],
-): Promise<{ found: boolean; unsearched: string[] }> {
+async function search(ctx: CompanyContext, userIds: string[]): Promise<boolean> {
   const { leads, approvers } = await ctx.roster.lineup();
   ctx.memory.searchedDms ??= new Set([...leads, ...approvers]);
   const done = ctx.memory.searchedDms;
-  const result = { found: false, unsearched: [] as string[] };
+  let found = false;
   for (const userId of new Set(userIds.filter((id) => !done.has(id)))) {
-    try {
-      if ((await adoptDmsOf(ctx, userId)) > 0) result.found = true;
-      done.add(userId);
-    } catch (err) {
-      ctx.log.warn({ err, userId }, "Could not read a person's DM with Kiki, so their notices wait");
-      result.unsearched.push(userId);
-    }
+    if ((await adoptDmsOf(ctx, userId)) > 0) found = true;
+    done.add(userId);
   }
-  return result;
+  return found;
 }
 
 async function claimDms(ctx: CompanyContext): Promise<void> {
@@ -178,6 +170,7 @@ function noticeOf(dm: MessageRow, payload: DmState, shownAt: Date, now: Date): N
       buttons: [],
       news: [],
     },
+    knownFrom: "messages",
     raisedAt: now,
     takenBy: payload.taken_by,
     takenAt: payload.taken_at === undefined ? undefined : new Date(payload.taken_at),

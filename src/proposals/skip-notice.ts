@@ -17,7 +17,7 @@ function keyOf(issueId: string, { round }: Skip): string {
   return `${PREFIX}${issueId}:${round}`;
 }
 
-/** A notice while the work goes on. What was over before anyone could act is only news. */
+/** A notice while the work goes on. What was over before anyone could act is only news. What Kiki put right is only on the card. */
 export async function updateSkipNotice(
   ctx: CompanyContext,
   before: Proposal,
@@ -35,7 +35,8 @@ export async function updateSkipNotice(
   const [standing] = await standingNotices(ctx, { key });
   if (standing && (await resolveNotice(ctx, key, ending))) return;
   const isRecalled = before.place === "card" && !before.seenUpdatedAt;
-  if (isReturning(before) || (before.skip?.round !== skip.round && !isRecalled)) {
+  const wasReturned = after.round > skip.round;
+  if (!wasReturned && (isReturning(before) || (before.skip?.round !== skip.round && !isRecalled))) {
     await tellNews(ctx, key, `*${nameOf(ctx, after)}*\n${skipped(skip)} ${ending}`);
   }
 }

@@ -4,7 +4,7 @@ import { SECOND, timeOfTs } from "../base/time.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import { openDirectChannel } from "./channels.ts";
 import { CHANNEL_REFUSALS } from "./deliver.ts";
-import { isSlackRefusal } from "./error.ts";
+import { isSlackRefusal, SlackError } from "./error.ts";
 import { ownMessages } from "./own-messages.ts";
 
 /** Lanes deliver side by side, so a backup can lack a message slightly older than its newest. */
@@ -60,8 +60,10 @@ async function sentTo(ctx: CompanyContext, userId: string, oldest?: string): Pro
   try {
     const channelId = await withRetries(() => openDirectChannel(ctx.slack.api, userId));
     return await withRetries(() => postedIn(ctx, channelId, oldest, userId));
-  } catch (error) {
-    if (!isSlackRefusal(error)) throw error;
+  } catch (err) {
+    if (!(err instanceof SlackError)) throw err;
+    // A second DM is better than none.
+    ctx.log.warn({ err, userId }, "Could not read a person's DM with Kiki, so they may get a message again");
     return [];
   }
 }

@@ -1,6 +1,5 @@
 import { z } from "zod";
 import {
-  addMessage,
   claimPost,
   findMessage,
   groupWasDelivered,
@@ -19,13 +18,12 @@ import {
 } from "../base/pending-write.ts";
 import { elapsed, HOUR, MINUTE, SECOND } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
-import { context, toContent } from "./blocks.ts";
+import { toContent } from "./blocks.ts";
 import { openDirectChannel } from "./channels.ts";
 import { isSlackRefusal, SlackError } from "./error.ts";
 import { sendFitted } from "./fit.ts";
-import { channelCopyKey, repost } from "./outbox.ts";
+import { repost } from "./outbox.ts";
 import { metadataOf, type OwnMessage, ownMessages, withIdentity } from "./own-messages.ts";
-import { mention } from "./text.ts";
 
 /** The trouble of a message that Slack shows, but without its metadata. */
 export const METADATA_DROPPED = "metadata_dropped";
@@ -42,7 +40,7 @@ const PERSON_REFUSALS = ["user_disabled", "user_not_found", "user_not_visible", 
 
 const AFTER_REFUSAL: Backoff = { first: SECOND, longest: 5 * MINUTE };
 const AFTER_FAULT: Backoff = { first: SECOND, longest: 15 * SECOND };
-const FAILURES_BEFORE_CHANNEL = 4;
+const LASTING_FAILURES = 4;
 /** Allows for this machine's clock being ahead of Slack's. */
 const CLOCK_SKEW = HOUR;
 
@@ -106,7 +104,10 @@ async function post(
   const write = writeOf(row);
   const lookedAt = ctx.now();
   // Replies are always looked for: the search at start, after a lost database, does not read threads.
-  const found = mayHaveArrived(write) || threadTs ? await lookFor(ctx, row, channelId, threadTs) : undefined;
+  const found =
+    mayHaveArrived(write) || threadTs
+      ? await lookFor(ctx, row, channelId, threadTs).catch((error) => goOnUnsearched(row, error))
+      : undefined;
   if (found) return markShown(ctx, row.key, { ...found, channelId }, ctx.now());
   const next = nextTry(write, lookedAt);
   if (next.kind === "wait") return updateDelivery(ctx, row.key, { dueAt: next.until });
@@ -121,6 +122,14 @@ async function post(
     throw error;
   });
   await markShown(ctx, row.key, { ...sent, channelId }, ctx.now());
+}
+
+/** A second DM is better than none. All else waits until it can be looked for. */
+function goOnUnsearched({ userId, groupKey, failures }: MessageRow, error: unknown): undefined {
+  const lasts = isSlackRefusal(error)
+    ? !isSlackRefusal(error, "thread_not_found")
+    : failures >= LASTING_FAILURES;
+  if (!(userId || groupKey) || !lasts) throw error;
 }
 
 async function lookFor(
@@ -162,12 +171,8 @@ async function send(
   place: object,
 ): Promise<{ ts: string; contentHash: string; trouble?: string }> {
   const { text, blocks = toContent(text).blocks ?? [] } = row.content;
-  const preface = row.standsInFor && `Kiki could not send this to ${mention(row.standsInFor)} as a DM.`;
-  const words = preface
-    ? { text: `${preface} ${text}`, blocks: [context(preface), ...blocks] }
-    : { text, blocks };
   const sendWith = (metadata: object): Promise<z.output<typeof sentSchema>> =>
-    sendFitted(words, (body) =>
+    sendFitted({ text, blocks }, (body) =>
       ctx.slack.api.call(method, { ...place, ...withIdentity(body, row), metadata }, sentSchema),
     );
   const { contentHash } = row;
@@ -185,7 +190,7 @@ async function send(
   }
 }
 
-/** Backs off, gives up what has no place any more, and lets the channel stand in for a DM that cannot be sent. */
+/** Backs off, gives up what has no place any more, and marks a notice's DM that cannot be sent. */
 async function planRetry(ctx: CompanyContext, key: string, error: unknown): Promise<void> {
   // Read anew: the message may have been revised or withdrawn while it was being tried.
   const row = await findMessage(ctx, key);
@@ -203,14 +208,16 @@ async function planRetry(ctx: CompanyContext, key: string, error: unknown): Prom
     isSlackRefusal(error, ...CHANNEL_REFUSALS) && row.channelId !== ctx.company.channelId;
   const hasNoPlace = isFormerChannel || isSlackRefusal(error, ...PERSON_REFUSALS);
   let isGivenUp = hasNoPlace && Boolean(row.ts || row.threadOf || row.userId);
+  let { isUndeliverable } = row;
   if (row.groupKey && row.userId && !row.ts) {
-    if (refused || (failures >= FAILURES_BEFORE_CHANNEL && (await slackAnswers(ctx)))) {
-      await copyToChannel(ctx, row, row.groupKey);
-    }
-    isGivenUp = refused && (await groupWasDelivered(ctx, row.groupKey));
+    isUndeliverable ||= refused || (failures >= LASTING_FAILURES && (await slackAnswers(ctx)));
+    // What is on a list has other messages, in groups of its own.
+    const isList = row.content.payload?.kind === "list";
+    isGivenUp = refused && (isList || (await groupWasDelivered(ctx, row.groupKey)));
   }
   await updateDelivery(ctx, key, {
     failures,
+    isUndeliverable,
     dueAt: isGivenUp ? null : new Date(retryAt),
     trouble: error instanceof SlackError ? error.reason : errorText(error),
     troubleSince: row.failures > 0 ? (row.troubleSince ?? now) : now,
@@ -219,23 +226,10 @@ async function planRetry(ctx: CompanyContext, key: string, error: unknown): Prom
   });
 }
 
-/** While all of Slack is down, a copy in the channel would only repeat the DM later. */
+/** While all of Slack is down, nobody else could be reached either. */
 function slackAnswers({ slack }: CompanyContext): Promise<boolean> {
   return slack.api.call("auth.test", {}, z.unknown()).then(
     () => true,
     () => false,
   );
-}
-
-async function copyToChannel(ctx: CompanyContext, dm: MessageRow, groupKey: string): Promise<void> {
-  await addMessage(ctx, {
-    key: channelCopyKey(groupKey),
-    groupKey,
-    channelId: ctx.company.channelId,
-    standsInFor: dm.userId,
-    content: dm.content,
-    contentHash: dm.contentHash,
-    dueAt: ctx.now(),
-    createdAt: ctx.now(),
-  });
 }

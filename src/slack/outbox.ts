@@ -88,8 +88,3 @@ export async function repost(ctx: CompanyContext, key: string): Promise<void> {
   await markUnposted(ctx, key, ctx.now());
   ctx.wakeCourier();
 }
-
-/** Of the message that stands in, in the channel, for a notice's DM that cannot be delivered. */
-export function channelCopyKey(groupKey: string): string {
-  return `${groupKey}@channel`;
-}

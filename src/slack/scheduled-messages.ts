@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { SECOND } from "../base/time.ts";
+import { elapsed, MINUTE, SECOND } from "../base/time.ts";
 import type { SlackApi } from "./api.ts";
 import { isSlackRefusal } from "./error.ts";
 
@@ -37,8 +37,20 @@ export async function scheduleMessage(
   await api.call("chat.scheduleMessage", { channel: channelId, post_at, text }, z.unknown());
 }
 
-/** Returns false if it is too late: Slack refuses in a message's last minute. */
-export async function unschedule(api: SlackApi, { id, channelId }: ScheduledMessage): Promise<boolean> {
+/** In a message's last 5 minutes, Slack may say that it is deleted and post it anyway. The rest is for a slow call. */
+export const UNSTOPPABLE_WITHIN = 5 * MINUTE + 30 * SECOND;
+
+export function isUnstoppable(postAt: Date, now: Date): boolean {
+  return elapsed(now, postAt) < UNSTOPPABLE_WITHIN;
+}
+
+/** Returns false if it is too late. The message then stays on Slack's list, where it can be seen coming. */
+export async function unschedule(
+  api: SlackApi,
+  { id, channelId, postAt }: ScheduledMessage,
+  now: Date,
+): Promise<boolean> {
+  if (isUnstoppable(postAt, now)) return false;
   try {
     await api.call(
       "chat.deleteScheduledMessage",

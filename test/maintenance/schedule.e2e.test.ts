@@ -100,7 +100,7 @@ describe.concurrent("the maintenance job", () => {
     const [issue] = await company.issues({ status: "backlog" });
     t.expect(issue).toMatchObject({ title: "Assigned already", assigneeAgentId: null });
     t.expect(heard(/Kiki returned it/)).toHaveLength(1);
-    t.expect(lead.dms()).toHaveLength(1);
+    t.expect(lead.dms()).toEqual([]);
     t.expect((await company.runs(issue.id)).filter(({ agentId }) => agentId === builder.id)).toEqual([]);
   });
 

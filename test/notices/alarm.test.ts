@@ -1,5 +1,5 @@
 import { afterAll, expect, it } from "vitest";
-import { HOUR, later, MINUTE } from "../../src/base/time.ts";
+import { HOUR, later, MINUTE, SECOND } from "../../src/base/time.ts";
 import type { CompanyContext } from "../../src/context.ts";
 import { Alarm, takeAlarmsDown } from "../../src/notices/alarm.ts";
 import { slackForTest } from "../sandbox/slack/bolt-harness.ts";
@@ -85,22 +85,33 @@ it("goes off when Kiki is gone, and is followed by one 'back' with what it misse
   expect(buzzes(ana).filter((text) => text.includes("Kiki is back after"))).toHaveLength(1);
 });
 
-it("lets an alarm go off that can no longer be stopped, and does not double it", async () => {
-  const { ctx, ana, start, pass, alarmsOf, deliver } = await setUp();
-  await start(ctx)();
-  pass(29.5 * MINUTE);
+it.each([25.5, 28, 29.5])(
+  "follows an alarm that it comes too late to stop, after %d minutes, with one 'back'",
+  async (gone) => {
+    const { ctx, ana, start, pass, deliver } = await setUp();
+    await start(ctx)();
+    pass(gone * MINUTE);
+    const turn = start(ctx);
+    for (let minutes = 0; minutes < 7; minutes++) {
+      await turn();
+      await deliver();
+      pass(MINUTE);
+    }
+    expect(buzzes(ana)).toEqual([
+      expect.stringMatching("missing since"),
+      expect.stringMatching("Kiki is back after"),
+    ]);
+  },
+);
+
+it.each(["30s", "5m", "8m"])("raises no false alarm with a `missingAfter` of %s", async (missingAfter) => {
+  const { ctx, ana, start, pass, alarmsOf } = await setUp({ notices: { missingAfter } });
   const turn = start(ctx);
-  await turn();
-  expect(alarmsOf(ana)).toEqual([0.5]);
-  for (const _ of [1, 2]) {
-    pass(5.5 * MINUTE);
+  for (let seconds = 0; seconds < 12 * 60; seconds += 40) {
     await turn();
+    pass(40 * SECOND);
   }
-  await deliver();
-  expect(buzzes(ana)).toEqual([
-    expect.stringMatching("missing since"),
-    expect.stringMatching("Kiki is back after"),
-  ]);
+  expect([ana.dms(), alarmsOf(ana).length]).toEqual([[], 1]);
 });
 
 it("has one alarm for a lead of two companies, which goes off if one of them is not served", async () => {

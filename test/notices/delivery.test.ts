@@ -2,10 +2,11 @@ import { afterAll, expect, it, vi } from "vitest";
 import { DAY, HOUR, MINUTE } from "../../src/base/time.ts";
 import { refusalForPress } from "../../src/notices/audience.ts";
 import { deliverDueNotices, deliverNotices } from "../../src/notices/deliver.ts";
-import { resolveNotice, takeNotice, tellNews } from "../../src/notices/notices.ts";
-import { buttonsOf, shownText, startSlack } from "../sandbox/slack/index.ts";
+import { giveNoticeBack, resolveNotice, takeNotice, tellNews } from "../../src/notices/notices.ts";
+import { eventually } from "../sandbox/eventually.ts";
+import { buttonsOf, type Message, type Person, shownText, startSlack } from "../sandbox/slack/index.ts";
 import { openTestStore } from "../support/database.ts";
-import { buzzes, lastDm, openDesk, tonight } from "./desk.ts";
+import { buzzes, lastDm, listenAtDesk, openDesk, tonight } from "./desk.ts";
 
 const [store, slack] = await Promise.all([openTestStore(), startSlack()]);
 afterAll(() => Promise.all([store.close(), slack.stop()]));
@@ -138,20 +139,113 @@ it("goes to its addressee, or to the approvers if that person has left", async (
   expect(await refusalForPress(ctx, dev.id, "answer", "stall:mine")).toBeUndefined();
 });
 
-it("lets the channel stand in for a DM that cannot be sent, with its reminders and its end", async () => {
-  const { ben, channel, raise, resolve, deliver, after } = await openDesk(store, slack, { deputies: [] });
-  ben.account.dmError = "restricted_action";
+it.each([10, 1])(
+  "keeps the channel out of it while one lead is reached, with a limit of %i",
+  async (maxPerHour) => {
+    const settings = { deputies: [], notices: { maxPerHour } };
+    const { ana, ben, channel, raise, deliver, after } = await openDesk(store, slack, settings);
+    ben.account.dmError = "restricted_action";
+    for (const name of ["ACM-1", "ACM-2"]) await raise(name);
+    await deliver();
+    await after(MINUTE);
+    expect([ana.dms().length, channel.messages()]).toEqual([2, []]);
+  },
+);
+
+it("turns to the deputies at once when no lead is reached", async () => {
+  const { ana, ben, cara, channel, raise, deliver, after } = await openDesk(store, slack);
+  for (const lead of [ana, ben]) lead.account.dmError = "restricted_action";
   await raise("ACM-1");
   await deliver();
-  await after(4 * HOUR);
-  expect(buzzes(ben)).toEqual([
-    expect.stringMatching("could not send this"),
-    expect.stringMatching("Reminder"),
-  ]);
-  await resolve("ACM-1");
-  await deliver();
-  expect(channel.messages().map(({ text }) => text)).toEqual([expect.stringMatching("working on it again")]);
+  await after(MINUTE);
+  expect([buzzes(cara), channel.messages()]).toEqual([["🟠 High · ACM-1 is stuck"], []]);
 });
+
+it("gives the channel only a pointer to what reached nobody, which shows it to those whom it is for", async () => {
+  const settings = { deputies: [], notices: { maxPerHour: 1 } };
+  const { ctx, ana, ben, dev, channel, raise, resolve, deliver, after } = await openDesk(
+    store,
+    slack,
+    settings,
+  );
+  await listenAtDesk(slack, ctx);
+  for (const lead of [ana, ben]) lead.account.dmError = "restricted_action";
+  const names = ["secret-1", "secret-2", "secret-3"];
+  for (const name of names) await raise(name);
+  await deliver();
+  await after(MINUTE);
+  const [pointer, list] = channel.messages() as [Message, Message];
+  expect(slack.render(pointer)).toMatch(
+    "🟠 High · Kiki has a message for @Ana @Ben, and Slack would not take it",
+  );
+  expect(list.text).toMatch("Kiki has 2 messages");
+
+  async function shownTo(person: Person, message: Message, button: string) {
+    const before = person.ephemerals().length;
+    await person.click(message, button, { nth: 0 });
+    return eventually(() => person.ephemerals()[before]);
+  }
+  expect(buttonsOf(await shownTo(ben, pointer, "Show me"))).toEqual(["Retry", "I'm on it"]);
+  expect(shownText(await shownTo(ben, await shownTo(ben, list, "Show me"), "Open"))).toMatch(
+    "secret-2 is stuck",
+  );
+  for (const message of [pointer, list])
+    expect(shownText(await shownTo(dev, message, "Show me"))).not.toMatch("secret");
+
+  await raise("secret-1", { news: [joins("secret-4")] });
+  await after(4 * HOUR);
+  expect(buzzes(ben).filter((text) => text.startsWith("Still waiting"))).toHaveLength(2);
+  expect(buzzes(ben).join()).not.toMatch("secret");
+  for (const name of names) await resolve(name);
+  await deliver();
+  for (const message of [pointer, list])
+    expect(shownText(message)).toMatch(/^Kiki could not reach anyone.*waits\.$/);
+});
+
+it("sends no DM, reminder or deputy for what asks nothing, until it asks again", async () => {
+  const { ana, cara, raise, deliver, after } = await openDesk(store, slack);
+  await raise("told");
+  await deliver();
+  for (const name of ["told", "untold"]) await raise(name, { waitsFor: "outcome", headline: "Being tried" });
+  await after(5 * HOUR);
+  expect([ana.dms().map(({ text }) => text), buzzes(ana).length, cara.dms()]).toEqual([
+    ["🟠 High · Being tried"],
+    1,
+    [],
+  ]);
+  await raise("untold");
+  await deliver();
+  expect(lastDm(ana).text).toBe("🟠 High · untold is stuck");
+});
+
+it("lets the deputies come in time when a remedy has failed and gives the notice back", async () => {
+  const { ctx, ana, ben, cara, raise, deliver, after } = await openDesk(store, slack);
+  await raise("ACM-1");
+  await deliver();
+  await takeNotice(ctx, "stall:ACM-1", ana.id);
+  await giveNoticeBack(ctx, "stall:ACM-1", ben.id);
+  await after(HOUR);
+  expect(cara.dms()).toEqual([]);
+  await giveNoticeBack(ctx, "stall:ACM-1", ana.id);
+  await deliver();
+  expect(cara.dms()).toHaveLength(1);
+});
+
+it.each(["500", { error: "missing_scope" }] as const)(
+  "sends and reminds though a DM cannot be searched: %j",
+  async (kind) => {
+    const { dev, raise, deliver, after } = await openDesk(store, slack, { deputies: [] });
+    const channel = slack.workspace.dmWith(dev.account).id;
+    for (const method of ["conversations.history", "conversations.replies"])
+      slack.faults.add(method, kind, { times: Infinity, when: (args) => args.channel === channel });
+    await raise("ACM-1", { audience: { userId: dev.id } });
+    await deliver();
+    expect(buzzes(dev)).toEqual(["🟠 High · ACM-1 is stuck"]);
+    await after(4 * HOUR);
+    for (let tries = 0; tries < 4; tries++) await after(MINUTE);
+    expect(buzzes(dev).slice(1)).toEqual([expect.stringMatching("Reminder")]);
+  },
+);
 
 it("serves the others when a group among the leads is deleted, and tells them once", async () => {
   const [named, grouped] = [slack.addUser(), slack.addUser()];

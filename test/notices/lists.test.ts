@@ -1,7 +1,7 @@
 import { afterAll, expect, it } from "vitest";
 import { DAY, HOUR, later, MINUTE, SECOND } from "../../src/base/time.ts";
 import { deliverDueNotices } from "../../src/notices/deliver.ts";
-import { resolveNotice } from "../../src/notices/notices.ts";
+import { resolveNotice, tellNews } from "../../src/notices/notices.ts";
 import { eventually } from "../sandbox/eventually.ts";
 import { buttonsOf, type Message, shownText, startSlack } from "../sandbox/slack/index.ts";
 import { openTestStore } from "../support/database.ts";
@@ -82,4 +82,57 @@ it("makes one list of a backlog of fifty, from which each can be opened with its
   await deliver();
   expect(shownText(list)).toMatch(/Nothing is left.*39 more ended before these\.$/s);
   expect(slack.refusals).toEqual([]);
+});
+
+it("gives critical notices DMs within a bound of their own, also one that turns critical on the list", async () => {
+  const { ana, raise, deliver, after } = await openDesk(store, slack, {
+    notices: { maxPerHour: 2 },
+    deputies: [],
+  });
+  for (const name of ["A", "B", "C", "D"]) await raise(name, { priority: "medium" });
+  await deliver();
+  const list = lastDm(ana);
+  for (const name of ["E", "C", "F", "A"]) {
+    await raise(name, { priority: "critical" });
+    await after(2 * MINUTE);
+  }
+  expect(buzzes(ana).slice(3)).toEqual([
+    "🔴 Critical · E is stuck",
+    "🔴 Critical · C is stuck",
+    `<@${ana.id}> New on this list:\n🔴 Critical · F is stuck`,
+    `<@${ana.id}> This is now critical.\n🔴 Critical · A is stuck`,
+  ]);
+  expect(shownText(list)).toMatch(/^\*2 things.*F is stuck.*D is stuck/s);
+});
+
+it("keeps a critical notice out of the list of a first start's backlog", async () => {
+  const { ctx, ana, raise, deliver } = await openDesk(store, slack);
+  const since = later(ctx.now(), -DAY);
+  for (const name of "ABCDEFG") await raise(name, { since, priority: name === "G" ? "critical" : "medium" });
+  await deliver();
+  expect(buzzes(ana)).toEqual(["🔴 Critical · G is stuck", expect.stringMatching(/^6 things need you/)]);
+});
+
+it("holds a person's limit over news and over companies, and says which company is meant", async () => {
+  const settings = { notices: { maxPerHour: 3 }, deputies: [] };
+  const acme = await openDesk(store, slack, settings);
+  const { ana } = acme;
+  const beta = await openDesk(store, slack, { ...settings, leads: ana.id });
+  acme.ctx.company.isOnlyOne = false;
+  Object.assign(beta.ctx.company, { name: "Beta", isOnlyOne: false });
+  await beta.raise("BET-1");
+  await beta.deliver();
+  for (let number = 1; number <= 20; number++) await tellNews(acme.ctx, `news:${number}`, "It went ahead.");
+  await acme.raise("ACM-1");
+  await acme.deliver();
+  expect(buzzes(ana)).toEqual([
+    "🟠 High · Beta · BET-1 is stuck",
+    "Acme · It went ahead.",
+    "🟠 High · Acme · ACM-1 is stuck",
+    expect.stringMatching(/^19 pieces of news from Acme/),
+  ]);
+  const list = lastDm(ana);
+  await acme.resolve("ACM-1");
+  await acme.after(DAY + MINUTE);
+  expect([buzzes(ana).length, list.text]).toEqual([4, "Nothing is left on this list."]);
 });

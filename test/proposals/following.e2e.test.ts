@@ -68,7 +68,8 @@ describe.concurrent("following proposals", () => {
     t.expect(shownText(await cardOf(byPerson))).toContain("*Approved* in Paperclip");
     t.expect(shownText(await cardOf(byBoth))).toContain("Approval was skipped");
     const told = lead.dms().filter((message) => shownText(message).includes("By agent"));
-    t.expect(told).toMatchObject([{ text: t.expect.stringContaining("Kiki returned it"), edits: [] }]);
+    t.expect(told).toEqual([]);
+    t.expect(shownText(await cardOf(byAgent))).toContain("Kiki returned it");
     await kiki.react(lead, await cardOf(byAgent), "white_check_mark");
     await kiki.poll();
     t.expect(await statusOf(byAgent)).toBe("todo");

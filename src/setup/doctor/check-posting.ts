@@ -119,7 +119,8 @@ class Trial {
       const ours = (await listScheduled(api)).filter(({ text }) => text === SCHEDULED_TEXT);
       if (ours.length === 0) throw new UserError("Slack does not list it");
       for (const message of ours) {
-        if (!(await unschedule(api, message))) throw new UserError("Slack would not take it back");
+        if (!(await unschedule(api, message, new Date())))
+          throw new UserError("Slack would not take it back");
       }
     });
   }
