@@ -82,7 +82,7 @@ it("follows a lead's changes in /kiki profile, and says written, never in effect
   await eventuallyPasses(
     async () => {
       const answer = shownText(await answerTo("/kiki directives tester", member(0)));
-      expect(answer).toMatch(/Written.*resumed may go on without it.*DLQ is/s);
+      expect(answer).toMatch(/Written.*under way can miss it.*DLQ is/s);
       expect(answer).not.toMatch(/in effect/i);
     },
     { interval: 1000 },

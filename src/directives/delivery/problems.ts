@@ -15,7 +15,7 @@ export const PROBLEMS = {
     "The markers around Kiki's block are damaged: one is missing, doubled, out of order, in a code block or not on a line of its own. Kiki does not guess where the block ends, and leaves the file alone. Delete the block with its markers, and Kiki writes a new one.",
   not_utf8:
     "The instructions file is not clean UTF-8, so writing it would damage it. Save it as UTF-8, without any � in it, and the directives follow.",
-  contested: `Something keeps overwriting Kiki's block, such as a sync from a repository or the agent itself. Each write costs the agent its saved conversation, so Kiki restores a block at most ${RESTORES_PER_DAY} times a day. Have whatever writes the file keep the block.`,
+  contested: `Something keeps overwriting Kiki's block, such as a sync from a repository or the agent itself. Each write can cost the agent its saved conversations, so Kiki restores a block at most ${RESTORES_PER_DAY} times a day. Have whatever writes the file keep the block.`,
   refused:
     "Paperclip refuses Kiki access to the instructions. Kiki needs a company admin's board key, and an instance admin's for an external file.",
 } satisfies Partial<Record<DeliveryStatus, string>>;
@@ -33,7 +33,7 @@ export function awaitsSecondLook({ status, statusSince, checkedAt }: DeliverySum
 const EXPLANATIONS = {
   ...PROBLEMS,
   written:
-    "The text is in the agent's instructions file. A new conversation starts with it; one that is resumed may go on without it.",
+    "The text is in the agent's instructions file. A new conversation starts with it. One that is under way can miss it, as when its next run fails, and Kiki cannot see that.",
   pending: "The file does not hold this text yet. Kiki writes it at one of its next checks.",
   nothing_to_say: "The profile holds nothing for this agent yet.",
   not_read: "This adapter does not read instructions, so directives cannot reach the agent.",

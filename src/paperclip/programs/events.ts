@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { withoutSecrets } from "../../base/secrets.ts";
+import { oneLine } from "../../base/text.ts";
 import { textIfReadable } from "../fields.ts";
 import { acpCategoryIn } from "./faults.ts";
 
@@ -7,6 +9,7 @@ import { acpCategoryIn } from "./faults.ts";
 export type Piece =
   /** The agent's words, whole or as a fragment that joins those around it. */
   | { kind: "words" | "fragment"; text: string }
+  | { kind: "tool"; text: string }
   /** Work without words, such as a thought or a tool's result. */
   | { kind: "work" }
   /** The program or Paperclip talking about itself. It goes on while no work is done. */
@@ -17,7 +20,9 @@ export type EventShape = z.ZodType<Piece[]>;
 const WORK: Piece[] = [{ kind: "work" }];
 const says = (text: string | null | undefined): Piece[] => (text ? [{ kind: "words", text }] : WORK);
 const fragment = (text: string): Piece[] => [{ kind: "fragment", text }];
-const uses = (tool: string | null | undefined): Piece[] => says(tool && `(uses ${tool})`);
+const uses = (tool: string | null | undefined): Piece[] =>
+  // Secrets go first, since half of one is not known for what it is.
+  tool ? [{ kind: "tool", text: `(uses ${oneLine(withoutSecrets(tool), 100)})` }] : WORK;
 const status = (text?: string | null): Piece[] => [{ kind: "status", text: text ?? undefined }];
 
 function event<Fields extends z.ZodRawShape>(
@@ -41,7 +46,10 @@ export const ACP_EVENTS = [
   event(/^acpx\.text_delta$/, { text, channel: textIfReadable }, ({ text, channel }) =>
     channel === "thought" ? WORK : fragment(text),
   ),
-  event(/^acpx\.tool_call$/, { name: text }, ({ name }) => uses(name)),
+  event(/^acpx\.tool_call$/, { name: text, status: textIfReadable }, ({ name, status }) =>
+    // A call is printed again when it ends. Claude's first has only a placeholder for the command.
+    name === "Terminal" || status === "completed" || status === "failed" ? WORK : uses(name),
+  ),
   event(/^acpx\.error$/, { message: text }, ({ message }) => status(acpCategoryIn(message) ? null : message)),
   event(/^acpx\./, {}, () => status()),
 ];

@@ -62,11 +62,8 @@ export const WORDING: Signs = [
   [/_API_KEY is required|authentication[ _](error|required)|failed to authenticate|not logged in/i, "login"],
   [/(oauth|access|refresh|authentication) token.{0,30}(expired|revoked|invalid)|401 unauthorized/i, "login"],
   [/overloaded|high demand/i, "overload"],
-  [
-    /(unable to|cannot) connect to api|(^|api error: )connection error|error sending request for url/i,
-    "unreachable",
-  ],
-  [/stream disconnected before completion/i, "unreachable"],
+  [/(unable to|cannot) connect to api|^connection error|error sending request for url/i, "unreachable"],
+  [/api error: (connection|request timed out)|stream disconnected before completion/i, "unreachable"],
 ];
 
 export const CODES: Signs = [
@@ -80,11 +77,11 @@ export const CODES: Signs = [
 
 /** A provider's refusal in words that are not known. The same request would meet it again. */
 export const STATUSES: Signs = [
-  [/(api error:?|unexpected status|last status:) 40[13]\b/i, "login"],
-  [/(api error:?|unexpected status|last status:) 402\b/i, "credit"],
-  [/(api error:?|unexpected status|last status:) 429\b/i, "quota"],
-  [/(api error:?|unexpected status|last status:) 5\d\d\b/i, "overload"],
-  [/(api error:?|unexpected status|last status:) 4(00|04|13|22)\b/i, "rejected"],
+  [/(api error|error code|(unexpected|last) status):? 40[13]\b/i, "login"],
+  [/(api error|error code|(unexpected|last) status):? 402\b/i, "credit"],
+  [/(api error|error code|(unexpected|last) status):? 429\b/i, "quota"],
+  [/(api error|error code|(unexpected|last) status):? 5\d\d\b/i, "overload"],
+  [/(api error|error code|(unexpected|last) status):? 4(00|04|13|22)\b/i, "rejected"],
 ];
 
 /** Under ACP, Paperclip drops the provider's words and keeps one of these. Each has all that it can mean. */

@@ -35,7 +35,7 @@ const PROGRAMS: Record<string, Program> = {
     runsAs: "conversation",
     events: events.CLAUDE_EVENTS,
     codes: [[/^claude_cli_version_incompatible$/, "setup"]],
-    categories: { limit: ["quota", "credit"], service: ["overload"] },
+    categories: { limit: ["quota", "credit"], service: ["overload", "unreachable"] },
   },
   codex_local: {
     runsAs: "conversation",

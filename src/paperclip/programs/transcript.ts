@@ -17,21 +17,29 @@ interface Line {
 const ADAPTERS_OWN = /^\[(paperclip|acpx|hermes|hermes-gateway|openclaw-gateway)\]/;
 const GATEWAY_EVENT = /^\[\w+-gateway:event\] run=\S+ (?:event|stream)=(\S+) data=(.*)$/;
 
-/** The last lines of what the agent said and did. Secrets are still in them. */
+/** The last lines of what the agent said and did, among them its last words. Secrets are still in them. */
 export function lastLinesIn(log: string, most: number): string {
-  const said: string[] = [];
-  let isOpen = false;
-  for (const piece of linesIn(log).flatMap(piecesOf)) {
-    if (piece.kind === "work") isOpen = false;
-    if (piece.kind === "work" || !piece.text) continue;
-    said.push(isOpen && piece.kind === "fragment" ? `${said.pop()}${piece.text}` : piece.text);
-    isOpen = piece.kind === "fragment";
+  const printed = linesIn(log);
+  const isModels = printed.some(({ text }) => text.startsWith('{"'));
+  const all = printed.flatMap((line): Piece[] => {
+    const isAside = isModels && line.stream === "stderr" && !ADAPTERS_OWN.test(line.text);
+    return isAside ? [{ kind: "status", text: line.text }] : piecesOf(line);
+  });
+  // A warning matters only if no work followed it.
+  const lastWork = all.findLastIndex(({ kind }) => kind !== "status");
+  const pieces: { kind: Piece["kind"]; text?: string }[] = [];
+  for (const piece of all.filter(({ kind }, index) => kind !== "status" || index > lastWork)) {
+    const last = pieces.at(-1);
+    if (piece.kind === "fragment" && last?.kind === "fragment") last.text += piece.text;
+    else pieces.push({ ...piece });
   }
-  return said
-    .flatMap((words) => words.split("\n"))
-    .filter((line, index, lines) => line.trim() !== "" && line !== lines[index - 1])
-    .slice(-most)
-    .join("\n");
+  const lines = pieces
+    .flatMap(({ kind, text = "" }) => text.split("\n").map((line) => ({ kind, line })))
+    .filter(({ line }) => line.trim() !== "")
+    .filter(({ line }, index, others) => line !== others[index - 1]?.line);
+  const tail = lines.slice(-most);
+  const spoken = lines.findLast(({ kind }) => kind === "words" || kind === "fragment");
+  return (spoken && !tail.includes(spoken) ? tail.with(0, spoken) : tail).map(({ line }) => line).join("\n");
 }
 
 /** When it last printed more than its status. A model's program keeps `stderr` for its own retries and warnings. */
@@ -78,7 +86,7 @@ function piecesOf(line: Line): Piece[] {
   const [, type, data = ""] = GATEWAY_EVENT.exec(text) ?? [];
   const event = type ? { ...(jsonIn(data) as object), type } : jsonIn(text);
   // Paperclip cuts long chunks, and a stretch can begin within an event. Half of one is not words.
-  if (typeof event !== "object")
+  if (typeof event !== "object" || Array.isArray(event))
     return /^\{"|"[}\]]*\}$|":[^"]*\}$/.test(text) ? [{ kind: "work" }] : [{ kind: "words", text }];
   for (const shape of EVENT_SHAPES) {
     const { data: pieces } = shape.safeParse(event);
