@@ -48,7 +48,8 @@ export class Board {
   }
 
   /** Paperclip names a hidden issue as a blocker, and leaves it out of every list. */
-  isHidden({ id, status }: Blocker): boolean {
+  isHidden({ id, status, mayBePrivate }: Blocker): boolean {
+    if (mayBePrivate) return false;
     return OPEN_STATUSES.includes(status) && !this.byId.has(id) && !this.unreadableById.has(id);
   }
 

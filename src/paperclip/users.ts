@@ -8,10 +8,12 @@ const directorySchema = z.object({ users: z.array(z.object({ user: orNull(userSc
 
 export type PaperclipUser = z.output<typeof userSchema>;
 
-/** The company's people. Older releases do not list them. */
+/** The company's people, and the key's owner, who is the only one that older releases name. */
 export async function listUsers(paperclip: Paperclip, companyId: string): Promise<PaperclipUser[]> {
   const read = paperclip.getCached(`/companies/${companyId}/user-directory`, directorySchema);
-  return ((await unlessMissing(read))?.users ?? []).flatMap(({ user }) => user ?? []);
+  const listed = ((await unlessMissing(read))?.users ?? []).flatMap(({ user }) => user ?? []);
+  const owner = await readKeyOwner(paperclip);
+  return listed.some(({ id }) => id === owner.id) ? listed : [...listed, owner];
 }
 
 const ownerSchema = z.object({ userId: z.string(), user: orNull(userSchema) });

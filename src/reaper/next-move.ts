@@ -176,7 +176,7 @@ function deadEnd(board: Board, blocker: Blocker): Partial<Stall> {
   return {
     root: `blocker:${blocker.id}`,
     kind: board.isHidden(blocker) ? "hidden" : blocker.status,
-    detail: `${blocker.identifier} “${oneLine(blocker.title, 50)}”`,
+    detail: blocker.title ? `${blocker.identifier} “${oneLine(blocker.title, 50)}”` : blocker.identifier,
     blockerId: blocker.id,
   };
 }

@@ -68,8 +68,6 @@ export class Names {
   private async findUser(id: string | null): Promise<PaperclipUser | undefined> {
     if (!id) return undefined;
     this.users ??= listUsers(this.ctx.paperclip, this.ctx.company.id);
-    const listed = (await this.users).find((user) => user.id === id);
-    // Older releases list no users, but do say whose the key is.
-    return listed ?? [await this.keyOwner()].find((owner) => owner.id === id);
+    return (await this.users).find((user) => user.id === id);
   }
 }

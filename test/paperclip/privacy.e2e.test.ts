@@ -92,7 +92,8 @@ it("says nothing in Slack of private work that its key can read", async () => {
   const expected = ["proposal", "stall", "question", "approval"].map((what) => `Open ${what}`);
   for (const words of [...expected, ...waiting.map(({ identifier }) => identifier)])
     await eventuallyPasses(() => expect(said()).toContain(words));
-  const answers = [await ask("status"), await ask("digest"), await ask(secret.stall.identifier)];
+  expect(said()).toContain(`${secret.asking.identifier}, which Kiki cannot read`);
+  const answers = [await ask("status"), await ask("proposals"), await ask(secret.stall.identifier)];
   expect([said(), ...answers, shownText(await lead.openHome())].join("\n")).not.toContain("Secret");
   expect(answers[0]).toContain(open.stall.identifier);
   expect((await kiki.run(["doctor"])).stdout).toContain("does not watch private tasks, and leaves out 4");
