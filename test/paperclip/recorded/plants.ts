@@ -39,7 +39,7 @@ function plantsOf(kind: Kind): Record<string, Plant> {
     },
     "refused-key": refuse("refused-key"),
     "expired-login": refuse("expired-login", "subscription"),
-    "no-key": hire({ login: "none", mind: refuses("refused-key") }),
+    "no-key": hire({ login: "none", mind: refuses("no-key") }),
     "usage-limit": limit("usage-limit", 180, "subscription"),
     "rate-limit": limit("rate-limit", 1),
     "no-credit": refuse("no-credit"),

@@ -6,6 +6,7 @@ import { type Dialect, type Event, epochSeconds, fragments, secondsUntil, textIn
 // That page has neither the sentences nor a subscription's headers, which are as users have reported them.
 
 const REFUSALS = {
+  "no-key": [401, "authentication_error", "x-api-key header is required"],
   "refused-key": [401, "authentication_error", "invalid x-api-key"],
   "expired-login": [
     401,

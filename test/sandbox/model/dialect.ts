@@ -2,6 +2,7 @@ import type { Json } from "../paperclip/request.ts";
 
 /** The ways in which a provider turns a request down. */
 export type Refusal =
+  | "no-key"
   | "refused-key"
   | "expired-login"
   | "usage-limit"

@@ -5,6 +5,7 @@ import { type Dialect, fragments, type Refusal, secondsUntil, textIn } from "./d
 
 const OVER_QUOTA = "You exceeded your current quota, please check your plan and billing details.";
 const REFUSALS = {
+  "no-key": [403, "PERMISSION_DENIED", "Method doesn't allow unregistered callers."],
   "refused-key": [400, "INVALID_ARGUMENT", "API key not valid. Please pass a valid API key."],
   "expired-login": [401, "UNAUTHENTICATED", "Request had invalid authentication credentials."],
   "usage-limit": [429, "RESOURCE_EXHAUSTED", OVER_QUOTA],

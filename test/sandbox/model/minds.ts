@@ -1,12 +1,19 @@
 import type { Refusal } from "./dialect.ts";
 import type { Mind } from "./server.ts";
 
-/** A command that calls Paperclip as the running agent. `$PAPERCLIP_TASK_ID` is the run's issue. */
+const VARIABLES = { issueId: "TASK_ID", companyId: "COMPANY_ID", agentId: "AGENT_ID" };
+
+/** A command that calls Paperclip as the running agent. `{issueId}`, `{companyId}` and `{agentId}` are filled in. */
 export function callPaperclip(method: string, path: string, body: unknown): string {
+  const quoted = (text: string) =>
+    `'${text.replaceAll("'", "'\\''")}'`.replace(
+      /\{(issueId|companyId|agentId)\}/g,
+      (_, name: keyof typeof VARIABLES) => `'"$PAPERCLIP_${VARIABLES[name]}"'`,
+    );
   return [
-    `curl -sS --fail -o /dev/null -X ${method} "\${PAPERCLIP_API_URL%/api}/api${path}"`,
+    `curl -sS --fail -o /dev/null -X ${method} "$PAPERCLIP_API_URL"${quoted(`/api${path}`)}`,
     `-H "Authorization: Bearer $PAPERCLIP_API_KEY" -H "X-Paperclip-Run-Id: $PAPERCLIP_RUN_ID"`,
-    `-H "Content-Type: application/json" -d '${JSON.stringify(body).replaceAll("'", "'\\''")}'`,
+    `-H "Content-Type: application/json" -d ${quoted(JSON.stringify(body))}`,
   ].join(" ");
 }
 
@@ -19,7 +26,7 @@ export function runs(command: string, lastWords: string): Mind {
 }
 
 export const finishes: Mind = runs(
-  callPaperclip("PATCH", "/issues/$PAPERCLIP_TASK_ID", { status: "done", comment: "Finished." }),
+  callPaperclip("PATCH", "/issues/{issueId}", { status: "done", comment: "Finished." }),
   "The work is finished, and the issue is closed.",
 );
 

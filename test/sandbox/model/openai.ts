@@ -6,6 +6,7 @@ import { type Dialect, type Event, epochSeconds, fragments, secondsUntil, textIn
 // those that arrive within a stream, which are as users have reported them.
 
 const REFUSALS = {
+  "no-key": [401, "invalid_request_error", null, "Missing bearer or basic authentication in header"],
   "refused-key": [
     401,
     "invalid_request_error",
