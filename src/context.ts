@@ -38,6 +38,8 @@ export interface Memory {
   requests?: SeenRequests;
   /** The people whose DMs have been searched for notices that the database lacks. */
   searchedDms?: Set<string>;
+  /** Slack held messages that the database lacked, so those whom a request can name may hold more. */
+  mayLackDms?: boolean;
 }
 
 /** The running bot, as its entry points see it. */

@@ -65,6 +65,13 @@ export class Names {
     };
   }
 
+  /** The Slack ids of all whom a request can name. */
+  async addressees(): Promise<string[]> {
+    this.users ??= listUsers(this.ctx.paperclip, this.ctx.company.id);
+    const all = await Promise.all((await this.users).map(({ id }) => this.addressee(id)));
+    return all.flatMap((addressee) => addressee?.slackId ?? []);
+  }
+
   private async findUser(id: string | null): Promise<PaperclipUser | undefined> {
     if (!id) return undefined;
     this.users ??= listUsers(this.ctx.paperclip, this.ctx.company.id);

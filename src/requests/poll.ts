@@ -7,7 +7,9 @@ import { elapsed, MINUTE } from "../base/time.ts";
 import type { Board, BoardIssue } from "../board/board.ts";
 import { takeChanges } from "../board/poll.ts";
 import type { CompanyContext } from "../context.ts";
+import { whileNoDelivery } from "../notices/deliver.ts";
 import { resolveNotice, standingNotices } from "../notices/notices.ts";
+import { searchDmsOnce } from "../notices/recover.ts";
 import { type Approval, BUDGET_APPROVAL, listApprovals, listOpenDecisions } from "../paperclip/approvals.ts";
 import { readAttentionFeed } from "../paperclip/attention.ts";
 import { readBudgets } from "../paperclip/budgets.ts";
@@ -118,7 +120,7 @@ export async function pollRequests(ctx: CompanyContext, signal?: AbortSignal): P
   if (isCheckDue) {
     await refreshNotices(poll);
     seen.checkedAt = ctx.now();
-    // The DM of someone who is no lead or approver is found only when Kiki next writes to them.
+    // More DMs can be found later, when Kiki first writes to someone.
     seen.hasEndedInherited = false;
   }
   if (failures.length > 0) throw failures[0];
@@ -304,9 +306,14 @@ async function refreshNotices({ ctx, board, open, seen }: Poll): Promise<void> {
 }
 
 /** After a lost database, ends the notices whose requests ended meanwhile, once all has been read. */
-async function endInherited({ ctx, due, seen }: Poll): Promise<void> {
+async function endInherited({ ctx, names, due, seen }: Poll): Promise<void> {
   const now = ctx.now().getTime();
   if (seen.hasEndedInherited || due.feed || Object.values(due.issues).includes(0)) return;
+  if (ctx.memory.mayLackDms) {
+    const userIds = await names.addressees();
+    await whileNoDelivery(ctx, () => searchDmsOnce(ctx, userIds));
+    ctx.memory.mayLackDms = false;
+  }
   const inherited = (await standingNotices(ctx, { prefix: "request:" })).filter((notice) => notice.inherited);
   const over = inherited.filter(({ issueIds }) => !issueIds.some((id) => (due.issues[id] ?? 0) > now));
   for (const { key } of over)

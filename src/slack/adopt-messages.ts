@@ -34,7 +34,7 @@ export async function adoptMessages(ctx: CompanyContext): Promise<void> {
   );
   for (const userId of new Set([...(await ctx.roster.leads()), ...(await ctx.roster.approvers())]))
     found.push(...(await sentTo(ctx, userId, oldest)));
-  await adopt(ctx, found);
+  ctx.memory.mayLackDms = (await adopt(ctx, found)) > 0;
 }
 
 /** The same for the DM of one person who is no lead or approver. Returns how many messages were unknown. */

@@ -1,6 +1,7 @@
+import { randomUUID } from "node:crypto";
+import postgres from "postgres";
 import { afterAll, expect, inject, it } from "vitest";
-import { MINUTE } from "../../src/base/time.ts";
-import { raiseNotice, standingNotices, tellNews } from "../../src/notices/notices.ts";
+import { raiseNotice, standingNotices } from "../../src/notices/notices.ts";
 import { recoverNotices } from "../../src/notices/recover.ts";
 import { pollRequests } from "../../src/requests/poll.ts";
 import { adoptMessages } from "../../src/slack/adopt-messages.ts";
@@ -25,7 +26,14 @@ it("ends the notices of requests that ended while the database was lost, and kee
     return { path: `${path}/${id}`, dm: await office.dmOf(ann, prompt) };
   }
   const [answered, open] = [await ask("Which day?"), await ask("Which colour?")];
-  // Mo is no lead or approver, so a start does not read their DM.
+  // Mo is no lead or approver, but a user of Paperclip, whom a request can name.
+  const sql = postgres(inject("paperclip").databaseUrl ?? "", { max: 1 });
+  test.onTestFinished(() => sql.end());
+  const userId = randomUUID();
+  await sql`insert into "user" (id, name, email, created_at, updated_at)
+    values (${userId}, 'Mo', ${mo.account.email ?? ""}, now(), now())`;
+  await sql`insert into company_memberships (company_id, principal_type, principal_id, status)
+    values (${company.id}, 'user', ${userId}, 'active')`;
   const audience = { userId: mo.id };
   const gone = { key: "request:interaction:gone", headline: "A question", since: office.ctx.now() };
   await raiseNotice(office.ctx, { ...gone, kind: "request", priority: "low", audience });
@@ -35,7 +43,7 @@ it("ends the notices of requests that ended while the database was lost, and kee
 
   const settings = { channel: channel.id, leads: [lee.id], approvers: [ann.id] };
   const directory = { id: company.id, issuePrefix: company.issuePrefix };
-  const { ctx, deliver, advance } = await testContext({ store: empty, slack, settings, directory });
+  const { ctx, deliver } = await testContext({ store: empty, slack, settings, directory });
   ctx.paperclip = office.ctx.paperclip;
   await adoptMessages(ctx);
   await recoverNotices(ctx);
@@ -43,12 +51,6 @@ it("ends the notices of requests that ended while the database was lost, and kee
   await deliver();
   expect([answered.dm.text, buttonsOf(answered.dm)]).toEqual([OVER, []]);
   expect(buttonsOf(open.dm)).toContain("Answer…");
-
-  await tellNews(ctx, "hello", "Something else.", { audience });
-  await deliver();
-  advance(MINUTE);
-  await pollRequests(ctx);
-  await deliver();
   expect((mo.dms()[0] as Message).text).toBe(OVER);
   expect(await standingNotices(ctx)).toMatchObject([{ inherited: false }]);
   expect(ann.dms()).toHaveLength(2);
