@@ -86,12 +86,14 @@ export function listStanding(
     .where(ofCompany(scope, notices, isStanding, ...conditions));
 }
 
-/** The standing stalls, requests and trouble: news and lists ask nothing of anyone. */
+/** The standing stalls, requests and trouble. The other kinds add nothing that waits for a person. */
 export async function listNeedingPerson(
   scope: CompanyScope,
   filter: NoticeFilter = {},
 ): Promise<NoticeRow[]> {
-  return (await listStanding(scope, filter)).filter(({ kind }) => kind !== "news" && kind !== "list");
+  return (await listStanding(scope, filter)).filter(({ kind }) =>
+    ["stall", "request", "trouble"].includes(kind),
+  );
 }
 
 /** The notice that a button or form with this key came from. It may have moved on, or ended. */

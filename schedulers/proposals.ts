@@ -2,7 +2,7 @@ import type { Company } from "../src/config/company.ts";
 import { findMissedReactions } from "../src/proposals/missed-reactions.ts";
 import { pollProposals } from "../src/proposals/poll.ts";
 import { reactionsInterval, readLastScan } from "../src/proposals/reactions.ts";
-import { remindOfUnassigned, remindOfUndecided } from "../src/proposals/reminders.ts";
+import { remindOfProposals } from "../src/proposals/reminders.ts";
 import type { Job } from "./job.ts";
 
 function hasProposals({ proposals, maintenance }: Company): boolean {
@@ -18,8 +18,7 @@ export const proposalJobs: Job[] = [
       const failures = await pollProposals(ctx, signal);
       // A new database has only now got its cards back. Until they are read, each reaction costs a call to Slack.
       if (!(await readLastScan(ctx))) await findMissedReactions(ctx, signal);
-      await remindOfUndecided(ctx);
-      await remindOfUnassigned(ctx);
+      await remindOfProposals(ctx);
       if (failures.length > 0) throw failures[0];
     },
   },

@@ -33,8 +33,11 @@ export const notices = kiki.table(
     key: text().notNull(),
     /** Forms that are still open carry it. */
     formerKey: text(),
-    /** `news` needs no action, and ends once it is delivered. A `list` holds the notices that got no DM. */
-    kind: text().$type<NoticeKind | "news" | "list">().notNull(),
+    /**
+     * `news` needs no action, and ends once it is delivered. A `list` holds the notices that got no DM.
+     * A `reminder` is of cards in the channel, which overviews list by themselves and no deputy may decide.
+     */
+    kind: text().$type<NoticeKind | "news" | "list" | "reminder">().notNull(),
     priority: text().$type<Priority>().notNull(),
     issueIds: text().array().notNull(),
     since: timeColumn().notNull(),

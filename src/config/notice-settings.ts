@@ -13,7 +13,9 @@ export const noticeSettings = z.strictObject({
   remindAfter: duration.prefault("4h").describe("Time until the first reminder. It doubles each time."),
   maxPerHour: count(1, 1000)
     .prefault(10)
-    .describe("The most new DMs to one person in an hour. The rest share one list."),
+    .describe(
+      "The most new DMs to one person in an hour, for all companies, and as many critical ones. The rest share a list.",
+    ),
   wakeFor: z
     .string()
     .trim()
@@ -22,7 +24,7 @@ export const noticeSettings = z.strictObject({
     .optional()
     .describe("From this priority up, quiet hours hold nothing back. Default: none."),
   missingAfter: orOff(duration, "30m").describe(
-    "How long Kiki may be gone before Slack tells the leads. `false` turns it off.",
+    "How long Kiki may be gone before Slack tells the leads, in effect 8m or more. `false` turns it off.",
   ),
 });
 

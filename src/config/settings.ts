@@ -11,10 +11,10 @@ const proposalSettings = z.strictObject({
   maxOpen: count(1, 1000).prefault(5).describe("Undecided cards per project. The rest wait their turn."),
   remindUndecidedAfter: duration
     .prefault("2d")
-    .describe("Age at which undecided cards get their one reminder."),
+    .describe("Age at which the approvers get a DM about undecided cards."),
   remindUnassignedAfter: duration
     .prefault("1d")
-    .describe("Time after approval at which an unassigned issue gets its one reminder."),
+    .describe("Time after which whoever approved an unassigned issue gets a DM."),
 });
 
 export type ProposalSettings = z.output<typeof proposalSettings>;

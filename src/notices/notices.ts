@@ -29,7 +29,7 @@ import { byUrgency, newsMark, TURNED_CRITICAL } from "./plan.ts";
 export interface Notice {
   /** From Paperclip's facts, and one for each root cause, such as `stall:<issue id>`. */
   key: string;
-  kind: NoticeKind;
+  kind: NoticeKind | "reminder";
   audience: Audience;
   priority: Priority;
   issueIds?: string[];
@@ -46,6 +46,7 @@ export interface Notice {
 }
 
 export interface StandingNotice extends Required<Omit<Notice, "waitsFor">>, Pick<Notice, "waitsFor"> {
+  kind: NoticeKind;
   raisedAt: Date;
   takenBy?: string;
   takenAt?: Date;
@@ -78,6 +79,9 @@ export async function raiseNotice(
     if (before.knownFrom === "messages") await assumeNewsTold(ctx, before, raised);
     else if (hasTurnedCritical(before, raised))
       raised.content.news = [...raised.content.news, TURNED_CRITICAL];
+    // What was being tried has failed, so whoever tried it no longer holds the others back.
+    const asksAgain = before.content.waitsFor === "outcome" && notice.waitsFor !== "outcome";
+    if (asksAgain) Object.assign(raised, { takenBy: null, takenAt: null });
     await changeNotice(ctx, before.key, { ...raised, ...(before === former && { formerKey: before.key }) });
   } else {
     await addNotice(ctx, { ...raised, groupKey: newGroupKey(notice.key), raisedAt: ctx.now() });

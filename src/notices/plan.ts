@@ -92,7 +92,10 @@ class Plan {
     const { team } = this.situation;
     const audience = audienceOf(notice);
     const members = presentFor(team, membersOf(team, audience));
-    const deputies = notice.kind === "news" ? [] : presentFor(team, deputiesFor(team, audience));
+    const deputies =
+      notice.kind === "news" || notice.kind === "reminder"
+        ? []
+        : presentFor(team, deputiesFor(team, audience));
     const areDue =
       deputies.length > 0 && (this.noneIsReached(notice, members) || this.deputiesAreDue(notice));
     const people = [

@@ -1,58 +1,87 @@
-import { messagesUnder } from "../../db/messages.ts";
-import { openCards, unassignedProposals } from "../../db/proposal-lists.ts";
-import { updateProposal } from "../../db/proposals.ts";
+import { listStanding } from "../../db/notices.ts";
+import { type ListedProposal, openCards, unassignedProposals } from "../../db/proposal-lists.ts";
 import { plural } from "../base/text.ts";
-import { elapsed, formatSpan, timeOfTs } from "../base/time.ts";
-import { type CompanyContext, inTransaction } from "../context.ts";
-import { postOnce } from "../slack/outbox.ts";
-import { inline, mention } from "../slack/text.ts";
-import { nameOf } from "./card.ts";
-import { sayInThread } from "./thread.ts";
+import { elapsed, HOUR, later, timeOfTs } from "../base/time.ts";
+import type { CompanyContext } from "../context.ts";
+import { highestPriority } from "../notices/held-up.ts";
+import { type Notice, raiseNotice, resolveNotice } from "../notices/notices.ts";
+import { section, sections } from "../slack/blocks.ts";
+import { dateTime } from "../slack/text.ts";
+import { buttonsFor, nameOf } from "./card.ts";
+import { proposalLine } from "./overview.ts";
 
-/** Ends in the `ts` of the newest card covered, so Slack itself remembers which have had their reminder. */
-const REMINDER_KEY = "cards-reminder:";
-const CARDS_NAMED = 15;
+// A card that waits too long in the channel becomes a notice, with the reminders that any notice has.
 
-export async function remindOfUndecided(ctx: CompanyContext): Promise<void> {
-  const { remindUndecidedAfter } = ctx.company.proposals;
-  const ageOf = ({ ts }: { ts: string | null }): number =>
-    ts ? elapsed(timeOfTs(ts), ctx.now()) - ctx.paperclip.clockSkew : 0;
-  // Those that are halfway there come along, rather than get a message of their own soon after.
-  const aged = (await openCards(ctx)).filter(
-    (card) => !card.intent && ageOf(card) >= remindUndecidedAfter / 2,
-  );
-  if (aged.length === 0) return;
-  const covered = (await messagesUnder(ctx, REMINDER_KEY)).map(({ key }) =>
-    Number(key.slice(REMINDER_KEY.length)),
-  );
-  const cards = aged
-    .filter(({ ts }) => covered.every((newest) => Number(ts) > newest))
-    .sort((a, b) => Number(a.ts) - Number(b.ts));
-  if (!cards[0] || ageOf(cards[0]) < remindUndecidedAfter) return;
+const UNDECIDED = "proposals:undecided";
+const CARDS_NAMED = 10;
 
-  const approvers = (await ctx.roster.approvers()).map(mention).join(" ");
-  const lines = [
-    `${approvers} ${plural(cards.length, "proposal still waits", "proposals still wait")} for a decision, for up to ${formatSpan(ageOf(cards[0]))}. This is the only reminder.`,
-    ...cards.slice(0, CARDS_NAMED).map((card) => `• ${nameOf(ctx, card)}`),
-    ...(cards.length > CARDS_NAMED ? ["`/kiki proposals` lists them all."] : []),
-  ];
-  await postOnce(ctx, `${REMINDER_KEY}${cards.at(-1)?.ts}`, lines.join("\n"));
+export async function remindOfProposals(ctx: CompanyContext): Promise<void> {
+  const standing = await listStanding(ctx, { kind: "reminder" });
+  const stands = standing.some(({ key }) => key === UNDECIDED);
+  const wanted = [...(await undecidedNotice(ctx, stands)), ...(await unassignedNotices(ctx))];
+  for (const notice of wanted) await raiseNotice(ctx, notice);
+  for (const { key, knownFrom, raisedAt } of standing) {
+    // A new database may have yet to get its proposals back.
+    const isEarly = knownFrom === "messages" && elapsed(raisedAt, ctx.now()) < HOUR;
+    if (isEarly || wanted.some((notice) => notice.key === key)) continue;
+    const what =
+      key === UNDECIDED ? "Those proposals no longer wait for a decision" : "It no longer waits for an agent";
+    await resolveNotice(ctx, key, `${what}.`);
+  }
 }
 
-export async function remindOfUnassigned(ctx: CompanyContext): Promise<void> {
-  for (const proposal of await unassignedProposals(ctx)) {
-    const waited = elapsed(proposal.decidedAt ?? ctx.now(), ctx.now());
-    if (
-      proposal.remindedUnassigned ||
-      proposal.intent ||
-      waited < ctx.company.proposals.remindUnassignedAfter
-    )
-      continue;
-    const people = proposal.decidedBy ? [proposal.decidedBy] : await ctx.roster.approvers();
-    const text = `${people.map(mention).join(" ")} ${inline(proposal.identifier)} was approved ${formatSpan(waited)} ago, and nobody is assigned, so no work has begun. Pick an agent on the card. This is the only reminder.`;
-    await inTransaction(ctx, async (tx) => {
-      await updateProposal(tx, proposal.issueId, { remindedUnassigned: true });
-      await sayInThread(tx, proposal, "unassigned", text);
-    });
-  }
+async function undecidedNotice(ctx: CompanyContext, stands: boolean): Promise<Notice[]> {
+  const { remindUndecidedAfter } = ctx.company.proposals;
+  const postedAt = ({ ts }: ListedProposal): Date =>
+    ts ? later(timeOfTs(ts), ctx.paperclip.clockSkew) : ctx.now();
+  const ageOf = (card: ListedProposal): number => elapsed(postedAt(card), ctx.now());
+  // Those that are halfway there come along, rather than be announced soon after.
+  const cards = (await openCards(ctx))
+    .filter((card) => ageOf(card) >= remindUndecidedAfter / 2)
+    .sort((a, b) => Number(a.ts) - Number(b.ts));
+  const [oldest] = cards;
+  if (!oldest || (!stands && ageOf(oldest) < remindUndecidedAfter)) return [];
+  const days = new Set(
+    cards.map(({ ts }) =>
+      timeOfTs(ts ?? "0")
+        .toISOString()
+        .slice(0, 10),
+    ),
+  );
+  const lines = [
+    ...cards.slice(0, CARDS_NAMED).map((card) => `• ${proposalLine(ctx, card)}`),
+    cards.length > CARDS_NAMED
+      ? "`/kiki proposals` lists them all."
+      : "Each links to its card, where you decide.",
+  ];
+  return [
+    {
+      ...{ key: UNDECIDED, kind: "reminder", audience: "approvers" },
+      priority: highestPriority(cards),
+      since: later(postedAt(oldest), remindUndecidedAfter),
+      headline: `${plural(cards.length, "proposal still waits", "proposals still wait")} for a decision`,
+      blocks: sections(lines),
+      news: [...days].map((id) => ({ id, text: "More proposals have been waiting for a while." })),
+      waitsFor: cards.every(({ intent }) => intent) ? "outcome" : "person",
+    },
+  ];
+}
+
+async function unassignedNotices(ctx: CompanyContext): Promise<Notice[]> {
+  return (await unassignedProposals(ctx)).flatMap((proposal): Notice[] => {
+    const { issueId, decidedAt, decidedBy, intent } = proposal;
+    const since = decidedAt && later(decidedAt, ctx.company.proposals.remindUnassignedAfter);
+    if (!decidedAt || !since || since > ctx.now()) return [];
+    return [
+      {
+        ...{ key: `proposals:unassigned:${issueId}`, kind: "reminder", since },
+        audience: decidedBy ? { userId: decidedBy } : "approvers",
+        priority: highestPriority([proposal]),
+        headline: `${nameOf(ctx, proposal)} is approved, but nobody is assigned`,
+        blocks: [section(`It was approved ${dateTime(decidedAt)}. No work begins until an agent has it.`)],
+        buttons: buttonsFor(ctx, proposal),
+        waitsFor: intent ? "outcome" : "person",
+      },
+    ];
+  });
 }

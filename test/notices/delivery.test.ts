@@ -229,6 +229,14 @@ it("lets the deputies come in time when a remedy has failed and gives the notice
   await giveNoticeBack(ctx, "stall:ACM-1", ana.id);
   await deliver();
   expect(cara.dms()).toHaveLength(1);
+
+  await raise("ACM-2");
+  await deliver();
+  await takeNotice(ctx, "stall:ACM-2", ana.id);
+  await raise("ACM-2", { waitsFor: "outcome" });
+  await raise("ACM-2");
+  await after(HOUR);
+  expect(cara.dms()).toHaveLength(2);
 });
 
 it.each(["500", { error: "missing_scope" }] as const)(

@@ -5,12 +5,12 @@ import { allowSkipped, stopSkipped } from "../../src/proposals/buttons.ts";
 import { proposalFunnel } from "../../src/proposals/funnel.ts";
 import { listProposals } from "../../src/proposals/overview.ts";
 import { onReaction } from "../../src/proposals/reactions.ts";
-import { remindOfUnassigned, remindOfUndecided } from "../../src/proposals/reminders.ts";
+import { remindOfProposals } from "../../src/proposals/reminders.ts";
 import { sweep } from "../../src/reaper/sweep.ts";
 import { toContent } from "../../src/slack/blocks.ts";
 import { watchedAllAlong } from "../reaper/bench.ts";
 import { eventually } from "../sandbox/eventually.ts";
-import { buttonsOf, type Message, referencesOf, shownText } from "../sandbox/slack/index.ts";
+import { buttonsOf, type Message, shownText } from "../sandbox/slack/index.ts";
 import { openTestStore } from "../support/database.ts";
 import { type BoardOptions, kikiOn, openBoard, watchedBoard } from "./board.ts";
 
@@ -177,33 +177,35 @@ describe.concurrent("following proposals", () => {
     t.expect(buttonsOf(await cardOf(critical))).toContain("Approve");
   });
 
-  it("reminds once of undecided cards, together, and once of an unassigned issue", async (t) => {
-    const { kiki, slack, approver, channel, propose, cardOf } = await watched(t);
-    const [approved] = await Promise.all([propose("One"), propose("Two"), propose("Three")]);
+  it("sends a notice of undecided cards, together, and one of an unassigned issue, until they are dealt with", async (t) => {
+    const { kiki, company, approver, channel, propose, cardOf } = await watched(t);
+    const [approved, ...others] = await Promise.all([propose("One"), propose("Two"), propose("Three")]);
     await kiki.poll();
-    const card = await cardOf(approved);
-    await kiki.react(approver, card, "+1");
-    const counts = [];
-    for (const wait of [HOUR, DAY, DAY, 30 * DAY]) {
+    await kiki.react(approver, await cardOf(approved), "+1");
+    async function after(wait: number) {
       kiki.advance(wait);
-      await remindOfUndecided(kiki.ctx);
-      await remindOfUnassigned(kiki.ctx);
+      await remindOfProposals(kiki.ctx);
       await kiki.deliver();
-      counts.push([channel.messages().length - 3, slack.thread(card).length - 1]);
+      return approver.dms().length;
     }
-    t.expect(counts).toEqual([
-      [0, 0],
-      [0, 1],
-      [1, 1],
-      [1, 1],
+    t.expect([await after(HOUR), await after(DAY), await after(DAY)]).toEqual([0, 1, 2]);
+    const [unassigned, undecided] = approver.dms() as [Message, Message];
+    t.expect(unassigned.text).toMatch("One is approved, but nobody is assigned");
+    t.expect(buttonsOf(unassigned)).toContain("Assign…");
+    t.expect(shownText(undecided)).toMatch("2 proposals still wait for a decision");
+    await after(4 * HOUR);
+    t.expect(approver.notifications().map(({ text }) => text)).toContainEqual(
+      t.expect.stringMatching(/Reminder: .*2 proposals/),
+    );
+    t.expect(channel.messages()).toHaveLength(3);
+
+    for (const { id } of [approved, ...others]) await company.updateIssue(id, { status: "cancelled" });
+    await kiki.poll();
+    await after(0);
+    t.expect([unassigned.text, undecided.text]).toEqual([
+      "It no longer waits for an agent.",
+      "Those proposals no longer wait for a decision.",
     ]);
-    t.expect(channel.messages()[3]?.text).toContain("2 proposals still wait");
-    t.expect(
-      slack
-        .thread(card)
-        .slice(1)
-        .map((reminder) => referencesOf(reminder)),
-    ).toEqual([[`@${approver.id}`]]);
   });
 
   it("goes on past an unreadable issue, and never shows an unchecked path as found", async (t) => {
