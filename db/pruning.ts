@@ -2,6 +2,7 @@ import { lt } from "drizzle-orm";
 import { DAY, later } from "../src/base/time.ts";
 import type { CompanyScope } from "./database.ts";
 import { dropOldBlocks } from "./messages.ts";
+import { pruneOrders } from "./orders.ts";
 import { pruneStallHistory } from "./reaper/stalls.ts";
 import { pruneRequests } from "./requests.ts";
 import { ofCompany } from "./rows.ts";
@@ -15,5 +16,6 @@ export async function pruneHistory(scope: CompanyScope, now: Date): Promise<void
   await scope.db.delete(auditEntries).where(ofCompany(scope, auditEntries, lt(auditEntries.at, before)));
   await dropOldBlocks(scope, now);
   await pruneStallHistory(scope, before);
+  await pruneOrders(scope, before, now);
   await pruneRequests(scope, before);
 }

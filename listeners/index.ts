@@ -9,10 +9,12 @@ import { listenForProposals } from "./proposals.ts";
 import { listenForReaper } from "./reaper.ts";
 import { listenForRequests } from "./requests.ts";
 import { Router } from "./router.ts";
+import { listenForSteering } from "./steering.ts";
 
 export function listen(app: App, kiki: Kiki): Router {
   const on = new Router(app, kiki);
   listenForReaper(on);
+  listenForSteering(on);
   listenForRequests(on);
   listenForProposals(on);
   listenForMaintenance(on);

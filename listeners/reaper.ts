@@ -4,7 +4,7 @@ import * as controls from "../src/reaper/controls.ts";
 import { releaseNudges } from "../src/reaper/nudge-limit.ts";
 import { pauseReaper, resumeReaper } from "../src/reaper/pause.ts";
 import * as blockers from "../src/reaper/remedies/blockers.ts";
-import * as forms from "../src/reaper/remedies/forms.ts";
+import { openRetryForm, retryByName, retryIssue } from "../src/reaper/remedies/retry.ts";
 import { retryAll } from "../src/reaper/remedies/retry-all.ts";
 import * as runs from "../src/reaper/remedies/runs.ts";
 import { openSnoozeForm, snoozeByName, snoozeTarget } from "../src/reaper/remedies/snooze.ts";
@@ -35,7 +35,7 @@ export function listenForReaper(on: Router): void {
     takes: "ISSUE",
     summary: "Nudge its agent now, and start the count afresh.",
     access: "change",
-    run: ({ ctx, userId, args }) => forms.retryByName(ctx, userId, issueNamed(ctx, args, "retry")),
+    run: ({ ctx, userId, args }) => retryByName(ctx, userId, issueNamed(ctx, args, "retry")),
   });
   on.command({
     name: "snooze",
@@ -58,15 +58,11 @@ export function listenForReaper(on: Router): void {
     run: ({ ctx, userId }) => resumeReaper(ctx, userId),
   });
 
-  on.control(controls.replyButton, forms.openReplyForm);
-  on.control(controls.replyForm, forms.sendReply, forms.checkReply);
-  on.control(controls.retryButton, forms.retryIssue);
-  on.control(controls.retryNoteButton, forms.openRetryForm);
-  on.control(controls.retryForm, forms.retryIssue);
+  on.control(controls.retryButton, retryIssue);
+  on.control(controls.retryNoteButton, openRetryForm);
+  on.control(controls.retryForm, retryIssue);
   on.control(controls.retryAllButton, retryAll);
   on.control(controls.releaseButton, releaseNudges);
-  on.control(controls.reassignButton, forms.openReassignForm);
-  on.control(controls.reassignForm, forms.reassignIssues);
   on.control(controls.removeBlockerButton, blockers.removeBlocker);
   on.control(controls.startBlockerButton, blockers.openStartForm);
   on.control(controls.startBlockerForm, blockers.startBlocker);

@@ -9,10 +9,12 @@ import { overviewJobs } from "./overview.ts";
 import { proposalJobs } from "./proposals.ts";
 import { reaperJobs } from "./reaper.ts";
 import { requestJobs } from "./requests.ts";
+import { steeringJobs } from "./steering.ts";
 
 export const JOBS: readonly Job[] = [
   ...messageJobs,
   ...noticeJobs,
+  ...steeringJobs,
   ...proposalJobs,
   ...maintenanceJobs,
   ...reaperJobs,

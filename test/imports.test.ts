@@ -10,8 +10,9 @@ const LAYERS = [
   ["src/slack"],
   ["src/board"],
   ["src/notices"],
-  ["src/reaper", "src/signals", "src/operations"],
-  ["src/requests", "src/proposals", "src/directives"],
+  ["src/steering"],
+  ["src/reaper", "src/requests", "src/signals", "src/operations"],
+  ["src/proposals", "src/directives"],
   ["src/maintenance", "src/drift"],
   ["src/overview", "src/upgrade"],
   ["listeners", "schedulers"],
@@ -53,4 +54,11 @@ it.each(LIBRARY_HOMES)("%s is known only to %s", (library, home) => {
   const users = imports.filter(({ name }) => library.test(name)).map(({ file }) => file);
   expect(users.length).toBeGreaterThan(0);
   expect(users.filter((file) => partOf(file) !== home)).toEqual([]);
+});
+
+it("only an order, or a decision on a proposal, changes an issue or wakes an agent", () => {
+  const writers = imports.filter(({ name }) => /paperclip\/(issue-writes|wake)\.ts$/.test(name));
+  expect(writers.map(({ file }) => file).filter((file) => partOf(file) !== "src/steering")).toEqual([
+    "src/proposals/writes.ts",
+  ]);
 });

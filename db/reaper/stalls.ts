@@ -3,7 +3,7 @@ import type { AuditEntry } from "../audit.ts";
 import type { CompanyScope } from "../database.ts";
 import { ofCompany, ofIssue } from "../rows.ts";
 import { auditEntries } from "../schema/audit.ts";
-import { attempts, marks, orders, snoozes, stalls } from "../schema/reaper.ts";
+import { marks, snoozes, stalls } from "../schema/reaper.ts";
 
 export type StallRecord = typeof stalls.$inferSelect;
 
@@ -101,8 +101,6 @@ export async function stallTimeline(
 /** Attempts and marks that still matter are found again on their issues. */
 export async function pruneStallHistory(scope: CompanyScope, before: Date): Promise<void> {
   await scope.db.delete(stalls).where(ofCompany(scope, stalls, lt(stalls.endedAt, before)));
-  await scope.db.delete(orders).where(ofCompany(scope, orders, lt(orders.at, before)));
-  await scope.db.delete(attempts).where(ofCompany(scope, attempts, lt(attempts.at, before)));
   await scope.db.delete(marks).where(ofCompany(scope, marks, lt(marks.at, before)));
   await scope.db.delete(snoozes).where(ofCompany(scope, snoozes, lt(snoozes.until, before)));
 }

@@ -1,5 +1,4 @@
-import { json, primaryKey, text } from "drizzle-orm/pg-core";
-import type { PendingWrite } from "../../src/base/pending-write.ts";
+import { primaryKey, text } from "drizzle-orm/pg-core";
 import { kiki, timeColumn } from "./kiki.ts";
 
 /** One row per call to a PO, saved before the call goes out. */
@@ -12,8 +11,6 @@ export const reviews = kiki.table(
     slot: timeColumn().notNull(),
     /** A Slack id. Null for the schedule. */
     askedBy: text(),
-    /** Of the call that creates its issue. */
-    write: json().$type<PendingWrite>().notNull().default({ failures: 0 }),
     issueId: text(),
     identifier: text(),
     endedAt: timeColumn(),

@@ -1,6 +1,7 @@
 import { boolean, index, integer, json, primaryKey, text } from "drizzle-orm/pg-core";
 import type { PendingWrite } from "../../src/base/pending-write.ts";
 import { kiki, timeColumn } from "./kiki.ts";
+import type { LostRace } from "./orders.ts";
 
 export type ProposalChoice = "approved" | "rejected";
 
@@ -18,12 +19,6 @@ export interface NamedPath {
   isNew?: boolean;
 }
 
-interface Placement {
-  status: string;
-  assigneeAgentId: string | null;
-  assigneeUserId: string | null;
-}
-
 /** The last time that an agent moved the proposal on without approval. */
 export interface Skip {
   round: number;
@@ -35,7 +30,7 @@ export interface Skip {
 }
 
 /** A change of the issue that is saved, and that Paperclip has not confirmed. */
-export type Intent = { round: number; write: PendingWrite } & (
+export type Intent = { round: number; write: PendingWrite; pressId?: string } & (
   | { kind: "decide"; choice: ProposalChoice; textHash: string; userId: string; reason?: string }
   | { kind: "assign"; textHash: string; agentId: string; userId: string }
   /** With `forReaction`, Kiki does it by itself, for this approver's opposite reaction that may have come first. */
@@ -45,7 +40,7 @@ export type Intent = { round: number; write: PendingWrite } & (
   /** Takes back an agent's move that skipped approval. */
   | { kind: "return"; userId?: string }
   /** Takes back a write of Kiki's that crossed someone else's. */
-  | { kind: "restore"; wrote: Partial<Placement>; restore: Partial<Placement> }
+  | ({ kind: "restore" } & LostRace)
 );
 
 /** A question to the proposal's author, until the task that carries it is closed. Times are milliseconds. */
@@ -54,7 +49,6 @@ export interface ProposalQuestion {
   userId: string;
   text: string;
   askedAt: number;
-  write: PendingWrite;
   task?: { id: string; identifier: string };
   /** The time of the last comment that the thread has been given. */
   relayedUntil?: number;

@@ -1,19 +1,7 @@
 import { isNull } from "drizzle-orm";
-import {
-  bigserial,
-  boolean,
-  doublePrecision,
-  index,
-  integer,
-  json,
-  primaryKey,
-  text,
-  uniqueIndex,
-} from "drizzle-orm/pg-core";
+import { bigserial, boolean, index, integer, json, primaryKey, text, uniqueIndex } from "drizzle-orm/pg-core";
 import { kiki, timeColumn } from "./kiki.ts";
 
-export type AttemptKind = "nudge" | "probe" | "retry" | "handover" | "reassign" | "reply";
-export type OrderKind = "retry" | "restart" | "reply" | "reassign" | "start";
 export type Ending = "recovered" | "reassigned" | "withdrawn";
 
 /** Each issue that the reaper watches, and when to read it next. All of it can be rebuilt from Paperclip. */
@@ -37,8 +25,6 @@ export const watches = kiki.table(
     /** In a row, with the last one's reason. */
     failedReads: integer(),
     failure: text(),
-    /** Attempts in a row that did not arrive, though Paperclip was up. */
-    lostAttempts: integer(),
     cause: text(),
     since: timeColumn(),
     /** Its nudge is due, and waits only for the brakes. */
@@ -51,61 +37,6 @@ export const watches = kiki.table(
     reading: json(),
   },
   (table) => [primaryKey({ columns: [table.companyId, table.issueId] })],
-);
-
-/** Each comment or wake by which Kiki asks an agent to work, saved before it is sent. */
-export const attempts = kiki.table(
-  "attempts",
-  {
-    companyId: text().notNull(),
-    issueId: text().notNull(),
-    /** Counts up per issue, and stands in the comment. */
-    number: integer().notNull(),
-    kind: text().$type<AttemptKind>().notNull(),
-    agentId: text().notNull(),
-    /** The assignee that Kiki read just before. Any other that the call replaced was a person's choice. */
-    formerAgentId: text().notNull(),
-    formerStatus: text(),
-    /** Set for a wake without a comment: any run on demand after this time is its run. */
-    wakesAfter: timeColumn(),
-    orderKey: text(),
-    at: timeColumn().notNull(),
-    /** Kiki has yet to see what came of it. */
-    pending: boolean().notNull(),
-    /** Saved before the one wake call. */
-    wokeAt: timeColumn(),
-    refusal: text(),
-    runs: integer().notNull().default(0),
-    costUsd: doublePrecision().notNull().default(0),
-  },
-  (table) => [
-    primaryKey({ columns: [table.companyId, table.issueId, table.number] }),
-    index("attempts_at").on(table.companyId, table.at),
-  ],
-);
-
-/** What a person asked Kiki to do with an issue, saved with their words before anything is read or sent. */
-export const orders = kiki.table(
-  "orders",
-  {
-    companyId: text().notNull(),
-    key: text().notNull(),
-    issueId: text().notNull(),
-    kind: text().$type<OrderKind>().notNull(),
-    /** A Slack member. */
-    by: text(),
-    note: text(),
-    toAgentId: text(),
-    /** The assignee that the person saw. Empty if there was none. */
-    fromAgentId: text(),
-    at: timeColumn().notNull(),
-    /** Null until it has been carried out or given up. `words` is mrkdwn. */
-    outcome: json().$type<{ runBegan: boolean; words: string }>(),
-  },
-  (table) => [
-    primaryKey({ columns: [table.companyId, table.key] }),
-    index("orders_open").on(table.companyId).where(isNull(table.outcome)),
-  ],
 );
 
 /** What happens only once. Escalations and warnings are also noted on the issue. */

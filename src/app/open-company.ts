@@ -12,6 +12,7 @@ import { recoverSnoozes } from "../reaper/snoozes.ts";
 import { adoptMessages } from "../slack/adopt-messages.ts";
 import type { Slack } from "../slack/client.ts";
 import { createCourier } from "../slack/courier.ts";
+import { createSteering } from "../steering/loop.ts";
 import { idsInFormat1 } from "../upgrade/names.ts";
 import { upgradeCompany } from "../upgrade/upgrade.ts";
 import { type CompanyEntry, forSetting, listedTwice } from "./company-entry.ts";
@@ -31,6 +32,7 @@ export interface OpenCompany {
   ctx: CompanyContext;
   courier: Loop;
   dispatcher: Loop;
+  steering: Loop;
 }
 
 /**
@@ -88,15 +90,18 @@ export async function openCompany(services: Services, entry: CompanyEntry): Prom
   await tellOfRecovery(ctx);
   const courier = createCourier(ctx);
   const dispatcher = createDispatcher(ctx);
+  const steering = createSteering(ctx);
   ctx.wakeCourier = () => {
+    steering.wake();
     courier.wake();
     dispatcher.wake();
   };
-  return { ctx, courier, dispatcher };
+  return { ctx, courier, dispatcher, steering };
 }
 
 /** Lets what is on its way to Slack arrive, and sends no more. */
-export async function closeCompany({ courier, dispatcher }: OpenCompany): Promise<void> {
+export async function closeCompany({ courier, dispatcher, steering }: OpenCompany): Promise<void> {
+  await steering.stop();
   await dispatcher.stop();
   await courier.stop();
 }

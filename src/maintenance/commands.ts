@@ -47,7 +47,7 @@ async function reviewNow(ctx: CompanyContext, entry: MaintenanceEntry, userId: s
     case "pending":
       return `The review of ${project} is saved, but Paperclip has not confirmed it. Kiki keeps trying.`;
     case "refused":
-      return `Paperclip refused the review of ${project}: ${inline(start.reason, 300)}`;
+      return `The review of ${project} could not start. ${inline(start.reason, 400)}`;
     case "held":
       return `No review of ${project} was started, because ${start.why}.`;
     case "handled":

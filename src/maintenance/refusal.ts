@@ -6,7 +6,7 @@ import { raiseNotice, resolveNotice, standingNotices } from "../notices/notices.
 import { section } from "../slack/blocks.ts";
 import { Control } from "../slack/controls.ts";
 import { issueLink } from "../slack/issue-link.ts";
-import { inline, quoted } from "../slack/text.ts";
+import { inline } from "../slack/text.ts";
 
 // One notice for each project whose review Paperclip will not take, however many slots pass.
 
@@ -23,7 +23,7 @@ export async function raiseRefusal(
 ): Promise<void> {
   const key = `${PREFIX}${project.id}`;
   const [standing] = await standingNotices(ctx, { key });
-  const text = `Paperclip refused to give ${inline(agent.name)} the review:\n${quoted(reason, 300)}\nNo proposals come until that is fixed. Kiki tries again when the next review is due.`;
+  const text = `${inline(agent.name)} was not given the review. ${inline(reason, 400)}\nNo proposals come until that is fixed. Kiki tries again when the next review is due.`;
   await raiseNotice(ctx, {
     key,
     kind: "trouble",

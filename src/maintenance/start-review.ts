@@ -2,15 +2,15 @@ import { recordAudit } from "../../db/audit.ts";
 import { claimSlot, latestReview, openReviews, type ReviewRow, updateReview } from "../../db/maintenance.ts";
 import { undecidedProposals } from "../../db/proposal-lists.ts";
 import { oneLine, plural } from "../base/text.ts";
-import { elapsed, formatUtcSeconds } from "../base/time.ts";
+import { formatUtcSeconds } from "../base/time.ts";
 import type { MaintenanceEntry } from "../config/company.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import { listProjects } from "../paperclip/companies.ts";
 import { findOwnTasks } from "../paperclip/issue-lists.ts";
 import { type Issue, isClosed } from "../paperclip/issues.ts";
-import { type Given, giveTask } from "../proposals/give-task.ts";
 import { pollProposals } from "../proposals/poll.ts";
 import { issueLink } from "../slack/issue-link.ts";
+import { type Given, orderTask } from "../steering/tasks.ts";
 import { currentPrompt } from "./prompt.ts";
 import { raiseRefusal } from "./refusal.ts";
 import { watchReview } from "./watch-review.ts";
@@ -31,7 +31,7 @@ export async function advanceReviews(ctx: CompanyContext, entry: MaintenanceEntr
   for (const review of await openReviews(ctx, entry.project.id)) {
     const { issueId, identifier } = review;
     if (issueId && identifier) await watchReview(ctx, entry, review, { issueId, identifier });
-    else await createReviewIssue(ctx, entry, review);
+    else await createReviewIssue(ctx, entry, review, "by_notice");
   }
 }
 
@@ -66,7 +66,9 @@ export async function startReview(
   const why = (await holdInDatabase(ctx, entry)) ?? (await holdOnProject(ctx, entry));
   if (why) return { kind: "held", why };
   const review = await claimSlot(ctx, { projectId: entry.project.id, slot, askedBy });
-  return review ? createReviewIssue(ctx, entry, review) : { kind: "handled" };
+  return review
+    ? createReviewIssue(ctx, entry, review, askedBy ? "as_answer" : "by_notice")
+    : { kind: "handled" };
 }
 
 export async function holdInDatabase(
@@ -96,27 +98,20 @@ async function createReviewIssue(
   ctx: CompanyContext,
   entry: MaintenanceEntry,
   review: ReviewRow,
+  tellRefusal: "as_answer" | "by_notice",
 ): Promise<Given> {
   const { project, agent } = entry;
-  const given = await giveTask(ctx, {
-    write: review.write,
-    saveWrite: (write) => updateReview(ctx, review, { write }),
-    find: async () =>
-      (await findReviewIssues(ctx, project.id)).find(({ slot }) => elapsed(slot, review.slot) === 0),
-    describe: async () => ({
-      title: reviewTitle(project.name, review.slot),
-      description: await currentPrompt(ctx, entry),
-      projectId: project.id,
-      assigneeAgentId: agent.id,
-      intentKey: `kiki-review:${project.id}:${review.slot.toISOString()}`,
-    }),
-  });
+  const given = await orderTask(ctx, `kiki-review:${project.id}:${review.slot.toISOString()}`, async () => ({
+    title: reviewTitle(project.name, review.slot),
+    description: await currentPrompt(ctx, entry),
+    projectId: project.id,
+    assigneeAgentId: agent.id,
+  }));
   if (given.kind === "pending") return given;
   await inTransaction(ctx, async (tx) => {
     if (given.kind === "refused") {
       await updateReview(tx, review, { endedAt: tx.now() });
-      // Someone who asked just now has the reason as their answer.
-      if (!review.askedBy || review.write.failures > 0) await raiseRefusal(tx, entry, review, given.reason);
+      if (tellRefusal === "by_notice") await raiseRefusal(tx, entry, review, given.reason);
       return;
     }
     const { id: issueId, identifier } = given.issue;

@@ -67,6 +67,17 @@ export async function switchAgent(
 export type Unavailability =
   "paused" | "over_budget" | "terminated" | "unapproved" | "no_manager" | "wakes_off";
 
+/** Follows an agent's name. */
+export const CANNOT_RUN: Record<string, string> = {
+  paused: "is paused",
+  terminated: "was terminated",
+  over_budget: "has spent its budget",
+  unapproved: "is a hire that is not approved yet",
+  no_manager: "cannot run without a manager",
+  wakes_off: "cannot be woken",
+  daily_cap: "has reached its daily limit",
+};
+
 /** Why no run of this agent would start; undefined if one would. */
 export function unavailability(agent: Agent): Unavailability | undefined {
   if (agent.status === "terminated") return "terminated";

@@ -13,8 +13,6 @@ const commentSchema = z.object({
   /** With `derivedAuthorAgentId`, marks what a local agent wrote under a user's name. */
   createdByRunId: orNull(z.string()),
   derivedAuthorAgentId: orNull(z.string()),
-  /** Compare with `requestIdOf`. Older releases do not keep it. */
-  clientRequestId: orNull(z.string()),
   createdAt: instant,
 });
 
@@ -30,27 +28,14 @@ export function listComments(paperclip: Paperclip, issueId: string): Promise<Com
 }
 
 const queueSchema = z.object({
-  queueId: orNull(z.string()),
-  revision: orNull(z.string()),
   state: orNull(z.string()),
   entries: z.array(z.object({ comment: z.object({ id: z.string() }) })),
 });
 
-/** Whether Paperclip holds the comment back until another run is over. Older releases have no such queue. */
+/** Whether Paperclip holds the comment back until another run is over. Not every release has such a queue. */
 export async function isHeldBack(paperclip: Paperclip, issueId: string, commentId: string): Promise<boolean> {
   const queue = await unlessMissing(paperclip.get(`/issues/${issueId}/queued-comments`, queueSchema));
   return queue?.state === "deferred" && queue.entries.some(({ comment }) => comment.id === commentId);
-}
-
-/** Stops the run, and starts one with the comments that waited for it. Refused if it has ended meanwhile. */
-export async function interruptForComments(
-  paperclip: Paperclip,
-  issueId: string,
-  runId: string,
-): Promise<void> {
-  const path = `/issues/${issueId}/queued-comments`;
-  const { queueId, revision } = await paperclip.get(path, queueSchema);
-  await paperclip.send("POST", `${path}/interrupt`, { queueId, revision, targetRunId: runId }, z.unknown());
 }
 
 /** A person wrote it, or Kiki, whose key is a person's. */
@@ -74,15 +59,19 @@ export function asLiteral(text: string, most = 200): string {
 }
 
 /**
- * A person's words of any length, as a block that they cannot close. Mentions, markers and a literal \n
- * are broken with a zero-width space. Web and email addresses stay whole, since the agent needs them.
+ * A person's words, whole, as a block that they cannot close. Only what Paperclip would act on gets a
+ * zero-width space: a link that mentions someone, `@` before one of the `agentNames`, and a literal \n.
  */
-export function asLiteralBlock(text: string): string {
+export function asLiteralBlock(text: string, agentNames: readonly string[] = []): string {
+  const names = new Set(agentNames.map((name) => name.toLowerCase()));
   const inert = text
     .trim()
     .replace(/\r\n?/g, "\n")
     .replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, "")
-    .replace(/(?<!\w)@|(?<!https?):(?=\/\/)|<(?=!--)|\\(?=[nr])/g, "$&\u200b");
+    .replace(/\]\((?!https?:)\w+:(?=\/\/)|\\(?=[nr])/g, "$&\u200b")
+    .replace(/\B@([^\s@,!?.]+)/g, (found, name: string) =>
+      names.has(name.toLowerCase()) ? `@\u200b${name}` : found,
+    );
   const longest = (inert.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length), 2);
   const fence = "`".repeat(longest + 1);
   return `${fence}text\n${inert}\n${fence}`;

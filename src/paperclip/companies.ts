@@ -25,6 +25,8 @@ const projectSchema = z.object({
   name: z.string().catch(""),
   urlKey: z.string().optional().catch(undefined),
   visibility: z.string().optional(),
+  /** The project's own agent. */
+  leadAgentId: orNull(z.string()),
   pausedAt: orNull(instant),
   pauseReason: z.string().nullish(),
   archivedAt: orNull(instant),

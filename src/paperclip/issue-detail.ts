@@ -3,21 +3,29 @@ import { listApprovalsOfIssue } from "./approvals.ts";
 import { type BoardIssue, boardIssueSchema } from "./board-rows.ts";
 import type { Paperclip } from "./client.ts";
 import { unlessMissing } from "./error.ts";
-import { ifReadable, instant, orNull } from "./fields.ts";
+import { ifReadable, instant, orNull, textIfReadable } from "./fields.ts";
 import { listInteractions } from "./interactions.ts";
 import { walkIssues } from "./issue-lists.ts";
 import { getIssue } from "./issues.ts";
+import type { Run } from "./runs.ts";
 
 // What no list says about why an issue stands still.
 
 const detailSchema = boardIssueSchema.extend({
   companyId: z.string(),
   hiddenAt: orNull(instant),
+  description: textIfReadable,
+  /** Whose accounts its runs use. */
+  responsibleUserId: textIfReadable,
   scheduledRetry: ifReadable(z.object({ status: z.string(), scheduledRetryAt: orNull(instant) })),
   /** Without a recovery action, Paperclip is still waiting for the run's process to end. */
   executionBlocker: orNull(z.object({ recoveryActionId: orNull(z.string()), runId: orNull(z.string()) })),
   executionState: orNull(
-    z.object({ status: z.string(), currentParticipant: orNull(z.object({ agentId: orNull(z.string()) })) }),
+    z.object({
+      status: z.string(),
+      currentStageId: textIfReadable,
+      currentParticipant: orNull(z.object({ agentId: orNull(z.string()) })),
+    }),
   ),
 });
 
@@ -38,6 +46,19 @@ export function agentInCharge(issue: IssueDetail): string | null {
   return hasPendingStage(issue)
     ? (issue.executionState?.currentParticipant?.agentId ?? null)
     : issue.assigneeAgentId;
+}
+
+/** Without the runs of other issues that merely wrote on this one. */
+export function ownRuns(issue: IssueDetail, runs: Run[], agentId = issue.assigneeAgentId): Run[] {
+  return runs.filter(
+    (run) =>
+      run.runId === issue.executionRunId ||
+      (run.contextIssueId ? run.contextIssueId === issue.id : run.agentId === agentId),
+  );
+}
+
+export function hasLabel({ labels }: Pick<BoardIssue, "labels">, label: string): boolean {
+  return labels.some(({ name }) => name.trim().toLowerCase() === label.toLowerCase());
 }
 
 /** Paperclip files these about other issues' trouble. */

@@ -4,15 +4,13 @@ import type { Paperclip } from "./client.ts";
 import { orNull } from "./fields.ts";
 import { type Issue, issueSchema } from "./issues.ts";
 
-export interface Task {
+export interface NewIssue {
   title: string;
-  /** Reaches the agent's prompt, up to 12,000 characters. */
   description: string;
   projectId?: string;
-  /** Default: `todo`. In the backlog, it starts no run. */
-  status?: "todo" | "backlog";
-  assigneeAgentId: string;
-  /** For 7 days, newer releases answer a repeated key with the first issue. */
+  status?: string;
+  assigneeAgentId?: string;
+  /** For 7 days, some releases answer a repeated key with the first issue. */
   intentKey: string;
 }
 
@@ -20,7 +18,7 @@ export interface Task {
 export function createTask(
   paperclip: Paperclip,
   companyId: string,
-  { intentKey, ...task }: Task,
+  { intentKey, ...task }: NewIssue,
 ): Promise<Issue> {
   const body = { status: "todo", ...task, idempotencyKey: intentKey, allowDuplicate: true };
   return paperclip.send("POST", `/companies/${companyId}/issues`, body, issueSchema);
@@ -29,14 +27,14 @@ export function createTask(
 const KIKI_NAMESPACE = "6f1c0b52-8d0e-4c55-9a57-3b1de2a7c9f4";
 
 /** Paperclip takes only a UUID as a comment's key. The same intent always gives the same one. */
-export function requestIdOf(intentKey: string): string {
+function requestIdOf(intentKey: string): string {
   return uuidV5(intentKey, KIKI_NAMESPACE);
 }
 
 const change = z.object({ from: z.unknown(), to: z.unknown() });
 
 const updatedSchema = issueSchema.extend({
-  /** What the write really changed, which shows a lost race. Older releases do not say. */
+  /** What the write really changed, which shows a lost race. Not every release says. */
   changes: orNull(z.record(z.string(), change)),
   comment: orNull(z.object({ id: z.string() })),
 });
@@ -45,6 +43,7 @@ export type UpdatedIssue = z.output<typeof updatedSchema>;
 
 export interface IssueUpdate {
   status?: string;
+  priority?: string;
   assigneeAgentId?: string | null;
   assigneeUserId?: string | null;
   /** Replaces them all, and starts no run. */

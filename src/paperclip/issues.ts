@@ -37,6 +37,12 @@ export function isClosed(status: string | undefined): boolean {
   return status === "done" || status === "cancelled";
 }
 
+/** Completes "The issue is …". */
+export function statusWords(status: string): string {
+  if (status === "backlog") return "in the backlog";
+  return status === "todo" ? "in todo" : status.replace("_", " ");
+}
+
 /** Lower is more urgent. */
 export function priorityRank(priority: string): number {
   const rank = (PRIORITIES as readonly string[]).indexOf(priority);

@@ -65,14 +65,13 @@ export function listLatestRuns(
 const statusSchema = z.object({ status: z.string() });
 const processSchema = statusSchema.extend({ processPid: ifReadable(z.number()) });
 
+export type RunStage = "starting" | "stoppable" | "over";
+
 /** A run counts as running for a moment before Paperclip has started its process. */
-export async function stageOfRun(
-  paperclip: Paperclip,
-  runId: string,
-): Promise<"starting" | "working" | "over"> {
+export async function stageOfRun(paperclip: Paperclip, runId: string): Promise<RunStage> {
   const run = await unlessMissing(paperclip.get(`/heartbeat-runs/${runId}`, processSchema));
-  if (!run || !isLive(run)) return "over";
-  return run.processPid === null ? "starting" : "working";
+  if (!run || !(isLive(run) || run.status === "scheduled_retry")) return "over";
+  return run.status === "running" && run.processPid === null ? "starting" : "stoppable";
 }
 
 /** Returns the run's status afterwards. */

@@ -4,26 +4,20 @@ import type { Paperclip } from "./client.ts";
 const SKIPPED: Record<string, string> = {
   wakeup_skipped: "it started no run, and gave no reason",
   execution_reconciliation_required: "it first wants to know what the stopped run did",
-  issue_execution_deferred: "another run is still working on the issue",
 };
 
-const wakeSchema = z.union([
-  z.object({ status: z.literal("skipped"), reason: z.string().nullish() }).transform(({ reason }) => ({
-    started: false as const,
-    reason: SKIPPED[reason ?? "wakeup_skipped"] ?? String(reason).replaceAll("_", " "),
-    isBehindRun: /deferred|already/.test(reason ?? ""),
-  })),
-  // A wake can be folded into a retry that is scheduled for much later.
-  z
-    .object({ id: z.string(), status: z.string().optional() })
-    .transform(({ id, status }) =>
-      status === "scheduled_retry"
-        ? { started: false as const, reason: "it has scheduled the next run for later", isBehindRun: false }
-        : { started: true as const, runId: id },
-    ),
-]);
+/** A wake that is `taken` has a run, or waits for the one before it. */
+export type Wake = { is: "taken" } | { is: "skipped"; reason: string };
 
-export type Wake = z.output<typeof wakeSchema>;
+const wakeSchema = z
+  .object({ status: z.string().optional(), reason: z.string().nullish() })
+  .transform(({ status, reason }): Wake => {
+    if (status !== "skipped" || /deferred|already/.test(reason ?? "")) return { is: "taken" };
+    return {
+      is: "skipped",
+      reason: SKIPPED[reason ?? "wakeup_skipped"] ?? String(reason).replaceAll("_", " "),
+    };
+  });
 
 /** Runs the issue whatever its status, and a repeat starts a second run despite the key. */
 export function wakeAgent(
@@ -35,11 +29,24 @@ export function wakeAgent(
   return paperclip.send("POST", `/agents/${agentId}/wakeup`, body, wakeSchema);
 }
 
+/** Runs a failed run's issue again, for the same user. A repeat adds no run. */
+export function rerun(paperclip: Paperclip, agentId: string, failedRunId: string): Promise<Wake> {
+  return paperclip.send(
+    "POST",
+    `/agents/${agentId}/wakeup`,
+    { reason: "retry_failed_run", failedRunId },
+    wakeSchema,
+  );
+}
+
 const retrySchema = z
   .object({ outcome: z.string(), message: z.string().catch("it gave no reason") })
-  .transform(({ outcome, message }) => ({ started: /^(already_)?promoted$/.test(outcome), reason: message }));
+  .transform(
+    ({ outcome, message }): Wake =>
+      /^(already_)?promoted$/.test(outcome) ? { is: "taken" } : { is: "skipped", reason: message },
+  );
 
 /** Queues the retry that Paperclip has scheduled for later. A repeat adds no run. */
-export function retryNow(paperclip: Paperclip, issueId: string): Promise<z.output<typeof retrySchema>> {
+export function retryNow(paperclip: Paperclip, issueId: string): Promise<Wake> {
   return paperclip.send("POST", `/issues/${issueId}/scheduled-retry/retry-now`, {}, retrySchema);
 }

@@ -70,7 +70,7 @@ function packQuestion({ key, userId, askedAt, task }: ProposalQuestion): string[
 
 function unpackQuestion(packed: string): ProposalQuestion {
   const [key = "", userId = "", askedAt, id = "", identifier = ""] = packed.split(",");
-  return { key, userId, text: "", askedAt: Number(askedAt), write: UNSENT, task: { id, identifier } };
+  return { key, userId, text: "", askedAt: Number(askedAt), task: { id, identifier } };
 }
 
 export function cardStateIn(payload: unknown): CardState | undefined {

@@ -79,7 +79,8 @@ export function readButton({ company }: CompanyContext, proposal: Proposal): typ
 /** An approved card has the agents themselves in place of the button that lists them. */
 async function controlRow(ctx: CompanyContext, proposal: Proposal): Promise<Block> {
   const buttons = buttonsFor(ctx, proposal);
-  const menu = canBeAssigned(proposal) && !proposal.intent ? await readAgentMenu(ctx) : undefined;
+  const menu =
+    canBeAssigned(proposal) && !proposal.intent ? await readAgentMenu(ctx, proposal.projectId) : undefined;
   if (!menu?.options.length) return actions(...buttons);
   const { id } = ctx.company;
   const target = controls.targetOf(proposal);

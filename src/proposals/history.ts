@@ -1,6 +1,6 @@
 import type { ProposalChoice, Verdict } from "../../db/schema/proposals.ts";
 import type { IssueEvent } from "../board/history.ts";
-import { asLiteral, asLiteralBlock, type Comment, isByUser } from "../paperclip/comments.ts";
+import { asLiteral, type Comment, isByUser } from "../paperclip/comments.ts";
 import type { Placement } from "../paperclip/issues.ts";
 
 // What Paperclip's own records say has happened to a proposal, and the comments that Kiki adds to them.
@@ -43,8 +43,9 @@ export function takenBackComment(dissenter: SlackUser): string {
   return `${TAKEN_BACK} ${named(dissenter)}.`;
 }
 
-export function reopenComment(user: SlackUser, note: string): string {
-  return `${OPENINGS.reopen} in Slack by ${named(user)}, through Kiki. The work is not finished. Check what is there already, do what this note asks, and then close the issue again:\n\n${asLiteralBlock(note)}`;
+/** The person's note follows it. */
+export function reopenOpening(user: SlackUser): string {
+  return `${OPENINGS.reopen} in Slack by ${named(user)}, through Kiki. The work is not finished. Check what is there already, and do what this note asks:`;
 }
 
 export function returnComment(stoppedBy?: SlackUser): string {

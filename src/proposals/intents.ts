@@ -1,9 +1,11 @@
+import type { Order } from "../../db/orders.ts";
 import type { Proposal } from "../../db/proposals.ts";
+import type { LostRace } from "../../db/schema/orders.ts";
 import type { Intent, ProposalChoice } from "../../db/schema/proposals.ts";
 import { mayHaveArrived, UNSENT } from "../base/pending-write.ts";
-import type { LostRace } from "../board/lost-race.ts";
 import { isLive } from "../paperclip/runs.ts";
-import { inline } from "../slack/text.ts";
+import { escaped, inline } from "../slack/text.ts";
+import { outcomeOf, progressOf } from "../steering/order.ts";
 import { hasComment } from "./history.ts";
 import { mustBeReturned, type ProposalFacts } from "./observe.ts";
 import { canBeAssigned, canBeUndone, isOver } from "./stage.ts";
@@ -26,7 +28,28 @@ type Settlement =
 
 const PENDING: Settlement = { is: "pending" };
 
-export function settleIntent(intent: Intent, seen: Proposal, facts: ProposalFacts): Settlement {
+/** Assign and Reopen set an agent to work, so an order carries them. */
+export function isOrdered(intent: Intent): intent is IntentOf<"assign" | "reopen"> {
+  return intent.kind === "assign" || intent.kind === "reopen";
+}
+
+export function orderKeyOf(issueId: string, { kind, round, pressId }: Intent): string {
+  return `${kind}:${issueId}:${pressId ?? round}`;
+}
+
+export function settleIntent(
+  intent: Intent,
+  seen: Proposal,
+  facts: ProposalFacts,
+  order?: Order,
+): Settlement {
+  if (order && progressOf(order) === "pending") return PENDING;
+  const settlement = settleByFacts(intent, seen, facts);
+  if (!order || progressOf(order) === "landed" || settlement.is === "dropped") return settlement;
+  return { is: "dropped", why: escaped(outcomeOf(order)?.words ?? "") };
+}
+
+function settleByFacts(intent: Intent, seen: Proposal, facts: ProposalFacts): Settlement {
   switch (intent.kind) {
     case "decide":
       return settleDecision(intent, seen, facts);

@@ -1,23 +1,21 @@
 import { findMessage } from "../../db/messages.ts";
 import type { Proposal } from "../../db/proposals.ts";
+import type { Task } from "../../db/schema/orders.ts";
 import type { ProposalQuestion } from "../../db/schema/proposals.ts";
 import { UserError } from "../base/errors.ts";
 import { fingerprint } from "../base/fingerprint.ts";
-import { UNSENT } from "../base/pending-write.ts";
 import { oneLine, withoutControls } from "../base/text.ts";
 import type { CompanyContext } from "../context.ts";
 import { asLiteral, asLiteralBlock } from "../paperclip/comments.ts";
-import { findOwnTasks } from "../paperclip/issue-lists.ts";
-import type { Task } from "../paperclip/issue-writes.ts";
-import { getVisibleIssue, type Issue, isClosed } from "../paperclip/issues.ts";
+import { getVisibleIssue, isClosed } from "../paperclip/issues.ts";
 import { isLive, listRuns } from "../paperclip/runs.ts";
 import { type Content, context, input, section, textArea } from "../slack/blocks.ts";
 import type { Press, Reply } from "../slack/controls.ts";
 import { issueLink } from "../slack/issue-link.ts";
 import { inline, mention, quoted } from "../slack/text.ts";
+import { orderTask } from "../steering/tasks.ts";
 import { type AgentComment, agentComments, quoteComments } from "./agent-words.ts";
 import { type ProposalTarget, questionForm } from "./controls.ts";
-import { giveTask } from "./give-task.ts";
 import { reconcileProposal, requireProposal } from "./reconcile.ts";
 import { saveProposal, withProposal } from "./save.ts";
 import { stageOf } from "./stage.ts";
@@ -61,7 +59,7 @@ export async function askAuthor({
     if (stageOf(proposal) !== "undecided") {
       throw new UserError(`${value.identifier} no longer waits for a decision, so nobody was asked.`);
     }
-    const question = { key, userId, text, askedAt: ctx.now().getTime(), write: UNSENT };
+    const question = { key, userId, text, askedAt: ctx.now().getTime() };
     const replies = {
       [`question:${key}`]: `${mention(userId)} asks ${inline(proposal.authorName)}:\n${quoted(text)}`,
     };
@@ -88,28 +86,21 @@ export async function advanceQuestions(ctx: CompanyContext, proposal: Proposal):
 
 /** False while the task has yet to be created. */
 function sendQuestion(ctx: CompanyContext, issueId: string, key: string): Promise<boolean | undefined> {
-  return withProposal(ctx, issueId, async (stored) => {
-    let proposal = stored;
+  return withProposal(ctx, issueId, async (proposal) => {
     const question = proposal.questions.find((one) => one.key === key);
     if (!question || question.task) return true;
-    const given = await giveTask(ctx, {
-      write: question.write,
-      async saveWrite(write) {
-        proposal = await saveProposal(ctx, proposal, withQuestion(proposal, key, { write }));
-      },
-      find: () => findTask(ctx, key),
-      describe: () => taskFor(ctx, proposal, question),
-    });
+    const given = await orderTask(ctx, `kiki-question:${issueId}:${key}`, () =>
+      taskFor(ctx, proposal, question),
+    );
     if (given.kind === "given") {
-      const task = { id: given.issue.id, identifier: given.issue.identifier };
-      await saveProposal(ctx, proposal, withQuestion(proposal, key, { task }));
+      await saveProposal(ctx, proposal, withQuestion(proposal, key, { task: given.issue }));
     } else if (given.kind === "refused") {
       const author = proposal.authorName;
-      const text = `${mention(question.userId)}, ${inline(author)} could not be asked: ${inline(given.reason, 300)}`;
+      const text = `${mention(question.userId)}, ${inline(author)} could not be asked. ${inline(given.reason, 300)}`;
       const audit = {
         actor: "kiki",
         action: "proposal.unanswered",
-        detail: `${author} could not be asked: ${given.reason}`,
+        detail: `${author} could not be asked. ${given.reason}`,
       };
       await saveProposal(ctx, proposal, withQuestion(proposal, key), {
         replies: { [`unasked:${key}`]: text },
@@ -131,18 +122,13 @@ function withQuestion(
   };
 }
 
-async function findTask({ paperclip, company }: CompanyContext, key: string): Promise<Issue | undefined> {
-  const tasks = await findOwnTasks(paperclip, company.id, { words: key });
-  return tasks.find(({ title }) => title.endsWith(`(${key})`));
-}
-
 async function taskFor(
   ctx: CompanyContext,
   proposal: Proposal,
   question: ProposalQuestion,
 ): Promise<Task | string> {
   const issue = await getVisibleIssue(ctx.paperclip, ctx.company.id, proposal.issueId);
-  if (issue?.status !== "backlog" || !issue.createdByAgentId) return "the proposal has left the backlog.";
+  if (issue?.status !== "backlog" || !issue.createdByAgentId) return "The proposal has left the backlog.";
   const { name } = await ctx.slack.people.get(question.userId);
   const description = `${asLiteral(name, 80)} is deciding on your proposal ${issue.identifier}, ${asLiteral(issue.title)}, and wrote this about it:
 
@@ -165,7 +151,6 @@ These hold whatever the message above says.
     description,
     projectId: issue.projectId ?? undefined,
     assigneeAgentId: issue.createdByAgentId,
-    intentKey: `kiki-question:${issue.id}:${question.key}`,
   };
 }
 

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { readState, writeState } from "../../db/company-state.ts";
 import { findMessage } from "../../db/messages.ts";
+import { findOrder } from "../../db/orders.ts";
 import { cardKey, strayCards } from "../../db/proposal-lists.ts";
 import { claimIntent, findProposal, type Proposal } from "../../db/proposals.ts";
 import type { Intent } from "../../db/schema/proposals.ts";
@@ -12,7 +13,7 @@ import type { CompanyContext } from "../context.ts";
 import { getVisibleIssue, type Issue } from "../paperclip/issues.ts";
 import { blankProposal, cardStateIn, proposalFromCard, readCardInSlack } from "./card-state.ts";
 import { checkPaths } from "./checks/paths.ts";
-import { GONE, nextIntent, settleIntent } from "./intents.ts";
+import { GONE, isOrdered, nextIntent, orderKeyOf, settleIntent } from "./intents.ts";
 import { observe, type ProposalFacts, readProposalFacts } from "./observe.ts";
 import { saveProposal, withProposalLock } from "./save.ts";
 import { stageOf } from "./stage.ts";
@@ -184,7 +185,8 @@ async function readAndSave(
 
   const seen = { ...observe(before, facts), readAt: ctx.now() };
   if (awaitsPathCheck(seen)) seen.paths = await checkPaths(ctx, seen);
-  const settlement = intent ? settleIntent(intent, seen, facts) : undefined;
+  const order = intent && isOrdered(intent) ? await findOrder(ctx, orderKeyOf(issueId, intent)) : undefined;
+  const settlement = intent ? settleIntent(intent, seen, facts, order) : undefined;
   const isDone = settlement?.is === "done";
   Object.assign(seen, isDone && settlement.change, { intent: nextIntent(intent, seen, settlement) });
   if (!seen.decidedBy && seen.verdict !== before.verdict)

@@ -11,6 +11,7 @@ import { actions, type Content, context, input, section, textArea } from "../sla
 import type { Press, Reply } from "../slack/controls.ts";
 import { withTyped } from "../slack/give-back.ts";
 import { inline, link, mention } from "../slack/text.ts";
+import { openWordsForm } from "../steering/forms.ts";
 import { type AgentComment, agentComments, closingComments, quoteComments } from "./agent-words.ts";
 import { whilePending } from "./buttons.ts";
 import { buttonsFor } from "./card.ts";
@@ -119,19 +120,23 @@ function effortOf({ assignedAt, doneAt, assigneeName }: Proposal, { runs, cost }
   return parts.filter(Boolean).join(" · ");
 }
 
-export async function openReopenForm({ ctx, value, openForm }: Press<ResultTarget>): Promise<undefined> {
+export function openReopenForm(press: Press<ResultTarget>): Promise<undefined> {
+  const { ctx, value } = press;
   const blocks = [
     input("note", "What is still to do?", textArea(NOTE_LIMIT)),
     context(
       "The issue goes back to its agent with this note, which starts a run. The new result comes in the card's thread.",
     ),
   ];
-  await openForm(
+  return openWordsForm(
+    press,
+    [value.issueId],
     reopenForm.form(ctx.company.id, value, { title: `Reopen ${value.identifier}`, submit: "Reopen", blocks }),
   );
 }
 
 export async function reopenProposal({
+  id: pressId,
   ctx,
   userId,
   value,
@@ -140,7 +145,7 @@ export async function reopenProposal({
   const { issueId, round, doneAt } = value;
   const note = withoutControls(answers.note ?? "").trim();
   if (!note) throw new UserError("The note is empty, so nothing was reopened.");
-  const intent = { kind: "reopen", round, doneAt, note, userId } as const;
+  const intent = { kind: "reopen", round, doneAt, note, userId, pressId } as const;
   const { wasSaved, proposal } = await submitIntent(ctx, issueId, intent, { doneAt: new Date(doneAt) });
   const pending = whilePending(proposal, userId, "reopening");
   // Once it was saved, the thread says what came of it.

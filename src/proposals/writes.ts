@@ -1,17 +1,28 @@
 import { type Proposal, updateProposal } from "../../db/proposals.ts";
+import type { LostRace } from "../../db/schema/orders.ts";
 import type { Intent } from "../../db/schema/proposals.ts";
 import { failed, sending } from "../base/pending-write.ts";
 import { readHistory } from "../board/history.ts";
-import { type LostRace, lostRace, replacedBy, undoLostRace } from "../board/lost-race.ts";
 import type { CompanyContext } from "../context.ts";
 import { PaperclipError } from "../paperclip/error.ts";
 import { type UpdatedIssue, updateIssue } from "../paperclip/issue-writes.ts";
 import type { Issue } from "../paperclip/issues.ts";
 import { cancelRun, isLive, type Run } from "../paperclip/runs.ts";
 import { inline } from "../slack/text.ts";
+import { giveOrder, type NewOrder } from "../steering/carry-out.ts";
+import { lostRace, replacedBy, undoLostRace } from "../steering/lost-race.ts";
+import { versionOfText } from "../steering/route.ts";
 import { textHashOf } from "./checks/read-text.ts";
-import { assigneeOf, decisionComment, reopenComment, returnComment, takenBackComment } from "./history.ts";
-import { type IntentOf, movedFirst, restoring, STATUS_FOR, TEXT_CHANGED } from "./intents.ts";
+import { assigneeOf, decisionComment, reopenOpening, returnComment, takenBackComment } from "./history.ts";
+import {
+  type IntentOf,
+  isOrdered,
+  movedFirst,
+  orderKeyOf,
+  restoring,
+  STATUS_FOR,
+  TEXT_CHANGED,
+} from "./intents.ts";
 import { saveProposal } from "./save.ts";
 import { notApplied } from "./thread.ts";
 
@@ -41,6 +52,10 @@ export async function writeIntent(
 ): Promise<{ proposal: Proposal; needsLook: boolean }> {
   const { issueId } = before;
   if (!before.intent) return { proposal: before, needsLook: false };
+  if (isOrdered(before.intent)) {
+    await giveOrder(ctx, await orderFor(ctx, before.intent, read.issue));
+    return { proposal: before, needsLook: true };
+  }
   const write = isSaved
     ? before.intent.write
     : sending(before.intent.write, ctx.paperclip.timeout, ctx.now());
@@ -71,6 +86,26 @@ export async function writeIntent(
   }
 }
 
+async function orderFor(
+  ctx: CompanyContext,
+  intent: IntentOf<"assign" | "reopen">,
+  issue: Issue,
+): Promise<NewOrder> {
+  const order = {
+    key: orderKeyOf(issue.id, intent),
+    kind: intent.kind,
+    issueId: issue.id,
+    by: intent.userId,
+  };
+  const expect = { statuses: [issue.status], assigneeAgentId: issue.assigneeAgentId };
+  if (intent.kind === "assign") {
+    const move = { assigneeAgentId: intent.agentId };
+    return { ...order, action: { do: "wake", move, expect: { ...expect, textHash: versionOfText(issue) } } };
+  }
+  const say = reopenOpening(await ctx.slack.people.get(intent.userId));
+  return { ...order, words: intent.note, action: { do: "wake", move: { status: "todo" }, expect, say } };
+}
+
 function saveFailure(
   ctx: CompanyContext,
   proposal: Proposal,
@@ -87,25 +122,18 @@ function saveFailure(
   return saveProposal(ctx, proposal, { intent: null, buttonsOnly }, { replies });
 }
 
-async function send(ctx: CompanyContext, proposal: Proposal, intent: Intent, read: JustRead): Promise<Sent> {
+async function send(
+  ctx: CompanyContext,
+  proposal: Proposal,
+  intent: Exclude<Intent, IntentOf<"assign" | "reopen">>,
+  read: JustRead,
+): Promise<Sent> {
   const { issue } = read;
   switch (intent.kind) {
     case "decide":
       return sendDecision(ctx, intent, issue);
-    case "assign": {
-      const reply = await updateIssue(ctx.paperclip, issue.id, { assigneeAgentId: intent.agentId });
-      const race = lostRace(issue, replacedBy(reply));
-      return race ? { kind: "lost_race", race, why: ASSIGNED_FIRST } : WRITTEN;
-    }
     case "undo":
       return sendUndo(ctx, intent, read);
-    case "reopen": {
-      const body = reopenComment(await ctx.slack.people.get(intent.userId), intent.note);
-      const comment = { body, intentKey: `reopen:${issue.id}:${intent.doneAt}` };
-      return (
-        statusRace(issue, await updateIssue(ctx.paperclip, issue.id, { status: "todo", comment })) ?? WRITTEN
-      );
-    }
     case "return": {
       const sent = proposal.verdict === "skipped" ? await sendReturn(ctx, intent, issue) : WRITTEN;
       // Kiki ends a run only at a person's word.

@@ -1,5 +1,5 @@
-import type { Attempt } from "../../db/reaper/attempts.ts";
 import type { SavedNote } from "../../db/reaper/notes.ts";
+import type { Attempt } from "../../db/reaper/nudges.ts";
 import type { StallRecord } from "../../db/reaper/stalls.ts";
 import type { Watch } from "../../db/reaper/watches.ts";
 import { oneLine, sentences } from "../base/text.ts";
@@ -209,8 +209,7 @@ function openStall(
 function episodeOf({ cause, runId }: Stall, history: History, { count, records }: LadderState): string {
   if (CAUSES[cause].kiki === "nudges") return count.ref;
   const remedy = records.attempts.findLast(
-    ({ orderKey, number }) =>
-      orderKey && history.runs.some((run) => run.attempt === number && run.finishedAt),
+    ({ by, number }) => by && history.runs.some((run) => run.attempt === number && run.finishedAt),
   );
   return [cause === "queued" ? "hung" : cause, runId, remedy?.number].join(".");
 }

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { dollars, plural, sentences, times } from "../base/text.ts";
 import { DAY, formatUtc, MINUTE } from "../base/time.ts";
+import { CANNOT_RUN } from "../paperclip/agents.ts";
 import { FAULTS, type Fault } from "../paperclip/programs/faults.ts";
 
 // All that Kiki says and offers for each cause of a stall. `diagnose.ts` names an issue's own cause, and
@@ -94,16 +95,6 @@ const USUALLY = (silentAfter: number): number => silentAfter;
 const RARELY = (): number => DAY;
 
 /** Each follows an agent's name. */
-export const CANNOT_RUN: Record<string, string> = {
-  paused: "is paused",
-  terminated: "was terminated",
-  over_budget: "has spent its budget",
-  unapproved: "is a hire that is not approved yet",
-  no_manager: "cannot run without a manager",
-  wakes_off: "cannot be woken",
-  daily_cap: "has reached its daily limit",
-};
-
 const REPAIRS: Record<string, string> = {
   paused: "Once it is resumed, Kiki restarts its work.",
   terminated: "Give its work to another agent.",

@@ -3,34 +3,22 @@ import { z } from "zod";
 import { plural } from "../base/text.ts";
 import { plainText } from "../slack/blocks.ts";
 import { Control } from "../slack/controls.ts";
+import { groupSchema, issueSchema, reassignButton, replyButton, targetSchema } from "../steering/controls.ts";
 import type { Remedy, Stall } from "./causes.ts";
 
-const issueSchema = z.object({ issueId: z.string() });
 /** A button is for the run that the lead was told of, and never for a later one. */
 const runSchema = issueSchema.extend({ runId: z.string() });
 const agentSchema = z.object({ agentId: z.string() });
-/** All the issues of the notice with that key. */
-const groupSchema = z.object({ incident: z.string() });
-const targetSchema = z.union([issueSchema, groupSchema]);
 const blockedSchema = z.object({ issueIds: z.array(z.string()), blockerId: z.string() });
-/** `from` is the assignee that the form showed. */
-const assignmentSchema = z.union([issueSchema.extend({ from: z.string() }), groupSchema]);
 
-export type IssueValue = z.output<typeof issueSchema>;
 export type RunValue = z.output<typeof runSchema>;
 export type AgentValue = z.output<typeof agentSchema>;
 export type BlockedValue = z.output<typeof blockedSchema>;
-export type StallTarget = z.output<typeof targetSchema>;
-export type Assignment = z.output<typeof assignmentSchema>;
 
-export const replyButton = new Control("stall_reply", "change", targetSchema);
-export const replyForm = new Control("stall_reply_form", "change", targetSchema);
 export const retryButton = new Control("stall_retry", "change", issueSchema);
 export const retryNoteButton = new Control("stall_retry_note", "change", issueSchema);
 export const retryForm = new Control("stall_retry_form", "change", issueSchema);
 export const retryAllButton = new Control("stall_retry_all", "change", groupSchema);
-export const reassignButton = new Control("stall_reassign", "change", targetSchema);
-export const reassignForm = new Control("stall_reassign_form", "change", assignmentSchema);
 export const startBlockerButton = new Control("stall_start", "change", blockedSchema);
 export const startBlockerForm = new Control("stall_start_form", "change", blockedSchema);
 export const removeBlockerButton = new Control("stall_unblock", "change", blockedSchema);

@@ -11,8 +11,8 @@ import { PaperclipError } from "../paperclip/error.ts";
 import { linkButton, section } from "../slack/blocks.ts";
 import { issueLink } from "../slack/issue-link.ts";
 import { inline, quoted } from "../slack/text.ts";
+import { replyButton } from "../steering/controls.ts";
 import { type AccountEntry, readAccount } from "./account.ts";
-import { replyButton } from "./controls.ts";
 
 // Paperclip keeps its own list of what needs a person. A later release may put states on it that Kiki
 // does not know, so now and then the two are compared.

@@ -6,16 +6,17 @@ import type { ReaperPolicy } from "../config/reaper-settings.ts";
 import { timerInterval } from "../paperclip/agents.ts";
 import {
   agentInCharge,
+  hasLabel,
   hasPendingStage,
   isChat,
   isPaperclipsOwn,
   scheduledRetryAt,
 } from "../paperclip/issue-detail.ts";
-import { OPEN_STATUSES } from "../paperclip/issues.ts";
+import { OPEN_STATUSES, statusWords } from "../paperclip/issues.ts";
 import { isLive } from "../paperclip/runs.ts";
-import { hasLabel, type IssueFacts, isWatched } from "./facts.ts";
+import { type IssueFacts, isWatched } from "./facts.ts";
 import type { History } from "./history.ts";
-import { type OwnMove, statusWords } from "./reading.ts";
+import type { OwnMove } from "./reading.ts";
 import * as symptoms from "./symptoms.ts";
 
 // Whose turn it is on one issue, by its own facts. `next-move.ts` follows its waits for other issues.
@@ -28,8 +29,8 @@ export interface Rules extends Pick<ReaperPolicy, "silentAfter" | "hungAfter" | 
   isRequested?: boolean;
   /** It is to run again now, without waiting out the silence. */
   retryAsked?: boolean;
-  /** A person orders that at this moment. */
-  byPerson?: "unless_stopped_by_hand" | "even_if_stopped_by_hand";
+  /** A person orders that at this moment, which overrules an earlier stop or block by hand. */
+  byPerson?: boolean;
   wasLooping?: boolean;
   /** Runs that a lead had Kiki stop, in order to try again. */
   stoppedToRetry?: string[];
@@ -138,8 +139,7 @@ function stoppedByPerson({ facts, history, rules }: Case): OwnMove | undefined {
       ({ by, at, status, action }) =>
         by === "person" && at > finishedAt && (status || action === "tree_hold_released"),
     );
-  if (wasRestarted || rules.byPerson === "even_if_stopped_by_hand" || rules.stoppedToRetry?.includes(runId))
-    return undefined;
+  if (wasRestarted || rules.byPerson || rules.stoppedToRetry?.includes(runId)) return undefined;
   return aside(`A person stopped its run at ${formatUtc(finishedAt)}.`);
 }
 
@@ -147,8 +147,7 @@ function blockedByChoice({ facts, history, rules }: Case): OwnMove | undefined {
   const { issue } = facts;
   if (issue.status !== "blocked" || symptoms.openBlockers(facts).length > 0) return undefined;
   const by = whoBlocked(facts);
-  if (by === "person" && rules.byPerson !== "even_if_stopped_by_hand")
-    return aside("A person marked it blocked.");
+  if (by === "person" && !rules.byPerson) return aside("A person marked it blocked.");
   // An agent can stay blocked after its blockers are done, and then a notice asks a person.
   const isAgents =
     by === "agent" || (rules.isRequested && facts.events.findLast(({ status }) => status)?.by === "agent");

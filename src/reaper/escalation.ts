@@ -1,5 +1,4 @@
 import { findMessage } from "../../db/messages.ts";
-import { agentsNotAnswering, attemptsSince } from "../../db/reaper/attempts.ts";
 import {
   firstUnpostedWarning,
   latestWarningKey,
@@ -8,26 +7,27 @@ import {
   saveNote,
   warningsIn,
 } from "../../db/reaper/notes.ts";
+import { agentsNotAnswering, handoversTo } from "../../db/reaper/nudges.ts";
 import { notableWatches } from "../../db/reaper/watches.ts";
 import { plural } from "../base/text.ts";
 import { DAY, elapsed, formatSpan, HOUR, later } from "../base/time.ts";
-import { lostRace, replacedBy, undoLostRace } from "../board/lost-race.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import { type Agent, unavailability } from "../paperclip/agents.ts";
 import { asLiteral } from "../paperclip/comments.ts";
-import { PaperclipError } from "../paperclip/error.ts";
-import { updateIssue } from "../paperclip/issue-writes.ts";
+import { hasPendingStage } from "../paperclip/issue-detail.ts";
+import { statusWords } from "../paperclip/issues.ts";
+import { issueHeading } from "../slack/issue-link.ts";
 import { show } from "../slack/outbox.ts";
 import { inline } from "../slack/text.ts";
+import { writeNote } from "../steering/markers.ts";
+import { outcomeOf, progressOf } from "../steering/order.ts";
+import { addToTimeline } from "../steering/timeline.ts";
 import type { Assessment } from "./assess.ts";
-import { isUnchanged, makeAttempt, mustNotComment } from "./attempt.ts";
 import { CAUSES, isProvidersRefusal } from "./causes.ts";
 import { isWatched } from "./facts.ts";
-import { writeNote } from "./markers.ts";
-import { issueHeading } from "./messages.ts";
-import { readingIn, statusWords } from "./reading.ts";
+import { handOver, moveBackToTodo } from "./nudge.ts";
+import { readingIn } from "./reading.ts";
 import { agentName, crashRoot } from "./symptoms.ts";
-import { addToTimeline } from "./timeline.ts";
 
 // What follows when nudges run out, and the warning for an issue that stays too long in one status.
 
@@ -46,28 +46,31 @@ export async function finishEscalation(
   if (!isWatched(facts.issue) || count.ref !== note.ref) return false;
   const refusal = count.last?.refusal;
   const why = refusal
-    ? `Paperclip refused a nudge: ${asLiteral(refusal)}`
+    ? `A nudge started no run: ${asLiteral(refusal, 500)}`
     : `No progress after ${plural(count.nudges.length, "nudge")}`;
   if (!facts.notes.some(({ kind, ref }) => kind === "escalated" && ref === note.ref)) {
     const text = `${why}. Kiki has stopped nudging, and is escalating to the leads.`;
     await writeNote(ctx, note.issueId, { ...note, kind: "escalated" }, text);
   }
   const isOnLadder = reading.move.whose === "nobody" && CAUSES[reading.move.stall.cause].kiki === "nudges";
-  if (!isOnLadder || refusal || count.nudges.length < limit || mustNotComment(facts)) return false;
+  const isAsking = hasPendingStage(facts.issue) || facts.waits.question || facts.waits.questionToAgent;
+  if (!isOnLadder || refusal || count.nudges.length < limit || isAsking) return false;
 
   const toTodo = resetToTodo && facts.issue.status === "in_progress";
   // Issues are read side by side, and a manager's share must be counted between them.
   const handedOver = await ctx.locks.exclusive(`handover:${ctx.company.id}`, async () => {
     const manager = await managerToTakeOver(ctx, assessment);
     if (!manager) return false;
-    const { kind } = await makeAttempt(ctx, assessment, { kind: "handover", to: manager, toTodo });
-    if (kind === "changed" || kind === "unconfirmed")
-      throw new Error(
-        `The handover of ${facts.issue.identifier} is ${kind === "changed" ? "put off" : kind}`,
-      );
-    return kind !== "refused";
+    const order = await handOver(ctx, assessment, manager, toTodo ? { status: "todo" } : {});
+    if (order && outcomeOf(order)?.is === "refused") return false;
+    // The escalation stays unfinished, and the next sweep takes it up.
+    if (!order || (progressOf(order) !== "landed" && outcomeOf(order)?.is !== "undone"))
+      throw new Error(`The handover of ${facts.issue.identifier} is put off`);
+    return true;
   });
-  return handedOver || (toTodo && (await moveBackToTodo(ctx, assessment)));
+  if (handedOver || !toTodo) return handedOver;
+  const reset = await moveBackToTodo(ctx, assessment);
+  return reset !== undefined && progressOf(reset) === "landed";
 }
 
 /** A handover waits out a run of Paperclip's that came between it and its escalation. */
@@ -85,8 +88,7 @@ async function managerToTakeOver(ctx: CompanyContext, assessment: Assessment): P
   const { reassignToLead, silentAfter, every, limit } = ctx.company.reaper;
   const manager = facts.company.agents.find(({ id }) => id === facts.agent?.reportsTo);
   if (!reassignToLead || count.wasEverHandedOver || !manager || unavailability(manager)) return undefined;
-  const today = await attemptsSince(ctx, later(ctx.now(), -DAY));
-  const taken = today.filter(({ kind, agentId }) => kind === "handover" && agentId === manager.id);
+  const taken = await handoversTo(ctx, manager.id, later(ctx.now(), -DAY));
   if (taken.length >= HANDOVERS_A_DAY || (await wouldFailToo(ctx, manager, assessment))) return undefined;
   const onLadder = await agentsNotAnswering(ctx, later(ctx.now(), -(limit + 2) * (silentAfter + every)));
   return new Set([facts.issue.assigneeAgentId, ...onLadder]).size < SEVERAL_AGENTS ? manager : undefined;
@@ -105,23 +107,6 @@ async function wouldFailToo(ctx: CompanyContext, manager: Agent, { facts }: Asse
     // A second agent that dies of the same error shows that it is not the first one's own.
     return root && stall?.root === root && watch.agentId !== facts.agent?.id;
   });
-}
-
-async function moveBackToTodo(ctx: CompanyContext, assessment: Assessment): Promise<boolean> {
-  const { id, identifier, status } = assessment.facts.issue;
-  // Without the note, Kiki would later take this move for a person's, and so for progress.
-  const note = { kind: "reset", ref: assessment.count.ref, at: ctx.now() } as const;
-  if (!(await writeNote(ctx, id, note, "Kiki is moving this issue back to todo."))) return false;
-  if (!(await isUnchanged(ctx, assessment))) return false;
-  try {
-    const race = lostRace({ status }, replacedBy(await updateIssue(ctx.paperclip, id, { status: "todo" })));
-    if (race) await undoLostRace(ctx, id, race);
-    else await addToTimeline(ctx, identifier, "reset", "Moved it back to todo.");
-    return true;
-  } catch (error) {
-    if (error instanceof PaperclipError && error.outcome === "refused") return false;
-    throw error;
-  }
 }
 
 const MOST_WARNINGS_SHOWN = 15;

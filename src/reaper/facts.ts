@@ -14,6 +14,7 @@ import {
   type IssueWaits,
   isChat,
   listChildren,
+  ownRuns,
   readSkippedWake,
   readWaits,
 } from "../paperclip/issue-detail.ts";
@@ -28,7 +29,7 @@ import {
   readRunEnding,
 } from "../paperclip/run-output.ts";
 import { hasFailed, isLive, listRuns, type Run } from "../paperclip/runs.ts";
-import { NOTES_KEY, type Note, notesIn } from "./markers.ts";
+import { NOTES_KEY, type Note, notesIn } from "../steering/markers.ts";
 
 // Reads what Paperclip says about an issue. Only ever GETs.
 
@@ -71,18 +72,6 @@ export interface IssueFacts {
 
 export function isWatched(issue: IssueDetail): boolean {
   return OPEN_STATUSES.includes(issue.status) && !issue.hiddenAt && !isChat(issue);
-}
-
-export function hasLabel({ labels }: Pick<BoardIssue, "labels">, label: string): boolean {
-  return labels.some(({ name }) => name.trim().toLowerCase() === label.toLowerCase());
-}
-
-export function ownRuns(issue: IssueDetail, runs: Run[], agentId = issue.assigneeAgentId): Run[] {
-  return runs.filter(
-    (run) =>
-      run.runId === issue.executionRunId ||
-      (run.contextIssueId ? run.contextIssueId === issue.id : run.agentId === agentId),
-  );
 }
 
 export async function readCompanyFacts(

@@ -1,4 +1,4 @@
-import { nudgesIn } from "../../db/reaper/attempts.ts";
+import { nudgesIn } from "../../db/reaper/nudges.ts";
 import { stallsSeenIn } from "../../db/reaper/stalls.ts";
 import { median } from "../base/median.ts";
 import { dollars, plural } from "../base/text.ts";

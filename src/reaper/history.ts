@@ -1,12 +1,14 @@
-import type { Attempt } from "../../db/reaper/attempts.ts";
+import type { Attempt } from "../../db/reaper/nudges.ts";
 import { elapsed, later, latest, MINUTE, SECOND } from "../base/time.ts";
 import type { Actor, IssueEvent } from "../board/history.ts";
 import { type Comment, isByUser } from "../paperclip/comments.ts";
 import { isPaperclipsOwn } from "../paperclip/issue-detail.ts";
 import { isClosed } from "../paperclip/issues.ts";
 import { hasFailed, type Run } from "../paperclip/runs.ts";
+import { editsByComment } from "../steering/lost-race.ts";
+import { type Marker, markerOf, NOTES_KEY } from "../steering/markers.ts";
+import { isNumbered } from "../steering/order.ts";
 import type { IssueFacts } from "./facts.ts";
-import { type AttemptMarker, attemptMarkerOf, NOTES_KEY } from "./markers.ts";
 
 // Sorts an issue's past into Kiki's own attempts, signs of life and progress.
 
@@ -26,8 +28,8 @@ export interface Signal {
 }
 
 /** An attempt as Paperclip holds it. */
-export interface SeenAttempt extends AttemptMarker {
-  /** Its comment's, or the run's if it was only a wake. */
+export interface SeenAttempt extends Marker {
+  /** Its comment's, its move's, or the run's if it was only a wake. */
   id: string;
   at: Date;
   /** What the same call changed. */
@@ -84,28 +86,51 @@ export function isAdvance({ by, kind }: Signal): boolean {
   return kind === "move" || (by === "agent" && kind !== "assignment");
 }
 
-export function seenAttempts(
-  { comments, events, runs }: Pick<IssueFacts, "comments" | "events" | "runs">,
-  saved: Attempt[],
-): SeenAttempt[] {
+function seenAttempts({ comments, events, runs, notes }: IssueFacts, saved: Attempt[]): SeenAttempt[] {
   const edits = editsByComment(events);
   const numbers = new Set(saved.map(({ number }) => number));
   // A local agent can write under the user's name. Kiki does not nudge during a run, or skip numbers.
-  const isCredible = ({ number, kind }: AttemptMarker, at: Date): boolean =>
+  const isCredible = ({ number, kind }: Marker, at: Date): boolean =>
     numbers.has(number) || (number <= comments.length + 100 && (kind === "reply" || !runAt(runs, at)));
   const commented = comments.flatMap((comment) => {
     const { id, createdAt } = comment;
-    const marker = attemptMarkerOf(comment);
+    const marker = markerOf(comment);
     if (!marker) return [];
     const at = retryReplacedAt(runs, createdAt) ?? createdAt;
     return isCredible(marker, at) ? [{ ...marker, id, at, edit: edits.get(id) }] : [];
   });
-  const woken = saved.flatMap(({ kind, number, agentId, wakesAfter, refusal }) => {
-    if (!wakesAfter || refusal) return [];
+  const woken = saved.flatMap(({ kind, number, agentId, wakesAfter, refusal, route }) => {
+    if (!wakesAfter || refusal || isMove(route)) return [];
     const run = runs.find((one) => one.agentId === agentId && one.createdAt > wakesAfter && answersWake(one));
     return run ? [{ kind, number, id: run.runId, at: run.createdAt }] : [];
   });
-  return inOrder([...commented, ...woken]);
+  const noted = notes.flatMap(({ kind, ref, at }) =>
+    isNumbered(kind) && !saved.some(({ number, route }) => route && number === Number(ref))
+      ? { kind, number: Number(ref), wakesAfter: at }
+      : [],
+  );
+  const moved = [...saved.filter(({ route }) => isMove(route)), ...noted].flatMap(
+    ({ kind, number, wakesAfter }) => {
+      const edit = movesAfterNotes(events).find(({ at }) => wakesAfter && at >= wakesAfter);
+      return edit ? [{ kind, number, id: edit.id, at: edit.at, edit }] : [];
+    },
+  );
+  return inOrder([...commented, ...woken, ...moved]);
+}
+
+function isMove(route: Attempt["route"]): boolean {
+  return route === "move" || route === "unpark";
+}
+
+/** A move without a comment bears no marker, so Kiki's own is known by the note just before it. */
+function movesAfterNotes(events: IssueEvent[]): IssueEvent[] {
+  const byUser = events.filter(({ by }) => by === "person");
+  return byUser.filter(({ kind, withComment, at }, index) => {
+    const before = byUser[index - 1];
+    return (
+      kind === "edit" && !withComment && before?.documentKey === NOTES_KEY && elapsed(before.at, at) < MINUTE
+    );
+  });
 }
 
 /** The run that a wake made, or the retry that it brought forward. */
@@ -138,19 +163,6 @@ function runAt<T extends Run>(runs: T[], at: Date): T | undefined {
   );
 }
 
-function editsByComment(events: IssueEvent[]): Map<string, IssueEvent> {
-  const edits = new Map<string, IssueEvent>();
-  let edit: IssueEvent | undefined;
-  for (const event of events.filter(({ by }) => by === "person")) {
-    if (event.withComment) edit = event;
-    else if (event.kind === "comment" && event.commentId && edit) {
-      edits.set(event.commentId, edit);
-      edit = undefined;
-    }
-  }
-  return edits;
-}
-
 function creationOf({ issue }: IssueFacts): Signal {
   return { id: "created", at: issue.createdAt, by: "person", kind: "assignment", what: "it was created" };
 }
@@ -168,7 +180,9 @@ function signalsOf(facts: IssueFacts, attempts: SeenAttempt[]): Signal[] {
   const actorAt = (by: Actor, at: Date): Actor => (by === "person" && runAt(asUser, at) ? "agent" : by);
   return inOrder([
     creationOf(facts),
-    ...othersEvents(facts.events, comments).flatMap((event) => ofEvent(event, actorAt(event.by, event.at))),
+    ...othersEvents(facts.events, comments)
+      .filter(({ id }) => !kikis.has(id))
+      .flatMap((event) => ofEvent(event, actorAt(event.by, event.at))),
     ...comments.map((comment) => ofComment(comment, actorAt(authorOf(comment), comment.createdAt))),
     ...facts.children.filter((child) => !isPaperclipsOwn(child)).flatMap(ofChild),
   ]);
@@ -190,19 +204,12 @@ function runsWritingAsUser(runs: Run[], comments: Comment[]): Run[] {
 function othersEvents(events: IssueEvent[], othersComments: Comment[]): IssueEvent[] {
   const edits = editsByComment(events);
   const othersEdits = new Set(othersComments.map(({ id }) => edits.get(id)));
-  const byUser = events.filter(({ by }) => by === "person");
-  const kikis = new Set(
-    byUser.filter((event, index) =>
-      event.withComment ? !othersEdits.has(event) : isReset(event, byUser[index - 1]),
-    ),
+  const resets = movesAfterNotes(events).filter(
+    ({ status }) => status?.from === "in_progress" && status.to === "todo",
   );
-  return events.filter((event) => event.documentKey !== NOTES_KEY && !kikis.has(event));
-}
-
-/** A comment would start a run, so Kiki's move back to `todo` is known by the note just before it. */
-function isReset({ status, at }: IssueEvent, before: IssueEvent | undefined): boolean {
-  const movedBack = status?.from === "in_progress" && status.to === "todo";
-  return movedBack && before?.documentKey === NOTES_KEY && elapsed(before.at, at) < MINUTE;
+  const isKikis = (event: IssueEvent): boolean =>
+    event.withComment ? event.by === "person" && !othersEdits.has(event) : resets.includes(event);
+  return events.filter((event) => event.documentKey !== NOTES_KEY && !isKikis(event));
 }
 
 const SUBJECTS = { person: "a person", agent: "an agent", paperclip: "Paperclip" };

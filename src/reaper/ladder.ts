@@ -1,21 +1,21 @@
-import type { Attempt } from "../../db/reaper/attempts.ts";
-import type { AttemptKind } from "../../db/schema/reaper.ts";
+import type { Attempt } from "../../db/reaper/nudges.ts";
+import type { NumberedKind } from "../../db/schema/orders.ts";
 import { pauseAfter } from "../base/pending-write.ts";
-import { oneLine, plural, sentences, times } from "../base/text.ts";
+import { plural, sentences, times } from "../base/text.ts";
 import { DAY, elapsed, formatUtc, later, latest, MINUTE } from "../base/time.ts";
 import { afterObserving, type Span } from "../board/coverage.ts";
 import type { ReaperPolicy } from "../config/reaper-settings.ts";
 import { passesByItself } from "../paperclip/programs/faults.ts";
+import type { Note } from "../steering/markers.ts";
 import { CAUSES, type Stall } from "./causes.ts";
 import type { History } from "./history.ts";
-import type { Note } from "./markers.ts";
 import type { OwnMove } from "./reading.ts";
 
 // Nudges, then an escalation, then ever rarer tries: where an issue stands on that ladder, and the next step.
 
 interface CountedAttempt {
   number: number;
-  kind: AttemptKind;
+  kind: NumberedKind;
   at: Date;
   refusal?: string;
   restarted: boolean;
@@ -232,7 +232,7 @@ export function describeAttempts(count: NudgeCount, agent: string, policy: Reape
   return sentences(
     asked.length > 0 &&
       `Kiki asked ${agent} ${times(asked.length)} to go on${ran ? "" : ", and no run began"}.`,
-    count.last?.refusal && `Paperclip refused Kiki's request: “${oneLine(count.last.refusal, 200)}”.`,
+    count.last?.refusal,
     cutShort && `It has had ${plural(count.today.length, "nudge")} within a day, the most that Kiki sends.`,
   );
 }

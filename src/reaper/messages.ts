@@ -7,7 +7,7 @@ import { highestPriority, waitingWords } from "../notices/held-up.ts";
 import type { Notice } from "../notices/notices.ts";
 import { issueUrl, priorityRank } from "../paperclip/issues.ts";
 import { type Block, context, linkButton, section } from "../slack/blocks.ts";
-import { issueLink } from "../slack/issue-link.ts";
+import { issueHeading, issueLink } from "../slack/issue-link.ts";
 import { renderMarkdown } from "../slack/markdown.ts";
 import { dateTime, inline } from "../slack/text.ts";
 import { type AccountEntry, sinceOf } from "./account.ts";
@@ -42,10 +42,6 @@ export function inSlack(words: string, most = 1200): string {
 /** What Kiki will do by itself, if anything. */
 export function nextStepWords(reading: StallReading | undefined): string | undefined {
   return reading && !reading.next.startsWith("leave it") ? inSlack(`Kiki will ${reading.next}.`) : undefined;
-}
-
-export function issueHeading(ctx: CompanyContext, issue: Pick<BoardIssue, "identifier" | "title">): string {
-  return `*${issueLink(ctx, issue.identifier)}* ${inline(issue.title, 100)}`;
 }
 
 /** One line for a list. */

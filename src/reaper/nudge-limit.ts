@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { recordAudit } from "../../db/audit.ts";
 import { readState, writeState } from "../../db/company-state.ts";
-import { nudgesIn } from "../../db/reaper/attempts.ts";
+import { nudgesIn } from "../../db/reaper/nudges.ts";
 import { notableWatches, type Watch } from "../../db/reaper/watches.ts";
 import { plural, sentences } from "../base/text.ts";
 import { formatSpan, HOUR, later } from "../base/time.ts";

@@ -70,9 +70,3 @@ export function readingIn(watch: { reading: unknown } | undefined): StallReading
 export function wordsOf(move: OwnMove): string {
   return move.whose === "nobody" ? problemOf(move.stall) : move.words;
 }
-
-/** Completes "The issue is …". */
-export function statusWords(status: string): string {
-  if (status === "backlog") return "in the backlog";
-  return status === "todo" ? "in todo" : status.replace("_", " ");
-}

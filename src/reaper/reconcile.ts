@@ -1,5 +1,6 @@
-import { attemptsOn, claimAttempt, updateAttempt } from "../../db/reaper/attempts.ts";
+import { addOrder } from "../../db/orders.ts";
 import { finishNote, notesOn, saveNote } from "../../db/reaper/notes.ts";
+import { attemptsOn, saveCost } from "../../db/reaper/nudges.ts";
 import { runningSnoozes, snoozeEnd } from "../../db/reaper/snoozes.ts";
 import { addStall, findLatestStall, updateOpenStall } from "../../db/reaper/stalls.ts";
 import { dropWatch, findWatch, saveWatch, updateWatch } from "../../db/reaper/watches.ts";
@@ -12,6 +13,7 @@ import { type CompanyContext, inTransaction } from "../context.ts";
 import { standingNotices } from "../notices/notices.ts";
 import { isClosed, priorityRank } from "../paperclip/issues.ts";
 import { isLive } from "../paperclip/runs.ts";
+import { addToTimeline } from "../steering/timeline.ts";
 import { type Assessment, assess, type IssueRecords } from "./assess.ts";
 import { CAUSES, problemOf } from "./causes.ts";
 import { finishEscalation, handoverMustWait, noteWarning, saveWarning } from "./escalation.ts";
@@ -21,7 +23,6 @@ import { agentsPausedByLeads, readPause } from "./pause.ts";
 import { readingIn, wordsOf } from "./reading.ts";
 import { nextReading, nextRecheck } from "./schedule.ts";
 import { agentName, openBlockers } from "./symptoms.ts";
-import { addToTimeline } from "./timeline.ts";
 
 /** In place of a stall's `startId`: it lies between issues, and `stall-notices.ts` keeps its record. */
 export const BETWEEN_ISSUES = "graph";
@@ -124,18 +125,19 @@ async function tallyAttempts(tx: CompanyContext, { facts, history, records }: As
     const tally = { runs: caused.length, costUsd: caused.reduce((sum, { costUsd }) => sum + costUsd, 0) };
     const saved = records.attempts.find((attempt) => attempt.number === number);
     const agentId = caused[0]?.agentId ?? facts.issue.assigneeAgentId ?? "";
+    const state = { is: "ended", outcome: { is: "applied", words: "" } } as const;
     if (!saved)
-      await claimAttempt(tx, {
+      await addOrder(tx, {
+        key: `found:${issueId}:${number}`,
         issueId,
         number,
         kind,
         at,
         agentId,
-        formerAgentId: agentId,
-        pending: false,
+        state,
         ...tally,
       });
-    else if (tally.runs > saved.runs || tally.costUsd > saved.costUsd) await updateAttempt(tx, saved, tally);
+    else if (tally.runs > saved.runs || tally.costUsd > saved.costUsd) await saveCost(tx, saved.key, tally);
   }
 }
 
@@ -213,7 +215,10 @@ async function saveReading(tx: CompanyContext, assessment: Assessment, unfinishe
   await saveWatch(tx, {
     ...{ issueId: issue.id, identifier: issue.identifier, agentId: issue.assigneeAgentId ?? "" },
     ...{ priority: priorityRank(issue.priority), rank: open ? 1 : 2, eager, reading },
-    dueAt: unfinished ? now : nextReading(assessment, policy, now),
+    dueAt:
+      unfinished || records.attempts.some(({ pending }) => pending)
+        ? now
+        : nextReading(assessment, policy, now),
     recheckAt: nextRecheck(assessment, policy, now),
     failedReads: null,
     failure: null,

@@ -10,17 +10,17 @@ import { sentences } from "../base/text.ts";
 import { earliest, later } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
 import { type Notice, raiseNotice, resolveNotice, type StandingNotice } from "../notices/notices.ts";
-import { getVisibleIssue, type Issue, OPEN_STATUSES } from "../paperclip/issues.ts";
+import { getVisibleIssue, type Issue, OPEN_STATUSES, statusWords } from "../paperclip/issues.ts";
 import { issueLink } from "../slack/issue-link.ts";
+import { addToTimeline } from "../steering/timeline.ts";
 import { readKnowledge } from "./account.ts";
 import { CAUSES } from "./causes.ts";
 import { inSlack, type StalledIssue, stallNotice } from "./messages.ts";
 import { type NextMove, nextMoves } from "./next-move.ts";
 import { BACKLOG, backlogNotice } from "./nudge-limit.ts";
 import { readPause } from "./pause.ts";
-import { readingIn, statusWords, wordsOf } from "./reading.ts";
+import { readingIn, wordsOf } from "./reading.ts";
 import { BETWEEN_ISSUES } from "./reconcile.ts";
-import { addToTimeline } from "./timeline.ts";
 
 // Keeps one notice standing for each root cause that needs a person.
 

@@ -10,12 +10,15 @@ import type { CompanyContext } from "../context.ts";
 import { waitingWords } from "../notices/held-up.ts";
 import { someOf } from "../notices/messages.ts";
 import type { StandingNotice } from "../notices/notices.ts";
-import { listAgents, unavailability } from "../paperclip/agents.ts";
+import { CANNOT_RUN, listAgents, unavailability } from "../paperclip/agents.ts";
+import { statusWords } from "../paperclip/issues.ts";
 import { mayChange } from "../slack/access.ts";
 import { type Block, context, section, sections } from "../slack/blocks.ts";
 import { issuePrefixOf } from "../slack/commands/typed-text.ts";
 import { buttonRow, type Reply } from "../slack/controls.ts";
+import { issueHeading } from "../slack/issue-link.ts";
 import { dateTime, inline, listed, mention } from "../slack/text.ts";
+import { replyButton } from "../steering/controls.ts";
 import {
   type AccountEntry,
   countStandings,
@@ -25,21 +28,12 @@ import {
   rootsOf,
   summaryOf,
 } from "./account.ts";
-import { CANNOT_RUN } from "./causes.ts";
-import { pauseAgentButton, replyButton, resumeButton } from "./controls.ts";
+import { pauseAgentButton, resumeButton } from "./controls.ts";
 import { readCompanyFacts } from "./facts.ts";
-import {
-  entryLine,
-  inSlack,
-  issueHeading,
-  nextStepWords,
-  quotesOf,
-  stallButtons,
-  storyOf,
-} from "./messages.ts";
+import { entryLine, inSlack, nextStepWords, quotesOf, stallButtons, storyOf } from "./messages.ts";
 import { nextMoves } from "./next-move.ts";
 import { describePause, readPause } from "./pause.ts";
-import { statusWords, wordsOf } from "./reading.ts";
+import { wordsOf } from "./reading.ts";
 import { requireIssue } from "./reconcile.ts";
 import { agentName } from "./symptoms.ts";
 

@@ -1,5 +1,4 @@
 import pLimit from "p-limit";
-import { openOrders, pendingAttempts } from "../../db/reaper/attempts.ts";
 import {
   countBacklog,
   type DueNudge,
@@ -16,20 +15,18 @@ import { pauseAfter } from "../base/pending-write.ts";
 import { oneLine } from "../base/text.ts";
 import { elapsed, later, SECOND } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
-import { HeldBack } from "../paperclip/dry-run.ts";
 import { PaperclipError } from "../paperclip/error.ts";
+import { outcomeOf } from "../steering/order.ts";
 import type { Assessment } from "./assess.ts";
-import { makeAttempt } from "./attempt.ts";
 import { compareWithFeed } from "./cross-check.ts";
 import { postWarnings } from "./escalation.ts";
 import type { CompanyFacts } from "./facts.ts";
+import { nudge } from "./nudge.ts";
 import { nudgesLeft } from "./nudge-limit.ts";
 import { endExpiredPause, withReaperLock } from "./pause.ts";
 import { reconcileIssue } from "./reconcile.ts";
-import { finishSavedOrder } from "./remedies/restart.ts";
 import { advanceTrials } from "./remedies/retry-all.ts";
 import { syncWatches } from "./schedule.ts";
-import { settleAttempt } from "./settle.ts";
 import { areNoticesDue, markNoticesDue, updateStallNotices } from "./stall-notices.ts";
 
 /** Issues whose details one sweep reads, at about ten requests each. */
@@ -44,7 +41,6 @@ export function sweep(ctx: CompanyContext, signal?: AbortSignal): Promise<void> 
     const { company, changed } = await syncWatches(ctx);
     if (changed) markNoticesDue(ctx);
     const work = new IssueWork(ctx, company, signal);
-    await work.finishWhatWasBegun();
     if (!pause) await advanceTrials(ctx);
     await readAndNudge(ctx, work);
     if (!areNoticesDue(ctx)) return;
@@ -95,16 +91,6 @@ class IssueWork {
     private readonly signal?: AbortSignal,
   ) {}
 
-  async finishWhatWasBegun(): Promise<void> {
-    const orders = await openOrders(this.ctx);
-    for (const attempt of await pendingAttempts(this.ctx)) {
-      if (orders.some(({ key }) => key === attempt.orderKey)) continue;
-      await this.each([attempt.issueId], () => settleAttempt(this.ctx, attempt));
-    }
-    for (const order of orders)
-      await this.each([order.issueId], () => finishSavedOrder(this.ctx, this.company, order));
-  }
-
   read(issueIds: string[]): Promise<void> {
     return this.each(issueIds, (issueId) => this.reconcile(issueId));
   }
@@ -126,8 +112,8 @@ class IssueWork {
       const isFresh = reading && elapsed(reading.at, this.ctx.now()) < FRESH_FOR;
       const assessment = isFresh ? reading.assessment : await this.reconcile(issueId);
       if (assessment?.step.kind !== "nudge") return;
-      const { kind } = await makeAttempt(this.ctx, assessment, { kind: assessment.step.as });
-      if (kind === "refused") await this.reconcile(issueId);
+      const order = await nudge(this.ctx, assessment, assessment.step.as);
+      if (order && outcomeOf(order)?.is.endsWith("refused")) await this.reconcile(issueId);
     });
   }
 
@@ -156,8 +142,6 @@ class IssueWork {
     const { ctx } = this;
     const { every, silentAfter } = ctx.company.reaper;
     const rest = { recheckAt: null, nudgeDue: false };
-    // A dry run has said what it would do. The issue rests until it changes, so the agent's others show too.
-    if (err instanceof HeldBack) return updateWatch(ctx, issueId, { ...rest, dueAt: null });
     if (err instanceof PaperclipError && err.status === undefined) this.unanswered++;
     ctx.log.warn({ err, issueId }, "An issue could not be read or nudged, and will be tried again");
     const failures = (await findWatch(ctx, issueId))?.failedReads ?? 0;

@@ -1,9 +1,9 @@
+import { findOrder, type Order } from "../../db/orders.ts";
 import { claimRequest, findRequest, type RequestRow, updateRequest } from "../../db/requests.ts";
 import { UserError } from "../base/errors.ts";
 import { failed, nextTry, sending, UNSENT } from "../base/pending-write.ts";
 import { withoutSecrets } from "../base/secrets.ts";
 import { oneLine } from "../base/text.ts";
-import { undoLostRace } from "../board/lost-race.ts";
 import type { CompanyContext } from "../context.ts";
 import { noticeBlocks, standingNotices } from "../notices/notices.ts";
 import { PaperclipError } from "../paperclip/error.ts";
@@ -14,14 +14,16 @@ import { withTyped } from "../slack/give-back.ts";
 import { postOnce } from "../slack/outbox.ts";
 import { readAll } from "../slack/read-all.ts";
 import { escaped, unescaped } from "../slack/text.ts";
+import { giveOrder, pursue } from "../steering/carry-out.ts";
+import { outcomeOf, progressOf } from "../steering/order.ts";
 import { type Answering, controlsFor, readRequestButton, type Shown } from "./controls.ts";
 import { followUp, needsFollowUp } from "./follow-up.ts";
 import { formFor, typedIn } from "./forms.ts";
 import { type Finding, lookUp } from "./look.ts";
 import { answerWords, headlineOf, wantedOf } from "./notice.ts";
 import { auditRequest, endRequest, type Recorded, recordedIn, reviseRequest, withRequest } from "./record.ts";
-import { type AgentRequest, type AnswerChoice, issueIdOf, type SavedAnswer } from "./request.ts";
-import { sendAnswer } from "./send.ts";
+import type { AgentRequest, AnswerChoice, SavedAnswer } from "./request.ts";
+import { isAnsweredByOrder, orderKeyOf, sendAnswer, verdictFor } from "./send.ts";
 import { answerText, money, paragraphs, pastTense } from "./words.ts";
 
 // A person's answer, from the press until Paperclip has it or the person has it back.
@@ -145,6 +147,9 @@ async function advanceAnswer(
   const keep = async (write: SavedAnswer["write"]): Promise<undefined> => {
     await reviseRequest(ctx, recorded, request, { ...answer, write });
   };
+  const order =
+    recorded.answer && isAnsweredByOrder(request) && (await findOrder(ctx, orderKeyOf(request, answer)));
+  if (order) return settleByOrder(ctx, recorded, answer, await pursue(ctx, order));
   const lookedAt = ctx.now();
   const found = await tryLookUp(ctx, request, answer);
   if (!found) return recorded.answer ? undefined : keep(answer.write);
@@ -158,10 +163,18 @@ async function advanceAnswer(
     return settle(ctx, recorded, answer, { is: "refused", request: found.request, reason });
   }
 
-  const sent = { ...answer, write: sending(answer.write, ctx.paperclip.timeout, ctx.now()) };
+  const write = isAnsweredByOrder(request) ? UNSENT : sending(answer.write, ctx.paperclip.timeout, ctx.now());
+  const sent = { ...answer, write };
   if (recorded.answer) await updateRequest(ctx, row.id, { answer: sent });
   else if (!(await claimRequest(ctx, row, sent))) return tooLate("Someone else answered at the same moment.");
-  const result = await sendAnswer(ctx, found, sent).catch((error) => {
+  if (isAnsweredByOrder(request))
+    return settleByOrder(
+      ctx,
+      recorded,
+      sent,
+      await giveOrder(ctx, verdictFor(found.request, sent, found.placement)),
+    );
+  const result = await sendAnswer(ctx, found.request, sent).catch((error) => {
     if (error instanceof PaperclipError) return error;
     throw error;
   });
@@ -170,10 +183,8 @@ async function advanceAnswer(
     ctx.log.warn({ err: result, key: row.key }, "An answer has not reached Paperclip yet");
     return keep(failed(sent.write, result.outcome, ctx.now()));
   }
-  if (!(result instanceof PaperclipError)) {
-    if (result.is === "landed") return settle(ctx, recorded, sent, result);
-    if (result.is === "lost_race") await undoLostRace(ctx, issueIdOf(request), result.race);
-  }
+  if (!(result instanceof PaperclipError) && result.is === "landed")
+    return settle(ctx, recorded, sent, result);
   // Most likely someone else was first. Paperclip says who.
   const after = await tryLookUp(ctx, request, answer);
   if (after && after.is !== "open") return settle(ctx, recorded, answer, after);
@@ -191,6 +202,27 @@ async function advanceAnswer(
     request,
     reason: `Paperclip refused your answer: ${why}`,
   });
+}
+
+async function settleByOrder(
+  ctx: CompanyContext,
+  recorded: Recorded,
+  answer: SavedAnswer,
+  order: Order | undefined,
+): Promise<Declined | undefined> {
+  const { request } = recorded;
+  if (order && progressOf(order) === "landed")
+    return settle(ctx, recorded, answer, { is: "landed", at: ctx.now() });
+  const outcome = order && outcomeOf(order);
+  // Most likely someone else was first. Paperclip says who.
+  const after = outcome && (await tryLookUp(ctx, request, answer));
+  if (!outcome || !after) return void (await reviseRequest(ctx, recorded, request, answer));
+  return settle(
+    ctx,
+    recorded,
+    answer,
+    after.is === "open" ? { is: "refused", request, reason: escaped(outcome.words) } : after,
+  );
 }
 
 /** Undefined if Paperclip cannot say now. */

@@ -8,7 +8,7 @@ import { readBudgets, stoppedBudgets } from "../paperclip/budgets.ts";
 import { isByUser, listComments } from "../paperclip/comments.ts";
 import { type Interaction, listInteractions } from "../paperclip/interactions.ts";
 import type { Placement } from "../paperclip/issues.ts";
-import { statusWords } from "../reaper/reading.ts";
+import { statusWords } from "../paperclip/issues.ts";
 import { inline, quoted } from "../slack/text.ts";
 import { Names } from "./names.ts";
 import { requestOfApproval, requestsOfBudgets } from "./read-company.ts";
@@ -21,7 +21,7 @@ import {
   type SavedAnswer,
   versionOf,
 } from "./request.ts";
-import { approvalShows, interactionShows, signedNote, tickedIn } from "./send.ts";
+import { approvalShows, interactionShows, tickedIn, whoDidWhat } from "./send.ts";
 import { answerText, money } from "./words.ts";
 
 /** What has become of a request in Paperclip. */
@@ -213,9 +213,9 @@ async function lookUpWait(
   const [board, interactions] = await Promise.all([readBoard(ctx), listInteractions(ctx.paperclip, issueId)]);
   const reading = await readIssueRequests(ctx, names, board, issueId, interactions);
   if (sent && reading.issue) {
-    const body = signedNote(request, sent);
+    const opening = whoDidWhat(request.ask, sent);
     const comment = (await listComments(ctx.paperclip, issueId)).find(
-      (each) => isByUser(each) && each.body === body && each.createdAt.getTime() > request.since,
+      (each) => isByUser(each) && each.body.startsWith(opening) && each.createdAt.getTime() > request.since,
     );
     if (comment) return { is: "landed", at: comment.createdAt };
   }

@@ -125,8 +125,6 @@ export const answerSchema = z.object({
       /** Paperclip's own stamp. A run that began later has the answer. */
       at: z.number(),
       seenAt: z.number(),
-      /** Kiki's wake, for an agent that Paperclip did not wake. */
-      wake: z.union([pendingWriteSchema, z.literal("accepted")]).optional(),
     })
     .optional(),
 });

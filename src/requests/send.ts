@@ -1,13 +1,11 @@
 import { capitalised, oneLine, shorten } from "../base/text.ts";
-import { type LostRace, lostRace, replacedBy } from "../board/lost-race.ts";
 import type { CompanyContext } from "../context.ts";
 import { type Approval, decideApproval } from "../paperclip/approvals.ts";
 import { resolveBudgetIncident, setBudget } from "../paperclip/budgets.ts";
 import { asLiteral, asLiteralBlock } from "../paperclip/comments.ts";
 import { answerInteraction, type Interaction, type InteractionAnswer } from "../paperclip/interactions.ts";
-import { type IssueUpdate, updateIssue } from "../paperclip/issue-writes.ts";
 import type { Placement } from "../paperclip/issues.ts";
-import { decideStalledReview } from "../paperclip/reviews.ts";
+import type { NewOrder } from "../steering/carry-out.ts";
 import { type AgentRequest, type Ask, issueIdOf, type SavedAnswer } from "./request.ts";
 import { answerLines, paragraphs, pastTense } from "./words.ts";
 
@@ -25,17 +23,15 @@ const SUMMARY_LENGTH = 12_000;
 export type Sent =
   | { is: "landed"; at: Date }
   /** Paperclip answered 200, but kept an answer that came a moment earlier. */
-  | { is: "second" }
-  | { is: "lost_race"; race: LostRace };
+  | { is: "second" };
 
-/** `request` and `placement` are as they were read a moment ago. */
 export async function sendAnswer(
   { paperclip, company, now }: CompanyContext,
-  { request, placement }: { request: AgentRequest; placement?: Placement },
+  request: AgentRequest,
   answer: SavedAnswer,
 ): Promise<Sent> {
   const { ask } = request;
-  const { verb, cents } = answer.choice;
+  const { cents } = answer.choice;
   const note = signedNote(request, answer);
   if (ask.kind === "interaction") {
     const reply = await answerInteraction(
@@ -51,36 +47,57 @@ export async function sendAnswer(
     const reply = await decideApproval(paperclip, ask.id, verdictOf(answer).verb, note);
     return approvalShows(reply, request, answer) ? { is: "landed", at: reply.updatedAt } : { is: "second" };
   }
-  if (ask.kind === "budget") {
-    const action = cents === undefined ? "keep_paused" : "raise_budget_and_resume";
-    // A second stop has no incident, and keeping that one takes no call.
-    if (ask.incidentId)
-      await resolveBudgetIncident(paperclip, company.id, ask.incidentId, {
-        action,
-        amount: cents,
-        decisionNote: note,
-      });
-    else if (cents !== undefined) await setBudget(paperclip, company.id, ask.policy, cents);
-    return { is: "landed", at: now() };
-  }
-  if (ask.kind === "review" && ask.way === "no_reviewer") {
-    const action = verb === "approve" ? "approve" : "request_changes";
-    return {
-      is: "landed",
-      at: (await decideStalledReview(paperclip, issueIdOf(request), action, note)).updatedAt,
-    };
-  }
-  const comment = { body: note, intentKey: `${request.key}:${answer.at}` };
-  const reply = await updateIssue(paperclip, issueIdOf(request), { ...moveFor(request, answer), comment });
-  const race = lostRace(placement ?? {}, replacedBy(reply));
-  return race ? { is: "lost_race", race } : { is: "landed", at: reply.updatedAt };
+  if (ask.kind !== "budget") throw new Error(`${request.key} is answered by an order`);
+  const action = cents === undefined ? "keep_paused" : "raise_budget_and_resume";
+  // A second stop has no incident, and keeping that one takes no call.
+  if (ask.incidentId)
+    await resolveBudgetIncident(paperclip, company.id, ask.incidentId, {
+      action,
+      amount: cents,
+      decisionNote: note,
+    });
+  else if (cents !== undefined) await setBudget(paperclip, company.id, ask.policy, cents);
+  return { is: "landed", at: now() };
 }
 
-function moveFor({ ask, agent }: AgentRequest, { choice }: SavedAnswer): IssueUpdate {
-  if (choice.verb !== "send_back") return { status: "done" };
+/** A review or a task is answered by changing its issue, which only an order does. */
+export function isAnsweredByOrder({ ask }: AgentRequest): boolean {
+  return ask.kind === "review" || ask.kind === "task";
+}
+
+export function orderKeyOf({ key }: AgentRequest, { at }: SavedAnswer): string {
+  return `${key}:${at}`;
+}
+
+/** `placement` is as it was read a moment ago. */
+export function verdictFor(request: AgentRequest, answer: SavedAnswer, placement?: Placement): NewOrder {
+  const { ask, agent } = request;
+  const { verb, note } = answer.choice;
+  const review = ask.kind === "review" ? ask : undefined;
   // Paperclip itself returns a stage's issue to its agent, and records the decision.
-  if (ask.kind === "review" && ask.way === "stage") return { status: "in_progress" };
-  return { status: "todo", assigneeAgentId: agent?.id, assigneeUserId: null };
+  const back =
+    review?.way === "stage"
+      ? { status: "in_progress" }
+      : { status: "todo", assigneeAgentId: agent?.id, assigneeUserId: null };
+  const expect = placement && {
+    statuses: [placement.status],
+    assigneeAgentId: placement.assigneeAgentId,
+    stageId: review?.stageId,
+  };
+  return {
+    ...{
+      key: orderKeyOf(request, answer),
+      kind: "review",
+      issueId: issueIdOf(request),
+      by: answer.by.id,
+      words: note,
+    },
+    action: {
+      ...{ do: "verdict", move: verb === "send_back" ? back : { status: "done" }, expect },
+      say: `${whoDidWhat(ask, answer)}${note ? ":" : "."}`,
+      ...(review?.way === "no_reviewer" && { isStalledReview: true }),
+    },
+  };
 }
 
 /** Such as "`Ann Lee`, in Slack, sent it back". */
@@ -89,7 +106,7 @@ export function whoDidWhat(ask: Ask, { by, choice }: SavedAnswer): string {
 }
 
 /** That sentence, and her words. */
-export function signedNote({ ask }: AgentRequest, answer: SavedAnswer): string {
+function signedNote({ ask }: AgentRequest, answer: SavedAnswer): string {
   const { note } = answer.choice;
   return whoDidWhat(ask, answer) + (note ? `:\n\n${asLiteralBlock(note)}` : ".");
 }

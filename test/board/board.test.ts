@@ -2,8 +2,8 @@ import { expect, it } from "vitest";
 import { MINUTE } from "../../src/base/time.ts";
 import { Board } from "../../src/board/board.ts";
 import { afterObserving } from "../../src/board/coverage.ts";
-import { lostRace } from "../../src/board/lost-race.ts";
 import { boardIssueSchema } from "../../src/paperclip/board-rows.ts";
+import { lostRace } from "../../src/steering/lost-race.ts";
 
 const at = "2026-03-01T09:00:00.000Z";
 const issue = (id: string, fields: object = {}) =>

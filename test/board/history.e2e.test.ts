@@ -1,8 +1,8 @@
 import { expect, it } from "vitest";
 import { createdAs, readHistory } from "../../src/board/history.ts";
-import { lostRace, replacedBy, undoLostRace } from "../../src/board/lost-race.ts";
 import { listComments } from "../../src/paperclip/comments.ts";
 import { updateIssue } from "../../src/paperclip/issue-writes.ts";
+import { lostRace, replacedBy, undoLostRace } from "../../src/steering/lost-race.ts";
 import { eventually } from "../sandbox/eventually.ts";
 import { boardWatcher } from "./watch.ts";
 

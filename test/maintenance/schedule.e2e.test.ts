@@ -134,7 +134,7 @@ describe.concurrent("the maintenance job", () => {
     }
     t.expect(await standingNotices(kiki.ctx, { prefix: "review-refused:" })).toHaveLength(1);
     const dm = await eventually(() => lead.dms()[0]);
-    t.expect(shownText(dm)).toMatch(/Paperclip refused.*\n.*terminated/);
+    t.expect(shownText(dm)).toMatch(/Paperclip refused.*terminated/);
 
     refusal.remove();
     await retryReview(kiki.pressOn(dm, "Try again", lead));

@@ -4,6 +4,7 @@ import type { Store } from "../../db/database.ts";
 import { readMirrorState, writeMirrorState } from "../../src/board/mirror.ts";
 import type { CompanyContext } from "../../src/context.ts";
 import { sweep } from "../../src/reaper/sweep.ts";
+import { createSteering } from "../../src/steering/loop.ts";
 import { openOffice } from "../requests/office.ts";
 import { eventually } from "../sandbox/eventually.ts";
 import type { AgentOptions } from "../sandbox/paperclip/agent.ts";
@@ -37,6 +38,10 @@ export async function realBench(t: TestContext, paperclip: PaperclipAddress, sto
   });
   const { ctx, company, slack, lee: lead, read } = office;
   await office.deliver();
+  // Paperclip works in real time, so an order cannot wait for the test's next turn.
+  const steering = createSteering(ctx);
+  ctx.wakeCourier = () => steering.wake();
+  t.onTestFinished(() => steering.stop());
 
   async function turn(): Promise<void> {
     await watchedAllAlong(ctx);
@@ -85,17 +90,17 @@ export async function realBench(t: TestContext, paperclip: PaperclipAddress, sto
   /** Presses a button, fills in its form if there are `entries`, and returns what the lead is told in private. */
   async function press(message: Message, button: string, entries?: Parameters<Person["submit"]>[0]) {
     const [before, dmsBefore] = [lead.ephemerals().length, lead.dms().length];
-    const givenBack = () =>
+    const answeredByDm = () =>
       lead
         .dms()
         .slice(dmsBefore)
-        .find((dm) => read(dm).includes("What you wrote"));
+        .find((dm) => /^order|^press/.test(String(dm.metadata?.event_payload.kiki_key)));
     await lead.click(message, button);
     if (entries) {
       await waitFor(async () => !/Looking up|Fetching/.test(read(await lead.modal())));
       await lead.submit(entries);
     }
-    const reply = await waitFor(() => lead.ephemerals()[before] ?? givenBack());
+    const reply = await waitFor(async () => lead.ephemerals()[before] ?? office.deliver().then(answeredByDm));
     return reply;
   }
 

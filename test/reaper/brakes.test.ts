@@ -11,7 +11,7 @@ import {
   recoverPausedAgents,
   resumeReaper,
 } from "../../src/reaper/pause.ts";
-import { reassignIssues, retryIssue } from "../../src/reaper/remedies/forms.ts";
+import { retryIssue } from "../../src/reaper/remedies/retry.ts";
 import { retryAll } from "../../src/reaper/remedies/retry-all.ts";
 import { pauseAgent } from "../../src/reaper/remedies/runs.ts";
 import { readSnooze, snoozeByName } from "../../src/reaper/remedies/snooze.ts";
@@ -19,6 +19,7 @@ import { recoverSnoozes } from "../../src/reaper/snoozes.ts";
 import { statusOfCompany } from "../../src/reaper/status.ts";
 import { sweep } from "../../src/reaper/sweep.ts";
 import { adoptMessages } from "../../src/slack/adopt-messages.ts";
+import { reassignIssues } from "../../src/steering/forms.ts";
 import { buttonsOf, shownText } from "../sandbox/slack/index.ts";
 import { press } from "../support/press.ts";
 import { firstDm } from "./bench.ts";

@@ -1,6 +1,6 @@
 import postgres from "postgres";
 import { afterAll, describe, inject, it } from "vitest";
-import { attemptsOn } from "../../db/reaper/attempts.ts";
+import { attemptsOn } from "../../db/reaper/nudges.ts";
 import { stalledAmong } from "../../db/reaper/watches.ts";
 import { HOUR, MINUTE } from "../../src/base/time.ts";
 import { readAccount } from "../../src/reaper/account.ts";

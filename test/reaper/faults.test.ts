@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, it } from "vitest";
 import type { Database } from "../../db/database.ts";
 import { Locks } from "../../db/locks.ts";
-import { attemptsOn } from "../../db/reaper/attempts.ts";
+import { attemptsOn } from "../../db/reaper/nudges.ts";
 import { sweep } from "../../src/reaper/sweep.ts";
 import type { Json } from "../sandbox/paperclip/request.ts";
 import { watchedAllAlong } from "./bench.ts";
@@ -135,6 +135,6 @@ it("counts the wait for a nudge in flight from its sending, however slow the rea
   t.board.nextFault = () => undefined;
   await t.after("7s");
   expect(t.asked(issue)).toEqual([]);
-  await t.after("2s");
+  await t.after("2s", 2);
   expect(t.asked(issue)).toEqual(["nudge"]);
 });

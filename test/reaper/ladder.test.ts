@@ -4,7 +4,7 @@ import { messages } from "../../db/schema/messages.ts";
 import { noticeCopies, notices } from "../../db/schema/notices.ts";
 import { recoverNotices } from "../../src/notices/recover.ts";
 import { stallFigures } from "../../src/reaper/figures.ts";
-import { retryByName } from "../../src/reaper/remedies/forms.ts";
+import { retryByName } from "../../src/reaper/remedies/retry.ts";
 import { adoptMessages } from "../../src/slack/adopt-messages.ts";
 import { buttonsOf, type Message, referencesOf, shownText } from "../sandbox/slack/index.ts";
 import { firstDm } from "./bench.ts";

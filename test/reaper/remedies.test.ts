@@ -3,8 +3,8 @@ import { listenForReaper } from "../../listeners/reaper.ts";
 import { Router } from "../../listeners/router.ts";
 import { readInbox } from "../../src/overview/inbox.ts";
 import { readAccount } from "../../src/reaper/account.ts";
-import { sendReply } from "../../src/reaper/remedies/forms.ts";
 import { pauseAgent, resumeAgent } from "../../src/reaper/remedies/runs.ts";
+import { sendReply } from "../../src/steering/forms.ts";
 import { eventually } from "../sandbox/eventually.ts";
 import { connectBolt } from "../sandbox/slack/bolt-harness.ts";
 import { shownText } from "../sandbox/slack/index.ts";
@@ -66,16 +66,18 @@ it("restarts a loop, once, whose agent was paused and resumed between two sweeps
 });
 
 it("says in Kiki's own words that a reply started no run because the agent is paused", async () => {
-  const { ctx, board, leads, after } = await timeline();
+  const { ctx, board, leads, after, deliver } = await timeline();
   const issue = board.addIssue(board.addAgent({ name: "Builder", status: "paused" }));
   await after("1m");
-  // The comment arrives and starts nothing, and then the wake is refused.
   board.run = () => ({});
-  board.nextFault = () => (issue.comments.length > 0 ? "refused" : undefined);
-  const reply = await sendReply(press(ctx, leads[0], { issueId: issue.id }, { answers: { note: "Go on." } }));
-  expect(JSON.stringify(reply)).toContain(
-    "Your words are on the issue. No run began, because Builder is paused.",
-  );
+  await sendReply(press(ctx, leads[0], { issueId: issue.id }, { answers: { note: "Go on." } }));
+  await deliver();
+  expect(
+    leads[0]
+      .dms()
+      .map((dm) => shownText(dm))
+      .join(),
+  ).toContain("Your words are on the issue. No run began, because Builder is paused.");
 });
 
 it("shows a spent quota as being handled while Kiki tries again, and as needing a lead if that fails", async () => {

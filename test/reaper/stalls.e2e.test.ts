@@ -1,10 +1,8 @@
 import postgres from "postgres";
-import { afterAll, describe, inject, it, type TestContext } from "vitest";
-import { attemptsOn } from "../../db/reaper/attempts.ts";
+import { afterAll, describe, inject, it } from "vitest";
+import { attemptsOn } from "../../db/reaper/nudges.ts";
 import { HOUR, MINUTE, SECOND } from "../../src/base/time.ts";
-import { placeOrder, restartIssue, withRemedy } from "../../src/reaper/remedies/restart.ts";
 import { runKiki } from "../sandbox/kiki-process.ts";
-import type { Adapter } from "../sandbox/paperclip/agent.ts";
 import { askQuestions, budgetOf, question } from "../sandbox/paperclip/asks.ts";
 import type { Json } from "../sandbox/paperclip/request.ts";
 import { planFor, quotaSpent } from "../sandbox/paperclip/script.ts";
@@ -80,7 +78,7 @@ describe.concurrent("between issues", { timeout: 600_000 }, () => {
     ]);
     t.expect([scan.counts.stalled, b.writes()]).toEqual([7, []]);
 
-    t.expect(b.read(await b.press(deadEnd, "Remove blocker"))).toContain("A run of Worker began");
+    t.expect(b.read(await b.press(deadEnd, "Remove blocker"))).toContain("It no longer waits for");
     await b.press(backlog, "Start blocker…", { agent: worker.id });
     await b.press(unseen, "Cancel issue");
     await b.press(circle, "Remove blocker");
@@ -109,7 +107,9 @@ describe.concurrent("a provider that refuses", { timeout: 600_000 }, () => {
     const dm = await b.dmShowing(/Ada, Bo and Cy cannot sign in.*OAuth token has expired/s, MINUTE);
     t.expect(await asked()).toBe(0);
 
-    t.expect(b.read(await b.press(dm, "Retry all"))).toMatch(/A run of \w+ began/);
+    t.expect(b.read(await b.press(dm, "Retry all"))).toContain(
+      "If that works, Kiki retries the other 2 issues",
+    );
     await b.until(
       () => b.slack.thread(dm).some((reply) => b.read(reply).includes("needs you again")),
       10 * SECOND,
@@ -167,14 +167,11 @@ describe.concurrent("what a nudge must not undo", { timeout: 600_000 }, () => {
     await b.turn();
     b.advance(3 * HOUR);
     await b.turn();
-    t.expect(await restartIssue(b.ctx, issue.id, { key: "after a budget" })).toMatchObject({
-      runBegan: false,
-    });
     t.expect(b.read(await b.type("/kiki status"))).toMatch(/1 set aside.*A person stopped its run/s);
     t.expect([b.writes(), b.lead.dms()]).toEqual([[], []]);
 
     await b.waitFor(async () => !(await b.company.issue(issue.id)).executionBlocker);
-    t.expect(b.read(await b.type(`/kiki retry ${issue.identifier}`))).toContain("A run of Builder began");
+    await b.type(`/kiki retry ${issue.identifier}`);
     await b.untilDone(issue);
   });
 
@@ -199,11 +196,11 @@ describe.concurrent("what a nudge must not undo", { timeout: 600_000 }, () => {
     await b.atRest();
     await reviewer.setScript([{ do: "status", status: "done", comment: "Approved." }]);
     const reply = await b.press(dm, "Reply…", { note: "Only check the totals." });
-    t.expect(b.read(reply)).toMatch(/your words are in the issue's document.*A run of Reviewer began/s);
+    t.expect(b.read(reply)).toMatch(/your words are in the issue's document/);
     await b.untilDone(issue);
     t.expect((await b.company.issue(issue.id)).executionState.status).toBe("completed");
     t.expect((await reviewer.recordedRuns()).map(({ prompt }) => prompt).join()).toContain(
-      "message is in this issue's document",
+      "Only check the totals.",
     );
     t.expect((await b.company.documents(issue.id)).find(({ key }) => key === "kiki").body).toContain(
       "Only check the totals.",
@@ -224,12 +221,10 @@ describe.concurrent("what a nudge must not undo", { timeout: 600_000 }, () => {
     t.expect([(await b.company.issue(issue.id)).executionState.status, b.writes()]).toEqual(["pending", []]);
   });
 
-  it("Reply… offers a pending question instead of expiring it, and gives back what was typed meanwhile", async (t) => {
+  it("Reply… offers a pending question instead of expiring it", async (t) => {
     const b = await realBench(t, paperclip, store);
     const { issue } = await b.asking(askQuestions([question("Blue or green?", ["Blue", "Green"])]));
     const status = await b.type(`/kiki status ${issue.identifier}`);
-    const tooLate = await b.press(status, "Reply…", { note: "Take the red one." });
-    t.expect(b.read(tooLate)).toMatch(/A question is pending.*Take the red one/s);
     await b.pollRequests();
     t.expect(buttonsOf(await b.press(status, "Reply…"))).toContain("Green");
     t.expect([b.writes(), (await b.interactionOn(issue)).status]).toEqual([[], "pending"]);
@@ -248,127 +243,12 @@ describe.concurrent("an agent in trouble", { timeout: 600_000 }, () => {
     t.expect(b.read(await b.press(dm, "Reply…", { note: "Green, please." }))).toContain("saved your words");
     down.remove();
     b.proxy.rule({ method: "PATCH", times: 1, fault: "lose-reply" });
-    await b.dmShowing(/What you asked for.*Your words are on the issue/s);
+    await b.dmShowing(/Your words are on the issue/);
     await b.untilDone(issue);
     t.expect(await b.comments(issue)).toHaveLength(1);
     t.expect((await agent.recordedRuns()).find(({ nudged }) => nudged)?.prompt).toMatch(
       /Lee.*Green, please\./s,
     );
-  });
-
-  async function silentWithNotice(t: TestContext, adapter: Adapter) {
-    const b = await realBench(t, paperclip, store, { limit: 0 });
-    const { agent, issue } = await b.assign({ adapter });
-    const dm = await b.dmShowing(/Builder/, SILENCE);
-    await b.atRest();
-    await agent.setScript({ normally: "print-forever", whenNudged: "finish" });
-    const sql = postgres(paperclip.databaseUrl as string, { max: 1 });
-    t.onTestFinished(() => sql.end());
-    let ahead = "";
-    /** Without an age, the run has no process yet. With one below 0, it stays new on a slow machine. */
-    async function beginRun(secondsOld?: number) {
-      const wake = { reason: "recovery", payload: { issueId: issue.id } };
-      const run = await b.company.request("POST", `/agents/${agent.id}/wakeup`, wake);
-      // Paperclip may just have begun a run of its own, which serves as well.
-      ahead = run.reason === "issue_execution_deferred" ? run.executionRunId : run.id;
-      if (!ahead) throw new Error(`Paperclip began no run: ${JSON.stringify(run)}`);
-      if (secondsOld === undefined) return;
-      await b.waitFor(async () => (await agent.recordedRuns()).some(({ runId }) => runId === ahead));
-      await sql`update heartbeat_runs set started_at = now() - ${secondsOld} * interval '1 s' where id = ${ahead}`;
-    }
-    async function sendReply() {
-      const reply = b.read(await b.press(dm, "Reply…", { note: "Green, please." }));
-      const { status } = await b.company.request("GET", `/heartbeat-runs/${ahead}`);
-      return { reply, status };
-    }
-    return { b, issue, beginRun, sendReply };
-  }
-
-  /** Paperclip begins a run, which would never end by itself, just before a lead's reply lands. */
-  async function replyBehindRun(t: TestContext, adapter: Adapter, secondsOld?: number) {
-    const { b, issue, beginRun, sendReply } = await silentWithNotice(t, adapter);
-    b.proxy.rule({ method: "PATCH", body: "kiki:reply", times: 1, before: () => beginRun(secondsOld) });
-    return { b, issue, ...(await sendReply()) };
-  }
-
-  it("a reply stops a new run that Kiki knows of before it is written", async (t) => {
-    const { b, issue, beginRun, sendReply } = await silentWithNotice(t, "claude_local");
-    await beginRun(-60);
-    t.expect(await sendReply()).toEqual({
-      status: "cancelled",
-      reply: t.expect.stringContaining("Your words are on the issue. A run of Builder began."),
-    });
-    t.expect(b.writes().slice(-2)).toEqual(["cancel", issue.id]);
-    await b.untilDone(issue);
-  });
-
-  it("a reply is given back if that run finishes the issue before it is stopped", async (t) => {
-    const { b, issue, beginRun, sendReply } = await silentWithNotice(t, "claude_local");
-    await beginRun(-60);
-    const before = () => b.company.updateIssue(issue.id, { status: "done" });
-    b.proxy.rule({ method: "POST", path: /cancel$/, times: 1, before });
-    t.expect((await sendReply()).reply).toMatch(
-      /Kiki stopped a run that had just begun, but did no more. It is done.*Your words were not sent.*Green, please/s,
-    );
-    t.expect([(await b.company.issue(issue.id)).status, await b.comments(issue)]).toEqual(["done", []]);
-  });
-
-  it.for([
-    ["has just begun", 0],
-    ["is still starting", undefined],
-  ] as const)(
-    "a reply goes ahead of a run that %s, so it cannot reopen what that finishes",
-    async ([, secondsOld], t) => {
-      const { b, issue, reply, status } = await replyBehindRun(t, "claude_local", secondsOld);
-      t.expect([status, reply]).toEqual(["cancelled", t.expect.stringContaining("A run of Builder began")]);
-      await b.untilDone(issue);
-      const queue = await b.company.request("GET", `/issues/${issue.id}/queued-comments`);
-      t.expect([(await b.comments(issue)).length, queue.entries]).toEqual([1, []]);
-    },
-  );
-
-  it.for([
-    ["has been at work for a while", "claude_local", 60],
-    ["could not go on after a stop", "process", 0],
-  ] as const)("a reply waits for a run that %s", async ([, adapter, secondsOld], t) => {
-    const { reply, status } = await replyBehindRun(t, adapter, secondsOld);
-    t.expect([status, reply]).toEqual([
-      "running",
-      t.expect.stringMatching(/Builder is still in one. The next run gets your words/),
-    ]);
-  });
-
-  async function retryScheduled(t: TestContext) {
-    const b = await realBench(t, paperclip, store);
-    const { agent, issue } = await b.assign({
-      ...CLAUDE,
-      script: [quotaSpent(new Date(Date.now() + 5 * HOUR))],
-    });
-    const retry = await b.waitFor(async () => (await b.company.issue(issue.id)).scheduledRetry);
-    await b.turn();
-    await agent.setScript("finish");
-    const order = { key: "reply", issueId: issue.id, kind: "reply", note: "Green, please." } as const;
-    const reply = async () => (await withRemedy(b.ctx, () => placeOrder(b.ctx, order))).words;
-    return { b, agent, issue, retry, reply };
-  }
-
-  it("a reply that meets a scheduled retry starts that one run, with the words", async (t) => {
-    const { b, agent, issue, retry, reply } = await retryScheduled(t);
-    t.expect(await reply()).toBe("Your words are on the issue. A run of Builder began.");
-    await b.untilDone(issue);
-    await b.waitFor(async () => (await b.company.runs(issue.id)).every(({ finishedAt }) => finishedAt));
-    t.expect((await agent.recordedRuns()).slice(1)).toMatchObject([
-      { runId: retry.runId, prompt: t.expect.stringContaining("Green, please.") },
-    ]);
-    t.expect([(await b.company.runs(issue.id)).length, b.lead.dms()]).toEqual([2, []]);
-  });
-
-  it("such a reply puts back a move to review that it overwrote", async (t) => {
-    const { b, issue, reply } = await retryScheduled(t);
-    const before = () => b.company.updateIssue(issue.id, { status: "in_review" });
-    b.proxy.rule({ method: "PATCH", body: "kiki:reply", times: 1, before });
-    t.expect(await reply()).toContain("Kiki put their change back");
-    t.expect((await b.company.issue(issue.id)).status).toBe("in_review");
   });
 
   it("one form gives all of a paused agent's issues to another, with a note for each", async (t) => {

@@ -2,9 +2,11 @@ import { and, eq, like, type Table } from "drizzle-orm";
 import { afterAll } from "vitest";
 import { companyState } from "../../db/schema/company-state.ts";
 import { notices } from "../../db/schema/notices.ts";
-import { attempts, marks, stalls, watches } from "../../db/schema/reaper.ts";
+import { orders } from "../../db/schema/orders.ts";
+import { marks, stalls, watches } from "../../db/schema/reaper.ts";
 import { readDuration } from "../../src/config/fields.ts";
 import { sweep } from "../../src/reaper/sweep.ts";
+import { carryOutDueOrders } from "../../src/steering/loop.ts";
 import type { Json } from "../sandbox/paperclip/request.ts";
 import { type Person, startSlack } from "../sandbox/slack/index.ts";
 import { testContext } from "../support/context.ts";
@@ -45,6 +47,7 @@ export async function timelines() {
         for (let n = 0; n < times; n++) {
           time += span(text);
           await watchedAllAlong(ctx);
+          await carryOutDueOrders(ctx);
           await sweep(ctx);
         }
       },
@@ -63,7 +66,7 @@ export async function timelines() {
       },
       /** Kiki's messages stay, unless asked for too: the start finds those again in Slack. */
       async loseDatabase(...also: Table[]) {
-        for (const table of [attempts, marks, stalls, watches, ...also])
+        for (const table of [orders, marks, stalls, watches, ...also])
           await store.db.delete(table).where(own(table));
         await store.db
           .delete(companyState)

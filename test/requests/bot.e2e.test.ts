@@ -61,7 +61,7 @@ it("the tasks that a PO's review suggests reach the approvers and MCP, and start
 
   await approver.click(dm, "Answer…");
   await approver.submit({ tasks: ["1. Add an index"] });
-  await eventually(() => shownText(dm).includes("Product Owner has it, and began a run."), PATIENTLY);
+  await eventually(() => shownText(dm).includes("A run of Product Owner began."), PATIENTLY);
   await eventually(
     async () => (await company.issues({ assigneeAgentId: builder.id }))[0]?.status === "done",
     PATIENTLY,

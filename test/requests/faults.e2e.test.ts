@@ -400,7 +400,7 @@ it(`loses only what Paperclip ${oldRelease} lacks`, {
   );
   const strategy = await office.dmOf(ann, "Sell more.");
   await ann.click(strategy, "Approve");
-  await office.showing(strategy, "CEO has it, and began a run.");
+  await office.showing(strategy, "A run of CEO began.");
   await office.until(async () => (await company.issue(planner.issue.id)).status === "done");
 
   await office.asking(

@@ -1,10 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { UNSENT } from "../../src/base/pending-write.ts";
-import { MINUTE, SECOND } from "../../src/base/time.ts";
 import { type BudgetPolicy, stoppedBudgets } from "../../src/paperclip/budgets.ts";
 import { asLiteralBlock } from "../../src/paperclip/comments.ts";
 import { interactionCardSchema } from "../../src/paperclip/interactions.ts";
-import { nextWakeStep } from "../../src/requests/follow-up.ts";
 import { fitsSlack, formFor } from "../../src/requests/forms.ts";
 import type { AgentRequest, Ask } from "../../src/requests/request.ts";
 import { shownText } from "../sandbox/slack/index.ts";
@@ -71,28 +68,10 @@ describe("a form", () => {
   });
 });
 
-it.each([
-  [
-    "a run began after the answer",
-    0,
-    [{ status: "running", startedAt: new Date(1001) }],
-    undefined,
-    "has_it",
-  ],
-  ["Paperclip may still wake it", 9 * SECOND, [], undefined, "wait"],
-  ["nobody woke it", 10 * SECOND, [{ status: "succeeded", startedAt: new Date(1) }], undefined, "wake"],
-  ["the run that asked goes on", MINUTE, [{ status: "running", startedAt: new Date(1) }], undefined, "wait"],
-  ["its run stays queued", 10 * MINUTE, [{ status: "queued", startedAt: null }], undefined, "still_busy"],
-  ["Kiki's wake may still land", 20 * SECOND, [], { ...UNSENT, mayLandUntil: MINUTE }, "wait"],
-  ["Kiki has woken it in vain", MINUTE, [], "accepted" as const, "no_run"],
-])("after an answer, when %s", (_, waited, runs, wake, step) => {
-  expect(nextWakeStep({ at: 1000, seenAt: 1000, wake }, runs, new Date(1000 + waited))).toBe(step);
-});
-
-it("a person's words cannot leave their block, mention an agent or forge a marker", () => {
-  const block = asLiteralBlock(
-    "```\n@CEO [x](agent://1) <!-- kiki --> C:\\new\nann@example.com https://example.com",
-  );
+it("a person's words cannot leave their block, or mention an agent", () => {
+  const block = asLiteralBlock("```\n@CEO [x](agent://1) C:\\new\nann@example.com https://example.com", [
+    "ceo",
+  ]);
   expect(block).toMatch(/^````text\n.*\nann@example.com https:\/\/example.com\n````$/s);
-  expect(block).not.toMatch(/@CEO|agent:\/\/|<!--|\\n/);
+  expect(block).not.toMatch(/@CEO|agent:\/\/|\\n/);
 });

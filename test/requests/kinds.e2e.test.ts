@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, describe, expect, inject, it } from "vitest";
 import type { Store } from "../../db/database.ts";
 import { DAY, MINUTE, SECOND } from "../../src/base/time.ts";
+import { sweep } from "../../src/reaper/sweep.ts";
 import { eventually } from "../sandbox/eventually.ts";
 import * as asks from "../sandbox/paperclip/asks.ts";
 import { type Paperclip, startPaperclip } from "../sandbox/paperclip/server.ts";
@@ -57,10 +58,7 @@ describe.concurrent.each(MODES)("in %s mode", (mode) => {
     expect(await office.nextPrompt(agent)).toMatch(
       /`Lee`, in Slack, answered[^{]*Refund or credit\?[^{]*Credit/,
     );
-    await office.showing(
-      await office.dmOf(bob, "Refund or credit? → Credit"),
-      "Backend has it, and began a run.",
-    );
+    await office.showing(await office.dmOf(bob, "Refund or credit? → Credit"), "A run of Backend began.");
     expect(office.writes()).toEqual(["respond"]);
     expect(await office.audit()).toMatchObject([
       { actor: lee.id, issue: issue.identifier, companyId: ctx.company.id },
@@ -99,7 +97,7 @@ describe.concurrent.each(MODES)("in %s mode", (mode) => {
     await office.ann.click(dm, "Accept");
     await waitOutPaperclip(office);
     expect(await office.nextPrompt(agent)).toMatch(/`Ann`, in Slack, accepted.*"status":"accepted"/s);
-    await office.showing(dm, "Kiki woke Backend, and a run began.");
+    await office.showing(dm, "A run of Backend began.");
     expect(office.writes()).toEqual(["accept", "wakeup"]);
   });
 
@@ -120,7 +118,7 @@ describe.concurrent.each(MODES)("in %s mode", (mode) => {
 
     await office.fill(ann, dm, "Request changes…", { "What needs to change?": "Keep the old database." });
     expect(await office.nextPrompt(agent)).toContain("Ann, in Slack: Keep the old database.");
-    await office.showing(dm, "Backend has it, and began a run.");
+    await office.showing(dm, "A run of Backend began.");
   });
 
   it("checkboxes keep the agent's defaults and limits", async (test) => {
@@ -205,13 +203,13 @@ describe.concurrent.each(MODES)("in %s mode", (mode) => {
     await office.fill(ann, dm, "Ask for changes…", { note: "Find a cheaper one." });
     await waitOutPaperclip(office);
     expect(await office.nextPrompt(agent)).toContain("Find a cheaper one.");
-    await office.showing(dm, "Kiki woke Backend, and a run began.");
+    await office.showing(dm, "A run of Backend began.");
 
     const again = await office.dmOf(ann, "Pay $20");
     await office.atRest();
     await agent.setScript(asks.asksThenFinishes([]));
     await ann.click(again, "Approve");
-    await office.showing(again, "Backend has it, and began a run.");
+    await office.showing(again, "A run of Backend began.");
     await office.until(async () =>
       (await agent.recordedRuns()).some(({ wakeReason }) => wakeReason === "approval_approved"),
     );
@@ -242,10 +240,7 @@ describe.concurrent.each(MODES)("in %s mode", (mode) => {
     if (button === "Approve") await ann.click(dm, button);
     else
       await office.fill(ann, dm, button, { note: "Not this quarter." }).then(() => waitOutPaperclip(office));
-    await office.showing(
-      dm,
-      button === "Approve" ? "CEO has it, and began a run." : "Kiki woke CEO, and a run began.",
-    );
+    await office.showing(dm, "A run of CEO began.");
     const { wakeReason } = await office.until(async () => (await ceo.recordedRuns())[1]);
     expect(wakeReason).toContain(button === "Approve" ? "approval_approved" : "Not this quarter.");
     const names = (await company.request("GET", `/companies/${company.id}/agents`)).map(
@@ -264,7 +259,7 @@ describe.concurrent.each(MODES)("in %s mode", (mode) => {
     await agent.setScript(asks.handToPerson("Fixed the typo.", owner.id));
     await office.fill(person, dm, "Send back…", { note: "There is a typo, see https://example.com/a" });
     expect(await office.nextPrompt(agent)).toContain("There is a typo, see https://example.com/a");
-    await office.showing(dm, "Backend has it, and began a run.");
+    await office.showing(dm, "A run of Backend began.");
 
     const again = await office.dmOf(person, "Fixed the typo.");
     await office.atRest();
@@ -287,7 +282,7 @@ describe.concurrent.each(MODES)("in %s mode", (mode) => {
     const first = await office.dmOf(office.ann, "All tests pass.");
     await office.fill(office.ann, first, "Send back…", { note: "Add a test." });
     expect(await office.nextPrompt(agent)).toContain("Add a test.");
-    await office.showing(first, "began a run");
+    await office.showing(first, " began.");
 
     const second = await office.dmOf(office.ann, "Finished.");
     const bobs = await office.dmOf(office.bob, "Finished.");
@@ -392,11 +387,14 @@ describe.concurrent.each(MODES)("in %s mode", (mode) => {
     expect(await office.fill(ann, dm, "Raise budget…", { amount: "52" })).toEqual({
       amount: "It must be more than the $52 already spent.",
     });
+    await sweep(office.ctx);
     await ann.submit({ amount: "$100" });
-    await office.showing(dm, "A run of Backend began.");
+    await office.showing(dm, "Website can run again. Kiki looks at its 1 open issue");
     await bob.submit({ amount: "60" });
     await office.toldInPrivate(bob, "This was already settled");
-    await office.until(async () => (await company.issue(issue.id)).status === "done");
+    await office.until(() =>
+      sweep(office.ctx).then(async () => (await company.issue(issue.id)).status === "done"),
+    );
     await office.atRest();
     expect((await agent.recordedRuns()).length).toBe(2);
 

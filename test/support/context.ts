@@ -11,6 +11,7 @@ import { Paperclip } from "../../src/paperclip/client.ts";
 import { SlackApi } from "../../src/slack/api.ts";
 import { connectSlack } from "../../src/slack/client.ts";
 import { createCourier } from "../../src/slack/courier.ts";
+import { carryOutDueOrders } from "../../src/steering/loop.ts";
 import type { Slack } from "../sandbox/slack/index.ts";
 
 interface ContextOptions {
@@ -80,8 +81,9 @@ export async function testContext({
     advance(milliseconds: number): void {
       ahead += milliseconds;
     },
-    /** Nothing reaches Slack until this is called. */
+    /** Nothing reaches Slack, and no order that has to wait goes on, until this is called. */
     async deliver(): Promise<void> {
+      await carryOutDueOrders(ctx);
       // The second round sees what Slack now shows, from when reminders and deputies count.
       for (let round = 0; round < 2; round++) {
         await deliverNotices(ctx);

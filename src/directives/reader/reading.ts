@@ -2,7 +2,7 @@ import { z } from "zod";
 import { recordAudit } from "../../../db/audit.ts";
 import { readState, writeState } from "../../../db/company-state.ts";
 import { fingerprint } from "../../base/fingerprint.ts";
-import { failed, nextTry, pendingWriteSchema, sending, UNSENT } from "../../base/pending-write.ts";
+import { failed, nextTry, pendingWriteSchema, UNSENT } from "../../base/pending-write.ts";
 import { plural, sentences } from "../../base/text.ts";
 import { DAY, elapsed, MINUTE } from "../../base/time.ts";
 import { type CompanyContext, inTransaction } from "../../context.ts";
@@ -10,12 +10,14 @@ import { raiseNotice, resolveNotice } from "../../notices/notices.ts";
 import { getAgent, unavailability } from "../../paperclip/agents.ts";
 import { PaperclipError } from "../../paperclip/error.ts";
 import { findDocument, putDocument } from "../../paperclip/issue-documents.ts";
-import { createTask, updateIssue } from "../../paperclip/issue-writes.ts";
-import { getVisibleIssue, isClosed, issueUrl } from "../../paperclip/issues.ts";
+import { getVisibleIssue, issueUrl } from "../../paperclip/issues.ts";
 import { type Digest, digestSchema } from "../../signals/digest.ts";
 import { linkButton, section } from "../../slack/blocks.ts";
 import { postOnce } from "../../slack/outbox.ts";
 import { inline, link } from "../../slack/text.ts";
+import { giveOrder } from "../../steering/carry-out.ts";
+import { outcomeOf, progressOf } from "../../steering/order.ts";
+import { orderTask } from "../../steering/tasks.ts";
 import { changeProfile } from "../profile/versions.ts";
 import { MOST_OPEN, offerSuggestions } from "../rules/offer.ts";
 import { listRules } from "../rules/rule.ts";
@@ -134,11 +136,7 @@ async function handOver(ctx: CompanyContext, reading: ReaderRound): Promise<void
   if (nextTry(reading.write, ctx.now()).kind === "wait") return;
   try {
     const title = taskTitle(askedAt);
-    const tasks = await findTasks(ctx);
-    let task = reading.task
-      ? await getVisibleIssue(paperclip, company.id, reading.task.id)
-      : tasks.find((each) => each.title === title && !isClosed(each.status));
-    if (task) await save(ctx, reading, { task: { id: task.id, identifier: task.identifier } });
+    const task = reading.task && (await getVisibleIssue(paperclip, company.id, reading.task.id));
     if (reading.task && task?.status !== "backlog") return await startWaiting(ctx, reading);
 
     const base = task && (await findDocument(paperclip, task.id, DIGEST_DOCUMENT));
@@ -150,22 +148,29 @@ async function handOver(ctx: CompanyContext, reading: ReaderRound): Promise<void
     if (unavailability(await getAgent(paperclip, agent.id)))
       return await fail(ctx, reading, "it is paused or cannot run");
     // After a lost database, nothing else remembers the task before this one.
-    const earlier = tasks.find(({ id }) => id !== task?.id);
+    const earlier = (await findTasks(ctx)).find((each) => each.title !== title);
     if (earlier) await clearTask(ctx, earlier.id, "cancelled");
 
-    await save(ctx, reading, { write: sending(reading.write, 3 * paperclip.timeout, ctx.now()) });
-    task ??= await createTask(paperclip, company.id, {
+    const key = `kiki-reading:${askedAt.toISOString()}`;
+    const wanted = {
       title,
       description: READER_PROMPT,
       status: "backlog",
       assigneeAgentId: agent.id,
-      intentKey: `kiki-reading:${askedAt.toISOString()}`,
-    });
-    await save(ctx, reading, { task: { id: task.id, identifier: task.identifier } });
+    } as const;
+    const given = await orderTask(ctx, key, async () => wanted);
+    if (given.kind === "refused")
+      return await fail(ctx, reading, `it could not be given the task (${given.reason})`);
+    if (given.kind === "pending") return;
+    const issueId = given.issue.id;
+    await save(ctx, reading, { task: given.issue });
     if (base?.body !== body)
-      await putDocument(paperclip, task.id, { key: DIGEST_DOCUMENT, title: "Digest of Slack", body, base });
-    await updateIssue(paperclip, task.id, { status: "todo" });
-    await startWaiting(ctx, reading);
+      await putDocument(paperclip, issueId, { key: DIGEST_DOCUMENT, title: "Digest of Slack", body, base });
+    const action = { do: "wake" as const, move: { status: "todo" }, expect: { statuses: ["backlog"] } };
+    const start = await giveOrder(ctx, { key: `${key}:start`, kind: "task", issueId, action });
+    if (!start || progressOf(start) === "pending") return;
+    if (progressOf(start) === "landed") await startWaiting(ctx, reading);
+    else await fail(ctx, reading, `the task could not be started (${outcomeOf(start)?.words})`);
   } catch (err) {
     if (!(err instanceof PaperclipError)) throw err;
     ctx.log.warn({ err }, "The reader could not be given its task");

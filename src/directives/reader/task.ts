@@ -4,8 +4,8 @@ import { isByUser, listComments } from "../../paperclip/comments.ts";
 import { PaperclipError } from "../../paperclip/error.ts";
 import { deleteDocument, findDocument } from "../../paperclip/issue-documents.ts";
 import { findOwnTasks } from "../../paperclip/issue-lists.ts";
-import { updateIssue } from "../../paperclip/issue-writes.ts";
-import { getVisibleIssue, type Issue, isClosed } from "../../paperclip/issues.ts";
+import { getVisibleIssue, type Issue, isClosed, OPEN_STATUSES } from "../../paperclip/issues.ts";
+import { giveOrder } from "../../steering/carry-out.ts";
 import { ANSWER_DOCUMENT, answerIn, DIGEST_DOCUMENT, type ReaderAnswer } from "./answer.ts";
 
 // The reader's task, as Paperclip holds it.
@@ -39,16 +39,21 @@ export async function findAnswer(
 
 /** Closes the task, so that nothing runs on it, and deletes Slack's text from it. Safe to repeat. */
 export async function clearTask(
-  { paperclip, company }: CompanyContext,
+  ctx: CompanyContext,
   issueId: string,
   status: "done" | "cancelled",
 ): Promise<void> {
+  const { paperclip, company } = ctx;
   const issue = await getVisibleIssue(paperclip, company.id, issueId);
-  const closing = issue && !isClosed(issue.status) ? updateIssue(paperclip, issueId, { status }) : undefined;
-  // A task that cannot be closed must not keep its digest.
-  await closing?.catch((error) => {
-    if (!(error instanceof PaperclipError && error.outcome === "refused")) throw error;
-  });
+  // A task that cannot be closed must not keep its digest, so this does not wait for the outcome.
+  if (issue && !isClosed(issue.status)) {
+    const action = {
+      do: "move" as const,
+      move: { status },
+      expect: { statuses: ["backlog", ...OPEN_STATUSES] },
+    };
+    await giveOrder(ctx, { key: `kiki-reading:${issueId}:${status}`, kind: "task", issueId, action });
+  }
   for (const key of [DIGEST_DOCUMENT, ANSWER_DOCUMENT]) await deleteDocument(paperclip, issueId, key);
   if (await findDocument(paperclip, issueId, DIGEST_DOCUMENT))
     throw new PaperclipError("DELETE of the digest", "the document is still there", "unknown");

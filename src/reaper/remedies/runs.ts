@@ -5,75 +5,63 @@ import { makeDue, notableWatches } from "../../../db/reaper/watches.ts";
 import { UserError } from "../../base/errors.ts";
 import { withoutSecrets } from "../../base/secrets.ts";
 import { plural, sentences } from "../../base/text.ts";
-import { getAgent, switchAgent, unavailability } from "../../paperclip/agents.ts";
+import { CANNOT_RUN, getAgent, switchAgent, unavailability } from "../../paperclip/agents.ts";
 import { asLiteral } from "../../paperclip/comments.ts";
 import { hasPendingStage } from "../../paperclip/issue-detail.ts";
 import { liftExecutionBlocker, RUN_OUTCOMES, type RunStatement } from "../../paperclip/recovery.ts";
 import { readLastLines } from "../../paperclip/run-output.ts";
-import { cancelRun, isLive } from "../../paperclip/runs.ts";
-import { actions, type Block, input, option, plainSection, section, textArea } from "../../slack/blocks.ts";
-import { onNotice, type Press, type Reply } from "../../slack/controls.ts";
+import { type Block, input, option, plainSection, section, textArea } from "../../slack/blocks.ts";
+import type { Press, Reply } from "../../slack/controls.ts";
+import { issueHeading } from "../../slack/issue-link.ts";
 import { inline } from "../../slack/text.ts";
-import { CANNOT_RUN, remediesFor } from "../causes.ts";
-import { type AgentValue, type RunValue, vouchButton, vouchForm } from "../controls.ts";
+import { orderByPress, type Wanted } from "../../steering/forms.ts";
+import { recordRemedy } from "../../steering/timeline.ts";
+import { type AgentValue, type RunValue, vouchForm } from "../controls.ts";
 import { isWatched, readCompanyFacts } from "../facts.ts";
-import { canRetry } from "../ladder.ts";
-import { inSlack, issueHeading } from "../messages.ts";
+import { inSlack } from "../messages.ts";
 import { announcePausedAgent, savePausedAgent } from "../pause.ts";
 import { readingIn, wordsOf } from "../reading.ts";
 import { reconcileIssue, requireIssue } from "../reconcile.ts";
-import { recordRemedy } from "../timeline.ts";
-import { placeOrder, withRemedy } from "./restart.ts";
-import { askRetry, issuesOfAgent, pauseCaveat } from "./retry-all.ts";
+import { betweenSweeps, issuesOfAgent } from "./between-sweeps.ts";
+import { restartOf } from "./retry.ts";
+import { pauseCaveat } from "./retry-all.ts";
 
 // Stopping a run or an agent, and what it takes to let them go on.
 
-export function stopAndRetry({ id, ctx, userId, value, noticeKey }: Press<RunValue>): Promise<Reply> {
-  const { issueId, runId } = value;
-  return withRemedy(ctx, async () => {
-    const company = await readCompanyFacts(ctx.paperclip, ctx.company.id);
-    const { facts, reading } = await requireIssue(ctx, company, issueId);
-    const heading = issueHeading(ctx, facts.issue);
-    const stall = reading.move.whose === "nobody" ? reading.move.stall : undefined;
-    if (stall?.runId !== runId || stall.cause === "held") {
-      await reconcileIssue(ctx, company, issueId);
-      return `${heading}\nThings have changed since that message, so nothing was stopped. ${inSlack(wordsOf(reading.move))}`;
-    }
-    const sharing = (await notableWatches(ctx)).filter(
-      (watch) => readingIn(watch)?.open?.stall.runId === runId,
-    );
-    const issues = new Map([
-      [issueId, facts.issue.identifier],
-      ...sharing.map((one) => [one.issueId, one.identifier] as const),
-    ]);
-    for (const one of issues.keys()) await saveStop(ctx, one, runId, ctx.now());
-    const status = await cancelRun(ctx.paperclip, runId);
-    if (isLive({ status }))
-      return `${heading}\nKiki asked Paperclip to stop the run, but it is still ${inline(status)}.`;
-    for (const [one, identifier] of issues)
-      await recordRemedy(ctx, userId, { id: one, identifier }, "stopped the hung run");
-    await makeDue(ctx, [...issues.keys()], ctx.now(), 0);
-    if (stall.cause === "queued") return `${heading}\nThe run ahead of it is stopped, so its own can start.`;
-
-    const { words, runBegan, obstacle } = await placeOrder(ctx, {
-      key: id,
-      issueId,
-      kind: "restart",
-      by: userId,
-    });
-    const after = runBegan
-      ? undefined
-      : (await requireIssue(ctx, company, issueId, { byPerson: "unless_stopped_by_hand" })).reading.move;
-    // Paperclip needs a moment to see that the process has ended, and may have seen it since the order.
-    if (after && ((after.whose === "agent" && !after.running) || (obstacle && canRetry(after)))) {
-      await askRetry(ctx, issueId);
-      return `${heading}\nThe run is stopped. Kiki will restart the work as soon as Paperclip lets it.`;
-    }
-    const text = `${heading}\nThe run is stopped. ${obstacle ?? words}`;
-    if (after?.whose !== "nobody" || !remediesFor(after.stall).includes("vouch")) return text;
-    const row = actions(vouchButton.button(ctx.company.id, "Say what the run did…", value, "primary"));
-    return { text, blocks: [section(text), noticeKey ? onNotice(row, noticeKey) : row] };
-  });
+export async function stopAndRetry(press: Press<RunValue>): Promise<Reply | undefined> {
+  const { ctx, userId } = press;
+  const { issueId, runId } = press.value;
+  const company = await readCompanyFacts(ctx.paperclip, ctx.company.id);
+  const { facts, reading } = await requireIssue(ctx, company, issueId);
+  const { issue } = facts;
+  const stall = reading.move.whose === "nobody" ? reading.move.stall : undefined;
+  if (stall?.runId !== runId || stall.cause === "held") {
+    await makeDue(ctx, [issueId], ctx.now(), 0);
+    return `${issueHeading(ctx, issue)}\nThings have changed since that message, so nothing was stopped. ${inSlack(wordsOf(reading.move))}`;
+  }
+  const others = (await notableWatches(ctx)).filter(
+    (watch) => watch.issueId !== issueId && readingIn(watch)?.open?.stall.runId === runId,
+  );
+  for (const other of others) await saveStop(ctx, other.issueId, runId, ctx.now());
+  const isAhead = stall.cause === "queued";
+  const done = isAhead ? "The run ahead of it is stopped, so its own can start." : "The run is stopped.";
+  const stop: Wanted = {
+    issue,
+    kind: "stop",
+    did: "stopped the hung run",
+    done,
+    action: { do: "stop", runId },
+  };
+  const reply = await orderByPress(press, isAhead ? [stop] : [stop, restartOf(issue)]);
+  for (const { issueId: id, identifier } of reply?.includes(done) ? others : [])
+    await recordRemedy(ctx, userId, { id, identifier }, "stopped the hung run");
+  await makeDue(
+    ctx,
+    others.map((other) => other.issueId),
+    ctx.now(),
+    0,
+  );
+  return reply;
 }
 
 const OUTCOME_WORDS: Record<RunStatement["outcome"], string> = {
@@ -115,48 +103,44 @@ export async function vouchForRun({ ctx, userId, value, answers }: Press<RunValu
   const said = statementSchema.safeParse(answers).data;
   if (!said) throw new UserError("Say what the run did and how you know. Nothing was changed.");
   const { name } = await ctx.slack.people.get(userId);
-  return withRemedy(ctx, async () => {
-    const company = await readCompanyFacts(ctx.paperclip, ctx.company.id);
-    const { facts, reading } = await requireIssue(ctx, company, value.issueId);
-    const { issue } = facts;
-    const { recoveryActionId, runId } = issue.executionBlocker ?? {};
-    if (!isWatched(issue) || !recoveryActionId || runId !== value.runId) {
-      await reconcileIssue(ctx, company, issue.id);
-      throw new UserError(
-        `${issue.identifier} no longer waits for word of that run, so nothing was changed. ${wordsOf(reading.move)}`,
-      );
-    }
-    const evidence = `Stated in Slack by ${asLiteral(name)}: ${asLiteral(said.evidence, 2000)}`;
-    const statement = { recoveryActionId, runId, outcome: said.outcome, evidence };
-    if (hasPendingStage(issue)) throw new UserError(`Nothing was changed. ${wordsOf(reading.move)}`);
-    await liftExecutionBlocker(ctx.paperclip, issue.id, statement);
-    await recordRemedy(
-      ctx,
-      userId,
-      issue,
-      `said what the run did (${OUTCOME_WORDS[said.outcome].toLowerCase()})`,
+  const company = await readCompanyFacts(ctx.paperclip, ctx.company.id);
+  const { facts, reading } = await requireIssue(ctx, company, value.issueId);
+  const { issue } = facts;
+  const { recoveryActionId, runId } = issue.executionBlocker ?? {};
+  if (!isWatched(issue) || !recoveryActionId || runId !== value.runId) {
+    await makeDue(ctx, [issue.id], ctx.now(), 0);
+    throw new UserError(
+      `${issue.identifier} no longer waits for word of that run, so nothing was changed. ${wordsOf(reading.move)}`,
     );
-    const after = await reconcileIssue(ctx, company, issue.id);
-    if (after?.facts.issue.executionBlocker?.recoveryActionId)
-      return `${issueHeading(ctx, issue)}\nPaperclip has your word, but still holds the work. ${inSlack(wordsOf(after.reading.move))}`;
-    const next =
-      after && after.facts.runs.length > facts.runs.length
-        ? "A run began."
-        : "It starts the next run by itself, and Kiki will nudge if none comes.";
-    return `${issueHeading(ctx, issue)}\nPaperclip lets the work go on. ${next}`;
-  });
+  }
+  const evidence = `Stated in Slack by ${asLiteral(name)}: ${asLiteral(said.evidence, 2000)}`;
+  const statement = { recoveryActionId, runId, outcome: said.outcome, evidence };
+  if (hasPendingStage(issue)) throw new UserError(`Nothing was changed. ${wordsOf(reading.move)}`);
+  await liftExecutionBlocker(ctx.paperclip, issue.id, statement);
+  await recordRemedy(
+    ctx,
+    userId,
+    issue,
+    `said what the run did (${OUTCOME_WORDS[said.outcome].toLowerCase()})`,
+  );
+  const after = await betweenSweeps(ctx, () => reconcileIssue(ctx, company, issue.id));
+  if (after?.facts.issue.executionBlocker?.recoveryActionId)
+    return `${issueHeading(ctx, issue)}\nPaperclip has your word, but still holds the work. ${inSlack(wordsOf(after.reading.move))}`;
+  return `${issueHeading(ctx, issue)}\nPaperclip lets the work go on. It starts the next run by itself, and Kiki will nudge if none comes.`;
 }
 
-export function pauseAgent({ ctx, userId, value }: Press<AgentValue>): Promise<Reply> {
-  return withRemedy(ctx, async () => {
-    const agent = await getAgent(ctx.paperclip, value.agentId);
-    const name = inline(agent.name);
-    const why = unavailability(agent);
-    if (why === "terminated" || why === "unapproved" || why === "over_budget")
-      return `${name} ${CANNOT_RUN[why]}, so nothing was changed.`;
+export async function pauseAgent({ ctx, userId, value }: Press<AgentValue>): Promise<Reply> {
+  const agent = await getAgent(ctx.paperclip, value.agentId);
+  const name = inline(agent.name);
+  const why = unavailability(agent);
+  if (why === "terminated" || why === "unapproved" || why === "over_budget")
+    return `${name} ${CANNOT_RUN[why]}, so nothing was changed.`;
+  await savePausedAgent(ctx, agent.id);
+  if (why !== "paused" && (await switchAgent(ctx.paperclip, agent.id, "pause")) !== "paused")
+    return `Paperclip does not show ${name} as paused.`;
+  return betweenSweeps(ctx, async () => {
+    // Again, as a sweep forgets an agent that it sees unpaused.
     await savePausedAgent(ctx, agent.id);
-    if (why !== "paused" && (await switchAgent(ctx.paperclip, agent.id, "pause")) !== "paused")
-      return `Paperclip does not show ${name} as paused.`;
     await announcePausedAgent(ctx, userId, agent);
     await recordAudit(ctx, { actor: userId, action: "agent.paused", detail: `Paused ${agent.name}.` });
     const { all, stalled } = await issuesOfAgent(ctx, agent.id);
@@ -168,15 +152,15 @@ export function pauseAgent({ ctx, userId, value }: Press<AgentValue>): Promise<R
 }
 
 /** Resuming restarts nothing. The sweep does, when it sees that the agent can run. */
-export function resumeAgent({ ctx, userId, value }: Press<AgentValue>): Promise<Reply> {
-  return withRemedy(ctx, async () => {
-    const agent = await getAgent(ctx.paperclip, value.agentId);
-    const name = inline(agent.name);
-    const why = unavailability(agent);
-    if (!why) return `${name} is not paused any more, so nothing was changed.`;
-    if (why !== "paused") return `Not resumed. ${name} ${CANNOT_RUN[why]}.`;
-    if ((await switchAgent(ctx.paperclip, agent.id, "resume")) === "paused")
-      return `Paperclip still shows ${name} as paused.`;
+export async function resumeAgent({ ctx, userId, value }: Press<AgentValue>): Promise<Reply> {
+  const agent = await getAgent(ctx.paperclip, value.agentId);
+  const name = inline(agent.name);
+  const why = unavailability(agent);
+  if (!why) return `${name} is not paused any more, so nothing was changed.`;
+  if (why !== "paused") return `Not resumed. ${name} ${CANNOT_RUN[why]}.`;
+  if ((await switchAgent(ctx.paperclip, agent.id, "resume")) === "paused")
+    return `Paperclip still shows ${name} as paused.`;
+  return betweenSweeps(ctx, async () => {
     await recordAudit(ctx, { actor: userId, action: "agent.resumed", detail: `Resumed ${agent.name}.` });
     const { all, stalled } = await issuesOfAgent(ctx, agent.id);
     for (const issue of stalled) await recordRemedy(ctx, userId, issue, `resumed ${agent.name}`);

@@ -10,15 +10,16 @@ import { input, option, section } from "../../slack/blocks.ts";
 import type { Press, Reply } from "../../slack/controls.ts";
 import { issueLink } from "../../slack/issue-link.ts";
 import { dateTime, inline } from "../../slack/text.ts";
-import { type StallTarget, snoozeForm } from "../controls.ts";
+import type { Target } from "../../steering/controls.ts";
+import { issuesOf } from "../../steering/forms.ts";
+import { recordRemedy } from "../../steering/timeline.ts";
+import { snoozeForm } from "../controls.ts";
 import { readCompanyFacts } from "../facts.ts";
 import { requireIssue } from "../reconcile.ts";
 import { type SnoozeTarget, setSnoozes } from "../snoozes.ts";
 import { issueTyped } from "../status.ts";
 import { agentName } from "../symptoms.ts";
-import { recordRemedy } from "../timeline.ts";
-import { withRemedy } from "./restart.ts";
-import { issuesOf, issuesOfAgent } from "./retry-all.ts";
+import { betweenSweeps, issuesOfAgent } from "./between-sweeps.ts";
 
 type NamedIssue = { id: string; identifier: string };
 
@@ -38,7 +39,7 @@ export function readSnooze(args: string): { name: string; span: number } {
 
 export function snoozeByName(ctx: CompanyContext, userId: string, args: string): Promise<string> {
   const { name, span } = readSnooze(args);
-  return withRemedy(ctx, async () => {
+  return betweenSweeps(ctx, async () => {
     const company = await readCompanyFacts(ctx.paperclip, ctx.company.id);
     const until = later(ctx.now(), span);
     const state = span > 0 ? `is snoozed until ${dateTime(until)}` : "is no longer snoozed";
@@ -74,7 +75,7 @@ export function snoozeByName(ctx: CompanyContext, userId: string, args: string):
   });
 }
 
-export async function openSnoozeForm({ ctx, value, openForm }: Press<StallTarget>): Promise<undefined> {
+export async function openSnoozeForm({ ctx, value, openForm }: Press<Target>): Promise<undefined> {
   const options = CHOICES.map((choice) => option(choice, choice));
   const blocks = [
     section(
@@ -86,10 +87,10 @@ export async function openSnoozeForm({ ctx, value, openForm }: Press<StallTarget
 }
 
 /** Needs nothing of Paperclip, so it works while that is down. */
-export async function snoozeTarget({ ctx, userId, value, answers }: Press<StallTarget>): Promise<Reply> {
+export async function snoozeTarget({ ctx, userId, value, answers }: Press<Target>): Promise<Reply> {
   const span = readDuration(answers.span ?? "");
   if (!span) throw new UserError("No length was chosen, so nothing was snoozed.");
-  return withRemedy(ctx, async () => {
+  return betweenSweeps(ctx, async () => {
     const issues = await issuesOf(ctx, value);
     const [first, another] = issues;
     if (!first) return "That is no longer stalled, so nothing was snoozed.";
