@@ -81,7 +81,7 @@ export async function tellOfRecovery(ctx: CompanyContext): Promise<void> {
     `recovered:${at.getTime()}`,
     [
       `*Kiki's database was damaged, so Kiki went on from ${start}.* It is watching ${company} again.`,
-      `Kiki may have forgotten snoozes, who is on a notice, rules that were adopted, and its audit trail${since}. Set again what you miss. What is in Paperclip is not affected.`,
+      `Kiki may have forgotten who is on a notice, rules that were adopted, and its audit trail${since}. Set again what you miss. What is in Paperclip is not affected.`,
       `The database ${inline(state)}.${setAsideAs ? ` It is kept in ${inline(setAsideAs)}.` : ""}`,
     ].join("\n"),
   );
