@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { latest } from "../base/time.ts";
+import { elapsed, SECOND } from "../base/time.ts";
 import { boardIssueSchema } from "./board-rows.ts";
 import type { Paperclip } from "./client.ts";
 import { unlessMissing } from "./error.ts";
@@ -7,7 +7,7 @@ import { ifReadable, instant, orNull, textIfReadable } from "./fields.ts";
 import { walkIssues } from "./issue-lists.ts";
 import { type Failure, programOf, readFailure } from "./programs/programs.ts";
 import { resetNamedIn } from "./programs/reset-time.ts";
-import { lastLinesIn, lastWorkIn, withoutAdaptersLines } from "./programs/transcript.ts";
+import { lastLinesIn, lastOutputIn, lastWorkIn, withoutAdaptersLines } from "./programs/transcript.ts";
 import { hasFailed, type Run } from "./runs.ts";
 
 // What a run printed, and how it ended. A list of runs has neither.
@@ -87,9 +87,10 @@ export async function readLife(
   const isScript = programOf(adapterType).runsAs === "script";
   if (isScript && printedAt > trustedAfter) return { at: printedAt, printedAt };
   const log = await readLogBack(paperclip, runId, run.lastOutputBytes, (end) => lastWorkIn(end, adapterType));
-  // A log that cannot be read says nothing against the run.
-  const workedAt = lastWorkIn(log, adapterType) ?? (log ? startedAt : printedAt);
-  return { at: isScript ? latest(workedAt, printedAt) : workedAt, printedAt: latest(workedAt, printedAt) };
+  const loggedAt = lastOutputIn(log) ?? startedAt;
+  // Output that the log does not account for may have been work.
+  if (elapsed(loggedAt, printedAt) > SECOND) return { at: printedAt, printedAt };
+  return { at: lastWorkIn(log, adapterType) ?? startedAt, printedAt: loggedAt };
 }
 
 /** The last lines that a run printed, with a model's stream of JSON as its words. Secrets are still in it. */

@@ -172,6 +172,12 @@ describe("a log", () => {
     expect(lastLinesIn(logOf([{ type: "acpx.tool_call", name }]), 3)).not.toContain("a1B2");
   });
 
+  it("says nothing against a run whose output goes elsewhere", async () => {
+    const lastOutputAt = later(START, 5 * HOUR);
+    const paperclip = serving({ lastOutputAt }, ["[paperclip] Starting\n"]);
+    expect((await readLife(paperclip, "run", "paperclip_runner", START)).at).toEqual(lastOutputAt);
+  });
+
   // biome-ignore format: one case to a line
   it.for<[string, string, Json, boolean]>([
     ["a status line", "codex_local", STATUS, false],

@@ -42,6 +42,10 @@ export function lastLinesIn(log: string, most: number): string {
   return (spoken && !tail.includes(spoken) ? tail.with(0, spoken) : tail).map(({ line }) => line).join("\n");
 }
 
+export function lastOutputIn(log: string): Date | undefined {
+  return linesIn(log).at(-1)?.at;
+}
+
 /** When it last printed more than its status. A model's program keeps `stderr` for its own retries and warnings. */
 export function lastWorkIn(log: string, adapterType: string | undefined): Date | undefined {
   const isScript = programOf(adapterType).runsAs === "script";
