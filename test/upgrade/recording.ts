@@ -1,8 +1,12 @@
 import { readFileSync } from "node:fs";
 import { gunzipSync, gzipSync } from "node:zlib";
 import postgres from "postgres";
+import type { Batch } from "../../db/backup/format.ts";
+import { fingerprint } from "../../src/base/fingerprint.ts";
 import { DAY, HOUR, SECOND } from "../../src/base/time.ts";
 import type { Message } from "../sandbox/slack/index.ts";
+
+export type Format = "format-1" | "format-2";
 
 type Rows = Record<string, unknown[]>;
 
@@ -50,10 +54,19 @@ export async function companyRows(databaseUrl: string, companyId: string): Promi
 }
 
 /** Paperclip's API cannot give an issue its id or its past, so this writes to its database. */
-export async function putCompanyRows(databaseUrl: string, { paperclip }: Recording): Promise<void> {
+export async function putCompanyRows(
+  databaseUrl: string,
+  { paperclip, companyId }: Recording,
+): Promise<void> {
   const sql = postgres(databaseUrl, { max: 1 });
   await sql`set session_replication_role = replica`;
-  for (const table of TABLES) {
+  // An earlier test may have had the same company.
+  const owned =
+    await sql`select table_name from information_schema.columns join information_schema.tables using (table_schema, table_name)
+    where table_schema = 'public' and table_type = 'BASE TABLE' and column_name = 'company_id'`;
+  for (const table of ["companies", ...owned.map(({ table_name }) => table_name)])
+    await sql`delete from ${sql(table)} where ${sql(ownerColumn(table))} = ${companyId}`;
+  for (const table of Object.keys(paperclip)) {
     await sql`insert into ${sql(table)}
       select * from json_populate_recordset(null::${sql(table)}, ${JSON.stringify(paperclip[table])}::text::json)`;
   }
@@ -62,10 +75,11 @@ export async function putCompanyRows(databaseUrl: string, { paperclip }: Recordi
 
 /**
  * A recording with every time in it moved to the present, so that the test does not depend on its age,
- * and with a company and ids of its own, so that tests can share a Paperclip.
+ * and with a company name of its own, so that tests can share a Paperclip. Format 1 also gets ids of its own.
+ * Format 2 stored hashes of them, so only one test at a time can use it.
  */
 export function readRecording(
-  format: string,
+  format: Format,
   slackIds: { lead: string; ops: string; dm: string },
 ): { recording: Recording; backup: Buffer } {
   const [services = "", backup = ""] = ["services.json.gz", "backup.gz"].map((name) =>
@@ -86,9 +100,29 @@ export function readRecording(
         /(?<![\w-]|"migration":)(\d{10})(\d{3})?\b/g,
         (_, seconds, rest = "") => `${moved(seconds * SECOND) / SECOND}${rest}`,
       )
-      .replace(/[0-9a-f]{6}(?=[0-9a-f]{2}-[0-9a-f]{4}-4[0-9a-f]{3}-)/g, tag)
+      .replace(/[0-9a-f]{6}(?=[0-9a-f]{2}-[0-9a-f]{4}-4[0-9a-f]{3}-)/g, (own) =>
+        format === "format-1" ? tag : own,
+      )
       .replace(/[UCD]\d{10}/g, (id) => renamed[id] ?? id)
       .replaceAll("ACM", letters)
       .replace(/\bAcme\b/g, `Acme ${letters}`);
-  return { recording: JSON.parse(adapt(services)), backup: gzipSync(adapt(backup)) };
+  const versions = requestsIn(backup).map((json) => [versionOf(json), versionOf(adapt(json))] as const);
+  const adaptAll = (text: string) => versions.reduce((all, pair) => all.replaceAll(...pair), adapt(text));
+  return { recording: JSON.parse(adaptAll(services)), backup: gzipSync(adaptAll(backup)) };
+}
+
+function requestsIn(backup: string): string[] {
+  const batches = backup
+    .trim()
+    .split("\n")
+    .map((line): Partial<Batch> => JSON.parse(line));
+  return batches
+    .filter(({ table }) => table === "requests")
+    .flatMap(({ columns = [], rows = [] }) => rows.flatMap((row) => row[columns.indexOf("request")] ?? []));
+}
+
+/** As format 2 worked it out for a request's row and buttons. It holds a time, and so moves with the recording. */
+function versionOf(request: string): string {
+  const { ask, words, since, addressee } = JSON.parse(request);
+  return fingerprint([ask, words, since, addressee?.name, addressee?.slackId]);
 }
