@@ -106,8 +106,11 @@ export function readRecording(
       .replace(/[UCD]\d{10}/g, (id) => renamed[id] ?? id)
       .replaceAll("ACM", letters)
       .replace(/\bAcme\b/g, `Acme ${letters}`);
-  const versions = requestsIn(backup).map((json) => [versionOf(json), versionOf(adapt(json))] as const);
-  const adaptAll = (text: string) => versions.reduce((all, pair) => all.replaceAll(...pair), adapt(text));
+  const hashes = requestsIn(backup).flatMap((json) => {
+    const adapted = hashesOf(adapt(json));
+    return hashesOf(json).map((hash, index) => [hash, adapted[index] ?? ""] as const);
+  });
+  const adaptAll = (text: string) => hashes.reduce((all, pair) => all.replaceAll(...pair), adapt(text));
   return { recording: JSON.parse(adaptAll(services)), backup: gzipSync(adaptAll(backup)) };
 }
 
@@ -121,8 +124,11 @@ function requestsIn(backup: string): string[] {
     .flatMap(({ columns = [], rows = [] }) => rows.flatMap((row) => row[columns.indexOf("request")] ?? []));
 }
 
-/** As format 2 worked it out for a request's row and buttons. It holds a time, and so moves with the recording. */
-function versionOf(request: string): string {
+/** A request's version and the mark that it was told, as format 2 made them. They hold a time, which has moved. */
+function hashesOf(request: string): string[] {
   const { ask, words, since, addressee } = JSON.parse(request);
-  return fingerprint([ask, words, since, addressee?.name, addressee?.slackId]);
+  return [
+    fingerprint([ask, words, since, addressee?.name, addressee?.slackId]),
+    fingerprint(String(since), 8),
+  ];
 }
