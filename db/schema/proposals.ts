@@ -9,7 +9,7 @@ export type ProposalChoice = "approved" | "rejected";
 export type Verdict = ProposalChoice | "withdrawn" | "skipped";
 
 /** Why reactions on a card no longer decide. They carry no time, so this is for good. */
-export type ButtonsOnly = "text_changed" | "reopened" | "conflict" | "not_applied";
+export type ButtonsOnly = "text_changed" | "reopened" | "restored" | "conflict" | "not_applied";
 
 export interface NamedPath {
   path: string;

@@ -21,7 +21,7 @@ const cardStateSchema = z.object({
   text_hash: z.string(),
   text_changed: z.boolean(),
   takes_reactions: z.boolean(),
-  buttons_only: z.enum(["text_changed", "reopened", "conflict", "not_applied"]).optional(),
+  buttons_only: z.enum(["text_changed", "reopened", "restored", "conflict", "not_applied"]).optional(),
   round: z.int(),
   verdict: z.enum([...choice.options, "withdrawn", "skipped"]).optional(),
   pending: choice.optional(),

@@ -211,6 +211,6 @@ function buttonsOnlyOf(before: Proposal, after: Proposal, isEdited: boolean): Bu
   if (before.place !== "card") return null;
   if (isEdited) return "text_changed";
   // Within a round, only a restore of Paperclip takes a decision away. Its reaction is still on the card.
-  const hasLostDecision = before.verdict !== null && after.verdict === null;
-  return after.round !== before.round || before.gone || hasLostDecision ? "reopened" : before.buttonsOnly;
+  if (before.verdict && !after.verdict && after.round <= before.round) return "restored";
+  return after.round !== before.round || before.gone ? "reopened" : before.buttonsOnly;
 }

@@ -13,6 +13,7 @@ import type { CompanyContext } from "../context.ts";
 import { getVisibleIssue, type Issue } from "../paperclip/issues.ts";
 import { blankProposal, cardStateIn, proposalFromCard, readCardInSlack } from "./card-state.ts";
 import { checkPaths } from "./checks/paths.ts";
+import { textHashOf } from "./checks/read-text.ts";
 import { GONE, isOrdered, nextIntent, orderKeyOf, settleIntent } from "./intents.ts";
 import { observe, type ProposalFacts, readProposalFacts } from "./observe.ts";
 import { saveProposal, withProposalLock } from "./save.ts";
@@ -150,6 +151,12 @@ async function readIfChanged(ctx: CompanyContext, known: Known, isFresh = false)
 /** Whether the issue's history needs no new look. */
 function isCurrent(stored: Proposal, issue: Issue, isFresh: boolean): boolean {
   if (stored.gone || stored.seenUpdatedAt?.getTime() !== issue.updatedAt.getTime()) return false;
+  // An edit of Paperclip's database leaves the date as it was.
+  const isAsSeen =
+    stored.status === issue.status &&
+    stored.assigneeAgentId === issue.assigneeAgentId &&
+    stored.textHash === textHashOf(issue);
+  if (!isAsSeen) return false;
   const { intent } = stored;
   if (intent) {
     const isForThisVersion =

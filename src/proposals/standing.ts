@@ -12,6 +12,8 @@ export const WHY_BUTTONS_ONLY: Record<ButtonsOnly, string> = {
   text_changed:
     "The text has changed since this card was posted. Read it again, and decide with a button: reactions no longer count.",
   reopened: "This is back in the backlog and needs a new decision. Use a button: reactions no longer count.",
+  restored:
+    "Paperclip has lost the decision on this, as when it is restored from a backup. Decide again with a button: reactions no longer count.",
   conflict:
     "Approvers reacted both for and against, so nothing is decided. Settle it with a button: reactions no longer count.",
   not_applied: "The last decision could not be applied. Decide with a button: reactions no longer count.",

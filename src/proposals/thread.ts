@@ -38,8 +38,10 @@ export function repliesTo(before: Proposal, after: Proposal, confirmed?: Intent 
   const assignee = inline(after.assigneeName ?? "");
   const isNewVerdict = after.verdict !== before.verdict || after.round !== before.round;
   if (isNewVerdict && (after.verdict === "approved" || after.verdict === "rejected")) {
-    replies[after.verdict] =
-      `${decisionOf({ ...after, reason: null })} ${issue} is now in \`${inline(after.status)}\`.`;
+    // After a restore, a round is decided twice.
+    replies[
+      after.buttonsOnly === "restored" ? `${after.verdict}:${Number(after.decidedAt)}` : after.verdict
+    ] = `${decisionOf({ ...after, reason: null })} ${issue} is now in \`${inline(after.status)}\`.`;
   }
   if (before.verdict && before.verdict !== "skipped" && !after.verdict) {
     const whose =
