@@ -66,6 +66,7 @@ export function listenForReaper(on: Router): void {
   on.control(controls.removeBlockerButton, blockers.removeBlocker);
   on.control(controls.startBlockerButton, blockers.openStartForm);
   on.control(controls.startBlockerForm, blockers.startBlocker);
+  on.control(controls.putBackButton, blockers.putBack);
   on.control(controls.cancelIssueButton, blockers.cancelBlocked);
   on.control(controls.stopButton, runs.stopAndRetry);
   on.control(controls.vouchButton, runs.openVouchForm);

@@ -135,6 +135,24 @@ export async function unreadIssues(scope: CompanyScope, now: Date, overdue: Date
   return rows.map(({ issueId }) => issueId);
 }
 
+/** The issues that have been read, but for those that waited for something and have changed since. */
+export async function readIssues(scope: CompanyScope, now: Date): Promise<string[]> {
+  const holds = or(eq(watches.eager, false), isNull(watches.dueAt), gt(watches.dueAt, now));
+  const rows = await scope.db
+    .select({ issueId: watches.issueId })
+    .from(watches)
+    .where(ofCompany(scope, watches, isNotNull(watches.reading), holds));
+  return rows.map(({ issueId }) => issueId);
+}
+
+export async function watchedAmong(scope: CompanyScope, issueIds: string[]): Promise<string[]> {
+  const rows = await scope.db
+    .select({ issueId: watches.issueId })
+    .from(watches)
+    .where(ofCompany(scope, watches, among(watches.issueId, issueIds)));
+  return rows.map(({ issueId }) => issueId);
+}
+
 /** Those of these issues that have been read neither with nor without success. */
 export async function neverReadAmong(scope: CompanyScope, issueIds: string[]): Promise<string[]> {
   if (issueIds.length === 0) return [];

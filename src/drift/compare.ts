@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { readState, writeState } from "../../db/company-state.ts";
-import { watchedAmong } from "../../db/reaper/read-issues.ts";
+import { watchedAmong } from "../../db/reaper/watches.ts";
 import { listOpenRequests } from "../../db/requests.ts";
 import { elapsed, MINUTE } from "../base/time.ts";
 import { isOnBoard } from "../board/board.ts";

@@ -1,6 +1,5 @@
-import { readIssues } from "../../db/reaper/read-issues.ts";
 import { runningSnoozes } from "../../db/reaper/snoozes.ts";
-import { notableWatches, unreadIssues, type Watch } from "../../db/reaper/watches.ts";
+import { notableWatches, readIssues, unreadIssues, type Watch } from "../../db/reaper/watches.ts";
 import { andList, plural } from "../base/text.ts";
 import { elapsed, later, MINUTE } from "../base/time.ts";
 import { readCoverage } from "../board/coverage.ts";

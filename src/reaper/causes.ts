@@ -25,6 +25,7 @@ const CAUSE_NAMES = [
   "dead_end",
   "deadlock",
   "unassigned",
+  "overwritten",
   "unknown",
 ] as const;
 
@@ -71,6 +72,7 @@ export type Remedy =
   | "resume"
   | "remove_blocker"
   | "start_blocker"
+  | "put_back"
   | "cancel";
 
 /** Its words are plain text. A time in them is written by `formatUtc`, and Slack shows it in the reader's zone. */
@@ -153,6 +155,14 @@ const UNASSIGNED_BECAUSE: Record<string, string> = {
   dropped: "An agent gave it up, and no other will pick it up unasked.",
   awaited: "Agents' work waits for it.",
   critical: "It is critical.",
+};
+
+/** By the status that Paperclip wrote over. Each completes "It was …". */
+export const OVERWRITTEN: Record<string, string> = {
+  done: "marked done",
+  cancelled: "cancelled",
+  in_review: "sent to review",
+  backlog: "moved to the backlog",
 };
 
 export const CAUSES: Record<Cause, CauseRow> = {
@@ -343,6 +353,15 @@ export const CAUSES: Record<Cause, CauseRow> = {
     problem: ({ since, kind }) =>
       sentences(`Nobody has been assigned since ${formatUtc(since)}.`, UNASSIGNED_BECAUSE[kind ?? ""]),
     remedies: () => ["assign", "reply"],
+  },
+  overwritten: {
+    label: "blocked by mistake",
+    kiki: "tells",
+    lookAgain: RARELY,
+    summary: ({ kind = "" }) => `${OVERWRITTEN[kind]}, then blocked by mistake`,
+    problem: ({ kind = "", since }) =>
+      `It was ${OVERWRITTEN[kind]} ${at(since)}. Paperclip had not yet seen that, and blocked it. It needs no run, so Kiki starts none.`,
+    remedies: () => ["put_back", "reply"],
   },
   unknown: {
     label: "unexplained",

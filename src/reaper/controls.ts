@@ -23,6 +23,7 @@ export const startBlockerButton = new Control("stall_start", "change", blockedSc
 export const startBlockerForm = new Control("stall_start_form", "change", blockedSchema);
 export const removeBlockerButton = new Control("stall_unblock", "change", blockedSchema);
 export const cancelIssueButton = new Control("stall_cancel", "change", blockedSchema);
+export const putBackButton = new Control("stall_put_back", "change", issueSchema);
 export const snoozeButton = new Control("stall_snooze", "change", targetSchema);
 export const snoozeForm = new Control("stall_snooze_form", "change", targetSchema);
 export const releaseButton = new Control("stall_release", "change", z.object({ count: z.int().min(1) }));
@@ -34,6 +35,8 @@ export const vouchForm = new Control("stall_vouch_form", "change", runSchema);
 
 /** A button's value holds only so many ids. The notice then offers the rest. */
 const MOST_AT_ONCE = 20;
+
+const PUT_BACK: Record<string, string> = { done: "Mark done again", cancelled: "Cancel it again" };
 
 interface Subject {
   stall: Stall;
@@ -67,6 +70,12 @@ export function remedyButtons(companyId: string, remedies: Remedy[], subject: Su
       ...blocked,
       issueIds: [issueId],
     }),
+    put_back: putBackButton.button(
+      companyId,
+      PUT_BACK[stall.kind ?? ""] ?? "Move it back",
+      { issueId },
+      "primary",
+    ),
     cancel: cancelButton(companyId, blocked),
   };
   const withNote = remedies.includes("retry") && !group;

@@ -48,6 +48,7 @@ export interface Case {
 const IN_ORDER: ((given: Case) => OwnMove | undefined)[] = [
   closed,
   setAside,
+  symptoms.overwritten,
   overBudget,
   symptoms.hung,
   symptoms.looping,

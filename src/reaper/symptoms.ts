@@ -6,11 +6,12 @@ import { afterObserving } from "../board/coverage.ts";
 import { timerInterval, unavailability } from "../paperclip/agents.ts";
 import type { Blocker } from "../paperclip/board-rows.ts";
 import { agentInCharge, hasPendingStage, scheduledRetryAt } from "../paperclip/issue-detail.ts";
+import { isClosed } from "../paperclip/issues.ts";
 import { type Fault, passesByItself } from "../paperclip/programs/faults.ts";
 import { programOf, resumesAtAComment } from "../paperclip/programs/programs.ts";
 import type { FailedRun } from "../paperclip/run-output.ts";
 import { hasFailed, isLive } from "../paperclip/runs.ts";
-import type { Cause, Stall } from "./causes.ts";
+import { type Cause, OVERWRITTEN, type Stall } from "./causes.ts";
 import type { Case } from "./diagnose.ts";
 import type { IssueFacts } from "./facts.ts";
 import type { Signal, TracedRun } from "./history.ts";
@@ -139,6 +140,22 @@ export function looping(given: Case): OwnMove | undefined {
     detail: andList(names.slice(0, 5)) || "an agent",
     said: quotes(given, history.comments.slice(-3)),
   });
+}
+
+/** Paperclip blocks work whose agent cannot run from a list that is seconds old, whatever has happened since. */
+export function overwritten(given: Case): OwnMove | undefined {
+  const { issue, events } = given.facts;
+  if (issue.status !== "blocked" || given.history.runs.some(isLive)) return undefined;
+  const moves = events.filter(({ to }) => to.status);
+  const last = moves.findLast(({ by, to }) => by !== "paperclip" || to.status !== "blocked");
+  const kind = last?.to.status ?? "";
+  if (!last || last.kind === "created" || !(kind in OVERWRITTEN)) return undefined;
+  // A run takes up what is not closed with no word in the log, and a review can be blocked in its own right.
+  const wasTakenUp =
+    !isClosed(kind) && given.history.runs.some(({ startedAt }) => startedAt && startedAt > last.at);
+  const knewOfIt = moves.every(({ at, from }) => at <= last.at || (from.status ?? kind) === kind);
+  if (wasTakenUp || (kind === "in_review" && knewOfIt)) return undefined;
+  return stalled(given, "overwritten", last.at, { kind });
 }
 
 export function agentUnavailable(given: Case): OwnMove | undefined {

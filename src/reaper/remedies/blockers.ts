@@ -4,20 +4,22 @@ import { readBoard } from "../../board/mirror.ts";
 import type { CompanyContext } from "../../context.ts";
 import type { Blocker } from "../../paperclip/board-rows.ts";
 import { findIssueDetail, type IssueDetail } from "../../paperclip/issue-detail.ts";
-import { OPEN_STATUSES } from "../../paperclip/issues.ts";
+import { OPEN_STATUSES, statusWords } from "../../paperclip/issues.ts";
 import { mayDecide } from "../../slack/access.ts";
 import { section } from "../../slack/blocks.ts";
 import type { Press, Reply } from "../../slack/controls.ts";
 import { issueHeading } from "../../slack/issue-link.ts";
 import { inline } from "../../slack/text.ts";
+import type { IssueValue } from "../../steering/controls.ts";
 import { assignmentOf, noteField, openAgentForm, orderByPress, type Wanted } from "../../steering/forms.ts";
 import { recordRemedy } from "../../steering/timeline.ts";
 import { type BlockedValue, startBlockerForm } from "../controls.ts";
-import { isWatched } from "../facts.ts";
+import { isWatched, readCompanyFacts } from "../facts.ts";
+import { requireIssue } from "../reconcile.ts";
 import { openBlockers } from "../symptoms.ts";
 import { restartOf } from "./retry.ts";
 
-// The ways out of a dead end or a circle. Each reads the issue again, and is safe to repeat.
+// The ways out of a dead end, a circle or a block by mistake. Each reads the issue again, and is safe to repeat.
 
 /** `ordersFor` may say why it has none, as mrkdwn. */
 async function forEachBlocked(
@@ -71,6 +73,20 @@ export function cancelBlocked(press: Press<BlockedValue>): Promise<Reply | undef
     };
     return [{ issue, kind: "move", did: "cancelled it", done: "It is cancelled.", action }];
   });
+}
+
+/** Gives back the status that Paperclip wrote over. */
+export async function putBack(press: Press<IssueValue>): Promise<Reply | undefined> {
+  const { ctx, value } = press;
+  const company = await readCompanyFacts(ctx.paperclip, ctx.company.id);
+  const { facts, reading } = await requireIssue(ctx, company, value.issueId);
+  const { issue } = facts;
+  const { move } = reading;
+  const status = move.whose === "nobody" && move.stall.cause === "overwritten" && move.stall.kind;
+  if (!status) return `${issueHeading(ctx, issue)}\nIt has changed since, so nothing was done.`;
+  const action = { do: "move" as const, move: { status }, expect: { statuses: ["blocked"] } };
+  const done = `It is ${statusWords(status)} again.`;
+  return orderByPress(press, [{ issue, kind: "move", did: "undid Paperclip's block", done, action }]);
 }
 
 /** To start a proposal is to approve it. */
