@@ -128,7 +128,6 @@ export const proposals = kiki.table(
     reactionsRead: text(),
     /** From a decision until the card has been read for an opposite reaction whose event was lost. */
     dissentUnchecked: boolean().notNull().default(false),
-    remindedUnassigned: boolean().notNull(),
   },
   (table) => [
     primaryKey({ columns: [table.companyId, table.issueId] }),

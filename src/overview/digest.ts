@@ -72,7 +72,7 @@ async function readWork({ paperclip, company }: CompanyContext, period: Period):
 
 /**
  * Undefined when nothing happened and no work stands still. Open proposals alone make no digest:
- * they get their one reminder.
+ * they get a notice in time.
  */
 async function digestOf(ctx: CompanyContext, period: Period, work?: Work): Promise<Content | undefined> {
   const known = await readAccount(ctx);

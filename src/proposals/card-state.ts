@@ -164,6 +164,5 @@ export function blankProposal({ company, now }: CompanyContext, issueId: string)
     told: [],
     reactionsRead: null,
     dissentUnchecked: false,
-    remindedUnassigned: false,
   };
 }

@@ -131,7 +131,6 @@ export function observe(before: Proposal, facts: ProposalFacts): Proposal {
     workBegan,
     // It names the result, so it stays as first read even if the log dates it a little later.
     doneAt: history.doneAt ? (isStillDone(before, history) ? before.doneAt : history.doneAt) : null,
-    remindedUnassigned: before.remindedUnassigned && isSameRound,
   };
   after.place = placeOf(after, isEdited);
   return {

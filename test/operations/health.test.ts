@@ -160,7 +160,7 @@ it("says once what a recovery may have lost", async () => {
   });
   for (const _ of ["start", "restart"]) {
     await tellOfRecovery(ctx);
-    expect(await dms()).toEqual([expect.stringMatching(/its backup of.*snoozes.*kept in \/a/s)]);
+    expect(await dms()).toEqual([expect.stringMatching(/its backup of.*audit trail.*kept in \/a/s)]);
   }
 });
 

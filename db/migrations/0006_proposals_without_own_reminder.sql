@@ -1,0 +1,1 @@
+ALTER TABLE "kiki"."proposals" DROP COLUMN "reminded_unassigned";
