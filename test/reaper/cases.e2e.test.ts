@@ -190,7 +190,7 @@ describe.concurrent("on a real Paperclip", { timeout: 600_000 }, () => {
     const { issue } = await b.assign({ reportsTo: manager.id });
     await b.until(async () => (await b.company.issue(issue.id)).assigneeAgentId === manager.id, SILENCE);
     await b.untilDone(issue);
-    await b.dmShowing(ENDED_WELL);
+    t.expect(b.lead.dms()).toEqual([]);
     t.expect(await b.company.issue(issue.id)).toMatchObject({ status: "done", assigneeAgentId: manager.id });
     t.expect(await b.comments(issue)).toHaveLength(2);
   });

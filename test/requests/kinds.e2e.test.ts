@@ -65,6 +65,21 @@ describe.concurrent.each(MODES)("in %s mode", (mode) => {
     ]);
   });
 
+  it("a request names its project, and its company where Kiki serves several", async (test) => {
+    const { ann, company, ctx, asking, dmOf } = await openOffice(test, store, paperclip());
+    ctx.company.isOnlyOne = false;
+    const project = await company.createProject({ name: "Billing", files: null });
+    await asking(asks.askQuestions([asks.question("Refund or credit?")]), { projectId: project.id });
+    const approval = { type: "request_board_approval", payload: { title: "Buy a domain" } };
+    await company.request("POST", `/companies/${company.id}/approvals`, approval);
+    expect((await dmOf(ann, "Refund or credit?")).text).toMatch(
+      /^\S+ \w+ · Acme · <.* has a question · Billing$/,
+    );
+    expect((await dmOf(ann, "Buy a domain")).text).toBe(
+      "🟡 Medium · Acme · Someone in Paperclip asks for an approval",
+    );
+  });
+
   it("several questions share a form, which insists on the required ones", async (test) => {
     const office = await openOffice(test, store, paperclip());
     const { agent, issue } = await office.asking(
