@@ -91,7 +91,7 @@ function deliverableLines(deliverables: Deliverable[]): string {
     const state = status && status !== "active" ? ` (${inline(status.replaceAll("_", " "), 30)})` : "";
     const address = webAddress(url);
     const what = capitalised(inline(type.replaceAll("_", " "), 30));
-    return `• ${what}: ${inline(withoutSecrets(title), 100)}${state}${address ? ` ${link(address, address)}` : ""}`;
+    return `• ${what}: ${inline(title, 100)}${state}${address ? ` ${link(address, address)}` : ""}`;
   });
   const more = deliverables.length - lines.length;
   return ["*Delivered*", ...lines, ...(more > 0 ? [`…and ${more} more, in Paperclip.`] : [])].join("\n");

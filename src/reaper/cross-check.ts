@@ -2,7 +2,6 @@ import { z } from "zod";
 import { readState, writeState } from "../../db/company-state.ts";
 import { makeDue } from "../../db/reaper/watches.ts";
 import { fingerprint } from "../base/fingerprint.ts";
-import { withoutSecrets } from "../base/secrets.ts";
 import { elapsed } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
 import { type Notice, raiseNotice, resolveNotice } from "../notices/notices.ts";
@@ -109,14 +108,14 @@ function keyOf({ dedupKey }: AttentionItem): string {
 
 function unknownNotice(ctx: CompanyContext, item: AttentionItem, entry: AccountEntry | undefined): Notice {
   const issue = entry?.issue;
-  const title = withoutSecrets(item.subject.title ?? item.sourceKind);
+  const title = item.subject.title ?? item.sourceKind;
   const where = issue ? ` on ${issueLink(ctx, issue.identifier)}` : "";
   const words = `Paperclip wants a person for something${where} that Kiki does not know (${inline(item.sourceKind, 60)}), so open it there. Paperclip says:`;
   return {
     ...{ key: keyOf(item), kind: "stall", audience: "leads", priority: "medium", since: ctx.now() },
     issueIds: issue ? [issue.id] : [],
     headline: `${inline(title, 100)}: it needs a look in Paperclip`,
-    blocks: [section(`${words}\n${quoted(withoutSecrets(item.whyNow ?? title), 600)}`)],
+    blocks: [section(`${words}\n${quoted(item.whyNow ?? title, 600)}`)],
     buttons: [
       linkButton("Open in Paperclip", ctx.paperclip.publicUrl + (item.subject.href ?? "")),
       ...(issue ? [replyButton.button(ctx.company.id, "Reply…", { issueId: issue.id })] : []),

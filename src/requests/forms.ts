@@ -1,5 +1,4 @@
 import type * as types from "@slack/types";
-import { withoutSecrets } from "../base/secrets.ts";
 import { capitalised, plural } from "../base/text.ts";
 import type { AskedQuestion, CardOf } from "../paperclip/interactions.ts";
 import {
@@ -74,7 +73,7 @@ function noteForm({ ask, agent }: AgentRequest, verb: Verb): Form {
     submit: shortOr(asked?.rejectLabel, name),
     blocks: [
       ...(hire ? [section(`Rejecting ends the agent *${inline(hire)}*. That cannot be undone.`)] : []),
-      input("note", withoutSecrets(label), TEXT, {
+      input("note", label, TEXT, {
         optional: !isRequired,
         hint: `${agent?.name ?? "Whoever asked"} gets this with your name.`,
       }),
@@ -110,7 +109,7 @@ function questionFields(question: AskedQuestion, number: number): Pick<Form, "bl
   const [name, textName] = [`question${number}`, `text${number}`];
   const isSingle = question.selectionMode === "single";
   const isLabel = isShort(prompt, 200) && !helpText && areShownWhole(options, isSingle);
-  const label = isLabel ? withoutSecrets(prompt) : "Your answer";
+  const label = isLabel ? prompt : "Your answer";
   const list = isSingle
     ? pickOne(name, label, options, !required || takesText)
     : tickAny(name, label, options);
@@ -196,13 +195,8 @@ function verdictsForm(payload: CardOf<"request_item_verdicts">): Form {
         const isLabel = !description && !previewMarkdown && !href;
         return [
           ...(isLabel ? [] : agentsWords(paragraphs(heading(label), description, previewMarkdown, href))),
-          ...pickOne(
-            `verdict${index + 1}`,
-            isLabel ? withoutSecrets(label) : "Your verdict",
-            verdicts,
-            false,
-          ),
-          input(`reason${index + 1}`, withoutSecrets(payload.reasonLabel ?? "Reason"), LINE, {
+          ...pickOne(`verdict${index + 1}`, isLabel ? label : "Your verdict", verdicts, false),
+          input(`reason${index + 1}`, payload.reasonLabel ?? "Reason", LINE, {
             optional: true,
             hint,
           }),
@@ -297,11 +291,8 @@ function areShownWhole(options: Option[], isSingle = false): boolean {
 function slackOptions(options: Option[], isSingle: boolean): types.PlainTextOption[] {
   const isWhole = areShownWhole(options, isSingle);
   return options.map(({ label, description }, index) => ({
-    ...option(
-      withoutSecrets(isWhole || /^\d+\. /.test(label) ? label : `${index + 1}. ${label}`),
-      String(index),
-    ),
-    ...(isWhole && description && { description: plainText(withoutSecrets(description), LABEL_LENGTH) }),
+    ...option(isWhole || /^\d+\. /.test(label) ? label : `${index + 1}. ${label}`, String(index)),
+    ...(isWhole && description && { description: plainText(description, LABEL_LENGTH) }),
   }));
 }
 

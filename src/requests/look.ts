@@ -1,5 +1,4 @@
 import { mayHaveArrived } from "../base/pending-write.ts";
-import { withoutSecrets } from "../base/secrets.ts";
 import { capitalised } from "../base/text.ts";
 import { readBoard } from "../board/mirror.ts";
 import type { CompanyContext } from "../context.ts";
@@ -90,7 +89,7 @@ function compared(shown: AgentRequest, current: AgentRequest): Finding {
 }
 
 function withWords(sentence: string, words: string | null | undefined): string {
-  return words ? `${sentence}:\n${quoted(withoutSecrets(words), 1200)}` : `${sentence}.`;
+  return words ? `${sentence}:\n${quoted(words, 1200)}` : `${sentence}.`;
 }
 
 async function lookUpInteraction(

@@ -1,5 +1,4 @@
 import type * as types from "@slack/types";
-import { withoutSecrets } from "../base/secrets.ts";
 import { plural, sentences } from "../base/text.ts";
 import type { Board } from "../board/board.ts";
 import type { CompanyContext } from "../context.ts";
@@ -83,7 +82,7 @@ export function headlineOf(ctx: CompanyContext, request: AgentRequest): string {
   const project = issue.project ? ` · ${inline(issue.project, 40)}` : "";
   return withCompany(
     ctx,
-    `${issueLink(ctx, issue.identifier)} ${inline(withoutSecrets(issue.title), 80)} · ${wanted}${project}`,
+    `${issueLink(ctx, issue.identifier)} ${inline(issue.title, 80)} · ${wanted}${project}`,
   );
 }
 
@@ -216,7 +215,7 @@ function buttonsOf(ctx: CompanyContext, request: AgentRequest, isCut: boolean): 
 function agentsLabel(label: string | null, verb: string): string {
   if (!label) return verb;
   const letters = label.normalize("NFKD").replace(/[^a-z]/gi, "");
-  return withoutSecrets(/readall|paperclip|imonit/i.test(letters) ? `${verb}: ${label}` : label);
+  return /readall|paperclip|imonit/i.test(letters) ? `${verb}: ${label}` : label;
 }
 
 /** The options of a single question, if each fits on a button. */
@@ -255,7 +254,7 @@ function newsOf(request: AgentRequest): Notice["news"] {
 /** Such as "@Ann answered:", and her words as a quote. */
 export function answerWords({ ask }: AgentRequest, { by, choice }: SavedAnswer): string {
   const said = answerText(choice, ask);
-  return `${mention(by.id)} ${pastTense(choice, ask)}${said ? `:\n${quoted(withoutSecrets(said), 1200)}` : "."}`;
+  return `${mention(by.id)} ${pastTense(choice, ask)}${said ? `:\n${quoted(said, 1200)}` : "."}`;
 }
 
 function progressOf({ ask, agent }: AgentRequest, { landed }: SavedAnswer): string {

@@ -1,3 +1,4 @@
+import { startWithoutSecrets } from "../base/secrets.ts";
 import { elapsed, MINUTE, SECOND } from "../base/time.ts";
 import type { Board, BoardIssue } from "../board/board.ts";
 import { type IssueEvent, readHistory } from "../board/history.ts";
@@ -109,7 +110,9 @@ async function requestOfInteraction(
       id,
       card,
       document:
-        revision && text !== undefined ? { ...revision, start: text.slice(0, DOCUMENT_START) } : undefined,
+        revision && text !== undefined
+          ? { ...revision, start: startWithoutSecrets(text, DOCUMENT_START) }
+          : undefined,
     },
     words: wordsOfInteraction(open, await names.ofAgents()),
     subject: subjectOf(open.title, "prompt" in card.payload && card.payload.prompt),

@@ -15,9 +15,12 @@ const QUALIFIERS =
 const KINDS: [Kind | undefined, RegExp][] = [
   [
     undefined,
-    /(?:public|publishable|pub|site|idempotency|cache|page|next|continuation|cancellation|max|sync) ?(?:key|token)$/,
+    /(?:public|publishable|pub|site|idempotency|cache|page|next|continuation|cancellation|max|sync|sort|primary|partition|foreign|object|s 3) ?(?:key|token)$/,
   ],
-  ["password", new RegExp(`(?:${PASSWORD}|pwd|(?:\\w |db|store|ssh|smtp)pass|(?:^| )pw)$`)],
+  [
+    "password",
+    new RegExp(`(?:${PASSWORD}|pwd|(?:\\w |db|store|ssh|smtp)pass|(?:^| )(?:pw|passe|pin|mnemonic))$`),
+  ],
   [
     "secret",
     new RegExp(
@@ -26,11 +29,11 @@ const KINDS: [Kind | undefined, RegExp][] = [
   ],
   [
     "key",
-    /(?:key|keys|secrets|tokens|(?:^| )(?:auth|creds|salt|psk|sig|signature|session|sessionid|sid|key data))$/,
+    /(?:key|keys|secrets|tokens|(?:^| )(?:auth|creds|salt|psk|sig|signature|signing|seed|session|sessionid|sid|key data))$/,
   ],
 ];
 const MAY_BE_NAMED = new RegExp(
-  `${PASSWORD}|pass|pw|secret|token|key|cred|auth|salt|pepper|psk|pat\\b|sig|sid|session`,
+  `${PASSWORD}|pass|pw|secret|token|key|cred|auth|salt|pepper|psk|pat\\b|sig|sid|session|pin\\b|seed|mnemonic`,
   "i",
 );
 
@@ -45,6 +48,7 @@ export function kindOfName(name: string): Kind | undefined {
   return KINDS.find(([, pattern]) => pattern.test(words))?.[0];
 }
 
+const UUID = /^\w{8}-\w{4}-/;
 const NAME = String.raw`(?<![\p{L}\w.-])(?<name>[\p{L}\w.-]{2,80})`;
 const CLOSING = String.raw`(?: \([^()\n]{1,30}\))?[\\"'\x60*\])]{0,4}`;
 const TYPE = "(?:: ?&?(?:[sS]tr(?:ing)?)(?= ?=))?";
@@ -125,15 +129,20 @@ function isAName(value: string): boolean {
 function isSecret({ name, kind, form, value, endsLine }: Assignment): boolean {
   if (value.length < 3 || isPlaceholder(value) || isAboutASecret(value)) return false;
   const isVariable = /^[A-Z][A-Z\d_]+$/.test(name);
-  const isCode = form !== "quoted" && CODE.test(value) && /[.:(<[]/.test(value);
+  const isInShell = isVariable && form === "tight" && kind === "password" && !/env/i.test(value);
+  const isCode = form !== "quoted" && !isInShell && CODE.test(value) && /[.:(<[]/.test(value);
   if (isCode && !value.split(/\W/).some((part) => part.length >= 20 && looksGenerated(part))) return false;
   if (kind === "key") {
     if (isVariable && name.endsWith("_KEY") && (form === "tight" || isUnlikeAWord(value))) return true;
-    return /^[\w+/=%.~-]{16,}$/.test(value) && looksGenerated(value) && !/^\w{8}-\w{4}-/.test(value);
+    return /^[\w+/=%.~-]{16,}$/.test(value) && looksGenerated(value) && !UUID.test(value);
   }
   if (isAName(value) && !(isVariable && /^[a-z-]+$/.test(value))) return false;
   if (form === "quoted" && /\s/.test(value))
-    return !/^\s|\s$|^[A-Z][a-z]* .*[a-z]|[(){}=]/.test(value) && !/token$/i.test(name);
+    return (
+      !/^\s|\s$|^[A-Z][a-z]* .*[a-z]/.test(value) &&
+      (isVariable || !/[(){}=]/.test(value)) &&
+      !/token$/i.test(name)
+    );
   if (isUnlikeAWord(value)) return value.length >= (kind === "password" ? 4 : 6) || form !== "loose";
   if (isVariable) return form !== "loose" || endsLine;
   if (form === "quoted") return !/token$/i.test(name);
@@ -142,8 +151,8 @@ function isSecret({ name, kind, form, value, endsLine }: Assignment): boolean {
 }
 
 const IN_A_SENTENCE = new RegExp(
-  String.raw`(?:${PASSWORD}|\bpwd?|secret|token|(?:${OF_A_SECRET_KEY})[ _-]?key)[*\x60]{0,2}` +
-    String.raw`(?:(?: (?:for|of|on|to) [^\n]{1,40}?)?(?: (?:is|was|to|ist|lautet)(?: (?:now|still|set to))?:?|:)|[は는은])? {1,3}[*"'\x60“]{0,2}` +
+  String.raw`(?:(?:${PASSWORD})s?|\bpwd?|secret|token|(?:${OF_A_SECRET_KEY})[ _-]?key)[*\x60]{0,2}` +
+    String.raw`(?:(?: (?:for|of|on|to) [^\n]{1,40}?)?(?: (?:is|was|are|to|ist|lautet|[-–—→]|->)(?: (?:now|still|set to))?:?|:)|[は는은])? {1,3}[*"'\x60“]{0,2}` +
     String.raw`([^\s"'\x60”]{5,200}[^\s"'\x60”.,;:)*?])`,
   "gi",
 );
@@ -155,8 +164,14 @@ const QUOTED_PASSWORD = new RegExp(
 export function secretsByName(text: string): Range[] {
   if (!MAY_BE_NAMED.test(text)) return [];
   const isValue = (value: string): boolean => !isPlaceholder(value) && !isAboutASecret(value);
-  const isOddWord = (value: string): boolean =>
-    isValue(value) && isUnlikeAWord(value) && !/[(<[=]\S|^\(|\w\.[a-z]{2}|^#?[\d.]+[a-z]{0,2}$/.test(value);
+  // "Secret 3f2b8c1e-… was not found" names it by its id.
+  const isItsId = (value: string, start: number): boolean =>
+    UUID.test(value) && /(?:secret|key) \W?$/i.test(lineBefore(text, start, 8));
+  const isOddWord = (value: string, start: number): boolean =>
+    !isItsId(value, start) &&
+    isValue(value) &&
+    isUnlikeAWord(value) &&
+    !/[(<[=]\S|^\(|\w\.[a-z]{2}|^#?[\d.]+(?:[a-z]{0,2}|-[a-z]+)$/.test(value);
   return [
     ...assigned(text),
     ...rangesOf(text, IN_A_SENTENCE, isOddWord),

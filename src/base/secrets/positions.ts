@@ -20,6 +20,8 @@ const ANY_VALUE = [
     String.raw`sshpass|[pP]s[eE]xec|mongo(?:sh|dump|restore|export|import)?(?= -| \S+ -)|(?:docker|podman|registry|az|oc|cf) login`,
     "-p ?",
   ),
+  /\bsqlplus (?:-\w+ )?\w{1,60}\/([^\s@]{1,200})/g,
+  /\b(?:passphrase|mnemonic|seed phrase)\*{0,2}:\*{0,2} ((?:[a-z]{3,12} ){3,23}[a-z]{3,12})$/gim,
   argumentOf("redis-cli", "-a "),
   argumentOf("sqlcmd|bcp|(?:un)?zip|mosquitto_[ps]ub|ipmitool", "-P ?"),
   argumentOf("ldap(?:search|add|modify|whoami)", "-w ?"),
@@ -39,6 +41,8 @@ const ANY_VALUE = [
 /** These places hold words too, as in "Bearer tokens" or "--password flag". */
 const ODD_VALUE = [
   /\b(?:bearer|authorization\\?["']?(?:[:=,] ?| => )\\?["']?(?:[a-z-]{3,12})?) ?(?<![a-z])([\w.~+/=:-]{8,})/gi,
+  /\bcurl [^\n|]{0,300}?(?<= )-u ["']?([\w-]{1,200})(?=:["']?\s)/g,
+  /\b(?:recovery|backup) codes?:? \x60?([a-z\d-]{8,60})/gi,
   /\bidentified by (\w{1,100})/gi,
   /\bBasic ([A-Za-z\d+/]{8,}={0,2})(?![\w-])/g,
   /\b(?:login|credentials?|creds|(?:log|sign) ?in (?:with|as))(?: (?:is|are))?[:*]{0,3} {1,3}\x60?[\w.@-]{2,60}\x60?(?::| \/ )\x60?([^\s\x60/]{5,100}[^\s\x60.,)])/gi,

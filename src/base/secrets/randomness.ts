@@ -14,21 +14,38 @@ const NAMED_AS_PUBLIC =
   /(?:(?:\b|_)(?:ids?|uuid|sha-?\d*|md5|commit|rev|hash|digest|checksum|etag|integrity|fingerprint|cursor|h1|ssh-\w+|nistp\d+|base64,)|[a-z](?:Id|Hash|Sha))["'\x60*]{0,3}(?: is)?[ :=]{0,3}["'\x60]?$/;
 const ID_PREFIX = /^(?:sha\d+-|(?:msg|req|resp|call|toolu|run|evt|chatcmpl|cs|pk)[_-])/;
 
+/** A kind and a serial, such as `price_1MoBy5LkdIwHu7ixZhnattbh`. */
+const PREFIXED_ID = /^[a-z]{2,10}_[A-Za-z\d]{1,29}$/;
+const COMMIT_OR_UUID = /^(?:[\da-f]{40}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})$/;
+const VARIABLE = /(?:\b[A-Z][A-Z\d_]{2,40}|--from-literal=[\w.-]{1,40})=["']?$/;
+const ABOUT_LOGINS = /passw|log ?in|sign ?in|credential/i;
+/** Letters, a digit and a sign, and nothing that code or an address would have. */
+const STRONG_PASSWORD =
+  /(?<![^\s"'`(])(?=[^\s\d]{0,39}\d)(?=\w{1,39}[!#$%^&*@])[A-Za-z][\w!#$%^&*@]{7,39}(?=[.,]?(?:$|[\s"'`)]))/g;
+
 export function secretsByRandomness(text: string): Range[] {
-  return rangesOf(text, LONG_WORD, (word, start) => {
-    if (!looksGenerated(word.replace(/^[a-z_-]{2,20}[_-]/, "")) || ID_PREFIX.test(word)) return false;
-    const before = lineBefore(text, start, 80);
-    if (NAMED_AS_PUBLIC.test(before) || NAMED_AS_PUBLIC.test(before.toLowerCase())) return false;
-    // The path of an address names a page or a document, and the names of a query are judged elsewhere.
-    if (/:\/\/\S*$/.test(before + word.slice(0, 2)))
-      return /hook/i.test(/\S*$/.exec(before)?.[0] + word) && hasKeyIn(word, 20);
-    const isCalledSecret =
-      SECRET_NEARBY.test(before) && !/\b(?:commit|in|at|by|run|issue|request|id) \W?$/.test(before);
-    return (
-      hasKeyIn(word, KEY_LENGTH) ||
-      (isCalledSecret && !word.includes("/") && (/^[^_-]+$/.test(word) || word.length >= 24))
-    );
-  });
+  const isPassword = (word: string, start: number): boolean =>
+    /[a-z]/.test(word) &&
+    /[A-Z]/.test(word) &&
+    !/^\w+#\d+$/.test(word) &&
+    ABOUT_LOGINS.test(text.slice(Math.max(0, start - 80), start + 80));
+  return [
+    ...rangesOf(text, LONG_WORD, (word, start) => isKey(word, lineBefore(text, start, 400))),
+    ...(ABOUT_LOGINS.test(text) ? rangesOf(text, STRONG_PASSWORD, isPassword) : []),
+  ];
+}
+
+function isKey(word: string, line: string): boolean {
+  const before = line.slice(-60);
+  const whole = (line.split(/[\s"',]/).at(-1) ?? "") + word;
+  if (!looksGenerated(word.replace(/^[a-z_-]{2,20}[_-]/, "")) || ID_PREFIX.test(word)) return false;
+  if (NAMED_AS_PUBLIC.test(before) || NAMED_AS_PUBLIC.test(before.toLowerCase())) return false;
+  // The path of an address names a page or a document, and the names in its query are judged elsewhere.
+  if (whole.includes("://")) return /hook/i.test(whole) && hasKeyIn(word, 20);
+  if (PREFIXED_ID.test(word) || COMMIT_OR_UUID.test(word)) return false;
+  if (hasKeyIn(word, VARIABLE.test(before) ? 16 : KEY_LENGTH)) return true;
+  const isCalledSecret = SECRET_NEARBY.test(before) && !/\b(?:in|at|by|run|issue|request) \W?$/.test(before);
+  return isCalledSecret && !word.includes("/") && (/^[^_-]+$/.test(word) || word.length >= 24);
 }
 
 /** Whether it is long and random even without the hashes and UUIDs in it. */

@@ -29,7 +29,7 @@ export function looksGenerated(value: string): boolean {
 /** A variable, a template, a mask or an instruction, where a value would stand. */
 export function isPlaceholder(value: string): boolean {
   return (
-    /^(?:\\?\$(?:[{(]|[A-Z_][A-Z_\d]*\b|[a-z_][a-zA-Z_]*\b|\d$)|[#%]?\{|%(?:[s(]|\w+%)|<|&lt;|\[|…|\.\.\.)/.test(
+    /^(?:\\?\$(?:[{(]|[A-Z_][A-Z_\d]*\b|[a-z_][a-zA-Z_]*\b(?!\$)|\d$)|[#%]?\{(?!\d\w)|%(?:[s(]|\w+%)|<|&lt;|\[|…|\.\.\.)/.test(
       value,
     ) ||
     /^[\W_]*$|x{4}|X{4}|\*{3}|(?:\.\.\.|…)$|\[hidden\]|\$\{/.test(value) ||

@@ -25,8 +25,9 @@ export function textHashOf({ title, description }: Text): string {
 
 /** What a card needs from a proposal's full text. */
 export function readText(issue: Text): TextFacts {
-  const description = issue.description ?? "";
-  const whole = `${issue.title}\n${description}`;
+  // The card shows pieces of it, in which a secret would have lost its name.
+  const [title, description] = [withoutSecrets(issue.title), withoutSecrets(issue.description ?? "")];
+  const whole = `${title}\n${description}`;
   const [risk, size] = [statedAs("risk", description), statedAs("size", description)];
   // The card shows these in places of their own.
   const paths = pathsIn(whole);
@@ -34,7 +35,7 @@ export function readText(issue: Text): TextFacts {
     .filter((line) => ![risk?.line, size?.line].includes(line) && !/^migration: no\.?\s*$/i.test(line))
     .join("\n");
   return {
-    title: oneLine(withoutSecrets(issue.title), 300),
+    title: oneLine(title, 300),
     summary: shorten(withoutControls(summary).trim(), SUMMARY_LIMIT),
     textHash: textHashOf(issue),
     paths,
