@@ -260,6 +260,27 @@ export async function retryNow(scope: CompanyScope, now: Date): Promise<void> {
     .where(ofCompany(scope, messages, gt(messages.dueAt, now), waits));
 }
 
+/** Takes up the messages in a channel that were given up with this trouble. */
+export async function resumeGivenUp(
+  scope: CompanyScope,
+  channelId: string,
+  trouble: string,
+  now: Date,
+): Promise<void> {
+  await scope.db
+    .update(messages)
+    .set({ dueAt: now })
+    .where(
+      ofCompany(
+        scope,
+        messages,
+        eq(messages.channelId, channelId),
+        eq(messages.trouble, trouble),
+        isNull(messages.dueAt),
+      ),
+    );
+}
+
 const BLOCKS_KEPT = 30 * DAY;
 /** A card with buttons may have to be posted again, for as long as it is in use. */
 const CARD_BLOCKS_KEPT = 365 * DAY;

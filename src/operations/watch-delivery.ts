@@ -1,4 +1,4 @@
-import { retryNow, type TroubledMessages, troubledMessages } from "../../db/messages.ts";
+import { resumeGivenUp, retryNow, type TroubledMessages, troubledMessages } from "../../db/messages.ts";
 import { plural } from "../base/text.ts";
 import { DAY, elapsed, MINUTE } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
@@ -6,7 +6,7 @@ import { raiseNotice, resolveNotice, standingNotices, tellNews } from "../notice
 import { adoptChannel } from "../slack/adopt-messages.ts";
 import { section } from "../slack/blocks.ts";
 import { channelRefusal } from "../slack/channels.ts";
-import { CHANNEL_REFUSALS, METADATA_DROPPED } from "../slack/deliver.ts";
+import { CHANNEL_REFUSALS, EDIT_IN_ARCHIVE, METADATA_DROPPED } from "../slack/deliver.ts";
 import { SlackError } from "../slack/error.ts";
 import { inline } from "../slack/text.ts";
 
@@ -38,7 +38,8 @@ export async function watchDelivery(ctx: CompanyContext): Promise<void> {
   const dropped = troubled.find(({ trouble }) => trouble === METADATA_DROPPED);
   if (dropped && elapsed(dropped.latest, ctx.now()) < DAY) await tellOfDroppedMetadata(ctx, dropped.latest);
 
-  await watchChannel(ctx, ofChannel, standing.has(CHANNEL_TROUBLE));
+  const editsWait = troubled.some(({ inChannel, trouble }) => inChannel && trouble === EDIT_IN_ARCHIVE);
+  await watchChannel(ctx, ofChannel, editsWait || standing.has(CHANNEL_TROUBLE));
   const stuck = lasting.find(({ areNotices }) => areNotices);
   if (stuck) throw new SlackError("chat.postMessage", stuck.trouble, "refused");
 }
@@ -46,7 +47,7 @@ export async function watchDelivery(ctx: CompanyContext): Promise<void> {
 async function watchChannel(
   ctx: CompanyContext,
   refused: TroubledMessages[],
-  isStanding: boolean,
+  wasLost: boolean,
 ): Promise<void> {
   const channel = `<#${ctx.company.channelId}>`;
   // While Slack does not answer, nothing new is known about the channel.
@@ -65,10 +66,11 @@ async function watchChannel(
       blocks: [section(`${remedy} Nothing is lost: Kiki then posts what has been waiting. DMs still work.`)],
     });
   }
-  if (!isStanding) return;
+  if (!wasLost) return;
   // A start in the meantime could not read the channel.
   await adoptChannel(ctx);
   await retryNow(ctx, ctx.now());
+  await resumeGivenUp(ctx, ctx.company.channelId, EDIT_IN_ARCHIVE, ctx.now());
   await resolveNotice(ctx, CHANNEL_TROUBLE, `Kiki has a channel again: ${channel}.`);
 }
 

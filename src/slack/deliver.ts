@@ -16,7 +16,7 @@ import {
   type PendingWrite,
   sending,
 } from "../base/pending-write.ts";
-import { elapsed, HOUR, MINUTE, SECOND } from "../base/time.ts";
+import { elapsed, HOUR, later, MINUTE, SECOND } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
 import { toContent } from "./blocks.ts";
 import { openDirectChannel } from "./channels.ts";
@@ -27,16 +27,23 @@ import { metadataOf, type OwnMessage, ownMessages, withIdentity } from "./own-me
 
 /** The trouble of a message that Slack shows, but without its metadata. */
 export const METADATA_DROPPED = "metadata_dropped";
+/** The trouble of an edit in an archived channel. It is not tried again until the channel is back. */
+export const EDIT_IN_ARCHIVE = "is_inactive";
 /** Refusals that are about a channel, whatever the message. */
 export const CHANNEL_REFUSALS = [
   "not_in_channel",
   "is_archived",
+  EDIT_IN_ARCHIVE,
   "channel_not_found",
   "restricted_action",
   "restricted_action_read_only_channel",
   "restricted_action_thread_only_channel",
 ];
 const PERSON_REFUSALS = ["user_disabled", "user_not_found", "user_not_visible", "cannot_dm_bot"];
+/** Slack will never let this message be edited. */
+const EDIT_REFUSALS = ["cant_update_message", "edit_window_closed"];
+/** Each card that cannot be edited is posted anew at most so often. */
+const REPOST_AFTER = HOUR;
 
 const AFTER_REFUSAL: Backoff = { first: SECOND, longest: 5 * MINUTE };
 const AFTER_FAULT: Backoff = { first: SECOND, longest: 15 * SECOND };
@@ -158,10 +165,19 @@ async function edit(ctx: CompanyContext, row: MessageRow, channelId: string, ts:
   } catch (error) {
     // Someone deleted it, and it has something new to say.
     if (isSlackRefusal(error, "message_not_found")) return repost(ctx, row.key);
+    if (isSlackRefusal(error, ...EDIT_REFUSALS)) return replaceUneditable(ctx, row);
     const landsUntil = landingTime(failed(write, outcomeOf(error), ctx.now()));
     await updateDelivery(ctx, row.key, { mayLandUntil: landsUntil ?? repeatAt });
     throw error;
   }
+}
+
+/** A card must show what is true. A DM or a reply stays as it is: what needs a person anew is a new message anyway. */
+async function replaceUneditable(ctx: CompanyContext, row: MessageRow): Promise<void> {
+  const isCard = !row.userId && !row.threadOf;
+  const dueAt = isCard ? later(row.createdAt, REPOST_AFTER) : null;
+  if (dueAt && dueAt <= ctx.now()) return repost(ctx, row.key);
+  await updateDelivery(ctx, row.key, { dueAt, mayLandUntil: null });
 }
 
 async function send(
@@ -206,7 +222,7 @@ async function planRetry(ctx: CompanyContext, key: string, error: unknown): Prom
 
   const isFormerChannel =
     isSlackRefusal(error, ...CHANNEL_REFUSALS) && row.channelId !== ctx.company.channelId;
-  const hasNoPlace = isFormerChannel || isSlackRefusal(error, ...PERSON_REFUSALS);
+  const hasNoPlace = isFormerChannel || isSlackRefusal(error, EDIT_IN_ARCHIVE, ...PERSON_REFUSALS);
   let isGivenUp = hasNoPlace && Boolean(row.ts || row.threadOf || row.userId);
   let { isUndeliverable } = row;
   if (row.groupKey && row.userId && !row.ts) {

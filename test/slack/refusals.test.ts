@@ -123,6 +123,44 @@ describe.concurrent("the channel", () => {
     t.expect(texts(lead.dms())).toEqual([t.expect.stringContaining("Kiki has a channel again")]);
   });
 
+  it("that is archived gets one try of an edit, and the edit once it is back", async (t) => {
+    const { ctx, run, slack, channel, lead } = await setUp(t);
+    await show(ctx, "card", "one");
+    await run(1);
+    channel.archived = true;
+    await show(ctx, "card", "two");
+    await run(20);
+    t.expect(slack.refusals.map(({ error }) => error)).toEqual(["is_inactive"]);
+    t.expect(texts(lead.dms())).toEqual([t.expect.stringContaining("is archived")]);
+    channel.archived = false;
+    await run(2);
+    t.expect(texts(channel.messages())).toEqual(["two"]);
+  });
+
+  it("gets a card anew, at most once an hour, where Slack allows no more edits", async (t) => {
+    const { ctx, run, advance, slack, channel, lead } = await setUp(t);
+    slack.workspace.editWindowIsClosed = true;
+    for (const text of ["one", "two", "three"]) {
+      await show(ctx, "card", text);
+      await show(ctx, "dm", text, { userId: lead.id });
+      await run(3);
+    }
+    t.expect([texts(channel.messages()), slack.refusals.length]).toEqual([["one"], 4]);
+    advance(60 * MINUTE);
+    await run(2);
+    t.expect([texts(channel.messages()), texts(lead.dms())]).toEqual([["one", "three"], ["one"]]);
+    t.expect(await dueMessages(ctx)).toEqual([]);
+  });
+
+  it("takes an edit that is full of emoji with its buttons", async (t) => {
+    const { ctx, deliver, slack, first } = await setUp(t);
+    for (const emoji of ["🔴", "👍🏽"]) {
+      await show(ctx, "card", { text: emoji.repeat(900), blocks: [buttons] });
+      await deliver();
+    }
+    t.expect([first().edits.length, buttonsOf(first()), slack.refusals]).toEqual([1, ["Open"], []]);
+  });
+
   it("gets a deleted card again, with or without replies, and once after a restore", async (t) => {
     const { ctx, deliver, advance, channel, slack, settings, first } = await setUp(t);
     await show(ctx, "card", "one");
