@@ -1,7 +1,13 @@
 import { App, SocketModeReceiver } from "@slack/bolt";
+import { z } from "zod";
+import { errorText } from "../src/base/errors.ts";
+import { withDeadline } from "../src/base/event-loop.ts";
+import type { Log } from "../src/base/log.ts";
+import { jsonIn } from "../src/base/text.ts";
 import { SECOND } from "../src/base/time.ts";
 import type { Kiki } from "../src/context.ts";
 import { libraryLog } from "../src/slack/api.ts";
+import { SlackError } from "../src/slack/error.ts";
 import { listen } from "./index.ts";
 
 const LOOK_FOR_PRESSES_EVERY = 10 * SECOND;
@@ -57,4 +63,29 @@ export async function connectBolt(
       return receiver.client.disconnect();
     },
   };
+}
+
+const helloSchema = z.object({ type: z.literal("hello"), num_connections: z.number() });
+
+/** How many others are connected to the app. Slack says so only to a new connection, which is closed at once. */
+export async function countConnections(appToken: string, slackApiUrl: string, log: Log): Promise<number> {
+  const clientOptions = { slackApiUrl, timeout: 10 * SECOND, retryConfig: { retries: 0 } };
+  const { client } = new SocketModeReceiver({
+    appToken,
+    logger: libraryLog(log, "debug"),
+    autoReconnectEnabled: false,
+    installerOptions: { clientOptions },
+  });
+  let all = 1;
+  client.on("ws_message", (data) => {
+    all = helloSchema.safeParse(jsonIn(String(data))).data?.num_connections ?? all;
+  });
+  try {
+    await withDeadline(client.start(), 20 * SECOND);
+  } catch (error) {
+    throw new SlackError("Socket Mode", error ? errorText(error) : "it closed the connection", "not_sent");
+  } finally {
+    await client.disconnect();
+  }
+  return all - 1;
 }

@@ -74,6 +74,7 @@ export function listenForControls(app: App, kiki: Kiki, presses: Presses): void 
         thread,
       },
       choice: item ? undefined : singleAnswer({ ...element, value: undefined }),
+      messageTs: body.container.message_ts,
       answers: {},
       selections: {},
       typed: [],

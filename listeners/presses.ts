@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
+import { findMessageAt, updateDelivery } from "../db/messages.ts";
 import { findPress, forgetPress, pressesSavedBefore, revisePress, savePress } from "../db/presses.ts";
 import { UserError } from "../src/base/errors.ts";
 import { elapsed, HOUR, later, SECOND } from "../src/base/time.ts";
@@ -34,6 +35,7 @@ const useSchema = z.object({
   userId: z.string(),
   stamp: stampSchema,
   choice: z.string().optional(),
+  messageTs: z.string().optional(),
   answers: z.record(z.string(), z.string().optional()).default({}),
   selections: z.record(z.string(), z.array(z.string())).default({}),
   /** The contents of a form's text fields, which are given back if it fails. */
@@ -118,6 +120,7 @@ export class Presses {
           .exclusive(keyOf(use), () => finish(ctx, use, handle, tell))
           .catch(() => tell(keptForLater(use)))
       : await tell(await replyOf(ctx, use, handle));
+    if (reply && use.choice) await resetSelect(ctx, use);
     for (const follow of this.followers) await follow(use, reply);
   }
 
@@ -170,6 +173,14 @@ export class Presses {
 
 function keyOf({ id }: { id: string }): string {
   return `press:${id}`;
+}
+
+/** A choice that got only a reply has not changed its message, whose select would go on showing it. */
+async function resetSelect(ctx: CompanyContext, { stamp, messageTs }: Use): Promise<void> {
+  const message = await findMessageAt(ctx, stamp.channel ?? "", messageTs ?? "");
+  if (!message?.content.blocks || message.dueAt) return;
+  await updateDelivery(ctx, message.key, { dueAt: ctx.now() });
+  ctx.wakeCourier();
 }
 
 function typedIn(reply: Reply): string[] {

@@ -63,7 +63,7 @@ export async function slackFor(env: Environment, log: Log, Api = SlackApi): Prom
   }
 }
 
-export async function checkAppToken(env: Environment, log: Log): Promise<void> {
+export async function checkAppToken(env: Environment, log: Log, bot?: Slack): Promise<void> {
   const api = new SlackApi({ token: requireToken(env, "SLACK_APP_TOKEN"), apiUrl: env.SLACK_API_URL, log });
   try {
     await api.call("apps.connections.open", {}, z.unknown());
@@ -74,4 +74,19 @@ export async function checkAppToken(env: Environment, log: Log): Promise<void> {
       `Slack refused it (${error.reason}). Make an App-Level Token with the scope connections:write on your app's Basic Information page.`,
     );
   }
+  if (bot) await requireSameApp(api, bot);
+}
+
+/** Slack sends a button's press to the app that posted it. If Slack does not name both apps, the tokens pass. */
+async function requireSameApp(appApi: SlackApi, { api, self }: Slack): Promise<void> {
+  const app = z.object({ app_id: z.string() });
+  const [ofApp, ofBot] = await Promise.all([
+    appApi.call("auth.test", {}, app),
+    api.call("bots.info", { bot: self.botId }, z.object({ bot: app })),
+  ]).catch(() => []);
+  if (!ofApp || !ofBot || ofApp.app_id === ofBot.bot.app_id) return;
+  throw variableError(
+    "SLACK_APP_TOKEN",
+    `it belongs to another Slack app (${ofApp.app_id}) than SLACK_BOT_TOKEN, so no button would work. Make one under Basic Information at https://api.slack.com/apps/${ofBot.bot.app_id}.`,
+  );
 }

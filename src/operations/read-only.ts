@@ -3,7 +3,7 @@ import { HeldBack } from "../paperclip/dry-run.ts";
 import { SlackApi } from "../slack/api.ts";
 import { SlackError } from "../slack/error.ts";
 
-const READS = /\.(?:test|info|list|get|history|replies|members|conversations|lookupByEmail)$/;
+const READS = /\.(?:test|info|list|get|history|replies|members|conversations|lookupByEmail|validate)$/;
 
 class HeldBackCall extends SlackError {
   constructor(method: string) {

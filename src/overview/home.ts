@@ -1,3 +1,4 @@
+import type { HomeView } from "@slack/types";
 import { z } from "zod";
 import { readState, writeState } from "../../db/company-state.ts";
 import { findLatestNotice } from "../../db/notices.ts";
@@ -12,7 +13,7 @@ import { readPause } from "../reaper/pause.ts";
 import { warningsOf } from "../reaper/status.ts";
 import { mayChange, refusalFor } from "../slack/access.ts";
 import { actions, type Block, context, option, section, toContent } from "../slack/blocks.ts";
-import { Control, onNotice, type Reply } from "../slack/controls.ts";
+import { Control, onNotice, type Reply, withFreshSelects } from "../slack/controls.ts";
 import { dateTime, inline, mention } from "../slack/text.ts";
 import {
   agentsIfQuick,
@@ -48,11 +49,6 @@ interface CompanyTab {
   seesBoard: boolean;
 }
 
-interface HomeView {
-  blocks: Block[];
-  private_metadata?: string;
-}
-
 const NO_ACCESS =
   "Kiki's dashboard is for full members of this workspace who are in its channel. Ask a lead to add you.";
 const NO_ANSWER = "Paperclip did not answer just now, so this may be out of date.";
@@ -70,16 +66,16 @@ export async function publishHome(
   press?: LastPress,
 ): Promise<void> {
   const publish = (view: HomeView): Promise<unknown> =>
-    kiki.slack.api.call("views.publish", { user_id: userId, view: { type: "home", ...view } }, z.unknown());
+    kiki.slack.api.call("views.publish", { user_id: userId, view }, z.unknown());
   try {
     // In turn, or an older drawing could arrive last and bring back what was just answered.
     await kiki.companies[0]?.locks.exclusive(`home:${userId}`, async () =>
-      publish(await viewFor(kiki, userId, companyId, press)),
+      publish(await drawHome(kiki, userId, companyId, press)),
     );
   } catch (err) {
     kiki.log.warn({ err }, "Could not draw App Home");
     // The last drawing would stay otherwise, and may say that all is well.
-    await publish({ blocks: [section(UNREADABLE)] });
+    await publish({ type: "home", blocks: [section(UNREADABLE)] });
   }
 }
 
@@ -92,7 +88,12 @@ async function pageOfUser(ctx: CompanyContext, userId: string): Promise<number> 
   return (await readState(ctx, `home-page:${userId}`, z.int().min(1))) ?? 1;
 }
 
-async function viewFor(kiki: Kiki, userId: string, companyId?: string, press?: LastPress): Promise<HomeView> {
+export async function drawHome(
+  kiki: Kiki,
+  userId: string,
+  companyId?: string,
+  press?: LastPress,
+): Promise<HomeView> {
   const tabs: CompanyTab[] = [];
   for (const ctx of kiki.companies) {
     const account = await readAccount(ctx);
@@ -104,7 +105,8 @@ async function viewFor(kiki: Kiki, userId: string, companyId?: string, press?: L
     tabs.find(({ ctx }) => ctx.company.id === companyId) ??
     tabs.find(({ inbox }) => inbox.summary) ??
     tabs[0];
-  if (!tab) return { blocks: [section(press?.reply ? toContent(press.reply).text : NO_ACCESS)] };
+  if (!tab)
+    return { type: "home", blocks: [section(press?.reply ? toContent(press.reply).text : NO_ACCESS)] };
   const { ctx, inbox, seesBoard } = tab;
   if (!press) await turnTo(ctx, userId, 1);
 
@@ -119,13 +121,14 @@ async function viewFor(kiki: Kiki, userId: string, companyId?: string, press?: L
   const withOwnRights = (block: Block): Block => (seesBoard ? block : onNotice(block, inbox.ownKey ?? ""));
   const { above, below } = navigation(ctx, paged, page);
   return {
-    blocks: [
+    type: "home",
+    blocks: withFreshSelects([
       ...(press ? await resultOf(ctx, press) : []),
       ...top,
       ...[...companyChoice(tab, tabs), ...above].map(withOwnRights),
       ...(paged.pages[page - 1] ?? []),
       ...below.map(withOwnRights),
-    ],
+    ]),
     private_metadata: JSON.stringify({ company: ctx.company.id }),
   };
 }

@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import type * as types from "@slack/types";
 import { z } from "zod";
 import { fingerprint } from "../base/fingerprint.ts";
@@ -86,7 +87,7 @@ export class Control<Value> {
     };
   }
 
-  /** A row that begins with a select. Slack allows its value about 190 characters of JSON. */
+  /** A row that begins with a select. Slack allows its value about 170 characters of JSON. */
   selectRow(
     companyId: string,
     placeholder: string,
@@ -141,6 +142,19 @@ export function onNotice<Marked extends Block>(block: Marked, notice: string): M
   if (block.type !== "actions") return block;
   const stamped = block.block_id?.startsWith("{") && { block_id: restamped(block.block_id, { notice }) };
   return { ...block, ...stamped, elements: block.elements.map(marked) };
+}
+
+export const BLOCK_ID_LIMIT = 255;
+const stampedBlockSchema = z.object({ block_id: z.string().startsWith("{") });
+
+/** Slack goes on showing a select's last choice, which cannot be chosen again, until its block has a new id. */
+export function withFreshSelects<Drawn>(blocks: Drawn[]): Drawn[] {
+  const drawing = randomBytes(3).toString("hex");
+  return blocks.map((block) => {
+    const stamped = stampedBlockSchema.safeParse(block).data?.block_id;
+    const block_id = stamped && JSON.stringify({ ...JSON.parse(stamped), n: drawing });
+    return block_id && block_id.length <= BLOCK_ID_LIMIT ? { ...block, block_id } : block;
+  });
 }
 
 export const MORE_MENU = "more";

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { withoutControls } from "../base/text.ts";
 import { bytesOf, type Content, context, MESSAGE_BYTES } from "./blocks.ts";
+import { withFreshSelects } from "./controls.ts";
 import { isSlackRefusal } from "./error.ts";
 import { escaped, fitMrkdwn } from "./text.ts";
 
@@ -36,7 +37,7 @@ export async function sendFitted<Result>(
 }
 
 export function fitted({ text, blocks = [] }: Words): Body {
-  return { text: fitText(withoutControls(text), TEXT_BYTES), blocks: fitBlocks(blocks) };
+  return { text: fitText(withoutControls(text), TEXT_BYTES), blocks: fitBlocks(withFreshSelects(blocks)) };
 }
 
 export function fitBytes(mrkdwn: string, most: number): string {

@@ -1,9 +1,12 @@
-import { chmodSync, writeFileSync } from "node:fs";
+import { chmodSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { installation } from "../operations/installation.ts";
-import { runKiki } from "../sandbox/kiki-process.ts";
+import { runKiki, startKiki } from "../sandbox/kiki-process.ts";
 import { freePort } from "../sandbox/paperclip/free-port.ts";
+import { connectBolt } from "../sandbox/slack/bolt-harness.ts";
+import { buttonsOf } from "../sandbox/slack/index.ts";
+import { otherApp } from "../sandbox/slack/installation.ts";
 
 it("names every failure with its fix, and exits with 1", { timeout: 600_000 }, async (t) => {
   const { slack, proxy, lead, po, entry, options } = await installation(t);
@@ -82,4 +85,42 @@ it("tries every kind of message in a lead's DM with --post, and leaves nothing t
   expect(stdout.match(/^ok +Test DM: .*: edited$/gm)).toHaveLength(5);
   expect(stdout).toContain("set, listed and taken back");
   expect([lead.dms(), slack.scheduled.pending, slack.refusals]).toEqual([[], [], []]);
+});
+
+it("has Slack check every form and App Home, and names one that it refuses", async (t) => {
+  const { slack, options } = await installation(t);
+  slack.faults.add(
+    "blocks.validate",
+    { error: "invalid_view" },
+    { when: ({ view }) => /"Snooze"/.test(view ?? "") },
+  );
+  const { code, stdout } = await runKiki(["doctor"], options);
+  expect([code, stdout.match(/^FAIL.*/gm)]).toEqual([1, [expect.stringContaining('Slack refuses "Snooze"')]]);
+  expect(slack.refusals).toEqual([]);
+
+  const views = slack.callsTo("blocks.validate").map(({ args }) => JSON.parse(args.view ?? ""));
+  const source = readdirSync("src", { recursive: true, encoding: "utf8" })
+    .filter((file) => file.endsWith(".ts"))
+    .map((file) => readFileSync(join("src", file), "utf8"));
+  const forms = source.join().match(/(?<=new Control\(")\w+_form/g) ?? [];
+  expect(new Set(views.flatMap((view) => view.callback_id ?? []))).toEqual(
+    new Set([...forms, "request_form"]),
+  );
+  expect(buttonsOf(views.find(({ type }) => type === "home"))).toContain("Go to…");
+});
+
+it("fails for tokens of two apps, and for a second Kiki on the app but not for its own bot", async (t) => {
+  const { slack, options: usual } = await installation(t);
+  // On Postgres, other connections may be replicas, and get only a warning.
+  const options = { ...usual, databaseUrl: undefined };
+  const failures = async (env = {}) =>
+    (await runKiki(["doctor"], { ...options, env: { ...options.env, ...env } })).stdout.match(/^FAIL.*/gm);
+  expect(await failures({ SLACK_APP_TOKEN: otherApp.appToken })).toEqual([
+    expect.stringContaining("another Slack app"),
+  ]);
+  const bot = await startKiki(options);
+  t.onTestFinished(async () => void (await bot.stop()));
+  expect(await failures()).toBeNull();
+  await connectBolt(slack);
+  expect(await failures()).toEqual([expect.stringContaining("another Kiki is connected")]);
 });

@@ -139,6 +139,16 @@ it("gives back all the text of a form that failed in a DM, which outlasts an out
   expect(dms).toEqual(expect.arrayContaining([typed.second, typed.third]));
 });
 
+it("lets a choice that was refused be made again", async () => {
+  const handle = vi.fn(async () => "Try again.");
+  const { ctx, lead, post, deliver } = await setUp((on) => on.control(button, handle));
+  const message = await post(button.selectRow(ctx.company.id, "Pick…", "v", [option("A", "a")]));
+  await lead.choose(message, "Pick…", "A");
+  await eventually(() => deliver().then(() => message.edits.length > 0));
+  await lead.choose(message, "Pick…", "A");
+  await eventually(() => handle.mock.calls.length === 2);
+});
+
 it("answers in the thread in which a button was pressed or its form opened", async () => {
   const { ctx, lead, post, row, deliver } = await setUp((on) => {
     opensForm(on, note);

@@ -67,6 +67,11 @@ export function askBot(
   });
 }
 
+/** Any answer will do, also that there is no such operation. */
+export async function isBotRunning(dataFolder: string): Promise<boolean> {
+  return (await askBot(dataFolder, "", {})) !== undefined;
+}
+
 /** In the data folder. Only its owner may enter it. */
 function socketFolder(dataFolder: string): string {
   return join(dataFolder, "control");

@@ -45,15 +45,6 @@ const MOVES: Record<ProfileEntry["state"], [label: string, to: ProfileEntry["sta
   removed: [["Bring back", "learned"]],
 };
 
-function withMenu(
-  text: string,
-  { company }: CompanyContext,
-  menu: { control: Control<string>; value: string; options: types.PlainTextOption[] },
-): Block {
-  const { block_id, elements } = menu.control.selectRow(company.id, "Change…", menu.value, menu.options);
-  return { ...section(text, elements[0] as types.StaticSelect), block_id };
-}
-
 function evidence({ pattern, state, source, doubtedSince }: ProfileEntry): string {
   const { support, period } = pattern;
   const item = itemName(pattern);
@@ -82,7 +73,7 @@ function kindBlocks(ctx: CompanyContext, kind: Pattern["kind"], entries: Profile
     ),
   );
   return [
-    withMenu(text, ctx, { control: entryMenu, value: kind, options }),
+    withMenu(text, entryMenu.selectRow(ctx.company.id, "Change…", kind, options)),
     context(
       [
         ...entries.map(evidence),
@@ -92,12 +83,16 @@ function kindBlocks(ctx: CompanyContext, kind: Pattern["kind"], entries: Profile
   ];
 }
 
+function withMenu(text: string, { block_id, elements }: types.ActionsBlock): Block {
+  return { ...section(text, elements[0] as types.StaticSelect), block_id };
+}
+
 function ruleBlocks(ctx: CompanyContext, rule: Rule): Block[] {
   const options = [option("Edit…", "edit"), option("Remove", "remove")];
-  return [
-    withMenu(inline(rule.text, 1500), ctx, { control: ruleMenu, value: rule.key, options }),
-    context(decisionLine(rule)),
-  ];
+  // A select would go on showing "Edit…" after its form is closed, and could not open it again.
+  const menu = { type: "overflow", action_id: ruleMenu.id, options } as const;
+  const { block_id } = ruleMenu.selectRow(ctx.company.id, "", rule.key, options);
+  return [{ ...section(inline(rule.text, 1500), menu), block_id }, context(decisionLine(rule))];
 }
 
 export async function profileView(ctx: CompanyContext, userId: string): Promise<Content> {

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { loadCompanyEntries } from "../../app/company-entry.ts";
-import { checkAppToken, logFor, slackFor } from "../../app/connect.ts";
+import { checkAppToken, logFor, paperclipFor, slackFor } from "../../app/connect.ts";
 import { KnownNames } from "../../app/known-names.ts";
 import { rememberedOf } from "../../app/socket/inspect.ts";
 import { UserError } from "../../base/errors.ts";
@@ -15,6 +15,8 @@ import { checkCompanies } from "./check-company.ts";
 import { checkDatabase } from "./check-database.ts";
 import { checkPaperclip } from "./check-paperclip.ts";
 import { checkPosting } from "./check-posting.ts";
+import { checkSocket } from "./check-socket.ts";
+import { checkViews } from "./check-views.ts";
 import { Report } from "./report.ts";
 
 export interface DoctorOptions {
@@ -48,6 +50,9 @@ async function checkAll(report: Report, env: Environment, { post }: DoctorOption
   // The check of the database says why it cannot be read.
   const remembered = entries && (await rememberedOf(env, entries).catch(() => undefined));
   await checkCompanies(report, entries ?? [], remembered, slack, signedIn);
+  // Views cannot be drawn for a company whose settings are wrong.
+  if (slack && signedIn && entries?.[0] && report.failures.size === 0)
+    await checkViews(report, { slack, paperclip: paperclipFor(env, log), log }, entries[0]);
   await checkDatabase(report, env);
   const { company = "", leads: [lead = ""] = [] } = entries?.[0]?.settings ?? {};
   const firstLead = new KnownNames(remembered?.get(company)?.ids).idOf("person", lead) ?? lead;
@@ -72,10 +77,11 @@ async function checkSlack(
       () => requireScopes(slack),
       () => "all that the manifest lists",
     );
-  await report.check(
+  const appTokenWorks = await report.check(
     "Slack app token",
-    () => checkAppToken(env, log),
+    () => checkAppToken(env, log, slack).then(() => true),
     () => "works",
   );
+  if (appTokenWorks) await checkSocket(report, env, log);
   return slack;
 }

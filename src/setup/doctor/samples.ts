@@ -27,7 +27,7 @@ export interface Sample extends Content {
 }
 
 const NOTE = "This is a test by `kiki doctor --post`, which deletes it in a moment.";
-const AGENT_TEXT = `## A heading
+export const AGENT_TEXT = `## A heading
 Some **bold**, *italic*, ~~struck~~ and \`coded\` words, größer, 日本語, 🙂 and a [link](https://example.com/).
 
 1. A list

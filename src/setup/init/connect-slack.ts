@@ -41,7 +41,7 @@ export async function connectToSlack(
         "SLACK_APP_TOKEN in the environment",
       ),
     async (SLACK_APP_TOKEN) => {
-      await checkAppToken(parseEnvironment({ SLACK_API_URL, SLACK_APP_TOKEN }), log);
+      await checkAppToken(parseEnvironment({ SLACK_API_URL, SLACK_APP_TOKEN }), log, slack);
       return SLACK_APP_TOKEN;
     },
   );

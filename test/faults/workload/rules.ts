@@ -34,7 +34,7 @@ export async function reword(shift: Shift, directives: Directives): Promise<void
         timeout: 5000,
       });
     return textOf(profile).includes("Releases need")
-      ? lead.choose(profile, "Change…", "Edit…")
+      ? lead.click(profile, "Edit…")
       : lead.click(profile, "Add a rule…");
   }
 

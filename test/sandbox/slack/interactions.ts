@@ -125,6 +125,15 @@ export async function useControl(
     text: control.text,
     action_ts: nextTs(),
   };
+  const select = [
+    user.id,
+    "ts" in surface ? surface.ts : surface.id,
+    block.block_id,
+    control.action_id,
+  ].join();
+  const choice = JSON.stringify(stateOf(control, entry));
+  if (slack.views.choices.get(select) === choice)
+    throw new Error(`${name} still shows ${entry} as chosen, so choosing it sends nothing`);
   const context =
     "ts" in surface
       ? messageContext(slack, user, surface, replies)
@@ -132,10 +141,9 @@ export async function useControl(
           container: { type: "view", view_id: surface.id },
           view: { ...surface, team_id: team.id, state: { values: {} } },
         };
-  return withReplies(
-    await sendInteractive(slack, user, { type: "block_actions", actions: [action], ...context }),
-    replies,
-  );
+  const ack = await sendInteractive(slack, user, { type: "block_actions", actions: [action], ...context });
+  if (control.type === "static_select") slack.views.choices.set(select, choice);
+  return withReplies(ack, replies);
 }
 
 export async function submitModal(

@@ -7,6 +7,8 @@ import { validView } from "./validation.ts";
 export class Views {
   readonly modals = new Map<string, View>();
   readonly homes = new Map<string, View>();
+  /** What each person's selects show as chosen. Their client keeps that for as long as the block keeps its id. */
+  readonly choices = new Map<string, string>();
   readonly #triggers = new Map<string, { user: string; expires: number; used: boolean }>();
   readonly #triggerMs: number;
 
