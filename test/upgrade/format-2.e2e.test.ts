@@ -38,7 +38,7 @@ it.each(WAYS)(
       },
     ]);
     for (const title of ["Answer arrived", "Answer lost"])
-      await eventuallyPasses(() => expect(shownText(live(title))).toMatch(/began a run|a run began/));
+      await eventuallyPasses(() => expect(shownText(live(title))).toMatch(/A run of Asker . began/));
     // Whoever replied was promised to hear what came of it.
     const news = () =>
       lead

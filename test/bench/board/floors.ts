@@ -37,6 +37,9 @@ export async function acceptBare(stage: Stage, issueId: string, interactionId: s
 }
 
 export async function replyBare(stage: Stage, issueId: string, comment: string): Promise<void> {
-  await call(stage, "GET", `/issues/${issueId}`);
+  const reads = ["", "/runs", "/interactions", "/comments"].map((list) => `/issues/${issueId}${list}`);
+  await Promise.all(
+    [...reads, `/companies/${stage.board.company.id}/agents`].map((path) => call(stage, "GET", path)),
+  );
   await call(stage, "PATCH", `/issues/${issueId}`, { comment, commentClientRequestId: randomUUID() });
 }
