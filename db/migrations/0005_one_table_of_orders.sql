@@ -82,5 +82,11 @@ FROM (
 ORDER BY "at"
 ON CONFLICT DO NOTHING;
 --> statement-breakpoint
+-- Whoever gave one that is still open was promised its outcome. This DM is revised to show that.
+INSERT INTO "kiki"."messages" ("company_id", "key", "user_id", "content", "content_hash", "due_at", "created_at")
+SELECT "company_id", 'order-waits:' || "key", "by", json_build_object('text', 'Kiki has been upgraded, and goes on with what you asked for just before.'), '', "at", "at"
+FROM "kiki"."former_orders" WHERE "outcome" IS NULL AND "by" IS NOT NULL AND "kind" <> 'restart'
+ON CONFLICT DO NOTHING;
+--> statement-breakpoint
 DROP TABLE "kiki"."attempts";--> statement-breakpoint
 DROP TABLE "kiki"."former_orders";

@@ -45,10 +45,17 @@ it.each(WAYS)(
         .dms()
         .flatMap((dm) => [dm, ...slack.thread(dm)])
         .filter((dm) => !old.includes(dm));
-    for (const title of ["Reply arrived", "Reply lost", "Reply unsent"])
-      await eventually(() => news().some((dm) => shownText(dm).includes(title)), {
-        what: `word of ${title}`,
-      });
+    const replied = await Promise.all(["Reply arrived", "Reply lost", "Reply unsent"].map(issue));
+    const outcomes = replied.map(
+      ({ identifier }) => `*${identifier}*\nYour words are on the issue. A run of Mute began.`,
+    );
+    await eventuallyPasses(() =>
+      expect(
+        news()
+          .map((dm) => shownText(dm))
+          .sort(),
+      ).toEqual(outcomes),
+    );
 
     const inFlight = {
       "Nudge lost": [expect.stringContaining("nudge 1 of 1")],
@@ -57,12 +64,9 @@ it.each(WAYS)(
     };
     expect(commentsBefore["Nudge arrived"]).toHaveLength(1);
     expect(commentsBefore["Reply arrived"]).toContainEqual(words("Reply arrived"));
-    expect(await comments()).toEqual({ ...commentsBefore, ...inFlight });
-    expect([await runsOf("Answer arrived"), await runsOf("Answer lost")]).toEqual([2, 2]);
-    expect(news().map((dm) => shownText(dm))).toEqual(
-      Array(3).fill(expect.stringMatching(/Reply (arrived|lost|unsent)/)),
-    );
-    expect(slack.callsTo("chat.postMessage")).toHaveLength(3);
+    expect.soft(await comments()).toEqual({ ...commentsBefore, ...inFlight });
+    expect.soft([await runsOf("Answer arrived"), await runsOf("Answer lost")]).toEqual([2, 2]);
+    expect.soft(slack.callsTo("chat.postMessage")).toHaveLength(3);
 
     expect(await answerTo(`/kiki status ${(await issue("Snoozed")).identifier}`)).toMatch(/snoozed/i);
     expect(await answerTo(`/kiki audit ${(await issue("Rejected before")).identifier}`)).toContain(
