@@ -11,7 +11,7 @@ const PASSWORD =
 const OF_A_SECRET_KEY =
   "api|access|private|priv|secret|sign(?:ing)?|encrypt(?:ion)?|master|licen[sc]e|auth|app|client|service|account|admin|deploy|hmac|jwt|aes|shared|subscription|activation";
 const QUALIFIERS =
-  /(?: (?:base|val(?:ue)?|prod(?:uction)?|staging|dev|test|live|old|new|\d+|b|hex|str|plain|raw))+$/;
+  /(?: (?:base|val(?:ue)?|prod(?:uction)?|staging|dev|test|live|old|new|\d+|b|hex|str|plain|raw|confirm(?:ation)?))+$/;
 const KINDS: [Kind | undefined, RegExp][] = [
   [
     undefined,
@@ -19,7 +19,9 @@ const KINDS: [Kind | undefined, RegExp][] = [
   ],
   [
     "password",
-    new RegExp(`(?:${PASSWORD}|pwd|(?:\\w |db|store|ssh|smtp)pass|(?:^| )(?:pw|passe|pin|mnemonic))$`),
+    new RegExp(
+      `(?:${PASSWORD}|pwd|(?:\\w |db|sql|store|key|ssh|smtp|ftp|mail|admin|root)pass|(?:^| )(?:pw|passe|pin|mnemonic))$`,
+    ),
   ],
   [
     "secret",
@@ -29,11 +31,11 @@ const KINDS: [Kind | undefined, RegExp][] = [
   ],
   [
     "key",
-    /(?:key|keys|secrets|tokens|(?:^| )(?:auth|creds|salt|psk|sig|signature|signing|seed|session|sessionid|sid|key data))$/,
+    /(?:key|keys|secrets|tokens|(?:^| )(?:auth|login|creds|salt|psk|sig|signature|signing|seed|session|sessionid|sid|key data))$/,
   ],
 ];
 const MAY_BE_NAMED = new RegExp(
-  `${PASSWORD}|pass|pw|secret|token|key|cred|auth|salt|pepper|psk|pat\\b|sig|sid|session|pin\\b|seed|mnemonic`,
+  `${PASSWORD}|pass|pw|secret|token|key|cred|auth|login|salt|pepper|psk|pat\\b|sig|sid|session|pin\\b|seed|mnemonic`,
   "i",
 );
 
@@ -136,7 +138,10 @@ function isSecret({ name, kind, form, value, endsLine }: Assignment): boolean {
     if (isVariable && name.endsWith("_KEY") && (form === "tight" || isUnlikeAWord(value))) return true;
     return /^[\w+/=%.~-]{16,}$/.test(value) && looksGenerated(value) && !UUID.test(value);
   }
-  if (isAName(value) && !(isVariable && /^[a-z-]+$/.test(value))) return false;
+  const isSetting = isVariable
+    ? /^[a-z-]+$/.test(value) || form === "tight"
+    : form === "tight" && /^P/.test(name);
+  if (isAName(value) && !isSetting) return false;
   if (form === "quoted" && /\s/.test(value))
     return (
       !/^\s|\s$|^[A-Z][a-z]* .*[a-z]/.test(value) &&
@@ -147,7 +152,11 @@ function isSecret({ name, kind, form, value, endsLine }: Assignment): boolean {
   if (isVariable) return form !== "loose" || endsLine;
   if (form === "quoted") return !/token$/i.test(name);
   const isIdentifier = /^[a-z]+[A-Z_]|^_/.test(value);
-  return kind === "password" && value.length >= 4 && !isIdentifier && (endsLine || form === "tight");
+  return (
+    kind === "password" &&
+    value.length >= 4 &&
+    (isSetting || (!isIdentifier && (endsLine || form === "tight")))
+  );
 }
 
 const IN_A_SENTENCE = new RegExp(
@@ -157,8 +166,8 @@ const IN_A_SENTENCE = new RegExp(
   "gi",
 );
 const QUOTED_PASSWORD = new RegExp(
-  String.raw`(?:${PASSWORD})(?: for [^\n]{1,40}?)? (?:is|was)(?: now)?:? ["'\x60“]([^\s"'\x60”]{4,100})(?=["'\x60”])`,
-  "gi",
+  String.raw`(?:${PASSWORD})(?:(?: for [^\n]{1,40}?)? (?:is|was)(?: now)?:?|(?<=^\s{0,20}password)) ["'\x60“]([^\s"'\x60”]{4,100})(?=["'\x60”])`,
+  "gim",
 );
 
 export function secretsByName(text: string): Range[] {

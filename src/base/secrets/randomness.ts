@@ -16,6 +16,8 @@ const ID_PREFIX = /^(?:sha\d+-|(?:msg|req|resp|call|toolu|run|evt|chatcmpl|cs|pk
 
 /** A kind and a serial, such as `price_1MoBy5LkdIwHu7ixZhnattbh`. */
 const PREFIXED_ID = /^[a-z]{2,10}_[A-Za-z\d]{1,29}$/;
+/** Longer than a commit, and no digest by its name. */
+const PREFIXED_KEY = /^(?!sha|blake|hash|cache)[a-z]{3,10}[_-][\da-f]{48,}/i;
 const COMMIT_OR_UUID = /^(?:[\da-f]{40}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})$/;
 const VARIABLE = /(?:\b[A-Z][A-Z\d_]{2,40}|--from-literal=[\w.-]{1,40})=["']?$/;
 const ABOUT_LOGINS = /passw|log ?in|sign ?in|credential/i;
@@ -43,7 +45,7 @@ function isKey(word: string, line: string): boolean {
   // The path of an address names a page or a document, and the names in its query are judged elsewhere.
   if (whole.includes("://")) return /hook/i.test(whole) && hasKeyIn(word, 20);
   if (PREFIXED_ID.test(word) || COMMIT_OR_UUID.test(word)) return false;
-  if (hasKeyIn(word, VARIABLE.test(before) ? 16 : KEY_LENGTH)) return true;
+  if (PREFIXED_KEY.test(word) || hasKeyIn(word, VARIABLE.test(before) ? 16 : KEY_LENGTH)) return true;
   const isCalledSecret = SECRET_NEARBY.test(before) && !/\b(?:in|at|by|run|issue|request) \W?$/.test(before);
   return isCalledSecret && !word.includes("/") && (/^[^_-]+$/.test(word) || word.length >= 24);
 }

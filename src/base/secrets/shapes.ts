@@ -24,7 +24,11 @@ const scanners = rules
 function vendorKeys(content: string): Range[] {
   reported = [];
   for (const scanner of scanners) scanner.file?.({ content });
-  return reported;
+  // A rule may stop at the usual length of its key.
+  return reported.map(([start, end]) => [
+    start,
+    end + (/^\w*/.exec(content.slice(end, end + 200))?.[0].length ?? 0),
+  ]);
 }
 
 /** What secretlint lacks, and the starts of keys, which it knows only at their full length. */
@@ -32,7 +36,7 @@ const KEYS = [
   /(?<![a-zA-Z\d])(?:xox[a-z]|xapp|gh[pousr]|github_pat|glpat|[sr]k_(?:live|test)|whsec|pcp|GOCSPX)[-_](?=[\w.-]{0,60}[\dA-Z]|[\w-]{20})[\w.-]{7,}\w/g,
   /(?<![\w-])sk[-_](?=[\w-]{0,40}\d)[\w-]{16,}/g,
   /(?<![a-zA-Z\d])(?:A[KS]IA[A-Z\d]{16}|AIza[\w-]{30,}|ya29\.[\w.-]{20,})/g,
-  /(?<![\w-])(?:(?:do[opr]_v1|sbp|sq[upa]|sgp|bkua|key|PMAK)[-_](?=\w{0,3}[\da-f]{16})[\w-]{32,}|(?:gl[a-z]{2,4}|sq0[a-z]{3}|NR[A-Z]{2})-(?=[\w-]{0,20}\d)(?=[\w-]{0,9}\w{12})[\w-]{19,}|SK[\da-f]{32}|[\da-f]{32}-us\d{1,2})/g,
+  /(?<![\w-])(?:(?:do[opr]_v1|sbp|sq[upa]|sgp|bkua|key|PMAK)[-_](?=\w{0,3}[\da-f]{16})[\w-]{32,}|(?:gl[a-z]{2,4}|sq0[a-z]{3}|NR[A-Z]{2})-(?=[\w-]{0,20}\d)(?=[\w-]{0,20}[A-Z]|\w{12})[\w-]{19,}|SK[\da-f]{32}|[\da-f]{32}-us\d{1,2})/g,
   /(?<![\w-])eyJ[\w-]{8,}\.[\w.-]{7,}[\w-]/g,
   /(?<!\d)\d{8,10}:AA[\w-]{30,}/g,
   /\$(?:2[abxy]|[156y]|apr1|argon2(?:id?|d)|scrypt)\$[\w$./+=,]{20,}/g,

@@ -22,7 +22,7 @@ export function looksGenerated(value: string): boolean {
   if (/^[\da-f-]+$/i.test(value)) return /\d/.test(value) && /[a-f]/i.test(value);
   const inWords = pieces.filter(isWord).join("").length / length;
   const pieceLength = length / pieces.length;
-  if (length >= 20 && pieceLength < 4.5 && hasLettersByChance(value)) return true;
+  if (length >= 20 && (pieceLength < 4.5 || !/[a-z]/.test(value)) && hasLettersByChance(value)) return true;
   return inWords < 0.3 || (inWords < 0.7 && pieceLength < 2.6) || (inWords < 0.5 && pieceLength < 3.6);
 }
 
