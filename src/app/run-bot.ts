@@ -17,6 +17,7 @@ import { type Probes, serveHealth } from "../operations/health.ts";
 import { ReadOnlySlackApi } from "../operations/read-only.ts";
 import { Upkeep } from "../operations/upkeep.ts";
 import type { Vitals } from "../operations/watch-health.ts";
+import type { Slack } from "../slack/client.ts";
 import { type CompanyEntry, loadCompanyEntries } from "./company-entry.ts";
 import { checkAppToken, paperclipFor, slackFor, writingPaperclipFor } from "./connect.ts";
 import { endFormerCompanies } from "./former-companies.ts";
@@ -78,7 +79,7 @@ async function startBot(run: Run, entries: CompanyEntry[], damage?: string): Pro
     log.error(recovery, "The database was lost, and has been replaced");
   const upkeep = store.kind === "embedded" ? new Upkeep(store.db, env.KIKI_DATA_DIR, log) : undefined;
   if (upkeep) stops.push(() => upkeep.stop());
-  const isTokenRefused = await whenUp("Slack", () => isAppTokenRefused(run, store.db));
+  const isTokenRefused = await whenUp("Slack", () => isAppTokenRefused(run, store.db, slack));
 
   const kiki: Kiki = { companies: [], slack, log };
   const served: OpenCompany[] = [];
@@ -138,9 +139,9 @@ async function startBot(run: Run, entries: CompanyEntry[], damage?: string): Pro
 }
 
 /** That stops a first start. Later, Kiki can still watch and write without its socket. */
-async function isAppTokenRefused({ env, log }: Run, db: Database): Promise<boolean> {
+async function isAppTokenRefused({ env, log }: Run, db: Database, slack: Slack): Promise<boolean> {
   try {
-    await checkAppToken(env, log);
+    await checkAppToken(env, log, slack);
     return false;
   } catch (err) {
     if (!(err instanceof UserError) || (await knownCompanies(db)).length === 0) throw err;
