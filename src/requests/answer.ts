@@ -10,8 +10,7 @@ import { PaperclipError } from "../paperclip/error.ts";
 import { readRevision } from "../paperclip/interactions.ts";
 import { context, section } from "../slack/blocks.ts";
 import type { FieldErrors, Press, Reply } from "../slack/controls.ts";
-import { withTyped } from "../slack/give-back.ts";
-import { postOnce } from "../slack/outbox.ts";
+import { giveBack, withTyped } from "../slack/give-back.ts";
 import { readAll } from "../slack/read-all.ts";
 import { escaped, unescaped } from "../slack/text.ts";
 import { giveOrder, pursue } from "../steering/carry-out.ts";
@@ -267,8 +266,7 @@ async function settle(
     const typed = [answer.choice.note, ...answer.choice.parts.map(({ text }) => text)].flatMap(
       (text) => text ?? [],
     );
-    const message = await handBack(tx, answer.by.id, row.key, { reason }, typed);
-    await postOnce(tx, `answer-returned:${row.key}:${answer.at}`, message, { userId: answer.by.id });
+    await giveBack(tx, `answer-returned:${row.key}:${answer.at}`, answer.by.id, reason, typed);
   };
   if (found.is === "ended") await endRequest(ctx, recorded, found.outcome, tell);
   else await reviseRequest(ctx, recorded, found.request, undefined, tell);

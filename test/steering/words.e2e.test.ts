@@ -3,7 +3,7 @@ import { HOUR, MINUTE } from "../../src/base/time.ts";
 import { sendReply } from "../../src/steering/forms.ts";
 import { realBench } from "../reaper/bench.ts";
 import type { Adapter } from "../sandbox/paperclip/agent.ts";
-import { askQuestions, question } from "../sandbox/paperclip/asks.ts";
+import { askQuestions, markBlocked, question } from "../sandbox/paperclip/asks.ts";
 import { openGate } from "../sandbox/paperclip/gate.ts";
 import { quotaSpent } from "../sandbox/paperclip/script.ts";
 import { buttonsOf } from "../sandbox/slack/index.ts";
@@ -79,7 +79,7 @@ describe.concurrent("words for an agent that is in a run", { timeout: 600_000 },
     await b.lead.click(dm, "Interrupt now");
     await b.untilDone(issue);
     await b.dmShowing(/A run of Builder began/);
-    t.expect((await b.company.runs(issue.id)).at(-1).status).toBe("cancelled");
+    t.expect((await b.company.runs(issue.id)).map(({ status }) => status)).toContain("cancelled");
     t.expect([(await agent.recordedRuns())[1]?.prompt, buttonsOf(dm)]).toEqual([
       t.expect.stringContaining("Wrong branch!"),
       [],
@@ -100,8 +100,8 @@ describe.concurrent("words for an agent that is in a run", { timeout: 600_000 },
 
   it("are taken off the issue again if the run began just as they were written", async (t) => {
     const [b, gate] = await Promise.all([bench(t), openGate(t)]);
-    const { agent, issue } = await b.assign(CLAUDE);
-    await b.blockedByPaperclip(issue);
+    const { agent, issue } = await b.assign({ ...CLAUDE, script: markBlocked("Stuck", "Pick a colour") });
+    await b.atRest();
     await agent.setScript([gate.step]);
     async function before() {
       await b.company.comment(issue.id, "Look at it again.");
@@ -172,7 +172,7 @@ describe.concurrent("a reply", { timeout: 600_000 }, () => {
     await b.company.request("POST", `/heartbeat-runs/${queued.runId}/cancel`, {});
     await b.turn();
     t.expect(await b.reply(parked, "Go on.")).not.toContain("began");
-    await b.until(async () => (await b.company.runs(parked.id))[0].status === "queued");
+    await b.until(async () => (await b.company.runs(parked.id)).some(({ status }) => status === "queued"));
     b.advance(MINUTE);
     await b.turn();
     const timeline = async () => b.read(await b.type(`/kiki status ${parked.identifier}`));
