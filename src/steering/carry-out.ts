@@ -181,7 +181,10 @@ async function take(
     case "send":
       return sendBy(ctx, order, step.route, sight);
     case "count_as_lost":
-      return loseWrite(ctx, order, "it did not appear on the issue", sight);
+      // The wait for it to land has been pause enough.
+      return loseWrite(ctx, order, "it did not appear on the issue", sight, (change) =>
+        saveOrder(ctx, order, { ...change, failures: 0 }),
+      );
     case "take_back": {
       // Refused if the agent has been given it after all, which the next look shows.
       const isRefused = await cancelQueuedComment(ctx.paperclip, issueId, step.commentId).then(
@@ -310,10 +313,12 @@ function loseWrite(
   order: Order,
   reason: string,
   sight: Sight,
+  saveForNextTry = (change: Partial<Order>): Promise<Order | undefined> =>
+    putOff(ctx, order, undefined, change),
 ): Promise<Order | undefined> {
   const lostWrites = order.lostWrites + 1;
   if (lostWrites < (order.by || order.kind === "task" ? MOST_LOST.other : MOST_LOST.nudge))
-    return putOff(ctx, order, undefined, { state: beforeWrite(order.state), lostWrites });
+    return saveForNextTry({ state: beforeWrite(order.state), lostWrites });
   const is: Outcome["is"] = progressOf(order) === "landed" ? "run_refused" : "refused";
   return saveOrder(
     ctx,

@@ -240,7 +240,9 @@ describe("the brakes", { timeout: 240_000 }, () => {
     const target = { issueId: t.board.issues[0].id, from: t.board.agents[0].id };
     const failing = () =>
       reassignIssues(press(t.ctx, t.leads[0], target, { noticeKey, answers: { agent: "gone" } }));
-    expect(JSON.stringify(await failing())).toMatch("Nothing was changed");
+    await failing();
+    await t.deliver();
+    expect(t.leads[0].dms().at(-1)?.text).toMatch("Nothing was changed");
     expect(await takenBy()).toBeUndefined();
 
     await retryIssue(press(t.ctx, t.leads[1], target, { noticeKey }));

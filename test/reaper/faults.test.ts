@@ -135,6 +135,6 @@ it("counts the wait for a nudge in flight from its sending, however slow the rea
   t.board.nextFault = () => undefined;
   await t.after("7s");
   expect(t.asked(issue)).toEqual([]);
-  await t.after("2s", 2);
+  await t.after("2s");
   expect(t.asked(issue)).toEqual(["nudge"]);
 });

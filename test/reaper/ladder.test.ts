@@ -86,6 +86,7 @@ describe("the ladder", () => {
     await t.after("31m", 4);
     await t.deliver();
     expect(await retryByName(t.ctx, t.leads[1].id, "ACM-1")).toContain("A run of Builder began.");
+    await t.after("1s");
     expect(await t.dms()).toMatchObject([
       { open: true, text: expect.stringContaining(`<@${t.leads[1].id}> asked for a retry`) },
     ]);
