@@ -167,6 +167,9 @@ function stepUnlessPaused(
   return capped ? { kind: "escalate", why: "daily_cap" } : { kind: "nudge", as: "nudge" };
 }
 
+/** A weekly limit has reset by then, so it is something else. */
+const TRIALS_END_AFTER = 8 * DAY;
+
 /**
  * At the reset, if one is known. Otherwise after half of `silentAfter` and half as long as the trouble has
  * lasted, so that the trials grow rarer, and work never rests much longer than it had to.
@@ -175,6 +178,7 @@ function nextTrial(stall: Stall, { last }: NudgeCount, policy: ReaperPolicy): St
   const { since, until, cause, faults = [], failedAt = since } = stall;
   if (policy.limit === 0 || !faults.some(passesByItself)) return { kind: "tell" };
   const triedAt = latest(failedAt, last?.at ?? failedAt);
+  if (!until && elapsed(since, triedAt) > TRIALS_END_AFTER) return { kind: "tell" };
   const rest = Math.min((policy.silentAfter + elapsed(since, triedAt)) / 2, policy.cooldown);
   const rested = later(triedAt, rest);
   // Paperclip's own retry is at the reset, and goes first.

@@ -75,12 +75,14 @@ export async function advanceTrials(ctx: CompanyContext): Promise<void> {
   const openOf = (watch: Watch) => readingIn(watch)?.open;
   for (const root of new Set(watches.map((watch) => openOf(watch)?.stall.root))) {
     const sharing = watches.filter((watch) => openOf(watch)?.stall.root === root);
-    const isDue = (watch: Watch): boolean =>
-      !watch.retryAs && !watch.retryAfter && Number(openOf(watch)?.tryAt) <= Number(ctx.now());
+    const tryAt = (watch: Watch): number => Number(openOf(watch)?.tryAt ?? Infinity);
+    const triable = sharing.filter((watch) => openOf(watch)?.tryAt);
     // The one that has rested longest, so that an issue with trouble of its own cannot hold the others back.
-    const [first, ...rest] = sharing.toSorted((a, b) => Number(openOf(a)?.tryAt) - Number(openOf(b)?.tryAt));
-    if (!first || !sharing.every(isDue)) continue;
-    for (const { issueId } of rest) await updateWatch(ctx, issueId, { retryAfter: first.issueId });
+    const [first] = triable.toSorted((a, b) => tryAt(a) - tryAt(b));
+    const isUnderWay = sharing.some(({ retryAs, retryAfter }) => retryAs || retryAfter);
+    if (!first || isUnderWay || triable.some((watch) => tryAt(watch) > Number(ctx.now()))) continue;
+    for (const { issueId } of sharing.filter((watch) => watch !== first))
+      await updateWatch(ctx, issueId, { retryAfter: first.issueId });
     await askRetry(ctx, first.issueId);
   }
 }
