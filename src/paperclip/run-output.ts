@@ -6,7 +6,7 @@ import { unlessMissing } from "./error.ts";
 import { ifReadable, instant, orNull, textIfReadable } from "./fields.ts";
 import { walkIssues } from "./issue-lists.ts";
 import { type Failure, programOf, readFailure } from "./programs/programs.ts";
-import { resetNamedIn } from "./programs/reset-time.ts";
+import { resetNamedIn, resetStatedAs } from "./programs/reset-time.ts";
 import { lastLinesIn, lastOutputIn, lastWorkIn, withoutAdaptersLines } from "./programs/transcript.ts";
 import { hasFailed, type Run } from "./runs.ts";
 
@@ -22,7 +22,7 @@ const runStateSchema = z.object({
   resultJson: ifReadable(
     z.object({
       cancelledByActorType: textIfReadable,
-      retryNotBefore: ifReadable(instant),
+      retryNotBefore: textIfReadable,
       recoveryClassification: textIfReadable,
     }),
   ),
@@ -55,7 +55,8 @@ export async function readRunEnding(
   // Where Paperclip's recovery finds no time, it writes its own guess in the same place.
   const stated = result?.recoveryClassification ? undefined : result?.retryNotBefore;
   const failedAt = run.finishedAt ?? run.createdAt;
-  return { ...failure, resetsAt: stated ?? resetNamedIn(error, failedAt, zoneOf(paperclip)) };
+  const at = stated ? resetStatedAs(stated, failedAt) : resetNamedIn(error, failedAt, zoneOf(paperclip));
+  return { ...failure, resetsAt: at && at > failedAt ? at : undefined };
 }
 
 /** Known only where Paperclip runs on this machine. */

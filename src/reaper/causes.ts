@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { dollars, plural, sentences, times } from "../base/text.ts";
+import { capitalised, dollars, plural, sentences, times } from "../base/text.ts";
 import { DAY, formatUtc, MINUTE } from "../base/time.ts";
 import { CANNOT_RUN } from "../paperclip/agents.ts";
 import { FAULTS, type Fault } from "../paperclip/programs/faults.ts";
@@ -119,6 +119,7 @@ const MEANINGS: Record<Fault, string | undefined> = {
   quota: "a usage limit",
   overload: "an overloaded provider",
   unreachable: "a provider or gateway that cannot be reached",
+  slow_start: "a program that was slow to start",
   model: "a model that the provider does not know",
   program: "a missing program",
   setup: "a set-up that needs repair",
@@ -277,18 +278,22 @@ export const CAUSES: Record<Cause, CauseRow> = {
     lookAgain: USUALLY,
     summary: ({ agent }) => `the conversation of ${agent} is too long`,
     problem: ({ agent, since }) =>
-      `The conversation of ${agent} on this issue has grown too long for its model, so every run has failed since ${formatUtc(since)}. Another try in it would fail too.`,
+      `The conversation of ${agent} on this issue has grown too long for its model, so every run has failed since ${formatUtc(since)}. A retry would fail too, unless you first reset its session in Paperclip. Or give the issue to another agent, which starts afresh.`,
     remedies: () => ["reassign", "retry"],
   },
   refused: {
     label: "refused by its provider",
     kiki: "tries_later",
     lookAgain: USUALLY,
-    summary: ({ agent }) => `the provider refuses the runs of ${agent}`,
+    summary: ({ agent, faults }) =>
+      faults?.includes("slow_start")
+        ? `the program of ${agent} does not start`
+        : `the provider refuses the runs of ${agent}`,
     problem: (stall) =>
       sentences(
-        `The provider has refused the runs of ${stall.agent} since ${formatUtc(stall.since)}.`,
-        `That can mean ${meaningsOf(stall)}${stall.said.length > 0 ? "" : ", and Paperclip says no more"}.`,
+        `${capitalised(CAUSES.refused.summary(stall))}, and no run has worked since ${formatUtc(stall.since)}.`,
+        `That can mean ${meaningsOf(stall)}.`,
+        stall.said.length === 0 && "Paperclip says no more.",
         "If you find it and repair it, press Retry all.",
       ),
     remedies: () => ["retry_all", "reassign", "reply"],
@@ -380,8 +385,9 @@ function at(time: Date): string {
   return `at ${formatUtc(time)}`;
 }
 
-function outageWords({ faults }: Stall): string {
-  return faults?.includes("unreachable") ? "cannot be reached" : "is overloaded or down";
+function outageWords({ faults = [] }: Stall): string {
+  if (!faults.includes("unreachable")) return "is overloaded or down";
+  return faults.includes("overload") ? "is overloaded or cannot be reached" : "cannot be reached";
 }
 
 /** The provider refuses the run, so one trial shows whether all that share the cause can go on. */

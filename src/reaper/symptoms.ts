@@ -223,6 +223,7 @@ const CAUSE_OF: Record<Fault, Cause> = {
   quota: "quota",
   overload: "outage",
   unreachable: "outage",
+  slow_start: "refused",
   too_long: "too_long",
   rejected: "refused",
   machine: "crashing",
@@ -230,8 +231,8 @@ const CAUSE_OF: Record<Fault, Cause> = {
 };
 
 function causeOf(faults: Fault[]): Cause {
-  const [only, another] = faults;
-  if (only && !another) return CAUSE_OF[only];
+  const [only, another] = new Set(faults.map((fault) => CAUSE_OF[fault]));
+  if (only && !another) return only;
   return faults.every((fault) => fault === "quota" || fault === "credit") ? "quota" : "refused";
 }
 
@@ -253,12 +254,23 @@ function rootOf({ faults, code }: FailedRun, cause: Cause, { agent, issue }: Iss
 /** Paperclip's own two retries come within this of a failure. */
 const RETRIED_WITHIN = 5 * MINUTE;
 
+/** No program takes this long to be refused, so such a run had got through, and a new spell began at its end. */
+const GOT_THROUGH = 15 * MINUTE;
+
+function refusedSince(failed: TracedRun[]): Date | null | undefined {
+  const alike = failed.filter(({ errorCode }) => errorCode === failed.at(-1)?.errorCode);
+  const worked = alike.findLast(
+    (run) => run.startedAt && run.finishedAt && elapsed(run.startedAt, run.finishedAt) > GOT_THROUGH,
+  );
+  return (worked ?? alike[0])?.finishedAt;
+}
+
 /** No nudge helps with these, and a manager would meet them too. */
 export function refusedByProvider(given: Case): OwnMove | undefined {
   const { facts, rules, now } = given;
   const { ending, issue } = facts;
   const failed = failedInARow(given);
-  const since = failed.find(({ errorCode }) => errorCode === failed.at(-1)?.errorCode)?.finishedAt;
+  const since = refusedSince(failed);
   const failedAt = failed.at(-1)?.finishedAt;
   if (!since || !failedAt || ending?.kind !== "failed") return undefined;
   const { faults, resetsAt: until } = ending;

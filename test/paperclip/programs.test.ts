@@ -61,6 +61,7 @@ const FAILURES = [
   ["gemini_local", "adapter_failed", "You exceeded your current quota, please check your plan and billing details.", "quota"],
   ["gemini_local", "adapter_failed", "RESOURCE_EXHAUSTED: Your prepayment credits are depleted.", "credit"],
   ["gemini_local", "gemini_network_unavailable", "fetch failed", "unreachable"],
+  ["gemini_local", "acpx_session_config_failed", 'Agent rejected session/set_config_option for "model": "Method not found"', "setup"],
   ["grok_local", "adapter_failed", "Your team has either used all available credits or reached its monthly spending limit.", "credit"],
   ["grok_local", "adapter_failed", "This model's maximum prompt length is 131072 but the request contains 140000 tokens.", "too_long"],
   ["grok_local", "adapter_failed", "Incorrect API key provided: xa***", "login"],
@@ -137,6 +138,18 @@ describe("a failure", () => {
       "pi_local",
     );
     expect(ending).toMatchObject({ faults: ["quota"], resetsAt: undefined });
+  });
+
+  it("resets as many seconds later as a gateway says", async () => {
+    const paperclip = serving({ error: "HTTP 429", resultJson: { retryNotBefore: "3600" } });
+    expect(await readRunEnding(paperclip, run, "hermes_gateway")).toMatchObject({
+      resetsAt: later(START, HOUR),
+    });
+  });
+
+  it("of Gemini to start in time can be its login, or pass", () => {
+    const error = "Gemini CLI ACP startup timed out before initialize completed.";
+    expect(readFailure("gemini_local", "acpx_auth_required", error).faults).toEqual(["login", "slow_start"]);
   });
 
   it("has no reset where it names no zone, and Paperclip is on another machine", async () => {

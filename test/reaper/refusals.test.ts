@@ -18,6 +18,7 @@ async function refusedAs(program: string, planted: string, names = ["Ada"]) {
   );
   const issues = agents.map((agent) => t.board.addIssue(agent));
   for (const issue of issues) t.board.run(issue, "fail");
+  for (const agent of agents) agent.status = "error";
   const began = t.ctx.now();
   /** Kiki's comments, each as its issue and the minute at which it came. */
   const tries = () =>
@@ -71,7 +72,7 @@ describe("a refusal that may pass", () => {
     expect((await t.dms()).flatMap(({ news }) => news).join()).not.toContain("needs you again");
 
     for (const agent of t.agents) agent.answer = "finish";
-    await t.after("8m", 4);
+    await t.after("8m", 6);
     expect(t.issues.map(({ status, assigneeAgentId }) => [status, assigneeAgentId])).toEqual(
       t.agents.map(({ id }) => ["done", id]),
     );
@@ -84,7 +85,8 @@ describe("a refusal that may pass", () => {
     expect(await t.shown()).toEqual([
       expect.stringMatching(/usage limit, or ran out of credit.*Kiki will try again/s),
     ]);
-    await t.after("1h", 20);
+    await t.after("20m", 7);
+    await t.after("2h", 8);
     expect(t.tries().length).toBeGreaterThan(6);
     await t.after("8d", 3);
     const { length } = t.tries();
@@ -133,9 +135,12 @@ describe("a crash", () => {
 });
 
 it("names a gateway's refused key, and quotes its error", async () => {
-  const t = await refusedAs("hermes-gateway", "refused-key");
-  const [issue] = t.issues as [Json];
-  issue.executionBlocker = { recoveryActionId: "action", runId: issue.runs[0].runId };
+  const t = await timeline();
+  const issue = t.board.addIssue(t.board.addAgent({ adapterType: "hermes_gateway", status: "error" }));
+  const failure = { errorCode: "hermes_gateway_auth_failed", error: "Hermes gateway HTTP 401." };
+  issue.executionBlocker = { recoveryActionId: "action", runId: t.board.run(issue, "fail", failure).runId };
   await t.after("2m");
-  expect(await t.shown()).toEqual([expect.stringMatching(/because of a refused key.*HTTP 401/s)]);
+  expect(await t.dms()).toMatchObject([
+    { text: expect.stringMatching(/because of a refused key.*HTTP 401/) },
+  ]);
 });

@@ -6,6 +6,7 @@ export const FAULTS = [
   "quota",
   "overload",
   "unreachable",
+  "slow_start",
   "model",
   "program",
   "setup",
@@ -19,17 +20,20 @@ export const FAULTS = [
 
 export type Fault = (typeof FAULTS)[number];
 
-/** The first pattern that fits decides. */
-export type Signs = [RegExp, Fault][];
+/** The first pattern that fits decides, and has all that it can mean. */
+export type Signs = [RegExp, ...Fault[]][];
 
 /** Whether it ends without a person. */
 export function passesByItself(fault: Fault): boolean {
-  return fault === "quota" || fault === "overload" || fault === "unreachable";
+  return ["quota", "overload", "unreachable", "slow_start"].includes(fault);
 }
 
 /** Paperclip's own findings. Their text can quote git or the system, so it is not read as a provider's. */
 export const OWN_CODES: Signs = [
-  [/^(workspace_validation_failed|adapter_engine_unavailable|acpx_backend_missing)$/, "setup"],
+  [
+    /^(workspace_validation_failed|adapter_engine_unavailable|acpx_(backend_missing|session_config_failed))$/,
+    "setup",
+  ],
   [/^(process_lost|server_shutdown_interrupted|max_turns_exhausted)$|timeout$/, "crash"],
 ];
 
@@ -72,7 +76,7 @@ export const CODES: Signs = [
   [/_transient_upstream$|_upstream_error$/, "overload"],
   [/_network_unavailable$/, "unreachable"],
   [/^model_not_found$/, "model"],
-  [/^(configuration_incomplete|acpx_session_config_failed)$/, "setup"],
+  [/^configuration_incomplete$/, "setup"],
 ];
 
 /** A provider's refusal in words that are not known. The same request would meet it again. */

@@ -49,6 +49,7 @@ const PROGRAMS: Record<string, Program> = {
     events: events.GEMINI_EVENTS,
     wording: [
       [/check your plan and billing/i, "quota"],
+      [/ACP startup timed out/, "login", "slow_start"],
       [/requested entity was not found/i, "model"],
     ],
   },
@@ -115,14 +116,15 @@ export function readFailure(adapterType: string | undefined, code: string, repor
   const category = acpCategoryIn(reported);
   if (category) return { faults: categories?.[category] ?? ACP_CATEGORIES[category] ?? ["crash"], error: "" };
   const error = reported.replace(/^\w+ run failed: subtype=\w+(: |$)/, "");
-  const fault =
-    faultBy([...codes, ...OWN_CODES], code) ??
-    faultBy([...wording, ...WORDING], error.slice(0, LONGEST_ERROR)) ??
-    faultBy(CODES, code) ??
-    faultBy(STATUSES, error);
-  return { faults: [fault ?? "crash"], error };
+  const faults =
+    faultsBy([...codes, ...OWN_CODES], code) ??
+    faultsBy([...wording, ...WORDING], error.slice(0, LONGEST_ERROR)) ??
+    faultsBy(CODES, code) ??
+    faultsBy(STATUSES, error);
+  return { faults: faults ?? ["crash"], error };
 }
 
-function faultBy(signs: Signs, text: string): Fault | undefined {
-  return signs.find(([pattern]) => pattern.test(text))?.[1];
+function faultsBy(signs: Signs, text: string): Fault[] | undefined {
+  const [pattern, ...faults] = signs.find(([sign]) => sign.test(text)) ?? [];
+  return pattern && faults;
 }

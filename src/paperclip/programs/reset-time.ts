@@ -15,6 +15,11 @@ export function resetNamedIn(error: string, failedAt: Date, localZone?: string):
   return at && at < later(failedAt, LONGEST_WINDOW) ? at : undefined;
 }
 
+/** Paperclip passes a gateway's `retry-after` header on as it is, so this is a time or a number of seconds. */
+export function resetStatedAs(stated: string, failedAt: Date): Date {
+  return /^\d+$/.test(stated) ? later(failedAt, Number(stated) * SECOND) : new Date(stated);
+}
+
 /** As in "resets 4am (UTC)", "resets Jan 5, 11:30pm (Europe/Berlin)" or "try again at Jan 5th, 2027 10:00 AM". */
 function byClock(error: string, failedAt: Date, localZone: string | undefined): Date | undefined {
   const [, monthName, day, hour, minute = "0", half = "", named] =
