@@ -46,11 +46,11 @@ export async function readRunEnding(
     const wasStopped = ["user", "board"].includes(byPerson) || code === "operator_interrupted";
     return { runId, kind: wasStopped ? "stopped_by_person" : "cancelled" };
   }
-  const { faults, error } = readFailure(adapterType, code, state?.error ?? code);
+  const stderr = withoutAdaptersLines(state?.stderrExcerpt ?? "");
+  const { faults, error } = readFailure(adapterType, code, state?.error ?? code, stderr);
   const failure = { runId, kind: "failed", code, faults, error } as const;
   // For a model's tool that died before its result, Paperclip's error names only the last event.
-  if (faults.includes("crash"))
-    return { ...failure, error: error || withoutAdaptersLines(state?.stderrExcerpt ?? "") };
+  if (faults.includes("crash")) return { ...failure, error: error || stderr };
   if (!faults.includes("quota")) return failure;
   // Where Paperclip's recovery finds no time, it writes its own guess in the same place.
   const stated = result?.recoveryClassification ? undefined : result?.retryNotBefore;

@@ -16,6 +16,7 @@ const PLANTED: Record<string, RegExp> = {
   unreachable: /^unreachable$/,
   "too-long": /^too_long$/,
   "unknown-model": /^model$/,
+  "unlisted-model": /^model$/,
   "program-missing": /^(program|setup)$/,
 };
 

@@ -86,7 +86,7 @@ describe("a refusal that may pass", () => {
       expect.stringMatching(/usage limit, or ran out of credit.*Kiki will try again/s),
     ]);
     await t.after("20m", 7);
-    await t.after("2h", 8);
+    await t.after("2h", 10);
     expect(t.tries().length).toBeGreaterThan(6);
     await t.after("8d", 3);
     const { length } = t.tries();

@@ -63,7 +63,10 @@ export const WORDING: Signs = [
     /(invalid|incorrect|missing|no) (x-)?api[ _-]?key|api[ _]key (is )?(not valid|invalid|missing|required)/i,
     "login",
   ],
-  [/_API_KEY is required|authentication[ _](error|required)|failed to authenticate|not logged in/i, "login"],
+  [
+    /_API_KEY is required|authentication[ _](error|required|credentials)|failed to authenticate|not logged in/i,
+    "login",
+  ],
   [/(oauth|access|refresh|authentication) token.{0,30}(expired|revoked|invalid)|401 unauthorized/i, "login"],
   [/overloaded|high demand/i, "overload"],
   [/(unable to|cannot) connect to api|^connection error|error sending request for url/i, "unreachable"],

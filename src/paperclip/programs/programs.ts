@@ -25,6 +25,8 @@ interface Program {
   codes?: Signs;
   wording?: Signs;
   categories?: Record<string, Fault[]>;
+  /** What it prints at each start. Paperclip takes the first line for the error, and the true one follows. */
+  banner?: RegExp;
   /** A sentence, if it has a known reason to hang. */
   whyItHangs?: string;
 }
@@ -47,9 +49,12 @@ const PROGRAMS: Record<string, Program> = {
   gemini_local: {
     runsAs: "conversation",
     events: events.GEMINI_EVENTS,
+    banner: /^(YOLO mode is enabled|Loaded cached credentials).*\n?/gm,
     wording: [
       [/check your plan and billing/i, "quota"],
       [/ACP startup timed out/, "login", "slow_start"],
+      [/specify the GEMINI_API_KEY|set an auth method/i, "login"],
+      [/fetch failed/, "unreachable"],
       [/requested entity was not found/i, "model"],
     ],
   },
@@ -111,11 +116,19 @@ export interface Failure {
 
 const LONGEST_ERROR = 4000;
 
-export function readFailure(adapterType: string | undefined, code: string, reported: string): Failure {
-  const { codes = [], wording = [], categories } = programOf(adapterType);
+export function readFailure(
+  adapterType: string | undefined,
+  code: string,
+  reported: string,
+  stderr = "",
+): Failure {
+  const { codes = [], wording = [], categories, banner } = programOf(adapterType);
   const category = acpCategoryIn(reported);
   if (category) return { faults: categories?.[category] ?? ACP_CATEGORIES[category] ?? ["crash"], error: "" };
-  const error = reported.replace(/^\w+ run failed: subtype=\w+(: |$)/, "");
+  const isBanner = banner && reported.search(banner) === 0;
+  const error = isBanner
+    ? stderr.replace(banner, "")
+    : reported.replace(/^\w+ run failed: subtype=\w+(: |$)/, "");
   const faults =
     faultsBy([...codes, ...OWN_CODES], code) ??
     faultsBy([...wording, ...WORDING], error.slice(0, LONGEST_ERROR)) ??
