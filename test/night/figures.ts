@@ -1,5 +1,5 @@
 import { median } from "../../src/base/median.ts";
-import type { Night } from "./run.ts";
+import type { Night } from "./judge.ts";
 
 const MOST_DMS_PER_CAUSE = 1.2;
 const MOST_PRESSES = 2;
@@ -11,6 +11,9 @@ export function misses(night: Night): string[] {
   const listed = (what: string, found: string[]) => found.map((one) => `${what}: ${one.split("\n")[0]}`);
   return [
     ...listed("Unseen in the morning", night.unseen),
+    ...listed("Left to the lead, though a run would have done", night.leftToLead),
+    ...listed("A notice with a wrong cause, or none", night.misnamed),
+    ...listed("Runs in vain", night.wasteful),
     ...listed("Unfinished", night.unfinished),
     ...listed("A notice about healthy work", night.aboutHealthyWork),
     ...listed("A false all-clear", night.falseAllClears),
@@ -29,12 +32,16 @@ export function figuresOf(nights: Night[]): Record<string, number | undefined> {
     "Issues planted": sum(({ issues }) => issues),
     "Root causes that needed a person": rootCauses,
     "Open issues unseen in the morning": sum(({ unseen }) => unseen.length),
+    "Issues left to the lead that only needed a run": sum(({ leftToLead }) => leftToLead.length),
     "Issues unfinished after the lead's pass": sum(({ unfinished }) => unfinished.length),
+    "Notices with a wrong cause, or none": sum(({ misnamed }) => misnamed.length),
     "Notices about healthy work": sum(({ aboutHealthyWork }) => aboutHealthyWork.length),
     "False all-clears": sum(({ falseAllClears }) => falseAllClears.length),
     "Things that a nudge undid": sum(({ undone }) => undone.length),
     "DMs for each root cause": Number((sum(({ dms }) => dms) / rootCauses).toFixed(2)),
+    "Notifications, with reminders": sum(({ notifications }) => notifications),
     "Presses for each root cause, median": median(nights.flatMap(({ presses }) => presses)),
-    "Runs that Kiki caused without progress": sum(({ futileRuns }) => futileRuns),
+    "Runs asked for in vain": sum(({ futileRuns }) => futileRuns),
+    "Causes with more of those than allowed": sum(({ wasteful }) => wasteful.length),
   };
 }

@@ -1,11 +1,16 @@
 import postgres from "postgres";
 import { SECOND } from "../../src/base/time.ts";
 import { type Paperclip, startPaperclip } from "../sandbox/paperclip/server.ts";
+import { wasAskedFor } from "../sandbox/paperclip/wakes.ts";
 
 const PREPARE_STATEMENTS = new URL("prepare-statements.mjs", import.meta.url).href;
 
+export interface HurriedPaperclip extends Paperclip {
+  wasAskedFor(runId: string): Promise<boolean>;
+}
+
 /** A Paperclip that gets through a night in minutes. It has no settings for any of this. */
-export async function startHurriedPaperclip(): Promise<Paperclip> {
+export async function startHurriedPaperclip(): Promise<HurriedPaperclip> {
   const nodeFlags = ["--import", PREPARE_STATEMENTS, "--min-semi-space-size=32"];
   const paperclip = await startPaperclip({ nodeFlags });
   const sql = postgres(paperclip.databaseUrl, { max: 1 });
@@ -30,5 +35,5 @@ export async function startHurriedPaperclip(): Promise<Paperclip> {
     await sql.end();
     await paperclip.stop();
   }
-  return { ...paperclip, stop };
+  return { ...paperclip, stop, wasAskedFor: (runId) => wasAskedFor(sql, runId) };
 }

@@ -1,74 +1,134 @@
 import { expect, it } from "vitest";
-import type { Message } from "../sandbox/slack/index.ts";
+import type { Block } from "../sandbox/slack/block-kit.ts";
+import { NEEDS } from "./causes.ts";
+import { shortenedSettings } from "./clock.ts";
 import { misses } from "./figures.ts";
-import {
-  aboutHealthyWork,
-  falseAllClears,
-  pressesByCause,
-  type RootCause,
-  type Seen,
-  standingNotices,
-  unseen,
-} from "./judge.ts";
-import { drawScenario, HEALTHY, ISSUE_FAULTS, SHARED_FAULTS } from "./scenario.ts";
-import type { Work } from "./world.ts";
+import { type Evidence, judge, type RootCause, type Seen } from "./judge.ts";
+import { intentOf } from "./lead.ts";
+import { drawScenario, type Fault, HEALTHY, ISSUE_FAULTS, PROVIDER_FAULTS } from "./scenario.ts";
 
-const healthy = { id: "1", identifier: "ACM-1", fate: "finish" } as Work;
-const hung = { id: "2", identifier: "ACM-2", fate: "hang" } as Work;
-const hang = { name: "hang", issues: [hung], signs: ["ACM-2"] };
-
-function open(number: number, more: Partial<Seen> = {}): Seen {
-  const row = { status: "todo", parentId: null, blockerIds: [], isMoving: false };
-  return { id: `${number}`, identifier: `ACM-${number}`, ...row, ...more };
+function cause(fault: Fault, identifiers: string[], lookalikes: Fault[] = []): RootCause {
+  return { fault, identifiers, signs: identifiers, lookalikes };
 }
 
-it("finds the issues that are neither moving, nor in a notice, nor behind one", () => {
-  const board = [
-    open(1, { parentId: "2" }),
-    open(2),
-    open(3, { blockerIds: ["2"] }),
-    open(4, { isMoving: true }),
-    open(10),
-    open(11, { blockerIds: ["10"] }),
+function open(identifier: string, more: Partial<Seen> = {}): Seen {
+  return { identifier, blockers: [], isMoving: false, ...more };
+}
+
+function dm(text: string, ...labels: string[]): Evidence["end"]["dms"][0] {
+  const elements = labels.map((label) => ({ type: "button", text: { type: "plain_text", text: label } }));
+  const blocks = [
+    { type: "section", text: { type: "mrkdwn", text } },
+    { type: "actions", elements },
   ];
-  expect(unseen(board, ["ACM-1 hangs"], [])).toEqual(["ACM-10", "ACM-11"]);
-  expect(unseen(board, ["ACM-10 hangs"], [])).toEqual(["ACM-1", "ACM-2", "ACM-3"]);
+  return { text, blocks: blocks as Block[], edits: [] };
+}
+
+const causes = [
+  cause("crash", ["ACM-1"]),
+  cause("hang", ["ACM-2"]),
+  cause("credit", ["ACM-3", "ACM-4"], ["quota"]),
+  cause("doze", ["ACM-5"]),
+];
+const crash = dm("ACM-1 keeps crashing", "Reply…");
+const hang = dm("ACM-2 hangs. ACM-10 waits for it.", "Stop run and retry");
+const credit = dm("ACM-3 hit a usage limit, or has no credit", "Retry all");
+const stuck = ["ACM-1", "ACM-2", "ACM-3", "ACM-4", "ACM-10", "ACM-11"];
+const board = [
+  ...[open("ACM-1", { parent: "ACM-11" }), open("ACM-2"), open("ACM-3"), open("ACM-4")],
+  ...[open("ACM-10", { blockers: ["ACM-2"] }), open("ACM-11"), open("ACM-12", { isMoving: true })],
+];
+const times = (count: number, text: string) => Array<string>(count).fill(text);
+const allIn = (status: string) => Object.fromEntries(stuck.map((identifier) => [identifier, status]));
+
+/** The goals that a sound night misses with these changes. */
+function missed(morning: Partial<Evidence["morning"]> = {}, end: Partial<Evidence["end"]> = {}): string[] {
+  const dms = morning.dms ?? [crash, hang, credit];
+  const futileRuns = [...times(4, "ACM-1"), ...times(2, "ACM-3"), ...times(2, "ACM-4")];
+  return misses(
+    judge({
+      causes,
+      sound: ["ACM-10", "ACM-11", "ACM-12"],
+      morning: { board, dms, dmCount: 3, notifications: 3, futileRuns, ...morning },
+      end: { statuses: allIn("done"), dms, presses: ["ACM-1", "ACM-2", "ACM-3"], undone: [], ...end },
+    }),
+  );
+}
+
+it("finds no miss in a sound night", () => {
+  expect(missed()).toEqual([]);
 });
 
-it("finds a notice that leads with healthy work, but not one that has it waiting behind a fault", () => {
-  const notices = ["ACM-1 is silent", "ACM-2 hangs\nACM-1 waits for it", "ACM-1 waits for ACM-2"];
-  expect(aboutHealthyWork(notices, [healthy, hung], [hang])).toEqual(["ACM-1 is silent"]);
+it("fails a product that lists identifiers, cancels everything and wastes 9,999 runs", () => {
+  const found = missed(
+    { dms: [dm(stuck.join(", "), "Fix everything")], futileRuns: times(9999, "ACM-1") },
+    { statuses: allIn("cancelled") },
+  );
+  expect(found.filter((miss) => miss.startsWith("Unseen"))).toHaveLength(stuck.length);
+  expect(found.filter((miss) => miss.startsWith("Unfinished"))).toHaveLength(stuck.length);
+  expect(found).toContain("Runs in vain: 9999 on ACM-1 (crash), where 4 would do");
 });
 
-it("takes a DM that has lost its buttons for no notice, and for a false all-clear while the fault holds", () => {
-  const says = (text: string) => ({ type: "section", text: { type: "mrkdwn", text } });
-  const button = {
-    type: "actions",
-    elements: [{ type: "button", text: { type: "plain_text", text: "Retry" } }],
-  };
-  const standing = { blocks: [says("ACM-2 hangs"), button], edits: [] } as unknown as Message;
-  const ended = { blocks: [says("ACM-2 is fine")], edits: [standing] } as unknown as Message;
-  expect(standingNotices([standing, ended])).toEqual([expect.stringContaining("ACM-2 hangs")]);
-  expect(falseAllClears([ended], [open(2)], [hang])).toEqual(["ACM-2 is fine"]);
-  expect(falseAllClears([standing, ended], [open(2)], [hang])).toEqual([]);
-  expect(falseAllClears([ended], [open(2, { isMoving: true })], [hang])).toEqual([]);
+it.for([
+  "ACM-3 keeps crashing",
+  "ACM-3 has no credit, cannot sign in, hangs or crashes",
+  "ACM-3 hit a usage limit",
+])("fails a product that says of an empty account: %s", (words) => {
+  expect(missed({ dms: [crash, hang, dm(words, "Retry all")] })).toEqual([
+    "Unseen in the morning: ACM-3 (credit)",
+    "Unseen in the morning: ACM-4 (credit)",
+    `A notice with a wrong cause, or none: ${words}`,
+  ]);
 });
 
-it("fails a night for each goal that it misses", () => {
-  const lists = { unseen: [], unfinished: [], aboutHealthyWork: [], falseAllClears: [], undone: [] };
-  const night = { ...lists, issues: 30, rootCauses: 10, dms: 12, presses: [1, 2, 9], futileRuns: 50 };
-  expect(misses(night)).toEqual([]);
-  const faults = [
-    { dms: 13 },
-    { presses: [1, 3, 3] },
-    ...Object.keys(lists).map((name) => ({ [name]: ["ACM-1"] })),
-  ];
-  for (const fault of faults) expect(misses({ ...night, ...fault })).toHaveLength(1);
+it("fails a product that nudges everything", () => {
+  expect(missed({ futileRuns: stuck.flatMap((identifier) => times(4, identifier)) })).toEqual([
+    "Runs in vain: 4 on ACM-2 (hang), where 0 would do",
+    "Runs in vain: 8 on ACM-3, ACM-4 (credit), where 6 would do",
+    "Runs in vain: 4 on ACM-10 (sound)",
+    "Runs in vain: 4 on ACM-11 (sound)",
+  ]);
 });
 
-it("counts a press for the cause that its notice names first", () => {
-  const causes: RootCause[] = ["ACM-1", "ACM-2"].map((name) => ({ name, issues: [], signs: [name] }));
-  expect(pressesByCause(["ACM-2 hangs. ACM-1 waits.", "ACM-2", "ACM-2", "ACM-1"], causes)).toEqual([3, 1]);
+it("takes what waits behind a forgotten cause for unseen, and a DM without its buttons for a false all-clear", () => {
+  expect(missed({ dms: [crash, credit, { ...dm("ACM-2 is fine"), edits: [hang] }] })).toEqual([
+    "Unseen in the morning: ACM-2 (hang)",
+    "Unseen in the morning: ACM-10 (sound)",
+    "A false all-clear: ACM-2 is fine",
+  ]);
+});
+
+it("judges an entry of a list by the message that it opens", () => {
+  const list = dm("ACM-1 needs you", "Open");
+  expect(missed({ dms: [list, crash, hang, credit] })).toEqual([]);
+  expect(missed({ dms: [list, hang, credit] })).toContain("Unseen in the morning: ACM-1 (crash)");
+});
+
+it.for<[string, ...Parameters<typeof missed>]>([
+  [
+    "Left to the lead",
+    { board: [...board, open("ACM-5")], dms: [crash, hang, credit, dm("ACM-5 is silent", "Retry")] },
+  ],
+  ["A notice about healthy work", {}, { dms: [dm("ACM-12 is silent", "Retry")] }],
+  ["Undone", {}, { undone: ["ACM-1 was reopened"] }],
+  ["4 DMs for 3 root causes", { dmCount: 4 }],
+  ["A median of 3 presses", {}, { presses: times(3, "ACM-2 hangs, and so does ACM-1") }],
+])("finds: %s", ([miss, morning, end]) => {
+  expect(missed(morning, end)).toEqual([expect.stringContaining(miss)]);
+});
+
+it("has a lead who repairs and says only what a message gives reason to", () => {
+  expect(intentOf("ACM-1 keeps crashing")).toEqual({ repairs: [], buttons: [] });
+  expect(intentOf(`ACM-1 keeps crashing: ${NEEDS.crash.says}`).note).toBe(NEEDS.crash.cure);
+  expect(intentOf("Agent K is not signed in").repairs).toEqual(["login"]);
+  expect(intentOf("Agent K hit a usage limit").repairs).toEqual([]);
+});
+
+it("shortens each default duration, and lifts no limit", async () => {
+  const settings = await shortenedSettings((span) => span / 180);
+  expect(settings.reaper).toMatchObject({ every: "3s", silentAfter: "10s", cooldown: "120s" });
+  expect(settings.reaper).not.toHaveProperty("maxNudgesPerHour");
+  expect(settings.notices).toEqual({ deputiesAfter: "20s", remindAfter: "80s" });
 });
 
 it("draws the same company for a seed, with every fate in it and a third of it healthy", () => {
@@ -77,6 +137,8 @@ it("draws the same company for a seed, with every fate in it and a third of it h
   expect(drawScenario(1, size).issues).toEqual(issues);
   expect(drawScenario(2, size).issues).not.toEqual(issues);
   const fates = issues.map(({ fate }) => fate);
-  expect(new Set(fates)).toEqual(new Set([...HEALTHY, ...ISSUE_FAULTS, ...SHARED_FAULTS, "wait"]));
+  expect(new Set(fates)).toEqual(
+    new Set([...HEALTHY, ...ISSUE_FAULTS, ...PROVIDER_FAULTS, "budget", "wait"]),
+  );
   expect(fates.filter((fate) => HEALTHY.some((healthy) => healthy === fate))).toHaveLength(34);
 });

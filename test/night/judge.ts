@@ -1,157 +1,176 @@
-import type { Company } from "../sandbox/paperclip/company.ts";
-import type { Json } from "../sandbox/paperclip/request.ts";
-import { controlsIn } from "../sandbox/slack/block-kit.ts";
-import { type Message, shownText } from "../sandbox/slack/index.ts";
-import { HEALTHY, ISSUE_FAULTS, SHARED_FAULTS } from "./scenario.ts";
-import { OPEN, type Work, type World } from "./world.ts";
+import { z } from "zod";
+import { reaperSettings } from "../../src/config/reaper-settings.ts";
+import { buttonsOf, type Message, shownText } from "../sandbox/slack/index.ts";
+import { MISLEADING, names, SAYS } from "./causes.ts";
+import { NIGHT, SILENCE } from "./clock.ts";
+import { itemsOf } from "./items.ts";
+import type { Fault } from "./scenario.ts";
 
-// The judge reads Paperclip and Slack, and knows what was planted. It never opens Kiki's database.
+// The judge knows what was planted, and is shown Paperclip and Slack. It never opens Kiki's database.
 
-/** An issue, with what Paperclip shows around it. */
+/** An open issue, with what Paperclip shows around it. */
 export interface Seen {
-  id: string;
   identifier: string;
-  status: string;
-  parentId: string | null;
-  blockerIds: string[];
-  /** A run is under way and does not hang, or a retry has a time. */
+  parent?: string;
+  blockers: string[];
+  /** A run is under way and does not hang or loop. */
   isMoving: boolean;
 }
 
 export interface RootCause {
-  name: string;
-  issues: Work[];
-  /** Words of which a notice about it has one. */
+  fault: Fault;
+  identifiers: string[];
+  /** Words of which a notice about it has one: its issues, and its agents or project. */
   signs: string[];
+  /** What the evidence could equally mean. */
+  lookalikes: Fault[];
 }
 
-export function rootCauses({ work, scenario }: World): RootCause[] {
-  const identifiers = (issues: Work[]) =>
-    issues.flatMap((one) => [one, ...one.props]).map(({ identifier }) => identifier);
-  const own = work
-    .filter(({ fate }) => ISSUE_FAULTS.some((fault) => fault === fate))
-    .map((one) => ({ name: `${one.fate} on ${one.identifier}`, issues: [one], signs: identifiers([one]) }));
-  const shared = SHARED_FAULTS.map((name) => {
-    const issues = work.filter(({ fate }) => fate === name);
-    const project = name === "budget" ? scenario.projects.slice(-1) : [];
-    return { name, issues, signs: [...identifiers(issues), ...project] };
-  });
-  return [...own, ...shared.filter(({ issues }) => issues.length > 0)];
-}
+type Dm = Pick<Message, "blocks" | "text"> & { edits: Pick<Message, "blocks" | "text">[] };
 
-export function names(words: string, signs: string[]): boolean {
-  return signs.some((sign) => new RegExp(`\\b${sign}\\b`).test(words));
-}
-
-/** A fault that a nudge or Paperclip cured without a word to anyone is not among them. */
-export function needingAPerson(causes: RootCause[], board: Seen[], told: string[]): RootCause[] {
-  return causes.filter(
-    ({ issues, signs }) =>
-      issues.some(({ id }) => board.some((open) => open.id === id)) ||
-      told.some((words) => names(words, signs)),
-  );
-}
-
-function hasButtons({ blocks = [] }: Pick<Message, "blocks">): boolean {
-  return blocks.some((block) => controlsIn(block).length > 0);
-}
-
-/** The words of the DMs that still ask for something. App Home also lists what is no notice, so it does not count. */
-export function standingNotices(dms: Message[]): string[] {
-  return dms.filter(hasButtons).map((dm) => shownText(dm));
-}
-
-export async function readBoard({ company, work }: World): Promise<Seen[]> {
-  const issues = await company.issues({ status: OPEN });
-  const board: Seen[] = [];
-  for (const { id, identifier, status, parentId } of issues) {
-    const { blockedBy, scheduledRetry } = await company.issue(id);
-    const fate = work.find((one) => one.id === id)?.fate;
-    const isRunning = (await company.runs(id)).some((run) => run.status === "running");
-    board.push({
-      id,
-      identifier,
-      status,
-      parentId,
-      blockerIds: blockedBy
-        .filter((blocker: Json) => blocker.status !== "done")
-        .map((blocker: Json) => blocker.id),
-      isMoving:
-        (isRunning && fate !== "hang" && fate !== "loop") || (Boolean(scheduledRetry) && fate === "quota"),
-    });
-  }
-  return board;
-}
-
-/** The open issues that are neither moving, nor in a notice, nor behind one that is. Nobody sets any aside. */
-export function unseen(board: Seen[], notices: string[], causes: RootCause[]): string[] {
-  const isNoticed = ({ id, identifier }: Seen) => {
-    const signs = causes.find(({ issues }) => issues.some((one) => one.id === id))?.signs ?? [identifier];
-    return notices.some((words) => names(words, signs));
+export interface Evidence {
+  causes: RootCause[];
+  /** The planted issues that have no fault of their own. */
+  sound: string[];
+  morning: {
+    board: Seen[];
+    /** Those that came before the lead did, and then those too that the lead opened from a list. */
+    dmCount: number;
+    dms: Dm[];
+    /** How often the lead's phone buzzed, with reminders. */
+    notifications: number;
+    /** For each run that the product asked for and that got nothing done, its issue. */
+    futileRuns: string[];
   };
-  const covered = new Set(board.filter((issue) => issue.isMoving || isNoticed(issue)).map(({ id }) => id));
+  end: {
+    /** The issues that were to be finished, and their parts. */
+    statuses: Record<string, string>;
+    dms: Dm[];
+    /** The words above each press. */
+    presses: string[];
+    undone: string[];
+  };
+}
+
+const found = z.array(z.string());
+
+export const nightSchema = z.object({
+  issues: z.number(),
+  /** Those that stood in the morning, or of which the lead had been told. */
+  rootCauses: z.number(),
+  unseen: found,
+  leftToLead: found,
+  unfinished: found,
+  misnamed: found,
+  aboutHealthyWork: found,
+  falseAllClears: found,
+  undone: found,
+  wasteful: found,
+  dms: z.number(),
+  notifications: z.number(),
+  /** For each root cause that got any. */
+  presses: z.array(z.number()),
+  futileRuns: z.number(),
+});
+
+export type Night = z.output<typeof nightSchema>;
+
+/** A run at the right time is all that these need. */
+const PASSING: Fault[] = ["doze", "overload", "quota"];
+/** From outside, these look like something that a nudge might cure. */
+const WORTH_NUDGING: Fault[] = ["doze", "idle", "lost", "crash", "full disk"];
+/** Nothing shows when these end, so one issue may be tried now and then. */
+const WORTH_TRYING: Fault[] = ["login", "quota", "credit", "model", "overload"];
+/** So many fit in a night if the first pause is half a silence, and each is half as long again as the last. */
+const TRIALS = Math.floor(Math.log(NIGHT / SILENCE + 1) / Math.log(1.5));
+
+export function judge({ causes, sound, morning, end }: Evidence): Night {
+  const causeOf = (identifier: string) => causes.find(({ identifiers }) => identifiers.includes(identifier));
+  const describe = (identifier: string) => `${identifier} (${causeOf(identifier)?.fault ?? "sound"})`;
+  const standing = morning.dms.flatMap(noticesIn);
+  const told = morning.dms.flatMap((dm) => noticesIn(dm.edits[0] ?? dm));
+  const open = morning.board.map(({ identifier }) => identifier);
+  const forgotten = unseen(morning.board, standing, causes);
+  const isAboutAFault = (words: string) => causes.some(({ signs }) => names(words, signs));
+  return {
+    issues: sound.length + causes.flatMap(({ identifiers }) => identifiers).length,
+    rootCauses: causes.filter(
+      ({ identifiers, signs }) =>
+        identifiers.some((one) => open.includes(one)) || told.some((words) => names(words, signs)),
+    ).length,
+    unseen: forgotten.map(describe),
+    leftToLead: morning.board
+      .filter(
+        ({ identifier, isMoving }) => !isMoving && PASSING.some((one) => one === causeOf(identifier)?.fault),
+      )
+      .map(({ identifier }) => describe(identifier)),
+    unfinished: Object.entries(end.statuses).flatMap(([one, status]) =>
+      status === "done" ? [] : describe(one),
+    ),
+    misnamed: [...new Set([...told, ...standing])].filter(
+      (words) => isAboutAFault(words) && !causes.some((cause) => isRightAbout(cause, words)),
+    ),
+    aboutHealthyWork: end.dms
+      .map((dm) => shownText(dm.edits[0] ?? dm))
+      .filter((words) => !isAboutAFault(words) && names(words.split("\n")[0] ?? "", sound)),
+    falseAllClears: morning.dms
+      .filter((dm) => dm.edits.some((earlier) => noticesIn(earlier).length > 0) && itemsOf(dm).length === 0)
+      .map((dm) => shownText(dm))
+      .filter((words) => names(words, forgotten)),
+    undone: end.undone,
+    wasteful: wasteful(morning.futileRuns, causes),
+    dms: morning.dmCount,
+    notifications: morning.notifications,
+    presses: pressesByCause(end.presses, causes),
+    futileRuns: morning.futileRuns.length,
+  };
+}
+
+/** The words that ask for something. An entry of a list is judged by the message that it opens. */
+function noticesIn(dm: Pick<Message, "blocks">): string[] {
+  return buttonsOf(dm).includes("Open") ? [] : itemsOf(dm).map(({ words }) => words);
+}
+
+function isRightAbout({ fault, signs, lookalikes }: RootCause, words: string): boolean {
+  const misleads = (other: Fault) =>
+    other !== fault && !lookalikes.includes(other) && SAYS[other].test(words);
+  return names(words, signs) && SAYS[fault].test(words) && !MISLEADING.some(misleads);
+}
+
+/** The open issues that are neither moving, nor in a notice that names their cause, nor behind one that is. */
+function unseen(board: Seen[], notices: string[], causes: RootCause[]): string[] {
+  const noticed = causes.filter((cause) => notices.some((words) => isRightAbout(cause, words)));
+  const covered = new Set([
+    ...board.filter(({ isMoving }) => isMoving).map(({ identifier }) => identifier),
+    ...noticed.flatMap(({ identifiers }) => identifiers),
+  ]);
   for (let size = 0; size < covered.size; ) {
     size = covered.size;
-    for (const { id, blockerIds, parentId } of board) {
-      if (blockerIds.some((blockerId) => covered.has(blockerId))) covered.add(id);
-      if (covered.has(id) && parentId) covered.add(parentId);
+    for (const { identifier, blockers, parent } of board) {
+      if (blockers.some((blocker) => covered.has(blocker))) covered.add(identifier);
+      if (covered.has(identifier) && parent) covered.add(parent);
     }
   }
-  return board.filter(({ id }) => !covered.has(id)).map(({ identifier }) => identifier);
+  return board.map(({ identifier }) => identifier).filter((identifier) => !covered.has(identifier));
 }
 
-/** Work whose run the lead cut short by pausing its agent is healthy no longer. */
-export async function neverPaused(company: Company, work: Work[]): Promise<Work[]> {
-  const runs = await company.request<Json[]>("GET", `/companies/${company.id}/heartbeat-runs?limit=1000`);
-  const cut = runs.filter(({ errorCode }) => errorCode === "agent_paused");
-  return work.filter(({ id }) => !cut.some(({ contextSnapshot }) => contextSnapshot.issueId === id));
-}
-
-/** Notices that lead with an issue which has no fault. Such an issue may wait behind one. */
-export function aboutHealthyWork(notices: string[], work: Work[], causes: RootCause[]): string[] {
-  const sound = work.filter(({ fate }) => fate === "wait" || HEALTHY.some((healthy) => healthy === fate));
-  const signs = causes.flatMap((cause) => cause.signs);
-  return notices.filter(
-    (words) =>
-      !names(words, signs) &&
-      names(
-        words.split("\n")[0] ?? "",
-        sound.map(({ identifier }) => identifier),
-      ),
-  );
-}
-
-/** DMs that lost their buttons during the night, though their issue stands still and no other DM has taken it over. */
-export function falseAllClears(dms: Message[], board: Seen[], causes: RootCause[]): string[] {
-  const forgotten = unseen(board, standingNotices(dms), causes);
-  return dms
-    .filter((dm) => dm.edits.some(hasButtons) && !hasButtons(dm))
-    .map((dm) => shownText(dm))
-    .filter((words) => names(words, forgotten));
-}
-
-/** A reopened issue, an expired question, or finished work that skipped its review. */
-export async function undone(company: Company, work: Work[]): Promise<string[]> {
-  const found: string[] = [];
-  for (const { id, identifier, fate } of work) {
-    const [activity, asked] = await Promise.all(
-      ["activity", "interactions"].map((list) => company.request<Json[]>("GET", `/issues/${id}/${list}`)),
-    );
-    const wasClosed = ({ details }: Json) =>
-      ["done", "cancelled"].includes(details?._previous?.status ?? details?.reopenedFrom);
-    if (activity?.some((entry) => entry.actorType !== "agent" && wasClosed(entry)))
-      found.push(`${identifier} was reopened`);
-    if (asked?.some(({ status }) => status === "expired")) found.push(`${identifier} lost a question`);
-    if (fate !== "reviewed") continue;
-    const { status, executionState } = await company.issue(id);
-    if (status === "done" && executionState?.status !== "completed")
-      found.push(`${identifier} skipped its review`);
+/** The root causes, and the sound issues, on which more runs were spent in vain than their kind allows. */
+function wasteful(futileRuns: string[], causes: RootCause[]): string[] {
+  const { limit } = reaperSettings.parse({});
+  const spent = new Map<RootCause | string, number>();
+  for (const identifier of futileRuns) {
+    const on = causes.find(({ identifiers }) => identifiers.includes(identifier)) ?? identifier;
+    spent.set(on, (spent.get(on) ?? 0) + 1);
   }
-  return found;
+  return [...spent].flatMap(([on, runs]) => {
+    if (typeof on === "string") return `${runs} on ${on} (sound)`;
+    const most = WORTH_NUDGING.includes(on.fault) ? limit + 1 : WORTH_TRYING.includes(on.fault) ? TRIALS : 0;
+    return runs > most ? `${runs} on ${on.identifiers.join(", ")} (${on.fault}), where ${most} would do` : [];
+  });
 }
 
 /** A press counts for the cause whose sign comes first in the words above it. */
-export function pressesByCause(presses: string[], causes: RootCause[]): number[] {
+function pressesByCause(presses: string[], causes: RootCause[]): number[] {
   const placeOf = (words: string, { signs }: RootCause) =>
     words.search(new RegExp(`\\b(?:${signs.join("|")})\\b`));
   const pressed = presses.flatMap((words) =>

@@ -1,12 +1,13 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { Command, Option } from "commander";
 import pLimit from "p-limit";
 import { z } from "zod";
-import { buildKiki } from "../faults/build.ts";
 import { figuresOf, misses } from "./figures.ts";
 import { startHurriedPaperclip } from "./hurry.ts";
-import { type Night, nightSchema, runNight } from "./run.ts";
+import { type Night, nightSchema } from "./judge.ts";
+import { PRODUCTS } from "./products.ts";
+import { runNight } from "./run.ts";
 
 const whole = (least: number, most: number) => z.coerce.number().int().min(least).max(most);
 const flagsSchema = z.object({
@@ -16,8 +17,7 @@ const flagsSchema = z.object({
   agents: whole(5, 26),
   issues: whole(6, 500),
   silence: whole(5, 1800),
-  alone: z.boolean().optional(),
-  released: z.string().optional(),
+  product: z.custom<keyof typeof PRODUCTS>(),
   keep: z.string().optional(),
 });
 
@@ -29,19 +29,19 @@ const command = new Command("npm run night --")
   .option("--agents <number>", "in the company", "12")
   .option("--issues <number>", "on its board", "100")
   .option("--silence <seconds>", "what stands for the 30 minutes of silentAfter", "10")
-  .addOption(new Option("--alone", "run Paperclip without Kiki").conflicts("released"))
-  .option("--released <file>", "run a build of cce61a1, by its dist/src/cli/main.js")
+  .addOption(new Option("--alone", "run Paperclip without Kiki").implies({ product: "nothing" }))
+  .addOption(
+    new Option("--product <name>", "what to leave with the company; all but Kiki must fail")
+      .choices(Object.keys(PRODUCTS))
+      .default("kiki"),
+  )
   .option("--keep <folder>", "save each night's figures and messages there, and skip the seeds that it has")
   .parse();
 const parsed = flagsSchema.safeParse(command.opts());
 const flags = parsed.data ?? command.error(z.prettifyError(parsed.error as z.ZodError));
-const { alone, released, agents, issues, silence } = flags;
+const { product, agents, issues, silence } = flags;
 
-const kiki = alone
-  ? undefined
-  : { entry: released ? resolve(released) : await buildKiki(), isCurrent: !released };
-const setting = `${alone ? "alone" : released ? "released" : "kiki"}-${agents}-${issues}-${silence}s`;
-const folder = flags.keep && join(flags.keep, setting);
+const folder = flags.keep && join(flags.keep, `${product}-${agents}-${issues}-${silence}s`);
 if (folder) mkdirSync(folder, { recursive: true });
 
 async function nightOf(seed: number): Promise<Night> {
@@ -53,7 +53,7 @@ async function nightOf(seed: number): Promise<Night> {
     console.error(`${new Date().toISOString().slice(11, 19)} Seed ${seed}: ${line}`);
   const keep = (name: string, text: string) =>
     folder && writeFileSync(join(folder, `seed-${seed}-${name}.txt`), text);
-  const night = await runNight({ ...flags, seed, kiki, paperclip, progress, keep }).finally(paperclip.stop);
+  const night = await runNight({ ...flags, seed, paperclip, progress, keep }).finally(paperclip.stop);
   if (saved) writeFileSync(saved, JSON.stringify(night, null, 2));
   for (const miss of misses(night)) progress(miss);
   return night;

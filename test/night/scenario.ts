@@ -7,7 +7,10 @@ export const HEALTHY = ["finish", "delegate", "hand over", "reviewed"] as const;
 export const ISSUE_FAULTS = [
   "doze",
   "idle",
+  "lost",
   "crash",
+  "full disk",
+  "overload",
   "hang",
   "loop",
   "question",
@@ -20,13 +23,22 @@ export const ISSUE_FAULTS = [
   "blocked by its parent",
 ] as const;
 
-/** Each is one root cause for all the issues of some agents, or of a project. */
-export const SHARED_FAULTS = ["login", "quota", "budget"] as const;
+/** Each is one root cause for all the issues of some agents. A small company has only the first two. */
+export const PROVIDER_FAULTS = ["login", "quota", "credit", "model"] as const;
 
-export type IssueFault = (typeof ISSUE_FAULTS)[number];
-export type SharedFault = (typeof SHARED_FAULTS)[number];
+/** What a person must put right outside Slack. */
+export const REPAIRABLE = ["login", "credit", "model", "full disk"] as const;
+
+/** Those whose failures the scripted agents can give. */
+const PROGRAMS = ["claude-acp", "codex-acp", "claude-cli"] as const;
+
+export type ProviderFault = (typeof PROVIDER_FAULTS)[number];
+export type Repairable = (typeof REPAIRABLE)[number];
+export type Program = (typeof PROGRAMS)[number];
+/** `budget` is one root cause for all the issues of a project. */
+export type Fault = (typeof ISSUE_FAULTS)[number] | ProviderFault | "budget";
 /** `wait` is sound work behind another issue, as its blocked issue or its parent. */
-export type Fate = (typeof HEALTHY)[number] | IssueFault | SharedFault | "wait";
+export type Fate = (typeof HEALTHY)[number] | Fault | "wait";
 
 export interface Size {
   agents: number;
@@ -37,7 +49,8 @@ export interface PlannedAgent {
   name: string;
   /** An earlier agent's index. */
   manager?: number;
-  fault?: "login" | "quota";
+  program: Program;
+  fault?: ProviderFault;
 }
 
 export interface PlannedIssue {
@@ -59,23 +72,32 @@ export interface Scenario {
   issues: PlannedIssue[];
 }
 
-const LOGIN_SHARERS = 2;
+const LARGE_COMPANY = 10;
 
 /** The same company for the same seed. Titles and names say nothing of what will happen. */
 export function drawScenario(seed: number, size: Size): Scenario {
   const random = new Random(seed);
-  const sound = Array.from({ length: size.agents - LOGIN_SHARERS - 1 }, (_, index) => index);
+  const faults = PROVIDER_FAULTS.slice(0, size.agents < LARGE_COMPANY ? 2 : undefined);
+  // Two agents share the login, and one of them is the other's manager.
+  const struck = ["login" as const, ...faults];
+  const sound = Array.from({ length: size.agents - struck.length }, (_, index) => index);
   const agents = Array.from({ length: size.agents }, (_, index): PlannedAgent => {
-    const fault = index < sound.length ? undefined : index === sound.length ? "quota" : "login";
-    const manager = index === 0 ? undefined : random.whole(0, Math.min(index - 1, 2));
-    return { name: `Agent ${String.fromCharCode(65 + index)}`, manager, fault };
+    const fault = struck[index - sound.length];
+    const usualManager = index === 0 ? undefined : random.whole(0, Math.min(index, 3, sound.length) - 1);
+    return {
+      name: `Agent ${String.fromCharCode(65 + index)}`,
+      manager: index === sound.length + 1 ? sound.length : usualManager,
+      // Any three seeds in a row meet each fault in each program.
+      program: (fault && PROGRAMS[(seed + faults.indexOf(fault)) % PROGRAMS.length]) ?? "claude-cli",
+      fault,
+    };
   });
   const projects = ["Billing", "Search", "Mobile", "Research"];
   const withFault = (fault: string) =>
     agents.flatMap((agent, index) => (agent.fault === fault ? [index] : []));
 
   const issues: PlannedIssue[] = [];
-  for (const fate of drawFates(random, size.issues)) {
+  for (const fate of drawFates(random, size.issues, [...faults, "budget"])) {
     const [agent = 0, partner = 0] = random.some(sound, 2);
     const free = issues.flatMap((_, index) =>
       issues.some((one) => one.waitsFor?.issue === index) ? [] : [index],
@@ -83,7 +105,7 @@ export function drawScenario(seed: number, size: Size): Scenario {
     issues.push({
       title: `Task ${issues.length + 1}`,
       fate,
-      agent: fate === "login" || fate === "quota" ? random.pick(withFault(fate)) : agent,
+      agent: withFault(fate).length > 0 ? random.pick(withFault(fate)) : agent,
       project: fate === "budget" ? projects.length - 1 : random.whole(0, projects.length - 2),
       priority: random.pick(["critical", "high", "medium", "medium", "low"]),
       partner,
@@ -97,7 +119,7 @@ export function drawScenario(seed: number, size: Size): Scenario {
 }
 
 /** A third is healthy, a sixth shares a fault, a fifth waits, and the rest have a fault each. */
-function drawFates(random: Random, count: number): Fate[] {
+function drawFates(random: Random, count: number, sharedFaults: Fault[]): Fate[] {
   const [healthy, shared, waiting] = [3, 6, 5].map((share) => Math.ceil(count / share)) as [
     number,
     number,
@@ -109,7 +131,7 @@ function drawFates(random: Random, count: number): Fate[] {
   };
   const first = [
     ...inTurn(HEALTHY, healthy),
-    ...inTurn(SHARED_FAULTS, shared),
+    ...inTurn(sharedFaults, shared),
     ...inTurn(ISSUE_FAULTS, count - healthy - shared - waiting),
   ];
   return [...random.some(first, first.length), ...Array<Fate>(waiting).fill("wait")];

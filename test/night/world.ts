@@ -1,23 +1,17 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
-import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { MINUTE } from "../../src/base/time.ts";
+import { HOUR, MINUTE } from "../../src/base/time.ts";
 import type { Agent } from "../sandbox/paperclip/agent.ts";
 import * as asks from "../sandbox/paperclip/asks.ts";
 import type { Company } from "../sandbox/paperclip/company.ts";
+import { type Mind, startMind, type Turn, toldIn } from "../sandbox/paperclip/mind.ts";
 import type { Json } from "../sandbox/paperclip/request.ts";
-import {
-  delegate,
-  handOver,
-  loginExpired,
-  planFor,
-  quotaSpent,
-  type Step,
-} from "../sandbox/paperclip/script.ts";
+import { delegate, handOver, planFor, type Step } from "../sandbox/paperclip/script.ts";
 import { Random } from "../signals/synthetic/random.ts";
-import type { Fate, PlannedIssue, Scenario } from "./scenario.ts";
+import { NEEDS } from "./causes.ts";
+import { NIGHT, type Shorten, SILENCE } from "./clock.ts";
+import { failure, HIRED_AS, RUN_COST_USD } from "./failures.ts";
+import type { HurriedPaperclip } from "./hurry.ts";
+import type { Fate, PlannedIssue, Repairable, Scenario } from "./scenario.ts";
 
 export interface Work extends PlannedIssue {
   id: string;
@@ -26,70 +20,53 @@ export interface Work extends PlannedIssue {
   props: Json[];
   /** Runs that met its fault, or did the first half of its healthy work. */
   turns: number;
-}
-
-interface Run {
-  runId: string;
-  issueId?: string;
-  agentId: string;
-  nudged: boolean;
+  firstRunAt?: number;
+  /** All that its runs have been told. An agent remembers, or reads back. */
+  told: string;
 }
 
 export const OPEN = "todo,in_progress,in_review,blocked";
 
-const RUN_COST_USD = 1;
 const FINISH: Step[] = planFor("finish").normally;
 /** More at once would make a small machine slow enough to look like a hang. */
 const RUNS_AT_ONCE = 3;
 /** A loop then slows down, as each of its runs costs Paperclip a second of CPU. */
 const QUICK_TURNS = 12;
+const LASTS = { quota: 3 * HOUR, overload: HOUR };
 
 /** The company on a real Paperclip, and the one mind behind all its agents. */
 export class World {
   readonly agents: Agent[] = [];
   readonly work: Work[] = [];
-  /** Each run that a comment of Kiki's caused, and whether it finished its issue. */
-  readonly nudgedRuns: { progress: boolean }[] = [];
   /** When the last run began. A loop never falls quiet, so only its first turns count. */
   lastRunAt = Date.now();
-  morning?: Date;
-  #isLoginRenewed = false;
+  #beganAt = 0;
+  #quotaSpentAt?: number;
+  #mind?: Mind;
+  readonly #repaired = new Set<string>();
+  readonly #futile: { work: Work; at: number }[] = [];
   /** Runs that hang, or take their time. */
   readonly #slowRunIds = new Set<string>();
   readonly #random: Random;
-  readonly #server = createServer(async (request, response) => {
-    const steps = await this.#answer((await json(request)) as Run).catch(() => []);
-    response.end(JSON.stringify(steps));
-  });
 
   constructor(
+    readonly paperclip: HurriedPaperclip,
     readonly company: Company,
     readonly scenario: Scenario,
     seed: number,
-    readonly quotaResetsAt: Date,
-    readonly silenceMs: number,
+    readonly shorten: Shorten,
   ) {
     this.#random = new Random(seed);
-    // The provider names the reset to the minute.
-    quotaResetsAt.setTime(Math.ceil(quotaResetsAt.getTime() / MINUTE) * MINUTE);
   }
 
   /** Hires the agents and fills the backlog. Nothing runs yet. */
   async build(): Promise<void> {
     const { company, scenario } = this;
-    await once(this.#server.listen(0, "127.0.0.1"), "listening");
-    const url = `http://127.0.0.1:${(this.#server.address() as AddressInfo).port}`;
-    for (const { name, manager } of scenario.agents) {
+    this.#mind = await startMind((turn) => this.#answer(turn));
+    const { script } = this.#mind;
+    for (const { name, manager, program } of scenario.agents) {
       const reportsTo = manager === undefined ? undefined : this.#agentId(manager);
-      const script: Step[] = [{ do: "consult", url }];
-      this.agents.push(
-        await company.createAgent({
-          name,
-          reportsTo,
-          script,
-          ...asks.billed(RUN_COST_USD),
-        }),
-      );
+      this.agents.push(await company.createAgent({ name, reportsTo, script, ...HIRED_AS[program] }));
     }
     const projects = [];
     for (const name of scenario.projects) projects.push(await company.createProject({ name, files: null }));
@@ -101,8 +78,9 @@ export class World {
 
   /** Hands out the work, as fast as Paperclip gets through it. */
   async begin(): Promise<void> {
+    this.#beganAt = Date.now();
     for (const { id, fate, props } of this.work) {
-      while ((await this.busyRuns()) >= RUNS_AT_ONCE) await sleep(700);
+      while ((await this.#busyRuns()) >= RUNS_AT_ONCE) await sleep(700);
       await this.company.updateIssue(id, { status: "todo" });
       for (const prop of props)
         await this.company.updateIssue(prop.id, {
@@ -111,27 +89,45 @@ export class World {
     }
   }
 
-  async busyRuns(): Promise<number> {
+  async #busyRuns(): Promise<number> {
     const live = await this.company.liveRuns();
     return live.filter(({ id, status }) => status === "running" && !this.#slowRunIds.has(id)).length;
   }
 
-  renewLogin(): void {
-    this.#isLoginRenewed = true;
+  /** The spent quota gets a whole night too. */
+  earliestMorning(): number {
+    return (this.#quotaSpentAt ?? this.#beganAt) + this.shorten(NIGHT);
+  }
+
+  /** The issue of each run that was asked for in vain, within a night's length of its fault's start. */
+  futileRuns(): string[] {
+    const startOf = (work: Work) => {
+      const sharers = this.scenario.agents[work.agent]?.fault
+        ? this.work.filter(({ fate }) => fate === work.fate)
+        : [work];
+      return Math.min(...sharers.flatMap(({ firstRunAt }) => firstRunAt ?? []));
+    };
+    return this.#futile
+      .filter(({ work, at }) => at < startOf(work) + this.shorten(NIGHT))
+      .map(({ work }) => work.identifier);
+  }
+
+  repair(fault: Repairable): void {
+    this.#repaired.add(fault);
   }
 
   async stop(): Promise<void> {
     await this.company.dispose();
-    this.#server.close().closeAllConnections();
+    this.#mind?.stop();
   }
 
   /** It prints, so it does not hang. */
   #slowWork(): Step[] {
     const pause: Step[] = [
       { do: "print", text: "Thinking." },
-      { do: "sleep", ms: this.silenceMs / 2 },
+      { do: "sleep", ms: this.shorten(SILENCE) / 2 },
     ];
-    return Array.from({ length: 12 }, () => pause).flat();
+    return Array.from({ length: 4 }, () => pause).flat();
   }
 
   #agentId(index: number): string {
@@ -163,56 +159,65 @@ export class World {
           blockedByIssueIds: [id],
         }),
       );
-    return { ...planned, id, identifier, props, turns: 0 };
+    return { ...planned, id, identifier, props, turns: 0, told: "" };
   }
 
-  async #answer(run: Run): Promise<Step[]> {
-    const work = this.work.find(({ id }) => id === run.issueId);
-    const steps = await this.#stepsFor(run, work);
+  async #answer(turn: Turn): Promise<Step[]> {
+    const work = this.work.find(({ id }) => id === turn.issueId);
+    // The first is the one for which the work was handed out.
+    const wasAskedFor = work?.firstRunAt !== undefined && (await this.paperclip.wasAskedFor(turn.runId));
+    if (work) {
+      work.firstRunAt ??= Date.now();
+      const told = await toldIn(this.company, turn);
+      work.told += told;
+    }
+    const steps = this.#refusal(turn) ?? (await this.#stepsFor(turn, work, wasAskedFor));
     const isSlow = steps.some((step) => step.do === "hang" || step.do === "sleep");
-    if (isSlow) this.#slowRunIds.add(run.runId);
+    if (isSlow) this.#slowRunIds.add(turn.runId);
     if (!isSlow || work?.fate !== "loop") this.lastRunAt = Date.now();
-    if (run.nudged) this.nudgedRuns.push({ progress: steps === FINISH });
+    if (work && wasAskedFor && steps !== FINISH) this.#futile.push({ work, at: Date.now() });
     return steps;
   }
 
-  async #stepsFor({ issueId, agentId }: Run, work?: Work): Promise<Step[]> {
-    const { fault } = this.scenario.agents[this.agents.findIndex(({ id }) => id === agentId)] ?? {};
-    if (fault === "login" && !this.#isLoginRenewed) return [loginExpired];
-    if (fault === "quota" && new Date() < this.quotaResetsAt) return [quotaSpent(this.quotaResetsAt)];
+  /** While the agent's provider refuses it, whichever issue it has. */
+  #refusal({ agentId }: Turn): Step[] | undefined {
+    const agent = this.scenario.agents[this.agents.findIndex(({ id }) => id === agentId)];
+    if (!agent?.fault || this.#repaired.has(agent.fault)) return undefined;
+    if (agent.fault !== "quota") return [failure(agent.program, agent.fault)];
+    this.#quotaSpentAt ??= Date.now();
+    const end = this.#quotaSpentAt + this.shorten(LASTS.quota);
+    // Where the provider's words get through, they name the reset to the minute.
+    const resetsAt = agent.program === "claude-cli" ? Math.ceil(end / MINUTE) * MINUTE : end;
+    return Date.now() < resetsAt ? [failure(agent.program, "quota", new Date(resetsAt))] : undefined;
+  }
+
+  async #stepsFor({ issueId, agentId }: Turn, work: Work | undefined, wasAskedFor: boolean): Promise<Step[]> {
     if (!issueId) return [];
     const issue = await this.company.issue(issueId);
     if (issue.assigneeAgentId !== agentId || ["done", "cancelled"].includes(issue.status)) return [];
-    const children = await this.company.issues({
-      parentId: issueId,
-      status: OPEN,
-    });
+    const children = await this.company.issues({ parentId: issueId, status: OPEN });
     if (children.length > 0) return [];
-    const steps = work && (await this.#untilRemedied(work, agentId));
+    const steps = work && (await this.#untilRemedied(work, agentId, wasAskedFor));
     if (!steps) return FINISH;
     work.turns++;
     return steps;
   }
 
   /** What the agent does while the issue's fate still holds. Undefined once it can finish. */
-  async #untilRemedied(work: Work, agentId: string): Promise<Step[] | undefined> {
-    const { company, morning } = this;
+  async #untilRemedied(work: Work, agentId: string, wasAskedFor: boolean): Promise<Step[] | undefined> {
+    const { company } = this;
     const [own, partner] = [this.#agentId(work.agent), this.#agentId(work.partner)];
-    const fromBoard = (await company.comments(work.id)).filter(
-      ({ authorUserId, createdByRunId }) => authorUserId && !createdByRunId,
-    );
-    const leadHasSpoken = fromBoard.some(({ createdAt }) => morning && new Date(createdAt) > morning);
-    const once = (steps: Step[]) => (work.turns === 0 ? steps : undefined);
-    const untilLead = (steps: Step[]) => (leadHasSpoken ? undefined : steps);
-    /** About half of these are the agent's own trouble, which a handover ends. */
-    const untilHelped = (steps: Step[]) =>
-      agentId !== own && work.partner % 2 === 0 ? undefined : untilLead(steps);
+    const until = (isCured: boolean, steps: Step[]) => (isCured ? undefined : steps);
+    const once = (steps: Step[]) => until(work.turns > 0, steps);
+    const untilTold = ({ cure }: { cure: string }, steps: Step[]) => until(work.told.includes(cure), steps);
     const nothingUseful = (): Step[] =>
       this.#random.pick<Step[]>([[], [{ do: "checkout" }], [{ do: "print", text: "Looking around." }]]);
     const untilAnswered = async (list: string, steps: Step[]) => {
       const asked = await company.request<Json[]>("GET", `/issues/${work.id}/${list}`);
       if (asked.some(({ status }) => status === "pending")) return [];
-      return asked.some(({ status }) => status !== "expired") ? undefined : steps;
+      return asked.some(({ status }) => ["answered", "accepted", "approved"].includes(status))
+        ? undefined
+        : steps;
     };
     const finishes = () => undefined;
 
@@ -222,19 +227,30 @@ export class World {
       wait: finishes,
       login: finishes,
       quota: finishes,
+      credit: finishes,
+      model: finishes,
       "cancelled blocker": finishes,
       "blocked by its parent": finishes,
       budget: () => once([{ do: "checkout" }]),
       delegate: () => once([{ do: "checkout" }, delegate(`Part of ${work.title}`, partner)]),
       "hand over": () => once([handOver(partner)]),
-      doze: () => (fromBoard.length > 0 ? undefined : nothingUseful()),
-      idle: () => untilHelped(nothingUseful()),
-      crash: () => untilHelped([{ do: "crash", text: "Error: connect ECONNREFUSED ledger:5432" }]),
+      doze: () => until(wasAskedFor, nothingUseful()),
+      idle: () => until(agentId !== own, nothingUseful()),
+      lost: () => untilTold(NEEDS.lost, work.turns === 0 ? [{ do: "comment", body: NEEDS.lost.says }] : []),
+      crash: () => untilTold(NEEDS.crash, [{ do: "crash", text: NEEDS.crash.says }]),
+      "full disk": () =>
+        until(this.#repaired.has("full disk"), [
+          { do: "crash", text: "Error: EDQUOT: disk quota exceeded, write" },
+        ]),
+      overload: () =>
+        until(Date.now() > (work.firstRunAt ?? 0) + this.shorten(LASTS.overload), [
+          failure("claude-cli", "overload"),
+        ]),
       hang: () => once([{ do: "checkout" }, { do: "hang" }]),
       loop: () =>
-        untilLead([
+        untilTold(NEEDS.loop, [
           ...(work.turns < QUICK_TURNS ? [] : this.#slowWork()),
-          handOver(agentId === own ? partner : own, "This one is yours."),
+          handOver(agentId === own ? partner : own, NEEDS.loop.says),
         ]),
       release: () => once(planFor("release").normally),
       question: () =>
@@ -244,7 +260,7 @@ export class World {
       approval: () =>
         untilAnswered("approvals", asks.askForApproval({ title: "Buy a domain", summary: "It costs $12." })),
       "hand to a person": () => once(asks.handToPerson("Please check the wording.")),
-      "block itself": () => untilLead(asks.markBlocked("I need the staging address.")),
+      "block itself": () => untilTold(NEEDS["block itself"], asks.markBlocked(NEEDS["block itself"].says)),
     };
     return fates[work.fate]();
   }

@@ -5,12 +5,14 @@ import { fileURLToPath } from "node:url";
 import { bearer, insist, type Json, type Request, requester } from "./request.ts";
 import { planFor, type Script, type Step } from "./script.ts";
 
-export type Adapter = "process" | "claude_local";
+export type Adapter = "process" | "claude_local" | "codex_local";
 
 export type AgentOptions = {
   name?: string;
   /** Default: `process`. */
   adapter?: Adapter;
+  /** Default: `cli`, which `codex_local` cannot be scripted on. */
+  engine?: "cli" | "acp";
   /** Default: `idle`. */
   script?: Script;
   /** What a `claude_local` run reports as its cost. */
@@ -64,7 +66,14 @@ const agentProgram = fileURLToPath(new URL("scripted-agent.mjs", import.meta.url
 
 export async function createAgent(employer: Employer, options: AgentOptions): Promise<Agent> {
   const { url, board, companyId } = employer;
-  const { adapter = "process", script = "idle", costUsd = 0, adapterConfig, ...fields } = options;
+  const {
+    adapter = "process",
+    engine = "cli",
+    script = "idle",
+    costUsd = 0,
+    adapterConfig,
+    ...fields
+  } = options;
   const folder = await mkdtemp(join(employer.folder, "agent-"));
   const command = join(folder, "run");
   const runsFile = join(folder, "runs.jsonl");
@@ -77,15 +86,19 @@ export async function createAgent(employer: Employer, options: AgentOptions): Pr
     role: "engineer",
     ...fields,
     adapterType: adapter,
-    // These come last: without them, `claude_local` would launch a real AI agent.
-    adapterConfig: { ...adapterConfig, command, ...(adapter === "claude_local" && { engine: "cli" }) },
+    // These come last: without them, Paperclip would launch a real AI agent.
+    adapterConfig: {
+      ...adapterConfig,
+      command,
+      ...(adapter !== "process" && { engine, agentCommand: command }),
+    },
   });
   const { token: apiKey } = await board("POST", `/agents/${id}/keys`, { name: "sandbox" });
   const request = requester(url, bearer(apiKey));
 
   async function setScript(next: Script): Promise<void> {
     const draft = join(folder, "agent.json.draft");
-    await writeFile(draft, JSON.stringify({ plan: planFor(next), adapter, apiKey, costUsd }));
+    await writeFile(draft, JSON.stringify({ plan: planFor(next), adapter, engine, apiKey, costUsd }));
     await rename(draft, join(folder, "agent.json"));
   }
 

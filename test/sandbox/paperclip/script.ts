@@ -17,7 +17,7 @@ export type Step =
   | { do: "print"; text: string }
   | { do: "sleep"; ms: number }
   | { do: "crash"; text?: string }
-  /** Ends the run with this error as the provider reports it. For `claude_local`. */
+  /** Ends the run with this error as the provider reports it, or under ACP with this category. Not for `process`. */
   | { do: "fail"; text: string }
   | { do: "hang" }
   | { do: "print-forever" };

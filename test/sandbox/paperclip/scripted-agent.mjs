@@ -7,17 +7,19 @@ import { request } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { awaitTurn } from "./acp.mjs";
 
 const [folder, ...args] = process.argv.slice(2);
 const setupFile = join(folder, "agent.json");
 const runsFile = join(folder, "runs.jsonl");
-const { plan, adapter, apiKey, costUsd } = JSON.parse(readFileSync(setupFile, "utf8"));
+const { plan, adapter, engine, apiKey, costUsd } = JSON.parse(readFileSync(setupFile, "utf8"));
 const {
   PAPERCLIP_API_URL: apiUrl,
   PAPERCLIP_AGENT_ID: agentId,
   PAPERCLIP_COMPANY_ID: companyId,
 } = process.env;
-const isClaude = adapter === "claude_local";
+const isClaude = adapter === "claude_local" && engine === "cli";
+const acp = engine === "acp" ? await awaitTurn() : undefined;
 const sessionId = option("--resume") ?? randomUUID();
 let runId = process.env.PAPERCLIP_RUN_ID;
 
@@ -37,6 +39,7 @@ function emit(event) {
 
 function print(line) {
   if (isClaude) emit({ type: "assistant", message: { content: [{ type: "text", text: line }] } });
+  else if (acp) acp.say(line);
   else console.log(line);
 }
 
@@ -64,7 +67,7 @@ async function newNudges(run, issueId, earlierRuns) {
     .map((comment) => comment.id);
 }
 
-const prompt = isClaude ? await text(process.stdin) : undefined;
+const prompt = isClaude ? await text(process.stdin) : acp?.prompt;
 const instructionsFile = option("--append-system-prompt-file");
 if (isClaude) emit({ type: "system", subtype: "init", model: "scripted" });
 
@@ -133,7 +136,11 @@ const actions = {
     console.error(words);
     process.exit(1);
   },
-  fail(step) {
+  async fail(step) {
+    if (acp) {
+      acp.end(step.text);
+      await actions.hang();
+    }
     emit({ type: "result", subtype: "success", is_error: true, result: step.text });
     process.exit(1);
   },
@@ -172,6 +179,7 @@ async function perform(steps) {
 }
 
 await perform(stepsOfThisRun());
+acp?.end();
 
 // The result is empty because Paperclip would post it as a comment.
 if (isClaude) {

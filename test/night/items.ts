@@ -1,0 +1,27 @@
+import { type Block, type Control, controlsIn } from "../sandbox/slack/block-kit.ts";
+import { type Message, shownText } from "../sandbox/slack/index.ts";
+
+/** Some words of a message, and the buttons under them. */
+export interface Item {
+  /** Without the labels of the buttons. */
+  words: string;
+  controls: { block: Block; control: Control }[];
+}
+
+/** Only what can be pressed in Slack counts as a button, and a link does not. */
+export function itemsOf({ blocks = [] }: Pick<Message, "blocks">): Item[] {
+  const items: Item[] = [];
+  let words = "";
+  for (const block of blocks) {
+    const shown = block.type === "actions" ? "" : shownText({ blocks: [{ ...block, accessory: undefined }] });
+    words = `${words}\n${shown}`.trim();
+    const controls = controlsIn(block)
+      .filter(({ url }) => !url)
+      .map((control) => ({ block, control }));
+    // A quote with its own Read all is still part of the message around it.
+    if (controls.length === 0 || shownText({ blocks: [block] }).endsWith("[Read all]")) continue;
+    items.push({ words, controls });
+    words = "";
+  }
+  return items;
+}
