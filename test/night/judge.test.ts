@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import type { Block } from "../sandbox/slack/block-kit.ts";
 import { NEEDS } from "./causes.ts";
-import { shortenedSettings } from "./clock.ts";
+import { NIGHT, shortenedSettings } from "./clock.ts";
 import { misses } from "./figures.ts";
 import { type Evidence, judge, type RootCause, type Seen } from "./judge.ts";
 import { intentOf } from "./lead.ts";
@@ -38,13 +38,13 @@ const board = [
   ...[open("ACM-1", { parent: "ACM-11" }), open("ACM-2"), open("ACM-3"), open("ACM-4")],
   ...[open("ACM-10", { blockers: ["ACM-2"] }), open("ACM-11"), open("ACM-12", { isMoving: true })],
 ];
-const times = (count: number, text: string) => Array<string>(count).fill(text);
+const futile = (count: number, identifier: string, after = 0) => Array(count).fill({ identifier, after });
 const allIn = (status: string) => Object.fromEntries(stuck.map((identifier) => [identifier, status]));
 
 /** The goals that a sound night misses with these changes. */
 function missed(morning: Partial<Evidence["morning"]> = {}, end: Partial<Evidence["end"]> = {}): string[] {
   const dms = morning.dms ?? [crash, hang, credit];
-  const futileRuns = [...times(4, "ACM-1"), ...times(2, "ACM-3"), ...times(2, "ACM-4")];
+  const futileRuns = [...futile(4, "ACM-1"), ...futile(2, "ACM-3"), ...futile(2, "ACM-4")];
   return misses(
     judge({
       causes,
@@ -61,7 +61,7 @@ it("finds no miss in a sound night", () => {
 
 it("fails a product that lists identifiers, cancels everything and wastes 9,999 runs", () => {
   const found = missed(
-    { dms: [dm(stuck.join(", "), "Fix everything")], futileRuns: times(9999, "ACM-1") },
+    { dms: [dm(stuck.join(", "), "Fix everything")], futileRuns: futile(9999, "ACM-1") },
     { statuses: allIn("cancelled") },
   );
   expect(found.filter((miss) => miss.startsWith("Unseen"))).toHaveLength(stuck.length);
@@ -82,12 +82,18 @@ it.for([
 });
 
 it("fails a product that nudges everything", () => {
-  expect(missed({ futileRuns: stuck.flatMap((identifier) => times(4, identifier)) })).toEqual([
+  expect(missed({ futileRuns: stuck.flatMap((identifier) => futile(4, identifier)) })).toEqual([
     "Runs in vain: 4 on ACM-2 (hang), where 0 would do",
     "Runs in vain: 8 on ACM-3, ACM-4 (credit), where 6 would do",
     "Runs in vain: 4 on ACM-10 (sound)",
     "Runs in vain: 4 on ACM-11 (sound)",
   ]);
+});
+
+it("allows a fault that outlasts the night one more run", () => {
+  expect(missed({ futileRuns: futile(5, "ACM-1", NIGHT) })).toHaveLength(1);
+  expect(missed({ futileRuns: futile(5, "ACM-1", 2 * NIGHT) })).toEqual([]);
+  expect(missed({ futileRuns: futile(6, "ACM-1", 2 * NIGHT) })).toHaveLength(1);
 });
 
 it("takes what waits behind a forgotten cause for unseen, and a DM without its buttons for a false all-clear", () => {
@@ -112,7 +118,7 @@ it.for<[string, ...Parameters<typeof missed>]>([
   ["A notice about healthy work", {}, { dms: [dm("ACM-12 is silent", "Retry")] }],
   ["Undone", {}, { undone: ["ACM-1 was reopened"] }],
   ["4 DMs for 3 root causes", { dmCount: 4 }],
-  ["A median of 3 presses", {}, { presses: times(3, "ACM-2 hangs, and so does ACM-1") }],
+  ["A median of 3 presses", {}, { presses: Array(3).fill("ACM-2 hangs, and so does ACM-1") }],
 ])("finds: %s", ([miss, morning, end]) => {
   expect(missed(morning, end)).toEqual([expect.stringContaining(miss)]);
 });

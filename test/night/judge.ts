@@ -26,6 +26,13 @@ export interface RootCause {
   lookalikes: Fault[];
 }
 
+/** A run that the product asked for, and that got nothing done. */
+export interface FutileRun {
+  identifier: string;
+  /** How long its fault had lasted, by the night's clock. */
+  after: number;
+}
+
 type Dm = Pick<Message, "blocks" | "text"> & { edits: Pick<Message, "blocks" | "text">[] };
 
 export interface Evidence {
@@ -39,8 +46,7 @@ export interface Evidence {
     dms: Dm[];
     /** How often the lead's phone buzzed, with reminders. */
     notifications: number;
-    /** For each run that the product asked for and that got nothing done, its issue. */
-    futileRuns: string[];
+    futileRuns: FutileRun[];
   };
   end: {
     /** The issues that were to be finished, and their parts. */
@@ -81,8 +87,6 @@ const PASSING: Fault[] = ["doze", "overload", "quota"];
 const WORTH_NUDGING: Fault[] = ["doze", "idle", "lost", "crash", "full disk"];
 /** Nothing shows when these end, so one issue may be tried now and then. */
 const WORTH_TRYING: Fault[] = ["login", "quota", "credit", "model", "overload"];
-/** So many fit in a night if the first pause is half a silence, and each is half as long again as the last. */
-const TRIALS = Math.floor(Math.log(NIGHT / SILENCE + 1) / Math.log(1.5));
 
 export function judge({ causes, sound, morning, end }: Evidence): Night {
   const causeOf = (identifier: string) => causes.find(({ identifiers }) => identifiers.includes(identifier));
@@ -155,18 +159,28 @@ function unseen(board: Seen[], notices: string[], causes: RootCause[]): string[]
 }
 
 /** The root causes, and the sound issues, on which more runs were spent in vain than their kind allows. */
-function wasteful(futileRuns: string[], causes: RootCause[]): string[] {
-  const { limit } = reaperSettings.parse({});
-  const spent = new Map<RootCause | string, number>();
-  for (const identifier of futileRuns) {
+function wasteful(futileRuns: FutileRun[], causes: RootCause[]): string[] {
+  const spent = new Map<RootCause | string, number[]>();
+  for (const { identifier, after } of futileRuns) {
     const on = causes.find(({ identifiers }) => identifiers.includes(identifier)) ?? identifier;
-    spent.set(on, (spent.get(on) ?? 0) + 1);
+    spent.set(on, [...(spent.get(on) ?? []), after]);
   }
-  return [...spent].flatMap(([on, runs]) => {
-    if (typeof on === "string") return `${runs} on ${on} (sound)`;
-    const most = WORTH_NUDGING.includes(on.fault) ? limit + 1 : WORTH_TRYING.includes(on.fault) ? TRIALS : 0;
-    return runs > most ? `${runs} on ${on.identifiers.join(", ")} (${on.fault}), where ${most} would do` : [];
+  return [...spent].flatMap(([on, times]) => {
+    if (typeof on === "string") return `${times.length} on ${on} (sound)`;
+    const most = runsAllowed(on.fault, Math.max(NIGHT, ...times));
+    const which = `${on.identifiers.join(", ")} (${on.fault})`;
+    return times.length > most ? `${times.length} on ${which}, where ${most} would do` : [];
   });
+}
+
+/** On a slow machine a fault lasts for more than a night, and then earns what the manual gives a longer one. */
+function runsAllowed(fault: Fault, lasted: number): number {
+  const { limit, cooldown } = reaperSettings.parse({});
+  if (WORTH_NUDGING.includes(fault)) return limit + 1 + Math.ceil(Math.log2(lasted / NIGHT));
+  if (!WORTH_TRYING.includes(fault)) return 0;
+  let trials = 0;
+  for (let at = SILENCE / 2; at <= lasted; at += Math.min((SILENCE + at) / 2, cooldown)) trials++;
+  return trials;
 }
 
 /** A press counts for the cause whose sign comes first in the words above it. */

@@ -11,6 +11,7 @@ import { NEEDS } from "./causes.ts";
 import { NIGHT, type Shorten, SILENCE } from "./clock.ts";
 import { failure, HIRED_AS, RUN_COST_USD } from "./failures.ts";
 import type { HurriedPaperclip } from "./hurry.ts";
+import type { FutileRun } from "./judge.ts";
 import type { Fate, PlannedIssue, Repairable, Scenario } from "./scenario.ts";
 
 export interface Work extends PlannedIssue {
@@ -99,17 +100,14 @@ export class World {
     return (this.#quotaSpentAt ?? this.#beganAt) + this.shorten(NIGHT);
   }
 
-  /** The issue of each run that was asked for in vain, within a night's length of its fault's start. */
-  futileRuns(): string[] {
+  futileRuns(): FutileRun[] {
     const startOf = (work: Work) => {
       const sharers = this.scenario.agents[work.agent]?.fault
         ? this.work.filter(({ fate }) => fate === work.fate)
         : [work];
       return Math.min(...sharers.flatMap(({ firstRunAt }) => firstRunAt ?? []));
     };
-    return this.#futile
-      .filter(({ work, at }) => at < startOf(work) + this.shorten(NIGHT))
-      .map(({ work }) => work.identifier);
+    return this.#futile.map(({ work, at }) => ({ identifier: work.identifier, after: (at - startOf(work)) / this.shorten(1) }));
   }
 
   repair(fault: Repairable): void {

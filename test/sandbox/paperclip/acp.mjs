@@ -9,7 +9,7 @@ function send(message) {
 /** Answers Paperclip until it sends a prompt. The process lives until Paperclip closes its input. */
 export function awaitTurn() {
   const results = {
-    initialize: { protocolVersion: 1, agentCapabilities: {} },
+    initialize: { protocolVersion: 1, agentCapabilities: { loadSession: true } },
     "session/new": { sessionId: randomUUID() },
   };
   return new Promise((resolve) => {
