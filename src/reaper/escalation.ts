@@ -47,7 +47,7 @@ export async function finishEscalation(
   const refusal = count.last?.refusal;
   const why = refusal
     ? `A nudge started no run: ${asLiteral(refusal, 500)}`
-    : `No progress after ${plural(count.nudges.length, "nudge")}`;
+    : `No progress after ${count.handedOver ? "the handover" : plural(count.nudges.length, "nudge")}`;
   if (!facts.notes.some(({ kind, ref }) => kind === "escalated" && ref === note.ref)) {
     const text = `${why}. Kiki has stopped nudging, and is escalating to the leads.`;
     await writeNote(ctx, note.issueId, { ...note, kind: "escalated" }, text);

@@ -163,7 +163,7 @@ function stepUnlessPaused(
   if (count.last?.refusal) return { kind: "escalate", why: "refused" };
   if (!count.last && elapsed(given.lastSignalAt, given.seenAt ?? now) > OLD_AFTER) return { kind: "list" };
   if (answerDue && now < answerDue) return { kind: "wait", why: "answer", until: answerDue };
-  if (count.nudges.length >= policy.limit) return { kind: "escalate", why: "limit_reached" };
+  if (hasHadAll(count, policy)) return { kind: "escalate", why: "limit_reached" };
   return capped ? { kind: "escalate", why: "daily_cap" } : { kind: "nudge", as: "nudge" };
 }
 
@@ -190,6 +190,11 @@ function nextTrial(stall: Stall, { last }: NudgeCount, policy: ReaperPolicy): St
     at: reset && isFirst ? reset : latest(rested, reset ?? rested),
     tellAt: later(since, mayEndSoon ? policy.hungAfter : 0),
   };
+}
+
+/** A manager gets one try. The leads know already, and more would only repeat the runs that failed. */
+function hasHadAll({ nudges, handedOver }: NudgeCount, { limit }: ReaperPolicy): boolean {
+  return handedOver !== undefined || nudges.length >= limit;
 }
 
 function inCooldown(count: NudgeCount, escalatedAt: Date, policy: ReaperPolicy, now: Date): Step {
@@ -223,7 +228,7 @@ export function describeStep(step: Step, move: OwnMove, count: NudgeCount, polic
   if (move.whose !== "agent" && move.whose !== "nobody") return "leave it alone";
   if (move.whose === "agent" && move.running) return "watch that run";
   if (count.escalatedAt) return "leave it to the leads";
-  const spent = count.nudges.length >= policy.limit || cappedUntil(count, policy);
+  const spent = hasHadAll(count, policy) || cappedUntil(count, policy);
   const when = step.until ? ` by ${formatUtc(step.until)}` : "";
   return `${spent ? "tell the leads" : nudge} if nothing happens${when}`;
 }
@@ -232,7 +237,7 @@ export function describeStep(step: Step, move: OwnMove, count: NudgeCount, polic
 export function describeAttempts(count: NudgeCount, agent: string, policy: ReaperPolicy): string {
   const asked = [...count.nudges, ...count.probes].filter(({ refusal }) => !refusal);
   const ran = asked.some(({ restarted }) => restarted);
-  const cutShort = count.nudges.length < policy.limit && cappedUntil(count, policy);
+  const cutShort = !hasHadAll(count, policy) && cappedUntil(count, policy);
   return sentences(
     asked.length > 0 &&
       `Kiki asked ${agent} ${times(asked.length)} to go on${ran ? "" : ", and no run began"}.`,

@@ -1,7 +1,7 @@
 import { fingerprint } from "../base/fingerprint.ts";
 import { withoutSecrets } from "../base/secrets.ts";
 import { andList, oneLine, shorten } from "../base/text.ts";
-import { elapsed, formatUtc, HOUR, later, latest, MINUTE } from "../base/time.ts";
+import { DAY, elapsed, formatUtc, HOUR, later, latest, MINUTE } from "../base/time.ts";
 import { afterObserving } from "../board/coverage.ts";
 import { timerInterval, unavailability } from "../paperclip/agents.ts";
 import type { Blocker } from "../paperclip/board-rows.ts";
@@ -111,25 +111,31 @@ export function hung(given: Case): OwnMove | undefined {
 
 const FAST_LOOP = { runs: 10, within: 30 * MINUTE };
 const SLOW_LOOP = { runs: 20, within: 6 * HOUR };
+/** However long each run takes. */
+const BACK_AND_FORTH = { handovers: 9, within: 7 * DAY };
 const CRASHES_IN_A_ROW = 3;
 
 export function looping(given: Case): OwnMove | undefined {
   const { facts, history, rules, now } = given;
   if (rules.retryAsked || failedInARow(given).length >= CRASHES_IN_A_ROW) return undefined;
   const from = latest(
-    later(now, -SLOW_LOOP.within),
+    later(now, -BACK_AND_FORTH.within),
     history.milestones.findLast(({ kind, by }) => kind === "work" || by === "person")?.at ?? now,
     history.attempts.findLast(({ kind }) => kind === "handover" || kind === "retry")?.at ?? new Date(0),
   );
-  const idle = history.runs.filter(
+  const fruitless = history.runs.filter(
     (run) => run.attempt === undefined && run.startedAt && run.finishedAt && run.createdAt > from,
   );
+  const handovers = fruitless.slice(1).filter(({ agentId }, index) => agentId !== fruitless[index]?.agentId);
+  const isPassedAround = handovers.length >= BACK_AND_FORTH.handovers;
+  const idle = fruitless.filter((run) => isPassedAround || elapsed(run.createdAt, now) < SLOW_LOOP.within);
   const isFast = idle.some((run, index) => {
     const last = idle[index + FAST_LOOP.runs - 1];
     return last && elapsed(run.createdAt, last.createdAt) <= FAST_LOOP.within;
   });
   // A loop that hovers around the threshold is one stall, not many.
-  if (!idle[0] || !(isFast || idle.length >= SLOW_LOOP.runs / (rules.wasLooping ? 2 : 1))) return undefined;
+  const isSlow = idle.length >= SLOW_LOOP.runs / (rules.wasLooping ? 2 : 1);
+  if (!idle[0] || !(isFast || isSlow || isPassedAround)) return undefined;
   const agentIds = new Set(idle.map(({ agentId }) => agentId));
   const names = facts.company.agents
     .filter(({ id }) => agentIds.has(id))

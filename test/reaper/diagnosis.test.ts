@@ -115,6 +115,8 @@ const CAUSES: [string, Stage, string][] = [
   ["a loop that one nudge set off", ({ board, issue, nudge }) => { nudge(); repeat(30, () => board.run(issue, "ok")); }, "looping"],
   ["10 runs in half an hour, on a blocked issue", ({ board, issue }) => { board.edit(issue, { status: "blocked" }); repeat(10, () => board.run(issue, "ok")); }, "looping"],
   ["two agents that hand it back and forth", ({ board, issue, agent }) => { const pair = [board.addAgent(), agent]; repeat(10, (_, n) => board.edit(issue, { assigneeAgentId: pair[n % 2].id, status: n % 2 ? "todo" : "in_review" }, { runId: board.run(issue, "ok").runId })); }, "looping"],
+  ["10 runs that hand it on, ten minutes apart", ({ board, issue, agent, wait }) => { const pair = [board.addAgent(), agent]; repeat(10, (_, n) => { wait(10 * MINUTE); board.edit(issue, { assigneeAgentId: pair[n % 2].id }, { runId: board.run(issue, "ok").runId }); }); }, "looping"],
+  ["9 of them, ten minutes apart", ({ board, issue, agent, wait }) => { const pair = [board.addAgent(), agent]; repeat(9, (_, n) => { wait(10 * MINUTE); board.edit(issue, { assigneeAgentId: pair[n % 2].id }, { runId: board.run(issue, "ok").runId }); }); }, "agent"],
   ["a loop under a person's name", ({ board, issue }) => repeat(10, () => { board.run(issue, "ok"); Object.assign(issue.comments.at(-1), { authorAgentId: null, createdByRunId: null, authorUserId: "board" }); }), "looping"],
   ["a person who answers between runs", ({ board, issue }) => repeat(12, () => { board.comment(issue, "And then?"); board.run(issue, "ok"); }), "silent"],
   ["a run that a person stopped", ({ board, issue }) => board.run(issue, "nothing", STOPPED), "aside"],

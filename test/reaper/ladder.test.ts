@@ -99,7 +99,7 @@ describe("the ladder", () => {
     ]);
   });
 
-  it("hands over once, gives the manager a count of its own, and goes no higher", async () => {
+  it("hands over once, gives the manager one try, and goes no higher", async () => {
     const t = await stalled();
     const manager = t.board.addAgent({ name: "Manager", reportsTo: t.board.addAgent().id });
     t.agent.reportsTo = manager.id;
@@ -109,7 +109,7 @@ describe("the ladder", () => {
     ]);
     await t.deliver();
     await t.after("31m", 5);
-    expect(t.asked(t.issue)).toEqual([...THREE, "handover", ...THREE]);
+    expect(t.asked(t.issue)).toEqual([...THREE, "handover"]);
     expect(t.issue.assigneeAgentId).toBe(manager.id);
     expect(await t.dms()).toMatchObject([
       {
