@@ -107,7 +107,10 @@ export class World {
         : [work];
       return Math.min(...sharers.flatMap(({ firstRunAt }) => firstRunAt ?? []));
     };
-    return this.#futile.map(({ work, at }) => ({ identifier: work.identifier, after: (at - startOf(work)) / this.shorten(1) }));
+    return this.#futile.map(({ work, at }) => ({
+      identifier: work.identifier,
+      after: (at - startOf(work)) / this.shorten(1),
+    }));
   }
 
   repair(fault: Repairable): void {
