@@ -249,7 +249,9 @@ async function sendBy(
     Object.assign(change, { route, agentId: to ?? (issue && agentInCharge(issue)) ?? null });
     if (isNumbered(kind) && issueId) {
       change.number = unsent.number ?? 1 + Math.max(sight.lastNumber ?? 0, await highestNumber(ctx, issueId));
-      change.wakesAfter = route === "comment" ? null : new Date(since);
+      // A scheduled retry is made long before it is brought forward.
+      const retry = route === "retry_now" && runs.find(({ status }) => status === "scheduled_retry");
+      change.wakesAfter = route === "comment" ? null : new Date(retry ? Number(retry.createdAt) - 1 : since);
     }
   }
   const order = await changeOrder(ctx, unsent, change);
