@@ -68,10 +68,7 @@ export async function pressUnderLoad(stage: Stage, database: Database): Promise<
     const [crowded, single] = (await hire(board.company, `Stuck ${database} ${round}`, 2)) as [Agent, Agent];
     const many = await stall(stage, crowded, REMEDY);
     const [one] = (await stall(stage, single, 1)) as [Seeded];
-    await openReplyForm(
-      second,
-      new RegExp(`${crowded.name}\\b.*\\b${REMEDY} issues|${REMEDY} issues.*${crowded.name}\\b`),
-    );
+    await openReplyForm(second, new RegExp(`and ${REMEDY - 1} more issues.*${crowded.name}\\b`));
     await openReplyForm(office, naming(one));
 
     const remedy = many.map(saidOn);
