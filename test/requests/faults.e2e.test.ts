@@ -44,7 +44,9 @@ describe.concurrent("one answer stands", () => {
     await Promise.all([ann.modal(), bob.modal()]);
     await Promise.all([ann.submit({ text1: "Ann's Monday" }), bob.submit({ text1: "Bob's Friday" })]);
     const told = await eventually(() =>
-      [...ann.dms(), ...bob.dms()].find((dm) => office.read(dm).includes("What you wrote")),
+      office
+        .deliver()
+        .then(() => [...ann.dms(), ...bob.dms()].find((dm) => office.read(dm).includes("What you wrote"))),
     );
     const stands = (await office.interactionOn(issue)).result.answers[0].otherText;
     const other = stands === "Ann's Monday" ? "Bob's Friday" : "Ann's Monday";

@@ -137,7 +137,10 @@ export async function openOffice(
     /** Waits for what a person is told in private. */
     toldInPrivate: (person: Person, text: string) =>
       eventually(
-        () => [...person.ephemerals(), ...person.dms()].map(read).findLast((each) => each.includes(text)),
+        () =>
+          deliver().then(() =>
+            [...person.ephemerals(), ...person.dms()].map(read).findLast((each) => each.includes(text)),
+          ),
         { what: `"${text}"` },
       ),
   };
