@@ -139,15 +139,20 @@ async function stall({ company, lead }: Office) {
 async function answer({ company, lead }: Office, lacks: string) {
   const canAsk = !lacks.includes("questions");
   const words = "What is the deadline?";
-  const steps = canAsk ? asks.askQuestions([asks.question(words)]) : asks.handToPerson(words);
+  const steps = canAsk
+    ? asks.askQuestions([asks.question(words, ["Friday", "Monday"])])
+    : asks.handToPerson(words);
   const agent = await company.createAgent({ name: "Asker", script: asks.asksThenFinishes(steps) });
   const issue = await company.createIssue({ assigneeAgentId: agent.id });
-  await lead.click(await dmWith(lead, words), canAsk ? "Answer…" : "Send back…");
-  await lead.modal();
-  await lead.submit(canAsk ? { text1: "Monday" } : { note: "Monday" });
+  await lead.click(await dmWith(lead, words), canAsk ? "Monday" : "Send back…");
+  if (!canAsk) {
+    await lead.modal();
+    await lead.submit({ note: "Monday" });
+  }
   await untilStatus(company, issue, "done");
-  const record = await company.request("GET", `/issues/${issue.id}/${canAsk ? "interactions" : "comments"}`);
-  assert.match(JSON.stringify(record), /Monday/);
+  if (!canAsk) return assert.match(JSON.stringify(await company.comments(issue.id)), /Monday/);
+  const [{ result }] = await company.request("GET", `/issues/${issue.id}/interactions`);
+  assert.deepEqual(result.answers[0].optionIds, ["id2"]);
 }
 
 async function giveRule({ company, lead }: Office) {
