@@ -5,7 +5,16 @@ import type { Paperclip } from "./client.ts";
 import { hasStatus } from "./error.ts";
 
 /** Those that `npm run compat` has passed, oldest first. Only `kiki doctor` looks at a version. */
-export const TESTED_RELEASES = ["2026.403.0", "2026.831.1", "2026.916.1"];
+export const TESTED_RELEASES = [
+  "2026.403.0",
+  "2026.707.0",
+  "2026.722.0",
+  "2026.817.0",
+  "2026.824.0",
+  "2026.824.1",
+  "2026.831.1",
+  "2026.916.1",
+];
 
 /** What some releases lack, in the user's words, each with a route that comes with it. */
 const FEATURES: [name: string, path: (companyId: string) => string][] = [

@@ -168,7 +168,7 @@ function whoBlocked({ issue, events, children }: IssueFacts): Actor {
   if (wasFreed) return "paperclip";
   if (move?.status?.to === "blocked") return move.by;
   if (issue.executionBlocker || issue.activeRecoveryAction) return "paperclip";
-  // Older releases do not log the status that an issue was created in.
+  // No move is on record, so it was created blocked.
   if (!move) return issue.createdByAgentId ? "agent" : "person";
   return "paperclip";
 }

@@ -20,7 +20,7 @@ const askSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("decision"), id: z.string() }),
   z.object({
     kind: z.literal("review"),
-    /** Older releases do not notice that a review has no reviewer, and have no route to decide one. */
+    /** If Paperclip has not noticed that a review has no reviewer, a change of status decides it. */
     way: z.enum(["handed", "stage", "no_reviewer", "no_reviewer_unnoticed"]),
     stageId: z.string().optional(),
   }),

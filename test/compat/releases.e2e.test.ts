@@ -3,7 +3,7 @@ import { currentRelease, middleRelease, oldRelease } from "../sandbox/paperclip/
 import { playOn } from "./scenario.ts";
 
 // The first run on a machine installs each release.
-it.for([
+it.concurrent.for([
   [oldRelease, /questions.*keys that do not expire/],
   [middleRelease, /^$/],
   [currentRelease, /^$/],
