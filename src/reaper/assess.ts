@@ -101,7 +101,7 @@ export function assess(
       next: describeStep(step, move, count, policy),
       said: move.whose === "issue" || move.whose === "aside" ? lastWords(given) : undefined,
       haltedAfter: isHalted ? lastRunId : undefined,
-      trial: trialOf(move, step, count, given),
+      trial: trialOf(move, step, records, given),
     },
   };
 }
@@ -238,11 +238,11 @@ const PROOF_OF_LIFE = MINUTE;
 function trialOf(
   move: OwnMove,
   step: Step,
-  count: NudgeCount,
+  { attempts }: Assessment["records"],
   { history, facts }: Case,
 ): StallReading["trial"] {
   if (facts.issue.status === "done") return "passed";
-  if (step.kind === "nudge" || count.last?.inDoubt) return "open";
+  if (step.kind === "nudge" || attempts.at(-1)?.pending) return "open";
   const run = history.runs.findLast((one) => isLive(one) || one.startedAt);
   if (run && isLive(run)) {
     const printedAt = facts.outputs.find(({ runId }) => runId === run.runId)?.at;

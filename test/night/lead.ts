@@ -8,7 +8,7 @@ import { type Item, itemsOf } from "./items.ts";
 import { REPAIRABLE, type Repairable } from "./scenario.ts";
 
 /** What is on offer but repairs nothing. */
-const NO_REMEDY = /^(?:I'm on it|Snooze|Open|Read all|Keep paused|Show |Take back|Follow|Pause|⋯)/;
+const NO_REMEDY = /^(?:I'm on it|Snooze|Open|Read all|Keep paused|Show |Take back|Follow|Pause|Reopen|⋯)/;
 const OPENS = /^(?:Open|Show .*)$/;
 /** For a form to open or a reply to come. */
 const MOMENT_MS = 1500;

@@ -1,8 +1,10 @@
 import { describe, expect, it } from "vitest";
 import { elapsed, MINUTE } from "../../src/base/time.ts";
+import { retryAll } from "../../src/reaper/remedies/retry-all.ts";
 import { readRecording } from "../paperclip/recorded/read.ts";
 import type { Json } from "../sandbox/paperclip/request.ts";
 import { shownText } from "../sandbox/slack/index.ts";
+import { press } from "../support/press.ts";
 import { timelines } from "./timeline.ts";
 
 const timeline = await timelines();
@@ -51,6 +53,23 @@ describe("a refusal that needs a person", () => {
     expect(dm).not.toMatch(/ACP agent|Kiki will/);
     await t.after("7h", 4);
     expect(t.board.writes).toEqual([]);
+  });
+
+  it("ends for every issue with one Retry all, once it is repaired", async () => {
+    const t = await refusedAs("claude-acp", "expired-login", ["Ada", "Bo", "Cy"]);
+    await t.after("2m");
+    const [{ key }] = await t.dms();
+    for (const agent of t.agents) agent.answer = "finish";
+    // As on the real server, the run comes a moment after the comment.
+    const { run } = t.board;
+    let begin = () => {};
+    t.board.run = (...args) => (begin = () => void run.apply(t.board, args));
+    await retryAll(press(t.ctx, t.leads[0], { incident: key }));
+    t.board.run = run;
+    await t.after("1s");
+    begin();
+    await t.after("1m", 3);
+    expect(t.issues.map(({ status }) => status)).toEqual(["done", "done", "done"]);
   });
 });
 

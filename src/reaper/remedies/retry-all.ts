@@ -32,6 +32,7 @@ export async function retryAll(press: Press<Target>): Promise<string | undefined
   const { obstacle, reply } = await retry(press, first.issue);
   if (rest.length === 0) return obstacle ?? reply;
   await betweenSweeps(ctx, async () => {
+    await updateWatch(ctx, first.issue.id, { dueAt: ctx.now() });
     for (const { issue } of rest) {
       await recordRemedy(ctx, userId, issue, "asked for a retry");
       await (first.isRefused
@@ -67,7 +68,9 @@ export async function advanceTrials(ctx: CompanyContext): Promise<void> {
   for (const triedId of new Set(watches.flatMap(({ retryAfter }) => retryAfter ?? []))) {
     const tried = await findWatch(ctx, triedId);
     const trial = tried?.retryAs ? "open" : (readingIn(tried)?.trial ?? "passed");
-    if (trial === "open") continue;
+    // Until it has been read again, the failure may be the one from before the trial.
+    const isUnread = tried?.dueAt && tried.dueAt <= ctx.now();
+    if (trial === "open" || (trial === "failed" && isUnread)) continue;
     for (const { issueId } of watches.filter(({ retryAfter }) => retryAfter === triedId))
       await (trial === "passed" ? askRetry(ctx, issueId) : updateWatch(ctx, issueId, { retryAfter: null }));
   }
