@@ -46,7 +46,7 @@ const naming = ({ identifier }: Seeded): RegExp => new RegExp(`\\b${identifier}\
 /** From the form leaving Slack, or the first bare call, until Paperclip has committed the words. They take turns. */
 export async function pressUnderLoad(stage: Stage, database: Database): Promise<Figure[]> {
   const { board, sql } = stage;
-  const [office, commits] = [await stage.openOffice(), new EventEmitter()];
+  const [office, commits] = [await stage.openOffice(), new EventEmitter().setMaxListeners(2 * REMEDY)];
   const second = { ...office, lead: office.slack.addUser({ name: "Second lead" }) };
   await sql`create or replace function announce_words() returns trigger language plpgsql as
     'begin perform pg_notify(''said'', new.issue_id::text); return null; end'`;
