@@ -67,10 +67,11 @@ it("says nothing in Slack of private work that its key can read", async () => {
   const secret = await plant("Secret");
   await plant("Secret of a project", secretProject.id);
   const open = await plant("Open", project.id);
+  const waiter = await company.createAgent({ name: "Waiter" });
   const waiting = [];
   for (const { id } of [secret.stall, secret.asking])
     waiting.push(
-      await company.createIssue({ status: "blocked", assigneeAgentId: agent.id, blockedByIssueIds: [id] }),
+      await company.createIssue({ status: "blocked", assigneeAgentId: waiter.id, blockedByIssueIds: [id] }),
     );
   const privateIds = new Set([secretProject, ...Object.values(secret)].map(({ id }) => id));
 
@@ -92,7 +93,8 @@ it("says nothing in Slack of private work that its key can read", async () => {
   const expected = ["proposal", "stall", "question", "approval"].map((what) => `Open ${what}`);
   for (const words of [...expected, ...waiting.map(({ identifier }) => identifier)])
     await eventuallyPasses(() => expect(said()).toContain(words));
-  expect(said()).toContain(`${secret.asking.identifier}, which Kiki cannot read`);
+  for (const { identifier } of [secret.stall, secret.asking])
+    expect(said()).toContain(`${identifier}, which Kiki cannot read`);
   const answers = [await ask("status"), await ask("proposals"), await ask(secret.stall.identifier)];
   expect([said(), ...answers, shownText(await lead.openHome())].join("\n")).not.toContain("Secret");
   expect(answers[0]).toContain(open.stall.identifier);
