@@ -1,6 +1,6 @@
 import { afterAll, describe, inject, it, type TestContext } from "vitest";
 import { HOUR, MINUTE } from "../../src/base/time.ts";
-import { sendReply } from "../../src/steering/forms.ts";
+import { reassignIssues, sendReply } from "../../src/steering/forms.ts";
 import { realBench } from "../reaper/bench.ts";
 import type { Adapter } from "../sandbox/paperclip/agent.ts";
 import { askQuestions, markBlocked, question } from "../sandbox/paperclip/asks.ts";
@@ -160,19 +160,23 @@ describe.concurrent("a reply", { timeout: 600_000 }, () => {
     await b.dmShowing(/Kiki put their change back.*Green, please/s);
     t.expect((await b.company.issue(issue.id)).status).toBe("in_review");
   });
+});
 
+describe.concurrent("a new assignee", { timeout: 600_000 }, () => {
   it("whose run only waits its turn is not said to have begun", async (t) => {
     const { b, gate, agent } = await midRun(t);
     await b.company.request("PATCH", `/agents/${agent.id}`, {
       runtimeConfig: { heartbeat: { maxConcurrentRuns: 1 } },
     });
-    const parked = await b.company.createIssue({ assigneeAgentId: agent.id, status: "backlog" });
-    await b.company.updateIssue(parked.id, { status: "todo" });
-    const queued = await b.waitFor(async () => (await b.company.runs(parked.id))[0]);
-    await b.company.request("POST", `/heartbeat-runs/${queued.runId}/cancel`, {});
+    const parked = await b.company.createIssue({ status: "todo" });
     await b.turn();
-    t.expect(await b.reply(parked, "Go on.")).not.toContain("began");
-    await b.until(async () => (await b.company.runs(parked.id)).some(({ status }) => status === "queued"));
+    const assigned = await reassignIssues(
+      press(b.ctx, b.lead, { issueId: parked.id, from: "" }, { answers: { agent: agent.id } }),
+    );
+    t.expect(assigned).toMatch(
+      /It is now with Builder\. (Its run is queued|Kiki will tell you if no run begins)\.$/,
+    );
+    await b.waitFor(async () => (await b.company.runs(parked.id))[0]?.status === "queued");
     b.advance(MINUTE);
     await b.turn();
     const timeline = async () => b.read(await b.type(`/kiki status ${parked.identifier}`));
