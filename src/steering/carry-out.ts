@@ -193,7 +193,7 @@ async function take(
       );
       return isRefused
         ? putOff(ctx, order)
-        : saveOrder(ctx, order, { state: { is: "queued" }, number: null, route: null, failures: 0 }, sight);
+        : saveOrder(ctx, order, { state: { is: "queued" }, number: null, failures: 0 }, sight);
     }
     case "put_back": {
       const saved = await saveOrder(ctx, order, { state: step.state, failures: 0 }, sight);

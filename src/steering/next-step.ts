@@ -8,7 +8,7 @@ import { resumesAtAComment } from "../paperclip/programs/programs.ts";
 import { isLive } from "../paperclip/runs.ts";
 import type { SeenRun, Sight } from "./look.ts";
 import { editOf, hasMovedOn, raceLostBy, stillOverwritten } from "./lost-race.ts";
-import { type ChangeOrder, UNDONE, wantsRun } from "./order.ts";
+import { type ChangeOrder, progressOf, UNDONE, wantsRun } from "./order.ts";
 import {
   agentNamed,
   awaitsStatement,
@@ -60,7 +60,7 @@ export function nextStep(order: Order, sight: Sight, now: number): Step {
   if (action.do === "stop") return toStop(action.runId, sight, Number(order.at), now) ?? end("applied", "");
   const change = { ...order, action };
   if (order.issueId && !sight.issue)
-    return end(order.route && state.is !== "sending" ? "applied" : "not_sent", GONE);
+    return end(progressOf(order) === "landed" ? "applied" : "not_sent", GONE);
   switch (state.is) {
     case "interrupting":
       return toInterrupt(state.seenAt, sight, now) ?? beforeSending(change, sight, now);

@@ -46,7 +46,12 @@ export function obstacleTo(order: ChangeOrder, issue: IssueDetail, sight: Sight)
   const { expect = {}, move, do: does } = order.action;
   if (!(expect.statuses ?? OPEN_STATUSES).includes(issue.status)) {
     const is = order.words && isClosed(issue.status) && does === "wake" ? "closed_first" : "not_sent";
-    return { is, words: `It is ${statusWords(issue.status)}.` };
+    // Such a comment was taken off the issue again, or never seen there.
+    const doubt =
+      order.words && order.route === "comment"
+        ? " Kiki had tried once, so its last run may have read them."
+        : "";
+    return { is, words: `It is ${statusWords(issue.status)}.${doubt}` };
   }
   const words =
     changeSince(expect, issue) ??
