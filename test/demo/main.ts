@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { parseArgs } from "node:util";
 import { playDirectives } from "./directives.ts";
 import { chapter, progress } from "./narrator.ts";
 import { playProposals } from "./proposals.ts";
@@ -6,10 +7,11 @@ import { playRequests } from "./requests.ts";
 import { type Stage, setStage } from "./stage.ts";
 import { playStalls } from "./stalls.ts";
 
+const { real } = parseArgs({ options: { real: { type: "boolean" } } }).values;
 const stops: (() => Promise<unknown>)[] = [];
 let stage: Stage | undefined;
 try {
-  stage = await setStage(stops);
+  stage = await setStage(stops, real ? "real" : "scripted");
   await playProposals(stage);
   await playRequests(stage);
   await playStalls(stage);

@@ -18,9 +18,9 @@ const INVENTED = {
 };
 
 export async function playProposals(stage: Stage): Promise<void> {
-  const { company, po, lead, ops } = stage;
+  const { hire, po, lead, ops } = stage;
   chapter("1. Proposal → approval → assignment");
-  await company.createAgent({ name: "Builder", script: "finish" });
+  await hire("Builder", "finish");
   await po.setScript({
     firstRun: [
       { do: "propose", ...SOUND },

@@ -7,14 +7,10 @@ import type { Stage } from "./stage.ts";
 
 const OPTIONS = ["Refund them all", "Ask each customer"] as const;
 
-export async function playRequests({ company, lead, show }: Stage): Promise<void> {
+export async function playRequests({ company, hire, lead, show }: Stage): Promise<void> {
   chapter("2. Question → your answer → the agent goes on");
   const asked = question("41 customers were charged twice. What shall I do about them?", [...OPTIONS]);
-  const backend = await company.createAgent({
-    name: "Backend",
-    adapter: "claude_local",
-    script: asksThenFinishes(askQuestions([asked])),
-  });
+  const backend = await hire("Backend", asksThenFinishes(askQuestions([asked])));
   const { id, identifier } = await company.createIssue({
     title: "Customers are charged twice",
     priority: "critical",
@@ -33,7 +29,7 @@ export async function playRequests({ company, lead, show }: Stage): Promise<void
   });
   show(dm);
   await eventually(async () => (await company.issue(id)).status === "done", { what: "Backend to finish" });
-  const [, next] = await backend.recordedRuns();
-  assert.match(next?.prompt ?? "", new RegExp(`in Slack, answered.*${choice}`, "s"));
+  const [, next] = await backend.prompts();
+  assert.match(next ?? "", new RegExp(`in Slack, answered.*${choice}`, "s"));
   seen(`Backend's next run had your answer in its prompt, and Paperclip shows ${identifier} done.`);
 }

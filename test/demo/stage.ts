@@ -3,14 +3,16 @@ import { join } from "node:path";
 import { addTeam } from "../directives/team.ts";
 import { startKiki } from "../sandbox/kiki-process.ts";
 import { createCompany } from "../sandbox/paperclip/company.ts";
+import type { Script } from "../sandbox/paperclip/script.ts";
 import { startPaperclip } from "../sandbox/paperclip/server.ts";
 import { type Message, startSlack } from "../sandbox/slack/index.ts";
+import { type Cast, hireActor } from "./cast.ts";
 import { progress, say } from "./narrator.ts";
 
 export const NUDGE_LIMIT = 2;
 
-/** A company with scripted agents on a real Paperclip, a team in the Slack stand-in, and Kiki between them. */
-export async function setStage(stops: (() => Promise<unknown>)[]) {
+/** A company of agents on a real Paperclip, a team in the Slack stand-in, and Kiki between them. */
+export async function setStage(stops: (() => Promise<unknown>)[], cast: Cast) {
   progress("Starting a real Paperclip server…");
   const paperclip = await startPaperclip({ progress });
   stops.push(paperclip.stop);
@@ -25,7 +27,10 @@ export async function setStage(stops: (() => Promise<unknown>)[]) {
     files: null,
     workspace: { name: "main", cwd, isPrimary: true },
   });
-  const po = await company.createAgent({ name: "Product Owner" });
+  if (cast === "real")
+    progress("Each agent is the real Claude Code, talking to a fake model on this machine.");
+  const hire = (name: string, script: Script) => hireActor(company, cast, name, script);
+  const po = await hire("Product Owner", "idle");
 
   progress("Starting the Slack stand-in, with eight weeks of made-up history…");
   const slack = await startSlack({ triggerMs: 60_000 });
@@ -51,7 +56,7 @@ export async function setStage(stops: (() => Promise<unknown>)[]) {
   stops.push(() => kiki.stop());
 
   const show = (message: Message): void => say(slack.render(message));
-  return { company, po, slack, lead, ops, kiki, show };
+  return { company, hire, po, slack, lead, ops, kiki, show };
 }
 
 export type Stage = Awaited<ReturnType<typeof setStage>>;

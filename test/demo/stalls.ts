@@ -6,11 +6,11 @@ import { NUDGE_LIMIT, type Stage } from "./stage.ts";
 
 const PATIENCE = 180_000;
 
-export async function playStalls({ company, lead, show }: Stage): Promise<void> {
+export async function playStalls({ company, hire, lead, show }: Stage): Promise<void> {
   chapter("3. Stall → recovery → person");
   const dmsBefore = lead.dms().length;
-  const sleeper = await company.createAgent({ name: "Sleeper", script: "idle-until-nudged" });
-  const parrot = await company.createAgent({ name: "Parrot", script: "reply-ok" });
+  const sleeper = await hire("Sleeper", "idle-until-nudged");
+  const parrot = await hire("Parrot", "reply-ok");
   const dozing = await company.createIssue({ title: "Update the footer", assigneeAgentId: sleeper.id });
   const stuck = await company.createIssue({ title: "Fix the search index", assigneeAgentId: parrot.id });
   say(`Sleeper takes ${dozing.identifier} and Parrot takes ${stuck.identifier}. Both go silent.`);
