@@ -55,6 +55,14 @@ function plantsOf(kind: Kind): Record<string, Plant> {
   };
 }
 
+/** Paperclip asks these programs for their models before it starts them. */
+function unlistedModel(program: Kind["program"]): Plant {
+  return async (company) => {
+    const adapterConfig = { model: "anthropic/claude-retired" };
+    return { agentId: (await company.hireRealAgent({ program, mind: idles, adapterConfig })).id };
+  };
+}
+
 function gateway(play: GatewayPlay, isDown = false): Plant {
   return async (company) => {
     const { url, stop } = await startGateway(play);
@@ -77,8 +85,8 @@ export const PLANTS: Record<string, Record<string, Plant>> = {
   "codex-cli": plantsOf({ program: "codex", engine: "cli" }),
   "gemini-acp": plantsOf({ program: "gemini" }),
   "gemini-cli": plantsOf({ program: "gemini", engine: "cli" }),
-  opencode: plantsOf({ program: "opencode" }),
-  pi: plantsOf({ program: "pi" }),
+  opencode: { ...plantsOf({ program: "opencode" }), "unlisted-model": unlistedModel("opencode") },
+  pi: { ...plantsOf({ program: "pi" }), "unlisted-model": unlistedModel("pi") },
   "hermes-gateway": {
     success: gateway({ words: "The work is finished.", end: { status: "completed" } }),
     hang: gateway({ words: LAST_WORDS }),

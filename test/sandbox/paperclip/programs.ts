@@ -71,6 +71,7 @@ export const PROGRAMS = {
     env: {
       GOOGLE_GEMINI_BASE_URL: url,
       ...(login !== "none" && { GEMINI_API_KEY: KEY }),
+      GEMINI_CLI_NO_RELAUNCH: "true",
       GEMINI_CLI_TRUST_WORKSPACE: "true",
     },
     files: {
@@ -100,7 +101,7 @@ export const PROGRAMS = {
   }),
 
   pi: async ({ url, login }) => ({
-    model: "anthropic/claude-sonnet-4-5",
+    model: "anthropic/claude-haiku-4-5",
     command: join(await installProgram(OTHER_PACKAGES.pi), ".bin/pi"),
     env: { ...(login !== "none" && { ANTHROPIC_API_KEY: KEY }), PI_OFFLINE: "1", PI_TELEMETRY: "0" },
     files: {

@@ -79,6 +79,8 @@ export async function startPaperclip(options: PaperclipOptions = {}): Promise<Pa
         PAPERCLIP_DEPLOYMENT_MODE: mode,
         HEARTBEAT_SCHEDULER_ENABLED: String(scheduler),
         HEARTBEAT_SCHEDULER_INTERVAL_MS: "10000",
+        // On a busy machine, Gemini needs more than the usual 15 s to start.
+        ACPX_GEMINI_ACP_STARTUP_TIMEOUT_MS: "120000",
         ...(mode === "authenticated" && {
           PAPERCLIP_DEPLOYMENT_EXPOSURE: "private",
           PAPERCLIP_PUBLIC_URL: url,
