@@ -55,12 +55,10 @@ function plantsOf(kind: Kind): Record<string, Plant> {
   };
 }
 
-/** Paperclip asks these programs for their models before it starts them. */
-function unlistedModel(program: Kind["program"]): Plant {
-  return async (company) => {
-    const adapterConfig = { model: "anthropic/claude-retired" };
-    return { agentId: (await company.hireRealAgent({ program, mind: idles, adapterConfig })).id };
-  };
+function withModel(program: Kind["program"], model: string): Plant {
+  return async (company) => ({
+    agentId: (await company.hireRealAgent({ program, mind: idles, adapterConfig: { model } })).id,
+  });
 }
 
 function gateway(play: GatewayPlay, isDown = false): Plant {
@@ -78,15 +76,19 @@ function gateway(play: GatewayPlay, isDown = false): Plant {
 
 const failsWith = (error: string) => gateway({ words: "", end: { status: "failed", error } });
 
+// OpenCode shortens a long conversation and asks again, which a model that always refuses makes endless.
+const { "too-long": _, ...opencode } = plantsOf({ program: "opencode" });
+
 export const PLANTS: Record<string, Record<string, Plant>> = {
   "claude-acp": plantsOf({ program: "claude" }),
   "codex-acp": plantsOf({ program: "codex" }),
   "claude-cli": plantsOf({ program: "claude", engine: "cli" }),
   "codex-cli": plantsOf({ program: "codex", engine: "cli" }),
-  "gemini-acp": plantsOf({ program: "gemini" }),
+  // Under ACP, this Gemini refuses to be given any model.
+  "gemini-acp": { ...plantsOf({ program: "gemini" }), "named-model": withModel("gemini", "gemini-2.5-pro") },
   "gemini-cli": plantsOf({ program: "gemini", engine: "cli" }),
-  opencode: { ...plantsOf({ program: "opencode" }), "unlisted-model": unlistedModel("opencode") },
-  pi: { ...plantsOf({ program: "pi" }), "unlisted-model": unlistedModel("pi") },
+  opencode,
+  pi: { ...plantsOf({ program: "pi" }), "unlisted-model": withModel("pi", "anthropic/claude-retired") },
   "hermes-gateway": {
     success: gateway({ words: "The work is finished.", end: { status: "completed" } }),
     hang: gateway({ words: LAST_WORDS }),

@@ -66,9 +66,10 @@ export const PROGRAMS = {
   }),
 
   gemini: async ({ url, login }) => ({
-    model: "gemini-2.5-pro",
+    model: "auto",
     command: join(await installProgram(OTHER_PACKAGES.gemini), ".bin/gemini"),
     env: {
+      GEMINI_MODEL: "gemini-2.5-pro",
       GOOGLE_GEMINI_BASE_URL: url,
       ...(login !== "none" && { GEMINI_API_KEY: KEY }),
       GEMINI_CLI_NO_RELAUNCH: "true",
