@@ -1,4 +1,5 @@
-import { afterAll, describe, expect, inject, it } from "vitest";
+import pLimit from "p-limit";
+import { afterAll, describe, expect, inject, it, vi } from "vitest";
 import { eventually } from "../sandbox/eventually.ts";
 import { startKiki } from "../sandbox/kiki-process.ts";
 import * as minds from "../sandbox/model/minds.ts";
@@ -13,6 +14,9 @@ const PATIENTLY = { timeout: 420_000, interval: 1000 };
 const RULE = "We never deploy on Fridays.";
 /** A run and the two retries that Paperclip gives it. */
 const PAPERCLIPS_OWN_RUNS = 3;
+
+// The tests mostly wait for Paperclip's retries and Kiki's timers, so all run at once.
+vi.setConfig({ maxConcurrency: 12 });
 
 const paperclip = inject("paperclip");
 const slack = await startSlack({ triggerMs: 60_000 });
@@ -38,18 +42,28 @@ const kiki = await startKiki({
   env: { ...slack.env, PAPERCLIP_URL: paperclip.url },
 });
 afterAll(async () => {
+  if (process.env.SHOW)
+    for (const { lead } of teams)
+      for (const dm of lead.dms()) for (const v of [...dm.edits, dm]) console.log(slack.render(v as Message));
   await kiki.stop();
   await Promise.all([slack.stop(), ...teams.map(({ company }) => company.dispose())]);
   expect(slack.refusals).toEqual([]);
 });
 
-describe.concurrent.for(teams)("$program", { timeout: 900_000 }, ({ program, company, lead, channel }) => {
+describe.concurrent("a real program", { timeout: 900_000 }, () => {
+  for (const team of teams) describe.concurrent(team.program, () => testsOf(team));
+});
+
+function testsOf({ program, company, lead, channel }: (typeof teams)[number]) {
+  /** A person has one form open at a time. */
+  const inTurn = pLimit(1);
+
   /** An agent with a manager, to whom no work may go. */
   async function hire(name: string, mind: Mind, login?: "subscription") {
     const manager = await company.createAgent({ name: `Manager ${crypto.randomUUID().slice(0, 4)}` });
     const { id, model } = await company.hireRealAgent({ program, name, mind, login, reportsTo: manager.id });
     let issue: Json;
-    const dms = () => lead.dms().filter((dm) => shownText(dm).includes(name));
+    const dms = () => lead.dms().filter((dm) => JSON.stringify(dm).includes(name));
     const runs = async () => (await company.runs(issue.id)).filter(({ startedAt }) => startedAt);
     return {
       id,
@@ -78,52 +92,52 @@ describe.concurrent.for(teams)("$program", { timeout: 900_000 }, ({ program, com
     };
   }
 
-  async function addRule(rule: string, ...agentIds: string[]) {
-    await lead.click(await (await lead.command("/kiki profile", channel)).reply(/./), "Add a rule…");
-    await lead.submit({ Rule: rule });
-    for (const id of agentIds) {
-      const file = () => company.request("GET", `/agents/${id}/instructions-bundle/file?path=AGENTS.md`);
-      await eventually(async () => (await file()).content.includes(rule), PATIENTLY);
-    }
+  const fillIn = (message: Message, button: string, entries: Record<string, string>) =>
+    inTurn(async () => {
+      await lead.click(message, button);
+      await lead.submit(entries);
+    });
+
+  async function addRule(rule: string, agentId: string) {
+    const profile = await (await lead.command("/kiki profile", channel)).reply(/./);
+    await fillIn(profile, "Add a rule…", { Rule: rule });
+    const file = () => company.request("GET", `/agents/${agentId}/instructions-bundle/file?path=AGENTS.md`);
+    await eventually(async () => (await file()).content.includes(rule), PATIENTLY);
   }
 
   const ended = (dm: Message) =>
     eventually(() => buttonsOf(dm).length === 0, { ...PATIENTLY, what: "the DM to end" });
 
-  // A person has one form open at a time.
-  describe.sequential("a lead's words", () => {
-    it("an agent gets the team's rule and finishes, and nobody is disturbed", async () => {
-      const agent = await hire("Finisher", minds.finishes);
-      await addRule(RULE, agent.id);
-      await agent.assign();
-      await agent.finished();
-      expect(agent.prompts().map(({ all }) => all.includes(RULE))).toEqual([true]);
-      expect([await agent.kikisComments(), agent.dms()]).toEqual([[], []]);
-    });
+  it("an agent gets the team's rule and finishes, and nobody is disturbed", async () => {
+    const agent = await hire("Finisher", minds.finishes);
+    await addRule(RULE, agent.id);
+    await agent.assign();
+    await agent.finished();
+    expect(agent.prompts().map(({ all }) => all.includes(RULE))).toEqual([true]);
+    expect([await agent.kikisComments(), agent.dms()]).toEqual([[], []]);
+  });
 
-    it("a reply and a new rule reach a blocked agent, in the conversation that it had", async () => {
-      const [reply, rule] = ["Use the ledger's replica.", "Name a branch after its issue."];
-      const agent = await hire("Asker", minds.idles);
-      const blocks = minds.callPaperclip("PATCH", "/issues/{issueId}", {
-        status: "blocked",
-        unblockDescriptor: { owner: { agentId: "{agentId}" }, action: "Go on once there is access." },
-        comment: "I have no access to the ledger.",
-      });
-      agent.model.mind = minds.finishesOnceTold(reply, minds.runs(blocks, "I am waiting for access."));
-      await agent.assign();
-      const dm = await agent.dmWith("Reply…");
-      expect(shownText(dm)).toContain("I have no access to the ledger.");
-
-      await addRule(rule, agent.id);
-      await lead.click(dm, "Reply…");
-      await lead.submit({ note: reply });
-      await agent.finished();
-      const told = agent.prompts().filter(({ news }) => news.includes(reply));
-      expect(told).toHaveLength(1);
-      expect(told[0]?.all).toContain(rule);
-      expect(told[0]?.all).toContain("I should start with the shell.");
-      await ended(dm);
+  it("a reply and a new rule reach a blocked agent, in the conversation that it had", async () => {
+    const [reply, rule] = ["Use the ledger's replica.", "Name a branch after its issue."];
+    const agent = await hire("Asker", minds.idles);
+    const blocks = minds.callPaperclip("PATCH", "/issues/{issueId}", {
+      status: "blocked",
+      unblockDescriptor: { owner: { agentId: "{agentId}" }, action: "Go on once there is access." },
+      comment: "I have no access to the ledger.",
     });
+    agent.model.mind = minds.finishesOnceTold(reply, minds.runs(blocks, "I am waiting for access."));
+    await agent.assign();
+    const dm = await agent.dmWith("Reply…");
+    expect(shownText(dm)).toContain("I have no access to the ledger.");
+
+    await addRule(rule, agent.id);
+    await fillIn(dm, "Reply…", { note: reply });
+    await agent.finished();
+    const told = agent.prompts().filter(({ news }) => news.includes(reply));
+    expect(told).toHaveLength(1);
+    expect(told[0]?.all).toContain(rule);
+    expect(told[0]?.all).toContain("I should start with the shell.");
+    await ended(dm);
   });
 
   it("a nudge reaches an agent that has gone idle, and nobody is disturbed", async () => {
@@ -181,4 +195,4 @@ describe.concurrent.for(teams)("$program", { timeout: 900_000 }, ({ program, com
     await ended(dm);
     expect(agent.dms()).toEqual([dm]);
   });
-});
+}

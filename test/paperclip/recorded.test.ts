@@ -17,6 +17,7 @@ const PLANTED: Record<string, RegExp> = {
   "too-long": /^too_long$/,
   "unknown-model": /^model$/,
   "unlisted-model": /^model$/,
+  "named-model": /^setup$/,
   "program-missing": /^(program|setup)$/,
 };
 
