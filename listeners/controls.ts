@@ -139,10 +139,13 @@ const messageSchema = z.object({
   channelId: z.string(),
   ts: z.string(),
   threadTs: z.string().optional(),
+  user: z.string().optional(),
+  fileIds: z.array(z.string()).optional(),
 });
+const filesSchema = z.array(z.object({ id: z.string() })).catch([]);
 
 /** A button's value holds 2,000 characters, and JSON can double the text. */
-const CARRIED_TEXT = 850;
+const CARRIED_TEXT = 750;
 
 export function listenForShortcut(
   app: App,
@@ -155,9 +158,10 @@ export function listenForShortcut(
   presses.register(companyButton, (press) => handle({ ...press, message: press.value }));
 
   async function serve(body: MessageShortcut): Promise<Reply | undefined> {
-    const { text = "", ts, thread_ts: threadTs } = body.message;
+    const { text = "", ts, thread_ts: threadTs, user, files } = body.message;
+    const fileIds = filesSchema.parse(files).map((file) => file.id);
     const [userId, channel] = [body.user.id, body.channel.id];
-    const message = messageSchema.parse({ text, ts, threadTs, channelId: channel });
+    const message = messageSchema.parse({ text, ts, threadTs, channelId: channel, user, fileIds });
     const openForm: ShortcutUse["openForm"] = (form) =>
       showForm(kiki.slack, form, { triggerId: body.trigger_id }, { channel, thread: threadOf(ts, threadTs) });
     const refusals = await Promise.all(kiki.companies.map((ctx) => refusalFor(ctx, userId, access)));

@@ -47,6 +47,8 @@ export interface Change {
   expect?: Expected;
   /** Kiki's own words to the agent. A person's follow them. */
   say?: string;
+  /** Files on the issue that a comment names to the agent. */
+  attachmentIds?: string[];
   /** For a verdict on a review that Paperclip holds to have no reviewer. */
   isStalledReview?: true;
 }
@@ -58,10 +60,20 @@ export interface Task {
   projectId?: string;
   /** Default: `todo`. In the backlog, it starts no run. */
   status?: "todo" | "backlog";
-  assigneeAgentId: string;
+  priority?: string;
+  /** Tells the agent to only answer. */
+  workMode?: "ask";
+  assigneeAgentId?: string;
 }
 
-export type Action = Change | { do: "stop"; runId: string } | { do: "create"; task: Task };
+export interface Creation {
+  do: "create";
+  task: Task;
+  /** A unique word in the first line of its description. Without one, the title must be unique. */
+  mark?: string;
+}
+
+export type Action = Change | { do: "stop"; runId: string } | Creation;
 
 /** The call that carries an order. `unpark`, `retry_now` and `rerun` keep the accounts that a run uses. */
 export type Route =

@@ -114,7 +114,9 @@ export class Paperclip {
       if (left < this.timeout / 2) {
         throw new PaperclipError(`${method} ${path}`, "it is still busy with earlier changes", "not_sent");
       }
-      return this.request(method, path, { "content-type": "application/json" }, JSON.stringify(body), left);
+      return body instanceof FormData
+        ? this.request(method, path, {}, body, left)
+        : this.request(method, path, { "content-type": "application/json" }, JSON.stringify(body), left);
     });
     if (missingIn(answer)) await this.confirmPresence(method, path);
     return parseAnswer(`${method} ${path}`, answer, schema);
@@ -155,7 +157,7 @@ export class Paperclip {
     method: string,
     path: string,
     headers: Record<string, string>,
-    body?: string,
+    body?: string | FormData,
     timeout = this.timeout,
   ): Promise<Answer> {
     const { apiKey } = this.options;

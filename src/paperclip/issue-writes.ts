@@ -9,12 +9,13 @@ export interface NewIssue {
   description: string;
   projectId?: string;
   status?: string;
+  priority?: string;
+  workMode?: string;
   assigneeAgentId?: string;
   /** For 7 days, some releases answer a repeated key with the first issue. */
   intentKey: string;
 }
 
-/** Creates an assigned issue. */
 export function createTask(
   paperclip: Paperclip,
   companyId: string,
@@ -49,7 +50,7 @@ export interface IssueUpdate {
   /** Replaces them all, and starts no run. */
   blockedByIssueIds?: string[];
   /** Any comment wakes the assignee, and reopens a closed issue. */
-  comment?: { body: string; intentKey: string };
+  comment?: { body: string; intentKey: string; attachmentIds?: string[] };
 }
 
 /** Paperclip has no compare-and-swap: read first, then check `changes`. */
@@ -58,7 +59,11 @@ export function updateIssue(
   id: string,
   { comment, ...fields }: IssueUpdate,
 ): Promise<UpdatedIssue> {
-  const words = comment && { comment: comment.body, commentClientRequestId: requestIdOf(comment.intentKey) };
+  const words = comment && {
+    comment: comment.body,
+    commentClientRequestId: requestIdOf(comment.intentKey),
+    attachmentIds: comment.attachmentIds,
+  };
   return paperclip.send("PATCH", `/issues/${encodeURIComponent(id)}`, { ...fields, ...words }, updatedSchema);
 }
 

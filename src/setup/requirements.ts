@@ -18,8 +18,23 @@ export function createAppUrl(): string {
   return `https://api.slack.com/apps?new_app=1&manifest_json=${encoded}`;
 }
 
+/** Kiki runs without these scopes, and loses only what they are for. */
+const LOST_WITHOUT: Record<string, string> = {
+  "app_mentions:read": "hear what is typed to it",
+  "files:read": "pass on files",
+  "im:read": "find DMs that were typed while it was down",
+};
+
+/** Undefined unless the app is older than the manifest. Slack does not tell which events and shortcuts it has. */
+export function oldManifestWarning({ self: { scopes } }: Slack): string | undefined {
+  const missing = Object.entries(LOST_WITHOUT).filter(([scope]) => !scopes?.includes(scope));
+  if (missing.length === 0) return undefined;
+  const lost = new Intl.ListFormat("en-GB", { type: "disjunction" }).format(missing.map(([, what]) => what));
+  return `the app lacks ${missing.map(([scope]) => scope).join(", ")}, so Kiki cannot ${lost}, and "Give to an agent" may be missing. Paste ${packageFile("slack-manifest.json")} into the app's App Manifest page, and reinstall it. The tokens stay the same.`;
+}
+
 export function requireScopes({ self: { scopes } }: Slack): void {
-  const needed = scopesSchema.parse(manifest).oauth_config.scopes.bot;
+  const needed = scopesSchema.parse(manifest).oauth_config.scopes.bot.filter((scope) => !LOST_WITHOUT[scope]);
   const missing = needed.filter((scope) => !scopes?.includes(scope));
   if (missing.length === 0) return;
   throw variableError(

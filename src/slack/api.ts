@@ -29,11 +29,13 @@ export class SlackApi {
   readonly timeout: number;
   /** A person's DM keeps its id, and Slack opens only 50 a minute. */
   readonly directChannels = new Map<string, string>();
+  readonly url: string;
   private readonly client: WebClient;
   private readonly pace = new Pace();
 
   constructor({ token, apiUrl, log, timeout = SLACK_TIMEOUT }: SlackApiOptions) {
     this.timeout = timeout;
+    this.url = apiUrl;
     this.client = new WebClient(token, {
       slackApiUrl: apiUrl,
       timeout,
@@ -57,6 +59,16 @@ export class SlackApi {
     } while (cursor);
   }
 
+  /** Undefined unless Slack keeps its files there. A file can name any address, and the token goes to no other. */
+  async fetchFile(address: string): Promise<Response | undefined> {
+    if (!isFileHost(address, this.url)) return undefined;
+    return fetch(address, {
+      headers: { authorization: `Bearer ${this.client.token}` },
+      redirect: "manual",
+      signal: AbortSignal.timeout(3 * this.timeout),
+    });
+  }
+
   private async send(method: string, args: Arguments): Promise<unknown> {
     for (let attempt = 1; ; attempt++) {
       await this.pace.turn(method, args.channel);
@@ -69,6 +81,13 @@ export class SlackApi {
       }
     }
   }
+}
+
+export function isFileHost(address: string, apiUrl: string): boolean {
+  const origin = URL.canParse(address) ? new URL(address).origin : "";
+  return (
+    origin === new URL(apiUrl).origin || /^https:\/\/files(?:-origin)?\.slack(?:-gov)?\.com$/.test(origin)
+  );
 }
 
 function parseReply<T>(method: string, schema: z.ZodType<T>, reply: unknown): T {
@@ -84,6 +103,7 @@ const CALLS_PER_MINUTE: Record<string, number> = {
   "auth.test": 100,
   "chat.postEphemeral": 100,
   "conversations.members": 100,
+  "files.info": 100,
   "users.info": 100,
   "views.open": 100,
   "views.publish": 100,

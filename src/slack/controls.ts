@@ -5,8 +5,11 @@ import { fingerprint } from "../base/fingerprint.ts";
 import type { CompanyContext } from "../context.ts";
 import { actions, type Block, type Content, plainText } from "./blocks.ts";
 
-/** Who may use a control or a command: see `refusalFor`. "answer" is only for those whom its notice is for. */
-export type Access = "read" | "change" | "decide" | "answer";
+/**
+ * Who may use a control or a command: see `refusalFor`. "answer" is only for those whom its notice is for.
+ * "member" is for all who may read, like "read", but changes something, so its press is saved.
+ */
+export type Access = "read" | "member" | "change" | "decide" | "answer";
 
 /** Shown only to the person who acted. A string is mrkdwn. For `typed`, see `withTyped`. */
 export type Reply = string | (Content & { typed?: string[] });
@@ -34,14 +37,22 @@ export interface Press<Value> {
 
 /** The use of a shortcut on a message. Its `text` is as Slack stores it: mrkdwn, with entities. */
 export interface ShortcutUse extends Pick<Press<unknown>, "ctx" | "userId" | "openForm"> {
-  message: { text: string; channelId: string; ts: string; threadTs?: string };
+  message: {
+    text: string;
+    channelId: string;
+    ts: string;
+    threadTs?: string;
+    user?: string;
+    fileIds?: string[];
+  };
 }
 
 /** Why a form cannot be accepted, by the names of its fields. */
 export type FieldErrors = Record<string, string>;
 
-/** The id of the manifest's message shortcut. */
+/** The ids of the manifest's message shortcuts. */
 export const MAKE_RULE = "make_rule";
+export const GIVE_TO_AGENT = "give_to_agent";
 
 /** What a control carries through Slack: in a button's value, a select's block id, or a form's metadata. */
 export const stampSchema = z.object({

@@ -1,5 +1,5 @@
 import type { Order } from "../../db/orders.ts";
-import type { Task } from "../../db/schema/orders.ts";
+import type { Creation } from "../../db/schema/orders.ts";
 import { type IssueEvent, readHistory } from "../board/history.ts";
 import type { CompanyContext } from "../context.ts";
 import { type Accounts, readAccounts } from "../paperclip/accounts.ts";
@@ -44,7 +44,7 @@ export interface Sight {
 export async function look(ctx: CompanyContext, order: Order): Promise<Sight> {
   const { paperclip, company } = ctx;
   const { action, issueId, agentId } = order;
-  if (action?.do === "create") return { agents: [], runs: [], created: await findTask(ctx, action.task) };
+  if (action?.do === "create") return { agents: [], runs: [], created: await findTask(ctx, order, action) };
   const agents = listAgents(paperclip, company.id);
   if (action?.do === "stop") {
     const [stage, issue] = await Promise.all([
@@ -111,8 +111,19 @@ function isCommentOf({ number, action }: ChangeOrder, comment: Comment): boolean
   return action.say !== undefined && isByUser(comment) && comment.body.startsWith(action.say);
 }
 
-/** Paperclip forgets an idempotency key after a week, so a task's title is unique too. */
-async function findTask({ paperclip, company }: CompanyContext, task: Task): Promise<Issue | undefined> {
-  const alike = await findOwnTasks(paperclip, company.id, { words: task.title, projectId: task.projectId });
-  return alike.find(({ title }) => title === task.title);
+/** Paperclip forgets an idempotency key after a week, so a task is known by its mark or its title too. */
+async function findTask(
+  { paperclip, company }: CompanyContext,
+  { route }: Order,
+  { task, mark }: Creation,
+): Promise<Issue | undefined> {
+  // A mark is new with its order, so no issue has it before the first try.
+  if (mark && !route) return undefined;
+  const alike = await findOwnTasks(paperclip, company.id, {
+    words: mark ?? task.title,
+    projectId: task.projectId,
+  });
+  return alike.find(({ title, description }) =>
+    mark ? description?.split("\n")[0]?.includes(mark) : title === task.title,
+  );
 }

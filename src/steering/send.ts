@@ -61,7 +61,7 @@ export async function send(ctx: CompanyContext, order: Order, route: Route, sigh
       const body = isNumbered(kind) && number !== null ? withMarker(text, { kind, number }) : text;
       await updateIssue(paperclip, issue.id, {
         ...besideComment(change, issue),
-        comment: { body, intentKey },
+        comment: { body, intentKey, attachmentIds: change.action.attachmentIds },
       });
       break;
     }

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { afterAll, expect, it } from "vitest";
 import { listen } from "../../listeners/index.ts";
 import { listRules } from "../../src/directives/rules/rule.ts";
-import { requireScopes } from "../../src/setup/requirements.ts";
+import { oldManifestWarning, requireScopes } from "../../src/setup/requirements.ts";
 import { eventually } from "../sandbox/eventually.ts";
 import { connectBolt, slackForTest } from "../sandbox/slack/bolt-harness.ts";
 import { shownText } from "../sandbox/slack/index.ts";
@@ -13,17 +13,7 @@ const store = await openTestStore();
 afterAll(() => store.close());
 
 const read = (path: string) => JSON.parse(readFileSync(new URL(path, import.meta.url), "utf8"));
-const [released, current] = [read("format-1/slack-manifest.json"), read("../../slack-manifest.json")];
-
-// The stand-in takes its scopes, events and commands from today's manifest, so every other test holds for both.
-it("asks Slack for no more than the released manifest did, but for the shortcut and typing in Kiki's DM", () => {
-  const { shortcuts, app_home, ...features } = current.features;
-  expect(shortcuts).toMatchObject([{ name: "Make this a rule" }]);
-  expect({
-    ...current,
-    features: { ...features, app_home: { ...app_home, messages_tab_read_only_enabled: true } },
-  }).toEqual(released);
-});
+const released = read("format-1/slack-manifest.json");
 
 it("takes a rule on an app made from the released manifest, and says how to get the shortcut", async () => {
   const slack = await slackForTest();
@@ -34,6 +24,9 @@ it("takes a rule on an app made from the released manifest, and says how to get 
   const channel = slack.addChannel({ members: [lead] });
   const { ctx } = await testContext({ store, slack, settings: { channel: channel.name, leads: lead.id } });
   requireScopes(ctx.slack);
+  expect(oldManifestWarning(ctx.slack)).toMatch(
+    /lacks app_mentions:read, files:read, im:read.*slack-manifest\.json/,
+  );
   await connectBolt(slack, (app) => listen(app, { companies: [ctx], slack: ctx.slack, log: ctx.log }));
 
   const profile = await (await lead.command("/kiki profile", channel)).reply(/Team profile/);

@@ -10,7 +10,7 @@ import { ENV_FILE, type Environment, loadEnvironment, secretsOf } from "../../co
 import { ReadOnlySlackApi } from "../../operations/read-only.ts";
 import { SlackApi } from "../../slack/api.ts";
 import type { Slack } from "../../slack/client.ts";
-import { requireScopes } from "../requirements.ts";
+import { oldManifestWarning, requireScopes } from "../requirements.ts";
 import { checkCompanies } from "./check-company.ts";
 import { checkDatabase } from "./check-database.ts";
 import { checkPaperclip } from "./check-paperclip.ts";
@@ -71,12 +71,14 @@ async function checkSlack(
     () => slackFor(env, log, Api),
     ({ self }) => `works, in ${self.workspaceUrl}`,
   );
+  const warning = slack && oldManifestWarning(slack);
   if (slack)
     await report.check(
       "Slack scopes",
       () => requireScopes(slack),
-      () => "all that the manifest lists",
+      () => (warning ? "enough to run" : "all that the manifest lists"),
     );
+  if (warning) report.warn("Slack scopes", warning);
   const appTokenWorks = await report.check(
     "Slack app token",
     () => checkAppToken(env, log, slack).then(() => true),

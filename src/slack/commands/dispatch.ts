@@ -14,7 +14,8 @@ export interface Invocation {
   channelId: string;
   /** Turning a page runs the command again, which only a reading command may. */
   isRepeat?: boolean;
-  triggerId: string;
+  /** A message in Kiki's DM has none, and so opens no form. */
+  triggerId?: string;
 }
 
 export async function answerCommand(
@@ -40,7 +41,9 @@ export async function answerCommand(
     ctx,
     userId,
     args: args.join(" "),
-    openForm: (form) => showForm(kiki.slack, form, { triggerId }, { channel }),
+    typed: invocation.text.trim().replace(/^\S+\s*/, ""),
+    channelId: channel,
+    openForm: triggerId ? (form) => showForm(kiki.slack, form, { triggerId }, { channel }) : undefined,
   });
 }
 
@@ -66,7 +69,7 @@ function unknown(word: string, subcommands: readonly Subcommand[]): Reply {
 }
 
 /** The company that a command is about, and its words without a closing "in COMPANY". */
-async function pickCompany(
+export async function pickCompany(
   companies: readonly CompanyContext[],
   words: string[],
   { userId, channelId }: { userId: string; channelId: string },

@@ -6,6 +6,10 @@ export interface CommandRequest {
   userId: string;
   /** What followed the subcommand, without Slack's formatting, and with an issue's link as its identifier. */
   args: string;
+  /** The same as it was typed, whole and with its lines. */
+  typed?: string;
+  /** Where it was typed. */
+  channelId?: string;
   /** Only a command that was just typed in Slack can open a form. */
   openForm?: Press<unknown>["openForm"];
 }

@@ -2,6 +2,7 @@ import type { Server } from "node:http";
 import type { Call } from "./call-log.ts";
 import { Events } from "./events.ts";
 import { Faults } from "./faults.ts";
+import { Files } from "./files.ts";
 import { Scheduled } from "./methods/scheduled.ts";
 import { RateLimits } from "./rate-limits.ts";
 import { ResponseUrls } from "./response-urls.ts";
@@ -30,6 +31,7 @@ export class Backend {
   readonly scheduled = new Scheduled();
   readonly faults = new Faults();
   readonly calls: Call[] = [];
+  readonly files: Files;
   readonly rateLimits: RateLimits;
   readonly views: Views;
   readonly sockets: SocketMode;
@@ -39,6 +41,7 @@ export class Backend {
 
   constructor(server: Server, origin: string, options: SlackOptions) {
     this.workspace.pageSize = options.pageSize ?? this.workspace.pageSize;
+    this.files = new Files(this.workspace, origin);
     this.rateLimits = new RateLimits(options.rateLimits ?? false);
     this.views = new Views(options.triggerMs ?? 3000);
     this.sockets = new SocketMode(server, origin);

@@ -5,6 +5,7 @@ const ACK_WITHIN_MS = 3000;
 
 /** The Events API: subscriptions, redelivery, and events held back by a test. */
 export class Events {
+  readonly subscriptions = new Set(manifest.settings.event_subscriptions.bot_events);
   readonly #sockets: SocketMode;
   readonly #retryDelaysMs: number[];
   #held: object[] | undefined;
@@ -15,8 +16,12 @@ export class Events {
   }
 
   /** Resolves once each copy has had its first try, acknowledged or not. */
-  async emit(event: { type: string } & Record<string, unknown>, copies = 1): Promise<void> {
-    if (!manifest.settings.event_subscriptions.bot_events.includes(event.type)) return;
+  async emit(
+    event: { type: string } & Record<string, unknown>,
+    copies = 1,
+    name = event.type,
+  ): Promise<void> {
+    if (!this.subscriptions.has(name)) return;
     const payload = {
       type: "event_callback",
       team_id: team.id,

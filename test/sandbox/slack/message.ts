@@ -20,6 +20,9 @@ export interface Message extends Content {
   app_id?: string;
   subtype?: string;
   thread_ts?: string;
+  files?: object[];
+  attachments?: object[];
+  edited?: { user: string; ts: string };
   reactions: { name: string; users: string[] }[];
   /** What it said before each update, oldest first. */
   edits: Content[];

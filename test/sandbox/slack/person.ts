@@ -3,7 +3,8 @@ import type { Backend } from "./backend.ts";
 import type { View } from "./block-kit.ts";
 import type { Channel } from "./channel.ts";
 import type { Entry, Name } from "./controls.ts";
-import { app, tsOfMicros } from "./installation.ts";
+import type { Upload } from "./files.ts";
+import { app, nextTs, tsOfMicros } from "./installation.ts";
 import {
   closeModal,
   type Interaction,
@@ -12,7 +13,8 @@ import {
   useControl,
   useShortcut,
 } from "./interactions.ts";
-import type { Message, Metadata } from "./message.ts";
+import { edit, type Message, type Metadata } from "./message.ts";
+import { announce, announceChange } from "./message-events.ts";
 import { referencesOf } from "./text.ts";
 import type { User } from "./workspace.ts";
 
@@ -24,6 +26,8 @@ export interface PostOptions {
   subtype?: string;
   bot_id?: string;
   metadata?: Metadata;
+  attachments?: object[];
+  files?: Upload[];
 }
 
 /** Someone in the workspace, with what they can do and see. */
@@ -41,16 +45,46 @@ export class Person {
     this.name = account.name;
   }
 
-  post(channel: Channel, text: string, { ts, thread, broadcast, ...fields }: PostOptions = {}): Message {
+  /** Adds to the history. The app hears nothing of it. */
+  post(
+    channel: Channel,
+    text: string,
+    { ts, thread, broadcast, files, ...fields }: PostOptions = {},
+  ): Message {
     return channel.add({
       user: this.id,
       text,
       ts: ts instanceof Date ? freeTs(channel, ts) : ts,
       thread_ts: thread?.ts,
-      subtype: broadcast ? "thread_broadcast" : undefined,
+      subtype: broadcast ? "thread_broadcast" : files && "file_share",
+      files: files?.map((file) => this.#slack.files.add(file, channel)),
       bot_id: this.account.kind === "bot" ? `B${this.id.slice(1)}` : undefined,
       ...fields,
     });
+  }
+
+  /** Posts, and Slack tells the app so, `deliveries` times. */
+  async say(
+    channel: Channel,
+    text: string,
+    { deliveries = 1, ...options }: PostOptions & { deliveries?: number } = {},
+  ): Promise<Message> {
+    if (channel === this.#slack.workspace.dms.get(this.id) && this.#slack.workspace.dmIsReadOnly)
+      throw new Error("Sending messages to this app has been turned off");
+    const message = this.post(channel, text, options);
+    await announce(this.#slack, message, deliveries);
+    return message;
+  }
+
+  async edit(message: Message, text: string): Promise<void> {
+    edit(message, { text });
+    message.edited = { user: this.id, ts: nextTs() };
+    await announceChange(this.#slack, message);
+  }
+
+  /** Their DM with Kiki. */
+  get dm(): Channel {
+    return this.#slack.workspace.dmWith(this.account);
   }
 
   /** `deliveries` is how often the app gets the event: 0 loses it. */

@@ -3,6 +3,7 @@ import { text } from "node:stream/consumers";
 import type { Backend } from "./backend.ts";
 import { answer, type Call } from "./call-log.ts";
 import { app, otherApp } from "./installation.ts";
+import { echo } from "./message-events.ts";
 import { methods } from "./methods/index.ts";
 import { type Args, argsOf } from "./methods/method.ts";
 import { refuse } from "./refusal.ts";
@@ -47,7 +48,9 @@ function callMethod(slack: Backend, call: Call, token: string | undefined): Repl
     const owner = appOf(token);
     if (owner && call.method === "auth.test") return { app_name: "Kiki", app_id: owner.id };
     if (method.scope) slack.workspace.requireScope(method.scope);
-    return method.run(call.args, slack);
+    const result = method.run(call.args, slack);
+    echo(slack, call.method, result);
+    return result;
   });
   const scopes = token === app.botToken ? [...slack.workspace.scopes].join(",") : "connections:write";
   return { status: 200, body, headers: { "x-oauth-scopes": scopes } };
@@ -65,7 +68,7 @@ async function readArgs(request: IncomingMessage, url: URL): Promise<Args> {
   return { ...Object.fromEntries(url.searchParams), ...fields };
 }
 
-/** Serves `/api/METHOD` and `/respond/ID`, with whatever fault is due. */
+/** Serves `/api/METHOD` and `/respond/ID`, with whatever fault is due, and files. */
 export async function serve(
   slack: Backend,
   request: IncomingMessage,
@@ -73,6 +76,7 @@ export async function serve(
 ): Promise<void> {
   const url = new URL(request.url ?? "/", "http://localhost");
   const [, area, name = ""] = url.pathname.split("/");
+  if (area === "files-pri") return slack.files.serve(name, request, response);
   if (area !== "api" && area !== "respond") return void response.writeHead(404).end();
   const { token: formToken, ...args } = await readArgs(request, url);
   const token = request.headers.authorization?.replace(/^Bearer /, "") ?? formToken;

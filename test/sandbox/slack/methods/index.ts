@@ -35,6 +35,11 @@ export const methods = new Map<string, Method>(
           ? { bot: { id: app.botId, name: "Kiki", app_id: app.id, user_id: app.userId, deleted: false } }
           : refuse("bot_not_found"),
     },
+    "files.info": {
+      scope: "files:read",
+      perMinute: perMinute.tier4,
+      run: (args, { files }) => ({ file: files.info(args.file) }),
+    },
     "blocks.validate": {
       perMinute: perMinute.tier3,
       run({ blocks, message, view }) {

@@ -1,3 +1,4 @@
+import type { Files } from "../files.ts";
 import { refuse } from "../refusal.ts";
 import type { SocketMode } from "../socket-mode.ts";
 import type { Views } from "../views.ts";
@@ -12,7 +13,7 @@ export interface Method {
   perMinute: number;
   run(
     args: Args,
-    slack: { workspace: Workspace; views: Views; sockets: SocketMode; scheduled: Scheduled },
+    slack: { workspace: Workspace; views: Views; sockets: SocketMode; scheduled: Scheduled; files: Files },
   ): object;
 }
 
