@@ -92,6 +92,16 @@ export async function findMessageAt(
   return row;
 }
 
+/** The message that begins a thread, and those that were put into it by its `ts`. Oldest first. */
+export function messagesOfThread(scope: CompanyScope, channelId: string, ts: string): Promise<MessageRow[]> {
+  const isInThread = or(eq(messages.ts, ts), eq(messages.threadTs, ts));
+  return scope.db
+    .select()
+    .from(messages)
+    .where(ofCompany(scope, messages, eq(messages.channelId, channelId), isInThread))
+    .orderBy(asc(messages.position));
+}
+
 export function keyStartsWith(scope: CompanyScope, prefix: string): SQL | undefined {
   return ofCompany(scope, messages, like(messages.key, `${prefix}%`));
 }
@@ -144,6 +154,7 @@ export async function newestDeliveredTs(
       ofCompany(
         scope,
         messages,
+        isNull(messages.threadTs),
         userId ? eq(messages.userId, userId) : undefined,
         channelId ? eq(messages.channelId, channelId) : undefined,
       ),
@@ -216,6 +227,14 @@ export async function markUnposted(scope: CompanyScope, key: string, now: Date):
     .update(messages)
     .set({ ts: null, mayLandUntil: null, failures: 0, dueAt: now, createdAt: now })
     .where(ofCompany(scope, messages, eq(messages.key, key), isNotNull(messages.ts)));
+}
+
+/** Makes a message whose thread Slack refuses a DM that has yet to be posted. */
+export async function moveToDm(scope: CompanyScope, key: string, now: Date): Promise<void> {
+  await scope.db
+    .update(messages)
+    .set({ ts: null, channelId: null, threadTs: null, mayLandUntil: null, failures: 0, dueAt: now })
+    .where(ofCompany(scope, messages, eq(messages.key, key)));
 }
 
 /** Messages that have the same trouble. */

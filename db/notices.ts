@@ -160,6 +160,17 @@ export async function deleteEndedBefore(scope: CompanyScope, before: Date): Prom
   await scope.db.delete(notices).where(old);
 }
 
+export async function findNoticeOfGroup(
+  scope: CompanyScope,
+  groupKey: string,
+): Promise<NoticeRow | undefined> {
+  const [row] = await scope.db
+    .select()
+    .from(notices)
+    .where(ofCompany(scope, notices, eq(notices.groupKey, groupKey)));
+  return row;
+}
+
 export function copiesOf(scope: CompanyScope, groupKey: string): Promise<CopyRow[]> {
   return scope.db
     .select()

@@ -1,5 +1,4 @@
 import { timeOfTs } from "../src/base/time.ts";
-import { readComments } from "../src/proposals/agent-words.ts";
 import { assignProposal, openAssignForm } from "../src/proposals/assign.ts";
 import {
   allowSkipped,
@@ -16,11 +15,13 @@ import { postCardAnyway } from "../src/proposals/post-cards.ts";
 import { askAuthor, openQuestionForm } from "../src/proposals/questions.ts";
 import { onReaction } from "../src/proposals/reactions.ts";
 import { openReopenForm, reopenProposal } from "../src/proposals/result.ts";
+import { readComments } from "../src/work/agent-words.ts";
+import { readCommentsButton } from "../src/work/controls.ts";
 import type { Router } from "./router.ts";
 
 export function listenForProposals(on: Router): void {
   on.control(controls.readProposalButton, readProposal);
-  on.control(controls.readCommentsButton, readComments);
+  on.control(readCommentsButton, readComments);
   on.control(controls.approveButton, approveProposal);
   on.control(controls.rejectButton, openRejectForm);
   on.control(controls.rejectForm, rejectProposal);

@@ -11,6 +11,7 @@ const LAYERS = [
   ["src/board"],
   ["src/notices"],
   ["src/steering"],
+  ["src/work"],
   ["src/reaper", "src/requests", "src/signals", "src/operations"],
   ["src/proposals", "src/directives"],
   ["src/maintenance", "src/drift"],

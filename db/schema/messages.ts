@@ -4,6 +4,16 @@ import { kiki, timeColumn } from "./kiki.ts";
 
 export type Payload = Record<string, string | number | boolean>;
 
+/**
+ * Where a message goes: a DM, the thread of another key, any thread in a channel or DM, or else the company's
+ * channel. If Slack refuses that thread, `orDm` gets it.
+ */
+export type Place =
+  | { userId: string }
+  | { threadOf: string }
+  | { channelId: string; threadTs: string; orDm?: string }
+  | "channel";
+
 export interface StoredContent {
   text: string;
   blocks?: unknown[];
@@ -17,11 +27,13 @@ export const messages = kiki.table(
     companyId: text().notNull(),
     key: text().notNull(),
     position: bigserial({ mode: "number" }),
-    /** Set for a DM, whose `channelId` is known only once it has been opened. */
+    /** Set for a DM, whose `channelId` is known only once it has been opened. With `threadTs`, its `orDm`. */
     userId: text(),
     channelId: text(),
     /** The key of the message under which this one is a reply. */
     threadOf: text(),
+    /** The thread of `channelId` that it is in, if no message of Kiki's need have begun that. */
+    threadTs: text(),
     /** Shared by the messages of one notice. */
     groupKey: text(),
     content: json().$type<StoredContent>().notNull(),
@@ -45,6 +57,7 @@ export const messages = kiki.table(
     index("messages_due").on(table.companyId, table.dueAt).where(isNotNull(table.dueAt)),
     index("messages_trouble").on(table.companyId).where(isNotNull(table.trouble)),
     index("messages_place").on(table.channelId, table.ts),
+    index("messages_thread").on(table.channelId, table.threadTs).where(isNotNull(table.threadTs)),
     index("messages_group").on(table.companyId, table.groupKey),
   ],
 );

@@ -8,12 +8,6 @@ import { type Interaction, listInteractions } from "../paperclip/interactions.ts
 import { listFiledFrom } from "../paperclip/issue-lists.ts";
 import { getVisibleIssue, type Issue, isClosed } from "../paperclip/issues.ts";
 import { isLive, listRuns } from "../paperclip/runs.ts";
-import {
-  type AgentComment,
-  agentComments,
-  closingComments,
-  quoteComments,
-} from "../proposals/agent-words.ts";
 import { nameOf } from "../proposals/card.ts";
 import { countMissing } from "../proposals/checks/paths.ts";
 import { pollProposals } from "../proposals/poll.ts";
@@ -23,6 +17,7 @@ import { type Content, section, sections } from "../slack/blocks.ts";
 import { issueLink } from "../slack/issue-link.ts";
 import { postOnce } from "../slack/outbox.ts";
 import { inline } from "../slack/text.ts";
+import { type AgentComment, agentComments, closingComments, quoteComments } from "../work/agent-words.ts";
 
 const PROPOSALS_NAMED = 10;
 

@@ -1,42 +1,88 @@
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
+import type { Deliverable } from "../base/deliverable.ts";
 import type { Paperclip } from "./client.ts";
 import { unlessMissing } from "./error.ts";
-import { textIfReadable } from "./fields.ts";
+import { ifReadable, textIfReadable } from "./fields.ts";
 
 // What the work on an issue has left behind, and what it cost. Older releases lack some of these routes.
 
-export interface Deliverable {
-  /** Such as `pull_request`, `commit` or `document`. */
-  type: string;
-  title: string;
-  status?: string | null;
-  url?: string | null;
-}
-
 const productsSchema = z.array(
-  z.object({ type: z.string(), title: z.string(), status: textIfReadable, url: textIfReadable }),
+  z.object({
+    id: z.string(),
+    type: z.string(),
+    title: z.string(),
+    status: textIfReadable,
+    url: textIfReadable,
+    metadata: ifReadable(z.record(z.string(), z.unknown())),
+    updatedAt: textIfReadable,
+  }),
 );
 const documentsSchema = z.array(z.object({ key: z.string(), title: textIfReadable }));
-const attachmentsSchema = z.array(z.object({ originalFilename: textIfReadable }));
+const attachmentsSchema = z.array(
+  z.object({
+    id: z.string(),
+    originalFilename: textIfReadable,
+    createdByAgentId: textIfReadable,
+    contentType: textIfReadable,
+    byteSize: ifReadable(z.number()),
+  }),
+);
 const costSchema = z.object({ costCents: z.number(), issueCount: z.number() });
 
-/** Notes about the work, by Paperclip and by Kiki. */
-const NOT_DELIVERED = ["continuation-summary", "pipeline-case-body", "kiki"];
+type Product = z.output<typeof productsSchema>[number];
+export type Attachment = z.output<typeof attachmentsSchema>[number];
 
-/** Work products first, then the documents and attachments that none of them names. */
+/** Notes about the work, by Paperclip and by Kiki, and the Slack thread that it came with. */
+const NOT_DELIVERED = /^(continuation-summary|pipeline-case-body|kiki|slack-.*)$/;
+
+export async function listAttachments(paperclip: Paperclip, issueId: string): Promise<Attachment[]> {
+  return (await unlessMissing(paperclip.get(`/issues/${issueId}/attachments`, attachmentsSchema))) ?? [];
+}
+
+/** Work products first, then documents and agents' files. Paperclip asks GitHub about each pull request. */
 export async function listDeliverables(paperclip: Paperclip, issueId: string): Promise<Deliverable[]> {
-  const [products = [], documents = [], attachments = []] = await Promise.all([
-    unlessMissing(paperclip.get(`/issues/${issueId}/work-products`, productsSchema)),
+  const path = `/issues/${issueId}/work-products`;
+  const [products = [], documents = [], attachments] = await Promise.all([
+    unlessMissing(paperclip.get(path, productsSchema)),
     unlessMissing(paperclip.get(`/issues/${issueId}/documents`, documentsSchema)),
-    unlessMissing(paperclip.get(`/issues/${issueId}/attachments`, attachmentsSchema)),
+    listAttachments(paperclip, issueId),
   ]);
-  const others = [
+  const refreshed = products.some(({ type }) => type === "pull_request")
+    ? await paperclip.get(path, productsSchema, { refreshPullRequests: true })
+    : [];
+  const readable = [
     ...documents
-      .filter(({ key }) => !NOT_DELIVERED.includes(key))
-      .map(({ key, title }) => ({ type: "document", title: title ?? key })),
-    ...attachments.map(({ originalFilename }) => ({ type: "file", title: originalFilename ?? "unnamed" })),
+      .filter(({ key }) => !NOT_DELIVERED.test(key))
+      .map(({ key, title }) => ({ type: "document", title: title ?? key, content: { issueId, id: key } })),
+    // A person's file is what the work began with.
+    ...attachments
+      .filter(({ createdByAgentId }) => createdByAgentId)
+      .map(({ id, originalFilename }) => ({
+        type: "file",
+        title: originalFilename ?? "unnamed",
+        content: { issueId, id },
+      })),
   ];
-  return [...products, ...others.filter(({ title }) => !products.some((product) => product.title === title))];
+  const others = products
+    .filter(({ type, title }) => type === "pull_request" || !readable.some((one) => one.title === title))
+    .map((product): Deliverable => {
+      const { id, type, title, status, url } = product;
+      const fresh = refreshed.find((one) => one.id === id);
+      return { type, title, status, url, ...(type === "pull_request" && { merge: mergeOf(product, fresh) }) };
+    });
+  return [...others, ...readable];
+}
+
+/** A look-up that fails returns the agent's own metadata, so only what differs from that is GitHub's. */
+function mergeOf(stored: Product, fresh: Product | undefined): Deliverable["merge"] {
+  const isGitHubs =
+    fresh !== undefined &&
+    fresh.updatedAt === stored.updatedAt &&
+    !isDeepStrictEqual(fresh.metadata, stored.metadata);
+  const words = isGitHubs ? [fresh.metadata?.state] : [stored.status, stored.metadata?.state];
+  const state = (["merged", "closed"] as const).find((one) => words.includes(one)) ?? "open";
+  return { state, says: isGitHubs ? "github" : "agent" };
 }
 
 /** Of the issue with all its subtasks. Its count of runs is left out: that includes any that touched them. */

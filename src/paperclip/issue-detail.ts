@@ -15,6 +15,7 @@ const detailSchema = boardIssueSchema.extend({
   companyId: z.string(),
   hiddenAt: orNull(instant),
   description: textIfReadable,
+  cancelledAt: ifReadable(instant),
   /** Whose accounts its runs use. */
   responsibleUserId: textIfReadable,
   scheduledRetry: ifReadable(z.object({ status: z.string(), scheduledRetryAt: orNull(instant) })),
@@ -25,6 +26,8 @@ const detailSchema = boardIssueSchema.extend({
       status: z.string(),
       currentStageId: textIfReadable,
       currentParticipant: orNull(z.object({ agentId: orNull(z.string()) })),
+      /** Who handed it in for review. */
+      returnAssignee: ifReadable(z.object({ agentId: textIfReadable })),
     }),
   ),
 });

@@ -13,16 +13,11 @@ const decisionSchema = targetSchema.extend({
   verdict: z.enum(["approved", "rejected", "withdrawn", "skipped"]),
 });
 const resultSchema = targetSchema.extend({ doneAt: z.number() });
-const commentsSchema = z.object({
-  title: z.string(),
-  comments: z.array(z.object({ issueId: z.string(), id: z.string() })),
-});
 
 /** A proposal as the person saw it, so that a stale button cannot act on a later version. */
 export type ProposalTarget = z.output<typeof targetSchema>;
 export type DecisionTarget = z.output<typeof decisionSchema>;
 export type ResultTarget = z.output<typeof resultSchema>;
-export type CommentsTarget = z.output<typeof commentsSchema>;
 
 export function targetOf({ issueId, identifier, round, textHash }: Proposal): ProposalTarget {
   return { issueId, identifier, round, textHash };
@@ -43,4 +38,3 @@ export const reopenForm = new Control("proposal_reopen_form", "change", resultSc
 export const stopSkippedButton = new Control("proposal_stop", "change", targetSchema);
 export const allowSkippedButton = new Control("proposal_allow", "decide", targetSchema);
 export const readProposalButton = new Control("proposal_read", "read", targetSchema);
-export const readCommentsButton = new Control("proposal_read_comments", "read", commentsSchema);

@@ -14,7 +14,7 @@ import type { Press, Reply } from "../slack/controls.ts";
 import { issueLink } from "../slack/issue-link.ts";
 import { inline, mention, quoted } from "../slack/text.ts";
 import { orderTask } from "../steering/tasks.ts";
-import { type AgentComment, agentComments, quoteComments } from "./agent-words.ts";
+import { type AgentComment, agentComments, quoteComments } from "../work/agent-words.ts";
 import { type ProposalTarget, questionForm } from "./controls.ts";
 import { reconcileProposal, requireProposal } from "./reconcile.ts";
 import { saveProposal, withProposal } from "./save.ts";

@@ -5,6 +5,7 @@ import {
   groupWasDelivered,
   type MessageRow,
   markShown,
+  moveToDm,
   updateDelivery,
 } from "../../db/messages.ts";
 import { errorText, type Outcome } from "../base/errors.ts";
@@ -39,6 +40,7 @@ export const CHANNEL_REFUSALS = [
   "restricted_action_read_only_channel",
   "restricted_action_thread_only_channel",
 ];
+const THREAD_REFUSALS = [...CHANNEL_REFUSALS, "thread_not_found", "cannot_reply_to_message"];
 const PERSON_REFUSALS = ["user_disabled", "user_not_found", "user_not_visible", "cannot_dm_bot"];
 /** Slack will never let this message be edited. */
 const EDIT_REFUSALS = ["cant_update_message", "edit_window_closed"];
@@ -61,11 +63,16 @@ export async function deliver(ctx: CompanyContext, row: MessageRow): Promise<voi
   try {
     if (row.ts && row.channelId) await edit(ctx, row, row.channelId, row.ts);
     else if (row.threadOf) await reply(ctx, row, row.threadOf);
-    else await post(ctx, row, await channelFor(ctx, row));
+    else await post(ctx, row, await channelFor(ctx, row), row.threadTs ?? undefined);
   } catch (err) {
+    if (goesToDm(row, err)) return moveToDm(ctx, row.key, ctx.now());
     ctx.log.warn({ err, key: row.key }, "A Slack message was not delivered");
     await planRetry(ctx, row.key, err);
   }
+}
+
+function goesToDm({ threadTs, userId }: MessageRow, error: unknown): boolean {
+  return Boolean(threadTs && userId) && isSlackRefusal(error, ...THREAD_REFUSALS);
 }
 
 function writeOf({ failures, mayLandUntil }: MessageRow): PendingWrite {
@@ -81,6 +88,7 @@ function outcomeOf(error: unknown): Outcome {
 }
 
 async function channelFor(ctx: CompanyContext, row: MessageRow): Promise<string> {
+  if (row.threadTs && row.channelId) return row.channelId;
   if (row.userId) return row.channelId ?? openDirectChannel(ctx.slack.api, row.userId);
   // The configured channel may have changed since, but an attempt must be looked for where it went.
   return row.mayLandUntil && row.channelId ? row.channelId : ctx.company.channelId;
@@ -94,9 +102,10 @@ async function reply(ctx: CompanyContext, row: MessageRow, parentKey: string): P
     return updateDelivery(ctx, row.key, { dueAt: from ? new Date(from + SECOND) : null });
   }
   try {
-    await post(ctx, row, parent.channelId, parent.ts);
+    await post(ctx, row, parent.channelId, parent.threadTs ?? parent.ts);
   } catch (error) {
-    if (isSlackRefusal(error, "thread_not_found")) return repost(ctx, parentKey);
+    if (goesToDm(parent, error)) return moveToDm(ctx, parentKey, ctx.now());
+    if (isSlackRefusal(error, "thread_not_found") && !parent.threadTs) return repost(ctx, parentKey);
     await updateDelivery(ctx, row.key, { channelId: parent.channelId });
     throw error;
   }
@@ -222,8 +231,9 @@ async function planRetry(ctx: CompanyContext, key: string, error: unknown): Prom
 
   const isFormerChannel =
     isSlackRefusal(error, ...CHANNEL_REFUSALS) && row.channelId !== ctx.company.channelId;
-  const hasNoPlace = isFormerChannel || isSlackRefusal(error, EDIT_IN_ARCHIVE, ...PERSON_REFUSALS);
-  let isGivenUp = hasNoPlace && Boolean(row.ts || row.threadOf || row.userId);
+  const hasNoPlace =
+    isFormerChannel || isSlackRefusal(error, EDIT_IN_ARCHIVE, "thread_not_found", ...PERSON_REFUSALS);
+  let isGivenUp = hasNoPlace && Boolean(row.ts || row.threadOf || row.threadTs || row.userId);
   let { isUndeliverable } = row;
   if (row.groupKey && row.userId && !row.ts) {
     isUndeliverable ||= refused || (failures >= LASTING_FAILURES && (await slackAnswers(ctx)));

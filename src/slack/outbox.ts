@@ -1,4 +1,5 @@
-import { addMessage, markUnposted, reviseMessage } from "../../db/messages.ts";
+import { addMessage, markUnposted, type NewMessage, reviseMessage } from "../../db/messages.ts";
+import type { Place } from "../../db/schema/messages.ts";
 import { fingerprint } from "../base/fingerprint.ts";
 import type { CompanyContext } from "../context.ts";
 import { type Content, toContent } from "./blocks.ts";
@@ -6,12 +7,17 @@ import { afterQuietHours } from "./quiet-hours.ts";
 
 // These functions only save. The courier delivers each key exactly once, whenever Slack lets it.
 
-/** Where a message goes: a DM, the thread under another key, or else the company's channel. */
-export type Place = { userId: string } | { threadOf: string } | "channel";
+export type { Place };
 
 function revisionOf(message: string | Content): { content: Content; contentHash: string } {
   const content = toContent(message);
   return { content, contentHash: fingerprint(content) };
+}
+
+function addressOf({ company }: CompanyContext, place: Place): Partial<NewMessage> {
+  if (place === "channel") return { channelId: company.channelId };
+  if (!("threadTs" in place)) return place;
+  return { channelId: place.channelId, threadTs: place.threadTs, userId: place.orDm };
 }
 
 async function add(
@@ -23,12 +29,12 @@ async function add(
   atOnce = false,
 ): Promise<boolean> {
   const now = ctx.now();
-  const address = place === "channel" ? { channelId: ctx.company.channelId } : place;
-  const dueAt = "userId" in address && !atOnce ? afterQuietHours(ctx.company, now) : now;
+  const isDm = place !== "channel" && "userId" in place;
+  const dueAt = isDm && !atOnce ? afterQuietHours(ctx.company, now) : now;
   const added = await addMessage(ctx, {
     key,
     groupKey,
-    ...address,
+    ...addressOf(ctx, place),
     ...revisionOf(message),
     dueAt,
     createdAt: now,

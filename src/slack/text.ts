@@ -64,6 +64,11 @@ export function dateTime(at: Date): string {
   return `<!date^${Math.floor(at.getTime() / 1000)}^{date_short_pretty} {time}|${formatUtc(at)}>`;
 }
 
+/** Such as "2 minutes ago". Slack keeps it current, so the message needs no edit. */
+export function ago(at: Date): string {
+  return `<!date^${Math.floor(at.getTime() / 1000)}^{ago}|at ${formatUtc(at)}>`;
+}
+
 /** The lines of a list under its title, and how many are left out. An empty list has no lines. */
 export function listed<T>(title: string, items: T[], lineOf: (item: T) => string, most = 200): string[] {
   if (items.length === 0) return [];

@@ -6,7 +6,7 @@ import { renderMarkdown } from "../slack/markdown.ts";
 import { readAll } from "../slack/read-all.ts";
 import { type CommentsTarget, readCommentsButton } from "./controls.ts";
 
-// Quotes an agent's comments: its answer to a question, and its closing words on a proposal or a review.
+// Quotes an agent's comments: its answer to a question, and its closing words on an issue or a review.
 
 const QUOTED_BYTES = 4000;
 /** As many as a button's value can name. */

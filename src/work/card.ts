@@ -1,0 +1,186 @@
+import type * as types from "@slack/types";
+import type { Proposal } from "../../db/proposals.ts";
+import type { Reading, Subtask, Waits } from "../../db/schema/work.ts";
+import { andFew, andList, dollars, plural, sentences } from "../base/text.ts";
+import { formatSpan } from "../base/time.ts";
+import type { CompanyContext } from "../context.ts";
+import { isClosed, issueUrl, statusWords } from "../paperclip/issues.ts";
+import { actions, type Block, context, linkButton, section } from "../slack/blocks.ts";
+import { buttonRow, type Control } from "../slack/controls.ts";
+import { issueLink } from "../slack/issue-link.ts";
+import { ago, inline, listed, mention, quoted } from "../slack/text.ts";
+import { doubtsAbout, openSubtasks } from "./check.ts";
+import * as controls from "./controls.ts";
+import { deliverableBlocks } from "./deliverables.ts";
+import { allows, type Right } from "./rights.ts";
+
+// The one drawing of an issue: in a thread, for `/kiki ISSUE`, and on a proposal that has been assigned.
+
+const SUBTASKS_SHOWN = 6;
+
+/** All that is known of an issue. */
+export interface Work {
+  reading: Reading;
+  askedBy: string | null;
+  answerOnly: boolean;
+  waits: Waits | null;
+  /** Who waits for the answer to a question on the side. */
+  askerIds: string[];
+  proposal?: Pick<Proposal, "verdict" | "decidedBy" | "reason">;
+}
+
+/** For whom it is drawn. A card that many see has the buttons of those who may steer. */
+export interface Viewer {
+  right: Right;
+  /** Undefined where many see it. */
+  follows?: boolean;
+  /** The key of the card's message, if it is posted. */
+  card?: string;
+}
+
+type Drawing = Pick<CompanyContext, "company" | "paperclip">;
+
+export function cardBody(ctx: CompanyContext, work: Work, card?: string): Block[] {
+  const { reading, waits, askerIds } = work;
+  const { latestWords: words, status } = reading;
+  if (status === "gone") return [section(standingOf(work))];
+  const asked =
+    askerIds.length > 0 &&
+    `:speech_balloon: ${andList(askerIds.map(mention))} asked about this. The answer will come in the thread.`;
+  return [
+    section([standingOf(work), ...(waits?.lines ?? []), asked || []].flat().join("\n")),
+    ...(words ? [section(`${inline(words.by)}, ${ago(new Date(words.at))}:\n${quoted(words.text)}`)] : []),
+    ...subtaskBlocks(ctx, reading),
+    ...deliverableBlocks(ctx, "Delivered", reading.deliverables, card),
+    context(factsOf(work)),
+  ];
+}
+
+/** One line of mrkdwn. */
+export function standingOf({
+  reading,
+  answerOnly,
+  proposal,
+}: Pick<Work, "reading" | "answerOnly" | "proposal">): string {
+  const { status, holder, worker, liveRun, blockers, effort } = reading;
+  const name = inline(holder?.name ?? "");
+  const didIt = worker && `${inline(worker.name)} did the work.`;
+  const others = worker?.agentId !== holder?.agentId && didIt;
+  if (status === "gone")
+    return ":wastebasket: *Hidden or deleted in Paperclip.* There is nothing to do here.";
+  if (proposal?.verdict === "rejected") {
+    const by = proposal.decidedBy ? `by ${mention(proposal.decidedBy)}` : "in Paperclip";
+    return `:x: *Rejected* ${by}.${proposal.reason ? `\n${quoted(proposal.reason)}` : ""}`;
+  }
+  if (status === "cancelled") return ":heavy_minus_sign: *Cancelled.*";
+  if (status === "done") {
+    if (!effort) return ":hourglass_flowing_sand: *Marked done.* Kiki is checking that.";
+    const doubts = doubtsAbout(reading, answerOnly).map(({ words }) => words);
+    const verdict =
+      doubts.length > 0 ? `:warning: *Done, but ${andList(doubts)}.*` : ":checkered_flag: *Done.*";
+    return sentences(verdict, didIt);
+  }
+  if (proposal && !proposal.verdict) return ":ballot_box_with_ballot: *Proposed.* It waits for an approver.";
+  if (status === "backlog") return ":white_circle: *In the backlog.* Nobody is working on it.";
+  if (!holder) return sentences(":white_circle: *Nobody is assigned.*", didIt);
+  if (status === "in_review") return sentences(`:eyes: *In review*, with ${name}.`, others);
+  if (liveRun?.since)
+    return `:hammer_and_wrench: *Working:* ${inline(liveRun.agent)} began a run ${ago(new Date(liveRun.since))}.`;
+  if (liveRun) return `:inbox_tray: *Assigned* to ${name}. Its run is waiting to start.`;
+  if (status === "blocked") {
+    const behind = blockers.length > 0 && `It waits for ${inline(andFew(blockers, 3, { noun: "issue" }))}.`;
+    return sentences(`:no_entry: *Blocked*, with ${name}.`, behind);
+  }
+  if (!holder.agentId) return sentences(`:bust_in_silhouette: *With ${name}.*`, didIt);
+  return worker?.agentId === holder.agentId
+    ? `:pause_button: *With ${name}.* No run is going now.`
+    : `:inbox_tray: *Assigned* to ${name}. No run has begun yet.`;
+}
+
+export function subtaskBlocks(ctx: CompanyContext, reading: Reading): Block[] {
+  const named = ({ identifier, title }: Subtask): string =>
+    `${issueLink(ctx, identifier)} ${inline(title, 80)}`;
+  const cancelled = reading.subtasks.filter(
+    ({ status }) => status === "cancelled" && reading.status === "done",
+  );
+  return [
+    listed(
+      "Open subtasks",
+      openSubtasks(reading),
+      (one) => `${named(one)} · ${statusWords(one.status)}`,
+      SUBTASKS_SHOWN,
+    ),
+    listed("Cancelled subtasks", cancelled, named, SUBTASKS_SHOWN),
+  ].flatMap((lines) => (lines.length > 0 ? section(lines.join("\n")) : []));
+}
+
+function factsOf({ reading, askedBy, answerOnly }: Work): string {
+  const facts = [
+    askedBy && `For ${mention(askedBy)}`,
+    answerOnly && "only an answer was asked for",
+    `${inline(reading.priority)} priority`,
+    effortOf(reading),
+  ];
+  return facts.filter(Boolean).join(" · ");
+}
+
+export function effortOf({ effort, closedAt, subtasks }: Reading): string | undefined {
+  if (!effort || (effort.runs === 0 && effort.costUsd === 0)) return undefined;
+  const { runs, costUsd, beganAt } = effort;
+  const counting =
+    subtasks.length > 0 && costUsd > 0 ? `, counting ${plural(subtasks.length, "subtask")}` : "";
+  const parts = [
+    beganAt && closedAt && `took ${formatSpan(closedAt - beganAt)}`,
+    plural(runs, "run"),
+    `${costUsd > 0 ? dollars(costUsd) : "nothing billed"}${counting}`,
+  ];
+  return parts.filter(Boolean).join(" · ");
+}
+
+/** The agent that a question or a reopened issue goes to. */
+export function agentOf({ holder, worker, hasPendingReview }: Reading): Reading["worker"] {
+  return holder?.agentId && !(hasPendingReview && worker)
+    ? { name: holder.name, agentId: holder.agentId }
+    : worker;
+}
+
+/** Only those that the issue's state and the viewer's right let through. */
+export function steeringButtons(ctx: Drawing, work: Work, { right, card }: Viewer): types.Button[] {
+  const { reading, waits, proposal } = work;
+  const { id: issueId, status, holder } = reading;
+  const isDecided = !proposal || proposal.verdict === "approved" || proposal.verdict === "skipped";
+  if (status === "gone" || reading.isChat || !isDecided) return [];
+  const isOver = isClosed(status);
+  const isUnstarted = !isOver && (status === "backlog" || !holder);
+  const isOpen = !isOver && !isUnstarted;
+  const offers: [unknown, Right, Control<controls.CardTarget>, string][] = [
+    [isUnstarted, "steer", controls.startButton, "Start…"],
+    [isOpen && holder?.agentId && !waits?.isAsking, "reply", controls.replyButton, "Reply…"],
+    [!isUnstarted && agentOf(reading), "reply", controls.askButton, "Ask…"],
+    [isOpen && !reading.hasPendingReview, "steer", controls.reassignButton, "Reassign…"],
+    [isOpen, "steer", controls.priorityButton, "Priority…"],
+    [!isOver, "steer", controls.cancelButton, "Cancel…"],
+    [isOver, "steer", controls.reopenButton, "Reopen…"],
+  ];
+  return offers
+    .filter(([fits, needed]) => fits && allows(right, needed))
+    .map(([, , control, label]) => control.button(ctx.company.id, label, { issueId, card }));
+}
+
+/** `first` are a flow's own, and replace the card's of the same label. */
+export function withOwnButtons(first: types.Button[], buttons: types.Button[]): types.Button[] {
+  return [...first, ...buttons.filter(({ text }) => !first.some((one) => one.text.text === text.text))];
+}
+
+export function buttonRows(ctx: Drawing, work: Work, viewer: Viewer, first: types.Button[] = []): Block[] {
+  const { id: issueId, identifier, status } = work.reading;
+  if (status === "gone") return [];
+  const { follows, card } = viewer;
+  const steering = withOwnButtons(first, steeringButtons(ctx, work, viewer));
+  const following = [
+    follows !== true && controls.followButton.button(ctx.company.id, "Follow", { issueId, card }),
+    follows !== false && controls.unfollowButton.button(ctx.company.id, "Unfollow", { issueId, card }),
+    linkButton("Open in Paperclip", issueUrl(ctx.paperclip, identifier)),
+  ].flatMap((button) => button || []);
+  return [...(steering.length > 0 ? [buttonRow(steering, { shown: 5 })] : []), actions(...following)];
+}

@@ -1,0 +1,180 @@
+import type * as types from "@slack/types";
+import { type AwaitedRow, questionsOn } from "../../db/awaited-words.ts";
+import { findProposal } from "../../db/proposals.ts";
+import type { Frame, Reading } from "../../db/schema/work.ts";
+import {
+  addWorkIssue,
+  cardsOf,
+  changeWorkIssue,
+  findWorkIssue,
+  placedCards,
+  putCard,
+  type WorkCard,
+  type WorkIssue,
+} from "../../db/work.ts";
+import { fingerprint } from "../base/fingerprint.ts";
+import { type CompanyContext, inTransaction } from "../context.ts";
+import { isClosed } from "../paperclip/issues.ts";
+import { type Block, type Content, section } from "../slack/blocks.ts";
+import { messageUrl } from "../slack/client.ts";
+import { issueHeading } from "../slack/issue-link.ts";
+import { answerByDm, type Place, revise, show } from "../slack/outbox.ts";
+import { inline } from "../slack/text.ts";
+import { buttonRows, cardBody, standingOf, type Viewer, type Work } from "./card.ts";
+import { cardPayload } from "./card-state.ts";
+import { openSubtasks } from "./check.ts";
+import { rightOfReader } from "./rights.ts";
+
+// Where an issue's cards are, who follows each, and keeping them drawn.
+
+/** What is known of an issue before it has been read in full. */
+export type Glimpse = Pick<Reading, "id" | "identifier" | "title" | "status"> & Partial<Reading>;
+
+/** A DM, the company's channel, or any thread. If Slack refuses that thread, the card goes to the person's DM. */
+export type CardPlace = "dm" | "channel" | { channelId: string; threadTs: string };
+
+export function readingOf(glimpse: Glimpse): Reading {
+  return { priority: "medium", projectId: null, blockers: [], subtasks: [], deliverables: [], ...glimpse };
+}
+
+/** Starts to follow an issue, if Kiki does not yet. The next turn reads it in full. */
+export function trackIssue(
+  ctx: CompanyContext,
+  issue: Glimpse,
+  known: Partial<WorkIssue> = {},
+): Promise<void> {
+  const reading = readingOf(issue);
+  return addWorkIssue(ctx, { issueId: issue.id, reading, treeIds: [issue.id], readAt: ctx.now(), ...known });
+}
+
+/**
+ * Posts an issue's card for a person, who then follows it, once for each place. With `asked`, they gave or
+ * proposed it, and may reply and ask. It only saves. Returns the card's key, for `{ threadOf }`.
+ */
+export function placeCard(
+  ctx: CompanyContext,
+  issue: Glimpse,
+  { userId, place, asked }: { userId: string; place: CardPlace; asked?: { answerOnly: boolean } },
+): Promise<string> {
+  const isThread = typeof place !== "string";
+  const where = isThread ? [place.channelId, place.threadTs] : place === "dm" ? userId : place;
+  const key = `work:${issue.id}:${fingerprint(where, 8)}`;
+  const isPrivate = isThread ? place.channelId.startsWith("D") : place === "dm";
+  return inTransaction(ctx, async (tx) => {
+    await trackIssue(tx, issue, asked ? {} : { toldUntil: hasResult(readingOf(issue)) ? tx.now() : null });
+    const row = (await changeWorkIssue(tx, issue.id, asked && { askedBy: userId, ...asked })) as WorkIssue;
+    const known = (await cardsOf(tx, issue.id)).find((card) => card.key === key);
+    const followerIds = [...new Set([...(known?.followerIds ?? []), userId])];
+    const card = { key, issueId: issue.id, followerIds, dmOf: isPrivate ? userId : null, frame: null };
+    await putCard(tx, card);
+    const content = await cardMessage(tx, row, card);
+    if (place === "dm") await answerByDm(tx, key, content, userId);
+    await show(tx, key, content, isThread ? { ...place, orDm: userId } : place === "dm" ? { userId } : place);
+    return key;
+  });
+}
+
+/** Whether it is closed, with nothing left to wait for. */
+export function hasResult(reading: Reading): boolean {
+  return isClosed(reading.status) && (reading.status === "cancelled" || openSubtasks(reading).length === 0);
+}
+
+/** Makes a flow's message the issue's card, or brings the flow's part of it up to date. Call it in a transaction. */
+export async function frameCard(
+  tx: CompanyContext,
+  issue: Glimpse,
+  { key, frame, joining, place }: { key: string; frame: Frame; joining: string[]; place: Place },
+): Promise<void> {
+  await trackIssue(tx, issue);
+  const row = (await changeWorkIssue(tx, issue.id)) as WorkIssue;
+  const known = (await cardsOf(tx, issue.id)).find((card) => card.key === key);
+  const followerIds = [...new Set([...(known?.followerIds ?? []), ...joining])];
+  const card = { key, issueId: issue.id, followerIds, dmOf: null, frame };
+  await putCard(tx, card);
+  await show(tx, key, await cardMessage(tx, row, card), place);
+}
+
+/** Saves a change together with the cards that show it. */
+export function redraw(ctx: CompanyContext, issueId: string, change: Partial<WorkIssue> = {}): Promise<void> {
+  return inTransaction(ctx, async (tx) => {
+    const row = await changeWorkIssue(tx, issueId, { ...change, staleSince: null });
+    if (!row) return;
+    for (const card of await cardsOf(tx, issueId))
+      await revise(tx, card.key, await cardMessage(tx, row, card));
+  });
+}
+
+export async function workOf(ctx: CompanyContext, reading: Reading): Promise<Work> {
+  const row = await findWorkIssue(ctx, reading.id);
+  return {
+    reading,
+    askedBy: row?.askedBy ?? null,
+    answerOnly: row?.answerOnly ?? false,
+    waits: row?.waits ?? null,
+    askerIds: askersIn(await questionsOn(ctx, reading.id)),
+    proposal: await findProposal(ctx, reading.id),
+  };
+}
+
+/** Those who have had no answer yet. */
+export function askersIn(questions: AwaitedRow[]): string[] {
+  return [...new Set(questions.filter(({ toldUntil }) => !toldUntil).map(({ userId }) => userId))];
+}
+
+type Card = Omit<WorkCard, "companyId">;
+
+export async function viewerOf(
+  ctx: CompanyContext,
+  { key, issueId, dmOf, followerIds }: Card,
+): Promise<Viewer> {
+  return dmOf
+    ? { card: key, right: await rightOfReader(ctx, dmOf, issueId), follows: followerIds.includes(dmOf) }
+    : { card: key, right: "steer" };
+}
+
+async function cardMessage(ctx: CompanyContext, row: WorkIssue, card: Card): Promise<Content> {
+  const { reading } = row;
+  const { frame, key } = card;
+  const work = await workOf(ctx, reading);
+  const questions = (await questionsOn(ctx, reading.id)).filter(({ place }) => isThreadOf(place, key));
+  return {
+    text: frame?.text ?? `${inline(reading.identifier)} ${inline(reading.title)}`,
+    blocks: [
+      ...((frame?.blocks as Block[] | undefined) ?? [section(issueHeading(ctx, reading))]),
+      ...cardBody(ctx, work, key),
+      ...buttonRows(ctx, work, await viewerOf(ctx, card), frame?.buttons as types.Button[] | undefined),
+    ],
+    payload: { ...frame?.payload, ...cardPayload(row, card, questions) },
+  };
+}
+
+function isThreadOf(place: Place, key: string): boolean {
+  return place !== "channel" && "threadOf" in place && place.threadOf === key;
+}
+
+export interface Followed {
+  reading: Reading;
+  /** One line of mrkdwn: where it stands, with "done" checked. */
+  standing: string;
+  /** False until it is closed and no subtask is open. */
+  hasResult: boolean;
+  /** Its card in Slack, once that is delivered. */
+  url?: string;
+}
+
+/** What a person follows, newest first, closed issues too. It asks Paperclip nothing. */
+export async function followedBy(ctx: CompanyContext, userId: string): Promise<Followed[]> {
+  const cards = new Map((await placedCards(ctx, userId)).map((card) => [card.issue.issueId, card]));
+  return [...cards.values()]
+    .filter(({ issue }) => issue.reading.status !== "gone")
+    .reverse()
+    .map(({ issue, channelId, ts, threadTs }) => ({
+      reading: issue.reading,
+      standing: standingOf(issue),
+      hasResult: hasResult(issue.reading),
+      url:
+        channelId && ts
+          ? `${messageUrl(ctx.slack, channelId, ts)}${threadTs ? `?thread_ts=${threadTs}&cid=${channelId}` : ""}`
+          : undefined,
+    }));
+}
