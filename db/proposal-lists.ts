@@ -112,3 +112,9 @@ export async function strayCards(scope: CompanyScope): Promise<{ key: string; cr
     .leftJoin(proposals, itsCard)
     .where(and(keyStartsWith(scope, CARD_PREFIX), or(isNull(proposals.issueId), not(hasCard))));
 }
+
+/** A card that was found in Slack counts. */
+export async function hasAnyProposal(scope: CompanyScope): Promise<boolean> {
+  const saved = await scope.db.$count(proposals, ofCompany(scope, proposals));
+  return saved > 0 || (await scope.db.$count(messages, keyStartsWith(scope, CARD_PREFIX))) > 0;
+}

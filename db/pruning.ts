@@ -1,6 +1,7 @@
 import { lt } from "drizzle-orm";
 import { DAY, later } from "../src/base/time.ts";
 import type { CompanyScope } from "./database.ts";
+import { pruneDrafts } from "./drafts.ts";
 import { dropOldBlocks } from "./messages.ts";
 import { pruneOrders } from "./orders.ts";
 import { pruneStallHistory } from "./reaper/stalls.ts";
@@ -17,5 +18,6 @@ export async function pruneHistory(scope: CompanyScope, now: Date): Promise<void
   await dropOldBlocks(scope, now);
   await pruneStallHistory(scope, before);
   await pruneOrders(scope, before, now);
+  await pruneDrafts(scope, before, now);
   await pruneRequests(scope, before);
 }

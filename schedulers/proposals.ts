@@ -1,20 +1,24 @@
-import type { Company } from "../src/config/company.ts";
+import { hasAnyProposal } from "../db/proposal-lists.ts";
+import type { CompanyContext } from "../src/context.ts";
 import { findMissedReactions } from "../src/proposals/missed-reactions.ts";
 import { pollProposals } from "../src/proposals/poll.ts";
 import { reactionsInterval, readLastScan } from "../src/proposals/reactions.ts";
 import { remindOfProposals } from "../src/proposals/reminders.ts";
 import type { Job } from "./job.ts";
 
-function hasProposals({ proposals, maintenance }: Company): boolean {
-  return proposals.fromAgentIds.length > 0 || maintenance.length > 0;
+/** Where no agent proposes, a member still can. */
+async function hasProposals(ctx: CompanyContext): Promise<boolean> {
+  const { proposals, maintenance } = ctx.company;
+  return proposals.fromAgentIds.length > 0 || maintenance.length > 0 || (await hasAnyProposal(ctx));
 }
 
 export const proposalJobs: Job[] = [
   {
     name: "poll-proposals",
     task: "keep every proposal up to date",
-    every: (company) => hasProposals(company) && company.proposals.every,
+    every: (company) => company.proposals.every,
     async run(ctx, signal) {
+      if (!(await hasProposals(ctx))) return;
       const failures = await pollProposals(ctx, signal);
       // A new database has only now got its cards back. Until they are read, each reaction costs a call to Slack.
       if (!(await readLastScan(ctx))) await findMissedReactions(ctx, signal);
@@ -26,7 +30,7 @@ export const proposalJobs: Job[] = [
   {
     name: "find-missed-reactions",
     task: "read the reactions on proposals",
-    every: (company) => hasProposals(company) && reactionsInterval(company),
-    run: findMissedReactions,
+    every: reactionsInterval,
+    run: async (ctx, signal) => (await hasProposals(ctx)) && findMissedReactions(ctx, signal),
   },
 ];

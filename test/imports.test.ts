@@ -14,7 +14,7 @@ const LAYERS = [
   ["src/work"],
   ["src/reaper", "src/requests", "src/signals", "src/operations"],
   ["src/proposals", "src/directives"],
-  ["src/maintenance", "src/drift"],
+  ["src/maintenance", "src/drift", "src/intake"],
   ["src/overview", "src/upgrade"],
   ["listeners", "schedulers"],
   ["src/app"],

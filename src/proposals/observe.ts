@@ -9,6 +9,7 @@ import { listComments } from "../paperclip/comments.ts";
 import { listProjects, type Project } from "../paperclip/companies.ts";
 import { getVisibleIssue, type Issue, isClosed } from "../paperclip/issues.ts";
 import { listRuns, type Run } from "../paperclip/runs.ts";
+import { proposerOf } from "./by-people.ts";
 import { readText } from "./checks/read-text.ts";
 import {
   hasComment,
@@ -104,7 +105,7 @@ export function observe(before: Proposal, facts: ProposalFacts): Proposal {
     priority: issue.priority,
     projectId: issue.projectId,
     projectName: facts.projects.find(({ id }) => id === issue.projectId)?.name ?? null,
-    authorName: agentName(facts, issue.createdByAgentId),
+    authorName: proposerOf(issue) ?? agentName(facts, issue.createdByAgentId),
     proposedAt: issue.createdAt,
     filingRunId: isFirstRead ? issue.originRunId : before.filingRunId,
     status: issue.status,

@@ -157,11 +157,10 @@ async function cardFirstInLine(
 
 /** The issues that are or may be proposals, and that Kiki has not seen as they are now. */
 async function unseenAmong<Row extends Listed>({ ctx, since }: Poll, listed: Row[]): Promise<Row[]> {
-  const byAgents = listed.filter(({ createdByAgentId }) => createdByAgentId);
-  if (byAgents.length === 0) return [];
+  if (listed.length === 0) return [];
   const rows = await proposalsAmong(
     ctx,
-    byAgents.map(({ id }) => id),
+    listed.map(({ id }) => id),
   );
   const known = new Map(rows.map((row) => [row.issueId, row]));
   const isUnseen = ({ id, status, createdByAgentId, updatedAt, gone }: Listed): boolean => {
@@ -173,7 +172,7 @@ async function unseenAmong<Row extends Listed>({ ctx, since }: Poll, listed: Row
     const mayCount = status === "backlog" || status === "cancelled" || updatedAt >= later(since, -MINUTE);
     return mayCount && ctx.company.proposals.fromAgentIds.includes(createdByAgentId ?? "");
   };
-  return byAgents.filter(isUnseen);
+  return listed.filter(isUnseen);
 }
 
 /** Returns whether any run that proposals wait for has ended. */

@@ -1,3 +1,4 @@
+import { findOrder } from "../../db/orders.ts";
 import { type Proposal, updateProposal } from "../../db/proposals.ts";
 import type { LostRace } from "../../db/schema/orders.ts";
 import type { Intent } from "../../db/schema/proposals.ts";
@@ -12,6 +13,7 @@ import { inline } from "../slack/text.ts";
 import { giveOrder, type NewOrder } from "../steering/carry-out.ts";
 import { lostRace, replacedBy, undoLostRace } from "../steering/lost-race.ts";
 import { versionOfText } from "../steering/route.ts";
+import { passOnDiscussion } from "./by-people.ts";
 import { textHashOf } from "./checks/read-text.ts";
 import { assigneeOf, decisionComment, reopenOpening, returnComment, takenBackComment } from "./history.ts";
 import {
@@ -100,7 +102,11 @@ async function orderFor(
   const expect = { statuses: [issue.status], assigneeAgentId: issue.assigneeAgentId };
   if (intent.kind === "assign") {
     const move = { assigneeAgentId: intent.agentId };
-    return { ...order, action: { do: "wake", move, expect: { ...expect, textHash: versionOfText(issue) } } };
+    const discussion = (await findOrder(ctx, order.key)) ? {} : await passOnDiscussion(ctx, issue.id);
+    return {
+      ...order,
+      action: { do: "wake", move, expect: { ...expect, textHash: versionOfText(issue) }, ...discussion },
+    };
   }
   const say = reopenOpening(await ctx.slack.people.get(intent.userId));
   return { ...order, words: intent.note, action: { do: "wake", move: { status: "todo" }, expect, say } };

@@ -75,8 +75,8 @@ export function answerByForm(press: Press<Answering>): Promise<Reply | undefined
   });
 }
 
-async function takeAnswer(
-  press: Press<Answering>,
+export async function takeAnswer(
+  press: Omit<Press<Answering>, "openForm">,
   choiceFor: (request: AgentRequest) => AnswerChoice,
 ): Promise<Reply | undefined> {
   const { ctx, userId, value } = press;

@@ -22,6 +22,7 @@ export function createAppUrl(): string {
 const LOST_WITHOUT: Record<string, string> = {
   "app_mentions:read": "hear what is typed to it",
   "files:read": "pass on files",
+  "files:write": "post an agent's files",
   "im:read": "find DMs that were typed while it was down",
 };
 

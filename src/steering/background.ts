@@ -132,19 +132,21 @@ export async function attachFiles(
   { paperclip, company }: CompanyContext,
   issueId: string,
   files: Upload[],
-): Promise<{ attachmentIds: string[]; leftOut: string[] }> {
+): Promise<{ attached: Upload[]; attachmentIds: string[]; leftOut: string[] }> {
+  const attached: Upload[] = [];
   const attachmentIds = new Set<string>();
   const leftOut: string[] = [];
   for (const file of files) {
     try {
       const { id, issueCommentId } = await uploadOnce(paperclip, { companyId: company.id, issueId }, file);
+      attached.push(file);
       if (!issueCommentId) attachmentIds.add(id);
     } catch (error) {
       if (!(error instanceof PaperclipError) || error.outcome !== "refused") throw error;
       leftOut.push(`Paperclip refused ${file.name}: “${oneLine(error.reason, 200)}”.`);
     }
   }
-  return { attachmentIds: [...attachmentIds], leftOut };
+  return { attached, attachmentIds: [...attachmentIds], leftOut };
 }
 
 /** Safe to repeat. */

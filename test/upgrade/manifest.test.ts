@@ -25,7 +25,7 @@ it("takes a rule on an app made from the released manifest, and says how to get 
   const { ctx } = await testContext({ store, slack, settings: { channel: channel.name, leads: lead.id } });
   requireScopes(ctx.slack);
   expect(oldManifestWarning(ctx.slack)).toMatch(
-    /lacks app_mentions:read, files:read, im:read.*slack-manifest\.json/,
+    /lacks app_mentions:read, files:read, files:write, im:read.*slack-manifest\.json/,
   );
   await connectBolt(slack, (app) => listen(app, { companies: [ctx], slack: ctx.slack, log: ctx.log }));
 
