@@ -15,6 +15,8 @@ const agentSchema = z.object({
   reportsTo: orNull(z.string()),
   adapterType: z.string(),
   updatedAt: z.string().optional(),
+  /** When a run last ended or its timer last beat, even if that beat started nothing. */
+  lastHeartbeatAt: textIfReadable.optional(),
   pauseReason: orNull(z.string()),
   errorReason: textIfReadable,
   budgetMonthlyCents: z.number().catch(0),

@@ -32,6 +32,7 @@ export const boardIssueSchema = issueSchema
     labels: orEmpty(z.object({ name: z.string() })),
     createdByUserId: textIfReadable,
     originKind: textIfReadable,
+    originId: textIfReadable.optional(),
     conversationAgentId: orNull(z.string()),
     startedAt: time,
     completedAt: time,

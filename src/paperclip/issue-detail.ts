@@ -20,7 +20,13 @@ const detailSchema = boardIssueSchema.extend({
   responsibleUserId: textIfReadable,
   scheduledRetry: ifReadable(z.object({ status: z.string(), scheduledRetryAt: orNull(instant) })),
   /** Without a recovery action, Paperclip is still waiting for the run's process to end. */
-  executionBlocker: orNull(z.object({ recoveryActionId: orNull(z.string()), runId: orNull(z.string()) })),
+  executionBlocker: orNull(
+    z.object({
+      recoveryActionId: orNull(z.string()),
+      runId: orNull(z.string()),
+      nextAction: textIfReadable.optional(),
+    }),
+  ),
   executionState: orNull(
     z.object({
       status: z.string(),

@@ -184,14 +184,18 @@ export const CAUSES: Record<Cause, CauseRow> = {
     label: "stopped midway",
     kiki: "tells",
     lookAgain: USUALLY,
-    summary: ({ agent }) => `${agent} stopped midway`,
+    summary: ({ agent, kind }) =>
+      kind === "lease" ? "Paperclip has not cleared up after a run" : `${agent} stopped midway`,
     problem: (stall) =>
-      sentences(
-        `${stall.agent}'s run stopped midway ${at(stall.since)}.`,
-        meaningsOf(stall) && `It failed because of ${meaningsOf(stall)}, so see to that first.`,
-        HELD_UNTIL[stall.kind ?? ""] ?? "Paperclip starts no other until a person says what that run did.",
-      ),
-    remedies: ({ kind }) => (kind ? ["reply"] : ["vouch", "reply"]),
+      stall.kind === "lease"
+        ? `Paperclip still holds the environment lease of a run that ended ${at(stall.since)}, and starts no other on that work. That can happen when its server is killed. No agent is at fault, and no process is left to end. Whoever runs Paperclip has to release the lease.`
+        : sentences(
+            `${stall.agent}'s run stopped midway ${at(stall.since)}.`,
+            meaningsOf(stall) && `It failed because of ${meaningsOf(stall)}, so see to that first.`,
+            HELD_UNTIL[stall.kind ?? ""] ??
+              "Paperclip starts no other until a person says what that run did.",
+          ),
+    remedies: ({ kind }) => (kind === "lease" ? [] : kind ? ["reply"] : ["vouch", "reply"]),
   },
   hung: {
     label: "hung",

@@ -20,6 +20,7 @@ import {
 } from "../paperclip/issue-detail.ts";
 import { findDocument } from "../paperclip/issue-documents.ts";
 import { OPEN_STATUSES } from "../paperclip/issues.ts";
+import { type Firing, listFirings, routineOf, successorOf } from "../paperclip/routines.ts";
 import {
   listRunningIds,
   type RunEnding,
@@ -68,6 +69,8 @@ export interface IssueFacts {
   lastLines?: string;
   skippedWake?: string;
   notes: Note[];
+  /** For a routine's firing: the later one that has its job now. */
+  successor?: Firing["issue"];
 }
 
 export function isWatched(issue: IssueDetail): boolean {
@@ -113,7 +116,8 @@ export async function readIssueFacts(
   );
   const isIdle = agent !== undefined && isWatched(issue) && live.length === 0;
   const hungBefore = later(now, -hungAfter);
-  const [outputs, ending, skippedWake, dailyCapEnd, budgetStop, notes] = await Promise.all([
+  const routineId = live.length === 0 && isWatched(issue) && routineOf(issue);
+  const [outputs, ending, skippedWake, dailyCapEnd, budgetStop, notes, firings] = await Promise.all([
     readOutputs(paperclip, company, live, hungBefore),
     last && last.status !== "succeeded"
       ? readRunEnding(paperclip, last, adapterOf(company, last))
@@ -122,11 +126,13 @@ export async function readIssueFacts(
     isIdle ? readDailyCapEnd(paperclip, company.id, agent, now) : undefined,
     readBudgetStop(paperclip, company, issue, agent),
     readNotes(paperclip, issue.id, events, now),
+    routineId ? listFirings(paperclip, routineId) : [],
   ]);
   const quietRunId = outputs.find(({ at }) => at <= hungBefore)?.runId ?? issue.executionBlocker?.runId;
   return {
     ...{ issue, agent, company, waits, events, children, runs },
     ...{ outputs, ending, skippedWake, dailyCapEnd, budgetStop, notes },
+    successor: successorOf(issue.id, firings),
     comments: comments.toReversed(),
     pausedByHand: pauseByHand(issue, company, waits),
     lastLines: quietRunId ? await readLastLines(paperclip, quietRunId, OUTPUT_LINES) : undefined,

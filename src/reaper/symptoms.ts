@@ -164,6 +164,14 @@ export function overwritten(given: Case): OwnMove | undefined {
   return stalled(given, "overwritten", last.at, { kind });
 }
 
+/** To restart a routine's firing after a later one has taken its job would do that job twice. */
+export function superseded({ facts: { successor }, rules }: Case): OwnMove | undefined {
+  if (!successor || (rules.isRequested && !rules.byPerson)) return undefined;
+  const job = successor.status === "done" ? "has done its job" : "has its job now";
+  const words = `A later firing of its routine, ${successor.identifier}, ${job}.`;
+  return { whose: "aside", why: "choice", words };
+}
+
 export function agentUnavailable(given: Case): OwnMove | undefined {
   const { facts, history, now, rules } = given;
   const { agent, issue } = facts;
@@ -201,10 +209,14 @@ export function held(given: Case): OwnMove | undefined {
   const said = facts.lastLines?.includes(error) ? [facts.lastLines] : [error, facts.lastLines ?? ""];
   const more = { runId: blocker.runId ?? undefined, said, faults };
   if (!blocker.recoveryActionId) {
-    const words = "Paperclip is waiting for its last run's process to end.";
+    const isLease = /\blease\b/.test(blocker.nextAction ?? "");
+    const holder = isLease ? { kind: "lease", root: "leases", said: [] } : { kind: "process_alive" };
+    const words = isLease
+      ? "Paperclip is clearing up after its last run."
+      : "Paperclip is waiting for its last run's process to end.";
     return now < deadline(given, since, rules.silentAfter)
       ? { whose: "agent", running: false, words, until: now }
-      : stalled(given, "held", since, { ...more, kind: "process_alive" });
+      : stalled(given, "held", since, { ...more, ...holder });
   }
   const wasTriedInVain = history.attempts.some(({ at }) => at > since) && !rules.retryAsked;
   if (hasPendingStage(facts.issue)) return stalled(given, "held", since, { ...more, kind: "reviewing" });
@@ -236,7 +248,7 @@ const CAUSE_OF: Record<Fault, Cause> = {
   crash: "crashing",
 };
 
-function causeOf(faults: Fault[]): Cause {
+export function causeOf(faults: Fault[]): Cause {
   const [only, another] = new Set(faults.map((fault) => CAUSE_OF[fault]));
   if (only && !another) return only;
   return faults.every((fault) => fault === "quota" || fault === "credit") ? "quota" : "refused";

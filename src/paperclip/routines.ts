@@ -1,0 +1,120 @@
+import { z } from "zod";
+import { fingerprint } from "../base/fingerprint.ts";
+import type { BoardIssue } from "./board-rows.ts";
+import type { Paperclip } from "./client.ts";
+import { unlessMissing } from "./error.ts";
+import { ifReadable, instant, orNull, textIfReadable, type UnreadableRow, unreadableRow } from "./fields.ts";
+
+// Routines, and their firings. Paperclip calls a firing a routine's run, and most firings make an issue.
+
+const FIRINGS_READ = 200;
+
+const firingSchema = z
+  .object({
+    id: z.string(),
+    /** `skipped` and `coalesced` made no issue. If they name one, it is the live one that they joined. */
+    status: z.string(),
+    triggeredAt: instant,
+    failureReason: textIfReadable,
+    triggerPayload: ifReadable(z.record(z.string(), z.unknown())),
+    linkedIssue: ifReadable(z.object({ id: z.string(), identifier: z.string(), status: z.string() })),
+  })
+  .transform(({ triggerPayload, linkedIssue, ...firing }) => {
+    // Paperclip notes a firing's failure among what it was given.
+    const { transientFailure: _, ...given } = triggerPayload ?? {};
+    return { ...firing, issue: linkedIssue, job: fingerprint(given) };
+  });
+
+/** Firings with the same `job` were given the same input. A webhook's can each be for another order or customer. */
+export type Firing = z.output<typeof firingSchema>;
+
+const routineSchema = z.object({
+  id: z.string(),
+  title: z.string().catch(""),
+  status: z.string(),
+  priority: z.string().catch("medium"),
+  projectId: orNull(z.string()),
+  assigneeAgentId: orNull(z.string()),
+  /** Also moves when it fires, and when a trigger is edited. */
+  updatedAt: instant,
+  variables: z
+    .array(z.object({ name: z.string(), required: z.boolean().catch(false), defaultValue: z.unknown() }))
+    .catch([]),
+  triggers: z.array(
+    z.object({
+      kind: z.string(),
+      enabled: z.boolean(),
+      cronExpression: textIfReadable,
+      timezone: textIfReadable,
+      nextRunAt: ifReadable(instant),
+    }),
+  ),
+  lastRun: orNull(firingSchema),
+});
+
+export type Routine = z.output<typeof routineSchema>;
+
+export interface RoutineRows {
+  routines: readonly Routine[];
+  unreadable: readonly UnreadableRow[];
+}
+
+const rowsSchema = z.array(z.unknown()).transform((rows): RoutineRows => {
+  const results = rows.map((row) => routineSchema.safeParse(row));
+  return {
+    routines: results.flatMap(({ data }) => (data && data.status !== "archived" ? data : [])),
+    unreadable: results.flatMap(({ error }, index) => (error ? unreadableRow(rows[index], error) : [])),
+  };
+});
+
+/** Without archived ones. Undefined on a release that has no routines. */
+export function listRoutines(paperclip: Paperclip, companyId: string): Promise<RoutineRows | undefined> {
+  return unlessMissing(paperclip.getCached(`/companies/${companyId}/routines`, rowsSchema));
+}
+
+/** The latest, newest first. */
+export async function listFirings(paperclip: Paperclip, routineId: string): Promise<Firing[]> {
+  const read = paperclip.get(`/routines/${routineId}/runs`, z.array(firingSchema), { limit: FIRINGS_READ });
+  return (await unlessMissing(read)) ?? [];
+}
+
+/** Paperclip makes one firing for each key. It answers 202 also for one that failed. */
+export function fireRoutine(
+  paperclip: Paperclip,
+  routineId: string,
+  idempotencyKey: string,
+): Promise<Firing> {
+  return paperclip.send("POST", `/routines/${routineId}/run`, { idempotencyKey }, firingSchema);
+}
+
+const changedSchema = routineSchema.pick({ status: true, assigneeAgentId: true });
+
+export function changeRoutine(
+  paperclip: Paperclip,
+  routineId: string,
+  change: { status: "active" | "paused" } | { assigneeAgentId: string },
+): Promise<z.output<typeof changedSchema>> {
+  return paperclip.send("PATCH", `/routines/${routineId}`, change, changedSchema);
+}
+
+export function routineUrl({ publicUrl }: Paperclip, issuePrefix: string, routineId: string): string {
+  return `${publicUrl}/${encodeURIComponent(issuePrefix)}/routines/${routineId}`;
+}
+
+/** The routine of which this issue is a firing. */
+export function routineOf(issue: Pick<BoardIssue, "originKind" | "originId">): string | undefined {
+  return (issue.originKind === "routine_execution" && issue.originId) || undefined;
+}
+
+/** The issue of a later firing that has done this issue's job, or else the newest that is still to do it. */
+export function successorOf(issueId: string, newestFirst: Firing[]): Firing["issue"] {
+  const at = newestFirst.findLastIndex(({ issue }) => issue?.id === issueId);
+  // A firing that is too old to be listed had the usual input, if all that are listed had the same.
+  const isUniform =
+    newestFirst.length >= FIRINGS_READ && new Set(newestFirst.map(({ job }) => job)).size === 1;
+  const later = (at < 0 ? (isUniform ? newestFirst : []) : newestFirst.slice(0, at))
+    .filter(({ job }) => at < 0 || job === newestFirst[at]?.job)
+    .filter(({ status }) => status !== "skipped" && status !== "coalesced")
+    .flatMap(({ issue }) => (issue && !["cancelled", "backlog"].includes(issue.status) ? issue : []));
+  return later.find(({ status }) => status === "done") ?? later[0] ?? null;
+}
