@@ -2,7 +2,7 @@ import { type Absence, currentAbsences } from "../../db/absences.ts";
 import { copiesOf, findLatestNotice, type NoticeRow } from "../../db/notices.ts";
 import type { Audience } from "../../db/schema/notices.ts";
 import type { CompanyContext } from "../context.ts";
-import { awayAmong, refusalFor, standInsOf } from "../slack/access.ts";
+import { anyOf, awayAmong, refusalFor, standInsOf } from "../slack/access.ts";
 import type { Access } from "../slack/controls.ts";
 import type { Lineup } from "../slack/roster.ts";
 
@@ -43,6 +43,12 @@ export function deputiesFor(team: Team, audience: Audience): string[] {
 /** Who gets what is meant for these people: each of them, or whoever stands in. */
 export function presentFor({ absences }: Team, userIds: string[]): string[] {
   return [...new Set(userIds.map((userId) => standInsOf(absences, userId).at(-1) ?? userId))];
+}
+
+/** Whether nobody else gets it, now or later. */
+export function isSoleRecipient(team: Team, audience: Audience, userId: string): boolean {
+  const [only, another] = presentFor(team, [...membersOf(team, audience), ...deputiesFor(team, audience)]);
+  return only === userId && !another;
 }
 
 /** A deputy has a role only in a notice that has reached them. */
@@ -93,6 +99,9 @@ export async function refusalForPress(
   if (notice) {
     const { team, reader } = await readPlace(ctx, notice, userId);
     if (reader.role && mayPress(team, audienceOf(notice), reader, access)) return undefined;
+    const asked = access === "answer" && (await anyOf(ctx, membersOf(team, audienceOf(notice))));
+    if (asked && (await ctx.roster.mayRead(userId)))
+      return `Only ${asked} can answer this, so nothing was changed.`;
   }
   return refusalFor(ctx, userId, access);
 }

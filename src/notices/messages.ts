@@ -12,6 +12,7 @@ import { fitBytes } from "../slack/fit.ts";
 import { dateTime, inline, mention } from "../slack/text.ts";
 import {
   audienceOf,
+  isSoleRecipient,
   mayPress,
   membersOf,
   onlyHears,
@@ -100,7 +101,7 @@ export function standingBlocks(ctx: CompanyContext, notice: NoticeRow, team: Tea
   const buttons = (notice.content.buttons as types.Button[]).filter(isOffered);
   const isMine = takenBy === reader.userId && isTaken(notice, ctx.company.notices, ctx.now());
   const take =
-    isMine || onlyHears(audience, reader)
+    isMine || onlyHears(audience, reader) || isSoleRecipient(team, audience, reader.userId)
       ? []
       : [takeButton.button(ctx.company.id, "I'm on it", null)].filter(isOffered);
   // The ⋯ menu takes neither "I'm on it", nor a coloured button, nor a single one.
@@ -247,8 +248,8 @@ export function reminder(ctx: CompanyContext, notice: NoticeRow, copy: CopyRow, 
   const history =
     takenBy && takenAt
       ? `${takenBy === copy.userId ? "You" : mention(takenBy)} took it ${ago(takenAt)}, and it is still open.`
-      : `Kiki told you ${ago(copy.shownAt ?? now)}, and nobody has taken it.`;
-  return `Reminder: ${firstLine(ctx, notice)}\n${history} The buttons are on the message above.`;
+      : `Kiki told you ${ago(copy.shownAt ?? now)}, and it is still open.`;
+  return `Reminder: ${firstLine(ctx, notice)}\n${history} The message above has the rest.`;
 }
 
 export function listAnnouncement(ctx: CompanyContext, notices: NoticeRow[]): string {

@@ -186,8 +186,12 @@ function withoutAgent(given: Case): OwnMove | undefined {
 function running(given: Case): OwnMove | undefined {
   const live = given.history.runs.filter(isLive);
   if (live.length === 0) return undefined;
-  const isAtWork = live.some(({ status }) => status === "running");
-  const words = isAtWork ? "A run is working on it." : "Its run waits its turn.";
+  const atWork = live.find(({ status }) => status === "running");
+  const agent = given.facts.company.agents.find(({ id }) => id === (atWork ?? live[0])?.agentId);
+  const name = oneLine(agent?.name ?? "Its agent", 80);
+  const words = atWork
+    ? `${name} has been working on it since ${formatUtc(atWork.startedAt ?? atWork.createdAt)}.`
+    : `${name}'s run is waiting to start.`;
   return { whose: "agent", running: true, words, until: symptoms.hangsAt(given) };
 }
 
@@ -199,7 +203,7 @@ function waitsForIssues({ facts, rules }: Case): OwnMove | undefined {
     (child) => OPEN_STATUSES.includes(child.status) && !isPaperclipsOwn(child),
   );
   if (open.length === 0 || rules.byPerson) return undefined;
-  return { whose: "issue", words: `It waits for ${plural(open.length, "child issue")}.` };
+  return { whose: "issue", words: `It waits for ${plural(open.length, "subtask")}.` };
 }
 
 function waitsForClock({ facts, rules, now }: Case): OwnMove | undefined {

@@ -30,6 +30,7 @@ export interface StalledIssue {
 const MOST_LISTED = 8;
 const MOST_QUOTES = 3;
 const QUOTE_BYTES = 1200;
+const TRIED_AGAIN = "being tried again";
 
 /** Plain words as mrkdwn, with each time in the reader's own zone. */
 export function inSlack(words: string, most = 1200): string {
@@ -41,7 +42,8 @@ export function inSlack(words: string, most = 1200): string {
 
 /** What Kiki will do by itself, if anything. */
 export function nextStepWords(reading: StallReading | undefined): string | undefined {
-  return reading && !reading.next.startsWith("leave it") ? inSlack(`Kiki will ${reading.next}.`) : undefined;
+  if (!reading || /^(leave it|watch that run)/.test(reading.next)) return undefined;
+  return inSlack(`Kiki will ${reading.next}.`);
 }
 
 /** One line for a list. */
@@ -50,17 +52,21 @@ export function entryLine(ctx: CompanyContext, entry: AccountEntry): string {
   const age = formatSpan(elapsed(sinceOf(entry), ctx.now()));
   const state =
     move.whose === "nobody"
-      ? `${CAUSES[move.stall.cause].label} (${age})`
+      ? `${inSlack(capitalised(stallWords(move.stall, entry.reading)), 300)} (${age})`
       : inSlack(move.words, 300).replace(/\.$/, move.whose === "person" ? ` (${age})` : "");
   return [
     issueHeading(ctx, issue),
     ["critical", "high"].includes(issue.priority) && issue.priority,
-    agentName && inline(agentName),
+    agentName && !(issue === root && state.includes(inline(agentName))) && inline(agentName),
     issue === root ? state : `waits for ${issueLink(ctx, root.identifier)}`,
     behind > 0 && `${plural(behind, "issue waits", "issues wait")} for it`,
   ]
     .filter(Boolean)
     .join(" · ");
+}
+
+function stallWords(stall: Stall, reading: StallReading | undefined): string {
+  return reading?.open?.isCurrent === false ? TRIED_AGAIN : CAUSES[stall.cause].summary(stall);
 }
 
 function isCurrent({ reading }: StalledIssue): boolean {
@@ -115,14 +121,14 @@ export function storyOf(members: StalledIssue[]): { summary: string; story: stri
   const { reading, remedy } = lead;
   if (lead.stall.root === "old" && isCurrent(lead)) {
     const story =
-      "Nothing has happened for over 7 days, and Kiki does not nudge such old work unasked. Retry what still matters, and close the rest in Paperclip.";
+      "Nothing has happened for over 7 days, and Kiki does not restart such old work unasked. Retry what still matters, and close the rest in Paperclip.";
     return { summary: "stalled over 7 days ago", story };
   }
   const next = nextStepWords(reading);
   const tried = reading?.open && inSlack(reading.open.tried);
   if (reading && !isCurrent(lead)) {
     const story = sentences(remedy ?? undefined, tried, inSlack(wordsOf(reading.move)), next);
-    return { summary: `waiting to see progress (it was ${CAUSES[lead.stall.cause].label})`, story };
+    return { summary: TRIED_AGAIN, story };
   }
   const current = members.filter(isCurrent).map(({ stall }) => stall);
   const names = [...new Set(current.map(({ agent }) => agent))].sort();
@@ -156,11 +162,7 @@ function placeOf({ projectId, assigneeAgentId }: BoardIssue, { names }: Knowledg
 function memberLines(ctx: CompanyContext, members: StalledIssue[], known: Knowledge): string {
   const lines = members.slice(0, MOST_LISTED).map((member) => {
     const { issue, stall } = member;
-    const state = !isCurrent(member)
-      ? ["being tried again"]
-      : stall.cause === "queued"
-        ? ["waits for that run"]
-        : [];
+    const state = !isCurrent(member) ? [TRIED_AGAIN] : stall.cause === "queued" ? ["waits for that run"] : [];
     return [`• ${issueHeading(ctx, issue)}`, ...placeOf(issue, known), ...state].join(" · ");
   });
   const rest = members.length - lines.length;

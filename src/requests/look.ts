@@ -5,6 +5,7 @@ import type { CompanyContext } from "../context.ts";
 import { type Approval, findApproval, findDecision } from "../paperclip/approvals.ts";
 import { readBudgets, stoppedBudgets } from "../paperclip/budgets.ts";
 import { isByUser, listComments } from "../paperclip/comments.ts";
+import { unlessUnavailable } from "../paperclip/error.ts";
 import { type Interaction, listInteractions } from "../paperclip/interactions.ts";
 import type { Placement } from "../paperclip/issues.ts";
 import { statusWords } from "../paperclip/issues.ts";
@@ -224,6 +225,16 @@ async function lookUpWait(
   return finding.is === "open" ? { ...finding, placement: reading.issue } : finding;
 }
 
+const REPLY = /`([^`\n]+)` wrote in Slack:\n\n(`{3,})text\n(.*)\n\2/s;
+
+/** A reply is no answer on record, so only its comment tells who said what. The result is whole lines of mrkdwn. */
+export async function replyTo(ctx: CompanyContext, request: AgentRequest): Promise<string | undefined> {
+  const comments = await unlessUnavailable(listComments(ctx.paperclip, issueIdOf(request)));
+  const last = comments?.find((each) => isByUser(each) && each.createdAt.getTime() > request.since);
+  const [, name, , words] = REPLY.exec(last?.body ?? "") ?? [];
+  return name && words ? `${withWords(`${inline(name, 60)} answered`, words)}\n` : undefined;
+}
+
 /** What became of an issue that no longer waits for a person in the way that it did. */
 export async function endOfWait(
   names: Names,
@@ -239,6 +250,6 @@ export async function endOfWait(
   const holder = (await names.agent(issue.assigneeAgentId))?.name;
   const place = statusWords(issue.status);
   return ended(
-    `This no longer waits for an answer. ${identifier} is ${inline(place)}${holder ? `, with ${inline(holder, 60)}` : ""}.`,
+    `${identifier} is now ${inline(place)}${holder ? `, with ${inline(holder, 60)}` : ""}, and needs no answer.`,
   );
 }

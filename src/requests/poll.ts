@@ -16,9 +16,9 @@ import { readBudgets } from "../paperclip/budgets.ts";
 import { PaperclipError } from "../paperclip/error.ts";
 import { listInteractions } from "../paperclip/interactions.ts";
 import { isClosed } from "../paperclip/issues.ts";
-import { mention, unescaped } from "../slack/text.ts";
+import { unescaped } from "../slack/text.ts";
 import { continueAnswer } from "./answer.ts";
-import { endOfWait, type Finding, lookUp } from "./look.ts";
+import { endOfWait, type Finding, lookUp, replyTo } from "./look.ts";
 import { Names } from "./names.ts";
 import {
   postBudgetWarnings,
@@ -221,10 +221,8 @@ function closeRequest({ ctx, due }: Poll, key: string, known?: () => Promise<Fin
     const { request } = recorded;
     const found = await (known?.() ?? lookUp(ctx, request));
     if (found.is !== "ended") return;
-    // A reply or a reassignment is no answer on record, so only the notice knows whose it was.
-    const [notice] = await standingNotices(ctx, { key });
-    const who = notice?.takenBy ? `${mention(notice.takenBy)} was on it. ` : "";
-    await endRequest(ctx, recorded, who + found.outcome, (tx) =>
+    const reply = known && (await replyTo(ctx, request));
+    await endRequest(ctx, recorded, (reply ?? "") + found.outcome, (tx) =>
       auditRequest(tx, recorded, "paperclip", "ended", unescaped(found.outcome).replace("\n>", "")),
     );
     // Its issue is not marked as changed, though it may now be in review with nobody asked.

@@ -1,6 +1,8 @@
 import { type Absence, currentAbsences } from "../../db/absences.ts";
+import { plural } from "../base/text.ts";
 import type { CompanyContext } from "../context.ts";
 import type { Access } from "./controls.ts";
+import { mention } from "./text.ts";
 
 /** Why this person may not do that, in words for them; undefined if they may. */
 export async function refusalFor(
@@ -9,15 +11,30 @@ export async function refusalFor(
   access: Access,
 ): Promise<string | undefined> {
   if (access === "answer") return "This is for someone else to answer, so nothing was changed.";
-  if (access === "decide")
-    return (await mayDecide(ctx, userId))
+  if (await (access === "decide" ? mayDecide : mayChange)(ctx, userId)) return undefined;
+  const mayRead = await ctx.roster.mayRead(userId);
+  if (access === "read" || access === "member")
+    return mayRead
       ? undefined
-      : "Only approvers can decide this, so nothing was changed.";
-  if (await mayChange(ctx, userId)) return undefined;
-  if (access === "change") return "Only leads and approvers can do this, so nothing was changed.";
-  return (await ctx.roster.mayRead(userId))
-    ? undefined
-    : "Only full members of this workspace who are in the company's channel can see this.";
+      : "Only full members of this workspace who are in the company's channel can see this.";
+  const { leads, approvers } = await ctx.roster.lineup();
+  const [able, role, verb] =
+    access === "decide"
+      ? [approvers, "approvers", "decide"]
+      : [[...leads, ...approvers], "leads and approvers", "do"];
+  // A guest or an outsider learns no names.
+  return `Only ${(mayRead && (await anyOf(ctx, able))) || role} can ${verb} this, so nothing was changed.`;
+}
+
+const MOST_NAMED = 4;
+
+/** "@Ada or @Bill". Whoever stands in takes the place of someone who is away. */
+export async function anyOf(ctx: CompanyContext, userIds: string[]): Promise<string> {
+  const absences = await currentAbsences(ctx, ctx.now());
+  const present = [...new Set(userIds.map((userId) => standInsOf(absences, userId).at(-1) ?? userId))];
+  const rest = present.length - MOST_NAMED;
+  const names = [...present.slice(0, MOST_NAMED).map(mention), ...(rest > 0 ? [plural(rest, "other")] : [])];
+  return new Intl.ListFormat("en-GB", { type: "disjunction" }).format(names);
 }
 
 /** An approver, or someone who stands in for one. */

@@ -35,7 +35,7 @@ const answerTo = async (line: string, person = lead) => (await person.command(li
 
 it("learns at start, and puts what was adopted into a later agent's prompt", async () => {
   const fridays = await cardAbout("Fridays");
-  await (await member(0).click(fridays, "Adopt for all agents")).reply(/Only approvers/);
+  await (await member(0).click(fridays, "Adopt for all agents")).reply(/Only .* can decide/);
   await lead.click(fridays, "Adopt for all agents");
   await lead.choose(await cardAbout("green build"), "Adopt for a role…", "QA");
   await lead.click(await cardAbout("two approvals"), "Edit…");
@@ -72,7 +72,9 @@ it("follows a lead's changes in /kiki profile, and says written, never in effect
   const menus = shownText(profile).split("[Change…]");
   const nth = menus.findIndex((text) => text.includes("often links"));
   const membersCopy = await answerTo("/kiki profile", member(0));
-  await (await member(0).choose(membersCopy, "Change…", "Remove GitHub", { nth })).reply(/Only leads/);
+  await (await member(0).choose(membersCopy, "Change…", "Remove GitHub", { nth })).reply(
+    /Only .* can do this/,
+  );
   await (await lead.choose(profile, "Change…", "Remove GitHub", { nth })).reply(/Removed/);
   await lead.click(profile, "Add a rule…");
   await lead.submit({ Rule: "DLQ is the queue of failed imports." });
@@ -99,7 +101,7 @@ it("makes a rule of any message, once it is short enough", async () => {
     eng,
     `<@${lead.id}> could we name branches after their issue? ${"It helps. ".repeat(30)}`,
   );
-  await (await member(0).shortcut(message, "Make this a rule")).reply(/Only approvers/);
+  await (await member(0).shortcut(message, "Make this a rule")).reply(/Only .* can decide/);
   await lead.shortcut(message, "Make this a rule");
   expect(await lead.submit({})).toMatchObject({ errors: { text: expect.stringContaining("Shorten it") } });
   await lead.submit({ Rule: "Name a branch after its issue." });

@@ -72,7 +72,7 @@ it("takes a PO's review through checks, approval and assignment to a result, and
   const preview = shownText(
     await (await member.command("/kiki prompt website", channel)).reply(/maintenance review/),
   );
-  await (await member.command("/kiki maintain Website", channel)).reply(/Only leads and approvers/);
+  await (await member.command("/kiki maintain Website", channel)).reply(/Only .*@.* can do this/);
   await (await lead.command("/kiki maintain Website", channel)).reply(/gave Product Owner the review/);
   const outcome = await eventually(
     () => channel.messages().find((message) => /is finished/.test(shownText(message))),

@@ -29,13 +29,15 @@ it("shows a lead only what they may press, and lets a deputy act on what reached
   await deliver();
   expect(buttonsOf(lastDm(ana))).toEqual(["Retry", "I'm on it"]);
   expect(slack.render(lastDm(ana))).toMatch("For Approve, ask @Eve.");
-  expect(await refusalForPress(ctx, cara.id, "change", "stall:ACM-1")).toMatch("Only leads and approvers");
+  expect(await refusalForPress(ctx, cara.id, "change", "stall:ACM-1")).toMatch(
+    /^Only <@\w+>, <@\w+> or <@\w+> can do this/,
+  );
 
   await after(HOUR);
   expect((await answerTo(cara, () => cara.click(lastDm(cara), "Retry"))).text).toBe("Done.");
   // Only a remedy that has changed something takes the notice.
   expect(await standingNotices(ctx)).toMatchObject([{ takenBy: undefined }]);
-  expect(await refusalFor(ctx, cara.id, "change")).toMatch("Only leads and approvers");
+  expect(await refusalFor(ctx, cara.id, "change")).toMatch(/^Only <@\w+>, <@\w+> or <@\w+> can do this/);
 
   await ana.click(lastDm(ana), "I'm on it");
   await eventually(() => deliver().then(() => slack.render(lastDm(cara)).includes("@Ana is on it")));

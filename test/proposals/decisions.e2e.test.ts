@@ -48,7 +48,7 @@ describe.concurrent("a running Kiki", () => {
     await eventually(() => buttonsOf(reader).includes("Next"));
     await member.click(reader, "Next");
     await eventuallyPasses(() => t.expect(shownText(reader)).toContain("It logs out every customer."));
-    await (await member.click(loudCard, "Ask the PO…")).reply(/Only leads and approvers/);
+    await (await member.click(loudCard, "Ask the PO…")).reply(/Only .*@.* can do this/);
     await member.react(loudCard, "+1");
     await eventually(() => member.dms()[0]);
     await lead.click(loudCard, "Approve");
@@ -88,8 +88,8 @@ describe.concurrent("a running Kiki", () => {
       `Approved in Slack by \`Approver\` (${approver.id}), through Kiki.`,
     ]);
     t.expect([...member.ephemerals(), ...member.dms()].map((message) => shownText(message))).toEqual([
-      t.expect.stringContaining("Only leads and approvers"),
-      t.expect.stringContaining("Only approvers"),
+      t.expect.stringMatching(/Only .*@.* can do this/),
+      t.expect.stringMatching(/Only .* can decide/),
     ]);
     t.expect(channel.messages()).toHaveLength(4);
     t.expect(slack.refusals).toEqual([]);

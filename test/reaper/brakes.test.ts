@@ -329,7 +329,7 @@ describe("a sweep", () => {
     t.board.readFails = (path) => path.endsWith("/runs");
     await t.after("31m", 7);
     await t.deliver();
-    expect(await statusOfCompany(t.ctx)).toMatch(/1 stalled.*ACM-1.*unexplained/s);
+    expect(await statusOfCompany(t.ctx)).toMatch(/1 stalled.*ACM-1.*Kiki cannot read it/s);
     expect(shownText(firstDm(t.leads[0]))).toMatch(/ACM-1.*keeps failing to read it.*500/s);
     t.board.readFails = () => false;
     await t.after("31m");

@@ -362,7 +362,8 @@ describe.concurrent.each(MODES)("in %s mode", (mode) => {
     await office.ann.submit({ note: "You have it now." });
     expect(await office.nextPrompt(agent)).toContain("You have it now.");
     await office.toldInPrivate(office.ann, "Your words are on the issue.");
-    await office.showing(dm, "Ann was on it.");
+    await office.showing(dm, "Ann answered:");
+    expect(office.read(dm)).toContain("You have it now.");
     expect(buttonsOf(dm)).not.toContain("Reply…");
   });
 

@@ -20,7 +20,7 @@ it.each(WAYS)(
     const profile = await answerTo("/kiki profile");
     for (const kept of ["We never deploy on Fridays.", "Skyhook", "Tuesday"]) expect(profile).toContain(kept);
     for (const words of ["Parrot is stuck", "Resting cannot run"])
-      expect(shownText(live(words))).toContain("I'm on it");
+      expect(shownText(live(words))).toContain("Reassign…");
     expect(await comments()).toEqual(commentsBefore);
     expect(slack.callsTo("chat.postMessage")).toEqual([]);
 

@@ -95,7 +95,7 @@ const dmWith = (words: string, button: string) =>
     ...patience,
     what: `${button} for ${words}`,
   });
-for (const { title } of asked) await dmWith(title, "I'm on it");
+for (const { title } of asked) await dmWith(title, "Open in Paperclip");
 for (const title of ["Stuck first", "Stuck second", ...replied.map(({ title }) => title)])
   await dmWith(title, "Retry all");
 await dmWith("Behind a pause", "Resume agent");
@@ -137,7 +137,7 @@ for (const { title } of replied) {
   await lead.submit({ issue: new RegExp(title), note: `Words for ${title}: see https://example.com/a?b=1` });
   await eventually(() => answers() > before, patience);
 }
-await lead.click(await dmWith("Answer arrived", "I'm on it"), /^(Accept|Confirm|Yes)/);
+await lead.click(await dmWith("Answer arrived", "Open in Paperclip"), /^(Accept|Confirm|Yes)/);
 await lead.click(await dmWith("Answer lost", "Answer…"), "Answer…");
 await lead.submit({ text1: "Europe, please." });
 await Promise.all(caught);
