@@ -1,8 +1,10 @@
+import type { CompanyContext } from "../src/context.ts";
+import { findCommand, showIssueButton } from "../src/overview/find.ts";
 import { reportCommand } from "../src/overview/report.ts";
 import { statusWithCard } from "../src/proposals/overview.ts";
 import * as controls from "../src/reaper/controls.ts";
 import { releaseNudges } from "../src/reaper/nudge-limit.ts";
-import { pauseReaper, resumeReaper } from "../src/reaper/pause.ts";
+import { pauseAllAgents, pauseCommand, resumeAllAgents, resumeCommand } from "../src/reaper/pause-all.ts";
 import * as blockers from "../src/reaper/remedies/blockers.ts";
 import { openRetryForm, retryByName, retryIssue } from "../src/reaper/remedies/retry.ts";
 import { retryAll } from "../src/reaper/remedies/retry-all.ts";
@@ -11,51 +13,59 @@ import { openSnoozeForm, snoozeByName, snoozeTarget } from "../src/reaper/remedi
 import {
   issueNamed,
   issueTyped,
-  statusOfAgent,
   statusOfCompany,
   statusOfIssue,
+  statusOfNamed,
 } from "../src/reaper/status.ts";
+import type { Reply } from "../src/slack/controls.ts";
 import type { Router } from "./router.ts";
+
+function showIssue(ctx: CompanyContext, userId: string, issue: string): Promise<Reply> {
+  return statusWithCard(ctx, issue, () => statusOfIssue(ctx, userId, issue));
+}
 
 export function listenForReaper(on: Router): void {
   on.command({
     name: "status",
-    takes: "[ISSUE|AGENT]",
-    summary: "What is stalled, waiting, moving and set aside, or the next move of one issue or agent.",
+    takes: "[ISSUE|AGENT|PROJECT]",
+    summary: "Where the work stands: all of it, or of one issue, agent or project.",
     access: "read",
     run({ ctx, userId, args }) {
       const issue = issueTyped(ctx, args);
-      if (issue) return statusWithCard(ctx, issue, () => statusOfIssue(ctx, userId, issue));
-      return args ? statusOfAgent(ctx, userId, args) : statusOfCompany(ctx);
+      if (issue) return showIssue(ctx, userId, issue);
+      return args ? statusOfNamed(ctx, userId, args) : statusOfCompany(ctx);
     },
   });
+  on.command(findCommand);
+  on.control(showIssueButton, ({ ctx, userId, value }) => showIssue(ctx, userId, value.issueId));
   on.command(reportCommand);
   on.command({
     name: "retry",
     takes: "ISSUE",
-    summary: "Nudge its agent now, and start the count afresh.",
+    summary: "Ask its agent to go on, now.",
     access: "change",
     run: ({ ctx, userId, args }) => retryByName(ctx, userId, issueNamed(ctx, args, "retry")),
   });
   on.command({
     name: "snooze",
     takes: "ISSUE|AGENT DURATION",
-    summary: "Leave an issue, or all of an agent's, alone for a time. `off` ends it.",
+    summary: "Have Kiki leave an issue, or all of an agent's, alone for a time. `off` ends that.",
     access: "change",
     run: ({ ctx, userId, args }) => snoozeByName(ctx, userId, args),
   });
   on.command({
     name: "pause",
     takes: "[DURATION]",
-    summary: "Stop all nudges, new stall messages and warnings.",
+    summary:
+      "Kiki stops restarting stalled work and telling you of it. The agents keep running, unless you pause them too.",
     access: "change",
-    run: ({ ctx, userId, args }) => pauseReaper(ctx, userId, args),
+    run: ({ ctx, userId, args }) => pauseCommand(ctx, userId, args),
   });
   on.command({
     name: "resume",
-    summary: "End the pause.",
+    summary: "End Kiki's pause.",
     access: "change",
-    run: ({ ctx, userId }) => resumeReaper(ctx, userId),
+    run: ({ ctx, userId }) => resumeCommand(ctx, userId),
   });
 
   on.control(controls.retryButton, retryIssue);
@@ -73,6 +83,8 @@ export function listenForReaper(on: Router): void {
   on.control(controls.vouchForm, runs.vouchForRun);
   on.control(controls.pauseAgentButton, runs.pauseAgent);
   on.control(controls.resumeButton, runs.resumeAgent);
+  on.control(controls.pauseAllButton, pauseAllAgents);
+  on.control(controls.resumeAllButton, resumeAllAgents);
   on.control(controls.snoozeButton, openSnoozeForm);
   on.control(controls.snoozeForm, snoozeTarget);
 }

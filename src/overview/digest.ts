@@ -7,20 +7,19 @@ import { type CompanyContext, inTransaction } from "../context.ts";
 import { audienceOf, membersOf, presentFor, readTeam } from "../notices/audience.ts";
 import { firstLine, someOf } from "../notices/messages.ts";
 import { byUrgency } from "../notices/plan.ts";
-import type { BoardIssue } from "../paperclip/board-rows.ts";
 import { unlessUnavailable } from "../paperclip/error.ts";
-import { type AgentWork, listFinished, type Period, readAgentWork } from "../paperclip/work-done.ts";
+import { type AgentWork, type Period, readAgentWork } from "../paperclip/work-done.ts";
 import { type ProposalCounts, proposalCounts } from "../proposals/funnel.ts";
 import { proposalLine, proposalOverview } from "../proposals/overview.ts";
-import { readAccount, restingWork, summaryOf } from "../reaper/account.ts";
+import { countStandings, readAccount, restingWork, summaryOf } from "../reaper/account.ts";
 import { nudgeCostWords, type StallFigures, stallFigures } from "../reaper/figures.ts";
 import { entryLine } from "../reaper/messages.ts";
 import { warningsOf } from "../reaper/status.ts";
 import { type Block, bytesOf, type Content, context, MESSAGE_BYTES, sections } from "../slack/blocks.ts";
-import { issueHeading } from "../slack/issue-link.ts";
 import { postOnce } from "../slack/outbox.ts";
 import { dateTime, inline, listed, mention } from "../slack/text.ts";
 import { agentsIfQuick, pausedAgents, pausedWords, withoutNotice } from "./dashboard.ts";
+import { finishedIds, isKikisOwn, type Results, readResults, resultCounts, resultLines } from "./results.ts";
 
 const COVERED_UNTIL = "digest.coveredUntil";
 /** Lags behind while Paperclip cannot be read, so that the next digest tells what this one could not. */
@@ -33,7 +32,7 @@ const WORK_UNREAD =
 
 interface Work {
   since: Date;
-  finished: BoardIssue[];
+  results: Results;
   agents: AgentWork[];
 }
 
@@ -62,11 +61,11 @@ export async function postDigest(ctx: CompanyContext): Promise<void> {
   });
 }
 
-async function readWork({ paperclip, company }: CompanyContext, period: Period): Promise<Work> {
+async function readWork(ctx: CompanyContext, period: Period): Promise<Work> {
   return {
     since: period.from,
-    finished: await listFinished(paperclip, company.id, period),
-    agents: await readAgentWork(paperclip, company.id, period),
+    results: await readResults(ctx, period),
+    agents: await readAgentWork(ctx.paperclip, ctx.company.id, period),
   };
 }
 
@@ -75,7 +74,10 @@ async function readWork({ paperclip, company }: CompanyContext, period: Period):
  * they get a notice in time.
  */
 async function digestOf(ctx: CompanyContext, period: Period, work?: Work): Promise<Content | undefined> {
-  const known = await readAccount(ctx);
+  const whole = await readAccount(ctx);
+  // One of Kiki's own that needs a person is among the needs.
+  const entries = whole.entries.filter(({ issue }) => !isKikisOwn(issue));
+  const known = { ...whole, entries, counts: countStandings(entries) };
   const account = work ? known : { ...known, caveats: [...known.caveats, WORK_UNREAD] };
   const needs = await readNeeds(ctx);
   const warnings = await warningsOf(ctx, account);
@@ -92,9 +94,10 @@ async function digestOf(ctx: CompanyContext, period: Period, work?: Work): Promi
   const untold = [...withoutNotice(account, "stalled"), ...withoutNotice(account, "waiting")];
   const news = [
     ...stallNews(await stallFigures(ctx, period)),
-    ...proposalNews(await proposalCounts(ctx, period.from)),
+    ...proposalNews(await proposalCounts(ctx, period.from, finishedIds(work?.results))),
   ];
-  const told = [account.notices, standing, untold, news, work?.finished ?? [], work?.agents ?? []];
+  const { finished = [], doubted = [] } = work?.results ?? {};
+  const told = [account.notices, standing, untold, news, finished, doubted, work?.agents ?? []];
   if (told.every(({ length }) => length === 0)) return undefined;
 
   const isSure = warnings.length === 0 && untold.length === 0;
@@ -150,24 +153,22 @@ function needLines(needs: Need[], most: number): string[] {
   );
 }
 
-function totalsOf({ finished, agents }: Work): string[] {
+function totalsOf({ results, agents }: Work): string[] {
   const sum = (figure: "runs" | "costUsd"): number =>
     agents.reduce((total, agent) => total + agent[figure], 0);
   const atLeast = agents.some(({ isCut }) => isCut) ? "at least " : "";
   return [
-    `${plural(finished.length, "issue")} finished`,
+    ...resultCounts(results),
     ...(sum("runs") > 0 ? [atLeast + plural(sum("runs"), "run")] : []),
     ...(sum("costUsd") > 0 ? [`${dollars(sum("costUsd"))} spent`] : []),
   ];
 }
 
 function workBlocks(ctx: CompanyContext, work: Work, { from }: Period, most: number): Block[] {
-  const { finished, agents } = work;
+  const { results, agents } = work;
   const since = work.since < from ? ` since ${dateTime(work.since)}` : "";
   return [
-    ...sections(
-      listed(`Finished${since} (${finished.length})`, finished, (issue) => issueHeading(ctx, issue), most),
-    ),
+    ...sections(resultLines(ctx, results, most, since)),
     ...sections(listed(`Runs and spend${since}`, agents, agentLine, 2 * most)),
   ];
 }

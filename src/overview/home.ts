@@ -4,12 +4,14 @@ import { readState, writeState } from "../../db/company-state.ts";
 import { findLatestNotice } from "../../db/notices.ts";
 import { andList, plural, sentences } from "../base/text.ts";
 import type { CompanyContext, Kiki } from "../context.ts";
+import { newWorkButton } from "../intake/controls.ts";
 import { readTeam } from "../notices/audience.ts";
 import { someOf } from "../notices/messages.ts";
 import type { Agent } from "../paperclip/agents.ts";
 import { readAccount, summaryOf } from "../reaper/account.ts";
 import { resumeButton } from "../reaper/controls.ts";
 import { readPause } from "../reaper/pause.ts";
+import { resumeAll } from "../reaper/pause-all.ts";
 import { warningsOf } from "../reaper/status.ts";
 import { mayChange, refusalFor } from "../slack/access.ts";
 import { actions, type Block, context, option, section, toContent } from "../slack/blocks.ts";
@@ -17,12 +19,14 @@ import { Control, onNotice, type Reply, withFreshSelects } from "../slack/contro
 import { dateTime, inline, mention } from "../slack/text.ts";
 import {
   agentsIfQuick,
-  agentsPart,
   boardParts,
+  followingPart,
+  haltedAgentsPart,
   pausedAgents,
   pausedWords,
-  weekPart,
+  runsIfQuick,
   withoutNotice,
+  workingPart,
 } from "./dashboard.ts";
 import { type Inbox, readInbox } from "./inbox.ts";
 import { intoPages, type Pages, type Part } from "./pages.ts";
@@ -136,7 +140,7 @@ export async function drawHome(
 /** `top` stands on every page. */
 async function wholeBoard(tab: CompanyTab, userId: string): Promise<{ top: Block[]; parts: Part[] }> {
   const { ctx, inbox } = tab;
-  const agents = await agentsIfQuick(ctx);
+  const [agents, runs] = await Promise.all([agentsIfQuick(ctx), runsIfQuick(ctx)]);
   const isOutageNew = !agents && tab.account.caveats.length === 0;
   const account = isOutageNew ? { ...tab.account, caveats: [NO_ANSWER] } : tab.account;
   const paused = await pausedAgents(ctx, agents);
@@ -152,18 +156,21 @@ async function wholeBoard(tab: CompanyTab, userId: string): Promise<{ top: Block
     top: [
       section(lines.join("\n")),
       ...(warnings.length > 0 ? [section(warnings.join("\n"))] : []),
-      ...(resumesKiki
-        ? [actions(resumeKikiButton.button(ctx.company.id, "Resume Kiki", null, "primary"))]
-        : []),
+      actions(
+        newWorkButton.button(ctx.company.id, "New work…", {}),
+        ...(resumesKiki ? [resumeKikiButton.button(ctx.company.id, "Resume Kiki", null, "primary")] : []),
+        ...(mayResume && paused.length > 1 ? [resumeAll(ctx, {})] : []),
+      ),
     ],
     parts: [
       ...inbox.waiting,
       await pausedPart(tab, paused, mayResume),
+      workingPart(ctx, account, agents, runs),
+      await followingPart(ctx, userId),
       inbox.handled,
       inbox.others,
       ...boardParts(ctx, account),
-      await agentsPart(ctx, agents, account),
-      await weekPart(ctx),
+      haltedAgentsPart(agents, paused),
     ],
   };
 }

@@ -1,12 +1,18 @@
 import { UserError } from "../base/errors.ts";
 import { DAY, formatSpan, later } from "../base/time.ts";
 import { readDuration } from "../config/fields.ts";
+import { unlessUnavailable } from "../paperclip/error.ts";
 import { funnelSection, proposalFunnel } from "../proposals/funnel.ts";
 import { stallFigures, stallSection } from "../reaper/figures.ts";
 import { waitFigures, waitWords } from "../requests/waits.ts";
-import { section } from "../slack/blocks.ts";
+import { section, sections } from "../slack/blocks.ts";
 import type { Subcommand } from "../slack/commands/subcommand.ts";
 import { inline } from "../slack/text.ts";
+import { finishedIds, readResults, resultCounts, resultLines } from "./results.ts";
+
+const MOST_LISTED = 15;
+const UNREAD =
+  ":warning: Paperclip did not answer, so Kiki cannot tell what was finished, and counts nothing as done.";
 
 const NAMED_PERIODS = new Map([
   ["", 7 * DAY],
@@ -19,7 +25,7 @@ export const reportCommand: Subcommand = {
   name: "report",
   takes: "[PERIOD]",
   summary:
-    "Stalls, waits for people and proposals in figures, for the last 7 days or a period such as 24h or 30d.",
+    "What was finished, what stalled and what waited for people, for the last 7 days or a period such as 24h or 30d.",
   access: "read",
   async run({ ctx, args }) {
     const typed = args.toLowerCase().replace(/^(last|past) /, "");
@@ -28,9 +34,13 @@ export const reportCommand: Subcommand = {
     const to = ctx.now();
     const period = { from: later(to, -span), to };
     const text = `${inline(ctx.company.name)}: the last ${formatSpan(span)}`;
+    const results = await unlessUnavailable(readResults(ctx, period));
+    const work = results
+      ? [`${resultCounts(results).join(", ")}.`, ...resultLines(ctx, results, MOST_LISTED)]
+      : [UNREAD];
     const stalls = stallSection(await stallFigures(ctx, period));
     const waits = section(`*Waiting for people*\n${waitWords(ctx, await waitFigures(ctx, period.from))}`);
-    const proposals = funnelSection(await proposalFunnel(ctx, period.from));
-    return { text, blocks: [section(`*${text}*`), ...stalls, waits, ...proposals] };
+    const proposals = funnelSection(await proposalFunnel(ctx, period.from, finishedIds(results)));
+    return { text, blocks: [...sections([`*${text}*`, ...work]), ...stalls, waits, ...proposals] };
   },
 };

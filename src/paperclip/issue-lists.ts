@@ -1,5 +1,6 @@
-import type { z } from "zod";
+import { z } from "zod";
 import { inSlices } from "../base/event-loop.ts";
+import { type BoardIssue, boardIssueSchema } from "./board-rows.ts";
 import type { Paperclip } from "./client.ts";
 import { unreadableRow } from "./fields.ts";
 import { type Filter, walkPages } from "./issue-pages.ts";
@@ -46,6 +47,24 @@ export async function* findIssues(
     // Older releases ignore `updatedSince`.
     yield* page.filter(({ updatedAt }) => !updatedSince || updatedAt >= updatedSince);
   }
+}
+
+/** Private issues take places in Paperclip's answer too. */
+const SEARCHED = 100;
+
+/** The best matches in titles, descriptions and comments, in Paperclip's own order. Chats are left out. */
+export async function searchIssues(
+  paperclip: Paperclip,
+  companyId: string,
+  words: string,
+  most: number,
+): Promise<BoardIssue[]> {
+  const query = { q: words, limit: SEARCHED, includeRoutineExecutions: true };
+  const rows = await paperclip.get(`/companies/${companyId}/issues`, z.array(z.unknown()), query);
+  return (await screenRows(paperclip, rows))
+    .flatMap((row) => boardIssueSchema.safeParse(row).data ?? [])
+    .filter(({ conversationAgentId, originKind }) => !conversationAgentId && originKind !== "chat_channel")
+    .slice(0, most);
 }
 
 /** What an agent's runs on an issue have filed. */

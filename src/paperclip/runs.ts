@@ -78,3 +78,15 @@ export async function stageOfRun(paperclip: Paperclip, runId: string): Promise<R
 export async function cancelRun(paperclip: Paperclip, runId: string): Promise<string> {
   return (await paperclip.send("POST", `/heartbeat-runs/${runId}/cancel`, {}, statusSchema)).status;
 }
+
+const liveRunsSchema = z.array(
+  z.object({ agentId: z.string(), status: z.string(), issueId: textIfReadable, startedAt: orNull(instant) }),
+);
+
+export type RunningRun = z.output<typeof liveRunsSchema>[number];
+
+/** Those that work at this moment, among the newest 50 that are live. */
+export async function listRunning(paperclip: Paperclip, companyId: string): Promise<RunningRun[]> {
+  const live = await paperclip.getCached(`/companies/${companyId}/live-runs`, liveRunsSchema);
+  return live.filter(({ status }) => status === "running");
+}

@@ -19,10 +19,15 @@ interface Funnel extends ProposalCounts {
   medians: { approved?: number; assigned?: number; done?: number };
 }
 
+/** The ids of the issues whose result was checked, and holds. Only those count as done. */
+type Finished = ReadonlySet<string>;
+
 type Steps = Partial<Record<keyof ProposalCounts, Date | null>>;
 
 /** Work that skipped approval is counted apart, so that each step is a part of the one before. */
-function stepsOf({ verdict, proposedAt, decidedAt, assignedAt, doneAt }: Proposal): Steps {
+function stepsOf(proposal: Proposal, finished: Finished): Steps {
+  const { verdict, proposedAt, decidedAt, assignedAt } = proposal;
+  const doneAt = finished.has(proposal.issueId) ? proposal.doneAt : null;
   const proposed = { proposed: proposedAt };
   if (verdict === "approved") return { ...proposed, approved: decidedAt, assigned: assignedAt, done: doneAt };
   return verdict === "rejected" || verdict === "skipped" ? { ...proposed, [verdict]: decidedAt } : proposed;
@@ -45,15 +50,22 @@ function medianTime(all: Steps[], from: keyof Steps, to: keyof Steps): number | 
 }
 
 /** The steps taken since then, whenever each proposal was made. */
-export async function proposalCounts(ctx: CompanyContext, since: Date): Promise<ProposalCounts> {
-  return countSteps((await proposalsActiveSince(ctx, since)).map(stepsOf), since);
+export async function proposalCounts(
+  ctx: CompanyContext,
+  since: Date,
+  finished: Finished,
+): Promise<ProposalCounts> {
+  return countSteps(
+    (await proposalsActiveSince(ctx, since)).map((one) => stepsOf(one, finished)),
+    since,
+  );
 }
 
 /** How far the proposals that were made since then have come. */
-export async function proposalFunnel(ctx: CompanyContext, since: Date): Promise<Funnel> {
+export async function proposalFunnel(ctx: CompanyContext, since: Date, finished: Finished): Promise<Funnel> {
   const all = (await proposalsActiveSince(ctx, since))
     .filter(({ proposedAt }) => proposedAt >= since)
-    .map(stepsOf);
+    .map((one) => stepsOf(one, finished));
   const medians = {
     approved: medianTime(all, "proposed", "approved"),
     assigned: medianTime(all, "approved", "assigned"),

@@ -11,6 +11,10 @@ const runSchema = issueSchema.extend({ runId: z.string() });
 const agentSchema = z.object({ agentId: z.string() });
 const blockedSchema = z.object({ issueIds: z.array(z.string()), blockerId: z.string() });
 
+/** `pause` is the press that paused them. Without it, all that were paused from Slack are meant. */
+const pauseAllSchema = z.object({ pause: z.string().optional() });
+
+export type PauseAllValue = z.output<typeof pauseAllSchema>;
 export type RunValue = z.output<typeof runSchema>;
 export type AgentValue = z.output<typeof agentSchema>;
 export type BlockedValue = z.output<typeof blockedSchema>;
@@ -30,6 +34,8 @@ export const releaseButton = new Control("stall_release", "change", z.object({ c
 export const stopButton = new Control("stall_stop", "change", runSchema);
 export const pauseAgentButton = new Control("stall_pause", "change", agentSchema);
 export const resumeButton = new Control("stall_resume", "change", agentSchema);
+export const pauseAllButton = new Control("pause_all", "change", z.null());
+export const resumeAllButton = new Control("resume_all", "change", pauseAllSchema);
 export const vouchButton = new Control("stall_vouch", "change", runSchema);
 export const vouchForm = new Control("stall_vouch_form", "change", runSchema);
 

@@ -19,7 +19,7 @@ const AGENTS_STATE = "reaper-paused-agents";
 /** The keys of the channel's two messages end in the time at which the pause began. */
 const PAUSED = "reaper-paused:";
 const RESUMED = "reaper-resumed:";
-const AGENT_PAUSED = "agent-paused:";
+export const AGENT_PAUSED = "agent-paused:";
 const pauseSchema = z.object({ by: z.string(), at: z.coerce.date(), until: z.coerce.date().optional() });
 
 type Pause = z.output<typeof pauseSchema>;
@@ -35,7 +35,7 @@ export async function readPause(ctx: CompanyContext): Promise<Pause | undefined>
 
 export function describePause({ by, at, until }: Pause): string {
   const end = until ? dateTime(until) : "someone runs `/kiki resume`";
-  return `${mention(by)} paused Kiki's work on stalls ${dateTime(at)}: no nudges, new stall messages or warnings until ${end}.`;
+  return `${mention(by)} paused Kiki's work on stalls ${dateTime(at)}: no nudges, new stall messages or warnings until ${end}. That stops no agent.`;
 }
 
 export async function pauseReaper(ctx: CompanyContext, userId: string, args = ""): Promise<string> {
@@ -59,7 +59,7 @@ export async function pauseReaper(ctx: CompanyContext, userId: string, args = ""
       await postOnce(tx, PAUSED + Number(at), { ...toContent(describePause(pause)), payload });
     });
     const end = pause.until ? ` until ${dateTime(pause.until)}` : "";
-    return `Kiki's work on stalls is paused${end}. It keeps watching, and the agents keep working. \`/kiki resume\` ends the pause.`;
+    return `Kiki is paused${end}: it restarts no work, and tells nobody of new stalls. \`/kiki resume\` ends that.\n*The agents keep running, and spending.*`;
   });
 }
 
@@ -125,23 +125,24 @@ export async function forgetResumedAgents(ctx: CompanyContext, agents: readonly 
   if (still.length === known.length) return;
   await inTransaction(ctx, async (tx) => {
     await writeState(tx, AGENTS_STATE, still);
-    for (const { key, agentId, text } of await postedAgentPauses(tx))
-      if (!still.includes(agentId)) await revise(tx, key, `${text}\nThat pause is over.`);
+    for (const { key, agentIds, text } of await postedAgentPauses(tx))
+      if (!agentIds.some((id) => still.includes(id))) await revise(tx, key, `${text}\nThat pause is over.`);
   });
 }
 
-/** Those that the channel says still hold. */
-async function postedAgentPauses(
+/** Those that the channel says still hold, of one press or of all. */
+export async function postedAgentPauses(
   ctx: CompanyContext,
-): Promise<{ key: string; agentId: string; text: string }[]> {
-  return (await messagesUnder(ctx, AGENT_PAUSED)).flatMap(({ key, content: { text, payload } }) =>
-    payload?.pausedAgent ? { key, agentId: String(payload.pausedAgent), text } : [],
+  pressId = "",
+): Promise<{ key: string; agentIds: string[]; text: string }[]> {
+  return (await messagesUnder(ctx, AGENT_PAUSED + pressId)).flatMap(({ key, content: { text, payload } }) =>
+    payload?.pausedAgent ? { key, agentIds: String(payload.pausedAgent).split(" "), text } : [],
   );
 }
 
 /** At start. The first sweep forgets those that have been resumed meanwhile. */
 export async function recoverPausedAgents(ctx: CompanyContext): Promise<void> {
   const known = await agentsPausedByLeads(ctx);
-  for (const { agentId } of await postedAgentPauses(ctx))
+  for (const agentId of (await postedAgentPauses(ctx)).flatMap(({ agentIds }) => agentIds))
     if (!known.includes(agentId)) await savePausedAgent(ctx, agentId);
 }

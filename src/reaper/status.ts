@@ -2,15 +2,16 @@ import type * as types from "@slack/types";
 import { runningSnoozes } from "../../db/reaper/snoozes.ts";
 import { findLatestStall, stallTimeline } from "../../db/reaper/stalls.ts";
 import { UserError } from "../base/errors.ts";
-import { capitalised, plural, sentences } from "../base/text.ts";
+import { capitalised, nearest, sentences } from "../base/text.ts";
 import { elapsed, formatSpan } from "../base/time.ts";
 import { pollBoard } from "../board/poll.ts";
-import { pickNamed } from "../config/pick-named.ts";
+import { matchesOf, pickNamed } from "../config/pick-named.ts";
 import type { CompanyContext } from "../context.ts";
 import { waitingWords } from "../notices/held-up.ts";
 import { someOf } from "../notices/messages.ts";
 import type { StandingNotice } from "../notices/notices.ts";
-import { CANNOT_RUN, listAgents, unavailability } from "../paperclip/agents.ts";
+import { type Agent, CANNOT_RUN, listAgents, unavailability } from "../paperclip/agents.ts";
+import { listProjects, type Project } from "../paperclip/companies.ts";
 import { statusWords } from "../paperclip/issues.ts";
 import { mayChange } from "../slack/access.ts";
 import { type Block, context, section, sections } from "../slack/blocks.ts";
@@ -20,12 +21,13 @@ import { issueHeading } from "../slack/issue-link.ts";
 import { dateTime, inline, listed, mention } from "../slack/text.ts";
 import { replyButton } from "../steering/controls.ts";
 import {
+  type Account,
   type AccountEntry,
   countStandings,
   readAccount,
   readKnowledge,
   restingWork,
-  rootsOf,
+  type Standing,
   summaryOf,
 } from "./account.ts";
 import { pauseAgentButton, resumeButton } from "./controls.ts";
@@ -38,6 +40,7 @@ import { requireIssue } from "./reconcile.ts";
 import { agentName } from "./symptoms.ts";
 
 const TIMELINE_ENTRIES = 30;
+const MOST_MOVING = 20;
 const MOST_SET_ASIDE = 10;
 
 /** "ACM-7", a bare "7", or the id in a pasted link. Undefined for anything else. */
@@ -71,33 +74,69 @@ function caveatLine(caveat: string): string {
 
 export async function statusOfCompany(ctx: CompanyContext): Promise<string> {
   const account = await readAccount(ctx);
-  const { notices } = account;
-  const apart = notices.filter(({ kind, key, issueIds }) =>
-    kind !== "stall" ? issueIds.length === 0 || kind === "trouble" : key.startsWith("unknown:"),
+  const apart = account.notices.filter(({ kind, key, issueIds }) =>
+    kind === "stall" ? key.startsWith("unknown:") : issueIds.length === 0 && kind !== "trouble",
   );
+  return statusList(ctx, ctx.company.name, account, apart);
+}
+
+async function statusOfProject(ctx: CompanyContext, { id, name }: Project): Promise<string> {
+  const account = await readAccount(ctx);
+  const entries = account.entries.filter(({ issue }) => issue.projectId === id);
+  return statusList(ctx, name, { ...account, entries, counts: countStandings(entries) }, []);
+}
+
+/** Where an agent and a project have one name, "project NAME" means the project. */
+export async function statusOfNamed(ctx: CompanyContext, userId: string, typed: string): Promise<Reply> {
+  const name = typed.replace(/^[@#]/, "");
+  const agents = await listAgents(ctx.paperclip, ctx.company.id);
+  if (matchesOf(name, agents).length > 0) return statusOfAgent(ctx, userId, pickNamed("agent", name, agents));
+  const projects = await listProjects(ctx.paperclip, ctx.company.id);
+  const project = [name, name.replace(/^project /i, "")].find((one) => matchesOf(one, projects).length > 0);
+  if (project) return statusOfProject(ctx, pickNamed("project", project, projects));
+  const near = nearest(
+    name,
+    [...agents, ...projects].map((one) => one.name),
+  );
+  const advice = near ? `Did you mean "${near}"?` : `"/kiki find ${name}" searches the issues.`;
+  throw new UserError(`There is no agent or project "${name}". ${advice}`);
+}
+
+/** `apart` are the notices that no issue's line stands for. */
+async function statusList(
+  ctx: CompanyContext,
+  title: string,
+  account: Account & { notices: StandingNotice[] },
+  apart: StandingNotice[],
+): Promise<string> {
+  const { entries, notices } = account;
   const { setAside, unassigned } = restingWork(account);
+  const ids = new Set(entries.map(({ issue }) => issue.id));
+  // One that waits for an issue on this list is counted on that one's line.
+  const named = (wanted: Standing): AccountEntry[] =>
+    entries.filter(
+      ({ standing, issue, root }) => standing === wanted && (issue === root || !ids.has(root.id)),
+    );
+  const line = (entry: AccountEntry): string => entryLine(ctx, entry);
   const withNext = (entry: AccountEntry): string =>
-    [entryLine(ctx, entry), !entry.tellAt && nextStepWords(entry.reading)].filter(Boolean).join(". ");
+    [line(entry), !entry.tellAt && nextStepWords(entry.reading)].filter(Boolean).join(". ");
   const withWhom = (entry: AccountEntry): string => {
     const asking = notices.find(
-      ({ kind, issueIds }) => kind === "request" && issueIds.includes(entry.issue.id),
+      ({ kind, issueIds }) => kind === "request" && issueIds.includes(entry.root.id),
     );
-    return entryLine(ctx, entry) + (asking ? ` · for ${audienceWords(asking)}` : "");
+    return line(entry) + (asking ? ` · for ${audienceWords(asking)}` : "");
   };
+  const isRunning = ({ move }: AccountEntry): number => Number(move.whose === "agent" && move.running);
+  const moving = named("moving").sort((a, b) => isRunning(b) - isRunning(a));
   return [
-    `*${inline(ctx.company.name)}*: ${summaryOf(account)}`,
+    `*${inline(title)}*: ${summaryOf(account)}`,
     ...(await warningsOf(ctx, account)),
-    ...listed("Stalled", rootsOf(account, "stalled"), withNext),
-    ...listed("Waiting for a person", rootsOf(account, "waiting"), withWhom),
-    ...listed(
-      "Also waiting",
-      apart.filter(({ kind }) => kind !== "trouble"),
-      (notice) => `${notice.headline} · for ${audienceWords(notice)}`,
-    ),
-    ...listed("Set aside", setAside, (entry) => entryLine(ctx, entry), MOST_SET_ASIDE),
-    ...(unassigned.length > 0
-      ? [`${plural(unassigned.length, "issue has", "issues have")} no assignee.`]
-      : []),
+    ...listed("Stalled", named("stalled"), withNext),
+    ...listed("Waiting for a person", named("waiting"), withWhom),
+    ...listed("Also waiting", apart, (notice) => `${notice.headline} · for ${audienceWords(notice)}`),
+    ...listed("Moving", moving, line, MOST_MOVING),
+    ...listed("Set aside", setAside, line, MOST_SET_ASIDE),
+    ...listed("Nobody is assigned", unassigned, ({ issue }) => issueHeading(ctx, issue), MOST_SET_ASIDE),
   ].join("\n");
 }
 
@@ -163,8 +202,7 @@ export async function statusOfIssue(
   };
 }
 
-export async function statusOfAgent(ctx: CompanyContext, userId: string, typed: string): Promise<Reply> {
-  const agent = pickNamed("agent", typed.replace(/^@/, ""), await listAgents(ctx.paperclip, ctx.company.id));
+async function statusOfAgent(ctx: CompanyContext, userId: string, agent: Agent): Promise<Reply> {
   const account = await readAccount(ctx);
   const entries = account.entries.filter(({ issue }) => issue.assigneeAgentId === agent.id);
   const counts = countStandings(entries);

@@ -114,11 +114,11 @@ it("gives deputies, stand-ins and addressees what is theirs, and tells others wh
   await raise("Q", { ...question, audience: { userId: asked.id, only: true } });
   await after(0);
   for (const person of [cara, dev]) {
-    expect(buttonsOf(await person.openHome())).toEqual(["Refresh"]);
+    expect(buttonsOf(await person.openHome())).toEqual(["New work…", "Refresh"]);
     expect(homeOf(person)).toContain(`A is stuck · ask @${ana.id}`);
   }
-  expect(buttonsOf(await asked.openHome())).toEqual(["Refresh", "Answer…", "I'm on it"]);
-  expect(homeOf(asked)).not.toMatch(/A is stuck|Agents/);
+  expect(buttonsOf(await asked.openHome())).toEqual(["Refresh", "Answer…"]);
+  expect(homeOf(asked)).not.toMatch(/A is stuck|Being worked on/);
 
   await after(2 * HOUR);
   await saveAbsence(ctx, {
@@ -137,7 +137,7 @@ it("keeps a paused Kiki, a paused agent and Kiki's own trouble in sight", async 
   await pauseReaper(ctx, ana.id);
   await savePausedAgent(ctx, "agent-1");
   await raise("T", { kind: "trouble", headline: "Kiki cannot post in its channel", buttons: [] });
-  expect(buttonsOf(await dev.openHome())).toEqual(["Refresh"]);
+  expect(buttonsOf(await dev.openHome())).toEqual(["New work…", "Refresh"]);
   expect(homeOf(dev)).toMatch(/paused Kiki's work.*cannot post in its channel.*To resume it, ask/s);
   expect(buttonsOf(await ana.openHome())).toContain("Resume agent");
   await ana.click(ana.home as View, "Resume Kiki");

@@ -1,6 +1,8 @@
 import { afterAll, inject, it } from "vitest";
 import { DAY, HOUR } from "../../src/base/time.ts";
+import { taskTitle } from "../../src/directives/reader/task.ts";
 import { postDigest } from "../../src/overview/digest.ts";
+import { reportCommand } from "../../src/overview/report.ts";
 import { sweep } from "../../src/reaper/sweep.ts";
 import { kikiOn, openBoard, PATIENTLY } from "../proposals/board.ts";
 import { watchedAllAlong } from "../reaper/bench.ts";
@@ -63,15 +65,18 @@ it.concurrent("App Home shows each person what needs them, and its buttons work"
       t.expect(shown).toMatch(
         /Needs you \(2\)(?=.*Held up)(?=.*Needs an answer).*Proposals to decide \(2\)/s,
       );
-      t.expect(shown).toContain("Resting <!here>* cannot be woken · 1 open · 1 stalled");
-      t.expect(shown).toMatch(/█ 2 proposed/);
+      t.expect(shown).toMatch(
+        /Being worked on now.*Agents that have stopped.*Resting <!here>\* cannot be woken/s,
+      );
     },
     { interval: 2000 },
   );
   t.expect(referencesOf(home)).not.toContain("!here");
 
-  t.expect(buttonsOf(await member.openHome())).toEqual(["Refresh"]);
-  t.expect(homeOf(member)).toMatch(/Waiting for others.*2 proposals to decide · ask.*Agents/s);
+  t.expect(buttonsOf(await member.openHome())).toEqual(
+    t.expect.not.arrayContaining(["Approve", "Reassign…", "Answer…"]),
+  );
+  t.expect(homeOf(member)).toMatch(/Waiting for others.*2 proposals to decide · ask/s);
   t.expect(homeOf(member)).not.toContain(other.name);
   const guest = slack.addUser({ kind: "guest" });
   board.channel.members.add(guest.id);
@@ -113,6 +118,67 @@ it.concurrent("App Home shows each person what needs them, and its buttons work"
   await eventuallyPasses(async () =>
     t.expect(shownText(await lead.openHome())).toContain("Paperclip did not answer"),
   );
+  t.expect(slack.refusals).toEqual([]);
+});
+
+it.concurrent("a lead finds work, sees what runs, and pauses and resumes all agents", async (t) => {
+  const board = await openBoard(t);
+  const { company, slack, lead, member, channel, settings } = board;
+  const project = await company.createProject({ name: "Billing" });
+  const busy = await company.createAgent({ name: "Busy", script: "hang" });
+  const parked = await company.createAgent({ name: "Parked" });
+  await company.request("POST", `/agents/${parked.id}/pause`, {});
+  await company.createIssue({
+    title: "Round the VAT <!here>",
+    assigneeAgentId: busy.id,
+    projectId: project.id,
+  });
+  const old = await company.createIssue({ title: "VAT for Austria", status: "backlog" });
+  await company.request("PATCH", `/issues/${old.id}`, { status: "cancelled" });
+  await company.createIssue({ title: "Paint the shed", status: "todo" });
+  const kiki = await startKiki({
+    config: { companies: [{ ...settings, reaper: { every: "1s" } }] },
+    env: { ...slack.env, PAPERCLIP_URL: board.proxy.url },
+    databaseUrl: await testDatabaseUrl(),
+  });
+  t.onTestFinished(() => kiki.kill());
+  const answer = async (text: string, person = lead) => (await person.command(text, channel)).reply(/./);
+  const slowly = { interval: 1000 };
+
+  await eventuallyPasses(async () => {
+    t.expect(shownText(await answer("/kiki status"))).toMatch(/Moving\*\n.*Round the VAT.*Busy/);
+    t.expect(shownText(await member.openHome())).toMatch(
+      /worked on now \(1\).*Round the VAT.*Busy began a run/s,
+    );
+  }, slowly);
+  const ofProject = shownText(await answer("/kiki status billing", member));
+  t.expect(ofProject).toMatch(/Billing\*: 1 open issue: 1 moving.*Round the VAT/s);
+  t.expect(ofProject).not.toContain("shed");
+  t.expect(shownText(await answer("/kiki status Biling"))).toContain('Did you mean "Billing"?');
+
+  const found = await answer("/kiki find vat", member);
+  t.expect(shownText(found)).toMatch(
+    /2 matches(?=.*Austria · cancelled)(?=.*Round the VAT <!here> · .*Busy)/s,
+  );
+  t.expect(referencesOf(found)).not.toContain("!here");
+  await (await member.click(found, "Show", { nth: 0 })).reply(/VAT/);
+  t.expect(shownText(await answer("/kiki find zebra%"))).toContain("finds no issue");
+
+  const states = () =>
+    Promise.all([busy, parked].map(async ({ id }) => (await company.request("GET", `/agents/${id}`)).status));
+  const pause = await answer("/kiki pause");
+  t.expect(shownText(pause)).toContain("The agents keep running");
+  await (await lead.click(pause, "Pause all agents")).reply(/Paused \d+ agents?: .*Busy/);
+  t.expect(await states()).toEqual(["paused", "paused"]);
+  t.expect(shownText(await answer("/kiki resume"))).toMatch(/Still paused: .*Busy/);
+  const told = await eventually(() =>
+    channel.messages().find((one) => buttonsOf(one).includes("Resume all agents")),
+  );
+  await (await member.click(told, "Resume all agents")).reply(/Only .*@.* can do this/);
+  await (await lead.click(told, "Resume all agents")).reply(/Resumed .*Busy/);
+  t.expect(await states()).toEqual([t.expect.not.stringMatching("paused"), "paused"]);
+  await eventually(() => shownText(told).includes("That pause is over.") && buttonsOf(told).length === 0);
+  await eventually(async () => (await states())[0] === "running");
   t.expect(slack.refusals).toEqual([]);
 });
 
@@ -160,7 +226,7 @@ it.concurrent("the digest tells what was finished, run and spent, and makes up f
   const { ctx } = kiki;
   async function finish(options: AgentOptions, title: string) {
     const agent = await company.createAgent({ script: "finish", ...options });
-    await company.createIssue({ title, assigneeAgentId: agent.id });
+    return company.createIssue({ title, assigneeAgentId: agent.id });
   }
   async function nextDigest() {
     kiki.advance(DAY);
@@ -176,7 +242,15 @@ it.concurrent("the digest tells what was finished, run and spent, and makes up f
     Picker: { normally: [{ do: "propose", title: "Found on a round" }] },
   };
   await Promise.all([
-    finish({ name: "Paid", ...billed(1.25) }, "Ship it <!here>"),
+    finish({ name: "Paid", ...billed(1.25) }, "Ship it <!here>").then(({ id }) =>
+      company.request("PUT", `/issues/${id}/documents/findings`, {
+        format: "markdown",
+        body: "All is well.",
+      }),
+    ),
+    company
+      .createIssue({ title: taskTitle(new Date()), status: "backlog" })
+      .then(({ id }) => company.request("PATCH", `/issues/${id}`, { status: "done" })),
     finish({ name: "Flat", adapter: "claude_local", costUsd: 3 }, "Tidy up"),
     ...Object.entries(scripts).map(async ([name, script]) => {
       const agent = await company.createAgent({ name, script });
@@ -200,9 +274,10 @@ it.concurrent("the digest tells what was finished, run and spent, and makes up f
   t.expect(shownText(blind)).not.toContain("none stalled");
   await proxy.up();
   const digest = await nextDigest();
-  t.expect(digest.text).toContain("2 issues finished, 4 runs, $1.25 spent");
+  t.expect(digest.text).toContain("1 issue finished, 1 only marked done, 4 runs, $1.25 spent");
   for (const line of [
     "Ship it <!here>",
+    "Tidy up · nothing was delivered",
     "Paid: 1 run · $1.25\n",
     "Flat: 1 run · 1 on a subscription\n",
     "Idler: 1 run · no cost reported · 1 served no issue\n",
@@ -211,5 +286,9 @@ it.concurrent("the digest tells what was finished, run and spent, and makes up f
   ])
     t.expect(shownText(digest)).toContain(line);
   t.expect(referencesOf(digest)).not.toContain("!here");
+  t.expect(shownText(digest)).not.toContain("Suggest rules");
+  t.expect(JSON.stringify(await reportCommand.run({ ctx, userId: board.lead.id, args: "" }))).toMatch(
+    /1 issue finished, 1 only marked done.*Ship it.*Tidy up · nothing was delivered/,
+  );
   t.expect(shownText(await nextDigest())).not.toMatch(/Finished|Runs and spend/);
 });

@@ -1,6 +1,5 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { barChart } from "../../src/overview/dashboard.ts";
 import { intoPages } from "../../src/overview/pages.ts";
 import { bytesOf, section } from "../../src/slack/blocks.ts";
 
@@ -30,14 +29,4 @@ it("puts every item whole on one page, in order and within Slack's limits", () =
     }),
     { seed: 6, numRuns: 30 },
   );
-});
-
-it("gives every count but zero a bar", () => {
-  expect(
-    barChart([
-      ["silent", 200],
-      ["hung", 1],
-      ["held", 0],
-    ]).split("\n"),
-  ).toEqual(["```", "████████ 200 silent", "█·······   1 hung", "········   0 held", "```"]);
 });

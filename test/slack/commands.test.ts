@@ -51,7 +51,7 @@ it("passes names on as they were meant", async () => {
 it("suggests the nearest command, and shows a typo as text", async () => {
   expect(await ask("stauts")).toContain("Did you mean `/kiki status`?");
   expect(await ask("&lt;!channel&gt;")).toMatch(/^"&lt;!channel&gt;" is not one of Kiki's commands/);
-  expect(await ask("")).toContain("`/kiki retry` Does retry.");
+  expect(await ask("")).toMatch(/^\*Every day\*\n1. \*Give work.*5. \*Find.*`\/kiki retry` Does retry./s);
 });
 
 describe("with several companies", () => {
@@ -70,7 +70,10 @@ describe("with several companies", () => {
 });
 
 it("lets only leads and approvers change things, and never by turning a page", async () => {
-  expect(await ask("retry ACM-7", colleague.id)).toMatch(/^Only leads and approvers/);
+  expect(await ask("retry ACM-7", colleague.id)).toBe(
+    `Only <@${lead.id}> can do this, so nothing was changed.`,
+  );
+  expect(await ask("retry ACM-7", stranger.id)).toMatch(/^Only leads and approvers can/);
   expect(await ask("retry ACM-7", lead.id, acmeChannel.id, true)).toMatch(/not run a second time/);
 });
 

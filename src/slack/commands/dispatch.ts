@@ -47,13 +47,24 @@ export async function answerCommand(
   });
 }
 
+const EVERY_DAY = [
+  "*Every day*",
+  "1. *Give work:* write `@Kiki` and what you want in any thread, or tell Kiki in its DM. You check a draft first.",
+  "2. *See what needs you:* Kiki's Home tab, or `/kiki status`.",
+  "3. *See what an agent is doing, or its result:* `/kiki` and the issue's id.",
+  "4. *Tell an agent something:* write `@Kiki` and your words in the issue's thread.",
+  "5. *Find an issue:* `/kiki find WORDS`.",
+];
+
 function help(subcommands: readonly Subcommand[], severalCompanies: boolean): Reply {
   const lines = (reads: boolean): string[] =>
     subcommands
       .filter(({ access }) => (access === "read") === reads)
       .map(({ name, takes, summary }) => `\`/kiki ${name}${takes ? ` ${takes}` : ""}\` ${summary}`);
   return [
-    "*For everyone in the company's channel*",
+    ...EVERY_DAY,
+    "",
+    "*All commands, for everyone in the company's channel*",
     ...lines(true),
     "`/kiki help` This list.",
     "*For leads and approvers*",
