@@ -1,4 +1,4 @@
-import { asc, eq, inArray, isNotNull, lte } from "drizzle-orm";
+import { asc, eq, inArray, isNotNull, isNull, lt, lte } from "drizzle-orm";
 import type { CompanyScope } from "./database.ts";
 import { ofCompany, ofIssue } from "./rows.ts";
 import { awaitedWords } from "./schema/work.ts";
@@ -49,6 +49,13 @@ export function dueAwaited(scope: CompanyScope, now: Date): Promise<AwaitedRow[]
     .from(awaitedWords)
     .where(ofCompany(scope, awaitedWords, lte(awaitedWords.lookAt, now)))
     .orderBy(asc(awaitedWords.since));
+}
+
+/** Words that come so long after a reply are no answer to it. */
+export async function pruneAwaitedReplies(scope: CompanyScope, before: Date): Promise<void> {
+  await scope.db
+    .delete(awaitedWords)
+    .where(ofCompany(scope, awaitedWords, isNull(awaitedWords.question), lt(awaitedWords.since, before)));
 }
 
 /** Oldest first. */

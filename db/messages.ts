@@ -26,7 +26,7 @@ import { messages } from "./schema/messages.ts";
 export type MessageRow = typeof messages.$inferSelect;
 export type NewMessage = Omit<typeof messages.$inferInsert, "companyId" | "position">;
 type Revision = Pick<MessageRow, "content" | "contentHash">;
-export type DueMessage = Pick<MessageRow, "key" | "userId" | "ts" | "dueAt">;
+export type DueMessage = Pick<MessageRow, "key" | "userId" | "groupKey" | "ts" | "dueAt">;
 
 /** Returns whether the key was new. */
 export async function addMessage(scope: CompanyScope, message: NewMessage): Promise<boolean> {
@@ -118,7 +118,13 @@ export async function groupWasDelivered(scope: CompanyScope, groupKey: string): 
 /** In the order in which they were saved. Without `by`, also those whose time has not come. */
 export function dueMessages(scope: CompanyScope, by?: Date): Promise<DueMessage[]> {
   return scope.db
-    .select({ key: messages.key, userId: messages.userId, ts: messages.ts, dueAt: messages.dueAt })
+    .select({
+      key: messages.key,
+      userId: messages.userId,
+      groupKey: messages.groupKey,
+      ts: messages.ts,
+      dueAt: messages.dueAt,
+    })
     .from(messages)
     .where(ofCompany(scope, messages, by ? lte(messages.dueAt, by) : isNotNull(messages.dueAt)))
     .orderBy(asc(messages.position));

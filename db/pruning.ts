@@ -1,5 +1,6 @@
 import { lt } from "drizzle-orm";
 import { DAY, later } from "../src/base/time.ts";
+import { pruneAwaitedReplies } from "./awaited-words.ts";
 import type { CompanyScope } from "./database.ts";
 import { pruneDrafts } from "./drafts.ts";
 import { dropOldBlocks } from "./messages.ts";
@@ -20,4 +21,5 @@ export async function pruneHistory(scope: CompanyScope, now: Date): Promise<void
   await pruneOrders(scope, before, now);
   await pruneDrafts(scope, before, now);
   await pruneRequests(scope, before);
+  await pruneAwaitedReplies(scope, later(now, -7 * DAY));
 }

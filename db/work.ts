@@ -2,6 +2,7 @@ import { arrayContains, arrayOverlaps, asc, eq, inArray, isNotNull, lte, or } fr
 import type { CompanyScope } from "./database.ts";
 import { ofCompany, ofIssue } from "./rows.ts";
 import { messages } from "./schema/messages.ts";
+import { watches } from "./schema/reaper.ts";
 import { workCards, workIssues } from "./schema/work.ts";
 
 export type WorkIssue = typeof workIssues.$inferSelect;
@@ -47,12 +48,22 @@ export async function markTreesChanged(scope: CompanyScope, issueIds: string[], 
     .where(ofCompany(scope, workIssues, arrayOverlaps(workIssues.treeIds, issueIds)));
 }
 
-export function issuesToRead(scope: CompanyScope, now: Date): Promise<WorkIssue[]> {
-  return scope.db
-    .select()
+export async function issuesToRead(scope: CompanyScope, now: Date): Promise<string[]> {
+  const rows = await scope.db
+    .select({ issueId: workIssues.issueId })
     .from(workIssues)
     .where(ofCompany(scope, workIssues, lte(workIssues.readAt, now)))
     .orderBy(asc(workIssues.readAt));
+  return rows.map(({ issueId }) => issueId);
+}
+
+/** Those that are stalled by trouble of their own, with or without a card. */
+export async function stalledIssueIds(scope: CompanyScope): Promise<string[]> {
+  const rows = await scope.db
+    .select({ issueId: watches.issueId })
+    .from(watches)
+    .where(ofCompany(scope, watches, isNotNull(watches.cause)));
+  return rows.map(({ issueId }) => issueId);
 }
 
 /** Those that have been behind the longest. */

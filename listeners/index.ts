@@ -10,11 +10,13 @@ import { listenForReaper } from "./reaper.ts";
 import { listenForRequests } from "./requests.ts";
 import { Router } from "./router.ts";
 import { listenForSteering } from "./steering.ts";
+import { listenForWork } from "./work.ts";
 
 export function listen(app: App, kiki: Kiki): Router {
   const on = new Router(app, kiki);
   listenForReaper(on);
   listenForSteering(on);
+  listenForWork(on);
   listenForRequests(on);
   listenForProposals(on);
   listenForMaintenance(on);

@@ -271,5 +271,6 @@ function pressOf(ctx: CompanyContext, use: Use, value: unknown, formPlace?: Form
     if (!formPlace) throw new UserError("The form can no longer be opened. Press the button again.");
     return showForm(ctx.slack, form, formPlace, { notice, channel, thread });
   };
-  return { id, ctx, userId, value, noticeKey: notice, choice, page, answers, selections, openForm };
+  const origin = { channel, thread };
+  return { id, ctx, userId, value, noticeKey: notice, origin, choice, page, answers, selections, openForm };
 }

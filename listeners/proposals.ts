@@ -14,14 +14,11 @@ import { listProposals } from "../src/proposals/overview.ts";
 import { postCardAnyway } from "../src/proposals/post-cards.ts";
 import { askAuthor, openQuestionForm } from "../src/proposals/questions.ts";
 import { onReaction } from "../src/proposals/reactions.ts";
-import { openReopenForm, reopenProposal } from "../src/proposals/result.ts";
-import { readComments } from "../src/work/agent-words.ts";
-import { readCommentsButton } from "../src/work/controls.ts";
+import { openReopenForm, reopenProposal } from "../src/proposals/reopen.ts";
 import type { Router } from "./router.ts";
 
 export function listenForProposals(on: Router): void {
   on.control(controls.readProposalButton, readProposal);
-  on.control(readCommentsButton, readComments);
   on.control(controls.approveButton, approveProposal);
   on.control(controls.rejectButton, openRejectForm);
   on.control(controls.rejectForm, rejectProposal);

@@ -5,7 +5,14 @@ import {
   openAnswerForm,
   readWholeRequest,
 } from "../src/requests/answer.ts";
-import { questionControls, readRequestButton, requestControls } from "../src/requests/controls.ts";
+import { askAboutRequest, openRequestQuestion } from "../src/requests/ask.ts";
+import {
+  askButton,
+  askForm,
+  questionControls,
+  readRequestButton,
+  requestControls,
+} from "../src/requests/controls.ts";
 import type { Router } from "./router.ts";
 
 export function listenForRequests(on: Router): void {
@@ -14,5 +21,7 @@ export function listenForRequests(on: Router): void {
     on.control(formButton, openAnswerForm);
     on.control(form, answerByForm, checkAnswerForm);
   }
+  on.control(askButton, openRequestQuestion);
+  on.control(askForm, askAboutRequest);
   on.control(readRequestButton, readWholeRequest);
 }

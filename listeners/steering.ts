@@ -1,12 +1,7 @@
 import { interruptRun, reopenWithWords, takeBack } from "../src/steering/buttons.ts";
 import * as controls from "../src/steering/controls.ts";
-import {
-  checkReply,
-  openReassignForm,
-  openReplyForm,
-  reassignIssues,
-  sendReply,
-} from "../src/steering/forms.ts";
+import { checkReply, openReassignForm, openReplyForm, reassignIssues } from "../src/steering/forms.ts";
+import { sendReply } from "../src/work/reply.ts";
 import type { Router } from "./router.ts";
 
 export function listenForSteering(on: Router): void {

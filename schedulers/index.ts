@@ -10,6 +10,7 @@ import { proposalJobs } from "./proposals.ts";
 import { reaperJobs } from "./reaper.ts";
 import { requestJobs } from "./requests.ts";
 import { steeringJobs } from "./steering.ts";
+import { workJobs } from "./work.ts";
 
 export const JOBS: readonly Job[] = [
   ...messageJobs,
@@ -19,6 +20,7 @@ export const JOBS: readonly Job[] = [
   ...maintenanceJobs,
   ...reaperJobs,
   ...requestJobs,
+  ...workJobs,
   ...driftJobs,
   ...directiveJobs,
   ...overviewJobs,

@@ -40,6 +40,8 @@ export interface Memory {
   searchedDms?: Set<string>;
   /** Slack held messages that the database lacked, so those whom a request can name may hold more. */
   mayLackDms?: boolean;
+  /** Slack holds no card of an issue that the database lacks. */
+  searchedForCards?: boolean;
 }
 
 /** The running bot, as its entry points see it. */

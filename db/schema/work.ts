@@ -81,6 +81,8 @@ export interface Frame {
   /** They come first, and replace the card's own of the same label. */
   buttons: unknown[];
   payload: Payload;
+  /** Each begins to follow the card when first named here. */
+  involvedIds: string[];
 }
 
 /** Each place in Slack that shows an issue's card. */

@@ -105,6 +105,13 @@ export class Paperclip {
     return value;
   }
 
+  /** A file's bytes. */
+  async download(path: string): Promise<Buffer> {
+    const answer = await this.request("GET", path, { accept: "*/*" }, undefined, this.timeout, "latin1");
+    if (answer.status !== 200) parseAnswer(`GET ${path}`, answer, z.never());
+    return Buffer.from(answer.text, "latin1");
+  }
+
   /** The wait for a turn counts towards the time-out, so no write lands later than its sender has saved. */
   async send<T>(method: WriteMethod, path: string, body: unknown, schema: z.ZodType<T>): Promise<T> {
     const askedAt = Date.now();
@@ -159,6 +166,7 @@ export class Paperclip {
     headers: Record<string, string>,
     body?: string | FormData,
     timeout = this.timeout,
+    encoding: BufferEncoding = "utf8",
   ): Promise<Answer> {
     const { apiKey } = this.options;
     const sentAt = Date.now();
@@ -175,7 +183,7 @@ export class Paperclip {
         signal: AbortSignal.timeout(timeout),
       });
       this.measureClock(response, sentAt);
-      const text = await withDeadline(response.text(), timeout);
+      const text = Buffer.from(await withDeadline(response.arrayBuffer(), timeout)).toString(encoding);
       return { status: response.status, headers: response.headers, text };
     } catch (error) {
       throw new PaperclipError(

@@ -40,6 +40,10 @@ export async function listAttachments(paperclip: Paperclip, issueId: string): Pr
   return (await unlessMissing(paperclip.get(`/issues/${issueId}/attachments`, attachmentsSchema))) ?? [];
 }
 
+export function downloadAttachment(paperclip: Paperclip, id: string): Promise<Buffer> {
+  return paperclip.download(`/attachments/${encodeURIComponent(id)}/content`);
+}
+
 /** Work products first, then documents and agents' files. Paperclip asks GitHub about each pull request. */
 export async function listDeliverables(paperclip: Paperclip, issueId: string): Promise<Deliverable[]> {
   const path = `/issues/${issueId}/work-products`;
@@ -51,17 +55,25 @@ export async function listDeliverables(paperclip: Paperclip, issueId: string): P
   const refreshed = products.some(({ type }) => type === "pull_request")
     ? await paperclip.get(path, productsSchema, { refreshPullRequests: true })
     : [];
-  const readable = [
+  const readable: Deliverable[] = [
     ...documents
       .filter(({ key }) => !NOT_DELIVERED.test(key))
-      .map(({ key, title }) => ({ type: "document", title: title ?? key, content: { issueId, id: key } })),
+      .map(({ key, title }) => ({
+        type: "document",
+        title: title ?? key,
+        content: { issueId, id: key, is: "document" as const },
+      })),
     // A person's file is what the work began with.
     ...attachments
       .filter(({ createdByAgentId }) => createdByAgentId)
-      .map(({ id, originalFilename }) => ({
+      .map(({ id, originalFilename, contentType }) => ({
         type: "file",
         title: originalFilename ?? "unnamed",
-        content: { issueId, id },
+        content: {
+          issueId,
+          id,
+          is: /^text\/|json/.test(contentType ?? "") ? ("text" as const) : ("binary" as const),
+        },
       })),
   ];
   const others = products

@@ -37,7 +37,7 @@ const cardStateSchema = z.object({
 
 export type CardState = z.output<typeof cardStateSchema>;
 
-export function cardStateOf(proposal: Proposal): Payload {
+export function cardStateOf(proposal: Proposal, questions = ""): Payload {
   const pending = proposal.intent?.kind === "decide" ? proposal.intent : undefined;
   const state: Record<keyof CardState, Payload[string] | null | undefined> = {
     identifier: proposal.identifier,
@@ -57,15 +57,11 @@ export function cardStateOf(proposal: Proposal): Payload {
     assigned_by: proposal.assignedBy,
     skip_allowed_by: proposal.skipAllowedBy,
     result_due: proposal.resultDue || undefined,
-    questions: proposal.questions.flatMap(packQuestion).join(" ") || undefined,
+    questions: questions || undefined,
   };
   return Object.fromEntries(
     Object.entries(state).flatMap(([name, value]) => (value == null ? [] : [[name, value]])),
   );
-}
-
-function packQuestion({ key, userId, askedAt, task }: ProposalQuestion): string[] {
-  return task ? [[key, userId, askedAt, task.id, task.identifier].join()] : [];
 }
 
 function unpackQuestion(packed: string): ProposalQuestion {

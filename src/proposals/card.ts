@@ -1,13 +1,17 @@
 import type * as types from "@slack/types";
+import { questionsOn } from "../../db/awaited-words.ts";
 import type { ListedProposal } from "../../db/proposal-lists.ts";
 import type { Proposal } from "../../db/proposals.ts";
 import type { NamedPath } from "../../db/schema/proposals.ts";
+import type { Frame } from "../../db/schema/work.ts";
 import type { CompanyContext } from "../context.ts";
 import { issueUrl } from "../paperclip/issues.ts";
 import { actions, type Block, type Content, context, header, linkButton, section } from "../slack/blocks.ts";
 import { messageUrl } from "../slack/client.ts";
 import { renderMarkdown } from "../slack/markdown.ts";
 import { inline, link, quoted } from "../slack/text.ts";
+import { packQuestions } from "../work/card-state.ts";
+import { askersIn } from "../work/cards.ts";
 import { readAgentMenu } from "./agent-menu.ts";
 import { cardStateOf } from "./card-state.ts";
 import { PATH_SHOWN } from "./checks/paths.ts";
@@ -16,6 +20,8 @@ import { canBeAssigned, canBeUndone, isOver, stageOf, takesReactions } from "./s
 import { standingOf } from "./standing.ts";
 
 const TEXT_BYTES = 3000;
+/** It has been decided, and the work needs the room. */
+const TEXT_BYTES_IN_FRAME = 1000;
 const HEADER_LIMIT = 150;
 const PATHS_SHOWN = 12;
 
@@ -32,7 +38,8 @@ const PATH_MARKS: Record<NamedPath["result"] | "new" | "taken", [emoji: string, 
 export async function cardOf(ctx: CompanyContext, proposal: Proposal): Promise<Content> {
   const { identifier, title, refiles } = proposal;
   const stage = stageOf(proposal);
-  const standing = standingOf(proposal);
+  const questions = await questionsOn(ctx, proposal.issueId);
+  const standing = standingOf(proposal, askersIn(questions));
   const isUndecided = stage === "undecided";
   const blocks = [
     header(`${identifier} ${title}`),
@@ -53,10 +60,33 @@ export async function cardOf(ctx: CompanyContext, proposal: Proposal): Promise<C
     takesReactions(proposal) && context("Approvers can also react with :white_check_mark: or :x:."),
   ];
   return {
-    text: `Proposal ${inline(identifier)}: ${inline(title)}`,
+    text: textOf(proposal),
     blocks: blocks.filter((block): block is Block => Boolean(block)),
-    payload: cardStateOf(proposal),
+    payload: cardStateOf(proposal, packQuestions(questions)),
   };
+}
+
+/** What the proposal keeps of its own once its message is the issue's card. */
+export function frameOf(ctx: CompanyContext, proposal: Proposal): Frame {
+  const { identifier, title, migration, decidedBy, assignedBy } = proposal;
+  const { blocks } = renderMarkdown(proposal.summary, TEXT_BYTES_IN_FRAME);
+  const standing = [...standingOf(proposal), ...(migration ? [":warning: *Involves a migration.*"] : [])];
+  return {
+    text: textOf(proposal),
+    blocks: [
+      header(`${identifier} ${title}`),
+      context(factsOf(proposal)),
+      ...blocks,
+      section(standing.join("\n"), readButton(ctx, proposal)),
+    ],
+    buttons: buttonsFor(ctx, proposal).filter(({ url }) => !url),
+    payload: cardStateOf(proposal),
+    involvedIds: [decidedBy, assignedBy].flatMap((id) => id ?? []),
+  };
+}
+
+function textOf({ identifier, title }: Proposal): string {
+  return `Proposal ${inline(identifier)}: ${inline(title)}`;
 }
 
 function textBlocks(ctx: CompanyContext, proposal: Proposal): Block[] {

@@ -14,7 +14,8 @@ import type { Reply } from "../slack/controls.ts";
 import { inline } from "../slack/text.ts";
 import { buttonsFor, cardOf, nameOf, readButton } from "./card.ts";
 import { countMissing } from "./checks/paths.ts";
-import { byPriority, isOver, takesReactions } from "./stage.ts";
+import { byPriority, isWork, takesReactions } from "./stage.ts";
+import { standingOf } from "./standing.ts";
 
 export interface ProposalOverview {
   /** Undecided, with a card. Its `ts` is null until Slack has taken it. */
@@ -106,7 +107,7 @@ export async function listProposals(ctx: CompanyContext): Promise<Content | stri
   return caveat ? `Kiki knows of no open proposal. ${caveat}` : "No proposal is open or waiting.";
 }
 
-/** `/kiki status ISSUE`: a proposal's card, and below it the issue's own status while someone has the work. */
+/** `/kiki status ISSUE`: a proposal's own card until it is assigned, and then the issue's. */
 export async function statusWithCard(
   ctx: CompanyContext,
   issue: string,
@@ -114,7 +115,6 @@ export async function statusWithCard(
 ): Promise<Reply> {
   const proposal = await findProposalNamed(ctx, issue);
   if (!proposal) return status();
-  const card = await cardOf(ctx, proposal);
   const where = {
     card: proposal.ts
       ? `Its card and thread: ${nameOf(ctx, proposal)}`
@@ -122,8 +122,12 @@ export async function statusWithCard(
     waiting: proposal.verdict ? "It never had a card." : "It waits its turn for a card.",
     repeat: "It repeats an earlier proposal, so it has no card.",
   }[proposal.place];
+  if (isWork(proposal)) {
+    const { text, blocks = [] } = toContent(await status());
+    return { text, blocks: [...blocks, context([...standingOf(proposal), where].join("\n"))] };
+  }
+  const card = await cardOf(ctx, proposal);
   // The last block offers reactions, which count only on the card itself.
   const blocks = (card.blocks ?? []).slice(0, takesReactions(proposal) ? -1 : undefined);
-  const work = proposal.assigneeName && !isOver(proposal) ? (toContent(await status()).blocks ?? []) : [];
-  return { text: card.text, blocks: [...blocks, context(where), ...work] };
+  return { text: card.text, blocks: [...blocks, context(where)] };
 }

@@ -10,7 +10,6 @@ import {
   strayCards,
 } from "../../db/proposal-lists.ts";
 import { type Proposal, updateProposal } from "../../db/proposals.ts";
-import { stalledAmong } from "../../db/reaper/watches.ts";
 import { later, MINUTE } from "../base/time.ts";
 import { pollBoard, takeChanges } from "../board/poll.ts";
 import type { CompanyContext } from "../context.ts";
@@ -20,9 +19,7 @@ import { stageOfRun } from "../paperclip/runs.ts";
 import { storeAgentMenu } from "./agent-menu.ts";
 import { nextInLine, type OldProposal } from "./old-backlog.ts";
 import { awaitsFiling, postCards } from "./post-cards.ts";
-import { advanceQuestions } from "./questions.ts";
 import { reconcileProposal, watchingSince } from "./reconcile.ts";
-import { postResult } from "./result.ts";
 import { saveProposal, withProposal } from "./save.ts";
 import { adoptSkipNotices } from "./skip-notice.ts";
 import { canBeAssigned, stageOf } from "./stage.ts";
@@ -69,17 +66,12 @@ export function pollProposals(ctx: CompanyContext, signal?: AbortSignal): Promis
     }
     if (await reconcileUnlisted(poll, active)) active = await activeProposals(ctx);
     poll.failures.push(...(await postCards(ctx, signal)));
+    // An earlier release left these. Saving hands them over.
     await forEach(
       poll,
-      active.filter(({ questions }) => questions.length > 0),
-      (one) => advanceQuestions(ctx, one),
+      active.filter(({ questions, resultDue }) => questions.length > 0 || resultDue),
+      ({ issueId }) => withProposal(ctx, issueId, (proposal) => saveProposal(ctx, proposal, {})),
     );
-    await forEach(
-      poll,
-      active.filter(({ resultDue }) => resultDue),
-      (one) => postResult(ctx, one),
-    );
-    await showStalls(ctx, active);
     await showAgents(ctx, active);
     return poll.failures;
   });
@@ -208,20 +200,6 @@ async function reconcileUnlisted(poll: Poll, active: Proposal[]): Promise<boolea
   const due = new Set([...active.filter(({ intent }) => intent), ...awaitingRun, ...quiet]);
   await forEach(poll, [...due], ({ issueId }) => reconcileProposal(ctx, issueId));
   return due.size > 0;
-}
-
-/** Puts the reaper's findings on the cards. */
-async function showStalls(ctx: CompanyContext, active: Proposal[]): Promise<void> {
-  const assigned = active.filter(({ assigneeAgentId }) => assigneeAgentId);
-  if (assigned.length === 0) return;
-  const stalls = await stalledAmong(
-    ctx,
-    assigned.map(({ issueId }) => issueId),
-  );
-  for (const { issueId, stalled } of assigned) {
-    if (stalls.has(issueId) === stalled) continue;
-    await withProposal(ctx, issueId, (proposal) => saveProposal(ctx, proposal, { stalled: !stalled }));
-  }
 }
 
 /** Keeps the menu ready for the next approval, and current on the cards that have it. */

@@ -5,7 +5,7 @@ import { findProposal, type Proposal, putProposal, updateProposal } from "../../
 import type { Intent } from "../../db/schema/proposals.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import { show } from "../slack/outbox.ts";
-import { cardOf } from "./card.ts";
+import { handOverQuestions, showCard } from "./hand-over.ts";
 import { updateSkipNotice } from "./skip-notice.ts";
 import { type Replies, repeatMessage, repliesTo, sayInThread } from "./thread.ts";
 
@@ -54,12 +54,15 @@ export function saveProposal(
   );
   return inTransaction(ctx, async (tx) => {
     if (isUnsaved) await putProposal(tx, before);
-    const after = await updateProposal(tx, issueId, { issueId, ...Object.fromEntries(differing) });
+    let after = await updateProposal(tx, issueId, { issueId, ...Object.fromEntries(differing) });
+    await handOverQuestions(tx, after);
     if (after.place === "card") {
-      await show(tx, cardKey(issueId), await cardOf(tx, after));
+      await showCard(tx, after, after.verdict !== before.verdict);
       const said = { ...(before.place === "card" && repliesTo(before, after, confirmed)), ...replies };
       for (const [name, message] of Object.entries(said)) await sayInThread(tx, after, name, message);
     }
+    if (after.resultDue || after.questions.length > 0)
+      after = await updateProposal(tx, issueId, { resultDue: false, questions: [] });
     await updateSkipNotice(tx, before, after);
     await noteRepeat(tx, after);
     for (const entry of [...auditOf(before, after, confirmed), ...(audit ? [audit] : [])]) {

@@ -7,7 +7,7 @@ import { section } from "../slack/blocks.ts";
 import { inline, mention } from "../slack/text.ts";
 import { buttonsFor, nameOf } from "./card.ts";
 import { isOver } from "./stage.ts";
-import { progressOf, returned, skipped } from "./standing.ts";
+import { returned, skipped } from "./standing.ts";
 
 // Tells the leads of a proposal that an agent moved on without approval.
 
@@ -81,7 +81,7 @@ function raise(ctx: CompanyContext, proposal: Proposal, skip: Skip): Promise<voi
       ? [`${mention(intent.userId)} asked to stop it, and Kiki is doing so.`]
       : [
           `${inline(skip.agentName)} moved this proposal on by itself. ${why}, so Kiki has left it alone.`,
-          progressOf(proposal),
+          proposal.assigneeName ? `It is with ${inline(proposal.assigneeName)}.` : "Nobody is assigned.",
           "*Stop it* ends its run and returns it to the backlog. What the run has changed stays changed.",
         ];
   return raiseNotice(ctx, {

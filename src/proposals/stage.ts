@@ -8,7 +8,6 @@ export type Stage =
   | "approved"
   | "assigned"
   | "working"
-  | "stalled"
   | "done"
   | "cancelled"
   | "gone";
@@ -21,11 +20,15 @@ export function stageOf(proposal: Proposal): Stage {
   if (proposal.gone) return "gone";
   if (!verdict) return "undecided";
   if (!proposal.assigneeName) return "approved";
-  if (proposal.stalled) return "stalled";
   const began = proposal.assigneeAgentId
     ? proposal.startedAt
     : status === "in_progress" || status === "in_review";
   return began && status !== "backlog" ? "working" : "assigned";
+}
+
+/** Whether its card is that of an issue like any other, which `src/work` draws. */
+export function isWork(proposal: Proposal): boolean {
+  return ["assigned", "working", "done", "cancelled"].includes(stageOf(proposal));
 }
 
 export function isOver(proposal: Proposal): boolean {

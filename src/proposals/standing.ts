@@ -19,8 +19,8 @@ export const WHY_BUTTONS_ONLY: Record<ButtonsOnly, string> = {
   not_applied: "The last decision could not be applied. Decide with a button: reactions no longer count.",
 };
 
-export function standingOf(proposal: Proposal): string[] {
-  const { intent, skip, buttonsOnly, undoneBy, questions } = proposal;
+export function standingOf(proposal: Proposal, askers: string[] = []): string[] {
+  const { intent, skip, buttonsOnly, undoneBy, assignedBy } = proposal;
   if (stageOf(proposal) === "gone")
     return [":wastebasket: *Hidden or deleted in Paperclip.* There is nothing to do here."];
   const wish = intent && wishOf(intent);
@@ -28,13 +28,12 @@ export function standingOf(proposal: Proposal): string[] {
     wish &&
     `:hourglass_flowing_sand: *Pending:* ${mention(wish.userId)}'s ${wish.noun} is saved, but Paperclip has not confirmed it. Kiki keeps trying.`;
   if (pending && intent.kind === "decide") return [pending];
-  const askers = [
-    ...new Set(questions.filter(({ relayedUntil }) => !relayedUntil).map(({ userId }) => userId)),
-  ];
   const lines = proposal.verdict
     ? [
         decisionOf(proposal),
-        progressOf(proposal),
+        stageOf(proposal) === "approved" &&
+          `It is in \`${inline(proposal.status)}\`, and nobody is assigned yet.`,
+        assignedBy && `${mention(assignedBy)} assigned it.`,
         selfAssignment(proposal),
         proposal.editedSinceDecision &&
           proposal.verdict === "approved" &&
@@ -88,28 +87,4 @@ export function selfAssignment({ selfAssigned }: Proposal): string | undefined {
       ? "Paperclip gave it to its author, as it does when another issue waits for it."
       : "An agent did so by itself.";
   return `:warning: *No person assigned this.* ${how}`;
-}
-
-export function progressOf(proposal: Proposal): string | undefined {
-  const { status } = proposal;
-  const assignee = inline(proposal.assigneeName ?? "");
-  const by = proposal.assignedBy ? ` by ${mention(proposal.assignedBy)}` : "";
-  const inStatus = `It is in \`${inline(status)}\``;
-  switch (stageOf(proposal)) {
-    case "approved":
-      return `${inStatus}, and nobody is assigned yet.`;
-    case "assigned":
-      return `:inbox_tray: *Assigned* to ${assignee}${by}. ${inStatus}${proposal.assigneeAgentId && !proposal.startedAt ? ", and no run has begun yet" : ""}.`;
-    case "working":
-      if (status === "blocked") return `:no_entry: *Blocked*, with ${assignee}.`;
-      return `:hammer_and_wrench: *Working:* ${assignee} has started${by && `, assigned${by}`}. ${inStatus}.`;
-    case "stalled":
-      return `:warning: *Stalled* with ${assignee}. \`/kiki status ${inline(proposal.identifier)}\` says why.`;
-    case "done":
-      return `:checkered_flag: *Done*.${assignee && ` Its assignee was ${assignee}.`}`;
-    case "cancelled":
-      return ":heavy_minus_sign: *Cancelled* in Paperclip since then.";
-    default:
-      return undefined;
-  }
 }

@@ -15,6 +15,7 @@ import { readAll } from "../slack/read-all.ts";
 import { escaped, unescaped } from "../slack/text.ts";
 import { giveOrder, pursue } from "../steering/carry-out.ts";
 import { outcomeOf, progressOf } from "../steering/order.ts";
+import { awaitWords, placeOfPress } from "../work/hear-back.ts";
 import { type Answering, controlsFor, readRequestButton, type Shown } from "./controls.ts";
 import { followUp, needsFollowUp } from "./follow-up.ts";
 import { formFor, typedIn } from "./forms.ts";
@@ -288,6 +289,18 @@ async function recordLanding(
   const record = async (tx: CompanyContext): Promise<void> => {
     await updateRequest(tx, row.id, { settledAt: now, verb: choice.verb });
     await auditRequest(tx, recorded, by.id, "answered", detail);
+    const issueId = request.ask.kind !== "budget" && needsFollowUp(request, choice) && request.issues[0]?.id;
+    if (!issueId) return;
+    const place = await placeOfPress(tx, { userId: by.id, noticeKey: request.key });
+    // A run can begin before Kiki learns that the answer has landed.
+    const since = new Date(Math.min(answer.at, at.getTime()));
+    await awaitWords(tx, {
+      key: `answer:${orderKeyOf(request, answer)}`,
+      issueId,
+      userId: by.id,
+      place,
+      since,
+    });
   };
   const landed = { ...answer, landed: { at: at.getTime(), seenAt: now.getTime() } };
   if (needsFollowUp(request, choice)) await reviseRequest(ctx, recorded, request, landed, record);

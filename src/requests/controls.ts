@@ -28,6 +28,8 @@ function answerControls(id: string, access: Access): AnswerControls {
 
 export const requestControls = answerControls("request", "answer");
 export const questionControls = answerControls("question", "change");
+export const askButton = new Control("request_ask", "change", shownSchema);
+export const askForm = new Control("request_ask_form", "change", shownSchema);
 export const readRequestButton = new Control("request_read", "read", shownSchema);
 
 /** Leads may also answer a question, unless it is for one person. */

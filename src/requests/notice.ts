@@ -7,12 +7,13 @@ import { withCompany } from "../notices/messages.ts";
 import type { Notice } from "../notices/notices.ts";
 import type { CardOf } from "../paperclip/interactions.ts";
 import { issueUrl } from "../paperclip/issues.ts";
-import { linkButton, section } from "../slack/blocks.ts";
+import { type Block, context, linkButton, section } from "../slack/blocks.ts";
 import { issueLink } from "../slack/issue-link.ts";
 import { renderMarkdown } from "../slack/markdown.ts";
 import { inline, mention, quoted } from "../slack/text.ts";
 import { reassignButton, replyButton } from "../steering/controls.ts";
-import { controlsFor, readRequestButton } from "./controls.ts";
+import { deliverableBlocks } from "../work/deliverables.ts";
+import { askButton, controlsFor, readRequestButton } from "./controls.ts";
 import { isShort } from "./forms.ts";
 import { type AgentRequest, type Ask, type SavedAnswer, type Verb, versionOf } from "./request.ts";
 import { answerText, money, paragraphs, pastTense } from "./words.ts";
@@ -63,16 +64,28 @@ export function noticeOf(
     blocks: [
       ...words.blocks,
       ...(words.isCut ? [section("✂️ This is only the beginning.", readAll)] : []),
+      ...reviewedBlocks(ctx, request),
       ...(facts ? [section(facts)] : []),
     ],
     buttons: [
       ...buttons,
       ...(document && !words.isCut ? [readAll] : []),
+      ...(!answer && canBeAsked(request) ? [askButton.button(ctx.company.id, "Ask…", shown)] : []),
       linkButton("Open in Paperclip", urlOf(ctx, request)),
     ],
     news: newsOf(request),
     waitsFor: answer ? "outcome" : "person",
   };
+}
+
+function reviewedBlocks(ctx: CompanyContext, { deliverables }: AgentRequest): Block[] {
+  if (deliverables?.length === 0) return [context("No pull request, document or file is attached to it.")];
+  return deliverableBlocks(ctx, "To review", deliverables ?? []);
+}
+
+/** An agent that a budget has stopped cannot answer. */
+function canBeAsked({ agent, ask }: AgentRequest): boolean {
+  return agent !== undefined && ask.kind !== "budget";
 }
 
 export function headlineOf(ctx: CompanyContext, request: AgentRequest): string {

@@ -6,6 +6,7 @@ import type { Company } from "../config/company.ts";
 import type { CompanyContext } from "../context.ts";
 import { listApprovalsOfIssue } from "../paperclip/approvals.ts";
 import { type Comment, isByUser, listComments } from "../paperclip/comments.ts";
+import { listDeliverables } from "../paperclip/deliverables.ts";
 import { unlessMissing } from "../paperclip/error.ts";
 import { type Interaction, readRevision } from "../paperclip/interactions.ts";
 import { hasLabel } from "../paperclip/issue-detail.ts";
@@ -206,6 +207,7 @@ async function readWait(ctx: CompanyContext, names: Names, board: Board, issue: 
     key: requestKey("review", issue.id),
     ask: { kind: "review", ...ask },
     words: paragraphs(base.words, stage?.reviewRequest?.instructions),
+    deliverables: await listDeliverables(ctx.paperclip, issue.id),
     agent: await names.agent(agentId),
     addressee: await names.addressee(stage?.currentParticipant?.userId ?? issue.assigneeUserId),
   });

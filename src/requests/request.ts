@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { deliverableSchema } from "../base/deliverable.ts";
 import { fingerprint } from "../base/fingerprint.ts";
 import { pendingWriteSchema } from "../base/pending-write.ts";
 import { budgetPolicySchema } from "../paperclip/budgets.ts";
@@ -56,6 +57,8 @@ export const requestSchema = z.object({
   agent: z.object({ id: z.string(), name: z.string() }).optional(),
   /** The issues that it is about, the main one first. */
   issues: z.array(issueRefSchema),
+  /** What a review is about. */
+  deliverables: z.array(deliverableSchema).optional(),
   /** Without a `slackId`, the approvers stand in. */
   addressee: z.object({ name: z.string(), slackId: z.string().optional() }).optional(),
   /** Why it cannot be answered in Slack, as mrkdwn. */

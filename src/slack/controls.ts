@@ -23,6 +23,8 @@ export interface Press<Value> {
   value: Value;
   /** The notice that the control was on, or from which its form was opened. */
   noticeKey?: string;
+  /** Where in Slack it was pressed, or its form was opened. */
+  origin?: { channel?: string; thread?: string };
   /** The chosen option of a select. */
   choice?: string;
   /** The page that was asked for in a reader: see `readAll`. */

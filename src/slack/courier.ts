@@ -44,6 +44,8 @@ export function createCourier(ctx: CompanyContext): Loop {
   return loop;
 }
 
-function laneOf({ ts, userId }: DueMessage): string {
-  return ts ? "updates" : (userId ?? "channel");
+/** A notice's edits and replies have lanes of their own too. */
+function laneOf({ ts, userId, groupKey }: DueMessage): string {
+  const whose = groupKey ? "notice-" : "";
+  return ts ? `${whose}updates` : (userId ?? `${whose}channel`);
 }

@@ -46,8 +46,12 @@ export function respondPrivately(
   return respond({ ...body, response_type: "ephemeral", replace_original });
 }
 
+/** Its message is mrkdwn of Kiki's own, so that it can mention who may. */
+export class Refusal extends UserError {}
+
 /** What to tell someone whose request failed. */
 export function explainFailure(log: Log, err: unknown): string {
+  if (err instanceof Refusal) return err.message;
   if (err instanceof UserError) return escaped(err.message);
   log.warn({ err }, "A request from Slack failed");
   const cause = err instanceof ServiceError ? `${escaped(err.message, 500)}.` : "The cause is in Kiki's log.";

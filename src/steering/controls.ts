@@ -19,6 +19,7 @@ export const replyButton = new Control("stall_reply", "change", targetSchema);
 export const replyForm = new Control("stall_reply_form", "change", targetSchema);
 export const reassignButton = new Control("stall_reassign", "change", targetSchema);
 export const reassignForm = new Control("stall_reassign_form", "change", assignmentSchema);
-export const interruptButton = new Control("order_interrupt", "change", pressSchema);
-export const takeBackButton = new Control("order_take_back", "change", pressSchema);
+// These two act only on the words of whoever presses them.
+export const interruptButton = new Control("order_interrupt", "member", pressSchema);
+export const takeBackButton = new Control("order_take_back", "member", pressSchema);
 export const reopenWithWordsButton = new Control("order_reopen", "change", pressSchema);

@@ -41,6 +41,11 @@ export type Wanted = Pick<NewOrder, "kind" | "action" | "words" | "did"> & {
   notDone?: string;
 };
 
+/** Of a press's first order for that issue. */
+export function orderKeyOfPress(pressId: string, issueId: string): string {
+  return `${pressId}:${issueId}`;
+}
+
 /** Gives a press's orders, in its name, and takes its notice for as long as they may work. */
 export async function orderByPress(
   { id, ctx, userId, noticeKey }: Pressed,
@@ -55,7 +60,7 @@ export async function orderByPress(
     return {
       ...{
         ...order,
-        key: `${id}:${issue.id}${isFirst ? "" : `:${index}`}`,
+        key: `${orderKeyOfPress(id, issue.id)}${isFirst ? "" : `:${index}`}`,
         issueId: issue.id,
         by: userId,
         pressId: id,
@@ -94,7 +99,7 @@ export function issueField(ctx: CompanyContext, issues: BoardIssue[]): Block {
 }
 
 /** A form for several issues names a notice, which may have ended since. */
-async function chosenIssues({ ctx, value, answers }: Press<Target>): Promise<Wanted["issue"][]> {
+export async function chosenIssues({ ctx, value, answers }: Press<Target>): Promise<Wanted["issue"][]> {
   const id = "issueId" in value ? value.issueId : answers.issue !== ALL && answers.issue;
   if (id)
     return [
@@ -165,7 +170,7 @@ export async function openReplyForm(press: Press<Target>): Promise<Reply | undef
   );
 }
 
-export function checkReply({ answers }: Press<Target>): FieldErrors | undefined {
+export function checkReply({ answers }: Press<unknown>): FieldErrors | undefined {
   return answers.note?.trim() ? undefined : { note: "Write what the agent should know." };
 }
 
@@ -177,13 +182,6 @@ export function replyOf(issue: Wanted["issue"], words: string | undefined): Want
     words,
     action: { do: "wake", say: "there is a message for you." },
   };
-}
-
-export async function sendReply(press: Press<Target>): Promise<Reply | undefined> {
-  return orderByPress(
-    press,
-    (await chosenIssues(press)).map((issue) => replyOf(issue, press.answers.note)),
-  );
 }
 
 export async function openReassignForm(press: Press<Target>): Promise<Reply | undefined> {

@@ -3,6 +3,7 @@ import { type Order, ordersOfPress } from "../../db/orders.ts";
 import { sentences } from "../base/text.ts";
 import { elapsed, MINUTE } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
+import { mayChange } from "../slack/access.ts";
 import { type Content, sections } from "../slack/blocks.ts";
 import { buttonRow } from "../slack/controls.ts";
 import { giveBack, givenBack } from "../slack/give-back.ts";
@@ -94,7 +95,9 @@ export async function updateReceipt(tx: CompanyContext, before: Order, after: Or
   if (outcomeOf(before) || !(hasFallenShort(after) || isTakenBack)) return;
   const isAtThePress = elapsed(after.at, tx.now()) < AT_THE_PRESS && !isTakenBack;
   const short = isAtThePress ? all.filter(hasFallenShort) : [after];
-  const mayReopen = short.some((order) => outcomeOf(order)?.is === "closed_first");
+  const mayReopen =
+    short.some((order) => outcomeOf(order)?.is === "closed_first") &&
+    (after.receipt?.noticeKey !== undefined || (await mayChange(tx, by)));
   const reopen = mayReopen
     ? [reopenWithWordsButton.button(companyId, "Reopen with these words", { pressId })]
     : [];

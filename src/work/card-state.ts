@@ -1,7 +1,6 @@
 import { z } from "zod";
 import type { AwaitedRow, NewAwaited } from "../../db/awaited-words.ts";
 import type { Payload } from "../../db/schema/messages.ts";
-import type { Question } from "../../db/schema/work.ts";
 import type { WorkCard, WorkIssue } from "../../db/work.ts";
 import { shorten } from "../base/text.ts";
 
@@ -12,14 +11,14 @@ const stateSchema = z.object({
   identifier: z.string(),
   title: z.string(),
   status: z.string(),
-  /** Apart by spaces, as are `questions`. */
+  /** Apart by spaces, as are the questions `asked`. */
   followers: z.string().default(""),
   asked_by: z.string().optional(),
   answer_only: z.boolean().default(false),
   dm_of: z.string().optional(),
   told_until: z.number().optional(),
   accepted_doubt: z.string().optional(),
-  questions: z.string().default(""),
+  asked: z.string().default(""),
 });
 
 export type CardState = z.output<typeof stateSchema>;
@@ -44,7 +43,7 @@ export function cardPayload(
     dm_of: dmOf,
     told_until: toldUntil?.getTime(),
     accepted_doubt: acceptedDoubt,
-    questions: packQuestions(questions),
+    asked: packQuestions(questions),
   };
   return Object.fromEntries(Object.entries(state).flatMap(([name, value]) => (value ? [[name, value]] : [])));
 }
@@ -60,13 +59,13 @@ export function packQuestions(questions: AwaitedRow[]): string {
 
 export function unpackQuestions(
   packed: string,
-  { issueId, card, ...question }: { issueId: string; card: string } & Pick<Question, "about" | "subject">,
+  { issueId, card, about }: { issueId: string; card: string; about: string },
 ): NewAwaited[] {
   return packed.split(" ").flatMap((one) => {
     const [key, userId, askedAt, id, identifier] = one.split(",");
     if (!key || !userId || !id || !identifier) return [];
     const since = new Date(Number(askedAt));
-    const asked = { ...question, text: "", task: { id, identifier } };
+    const asked = { about, subject: "issue" as const, text: "", task: { id, identifier } };
     return {
       key,
       issueId,

@@ -6,7 +6,7 @@ import { formatSpan } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
 import { isClosed, issueUrl, statusWords } from "../paperclip/issues.ts";
 import { actions, type Block, context, linkButton, section } from "../slack/blocks.ts";
-import { buttonRow, type Control } from "../slack/controls.ts";
+import type { Control } from "../slack/controls.ts";
 import { issueLink } from "../slack/issue-link.ts";
 import { ago, inline, listed, mention, quoted } from "../slack/text.ts";
 import { doubtsAbout, openSubtasks } from "./check.ts";
@@ -40,16 +40,25 @@ export interface Viewer {
 
 type Drawing = Pick<CompanyContext, "company" | "paperclip">;
 
-export function cardBody(ctx: CompanyContext, work: Work, card?: string): Block[] {
+/** `why` follows where it stands, and `words` take the place of the agent's latest. */
+export function cardBody(
+  ctx: CompanyContext,
+  work: Work,
+  { card, why = [], words }: { card?: string; why?: Block[]; words?: Block[] },
+): Block[] {
   const { reading, waits, askerIds } = work;
-  const { latestWords: words, status } = reading;
+  const { latestWords: latest, status } = reading;
   if (status === "gone") return [section(standingOf(work))];
   const asked =
     askerIds.length > 0 &&
     `:speech_balloon: ${andList(askerIds.map(mention))} asked about this. The answer will come in the thread.`;
   return [
     section([standingOf(work), ...(waits?.lines ?? []), asked || []].flat().join("\n")),
-    ...(words ? [section(`${inline(words.by)}, ${ago(new Date(words.at))}:\n${quoted(words.text)}`)] : []),
+    ...why,
+    ...(words ??
+      (latest
+        ? [section(`${inline(latest.by)}, ${ago(new Date(latest.at))}:\n${quoted(latest.text)}`)]
+        : [])),
     ...subtaskBlocks(ctx, reading),
     ...deliverableBlocks(ctx, "Delivered", reading.deliverables, card),
     context(factsOf(work)),
@@ -68,19 +77,20 @@ export function standingOf({
   const others = worker?.agentId !== holder?.agentId && didIt;
   if (status === "gone")
     return ":wastebasket: *Hidden or deleted in Paperclip.* There is nothing to do here.";
-  if (proposal?.verdict === "rejected") {
+  if (proposal?.verdict === "rejected" && status === "cancelled") {
     const by = proposal.decidedBy ? `by ${mention(proposal.decidedBy)}` : "in Paperclip";
     return `:x: *Rejected* ${by}.${proposal.reason ? `\n${quoted(proposal.reason)}` : ""}`;
   }
-  if (status === "cancelled") return ":heavy_minus_sign: *Cancelled.*";
+  if (status === "cancelled") return ":heavy_minus_sign: *Cancelled*.";
   if (status === "done") {
     if (!effort) return ":hourglass_flowing_sand: *Marked done.* Kiki is checking that.";
     const doubts = doubtsAbout(reading, answerOnly).map(({ words }) => words);
     const verdict =
-      doubts.length > 0 ? `:warning: *Done, but ${andList(doubts)}.*` : ":checkered_flag: *Done.*";
+      doubts.length > 0 ? `:warning: *Done, but ${andList(doubts)}.*` : ":checkered_flag: *Done*.";
     return sentences(verdict, didIt);
   }
-  if (proposal && !proposal.verdict) return ":ballot_box_with_ballot: *Proposed.* It waits for an approver.";
+  if (proposal && !proposal.verdict && status === "backlog")
+    return ":ballot_box_with_ballot: *Proposed.* It waits for an approver.";
   if (status === "backlog") return ":white_circle: *In the backlog.* Nobody is working on it.";
   if (!holder) return sentences(":white_circle: *Nobody is assigned.*", didIt);
   if (status === "in_review") return sentences(`:eyes: *In review*, with ${name}.`, others);
@@ -168,7 +178,7 @@ export function steeringButtons(ctx: Drawing, work: Work, { right, card }: Viewe
 }
 
 /** `first` are a flow's own, and replace the card's of the same label. */
-export function withOwnButtons(first: types.Button[], buttons: types.Button[]): types.Button[] {
+function withOwnButtons(first: types.Button[], buttons: types.Button[]): types.Button[] {
   return [...first, ...buttons.filter(({ text }) => !first.some((one) => one.text.text === text.text))];
 }
 
@@ -182,5 +192,5 @@ export function buttonRows(ctx: Drawing, work: Work, viewer: Viewer, first: type
     follows !== false && controls.unfollowButton.button(ctx.company.id, "Unfollow", { issueId, card }),
     linkButton("Open in Paperclip", issueUrl(ctx.paperclip, identifier)),
   ].flatMap((button) => button || []);
-  return [...(steering.length > 0 ? [buttonRow(steering, { shown: 5 })] : []), actions(...following)];
+  return [...(steering.length > 0 ? [actions(...steering)] : []), actions(...following)];
 }

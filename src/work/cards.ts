@@ -1,5 +1,6 @@
 import type * as types from "@slack/types";
-import { type AwaitedRow, questionsOn } from "../../db/awaited-words.ts";
+import { type AwaitedRow, addAwaited, questionsOn } from "../../db/awaited-words.ts";
+import { findMessage } from "../../db/messages.ts";
 import { findProposal } from "../../db/proposals.ts";
 import type { Frame, Reading } from "../../db/schema/work.ts";
 import {
@@ -13,15 +14,16 @@ import {
   type WorkIssue,
 } from "../../db/work.ts";
 import { fingerprint } from "../base/fingerprint.ts";
+import { readBoard } from "../board/mirror.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
-import { isClosed } from "../paperclip/issues.ts";
+import { getVisibleIssue, isClosed } from "../paperclip/issues.ts";
 import { type Block, type Content, section } from "../slack/blocks.ts";
 import { messageUrl } from "../slack/client.ts";
 import { issueHeading } from "../slack/issue-link.ts";
 import { answerByDm, type Place, revise, show } from "../slack/outbox.ts";
 import { inline } from "../slack/text.ts";
 import { buttonRows, cardBody, standingOf, type Viewer, type Work } from "./card.ts";
-import { cardPayload } from "./card-state.ts";
+import { cardPayload, cardStateIn, unpackQuestions } from "./card-state.ts";
 import { openSubtasks } from "./check.ts";
 import { rightOfReader } from "./rights.ts";
 
@@ -33,16 +35,12 @@ export type Glimpse = Pick<Reading, "id" | "identifier" | "title" | "status"> & 
 /** A DM, the company's channel, or any thread. If Slack refuses that thread, the card goes to the person's DM. */
 export type CardPlace = "dm" | "channel" | { channelId: string; threadTs: string };
 
-export function readingOf(glimpse: Glimpse): Reading {
+function readingOf(glimpse: Glimpse): Reading {
   return { priority: "medium", projectId: null, blockers: [], subtasks: [], deliverables: [], ...glimpse };
 }
 
 /** Starts to follow an issue, if Kiki does not yet. The next turn reads it in full. */
-export function trackIssue(
-  ctx: CompanyContext,
-  issue: Glimpse,
-  known: Partial<WorkIssue> = {},
-): Promise<void> {
+function trackIssue(ctx: CompanyContext, issue: Glimpse, known: Partial<WorkIssue> = {}): Promise<void> {
   const reading = readingOf(issue);
   return addWorkIssue(ctx, { issueId: issue.id, reading, treeIds: [issue.id], readAt: ctx.now(), ...known });
 }
@@ -79,19 +77,58 @@ export function hasResult(reading: Reading): boolean {
   return isClosed(reading.status) && (reading.status === "cancelled" || openSubtasks(reading).length === 0);
 }
 
-/** Makes a flow's message the issue's card, or brings the flow's part of it up to date. Call it in a transaction. */
+/**
+ * Makes a flow's message in the company's channel the issue's card, or brings the flow's part of it up to
+ * date. With `isTold`, it was closed long ago. Call it in a transaction.
+ */
 export async function frameCard(
   tx: CompanyContext,
   issue: Glimpse,
-  { key, frame, joining, place }: { key: string; frame: Frame; joining: string[]; place: Place },
+  { key, frame, isTold }: { key: string; frame: Frame; isTold: boolean },
 ): Promise<void> {
-  await trackIssue(tx, issue);
+  const message = await findMessage(tx, key);
+  const isRecalled = await recallCard(tx, key, message?.content.payload);
+  await trackIssue(tx, issue, { toldUntil: isTold ? tx.now() : null });
   const row = (await changeWorkIssue(tx, issue.id)) as WorkIssue;
   const known = (await cardsOf(tx, issue.id)).find((card) => card.key === key);
+  const joining = isRecalled ? [] : frame.involvedIds.filter((id) => !known?.frame?.involvedIds.includes(id));
   const followerIds = [...new Set([...(known?.followerIds ?? []), ...joining])];
   const card = { key, issueId: issue.id, followerIds, dmOf: null, frame };
   await putCard(tx, card);
-  await show(tx, key, await cardMessage(tx, row, card), place);
+  // After a lost database, Slack shows more than Kiki knows until it has read the issue.
+  const isAhead = message && !row.reading.effort && (isRecalled || isTold);
+  if (!isAhead) await show(tx, key, await cardMessage(tx, row, card));
+}
+
+/** Takes up a card that only its metadata knows, and returns whether it did. Call it in a transaction. */
+export async function recallCard(tx: CompanyContext, key: string, payload: unknown): Promise<boolean> {
+  const state = cardStateIn(payload);
+  if (!state || (await cardsOf(tx, state.work_issue)).some((card) => card.key === key)) return false;
+  const { work_issue: issueId, identifier, title, status } = state;
+  await trackIssue(
+    tx,
+    { id: issueId, identifier, title, status },
+    {
+      ...{ askedBy: state.asked_by, answerOnly: state.answer_only, acceptedDoubt: state.accepted_doubt },
+      toldUntil: state.told_until ? new Date(state.told_until) : null,
+    },
+  );
+  const followerIds = state.followers.split(" ").filter(Boolean);
+  await putCard(tx, { key, issueId, followerIds, dmOf: state.dm_of ?? null, frame: null });
+  for (const question of unpackQuestions(state.asked, { issueId, card: key, about: identifier }))
+    await addAwaited(tx, question);
+  return true;
+}
+
+/** From the database if it can be, as a form must open within 3 s. */
+export async function glimpseOf(ctx: CompanyContext, issueId: string): Promise<Glimpse> {
+  const issue =
+    (await readBoard(ctx)).get(issueId) ??
+    (await findWorkIssue(ctx, issueId))?.reading ??
+    (await getVisibleIssue(ctx.paperclip, ctx.company.id, issueId));
+  if (!issue) return { id: issueId, identifier: "That issue", title: "", status: "gone" };
+  const { id, identifier, title, status, priority, projectId } = issue;
+  return { id, identifier, title, status, priority, projectId };
 }
 
 /** Saves a change together with the cards that show it. */
@@ -141,14 +178,14 @@ async function cardMessage(ctx: CompanyContext, row: WorkIssue, card: Card): Pro
     text: frame?.text ?? `${inline(reading.identifier)} ${inline(reading.title)}`,
     blocks: [
       ...((frame?.blocks as Block[] | undefined) ?? [section(issueHeading(ctx, reading))]),
-      ...cardBody(ctx, work, key),
+      ...cardBody(ctx, work, { card: key }),
       ...buttonRows(ctx, work, await viewerOf(ctx, card), frame?.buttons as types.Button[] | undefined),
     ],
     payload: { ...frame?.payload, ...cardPayload(row, card, questions) },
   };
 }
 
-function isThreadOf(place: Place, key: string): boolean {
+export function isThreadOf(place: Place, key: string): boolean {
   return place !== "channel" && "threadOf" in place && place.threadOf === key;
 }
 

@@ -3,7 +3,12 @@ import { Control } from "../slack/controls.ts";
 
 /** `card` is the key of the card that the button is on, or in whose thread it is. */
 const targetSchema = z.object({ issueId: z.string(), card: z.string().optional() });
-const contentSchema = z.object({ issueId: z.string(), id: z.string(), card: z.string().optional() });
+const contentSchema = z.object({
+  issueId: z.string(),
+  id: z.string(),
+  is: z.string(),
+  card: z.string().optional(),
+});
 const commentsSchema = z.object({
   title: z.string(),
   comments: z.array(z.object({ issueId: z.string(), id: z.string() })),

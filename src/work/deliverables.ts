@@ -24,8 +24,9 @@ export function deliverableBlocks(
   const more = deliverables.length - shown.length;
   const readable = shown.flatMap((one) => {
     if (!one.content) return [];
-    const control = one.type === "document" ? documentButton : fileButton;
-    return section(lineOf(one), control.button(company.id, "Read", { ...one.content, card }));
+    const control = one.content.is === "binary" ? fileButton : documentButton;
+    const label = one.content.is === "binary" ? "Show" : "Read";
+    return section(lineOf(one), control.button(company.id, label, { ...one.content, card }));
   });
   return [
     ...sections([`*${title}*`, ...shown.filter(({ content }) => !content).map(lineOf)]),

@@ -3,6 +3,7 @@ import { UserError } from "../base/errors.ts";
 import type { CompanyContext } from "../context.ts";
 import { someOf } from "../notices/messages.ts";
 import { mayChange } from "../slack/access.ts";
+import { Refusal } from "../slack/private-reply.ts";
 
 /** Each includes those before it. Whoever may reply may also ask. */
 const RIGHTS = ["none", "read", "reply", "steer"] as const;
@@ -38,5 +39,5 @@ export async function requireRight(
   const { leads, approvers } = await ctx.roster.lineup();
   const askedBy = needed === "reply" && (await findWorkIssue(ctx, issueId))?.askedBy;
   const people = [...new Set([askedBy || [], leads, approvers].flat())];
-  throw new UserError(`Only ${someOf(people)} can do this, so nothing was changed.`);
+  throw new Refusal(`Only ${someOf(people)} can do this, so nothing was changed.`);
 }

@@ -4,9 +4,11 @@ import type { Store } from "../../db/database.ts";
 import { maintainProjects } from "../../src/maintenance/maintain.ts";
 import { findMissedReactions } from "../../src/proposals/missed-reactions.ts";
 import { pollProposals } from "../../src/proposals/poll.ts";
+import { redrawProposal } from "../../src/proposals/questions.ts";
 import { onReaction } from "../../src/proposals/reactions.ts";
 import { adoptMessages } from "../../src/slack/adopt-messages.ts";
 import type { Press } from "../../src/slack/controls.ts";
+import { followWork } from "../../src/work/poll.ts";
 import { eventually, eventuallyPasses } from "../sandbox/eventually.ts";
 import type { AgentOptions } from "../sandbox/paperclip/agent.ts";
 import { createCompany } from "../sandbox/paperclip/company.ts";
@@ -90,6 +92,8 @@ export async function kikiOn({ slack, settings, proxy }: Board, store: Store) {
     findReactions,
     async poll() {
       await pollProposals(ctx);
+      await deliver();
+      await followWork(ctx, { redrawProposal });
       await deliver();
       await findReactions();
     },

@@ -5,7 +5,7 @@ import { currentPrompt } from "../../src/maintenance/prompt.ts";
 import { assignProposal } from "../../src/proposals/assign.ts";
 import { approveProposal, rejectProposal, undoDecision } from "../../src/proposals/buttons.ts";
 import { askAuthor } from "../../src/proposals/questions.ts";
-import { reopenProposal } from "../../src/proposals/result.ts";
+import { reopenProposal } from "../../src/proposals/reopen.ts";
 import { sweep } from "../../src/reaper/sweep.ts";
 import { watchedAllAlong } from "../reaper/bench.ts";
 import { eventually } from "../sandbox/eventually.ts";
@@ -171,9 +171,9 @@ describe.concurrent("the work on a proposal", () => {
     t.expect(shownText(card)).toMatch(/No person assigned this.*Paperclip gave it to its author/);
     const [, started, result] = slack.thread(card) as [Message, Message, Message];
     t.expect(referencesOf(started)).toEqual([`@${approver.id}`]);
-    t.expect(shownText(result)).toContain("Nothing was delivered");
+    t.expect(shownText(result)).toContain("but nothing was delivered");
 
-    const sentBack = kiki.pressOn(result, "Reopen…", lead, { answers: { note: "Open a pull request" } });
+    const sentBack = kiki.pressOn(card, "Reopen…", lead, { answers: { note: "Open a pull request" } });
     const lost = proxy.rule({ method: "PATCH", fault: "lose-reply" });
     t.expect(await reopenProposal(sentBack)).toContain("is saved");
     kiki.advance(MINUTE);

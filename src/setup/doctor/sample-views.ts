@@ -12,7 +12,7 @@ import { interactionCardSchema } from "../../paperclip/interactions.ts";
 import { openAssignForm } from "../../proposals/assign.ts";
 import { openRejectForm } from "../../proposals/buttons.ts";
 import { openQuestionForm } from "../../proposals/questions.ts";
-import { openReopenForm } from "../../proposals/result.ts";
+import { openReopenForm } from "../../proposals/reopen.ts";
 import { snoozeButton } from "../../reaper/controls.ts";
 import { openStartForm } from "../../reaper/remedies/blockers.ts";
 import { openRetryForm } from "../../reaper/remedies/retry.ts";
@@ -26,6 +26,8 @@ import type { Press } from "../../slack/controls.ts";
 import { readAll } from "../../slack/read-all.ts";
 import { replyButton } from "../../steering/controls.ts";
 import { openReassignForm, openReplyForm } from "../../steering/forms.ts";
+import { openAskForm, openCardReplyForm } from "../../work/reply.ts";
+import * as steer from "../../work/steer.ts";
 import { AGENT_TEXT } from "./samples.ts";
 
 // Each view is drawn by the code that draws it for a person, about issues and requests that do not exist.
@@ -57,6 +59,12 @@ const OPENERS: ((press: Press<typeof VALUE>) => Promise<unknown>)[] = [
   openStartForm,
   openSnoozeForm,
   openVouchForm,
+  openCardReplyForm,
+  openAskForm,
+  steer.openStartForm,
+  steer.openPriorityForm,
+  steer.openCancelForm,
+  steer.openReopenForm,
   (press) => awayCommand([press.ctx], { ...press, args: "" }),
   ({ ctx, openForm }) => openForm(ruleFormView(ctx.company.id)),
   (press) =>

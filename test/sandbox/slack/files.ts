@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { buffer } from "node:stream/consumers";
 import type { Channel } from "./channel.ts";
 import { app, newId } from "./installation.ts";
 import { refuse } from "./refusal.ts";
@@ -19,6 +20,7 @@ const SIGN_IN_PAGE = "<!DOCTYPE html><html><title>Slack</title><body>Sign in to 
 /** What people have shared. Whoever may not download a file gets a sign-in page, with the status 200. */
 export class Files {
   readonly #shared = new Map<string, { upload: Upload; channel: Channel; info: object }>();
+  readonly #uploads = new Map<string, { name: string; length: number; content?: Buffer }>();
   readonly #workspace: Workspace;
   readonly #origin: string;
 
@@ -38,6 +40,34 @@ export class Files {
     };
     this.#shared.set(id, { upload, channel, info });
     return upload.needsLookUp ? { id, mode: "file_access", file_access: "check_file_info" } : info;
+  }
+
+  beginUpload(name: string | undefined, length: number): object {
+    if (!name || !(length > 0)) refuse("invalid_arguments");
+    const id = newId("F");
+    this.#uploads.set(id, { name, length });
+    return { file_id: id, upload_url: `${this.#origin}/upload/${id}` };
+  }
+
+  async receive(id: string, request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const [upload, content] = [this.#uploads.get(id), await buffer(request)];
+    if (upload?.length !== content.length) return void response.writeHead(400).end();
+    upload.content = content;
+    response.end(`OK - ${content.length}`);
+  }
+
+  /** It can be called once for each upload. */
+  completeUpload(id: string, channel: Channel, thread_ts: string | undefined): object {
+    const upload = this.#uploads.get(id);
+    if (!upload?.content) refuse("file_not_found");
+    this.#uploads.delete(id);
+    const files = [this.add(upload, channel)];
+    channel.add({ user: app.userId, bot_id: app.botId, subtype: "file_share", text: "", thread_ts, files });
+    return { files };
+  }
+
+  contentOf(id: string): Upload["content"] {
+    return this.#shared.get(id)?.upload.content;
   }
 
   info(id = ""): object {

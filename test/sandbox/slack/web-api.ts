@@ -77,6 +77,7 @@ export async function serve(
   const url = new URL(request.url ?? "/", "http://localhost");
   const [, area, name = ""] = url.pathname.split("/");
   if (area === "files-pri") return slack.files.serve(name, request, response);
+  if (area === "upload") return slack.files.receive(name, request, response);
   if (area !== "api" && area !== "respond") return void response.writeHead(404).end();
   const { token: formToken, ...args } = await readArgs(request, url);
   const token = request.headers.authorization?.replace(/^Bearer /, "") ?? formToken;

@@ -35,6 +35,19 @@ export const methods = new Map<string, Method>(
           ? { bot: { id: app.botId, name: "Kiki", app_id: app.id, user_id: app.userId, deleted: false } }
           : refuse("bot_not_found"),
     },
+    "files.getUploadURLExternal": {
+      scope: "files:write",
+      perMinute: perMinute.tier4,
+      run: (args, { files }) => files.beginUpload(args.filename, Number(args.length)),
+    },
+    "files.completeUploadExternal": {
+      scope: "files:write",
+      perMinute: perMinute.tier4,
+      run(args, { files, workspace }) {
+        const [file] = json(args.files, "invalid_arguments") as { id: string }[];
+        return files.completeUpload(file?.id ?? "", workspace.joinedChannel(args.channel_id), args.thread_ts);
+      },
+    },
     "files.info": {
       scope: "files:read",
       perMinute: perMinute.tier4,

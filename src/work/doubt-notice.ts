@@ -1,0 +1,104 @@
+import type { Reading } from "../../db/schema/work.ts";
+import type { WorkIssue } from "../../db/work.ts";
+import { DAY, MINUTE } from "../base/time.ts";
+import { PRIORITIES } from "../config/notice-settings.ts";
+import { type CompanyContext, inTransaction } from "../context.ts";
+import { withCompany } from "../notices/messages.ts";
+import { raiseNotice, resolveNotice } from "../notices/notices.ts";
+import { issueUrl } from "../paperclip/issues.ts";
+import { linkButton } from "../slack/blocks.ts";
+import type { Press } from "../slack/controls.ts";
+import { issueLink } from "../slack/issue-link.ts";
+import { inline, mention } from "../slack/text.ts";
+import { standingOf, subtaskBlocks } from "./card.ts";
+import { redraw } from "./cards.ts";
+import { type Doubt, doubtsAbout, openSubtasks } from "./check.ts";
+import { acceptDoubtButton, type DoubtTarget, reopenButton } from "./controls.ts";
+import { deliverableBlocks } from "./deliverables.ts";
+
+// A "done" that nothing will make true by itself reaches a person.
+
+/** After this, a pull request is no longer asked about, and a notice stays as it is. */
+const WATCHED_FOR = 30 * DAY;
+
+export const DOUBT_PREFIX = "result:";
+
+export interface Watch {
+  /** What needs a person now. */
+  doubt?: Doubt;
+  /** When to ask Paperclip again, though nothing in it has changed. */
+  lookAt?: number;
+}
+
+/** A pull request is asked about after a quarter of the time since `done`, and at least daily. */
+export function watchResult(
+  {
+    reading,
+    answerOnly,
+    acceptedDoubt,
+    toldUntil,
+  }: Pick<WorkIssue, "reading" | "answerOnly" | "acceptedDoubt" | "toldUntil">,
+  warnAfter: number,
+  now: number,
+): Watch {
+  const { status, closedAt = 0 } = reading;
+  // It may have been closed long before anyone followed it.
+  if (status !== "done" || Number(toldUntil) > closedAt) return {};
+  // Subtasks that are on the board are the reaper's to watch.
+  const isResting = openSubtasks(reading).every((subtask) => subtask.status === "backlog");
+  const doubt = doubtsAbout(reading, answerOnly).find(
+    (one) =>
+      markOf(reading, one) !== acceptedDoubt &&
+      (one.is === "closed_unmerged" || one.is === "not_merged" || (one.is === "subtasks_open" && isResting)),
+  );
+  const age = now - closedAt;
+  const isUnmerged = reading.deliverables.some(({ merge }) => merge?.state === "open");
+  const isDue = doubt !== undefined && (doubt.is === "closed_unmerged" || age >= warnAfter);
+  const looks = [
+    doubt && !isDue && closedAt + warnAfter,
+    isUnmerged && age < WATCHED_FOR && now + Math.min(Math.max(MINUTE, age / 4), DAY),
+  ].flatMap((at) => at || []);
+  return { doubt: isDue ? doubt : undefined, lookAt: looks.length > 0 ? Math.min(...looks) : undefined };
+}
+
+function markOf({ closedAt }: Reading, { is }: Doubt): string {
+  return `${closedAt}:${is}`;
+}
+
+export async function updateDoubtNotice(
+  tx: CompanyContext,
+  row: WorkIssue,
+  doubt: Doubt | undefined,
+): Promise<void> {
+  const { reading } = row;
+  const { id: issueId, identifier, title, closedAt = 0 } = reading;
+  const key = `${DOUBT_PREFIX}${issueId}`;
+  if (!doubt) return void (await resolveNotice(tx, key, standingOf(row)));
+  const { id } = tx.company;
+  await raiseNotice(tx, {
+    ...{ key, kind: "request", audience: "leads", issueIds: [issueId], since: new Date(closedAt) },
+    priority: PRIORITIES.find((priority) => priority === reading.priority) ?? "medium",
+    headline: withCompany(tx, `${issueLink(tx, identifier)} ${inline(title, 80)} · Done, but ${doubt.words}`),
+    blocks: [...subtaskBlocks(tx, reading), ...deliverableBlocks(tx, "Delivered", reading.deliverables)],
+    buttons: [
+      reopenButton.button(id, "Reopen…", { issueId }),
+      acceptDoubtButton.button(id, "That is fine", { issueId, doubt: markOf(reading, doubt) }),
+      linkButton("Open in Paperclip", issueUrl(tx.paperclip, identifier)),
+    ],
+    news: [{ id: doubt.is, text: `${inline(identifier)} is done, but ${doubt.words}.` }],
+  });
+}
+
+export function acceptDoubt({ ctx, userId, value }: Press<DoubtTarget>): Promise<undefined> {
+  return ctx.locks.exclusive(`work:${value.issueId}`, () =>
+    inTransaction(ctx, async (tx) => {
+      await redraw(tx, value.issueId, { acceptedDoubt: value.doubt });
+      await resolveNotice(
+        tx,
+        `${DOUBT_PREFIX}${value.issueId}`,
+        `${mention(userId)} said that this is fine.`,
+      );
+      return undefined;
+    }),
+  );
+}

@@ -1,0 +1,82 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Reading } from "../../db/schema/work.ts";
+import { cardsOf, changeWorkIssue, findWorkIssue, type WorkIssue } from "../../db/work.ts";
+import { type CompanyContext, inTransaction } from "../context.ts";
+import { postOnce } from "../slack/outbox.ts";
+import { inline, mention } from "../slack/text.ts";
+import { hasResult, redraw } from "./cards.ts";
+import { updateDoubtNotice, watchResult } from "./doubt-notice.ts";
+import { WAIT_FOR_RUN } from "./hear-back.ts";
+import { readIssue } from "./reading.ts";
+import { tellResult } from "./result.ts";
+
+// Reads one issue that has a card, and saves what follows from that. Its cards are drawn in their turn.
+
+export function refreshIssue(ctx: CompanyContext, issueId: string): Promise<void> {
+  return ctx.locks.exclusive(`work:${issueId}`, () => refresh(ctx, issueId));
+}
+
+/** After a press, whose card should not wait its turn. */
+export async function refreshNow(ctx: CompanyContext, issueId: string): Promise<void> {
+  await refreshIssue(ctx, issueId).catch((err) =>
+    ctx.log.warn({ err }, "A card will be brought up to date later"),
+  );
+  // The job may have noted a change since that reading.
+  await redraw(ctx, issueId, { readAt: ctx.now() });
+}
+
+async function refresh(ctx: CompanyContext, issueId: string): Promise<void> {
+  const before = await findWorkIssue(ctx, issueId);
+  if (!before) return;
+  const read = await readIssue(ctx, issueId);
+  const reading = read
+    ? withKnownMerges(read.reading, before.reading)
+    : { ...before.reading, status: "gone" };
+  const now = ctx.now();
+  const { closedAt = 0 } = reading;
+  // A run goes on writing after it has closed its issue, and its cost is known only at its end.
+  const awaitsRun = hasResult(reading) && reading.liveRun && Number(now) - closedAt < WAIT_FOR_RUN;
+  if (awaitsRun) return void (await changeWorkIssue(ctx, issueId, { readAt: now }));
+
+  const isNews = hasResult(reading) && closedAt > Number(before.toldUntil);
+  const isSame = isDeepStrictEqual(JSON.parse(JSON.stringify(reading)), before.reading);
+  const { doubt, lookAt } = watchResult(
+    { ...before, reading },
+    ctx.company.reaper.stageWarnAfter,
+    Number(now),
+  );
+  await inTransaction(ctx, async (tx) => {
+    const after = await changeWorkIssue(tx, issueId, {
+      reading,
+      treeIds: [issueId, ...reading.subtasks.map(({ id }) => id)],
+      readAt: lookAt === undefined ? null : new Date(lookAt),
+      ...(!isSame && { staleSince: before.staleSince ?? now }),
+      // A card should not lag behind the result in its thread, so it goes first.
+      ...(isNews && { toldUntil: new Date(closedAt), staleSince: new Date(0) }),
+    });
+    if (!after) return;
+    if (read && hasResult(reading)) await tellResult(tx, before, { ...read, reading });
+    if (!read) await tellGone(tx, before);
+    await updateDoubtNotice(tx, after, doubt);
+  });
+}
+
+/** What GitHub has said holds while it cannot be asked. */
+function withKnownMerges(reading: Reading, before: Reading): Reading {
+  const deliverables = reading.deliverables.map((one) => {
+    const known = before.deliverables.find(
+      ({ url, merge }) => url && url === one.url && merge?.says === "github",
+    );
+    return known && one.merge?.says === "agent" ? { ...one, merge: known.merge } : one;
+  });
+  return { ...reading, deliverables };
+}
+
+/** Whoever follows it would otherwise wait for ever. */
+async function tellGone(tx: CompanyContext, { issueId, reading }: WorkIssue): Promise<void> {
+  if (hasResult(reading) || reading.status === "gone") return;
+  for (const { key, followerIds } of await cardsOf(tx, issueId)) {
+    const text = `${followerIds.map(mention).join(" ")} ${inline(reading.identifier)} was hidden or deleted in Paperclip, so no result will come.`;
+    if (followerIds.length > 0) await postOnce(tx, `result:${key}:gone`, text, { threadOf: key });
+  }
+}

@@ -1,0 +1,78 @@
+import type * as types from "@slack/types";
+import { recordAudit } from "../../db/audit.ts";
+import { cardsOf, type WorkIssue } from "../../db/work.ts";
+import { andList, plural } from "../base/text.ts";
+import type { CompanyContext } from "../context.ts";
+import { actions, type Block, type Content, context, section } from "../slack/blocks.ts";
+import { postOnce, revise } from "../slack/outbox.ts";
+import { ago, inline, mention } from "../slack/text.ts";
+import { closingComments, quoteComments } from "./agent-words.ts";
+import { effortOf, standingOf, steeringButtons, subtaskBlocks, type Work } from "./card.ts";
+import { viewerOf, workOf } from "./cards.ts";
+import { doubtsAbout } from "./check.ts";
+import { deliverableBlocks } from "./deliverables.ts";
+import type { FullReading } from "./reading.ts";
+
+// What came of an issue, in the thread of each of its cards. It is told once, and then kept current.
+
+/** Call it in the transaction that saves the reading. `before` is the row as it was. */
+export async function tellResult(tx: CompanyContext, before: WorkIssue, read: FullReading): Promise<void> {
+  const { id, identifier, status, closedAt = 0, effort, deliverables } = read.reading;
+  const isNew = closedAt > Number(before.toldUntil);
+  const work = await workOf(tx, read.reading);
+  for (const card of await cardsOf(tx, id)) {
+    const buttons = steeringButtons(tx, work, await viewerOf(tx, card));
+    const message = resultMessage(tx, work, read, card, buttons);
+    const key = `result:${card.key}:${closedAt}`;
+    // A DM that nobody follows stays quiet.
+    if (isNew && !(card.dmOf && card.followerIds.length === 0))
+      await postOnce(tx, key, message, { threadOf: card.key });
+    await revise(tx, key, message);
+  }
+  if (!isNew || work.proposal?.verdict === "rejected") return;
+  await recordAudit(tx, {
+    ...{ issue: identifier, actor: "paperclip", action: `${work.proposal ? "proposal" : "work"}.${status}` },
+    detail: `It is ${status}, after ${plural(effort?.runs ?? 0, "run")}, with ${plural(deliverables.length, "work product")}.`,
+  });
+}
+
+function resultMessage(
+  ctx: CompanyContext,
+  work: Work,
+  read: FullReading,
+  { key, followerIds }: { key: string; followerIds: string[] },
+  buttons: types.Button[],
+): Content {
+  const { reading } = work;
+  const { identifier, title, status, worker } = reading;
+  const doubts = doubtsAbout(reading, work.answerOnly).map(({ words }) => words);
+  const ending =
+    status === "done"
+      ? `was marked done${doubts.length > 0 ? `, but ${andList(doubts)}` : ""}.`
+      : work.proposal?.verdict === "rejected"
+        ? `will not be done.\n${standingOf(work)}`
+        : "was cancelled.";
+  const people = followerIds.map((id) => `${mention(id)} `).join("");
+  const text = `${people}*${inline(identifier)} ${inline(title, 120)}* ${ending}`;
+  const effort = [worker && inline(worker.name), effortOf(reading)].filter(Boolean).join(" · ");
+  return {
+    text,
+    blocks: [
+      section(text),
+      ...closingWords(ctx, read),
+      ...subtaskBlocks(ctx, reading),
+      ...deliverableBlocks(ctx, "Delivered", reading.deliverables, key),
+      ...(effort ? [context(effort)] : []),
+      ...(buttons.length > 0 ? [actions(...buttons)] : []),
+    ],
+  };
+}
+
+export function closingWords(ctx: CompanyContext, { reading, comments }: FullReading): Block[] {
+  const { latestWords, identifier, status } = reading;
+  if (!latestWords) return status === "done" ? [section("No agent left any closing words.")] : [];
+  return [
+    section(`${inline(latestWords.by)}'s last words, ${ago(new Date(latestWords.at))}:`),
+    ...quoteComments(ctx, closingComments(comments), `Result of ${identifier}`),
+  ];
+}

@@ -1,0 +1,214 @@
+import { findProposal } from "../../db/proposals.ts";
+import type { Subtask } from "../../db/schema/work.ts";
+import { UserError } from "../base/errors.ts";
+import { capitalised, plural } from "../base/text.ts";
+import { PRIORITIES } from "../config/notice-settings.ts";
+import type { CompanyContext } from "../context.ts";
+import { unlessUnavailable } from "../paperclip/error.ts";
+import { OPEN_STATUSES } from "../paperclip/issues.ts";
+import { type Block, context, input, option, section } from "../slack/blocks.ts";
+import { type Press, type Reply, select } from "../slack/controls.ts";
+import { issueHeading } from "../slack/issue-link.ts";
+import { inline, listed } from "../slack/text.ts";
+import {
+  assignmentOf,
+  noteField,
+  openAgentForm,
+  openReassignForm,
+  openWordsForm,
+  orderByPress,
+  type Wanted,
+} from "../steering/forms.ts";
+import { agentOf } from "./card.ts";
+import { openSubtasks } from "./check.ts";
+import { type CardTarget, cancelForm, priorityForm, reopenForm, startForm } from "./controls.ts";
+import { followCard } from "./follow.ts";
+import { issueOfPress } from "./press.ts";
+import { readIssue, readSubtasks } from "./reading.ts";
+import { refreshNow } from "./refresh.ts";
+
+// Start…, Reassign…, Priority…, Cancel… and Reopen…. Each is an order.
+
+const NOT_CLOSED = [...OPEN_STATUSES, "backlog"];
+const SUBTASKS_NAMED = 10;
+
+async function steer(press: Press<CardTarget>, wanted: Wanted[]): Promise<Reply | undefined> {
+  const reply = await orderByPress(press, wanted);
+  await refreshNow(press.ctx, press.value.issueId);
+  return reply;
+}
+
+/** To start or cancel it would decide it, which is for an approver, on its own card. */
+async function isUndecided(ctx: CompanyContext, issueId: string): Promise<boolean> {
+  const proposal = await findProposal(ctx, issueId);
+  return proposal !== undefined && proposal.verdict !== "approved" && proposal.verdict !== "skipped";
+}
+
+async function steeredIssue(press: Press<CardTarget>): ReturnType<typeof issueOfPress> {
+  const issue = await issueOfPress(press, "steer");
+  if (!(await isUndecided(press.ctx, issue.id))) return issue;
+  throw new UserError(
+    `${issue.identifier} is a proposal that nobody has approved. Decide it on its own card.`,
+  );
+}
+
+export async function openStartForm(press: Press<CardTarget>): Promise<undefined> {
+  const { ctx, value } = press;
+  const issue = await steeredIssue(press);
+  const about = section(`${issueHeading(ctx, issue)}\nThe agent begins at once, and you hear of the result.`);
+  await openAgentForm(press, { issues: [issue] }, (agentField) => {
+    const blocks = [about, agentField, noteField("A note for the agent", true)];
+    return startForm.form(ctx.company.id, value, { title: "Start", submit: "Start", blocks });
+  });
+}
+
+export async function startIssue(press: Press<CardTarget>): Promise<Reply | undefined> {
+  const { reading } = await mustRead(press.ctx, (await steeredIssue(press)).id);
+  const expect = reading.holder ? { statuses: ["backlog"] } : { statuses: NOT_CLOSED, assigneeAgentId: null };
+  const wanted = await assignmentOf(press, reading, { move: { status: "todo" }, expect });
+  await followCard(press, reading);
+  return steer(press, [wanted]);
+}
+
+async function mustRead(
+  ctx: CompanyContext,
+  issueId: string,
+): Promise<NonNullable<Awaited<ReturnType<typeof readIssue>>>> {
+  const read = await readIssue(ctx, issueId);
+  if (read) return read;
+  throw new UserError("Paperclip no longer shows that issue, so nothing was changed.");
+}
+
+export async function openReassign(press: Press<CardTarget>): Promise<Reply | undefined> {
+  const { id: issueId } = await steeredIssue(press);
+  return openReassignForm({ ...press, value: { issueId } });
+}
+
+export async function openPriorityForm(press: Press<CardTarget>): Promise<undefined> {
+  const { ctx, value } = press;
+  const issue = await steeredIssue(press);
+  const options = PRIORITIES.map((priority) => option(capitalised(priority), priority));
+  const menu = {
+    ...select("Choose one", options),
+    initial_option: options.find((one) => one.value === issue.priority),
+  };
+  const blocks = [
+    section(issueHeading(ctx, issue)),
+    input("priority", "Priority", menu),
+    context("A run that is working on it goes on."),
+  ];
+  await press.openForm(
+    priorityForm.form(ctx.company.id, value, { title: "Priority", submit: "Save", blocks }),
+  );
+}
+
+export async function setPriority(press: Press<CardTarget>): Promise<Reply | undefined> {
+  const issue = await steeredIssue(press);
+  const priority = PRIORITIES.find((one) => one === press.answers.priority);
+  if (!priority) throw new UserError("No priority was chosen, so nothing was changed.");
+  const action = { do: "move" as const, move: { priority }, expect: { statuses: NOT_CLOSED } };
+  const done = `Its priority is ${priority}.`;
+  return steer(press, [{ issue, kind: "move", did: `set its priority to ${priority}`, done, action }]);
+}
+
+async function cancellable(ctx: CompanyContext, issueId: string): Promise<Subtask[]> {
+  const subtasks: Subtask[] = [];
+  for (const subtask of openSubtasks({ subtasks: await readSubtasks(ctx, issueId) }))
+    if (!(await isUndecided(ctx, subtask.id))) subtasks.push(subtask);
+  return subtasks;
+}
+
+export async function openCancelForm(press: Press<CardTarget>): Promise<undefined> {
+  const { ctx, value } = press;
+  const issue = await steeredIssue(press);
+  const about = section(
+    `${issueHeading(ctx, issue)}\nThis stops any run that is working on it. What that has changed stays changed.`,
+  );
+  const formWith = (...blocks: Block[]): Parameters<typeof press.openForm>[0] => ({
+    ...cancelForm.form(ctx.company.id, value, {
+      title: "Cancel the issue",
+      submit: "Cancel it",
+      blocks: [about, ...blocks],
+    }),
+    close: { type: "plain_text", text: "Keep it" },
+  });
+  const replace = await press.openForm({
+    ...formWith(context("Looking for open subtasks…")),
+    submit: undefined,
+  });
+  const subtasks = await unlessUnavailable(cancellable(ctx, issue.id));
+  if (!subtasks)
+    return void (await replace(
+      formWith(context("Paperclip did not say whether it has subtasks. Any stay open.")),
+    ));
+  const all = option(`Also cancel its ${plural(subtasks.length, "open subtask")}`, "all");
+  const lines = listed(
+    "Open subtasks",
+    subtasks,
+    ({ identifier, title }) => inline(`${identifier} ${title}`, 100),
+    SUBTASKS_NAMED,
+  );
+  const offer = input(
+    "subtasks",
+    "Subtasks",
+    { type: "checkboxes", options: [all], initial_options: [all] },
+    { optional: true },
+  );
+  await replace(subtasks.length > 0 ? formWith(section(lines.join("\n")), offer) : formWith());
+}
+
+export async function cancelIssue(press: Press<CardTarget>): Promise<Reply | undefined> {
+  const parent = await steeredIssue(press);
+  const subtasks = press.selections.subtasks?.length ? await cancellable(press.ctx, parent.id) : [];
+  const action = { do: "move" as const, move: { status: "cancelled" }, expect: { statuses: NOT_CLOSED } };
+  // The parent first, as the end of its last subtask would wake its agent.
+  return steer(
+    press,
+    [parent, ...subtasks].map((issue) => ({
+      issue,
+      kind: "move",
+      did: "cancelled it",
+      done: "It is cancelled.",
+      action,
+    })),
+  );
+}
+
+export const REOPEN_FIELDS = [
+  noteField("What is still to do?", false),
+  context("The issue goes back to its agent with this note, which starts a run. You hear of the new result."),
+];
+
+export async function openReopenForm(press: Press<CardTarget>): Promise<undefined> {
+  const { ctx, value } = press;
+  const issue = await steeredIssue(press);
+  const blocks = [section(issueHeading(ctx, issue)), ...REOPEN_FIELDS];
+  return openWordsForm(
+    press,
+    [issue.id],
+    reopenForm.form(ctx.company.id, value, { title: "Reopen", submit: "Reopen", blocks }),
+  );
+}
+
+export async function reopenIssue(press: Press<CardTarget>): Promise<Reply | undefined> {
+  const { reading: issue } = await mustRead(press.ctx, (await steeredIssue(press)).id);
+  const agent = agentOf(issue);
+  const back = agent && agent.agentId !== issue.holder?.agentId && { assigneeAgentId: agent.agentId };
+  const action = {
+    do: "wake" as const,
+    move: { status: "todo", ...back },
+    expect: { statuses: ["done", "cancelled"] },
+    say: "this issue was closed, and has been reopened with a message for you.",
+  };
+  await followCard(press, issue);
+  return steer(press, [
+    {
+      issue,
+      kind: "reply",
+      did: "reopened it",
+      done: "It is open again.",
+      words: press.answers.note,
+      action,
+    },
+  ]);
+}

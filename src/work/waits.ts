@@ -1,0 +1,61 @@
+import { isDeepStrictEqual } from "node:util";
+import { listNeedingPerson, type NoticeRow } from "../../db/notices.ts";
+import type { Reading, Waits } from "../../db/schema/work.ts";
+import { changeWorkIssue, issuesThatMayWait, stalledIssueIds } from "../../db/work.ts";
+import { sentences } from "../base/text.ts";
+import type { CompanyContext } from "../context.ts";
+import { audienceOf, membersOf, presentFor, readTeam, type Team } from "../notices/audience.ts";
+import { someOf } from "../notices/messages.ts";
+import { inline, mention } from "../slack/text.ts";
+import { openSubtasks } from "./check.ts";
+
+// Whom an issue or its subtasks wait for. It comes from Kiki's own notices, so it costs no request.
+
+const MOST_LINES = 4;
+
+interface Holdups {
+  notices: NoticeRow[];
+  stalled: Set<string>;
+  team: Team;
+}
+
+export async function readHoldups(ctx: CompanyContext): Promise<Holdups> {
+  const notices = (await listNeedingPerson(ctx)).filter(({ content }) => content.waitsFor !== "outcome");
+  return { notices, stalled: new Set(await stalledIssueIds(ctx)), team: await readTeam(ctx) };
+}
+
+/** It says nothing of what is asked, which may be for one person. */
+export function waitsOf(reading: Reading, { notices, stalled, team }: Holdups): Waits | null {
+  const lines = [reading, ...openSubtasks(reading)].flatMap(({ id, identifier }) => {
+    const notice = notices.find(({ issueIds }) => issueIds.includes(id));
+    const isStalled = stalled.has(id) || notice?.kind === "stall";
+    const name = id === reading.id ? "It" : inline(identifier);
+    const whom =
+      notice &&
+      (notice.takenBy
+        ? mention(notice.takenBy)
+        : someOf(presentFor(team, membersOf(team, audienceOf(notice)))));
+    if (!isStalled) return whom ? `:raised_hand: ${name} waits for ${whom}.` : [];
+    return sentences(
+      `:warning: *${id === reading.id ? "Stalled" : `${name} is stalled`}.*`,
+      whom && `It waits for ${whom}.`,
+      `\`/kiki ${inline(identifier)}\` says why.`,
+    );
+  });
+  const isAsking = notices.some(
+    ({ key, issueIds }) => key.startsWith("request:interaction:") && issueIds.includes(reading.id),
+  );
+  return lines.length > 0 ? { lines: lines.slice(0, MOST_LINES), isAsking } : null;
+}
+
+export async function updateWaits(ctx: CompanyContext): Promise<void> {
+  const holdups = await readHoldups(ctx);
+  const heldUp = [...holdups.stalled, ...holdups.notices.flatMap(({ issueIds }) => issueIds)];
+  for (const { issueId, reading, waits: before, staleSince } of await issuesThatMayWait(ctx, heldUp)) {
+    const waits = waitsOf(reading, holdups);
+    if (isDeepStrictEqual(waits, before)) continue;
+    // A run that dies may leave the issue's row as it was.
+    const readAt = reading.liveRun && { readAt: ctx.now() };
+    await changeWorkIssue(ctx, issueId, { waits, staleSince: staleSince ?? ctx.now(), ...readAt });
+  }
+}
