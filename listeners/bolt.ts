@@ -10,7 +10,7 @@ import { libraryLog } from "../src/slack/api.ts";
 import { SlackError } from "../src/slack/error.ts";
 import { listen } from "./index.ts";
 
-const LOOK_FOR_PRESSES_EVERY = 10 * SECOND;
+const CATCH_UP_EVERY = 10 * SECOND;
 
 export interface BoltConnection {
   isConnected(): boolean;
@@ -55,7 +55,12 @@ export async function connectBolt(
     await app.stop();
     throw error;
   }
-  const finishing = setInterval(() => router.presses.finishInterrupted(), LOOK_FOR_PRESSES_EVERY);
+  receiver.client.on("connected", () => router.missed.reconnected());
+  router.missed.catchUp();
+  const finishing = setInterval(() => {
+    router.presses.finishInterrupted();
+    router.missed.catchUp();
+  }, CATCH_UP_EVERY);
   return {
     isConnected: () => receiver.client.websocket?.isActive() ?? false,
     stop() {

@@ -2,6 +2,7 @@ import type { App } from "@slack/bolt";
 import type { Kiki } from "../src/context.ts";
 import { listenForDirectives } from "./directives.ts";
 import { listenForHome } from "./home.ts";
+import { listenForIntake } from "./intake.ts";
 import { listenForMaintenance } from "./maintenance.ts";
 import { listenForNotices } from "./notices.ts";
 import { listenForOperations } from "./operations.ts";
@@ -14,6 +15,7 @@ import { listenForWork } from "./work.ts";
 
 export function listen(app: App, kiki: Kiki): Router {
   const on = new Router(app, kiki);
+  listenForIntake(on);
   listenForReaper(on);
   listenForSteering(on);
   listenForWork(on);

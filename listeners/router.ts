@@ -1,5 +1,6 @@
 import type { App } from "@slack/bolt";
 import type { Kiki } from "../src/context.ts";
+import { MissedMessages } from "../src/intake/missed.ts";
 import type { Subcommand } from "../src/slack/commands/subcommand.ts";
 import type { Access, Control, Reply, ShortcutUse } from "../src/slack/controls.ts";
 import { listenForCommands } from "./commands.ts";
@@ -9,7 +10,8 @@ import { type FormCheck, Presses, type PressHandler } from "./presses.ts";
 /** Where each flow registers what it answers. */
 export class Router {
   readonly presses: Presses;
-  private readonly subcommands: Subcommand[] = [];
+  readonly subcommands: Subcommand[] = [];
+  readonly missed = new MissedMessages(this);
 
   constructor(
     readonly app: App,

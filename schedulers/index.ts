@@ -1,5 +1,6 @@
 import { directiveJobs } from "./directives.ts";
 import { driftJobs } from "./drift.ts";
+import { intakeJobs } from "./intake.ts";
 import type { Job } from "./job.ts";
 import { maintenanceJobs } from "./maintenance.ts";
 import { messageJobs } from "./messages.ts";
@@ -20,6 +21,7 @@ export const JOBS: readonly Job[] = [
   ...maintenanceJobs,
   ...reaperJobs,
   ...requestJobs,
+  ...intakeJobs,
   ...workJobs,
   ...driftJobs,
   ...directiveJobs,

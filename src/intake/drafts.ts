@@ -1,0 +1,167 @@
+import { z } from "zod";
+import { addDraft, changeDraft, type Draft, lastProjectIn } from "../../db/drafts.ts";
+import type { Source, Told } from "../../db/schema/drafts.ts";
+import { type CompanyContext, inTransaction } from "../context.ts";
+import { listAgents, unavailability } from "../paperclip/agents.ts";
+import { listProjects } from "../paperclip/companies.ts";
+import { mayChange } from "../slack/access.ts";
+import type { Content } from "../slack/blocks.ts";
+import { isSlackRefusal } from "../slack/error.ts";
+import { answerByDm, revise, show } from "../slack/outbox.ts";
+import { inline, mention } from "../slack/text.ts";
+import { isKikis, isTyped, type Posted, postedSchema, readThread, type Thread } from "../slack/threads.ts";
+import { rankAgents } from "../steering/agents.ts";
+import { type Background, gatherBackground } from "../steering/background.ts";
+import { draftMessage } from "./draft-message.ts";
+import { type Choices, suggest } from "./suggest.ts";
+
+// A draft is only Kiki's. Nothing is made in Paperclip before a press.
+
+export interface Idea {
+  key: string;
+  userId: string;
+  /** The person's own, as plain text. */
+  words: string;
+  /** For when there are none. */
+  title?: string;
+  channelId?: string;
+  source?: Source;
+}
+
+interface Room {
+  name?: string;
+  /** `elsewhere` if Kiki is not in it. */
+  is: "own" | "shared_outside" | "elsewhere";
+}
+
+const NOT_IN_CHANNEL = "The rest of the thread, as Kiki is not in that conversation.";
+const roomSchema = z.object({
+  channel: z
+    .object({
+      name: z.string(),
+      is_im: z.boolean(),
+      is_member: z.boolean(),
+      is_ext_shared: z.boolean(),
+      is_pending_ext_shared: z.boolean(),
+    })
+    .partial(),
+});
+
+export async function readRoom({ slack }: Pick<CompanyContext, "slack">, channel: string): Promise<Room> {
+  try {
+    const room = (await slack.api.call("conversations.info", { channel }, roomSchema)).channel;
+    if (!room.is_member && !room.is_im) return { name: room.name, is: "elsewhere" };
+    return {
+      name: room.name,
+      is: room.is_ext_shared || room.is_pending_ext_shared ? "shared_outside" : "own",
+    };
+  } catch (error) {
+    if (isSlackRefusal(error)) return { is: "elsewhere" };
+    throw error;
+  }
+}
+
+export async function readChoices(ctx: CompanyContext): Promise<Choices & { idleNames: string[] }> {
+  const { paperclip, company } = ctx;
+  const [agents, all, projects] = await Promise.all([
+    rankAgents(ctx),
+    listAgents(paperclip, company.id),
+    listProjects(paperclip, company.id),
+  ]);
+  return {
+    agents,
+    projects: projects.filter(({ archivedAt }) => !archivedAt),
+    idleNames: all.filter((agent) => unavailability(agent)).map(({ name }) => name),
+  };
+}
+
+/** Saves the draft, and shows nothing yet. */
+export async function makeDraft(
+  ctx: CompanyContext,
+  idea: Idea,
+): Promise<{ draft: Draft; choices: Choices }> {
+  const { key, userId, channelId } = idea;
+  const [choices, room] = await Promise.all([
+    readChoices(ctx),
+    channelId ? readRoom(ctx, channelId) : undefined,
+  ]);
+  const source = idea.source && {
+    ...idea.source,
+    only: room?.is === "elsewhere" ? idea.source.only : undefined,
+  };
+  const lastProjectId = channelId && (await lastProjectIn(ctx, channelId));
+  const wish = suggest(idea.words, choices, {
+    channelName: room?.name,
+    lastProjectId,
+    idleNames: choices.idleNames,
+  });
+  const background = await backgroundOf(ctx, source);
+  const draft = await addDraft(ctx, {
+    source: source && { latest: background.latest, ...source },
+    ...{ key, userId, state: "open", createdAt: ctx.now() },
+    verb: (await mayChange(ctx, userId)) ? "start" : "propose",
+    thread: source && room?.is === "own" ? { channelId: source.channelId, threadTs: source.threadTs } : null,
+    wish: { ...wish, title: wish.title || (idea.title ?? "") },
+    told: toldOf(background),
+  });
+  return { draft, choices };
+}
+
+export function toldOf({ messages, files, leftOut }: Background): Told {
+  return { messages, files: files.length, leftOut };
+}
+
+export async function backgroundOf(
+  ctx: CompanyContext,
+  source: Source | null | undefined,
+): Promise<Background & { latest?: string }> {
+  if (!source) return gatherBackground(ctx, []);
+  const { only, ownTs, latest } = source;
+  const brought = only && postedSchema.parse({ ...only, files: only.fileIds?.map((id) => ({ id })) });
+  const thread = brought ? [brought] : await readThread(ctx.slack, source, { latest }).catch(unlessGone);
+  // Kiki's own replies are drafts and cards. What it began a thread with is what that is about.
+  const isWorthQuoting = (message: Posted, index: number): boolean =>
+    message.ts !== ownTs &&
+    (isKikis(ctx.slack, message) ? index === 0 : Boolean(brought || message.bot_id) || isTyped(message));
+  const ownFiles = thread?.find(({ ts }) => ts === ownTs)?.files;
+  const background = await gatherBackground(ctx, thread?.filter(isWorthQuoting) ?? [], { ownFiles });
+  if (brought) background.leftOut.push(NOT_IN_CHANNEL);
+  if (!thread) background.leftOut.push("The thread, which Slack no longer shows to Kiki.");
+  return { ...background, latest: thread?.at(-1)?.ts };
+}
+
+function unlessGone(error: unknown): undefined {
+  if (!isSlackRefusal(error)) throw error;
+}
+
+/** In the thread, or else by DM. The person has just acted, so quiet hours do not hold it. */
+export async function showTo(
+  ctx: CompanyContext,
+  { key, userId, thread }: { key: string; userId: string; thread?: Thread | null },
+  message: string | Content,
+): Promise<void> {
+  if (thread)
+    return show(ctx, key, message, { channelId: thread.channelId, threadTs: thread.threadTs, orDm: userId });
+  await answerByDm(ctx, key, message, userId);
+  await revise(ctx, key, message);
+}
+
+/** A form's draft gets a message only once there is something to say that no card will. */
+export function saveDraft(ctx: CompanyContext, before: Draft, change: Partial<Draft>): Promise<Draft> {
+  const hasEnded = change.state === "given" || change.state === "dismissed";
+  return inTransaction(ctx, async (tx) => {
+    const draft = await changeDraft(tx, before, {
+      ...change,
+      ...(hasEnded && { source: null, wish: { ...before.wish, words: "" } }),
+    });
+    const message = draftMessage(tx, draft);
+    const hasNews = draft.trouble || (draft.state === "given" && draft.verb === "propose");
+    await (hasNews ? showTo(tx, draft, message) : revise(tx, draft.key, message));
+    // They were told that it is on its way, and have left. An edit notifies nobody.
+    if (before.state === "pressed" && before.trouble && draft.state === "open") {
+      const late = `${mention(draft.userId)}, *${inline(draft.wish.title)}* needs you again. Its draft says why.`;
+      await showTo(tx, { ...draft, key: `${draft.key}:${Number(tx.now())}` }, late);
+    }
+    return draft;
+  });
+}

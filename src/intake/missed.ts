@@ -1,0 +1,133 @@
+import { LRUCache } from "lru-cache";
+import { z } from "zod";
+import { readState, writeState } from "../../db/company-state.ts";
+import { openCards, unassignedProposals } from "../../db/proposal-lists.ts";
+import { DAY, MINUTE, SECOND } from "../base/time.ts";
+import type { CompanyContext } from "../context.ts";
+import type { Slack } from "../slack/client.ts";
+import { isSlackRefusal } from "../slack/error.ts";
+import { isKikis, isTyped, type Posted, readChannel, readThread } from "../slack/threads.ts";
+import { openCardThreads } from "../work/threads.ts";
+import { IS_UNDER_WAY } from "./about-issue.ts";
+import { type Heard, keyOf } from "./heard.ts";
+import { hear, type Listening } from "./typed.ts";
+
+// Slack keeps no event for an app that is away. So after each new connection, Kiki reads what was typed in its DMs
+// and under open cards. What it has answered already, it knows by that answer's key.
+
+const SEARCH_FROM = "intake.searchFrom";
+/** For this host's clock being ahead of Slack's. */
+const OVERLAP = 5 * MINUTE;
+
+export async function findMissedMessages(listening: Listening): Promise<void> {
+  const { companies, slack } = listening.kiki;
+  const began = Date.now();
+  const stored = await Promise.all(companies.map((ctx) => readState(ctx, SEARCH_FROM, z.number())));
+  const known = stored.flatMap((time) => time ?? []);
+  // What was typed before Kiki first listened, or before it lost its database, is left alone.
+  const from = known.length > 0 ? Math.min(...known) : began;
+  if (known.length > 0) {
+    const since = (from / SECOND).toFixed(6);
+    const failures: unknown[] = [];
+    const places = [
+      ...(await directChannels(slack)).map((id) => [id, undefined] as const),
+      ...(await cardThreads(companies)),
+    ];
+    for (const [channelId, threads] of places)
+      await search(listening, channelId, since, threads).catch(
+        (error) => isSlackRefusal(error) || failures.push(error),
+      );
+    if (failures.length > 0) throw failures[0];
+  }
+  for (const ctx of companies) await writeState(ctx, SEARCH_FROM, Math.max(from, began - OVERLAP));
+}
+
+async function directChannels({ api, self }: Slack): Promise<string[]> {
+  if (!self.scopes?.includes("im:read")) return [];
+  const ids: string[] = [];
+  const reply = z.object({ channels: z.array(z.object({ id: z.string() })) });
+  for await (const { channels } of api.pages("users.conversations", { types: "im" }, reply))
+    ids.push(...channels.map(({ id }) => id));
+  return ids;
+}
+
+/** By channel, oldest first. */
+async function cardThreads(companies: CompanyContext[]): Promise<Map<string, string[]>> {
+  const threads = new Map<string, string[]>();
+  for (const ctx of companies) {
+    const open = (await openCardThreads(ctx)).map(({ channelId, threadTs }) => ({ channelId, ts: threadTs }));
+    const proposed = [...(await openCards(ctx)), ...(await unassignedProposals(ctx))];
+    for (const { channelId, ts } of [...open, ...proposed])
+      if (channelId && ts && !channelId.startsWith("D"))
+        threads.set(channelId, [...(threads.get(channelId) ?? []), ts].sort());
+  }
+  return threads;
+}
+
+/** A channel's history tells which threads have news, in far fewer calls than asking each. `threads` is unset for a DM. */
+async function search(
+  listening: Listening,
+  channelId: string,
+  since: string,
+  threads?: string[],
+): Promise<void> {
+  const { slack } = listening.kiki;
+  const top: Posted[] = [];
+  for await (const page of readChannel(slack, channelId, { oldest: threads?.[0], latest: threads?.at(-1) })) {
+    top.push(...page);
+    if (!threads && (page.at(-1)?.ts ?? "") < since) break;
+  }
+  const all = new Map(top.map((message) => [message.ts, message]));
+  for (const { ts: threadTs, latest_reply = "" } of top)
+    if (latest_reply >= since && (threads?.includes(threadTs) ?? true))
+      for (const reply of await readThread(slack, { channelId, threadTs }, { oldest: since }))
+        all.set(reply.ts, reply);
+
+  // A database from a backup may lack an answer that Slack has.
+  const payloads = [...all.values()]
+    .filter((message) => isKikis(slack, message))
+    .map(({ metadata }) => metadata?.event_payload);
+  const answered = new Set(
+    payloads.flatMap((payload) => (payload && !(IS_UNDER_WAY in payload) ? payload.kiki_key : [])),
+  );
+  for (const message of [...all.values()].sort((a, b) => a.ts.localeCompare(b.ts))) {
+    const heard = { ...message, user: message.user ?? "", channelId };
+    if (message.ts >= since && isTyped(message) && !answered.has(keyOf(heard))) await hear(listening, heard);
+  }
+}
+
+/** What this process still has to look for. */
+export class MissedMessages {
+  private isDue = true;
+  private working = false;
+  /** Slack has been told that these arrived. One that is in no DM or card's thread could not be found again. */
+  private readonly failed = new LRUCache<string, Heard>({ max: 1000, ttl: DAY, noUpdateTTL: true });
+
+  constructor(private readonly listening: Listening) {}
+
+  reconnected(): void {
+    this.isDue = true;
+  }
+
+  retry(heard: Heard): void {
+    this.failed.set(keyOf(heard), heard);
+  }
+
+  /** Never throws. What fails is left for the next call. */
+  async catchUp(): Promise<void> {
+    if (this.working) return;
+    this.working = true;
+    const warn = (err: unknown): void =>
+      this.listening.kiki.log.warn({ err }, "Could not catch up with what was typed");
+    for (const [key, heard] of [...this.failed.rentries()] as [string, Heard][])
+      await hear(this.listening, heard).then(() => this.failed.delete(key), warn);
+    if (this.isDue) {
+      this.isDue = false;
+      await findMissedMessages(this.listening).catch((err) => {
+        this.isDue = true;
+        warn(err);
+      });
+    }
+    this.working = false;
+  }
+}
