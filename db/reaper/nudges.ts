@@ -7,7 +7,7 @@ import { watches } from "../schema/reaper.ts";
 
 // The numbered orders, from which the reaper counts its nudges.
 
-export interface Attempt
+export interface NumberedOrder
   extends Pick<Order, "key" | "by" | "at" | "agentId" | "route" | "wakesAfter" | "runs" | "costUsd"> {
   number: number;
   kind: NumberedKind;
@@ -17,29 +17,32 @@ export interface Attempt
   refusal: string | null;
 }
 
-async function numbered(scope: CompanyScope, ...fits: SQL[]): Promise<Attempt[]> {
+async function numbered(scope: CompanyScope, ...fits: SQL[]): Promise<NumberedOrder[]> {
   const rows = await scope.db
     .select()
     .from(orders)
     .where(ofCompany(scope, orders, isNotNull(orders.number), ...fits))
     .orderBy(asc(orders.number));
   return rows.map(({ state, ...row }) => ({
-    ...(row as Omit<Attempt, "pending" | "refusal">),
+    ...(row as Omit<NumberedOrder, "pending" | "refusal">),
     pending: !["ended", "run_queued", "guarding"].includes(state.is),
     refusal: state.is === "ended" && state.outcome.is.endsWith("refused") ? state.outcome.words : null,
   }));
 }
 
-export function attemptsOn(scope: CompanyScope, issueId: string): Promise<Attempt[]> {
+export function numberedOrdersOn(scope: CompanyScope, issueId: string): Promise<NumberedOrder[]> {
   return numbered(scope, eq(orders.issueId, issueId));
 }
 
-export function handoversTo(scope: CompanyScope, agentId: string, since: Date): Promise<Attempt[]> {
+export function handoversTo(scope: CompanyScope, agentId: string, since: Date): Promise<NumberedOrder[]> {
   return numbered(scope, eq(orders.kind, "handover"), eq(orders.agentId, agentId), gt(orders.at, since));
 }
 
 /** What a person says or reassigns is no nudge. */
-export function nudgesIn(scope: CompanyScope, { from, to }: { from: Date; to: Date }): Promise<Attempt[]> {
+export function nudgesIn(
+  scope: CompanyScope,
+  { from, to }: { from: Date; to: Date },
+): Promise<NumberedOrder[]> {
   return numbered(
     scope,
     between(orders.at, from, to),

@@ -98,7 +98,7 @@ export async function stallTimeline(
   return entries.reverse();
 }
 
-/** Attempts and marks that still matter are found again on their issues. */
+/** Orders and marks that still matter are found again on their issues. */
 export async function pruneStallHistory(scope: CompanyScope, before: Date): Promise<void> {
   await scope.db.delete(stalls).where(ofCompany(scope, stalls, lt(stalls.endedAt, before)));
   await scope.db.delete(marks).where(ofCompany(scope, marks, lt(marks.at, before)));

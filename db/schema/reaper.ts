@@ -29,7 +29,7 @@ export const watches = kiki.table(
     since: timeColumn(),
     /** Its nudge is due, and waits only for the brakes. */
     nudgeDue: boolean(),
-    /** A retry has been asked for, as the attempt of this number. */
+    /** A retry has been asked for, as the order of this number. */
     retryAs: integer(),
     /** It is retried once the run of this other issue has got past the provider. */
     retryAfter: text(),

@@ -1,5 +1,5 @@
 import type { SavedNote } from "../../db/reaper/notes.ts";
-import type { Attempt } from "../../db/reaper/nudges.ts";
+import type { NumberedOrder } from "../../db/reaper/nudges.ts";
 import type { StallRecord } from "../../db/reaper/stalls.ts";
 import type { Watch } from "../../db/reaper/watches.ts";
 import { oneLine, sentences } from "../base/text.ts";
@@ -14,7 +14,7 @@ import { type History, historyOf, isAdvance, type Signal } from "./history.ts";
 import {
   cappedUntil,
   countNudges,
-  describeAttempts,
+  describeNudges,
   describeStep,
   type NudgeCount,
   nextStep,
@@ -26,7 +26,7 @@ import { agentName, idleStall, lastWords, stallOf, wasRefused } from "./symptoms
 /** What Kiki's database says about an issue. `kiki scan` has none of it. */
 export interface IssueRecords
   extends Pick<Rules, "snoozedUntil" | "agentPausedByLead" | "isRequested" | "byPerson" | "unobserved"> {
-  attempts: Attempt[];
+  orders: NumberedOrder[];
   notes: SavedNote[];
   watch?: Watch;
   stall?: StallRecord;
@@ -61,9 +61,9 @@ export function assess(
 ): Assessment {
   const { watch, byPerson } = records;
   const before = readingIn(watch);
-  const history = historyOf(facts, records.attempts);
+  const history = historyOf(facts, records.orders);
   const notes = [...records.notes.filter(goesOnIssue), ...facts.notes];
-  const counted = countNudges(history, records.attempts, notes, now);
+  const counted = countNudges(history, records.orders, notes, now);
   // Trials have their own brake. A night of them must not bar the one that works, or a lead's retry.
   const count = wasRefused(facts) ? { ...counted, today: [] } : counted;
 
@@ -73,7 +73,7 @@ export function assess(
   );
   const wasHalted =
     (before ? before.haltedAfter === lastRunId : watch?.cause === "agent_unavailable") ||
-    wasCutByPause(history, records.attempts, later(now, -policy.hungAfter));
+    wasCutByPause(history, records.orders, later(now, -policy.hungAfter));
   const retryAsked = Boolean(byPerson) || watch?.retryAs === count.nextNumber || (wasHalted && !isHalted);
   const stoppedToRetry = records.notes.filter(({ kind }) => kind === "stopped").map(({ ref }) => ref);
   const rules = { ...policy, ...records, retryAsked, stoppedToRetry, wasLooping: watch?.cause === "looping" };
@@ -107,10 +107,10 @@ export function assess(
 }
 
 /** An agent can be paused and resumed between two sweeps, and then only its last run tells of that. */
-function wasCutByPause({ runs, attempts }: History, saved: Attempt[], since: Date): boolean {
+function wasCutByPause({ runs, orders }: History, saved: NumberedOrder[], since: Date): boolean {
   const { errorCode, finishedAt } = runs.at(-1) ?? {};
   if (errorCode !== "agent_paused" || !finishedAt || finishedAt < since) return false;
-  return ![...attempts, ...saved].some(({ at }) => at > finishedAt);
+  return ![...orders, ...saved].some(({ at }) => at > finishedAt);
 }
 
 function goesOnIssue(note: SavedNote): note is SavedNote & { kind: "escalated" | "warned" } {
@@ -208,8 +208,8 @@ function openStall(
 /** Changes when the leads are needed anew: the ladder was climbed again, or a person's remedy has failed. */
 function episodeOf({ cause, runId }: Stall, history: History, { count, records }: LadderState): string {
   if (CAUSES[cause].kiki === "nudges") return count.ref;
-  const remedy = records.attempts.findLast(
-    ({ by, number }) => by && history.runs.some((run) => run.attempt === number && run.finishedAt),
+  const remedy = records.orders.findLast(
+    ({ by, number }) => by && history.runs.some((run) => run.orderNumber === number && run.finishedAt),
   );
   return [cause === "queued" ? "hung" : cause, runId, remedy?.number].join(".");
 }
@@ -218,9 +218,9 @@ function describeTries(count: NudgeCount, facts: IssueFacts, policy: ReaperPolic
   const { handedOver } = count;
   const former = facts.company.agents.find(({ id }) => id === handedOver?.fromAgentId);
   return sentences(
-    handedOver && describeAttempts(handedOver, former ? oneLine(former.name, 80) : "its agent", policy),
+    handedOver && describeNudges(handedOver, former ? oneLine(former.name, 80) : "its agent", policy),
     handedOver && `Kiki then handed it to the manager, ${agentName(facts)}.`,
-    describeAttempts(count, agentName(facts), policy),
+    describeNudges(count, agentName(facts), policy),
   );
 }
 
@@ -238,11 +238,11 @@ const PROOF_OF_LIFE = MINUTE;
 function trialOf(
   move: OwnMove,
   step: Step,
-  { attempts }: Assessment["records"],
+  { orders }: Assessment["records"],
   { history, facts }: Case,
 ): StallReading["trial"] {
   if (facts.issue.status === "done") return "passed";
-  if (step.kind === "nudge" || attempts.at(-1)?.pending) return "open";
+  if (step.kind === "nudge" || orders.at(-1)?.pending) return "open";
   const run = history.runs.findLast((one) => isLive(one) || one.startedAt);
   if (run && isLive(run)) {
     const printedAt = facts.outputs.find(({ runId }) => runId === run.runId)?.at;

@@ -135,7 +135,7 @@ function stoppedByPerson({ facts, history, rules }: Case): OwnMove | undefined {
   const { finishedAt, runId } = run;
   const wasRestarted =
     history.runs.some((other) => isLive(other)) ||
-    history.attempts.some(({ at }) => at > finishedAt) ||
+    history.orders.some(({ at }) => at > finishedAt) ||
     events.some(
       ({ by, at, status, action }) =>
         by === "person" && at > finishedAt && (status || action === "tree_hold_released"),

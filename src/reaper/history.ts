@@ -1,4 +1,4 @@
-import type { Attempt } from "../../db/reaper/nudges.ts";
+import type { NumberedOrder } from "../../db/reaper/nudges.ts";
 import { elapsed, later, latest, MINUTE, SECOND } from "../base/time.ts";
 import type { Actor, IssueEvent } from "../board/history.ts";
 import { type Comment, isByUser } from "../paperclip/comments.ts";
@@ -10,7 +10,7 @@ import { type Marker, markerOf, NOTES_KEY } from "../steering/markers.ts";
 import { isNumbered } from "../steering/order.ts";
 import type { IssueFacts } from "./facts.ts";
 
-// Sorts an issue's past into Kiki's own attempts, signs of life and progress.
+// Sorts an issue's past into Kiki's own orders, signs of life and progress.
 
 /** A sign of life that Kiki did not cause. */
 export interface Signal {
@@ -27,8 +27,8 @@ export interface Signal {
   agentId?: string | null;
 }
 
-/** An attempt as Paperclip holds it. */
-export interface SeenAttempt extends Marker {
+/** An order as Paperclip holds it. */
+export interface SeenOrder extends Marker {
   /** Its comment's, its move's, or the run's if it was only a wake. */
   id: string;
   at: Date;
@@ -38,9 +38,9 @@ export interface SeenAttempt extends Marker {
 
 export interface TracedRun extends Run {
   /** `recovery` is any run that Paperclip adds because the one before left the issue open. */
-  origin: "attempt" | "recovery" | "independent";
-  /** The number of the attempt that caused it, at first or second hand. */
-  attempt?: number;
+  origin: "order" | "recovery" | "independent";
+  /** The number of the order that caused it, at first or second hand. */
+  orderNumber?: number;
 }
 
 export interface History {
@@ -51,16 +51,16 @@ export interface History {
   start: Signal;
   /** What the agents wrote, but for the errors of failed runs. */
   comments: Signal[];
-  attempts: SeenAttempt[];
+  orders: SeenOrder[];
   runs: TracedRun[];
   /** Its time in the present status. */
   stage: { ref: string; since: Date };
 }
 
-export function historyOf(facts: IssueFacts, saved: Attempt[]): History {
-  const attempts = seenAttempts(facts, saved);
-  const signals = signalsOf(facts, attempts);
-  const runs = traceRuns(facts.runs, attempts, signals);
+export function historyOf(facts: IssueFacts, saved: NumberedOrder[]): History {
+  const orders = seenOrders(facts, saved);
+  const signals = signalsOf(facts, orders);
+  const runs = traceRuns(facts.runs, orders, signals);
   const byId = new Map(runs.map((run) => [run.runId, run]));
   const runOf = ({ runId, at }: Signal): TracedRun | undefined => (runId ? byId.get(runId) : runAt(runs, at));
   // Paperclip posts a failed run's error as the agent's comment.
@@ -71,14 +71,14 @@ export function historyOf(facts: IssueFacts, saved: Attempt[]): History {
     ...signals.filter(({ kind }) => ["work", "move", "edit", "assignment"].includes(kind)),
     // Another issue's run, or none at all, was not started by a nudge on this one.
     ...comments.filter((comment) => (runOf(comment)?.origin ?? "independent") === "independent"),
-    ...attempts.flatMap(ofPersonsOrder),
+    ...orders.flatMap(ofPersonsOrder),
   ]);
   const start = milestones.at(-1) ?? creationOf(facts);
   const runTimes = runs.flatMap(
     ({ startedAt, finishedAt }) => (startedAt && (finishedAt ?? startedAt)) || [],
   );
   const lastSignalAt = latest(start.at, signals.at(-1)?.at ?? start.at, ...runTimes);
-  return { lastSignalAt, milestones, start, comments, attempts, runs, stage: stageOf(facts) };
+  return { lastSignalAt, milestones, start, comments, orders, runs, stage: stageOf(facts) };
 }
 
 /** Whether the work itself moved on. A person's comment or a new assignee only gives it another chance. */
@@ -86,7 +86,7 @@ export function isAdvance({ by, kind }: Signal): boolean {
   return kind === "move" || (by === "agent" && kind !== "assignment");
 }
 
-function seenAttempts({ comments, events, runs, notes }: IssueFacts, saved: Attempt[]): SeenAttempt[] {
+function seenOrders({ comments, events, runs, notes }: IssueFacts, saved: NumberedOrder[]): SeenOrder[] {
   const edits = editsByComment(events);
   const numbers = new Set(saved.map(({ number }) => number));
   // A local agent can write under the user's name. Kiki does not nudge during a run, or skip numbers.
@@ -118,7 +118,7 @@ function seenAttempts({ comments, events, runs, notes }: IssueFacts, saved: Atte
   return inOrder([...commented, ...woken, ...moved]);
 }
 
-function isMove(route: Attempt["route"]): boolean {
+function isMove(route: NumberedOrder["route"]): boolean {
   return route === "move" || route === "unpark";
 }
 
@@ -167,14 +167,14 @@ function creationOf({ issue }: IssueFacts): Signal {
   return { id: "created", at: issue.createdAt, by: "person", kind: "assignment", what: "it was created" };
 }
 
-function ofPersonsOrder({ kind, id, at }: SeenAttempt): Signal[] {
+function ofPersonsOrder({ kind, id, at }: SeenOrder): Signal[] {
   if (kind === "reply") return [{ id, at, by: "person", kind: "edit", what: "a person replied" }];
   if (kind !== "reassign") return [];
   return [{ id, at, by: "person", kind: "assignment", what: "a lead changed its assignee" }];
 }
 
-function signalsOf(facts: IssueFacts, attempts: SeenAttempt[]): Signal[] {
-  const kikis = new Set(attempts.map(({ id }) => id));
+function signalsOf(facts: IssueFacts, orders: SeenOrder[]): Signal[] {
+  const kikis = new Set(orders.map(({ id }) => id));
   const comments = facts.comments.filter(({ id }) => !kikis.has(id));
   const asUser = runsWritingAsUser(facts.runs, comments);
   const actorAt = (by: Actor, at: Date): Actor => (by === "person" && runAt(asUser, at) ? "agent" : by);
@@ -258,14 +258,14 @@ const LOG_LAG = 2 * SECOND;
 const MOST_FOLLOW_UPS = 5;
 
 /** Says what started each run. A run's list entry does not, so this goes by what came just before it. */
-function traceRuns(runs: Run[], attempts: SeenAttempt[], signals: Signal[]): TracedRun[] {
+function traceRuns(runs: Run[], orders: SeenOrder[], signals: Signal[]): TracedRun[] {
   const causes = signals.filter(({ by, kind }) => by === "person" || kind === "wake_cause");
   const traced: TracedRun[] = [];
   let followUps = 0;
   for (const run of runs) {
     const before = traced.at(-1);
     const from = before?.createdAt ?? new Date(0);
-    const attempt = attempts.findLast(
+    const order = orders.findLast(
       ({ id, at }) =>
         (id === run.wakeCommentId && !run.retryOfRunId) ||
         (at > from && at <= run.createdAt && elapsed(at, run.createdAt) < WAKE_WITHIN),
@@ -274,11 +274,11 @@ function traceRuns(runs: Run[], attempts: SeenAttempt[], signals: Signal[]): Tra
       run.invocationSource !== "automation" ||
       (!run.retryOfRunId && run.wakeCommentId !== null) ||
       causes.some(({ at }) => Math.abs(elapsed(at, run.createdAt)) <= LOG_LAG && at > later(from, LOG_LAG));
-    followUps = attempt || hasOwnCause ? 0 : followUps + 1;
-    const inherited = followUps <= MOST_FOLLOW_UPS ? before?.attempt : undefined;
-    if (attempt) traced.push({ ...run, origin: "attempt", attempt: attempt.number });
+    followUps = order || hasOwnCause ? 0 : followUps + 1;
+    const inherited = followUps <= MOST_FOLLOW_UPS ? before?.orderNumber : undefined;
+    if (order) traced.push({ ...run, origin: "order", orderNumber: order.number });
     else if (hasOwnCause) traced.push({ ...run, origin: "independent" });
-    else traced.push({ ...run, origin: "recovery", attempt: inherited });
+    else traced.push({ ...run, origin: "recovery", orderNumber: inherited });
   }
   return traced;
 }

@@ -1,4 +1,4 @@
-import type { Attempt } from "../../db/reaper/nudges.ts";
+import type { NumberedOrder } from "../../db/reaper/nudges.ts";
 import type { NumberedKind } from "../../db/schema/orders.ts";
 import { pauseAfter } from "../base/pending-write.ts";
 import { plural, sentences, times } from "../base/text.ts";
@@ -13,7 +13,7 @@ import type { OwnMove } from "./reading.ts";
 
 // Nudges, then an escalation, then ever rarer tries: where an issue stands on that ladder, and the next step.
 
-interface CountedAttempt {
+interface CountedOrder {
   number: number;
   kind: NumberedKind;
   at: Date;
@@ -26,9 +26,9 @@ interface CountedAttempt {
 export interface NudgeCount {
   /** Names this count. Progress, a new assignee or a retry begins another. */
   ref: string;
-  nudges: CountedAttempt[];
-  probes: CountedAttempt[];
-  last?: CountedAttempt;
+  nudges: CountedOrder[];
+  probes: CountedOrder[];
+  last?: CountedOrder;
   escalatedAt?: Date;
   /** The count that ended in the handover with which this one began. */
   handedOver?: NudgeCount & { fromAgentId?: string };
@@ -38,31 +38,31 @@ export interface NudgeCount {
   nextNumber: number;
 }
 
-export function nextAttemptNumber(attempts: { number: number }[]): number {
-  return 1 + Math.max(0, ...attempts.map(({ number }) => number));
+export function nextOrderNumber(orders: { number: number }[]): number {
+  return 1 + Math.max(0, ...orders.map(({ number }) => number));
 }
 
-/** Joins what Paperclip holds, which survives Kiki's database, with saved attempts of unknown outcome. */
-export function countNudges(history: History, saved: Attempt[], notes: Note[], now: Date): NudgeCount {
-  const seen = new Map(history.attempts.map((attempt) => [attempt.number, attempt]));
-  const intents = new Map(saved.map((attempt) => [attempt.number, attempt]));
-  const all = [...saved, ...[...seen.values()].filter(({ number }) => !intents.has(number))]
+/** Joins what Paperclip holds, which survives Kiki's database, with saved orders of unknown outcome. */
+export function countNudges(history: History, saved: NumberedOrder[], notes: Note[], now: Date): NudgeCount {
+  const seen = new Map(history.orders.map((order) => [order.number, order]));
+  const savedByNumber = new Map(saved.map((order) => [order.number, order]));
+  const all = [...saved, ...[...seen.values()].filter(({ number }) => !savedByNumber.has(number))]
     .map(
-      ({ number, kind, at }): CountedAttempt => ({
+      ({ number, kind, at }): CountedOrder => ({
         ...{ number, kind, at },
-        refusal: intents.get(number)?.refusal ?? undefined,
-        inDoubt: intents.get(number)?.pending === true && !seen.has(number),
-        restarted: history.runs.some(({ attempt, startedAt }) => attempt === number && startedAt),
+        refusal: savedByNumber.get(number)?.refusal ?? undefined,
+        inDoubt: savedByNumber.get(number)?.pending === true && !seen.has(number),
+        restarted: history.runs.some(({ orderNumber, startedAt }) => orderNumber === number && startedAt),
       }),
     )
     .sort((a, b) => a.number - b.number);
-  const isNudge = ({ kind }: CountedAttempt): boolean => kind === "nudge" || kind === "retry";
+  const isNudge = ({ kind }: CountedOrder): boolean => kind === "nudge" || kind === "retry";
   const whole = {
     wasEverHandedOver: all.some(({ kind }) => kind === "handover"),
     today: all
       .filter((one) => (isNudge(one) || one.kind === "probe") && one.at > later(now, -DAY))
       .map(({ at }) => at),
-    nextNumber: nextAttemptNumber(all),
+    nextNumber: nextOrderNumber(all),
   };
 
   // A handover begins a count only if it arrived.
@@ -72,10 +72,10 @@ export function countNudges(history: History, saved: Attempt[], notes: Note[], n
     return isKikis && (arrivedAt || kind !== "handover") && (arrivedAt ?? at) > history.start.at;
   });
 
-  function lastCountIn(attempts: CountedAttempt[]): NudgeCount {
-    const from = attempts.findLastIndex(({ kind }) => kind === "retry" || kind === "handover");
-    const opener = attempts[from];
-    const own = attempts.slice(Math.max(0, from));
+  function lastCountIn(orders: CountedOrder[]): NudgeCount {
+    const from = orders.findLastIndex(({ kind }) => kind === "retry" || kind === "handover");
+    const opener = orders[from];
+    const own = orders.slice(Math.max(0, from));
     const ref = `${history.start.id}.${opener?.number ?? 0}`;
     const fromAgentId = seen.get(opener?.number ?? 0)?.edit?.from.assigneeAgentId ?? undefined;
     return {
@@ -86,7 +86,7 @@ export function countNudges(history: History, saved: Attempt[], notes: Note[], n
       last: own.at(-1),
       escalatedAt: notes.find((note) => note.kind === "escalated" && note.ref === ref)?.at,
       handedOver:
-        opener?.kind === "handover" ? { ...lastCountIn(attempts.slice(0, from)), fromAgentId } : undefined,
+        opener?.kind === "handover" ? { ...lastCountIn(orders.slice(0, from)), fromAgentId } : undefined,
     };
   }
   return lastCountIn(unanswered);
@@ -234,7 +234,7 @@ export function describeStep(step: Step, move: OwnMove, count: NudgeCount, polic
 }
 
 /** What Kiki has tried in this count. */
-export function describeAttempts(count: NudgeCount, agent: string, policy: ReaperPolicy): string {
+export function describeNudges(count: NudgeCount, agent: string, policy: ReaperPolicy): string {
   const asked = [...count.nudges, ...count.probes].filter(({ refusal }) => !refusal);
   const ran = asked.some(({ restarted }) => restarted);
   const cutShort = !hasHadAll(count, policy) && cappedUntil(count, policy);

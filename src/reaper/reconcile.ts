@@ -1,6 +1,6 @@
 import { addOrder } from "../../db/orders.ts";
 import { finishNote, notesOn, saveNote } from "../../db/reaper/notes.ts";
-import { attemptsOn, saveCost } from "../../db/reaper/nudges.ts";
+import { numberedOrdersOn, saveCost } from "../../db/reaper/nudges.ts";
 import { runningSnoozes, snoozeEnd } from "../../db/reaper/snoozes.ts";
 import { addStall, findLatestStall, updateOpenStall } from "../../db/reaper/stalls.ts";
 import { dropWatch, findWatch, saveWatch, updateWatch } from "../../db/reaper/watches.ts";
@@ -88,7 +88,7 @@ async function readRecords(
   const shared = prefix ? await standingNotices(ctx, { prefix }) : [];
   return {
     watch,
-    attempts: await attemptsOn(ctx, id),
+    orders: await numberedOrdersOn(ctx, id),
     notes: await notesOn(ctx, id),
     stall: stall?.endedAt || stall?.startId === BETWEEN_ISSUES ? undefined : stall,
     snoozedUntil: snoozeEnd(await runningSnoozes(ctx, ctx.now()), issue),
@@ -104,12 +104,12 @@ async function readRecords(
 function saveAssessment(ctx: CompanyContext, assessment: Assessment): Promise<boolean> {
   const { records, step, facts, count } = assessment;
   return inTransaction(ctx, async (tx) => {
-    await tallyAttempts(tx, assessment);
+    await tallyOrders(tx, assessment);
     await saveStall(tx, assessment);
     if (step.kind === "escalate")
       await saveNote(tx, { issueId: facts.issue.id, kind: "escalated", ref: count.ref, at: tx.now() });
     const warned = await saveWarning(tx, assessment);
-    const mayWrite = !records.paused && !records.attempts.some(({ pending }) => pending);
+    const mayWrite = !records.paused && !records.orders.some(({ pending }) => pending);
     const unfinished =
       mayWrite && (warned || step.kind === "escalate" || records.notes.some(({ pending }) => pending));
     await saveReading(tx, assessment, unfinished);
@@ -117,13 +117,13 @@ function saveAssessment(ctx: CompanyContext, assessment: Assessment): Promise<bo
   });
 }
 
-/** Adds up what each attempt has cost, and takes over those that the database did not know. */
-async function tallyAttempts(tx: CompanyContext, { facts, history, records }: Assessment): Promise<void> {
+/** Adds up what each order has cost, and takes over those that the database did not know. */
+async function tallyOrders(tx: CompanyContext, { facts, history, records }: Assessment): Promise<void> {
   const issueId = facts.issue.id;
-  for (const { number, kind, at } of history.attempts) {
-    const caused = history.runs.filter(({ attempt }) => attempt === number);
+  for (const { number, kind, at } of history.orders) {
+    const caused = history.runs.filter(({ orderNumber }) => orderNumber === number);
     const tally = { runs: caused.length, costUsd: caused.reduce((sum, { costUsd }) => sum + costUsd, 0) };
-    const saved = records.attempts.find((attempt) => attempt.number === number);
+    const saved = records.orders.find((order) => order.number === number);
     const agentId = caused[0]?.agentId ?? facts.issue.assigneeAgentId ?? "";
     const state = { is: "ended", outcome: { is: "applied", words: "" } } as const;
     if (!saved)
@@ -205,7 +205,7 @@ async function saveReading(tx: CompanyContext, assessment: Assessment, unfinishe
   const { move, open } = reading;
   const policy = tx.company.reaper;
   const now = tx.now();
-  const awaitsCost = history.runs.some((run) => isLive(run) && run.attempt !== undefined);
+  const awaitsCost = history.runs.some((run) => isLive(run) && run.orderNumber !== undefined);
   if (move.whose === "aside" && move.why === "closed" && !awaitsCost) return dropWatch(tx, issue.id);
 
   const hasLinks = openBlockers(facts).length + facts.children.length > 0;
@@ -216,7 +216,7 @@ async function saveReading(tx: CompanyContext, assessment: Assessment, unfinishe
     ...{ issueId: issue.id, identifier: issue.identifier, agentId: issue.assigneeAgentId ?? "" },
     ...{ priority: priorityRank(issue.priority), rank: open ? 1 : 2, eager, reading },
     dueAt:
-      unfinished || records.attempts.some(({ pending }) => pending)
+      unfinished || records.orders.some(({ pending }) => pending)
         ? now
         : nextReading(assessment, policy, now),
     recheckAt: nextRecheck(assessment, policy, now),

@@ -117,10 +117,7 @@ async function scanCompany(
       asProblem(scan, issue.identifier),
     );
     if (facts)
-      assessments.set(
-        issue.id,
-        assess(facts, { attempts: [], notes: [], isRequested: true }, policy, at.now),
-      );
+      assessments.set(issue.id, assess(facts, { orders: [], notes: [], isRequested: true }, policy, at.now));
     context.onProgress?.(++read, chosen.length);
   });
 

@@ -121,10 +121,10 @@ export function looping(given: Case): OwnMove | undefined {
   const from = latest(
     later(now, -BACK_AND_FORTH.within),
     history.milestones.findLast(({ kind, by }) => kind === "work" || by === "person")?.at ?? now,
-    history.attempts.findLast(({ kind }) => kind === "handover" || kind === "retry")?.at ?? new Date(0),
+    history.orders.findLast(({ kind }) => kind === "handover" || kind === "retry")?.at ?? new Date(0),
   );
   const fruitless = history.runs.filter(
-    (run) => run.attempt === undefined && run.startedAt && run.finishedAt && run.createdAt > from,
+    (run) => run.orderNumber === undefined && run.startedAt && run.finishedAt && run.createdAt > from,
   );
   const handovers = fruitless.slice(1).filter(({ agentId }, index) => agentId !== fruitless[index]?.agentId);
   const isPassedAround = handovers.length >= BACK_AND_FORTH.handovers;
@@ -218,7 +218,7 @@ export function held(given: Case): OwnMove | undefined {
       ? { whose: "agent", running: false, words, until: now }
       : stalled(given, "held", since, { ...more, ...holder });
   }
-  const wasTriedInVain = history.attempts.some(({ at }) => at > since) && !rules.retryAsked;
+  const wasTriedInVain = history.orders.some(({ at }) => at > since) && !rules.retryAsked;
   if (hasPendingStage(facts.issue)) return stalled(given, "held", since, { ...more, kind: "reviewing" });
   return resumesAtAComment(facts.agent?.adapterType ?? "") && !wasTriedInVain
     ? undefined

@@ -1,6 +1,6 @@
 import postgres from "postgres";
 import { afterAll, describe, inject, it } from "vitest";
-import { attemptsOn } from "../../db/reaper/nudges.ts";
+import { numberedOrdersOn } from "../../db/reaper/nudges.ts";
 import { stalledAmong } from "../../db/reaper/watches.ts";
 import { HOUR, MINUTE } from "../../src/base/time.ts";
 import { readAccount } from "../../src/reaper/account.ts";
@@ -260,7 +260,7 @@ describe.concurrent("on a real Paperclip", { timeout: 600_000 }, () => {
     await b.until(() => b.proxy.requests.some(({ method }) => method === "DELETE"));
     const queue = await b.company.request("GET", `/issues/${issue.id}/queued-comments`);
     t.expect([await b.comments(issue), queue.entries]).toEqual([[], []]);
-    t.expect(await attemptsOn(b.ctx, issue.id)).toEqual([]);
+    t.expect(await numberedOrdersOn(b.ctx, issue.id)).toEqual([]);
   });
 
   it("a reassignment that the nudge overwrote is put back", async (t) => {

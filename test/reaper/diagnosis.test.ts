@@ -66,7 +66,7 @@ async function staged(stage: Stage) {
     now,
     hungAfter: policy.hungAfter,
   });
-  return assess(facts as IssueFacts, { attempts: [], notes: [] }, policy, now);
+  return assess(facts as IssueFacts, { orders: [], notes: [] }, policy, now);
 }
 
 const repeat = (times: number, act: (_: unknown, n: number) => unknown) => Array.from({ length: times }, act);

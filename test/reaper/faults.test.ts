@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, it } from "vitest";
 import type { Database } from "../../db/database.ts";
 import { Locks } from "../../db/locks.ts";
-import { attemptsOn } from "../../db/reaper/nudges.ts";
+import { numberedOrdersOn } from "../../db/reaper/nudges.ts";
 import { sweep } from "../../src/reaper/sweep.ts";
 import type { Json } from "../sandbox/paperclip/request.ts";
 import { watchedAllAlong } from "./bench.ts";
@@ -130,7 +130,7 @@ it("counts the wait for a nudge in flight from its sending, however slow the rea
     return "never_arrived";
   };
   await t.after("31m");
-  expect(await attemptsOn(t.ctx, issue.id)).toMatchObject([{ number: 1, pending: true }]);
+  expect(await numberedOrdersOn(t.ctx, issue.id)).toMatchObject([{ number: 1, pending: true }]);
 
   t.board.nextFault = () => undefined;
   await t.after("7s");

@@ -125,7 +125,7 @@ it("gives every open issue one next move, and in time brings all that is not set
       const now = new Date(time);
       const board = await scanBoard(model, "acme");
       for (const { id, assigneeAgentId } of board.issues()) {
-        const known = records.get(id) ?? { attempts: [], notes: [] };
+        const known = records.get(id) ?? { orders: [], notes: [] };
         const facts = (await readIssueFacts(model, company, id, {
           now,
           hungAfter: policy.hungAfter,

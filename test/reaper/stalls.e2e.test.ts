@@ -1,6 +1,6 @@
 import postgres from "postgres";
 import { afterAll, describe, inject, it } from "vitest";
-import { attemptsOn } from "../../db/reaper/nudges.ts";
+import { numberedOrdersOn } from "../../db/reaper/nudges.ts";
 import { HOUR, MINUTE, SECOND } from "../../src/base/time.ts";
 import { runKiki } from "../sandbox/kiki-process.ts";
 import { askQuestions, budgetOf, question } from "../sandbox/paperclip/asks.ts";
@@ -117,7 +117,9 @@ describe.concurrent("a provider that refuses", { timeout: 600_000 }, () => {
     await b.turn();
     // If that retry begins by itself as Kiki tries the issue, Kiki has nothing to write.
     t.expect(await asked()).toBeLessThanOrEqual(1);
-    t.expect((await Promise.all(all.map(({ issue }) => attemptsOn(b.ctx, issue.id)))).flat()).toHaveLength(1);
+    t.expect(
+      (await Promise.all(all.map(({ issue }) => numberedOrdersOn(b.ctx, issue.id)))).flat(),
+    ).toHaveLength(1);
 
     for (const { agent } of all) await agent.setScript("finish");
     await b.press(dm, "Retry all");

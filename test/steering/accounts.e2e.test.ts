@@ -1,6 +1,6 @@
 import postgres from "postgres";
 import { afterAll, describe, it, type TestContext } from "vitest";
-import { attemptsOn } from "../../db/reaper/nudges.ts";
+import { numberedOrdersOn } from "../../db/reaper/nudges.ts";
 import { MINUTE } from "../../src/base/time.ts";
 import { realBench } from "../reaper/bench.ts";
 import type { AgentOptions } from "../sandbox/paperclip/agent.ts";
@@ -44,7 +44,7 @@ describe.concurrent("on an issue for which another user is responsible", { timeo
     for (const nudges of [1, 2]) {
       await b.blockedByPaperclip(issue);
       await b.atRest();
-      await b.until(async () => (await attemptsOn(b.ctx, issue.id)).length === nudges, SILENCE);
+      await b.until(async () => (await numberedOrdersOn(b.ctx, issue.id)).length === nudges, SILENCE);
     }
     await b.blockedByPaperclip(issue);
     await b.dmShowing(/Kiki asked Builder twice/, SILENCE);
@@ -59,7 +59,7 @@ describe.concurrent("on an issue for which another user is responsible", { timeo
       const runs = await b.company.runs(issue.id);
       return runs.length >= 3 && runs.every(({ finishedAt }) => finishedAt);
     });
-    await b.until(async () => (await attemptsOn(b.ctx, issue.id)).length > 0, SILENCE);
+    await b.until(async () => (await numberedOrdersOn(b.ctx, issue.id)).length > 0, SILENCE);
     await b.waitFor(async () => (await agent.recordedRuns()).length > 3);
     const spare = await b.company.createAgent({ name: "Spare", script: "finish" });
     await b.press(await b.type(`/kiki status ${issue.identifier}`), "Reassign…", { agent: spare.id });

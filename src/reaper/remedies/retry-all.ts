@@ -1,4 +1,4 @@
-import { attemptsOn } from "../../../db/reaper/nudges.ts";
+import { numberedOrdersOn } from "../../../db/reaper/nudges.ts";
 import { findWatch, updateWatch, type Watch, watchesAwaitingTrial } from "../../../db/reaper/watches.ts";
 import { plural, sentences } from "../../base/text.ts";
 import type { BoardIssue } from "../../board/board.ts";
@@ -8,7 +8,7 @@ import type { Target } from "../../steering/controls.ts";
 import { issuesOf } from "../../steering/forms.ts";
 import { recordRemedy } from "../../steering/timeline.ts";
 import { isProvidersRefusal } from "../causes.ts";
-import { nextAttemptNumber } from "../ladder.ts";
+import { nextOrderNumber } from "../ladder.ts";
 import { readPause } from "../pause.ts";
 import { readingIn } from "../reading.ts";
 import { betweenSweeps } from "./between-sweeps.ts";
@@ -21,7 +21,7 @@ export async function retryAll(press: Press<Target>): Promise<string | undefined
   const stalled: { issue: BoardIssue; lastTried: number; isRefused: boolean }[] = [];
   for (const issue of await issuesOf(ctx, value)) {
     const watch = await findWatch(ctx, issue.id);
-    const lastTried = Number((await attemptsOn(ctx, issue.id)).at(-1)?.at ?? 0);
+    const lastTried = Number((await numberedOrdersOn(ctx, issue.id)).at(-1)?.at ?? 0);
     if (watch?.cause) stalled.push({ issue, lastTried, isRefused: isProvidersRefusal(watch.cause) });
   }
   // Should one agent have a login of its own that is still expired, the next press tries another.
@@ -58,7 +58,7 @@ export async function pauseCaveat(ctx: CompanyContext): Promise<string | undefin
 
 /** The sweep sends it, under its brakes, and reads the issue first. */
 export async function askRetry(ctx: CompanyContext, issueId: string): Promise<void> {
-  const retryAs = nextAttemptNumber(await attemptsOn(ctx, issueId));
+  const retryAs = nextOrderNumber(await numberedOrdersOn(ctx, issueId));
   await updateWatch(ctx, issueId, { retryAs, retryAfter: null, dueAt: ctx.now(), rank: 0 });
 }
 

@@ -90,7 +90,7 @@ function obstacleToRetry(
   key: string,
 ): string | undefined {
   // After a crash the press is handled again, and finds its own run.
-  if (records.attempts.some((order) => order.key === key)) return undefined;
+  if (records.orders.some((order) => order.key === key)) return undefined;
   if (!canRetry(move)) return inSlack(wordsOf(move));
   const capped = cappedUntil(count, ctx.company.reaper);
   return (
