@@ -42,7 +42,7 @@ export function standingOf(order: Order): string {
     return escaped(sentences(receipt?.done, receipt?.hasWords && where, outcome?.words ?? run));
   }
   if (state.is === "behind_run")
-    return `${inline(state.agent)} is in the middle of a run, so your words wait. Kiki sends them when it ends.`;
+    return `${inline(state.agent)}'s run has not ended, so your words wait. Kiki sends them when it does.`;
   if (state.is === "interrupting") return "Kiki is stopping the run, and then sends your words.";
   if (order.failures === 0 && !receipt?.hasWords)
     return "Kiki goes on as soon as Paperclip lets it, and tells you if that fails.";

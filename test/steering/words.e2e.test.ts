@@ -42,7 +42,7 @@ describe.concurrent("words for an agent that is in a run", { timeout: 600_000 },
   it("wait in Kiki, and go to one run together when it ends", async (t) => {
     const { b, gate, agent, issue } = await midRun(t);
     await b.reply(issue, WORDS);
-    const dm = await b.dmShowing(/Builder is in the middle of a run, so your words wait/);
+    const dm = await b.dmShowing(/Builder's run has not ended, so your words wait/);
     await b.reply(issue, "And only for EUR.");
     t.expect([buttonsOf(dm), b.writes()]).toEqual([["Interrupt now", "Take back"], []]);
 

@@ -181,7 +181,7 @@ describe.concurrent("following work", { timeout: 600_000 }, () => {
     await fill(mo, card, "Ask…", { question: "Which currency?" });
     await shows(/Mo asked about this/);
     await fill(mo, card, "Reply…", { note: "Only for EUR" });
-    await shown(() => mo.dms(), /middle of a run/);
+    await shown(() => mo.dms(), /run has not ended/);
     await fill(lee, card, "Priority…", { priority: "high" });
     await shows(/high priority/);
 
