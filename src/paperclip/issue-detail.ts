@@ -127,14 +127,34 @@ export async function readWaits(paperclip: Paperclip, issueId: string): Promise<
 }
 
 const wakesSchema = z.object({
-  events: z.array(z.object({ kind: z.string(), status: orNull(z.string()), reason: orNull(z.string()) })),
+  events: z.array(
+    z.object({
+      kind: z.string(),
+      status: orNull(z.string()),
+      reason: orNull(z.string()),
+      requestedAt: ifReadable(instant),
+    }),
+  ),
 });
 
-/** Why Paperclip skipped the issue's latest wake, if it did and says why. */
-export async function readSkippedWake(paperclip: Paperclip, issueId: string): Promise<string | undefined> {
+/** Paperclip names only some of its reasons. */
+export interface SkippedWake {
+  reason?: string;
+  at?: Date;
+}
+
+/** The issue's latest wake, if Paperclip skipped it. */
+export async function readSkippedWake(
+  paperclip: Paperclip,
+  issueId: string,
+): Promise<SkippedWake | undefined> {
   const wakes = await unlessMissing(paperclip.get(`/issues/${issueId}/diagnostics/wakes`, wakesSchema));
   const latest = wakes?.events.find(({ kind }) => kind === "wake_request");
-  return (latest?.status === "skipped" && latest.reason !== "other" && latest.reason) || undefined;
+  if (latest?.status !== "skipped") return undefined;
+  return {
+    reason: (latest.reason !== "other" && latest.reason) || undefined,
+    at: latest.requestedAt ?? undefined,
+  };
 }
 
 /** When Paperclip will run it again by itself, after a failure. */

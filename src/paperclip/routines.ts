@@ -2,8 +2,9 @@ import { z } from "zod";
 import { fingerprint } from "../base/fingerprint.ts";
 import type { BoardIssue } from "./board-rows.ts";
 import type { Paperclip } from "./client.ts";
-import { unlessMissing } from "./error.ts";
+import { hasStatus, unlessMissing } from "./error.ts";
 import { ifReadable, instant, orNull, textIfReadable, type UnreadableRow, unreadableRow } from "./fields.ts";
+import { OPEN_STATUSES } from "./issues.ts";
 
 // Routines, and their firings. Paperclip calls a firing a routine's run, and most firings make an issue.
 
@@ -37,9 +38,6 @@ const routineSchema = z.object({
   assigneeAgentId: orNull(z.string()),
   /** Also moves when it fires, and when a trigger is edited. */
   updatedAt: instant,
-  variables: z
-    .array(z.object({ name: z.string(), required: z.boolean().catch(false), defaultValue: z.unknown() }))
-    .catch([]),
   triggers: z.array(
     z.object({
       kind: z.string(),
@@ -106,6 +104,30 @@ export function routineOf(issue: Pick<BoardIssue, "originKind" | "originId">): s
   return (issue.originKind === "routine_execution" && issue.originId) || undefined;
 }
 
+/** Paperclip neither skipped it nor merged it with a live one. */
+export function isOwn({ status }: Firing): boolean {
+  return status !== "skipped" && status !== "coalesced";
+}
+
+/** The open issues of the firings before this issue's that had the same job. */
+export function olderFirings(issueId: string, newestFirst: Firing[]): NonNullable<Firing["issue"]>[] {
+  const own = newestFirst.filter(isOwn);
+  const at = own.findIndex(({ issue }) => issue?.id === issueId);
+  return (at < 0 ? [] : own.slice(at + 1)).flatMap(({ issue, job }) =>
+    issue && job === own[at]?.job && OPEN_STATUSES.includes(issue.status) ? issue : [],
+  );
+}
+
+const drainSchema = z.object({ draining: z.boolean(), startedAt: ifReadable(instant) });
+
+/** Since when Paperclip has been told to start no runs, as before an upgrade. Not every release or key may ask. */
+export async function readDrain(paperclip: Paperclip): Promise<Date | undefined> {
+  const drain = await paperclip.getCached("/instance/task-drain", drainSchema).catch((error) => {
+    if (!hasStatus(error, 403, 404)) throw error;
+  });
+  return drain?.draining ? (drain.startedAt ?? paperclip.now()) : undefined;
+}
+
 /** The issue of a later firing that has done this issue's job, or else the newest that is still to do it. */
 export function successorOf(issueId: string, newestFirst: Firing[]): Firing["issue"] {
   const at = newestFirst.findLastIndex(({ issue }) => issue?.id === issueId);
@@ -114,7 +136,7 @@ export function successorOf(issueId: string, newestFirst: Firing[]): Firing["iss
     newestFirst.length >= FIRINGS_READ && new Set(newestFirst.map(({ job }) => job)).size === 1;
   const later = (at < 0 ? (isUniform ? newestFirst : []) : newestFirst.slice(0, at))
     .filter(({ job }) => at < 0 || job === newestFirst[at]?.job)
-    .filter(({ status }) => status !== "skipped" && status !== "coalesced")
+    .filter(isOwn)
     .flatMap(({ issue }) => (issue && !["cancelled", "backlog"].includes(issue.status) ? issue : []));
   return later.find(({ status }) => status === "done") ?? later[0] ?? null;
 }

@@ -10,6 +10,7 @@ import { hasFailed, isLive } from "../paperclip/runs.ts";
 import { CAUSES, isProvidersRefusal, type Stall } from "./causes.ts";
 import { type Case, diagnose, type Rules } from "./diagnose.ts";
 import { type IssueFacts, isWatched } from "./facts.ts";
+import { type Halt, haltStops } from "./halt.ts";
 import { type History, historyOf, isAdvance, type Signal } from "./history.ts";
 import {
   cappedUntil,
@@ -34,6 +35,7 @@ export interface IssueRecords
   wasTold?: boolean;
   /** By `/kiki pause`. */
   paused?: boolean;
+  halt?: Halt;
 }
 
 export interface Assessment {
@@ -68,23 +70,27 @@ export function assess(
   const count = wasRefused(facts) ? { ...counted, today: [] } : counted;
 
   const lastRunId = history.runs.findLast(({ startedAt }) => startedAt)?.runId ?? "";
-  const isHalted = Boolean(
+  const cannotRun = Boolean(
     facts.budgetStop || facts.dailyCapEnd || (facts.agent && unavailability(facts.agent)),
   );
   const wasHalted =
     (before ? before.haltedAfter === lastRunId : watch?.cause === "agent_unavailable") ||
     wasCutByPause(history, records.orders, later(now, -policy.hungAfter));
-  const retryAsked = Boolean(byPerson) || watch?.retryAs === count.nextNumber || (wasHalted && !isHalted);
+  const isStoppedByPaperclip = haltStops(records.halt, facts.agent) && !byPerson;
+  const mayRunAgain = wasHalted && !cannotRun && !isStoppedByPaperclip;
+  const retryAsked = Boolean(byPerson) || watch?.retryAs === count.nextNumber || mayRunAgain;
   const stoppedToRetry = records.notes.filter(({ kind }) => kind === "stopped").map(({ ref }) => ref);
   const rules = { ...policy, ...records, retryAsked, stoppedToRetry, wasLooping: watch?.cause === "looping" };
-  const given = { facts, history, rules, now };
+  // A stall that the leads knew of before the halt keeps its own notice.
+  const isOlder = before?.open?.told && before.open.stall.cause !== "not_started" && !facts.skippedWake;
+  const given = { facts, history, rules: { ...rules, isHalted: isStoppedByPaperclip && !isOlder }, now };
   const { move, unnoticedSince } = stallIfNobodyAsked(diagnose(given), given, before);
 
   const wasTold = Boolean(before?.open?.told ?? records.wasTold);
   const endedBy = records.stall && endOfStall(records.stall, wasTold, move, given, watch?.cause);
   const record = endedBy ? undefined : records.stall;
   // A person who retries one issue means it, pause or no pause.
-  const paused = records.paused && !byPerson;
+  const paused = (records.paused && !byPerson) || isStoppedByPaperclip;
   const circumstances = { ...rules, paused, seenAt: record?.seenAt, lastSignalAt: history.lastSignalAt };
   const step = nextStep(move, count, circumstances, policy, now);
 
@@ -100,10 +106,20 @@ export function assess(
       ...{ move, open, unnoticedSince },
       next: describeStep(step, move, count, policy),
       said: move.whose === "issue" || move.whose === "aside" ? lastWords(given) : undefined,
-      haltedAfter: isHalted ? lastRunId : undefined,
+      haltedAfter:
+        cannotRun || (move.whose === "nobody" && move.stall.cause === "not_started") ? lastRunId : undefined,
+      skippedAt: cannotRun || retryAsked ? undefined : unexplainedSkip(move, given),
       trial: trialOf(move, step, records, given),
     },
   };
+}
+
+/** Only of a first run or of one that Kiki asked for, since Paperclip also holds back its own follow-ups. */
+function unexplainedSkip(move: OwnMove, { facts, history }: Case): Date | undefined {
+  const { reason, at } = facts.skippedWake ?? {};
+  const lastRunAt = history.runs.at(-1)?.createdAt;
+  const wasAskedFor = !lastRunAt || history.orders.some((order) => order.at > lastRunAt);
+  return !reason && wasAskedFor && ["agent", "nobody"].includes(move.whose) ? at : undefined;
 }
 
 /** An agent can be paused and resumed between two sweeps, and then only its last run tells of that. */

@@ -9,6 +9,7 @@ import { FAULTS, type Fault } from "../paperclip/programs/faults.ts";
 
 const CAUSE_NAMES = [
   "agent_unavailable",
+  "not_started",
   "held",
   "hung",
   "queued",
@@ -180,6 +181,15 @@ export const CAUSES: Record<Cause, CauseRow> = {
       ),
     remedies: ({ kind }) => (kind === "paused" ? ["resume", "reassign", "reply"] : ["reassign", "reply"]),
   },
+  not_started: {
+    label: "not started by Paperclip",
+    kiki: "tells",
+    lookAgain: USUALLY,
+    summary: () => "Paperclip is not starting work",
+    problem: () =>
+      "Paperclip answers, but is not starting work. That is no agent's fault. Kiki restarts this once Paperclip works again.",
+    remedies: () => [],
+  },
   held: {
     label: "stopped midway",
     kiki: "tells",
@@ -201,10 +211,11 @@ export const CAUSES: Record<Cause, CauseRow> = {
     label: "hung",
     kiki: "tells",
     lookAgain: SOON,
-    summary: ({ agent, kind }) => `${agent}'s run ${kind === "never_started" ? "does not start" : "hangs"}`,
+    summary: ({ agent, kind }) =>
+      kind === "never_started" ? `Paperclip does not start the work of ${agent}` : `${agent}'s run hangs`,
     problem: ({ agent, since, kind, detail }) =>
       kind === "never_started"
-        ? `${agent}'s run has been waiting to start since ${formatUtc(since)}.`
+        ? `The work of ${agent} has been waiting to start since ${formatUtc(since)}. That is no agent's fault.`
         : sentences(
             `${agent}'s run has printed nothing ${kind === "only_status" ? "but status lines " : ""}since ${formatUtc(since)}.`,
             detail,

@@ -32,6 +32,8 @@ export interface Rules extends Pick<ReaperPolicy, "silentAfter" | "hungAfter" | 
   /** A person orders that at this moment, which overrules an earlier stop or block by hand. */
   byPerson?: boolean;
   wasLooping?: boolean;
+  /** Paperclip starts no run of its agent. */
+  isHalted?: boolean;
   /** Runs that a lead had Kiki stop, in order to try again. */
   stoppedToRetry?: string[];
   unobserved?: readonly Span[];
@@ -66,6 +68,11 @@ const IN_ORDER: ((given: Case) => OwnMove | undefined)[] = [
 ];
 
 export function diagnose(given: Case): OwnMove {
+  const move = firstThatFits(given);
+  return symptoms.overtaken(given, move) ?? symptoms.notStarted(given, move) ?? move;
+}
+
+function firstThatFits(given: Case): OwnMove {
   for (const step of IN_ORDER) {
     const move = step(given);
     if (move) return move;

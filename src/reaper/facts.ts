@@ -17,6 +17,7 @@ import {
   ownRuns,
   readSkippedWake,
   readWaits,
+  type SkippedWake,
 } from "../paperclip/issue-detail.ts";
 import { findDocument } from "../paperclip/issue-documents.ts";
 import { OPEN_STATUSES } from "../paperclip/issues.ts";
@@ -67,7 +68,7 @@ export interface IssueFacts {
   ending?: RunEnding;
   /** The last output of a run that has gone quiet or was cut off. */
   lastLines?: string;
-  skippedWake?: string;
+  skippedWake?: SkippedWake;
   notes: Note[];
   /** For a routine's firing: the later one that has its job now. */
   successor?: Firing["issue"];

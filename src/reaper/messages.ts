@@ -6,10 +6,12 @@ import type { CompanyContext } from "../context.ts";
 import { highestPriority, waitingWords } from "../notices/held-up.ts";
 import type { Notice } from "../notices/notices.ts";
 import { issueUrl, priorityRank } from "../paperclip/issues.ts";
+import { routineOf } from "../paperclip/routines.ts";
 import { type Block, context, linkButton, section } from "../slack/blocks.ts";
 import { issueHeading, issueLink } from "../slack/issue-link.ts";
 import { renderMarkdown } from "../slack/markdown.ts";
 import { dateTime, inline } from "../slack/text.ts";
+import { cancelOlderButton } from "../steering/controls.ts";
 import { type AccountEntry, sinceOf } from "./account.ts";
 import { CAUSES, problemOf, type Remedy, remediesFor, type Stall } from "./causes.ts";
 import { remedyButtons } from "./controls.ts";
@@ -97,6 +99,10 @@ export function stallNotice(
   const named = another
     ? `${lead.issue.identifier} and ${plural(members.length - 1, "more issue")}`
     : `${lead.issue.identifier} ${oneLine(lead.issue.title, 60)}`;
+  const routineId = routineOf(lead.issue);
+  const older = routineId
+    ? known.board.issues().filter((one) => routineOf(one) === routineId && isOvertaken(known, one.id))
+    : [];
   const place = [issueLink(ctx, lead.issue.identifier), ...placeOf(lead.issue, known)].join(" · ");
   return {
     ...{ key, kind: "stall", audience: "leads", priority: highestPriority([...own, ...behind]) },
@@ -106,13 +112,29 @@ export function stallNotice(
     headline: inline(`${named}: ${summary}`, 400),
     blocks: [
       ...(another ? [] : [context(place)]),
-      section(sentences(story, waitingWords(ctx, [...behind]))),
+      section(
+        sentences(
+          story,
+          older.length > 0 && `${plural(older.length, "older firing")} of its routine did not finish either.`,
+          waitingWords(ctx, [...behind]),
+        ),
+      ),
       ...(another ? [section(memberLines(ctx, members, known))] : []),
       ...quotesOf(members),
     ],
-    buttons: stallButtons(ctx, members, key),
+    buttons: [
+      ...(routineId && older.length > 0
+        ? [cancelOlderButton.button(ctx.company.id, "Cancel older firings", { routineId })]
+        : []),
+      ...stallButtons(ctx, members, key),
+    ],
     news: lead.stall.root === "old" ? [] : members.flatMap((member) => newsOf(ctx, member)),
   };
+}
+
+function isOvertaken({ readings }: Knowledge, issueId: string): boolean {
+  const move = readings.get(issueId)?.move;
+  return move?.whose === "aside" && move.overtaken !== undefined;
 }
 
 /** What is wrong, in plain words for the lock screen and as mrkdwn for the message. */
@@ -213,5 +235,10 @@ function newsOf(ctx: CompanyContext, { issue, stall, reading }: StalledIssue): N
           text: `${issueHeading(ctx, issue)} needs you again. ${summary}.`,
         },
       ]
-    : [{ id: issue.id, text: `The same trouble now holds up ${issueHeading(ctx, issue)}.` }];
+    : [
+        {
+          id: routineOf(issue) ?? issue.id,
+          text: `The same trouble now holds up ${issueHeading(ctx, issue)}.`,
+        },
+      ];
 }

@@ -15,6 +15,8 @@ const moveSchema = z.discriminatedUnion("whose", [
     words,
     since: time.optional(),
     until: time.optional(),
+    /** A later firing has `done` its job, or has taken it while this one stood `idle` or was `asking`. */
+    overtaken: z.enum(["done", "idle", "asking"]).optional(),
   }),
   z.object({ whose: z.literal("agent"), running: z.boolean(), words, until: time.optional() }),
   z.object({ whose: z.literal("clock"), words, until: time }),
@@ -55,6 +57,8 @@ const readingSchema = z.object({
   said: z.array(z.string()).optional(),
   /** Set while its agent cannot run, to the id of its last run. */
   haltedAfter: z.string().optional(),
+  /** When Paperclip was asked for a run of an agent that can run, and started none without saying why. */
+  skippedAt: time.optional(),
   /** Since when it has waited for a person without a notice that asks one. */
   unnoticedSince: time.optional(),
   /** Whether its last run got past the provider, for issues that wait to see that. */

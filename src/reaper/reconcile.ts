@@ -18,6 +18,7 @@ import { type Assessment, assess, type IssueRecords } from "./assess.ts";
 import { CAUSES, problemOf } from "./causes.ts";
 import { finishEscalation, handoverMustWait, noteWarning, saveWarning } from "./escalation.ts";
 import { type CompanyFacts, type IssueFacts, readIssueFacts } from "./facts.ts";
+import { readHalt } from "./halt.ts";
 import { canRetry, cappedUntil } from "./ladder.ts";
 import { agentsPausedByLeads, readPause } from "./pause.ts";
 import { readingIn, wordsOf } from "./reading.ts";
@@ -96,6 +97,7 @@ async function readRecords(
     isRequested: [...notices, ...shared].some(({ kind }) => kind === "request"),
     wasTold: !watch?.reading && notices.some(({ kind, inherited }) => kind === "stall" && inherited),
     paused: (await readPause(ctx)) !== undefined,
+    halt: await readHalt(ctx),
     unobserved: (await readCoverage(ctx)).unobserved,
   };
 }
@@ -210,7 +212,9 @@ async function saveReading(tx: CompanyContext, assessment: Assessment, unfinishe
 
   const hasLinks = openBlockers(facts).length + facts.children.length > 0;
   const followsFromRow = move.whose === "issue" || (move.whose === "agent" && !hasLinks);
-  const eager = Boolean(!followsFromRow || open || awaitsCost || (records.stall && !assessment.endedBy));
+  const eager = Boolean(
+    !followsFromRow || open || reading.skippedAt || awaitsCost || (records.stall && !assessment.endedBy),
+  );
   const mayRetry = canRetry(move) || (move.whose === "agent" && !move.running);
   await saveWatch(tx, {
     ...{ issueId: issue.id, identifier: issue.identifier, agentId: issue.assigneeAgentId ?? "" },

@@ -11,12 +11,13 @@ import { earliest, later } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
 import { type Notice, raiseNotice, resolveNotice, type StandingNotice } from "../notices/notices.ts";
 import { getVisibleIssue, type Issue, OPEN_STATUSES, statusWords } from "../paperclip/issues.ts";
+import { routineOf } from "../paperclip/routines.ts";
 import { issueLink } from "../slack/issue-link.ts";
 import { addToTimeline } from "../steering/timeline.ts";
 import { readKnowledge } from "./account.ts";
 import { CAUSES } from "./causes.ts";
 import { inSlack, type StalledIssue, stallNotice } from "./messages.ts";
-import { type NextMove, nextMoves } from "./next-move.ts";
+import { type Knowledge, type NextMove, nextMoves } from "./next-move.ts";
 import { BACKLOG, backlogNotice } from "./nudge-limit.ts";
 import { readPause } from "./pause.ts";
 import { readingIn, wordsOf } from "./reading.ts";
@@ -25,6 +26,8 @@ import { BETWEEN_ISSUES } from "./reconcile.ts";
 // Keeps one notice standing for each root cause that needs a person.
 
 const MOST_OUTCOMES = 8;
+/** Begins the key of a notice about agents' timers, which becomes that of the first issue to share its root. */
+export const TIMER_NOTICE = "timer:";
 
 export function markNoticesDue({ memory }: CompanyContext): void {
   memory.stallNoticesCurrentUntil = undefined;
@@ -47,6 +50,8 @@ export async function updateStallNotices(ctx: CompanyContext): Promise<void> {
   const due = [...moves.values()].flatMap((next): StalledIssue[] => {
     const { issue, root, move, tellAt, circle } = next;
     const reading = tellAt ? undefined : known.readings.get(issue.id);
+    // The notice about Paperclip itself has these.
+    if (move.whose === "nobody" && move.stall.cause === "not_started") return [];
     if (issue !== root || move.whose !== "nobody" || !(tellAt ? tellAt <= now : reading?.open?.told))
       return [];
     return [{ issue, stall: move.stall, reading, circle, remedy: records.get(issue.id)?.remedy }];
@@ -80,12 +85,14 @@ export async function updateStallNotices(ctx: CompanyContext): Promise<void> {
   );
   const continued = new Set<StandingNotice>();
   for (const notice of wanted) {
-    const former = over.find((one) => (one.inherited || !continued.has(one)) && goesOnAs(one, notice));
+    const former = over.find((one) => (one.inherited || !continued.has(one)) && goesOnAs(one, notice, known));
     if (former) continued.add(former);
     if (former || !isPaused || standing.some(({ key }) => key === notice.key))
-      await raiseNotice(ctx, notice, { continues: former?.key });
+      await raiseNotice(ctx, notice, {
+        continues: former?.key ?? notice.key.replace("stall:", TIMER_NOTICE),
+      });
   }
-  for (const notice of over.filter((one) => !continued.has(one)))
+  for (const notice of over.filter((one) => !continued.has(one) && !awaitsFiring(one, known)))
     await resolveNotice(ctx, notice.key, await outcomeOf(ctx, notice, moves));
   await recordStallsBetweenIssues(ctx, [...groups.values()].flat(), records, moves);
 
@@ -97,9 +104,19 @@ export async function updateStallNotices(ctx: CompanyContext): Promise<void> {
     .reduce(earliest, later(now, silentAfter));
 }
 
-/** A notice whose cause has changed stays the same DM. */
-function goesOnAs(former: StandingNotice, notice: Notice): boolean {
-  return former.issueIds.some((id) => notice.issueIds?.includes(id));
+/** A notice stays the same DM when its cause has changed, or a later firing of its routine has stalled too. */
+function goesOnAs(former: StandingNotice, notice: Notice, { board }: Knowledge): boolean {
+  const subjectOf = (id: string): string => routineOf(board.get(id) ?? { originKind: null }) ?? id;
+  const subjects = new Set(notice.issueIds?.map(subjectOf));
+  return former.issueIds.some((id) => subjects.has(subjectOf(id)));
+}
+
+/** A new firing is no all-clear until it has worked. */
+function awaitsFiring({ issueIds }: StandingNotice, { readings, board }: Knowledge): boolean {
+  return issueIds.some((id) => {
+    const move = board.get(id) && readings.get(id)?.move;
+    return move?.whose === "aside" && move.overtaken === "idle";
+  });
 }
 
 /** Who did what, and what Kiki saw. */

@@ -15,7 +15,8 @@ import { pauseAfter } from "../base/pending-write.ts";
 import { oneLine } from "../base/text.ts";
 import { elapsed, later, SECOND } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
-import { PaperclipError } from "../paperclip/error.ts";
+import { PaperclipError, unlessUnavailable } from "../paperclip/error.ts";
+import { readDrain } from "../paperclip/routines.ts";
 import { outcomeOf } from "../steering/order.ts";
 import type { Assessment } from "./assess.ts";
 import { compareWithFeed } from "./cross-check.ts";
@@ -98,6 +99,8 @@ class IssueWork {
   /** The first of these that the brakes allow: one for each agent, and none that its provider would refuse. */
   async nudge(due: DueNudge[]): Promise<void> {
     if (due.length === 0) return;
+    // The job that watches for a halt may not have had its turn yet.
+    if (await unlessUnavailable(readDrain(this.ctx.paperclip))) return;
     const refused = await refusedAgents(this.ctx);
     const chosen = due
       .filter(

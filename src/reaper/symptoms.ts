@@ -100,7 +100,8 @@ export function hung(given: Case): OwnMove | undefined {
   const own = history.runs.find((run) => run.runId === runId);
   const shared = { runId, root: `run:${runId}`, said: facts.lastLines ? [facts.lastLines] : undefined };
   if (!own) return stalled(given, "queued", history.runs.find(isLive)?.createdAt ?? at, shared);
-  if (!own.startedAt) return stalled(given, "hung", at, { ...shared, kind: "never_started" });
+  if (!own.startedAt)
+    return stalled(given, "hung", at, { ...shared, kind: "never_started", root: "unstarted" });
   const kind = elapsed(at, printedAt) > given.rules.hungAfter / 2 ? "only_status" : undefined;
   return stalled(given, "hung", at, {
     ...shared,
@@ -165,11 +166,26 @@ export function overwritten(given: Case): OwnMove | undefined {
 }
 
 /** To restart a routine's firing after a later one has taken its job would do that job twice. */
-export function superseded({ facts: { successor }, rules }: Case): OwnMove | undefined {
-  if (!successor || (rules.isRequested && !rules.byPerson)) return undefined;
-  const job = successor.status === "done" ? "has done its job" : "has its job now";
-  const words = `A later firing of its routine, ${successor.identifier}, ${job}.`;
-  return { whose: "aside", why: "choice", words };
+export function overtaken({ facts: { successor }, rules }: Case, move: OwnMove): OwnMove | undefined {
+  const isUnasked =
+    move.whose === "person" && ["blocked", "question"].includes(move.on) && !rules.isRequested;
+  const isIdle = move.whose === "agent" || (move.whose === "nobody" && move.stall.cause !== "overwritten");
+  if (!successor || !(isUnasked || isIdle)) return undefined;
+  const isDone = successor.status === "done";
+  const words = `A later firing of its routine, ${successor.identifier}, ${isDone ? "has done its job" : "has its job now"}.`;
+  return { whose: "aside", why: "choice", words, overtaken: isDone ? "done" : isIdle ? "idle" : "asking" };
+}
+
+/** While Paperclip starts nothing, an agent's silence says nothing about that agent. */
+export function notStarted(given: Case, move: OwnMove): OwnMove | undefined {
+  const { facts, history, rules } = given;
+  const waitsForRun =
+    move.whose === "nobody"
+      ? ["silent", "parked"].includes(move.stall.cause) || move.stall.kind === "never_started"
+      : move.whose === "agent" && !move.running && facts.skippedWake;
+  return rules.isHalted && waitsForRun
+    ? stalled(given, "not_started", history.lastSignalAt, { said: [] })
+    : undefined;
 }
 
 export function agentUnavailable(given: Case): OwnMove | undefined {
@@ -348,7 +364,7 @@ export function idleStall(given: Case): Stall {
     return stallOf(given, "crashing", failed[0].finishedAt, more);
   }
   if (issue.status !== "blocked")
-    return stallOf(given, "silent", history.lastSignalAt, { root, detail: skippedWake });
+    return stallOf(given, "silent", history.lastSignalAt, { root, detail: skippedWake?.reason });
   const since = latest(history.stage.since, history.lastSignalAt);
   return stallOf(given, "parked", since, { root, kind: issue.activeRecoveryAction?.kind });
 }

@@ -11,7 +11,7 @@ import { type Block, context, linkButton, section } from "../slack/blocks.ts";
 import { issueLink } from "../slack/issue-link.ts";
 import { renderMarkdown } from "../slack/markdown.ts";
 import { inline, mention, quoted } from "../slack/text.ts";
-import { reassignButton, replyButton } from "../steering/controls.ts";
+import { cancelOlderButton, reassignButton, replyButton } from "../steering/controls.ts";
 import { deliverableBlocks } from "../work/deliverables.ts";
 import { askButton, controlsFor, readRequestButton } from "./controls.ts";
 import { isShort } from "./forms.ts";
@@ -40,11 +40,14 @@ export function noticeOf(
   const shown = { key, version: versionOf(request) };
   const readAll = readRequestButton.button(ctx.company.id, "Read all", shown);
   const heldUp = heldUpBy(board, request);
+  const repeated = request.routine?.olderFirings && !answer ? request.routine : undefined;
   const facts = answer
     ? `${answerWords(request, answer)}\n${progressOf(request, answer)}`
     : sentences(
         notInSlack ?? consequenceOf(request),
         addresseeWords(request),
+        repeated &&
+          `${plural(repeated.olderFirings, "older firing")} of its routine did not finish either. An answer is for this one only.`,
         ask.kind === "budget"
           ? waitingWords(ctx, issues, ask.stoppedIssues)
           : waitingWords(ctx, heldUp.slice(1)),
@@ -69,6 +72,9 @@ export function noticeOf(
     ],
     buttons: [
       ...buttons,
+      ...(repeated
+        ? [cancelOlderButton.button(ctx.company.id, "Cancel older firings", { routineId: repeated.id })]
+        : []),
       ...(document && !words.isCut ? [readAll] : []),
       ...(!answer && canBeAsked(request) ? [askButton.button(ctx.company.id, "Ask…", shown)] : []),
       linkButton("Open in Paperclip", urlOf(ctx, request)),
@@ -257,6 +263,8 @@ function newsOf(request: AgentRequest): Notice["news"] {
   const { ask, since, agent } = request;
   if (ask.kind === "task") return [];
   if (ask.kind === "budget") return [{ id: versionOf(request), text: `${wantedOf(request)}.` }];
+  // A later firing that asks the same is no news, but an agent's reply to a person is.
+  if (request.routine && !(ask.kind === "blocked" && request.hasReplied)) return [];
   const text =
     ask.kind === "blocked"
       ? `${inline(agent?.name ?? "The agent", 60)} has answered, and is still blocked.`

@@ -18,6 +18,7 @@ import { listInteractions } from "../paperclip/interactions.ts";
 import { isClosed } from "../paperclip/issues.ts";
 import { unescaped } from "../slack/text.ts";
 import { continueAnswer } from "./answer.ts";
+import { showUnlessRepeated } from "./firings.ts";
 import { endOfWait, type Finding, lookUp, replyTo } from "./look.ts";
 import { Names } from "./names.ts";
 import {
@@ -195,7 +196,7 @@ async function readIssue(poll: Poll, issueId: string): Promise<void> {
   // Until the agent has an answer, its issue only seems to be left blocked or in review.
   const isAnswering = onIssue.some(({ isAnswered }) => isAnswered);
   const requests = reading.requests.filter(({ ask }) => !isAnswering || ask.kind === "interaction");
-  for (const request of requests) await showRequest(ctx, request, readAt);
+  for (const request of requests) await showUnlessRepeated(ctx, board, request, readAt);
   for (const { key, kind } of absent(own, reading.requests)) {
     const isWait = kind !== "interaction" || !reading.issue;
 

@@ -254,6 +254,7 @@ async function readWait(ctx: CompanyContext, names: Names, board: Board, issue: 
     key: requestKey("blocked", issue.id),
     ask: { kind: "blocked" },
     since: Math.max(since, lastAnsweredAt(comments)),
+    hasReplied: lastAnsweredAt(comments) > 0 || undefined,
     words: paragraphs(base.words, issue.unblockDescriptor?.action),
     agent: await names.agent(issue.assigneeAgentId),
   };

@@ -34,8 +34,16 @@ export function recordedIn(row: RequestRow | undefined): Recorded | undefined {
   };
 }
 
-/** Makes a request stand as it was read at `readAt`. One whose answer is on its way is left to that. */
-export function showRequest(ctx: CompanyContext, request: AgentRequest, readAt: Date): Promise<void> {
+/**
+ * Makes a request stand as it was read at `readAt`. One whose answer is on its way is left to that.
+ * A new one takes over the DMs of the notice that it `continues`.
+ */
+export function showRequest(
+  ctx: CompanyContext,
+  request: AgentRequest,
+  readAt: Date,
+  continues?: string,
+): Promise<void> {
   return withRequest(ctx, request.key, async (row) => {
     const recorded = recordedIn(row);
     const version = versionOf(request);
@@ -53,7 +61,7 @@ export function showRequest(ctx: CompanyContext, request: AgentRequest, readAt: 
     const board = await readBoard(ctx);
     await inTransaction(ctx, async (tx) => {
       await addRequest(tx, { key, kind: ask.kind, askedAt: new Date(since), ...columnsOf(request) });
-      await raiseNotice(tx, noticeOf(tx, board, request));
+      await raiseNotice(tx, noticeOf(tx, board, request), { continues });
     });
   });
 }

@@ -57,6 +57,10 @@ export const requestSchema = z.object({
   agent: z.object({ id: z.string(), name: z.string() }).optional(),
   /** The issues that it is about, the main one first. */
   issues: z.array(issueRefSchema),
+  /** If its issue is a routine's firing. The older ones are those still open. */
+  routine: z.object({ id: z.string(), olderFirings: z.number() }).optional(),
+  /** The agent has written back to a person, and is still blocked. */
+  hasReplied: z.boolean().optional(),
   /** What a review is about. */
   deliverables: z.array(deliverableSchema).optional(),
   /** Without a `slackId`, the approvers stand in. */

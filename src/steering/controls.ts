@@ -23,3 +23,8 @@ export const reassignForm = new Control("stall_reassign_form", "change", assignm
 export const interruptButton = new Control("order_interrupt", "member", pressSchema);
 export const takeBackButton = new Control("order_take_back", "member", pressSchema);
 export const reopenWithWordsButton = new Control("order_reopen", "change", pressSchema);
+export const cancelOlderButton = new Control(
+  "routine_cancel_older",
+  "change",
+  z.object({ routineId: z.string() }),
+);

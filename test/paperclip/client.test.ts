@@ -163,5 +163,5 @@ it.each([
 ])("a wake that was %s for %s is explained by %s", async (status, reason, expected) => {
   const events = [{ kind: "wake_request", status, reason }];
   server().get("/api/issues/1/diagnostics/wakes").reply(200, { events });
-  expect(await readSkippedWake(client(), "1")).toBe(expected);
+  expect((await readSkippedWake(client(), "1"))?.reason).toBe(expected);
 });
