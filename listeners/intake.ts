@@ -9,17 +9,12 @@ import {
   openNewWork,
   submitDraftForm,
 } from "../src/intake/form.ts";
-import { dismissDraft, giveDraft } from "../src/intake/give.ts";
-import { hear } from "../src/intake/typed.ts";
+import { dismissDraft, giveByButton } from "../src/intake/give.ts";
 import { GIVE_TO_AGENT } from "../src/slack/controls.ts";
 import { isTyped, postedSchema } from "../src/slack/threads.ts";
 import type { Router } from "./router.ts";
 
-const eventSchema = postedSchema.extend({
-  user: z.string(),
-  channel: z.string(),
-  edited: z.undefined().optional(),
-});
+const eventSchema = postedSchema.extend({ user: z.string(), channel: z.string() });
 
 export function listenForIntake(on: Router): void {
   on.command({
@@ -31,7 +26,7 @@ export function listenForIntake(on: Router): void {
   });
   on.shortcut(GIVE_TO_AGENT, "read", giveFromShortcut);
   on.control(controls.newWorkButton, openNewWork);
-  on.control(controls.giveButton, (press) => giveDraft(press));
+  on.control(controls.giveButton, giveByButton);
   on.control(controls.editButton, editDraft);
   on.control(controls.dismissButton, dismissDraft);
   on.control(controls.draftForm, submitDraftForm, checkDraftForm);
@@ -41,10 +36,6 @@ export function listenForIntake(on: Router): void {
   for (const type of ["message", "app_mention"] as const)
     on.app.event(type, async ({ event }) => {
       const message = eventSchema.safeParse(event).data;
-      if (!message || !isTyped(message)) return;
-      await hear(on, { ...message, channelId: message.channel }).catch((err) => {
-        on.kiki.log.warn({ err }, "A typed message has to wait");
-        on.missed.retry({ ...message, channelId: message.channel });
-      });
+      if (message && isTyped(message)) await on.missed.hearNow({ ...message, channelId: message.channel });
     });
 }

@@ -11,12 +11,14 @@ import type { CommandRequest } from "../slack/commands/subcommand.ts";
 import { type FieldErrors, type Press, type Reply, type ShortcutUse, select } from "../slack/controls.ts";
 import { withTyped } from "../slack/give-back.ts";
 import { explainFailure } from "../slack/private-reply.ts";
+import { inline } from "../slack/text.ts";
 import { asRead, plainWords } from "../slack/threads.ts";
 import { agentOptions, agentsFor } from "../steering/agents.ts";
 import { type DraftValue, draftForm } from "./controls.ts";
 import { VERBS, whatGoesAlong } from "./draft-message.ts";
 import { type Idea, makeDraft, readChoices } from "./drafts.ts";
 import { giveDraft, ownDraft, tooLate } from "./give.ts";
+import { isInDm } from "./heard.ts";
 import { type Choices, TITLE_LIMIT, titleOf } from "./suggest.ts";
 
 // The one form behind the shortcut, `/kiki new`, New work… and Edit….
@@ -167,11 +169,16 @@ export async function submitDraftForm(press: Press<DraftValue>): Promise<Reply |
     id ? { id, name: among.find((one) => one?.id === id)?.name ?? unknown } : undefined;
   const title = titleOf(answers.title ?? "");
   const words = wish.words.length > WORDS_LIMIT ? wish.words : withoutControls(answers.words ?? "").trim();
-  const reply = await giveDraft(press, {
+  const after = await giveDraft(press, {
     ...{ title, words, priority: answers.priority ?? wish.priority },
     agent: chosen(answers.agent, [...agents, wish.agent], "the agent"),
     project: chosen(answers.project, [...projects, wish.project], "the one you chose"),
     answerOnly: Boolean(selections.answerOnly?.length),
   });
-  return reply && withTyped(reply, answers.title, answers.words);
+  if (typeof after === "string") return withTyped(after, answers.title, answers.words);
+  const channelId = press.origin?.channel;
+  if (after.thread || !channelId || isInDm({ channelId })) return undefined;
+  return after.state === "given" && !after.trouble
+    ? `${inline(after.identifier ?? "")} is made. Its card is in your DM with Kiki, and its result will come there.`
+    : "That is not through yet. Your DM with Kiki says why.";
 }

@@ -52,8 +52,13 @@ export function dismissDraft(press: Press<DraftValue>): Promise<Reply | undefine
   });
 }
 
-/** Start or Propose, with what a form has changed. */
-export async function giveDraft(press: Press<DraftValue>, edited?: Wish): Promise<Reply | undefined> {
+export async function giveByButton(press: Press<DraftValue>): Promise<Reply | undefined> {
+  const after = await giveDraft(press);
+  return typeof after === "string" ? after : undefined;
+}
+
+/** Start or Propose, with what a form has changed. Returns the draft as it then stands, or why it is too late. */
+export async function giveDraft(press: Press<DraftValue>, edited?: Wish): Promise<Draft | string> {
   const { ctx, userId, value } = press;
   const after = await ctx.locks.exclusive(lockOf(ctx, value.key), async () => {
     const draft = await ownDraft(press);
@@ -67,14 +72,14 @@ export async function giveDraft(press: Press<DraftValue>, edited?: Wish): Promis
       const trouble = await obstacleTo(ctx, { ...draft, wish });
       return saveDraft(ctx, draft, { wish, trouble, state: trouble ? "open" : "pressed" });
     });
-    return advance(ctx, pressed).catch(
-      (err) => void ctx.log.warn({ err }, "New work is saved, and will be tried again"),
-    );
+    return advance(ctx, pressed).catch((err) => {
+      ctx.log.warn({ err }, "New work is saved, and will be tried again");
+      return pressed;
+    });
   });
-  if (typeof after === "string") return after;
-  if (after?.state === "given" && after.verb === "propose")
+  if (typeof after !== "string" && after.state === "given" && after.verb === "propose")
     await pollProposals(ctx).catch((err) => ctx.log.warn({ err }, "A proposal's card has to wait"));
-  return undefined;
+  return after;
 }
 
 async function obstacleTo(ctx: CompanyContext, { key, userId, verb, wish }: Draft): Promise<string | null> {

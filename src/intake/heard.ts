@@ -1,7 +1,9 @@
 import { elapsed, HOUR, timeOfTs } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
+import { type Content, toContent } from "../slack/blocks.ts";
 import type { Slack } from "../slack/client.ts";
-import { asRead, type Posted } from "../slack/threads.ts";
+import { show } from "../slack/outbox.ts";
+import { asRead, type Posted, type Thread } from "../slack/threads.ts";
 
 /** A person's message, in a channel or in their DM with Kiki. */
 export type Heard = Posted & { user: string; channelId: string };
@@ -9,6 +11,27 @@ export type Heard = Posted & { user: string; channelId: string };
 /** Of Kiki's answer to it, by which it is known to have been dealt with. */
 export function keyOf({ channelId, ts }: Pick<Heard, "channelId" | "ts">): string {
   return `typed:${channelId}:${ts}`;
+}
+
+/** In the payload of that answer: the request that the words are being taken to. */
+export const IS_UNDER_WAY = "answering";
+
+export function threadOf({ channelId, ts, thread_ts: threadTs = ts }: Heard): Thread {
+  return { channelId, threadTs };
+}
+
+export function answerInThread(ctx: CompanyContext, heard: Heard, answer: string | Content): Promise<void> {
+  return show(ctx, keyOf(heard), answer, { ...threadOf(heard), orDm: heard.user });
+}
+
+/** An answer after which no button sends the words again. */
+export function settled(answer: string | Content): Content {
+  const { text, blocks } = toContent(answer);
+  return { text, blocks, payload: { settled: true } };
+}
+
+export function withoutFiles({ files }: Heard): string {
+  return files.length > 0 ? " Your files did not go along." : "";
 }
 
 export function isInDm({ channelId }: Pick<Heard, "channelId">): boolean {

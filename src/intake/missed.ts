@@ -6,10 +6,10 @@ import { DAY, MINUTE, SECOND } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
 import type { Slack } from "../slack/client.ts";
 import { isSlackRefusal } from "../slack/error.ts";
+import { replyPrivately } from "../slack/private-reply.ts";
 import { isKikis, isTyped, type Posted, readChannel, readThread } from "../slack/threads.ts";
 import { openCardThreads } from "../work/threads.ts";
-import { IS_UNDER_WAY } from "./about-issue.ts";
-import { type Heard, keyOf } from "./heard.ts";
+import { type Heard, IS_UNDER_WAY, isAddressed, keyOf } from "./heard.ts";
 import { hear, type Listening } from "./typed.ts";
 
 // Slack keeps no event for an app that is away. So after each new connection, Kiki reads what was typed in its DMs
@@ -18,6 +18,8 @@ import { hear, type Listening } from "./typed.ts";
 const SEARCH_FROM = "intake.searchFrom";
 /** For this host's clock being ahead of Slack's. */
 const OVERLAP = 5 * MINUTE;
+const STILL_TRYING =
+  "Kiki cannot deal with your message just now. It keeps trying, and answers under it once it can.";
 
 export async function findMissedMessages(listening: Listening): Promise<void> {
   const { companies, slack } = listening.kiki;
@@ -109,8 +111,18 @@ export class MissedMessages {
     this.isDue = true;
   }
 
-  retry(heard: Heard): void {
-    this.failed.set(keyOf(heard), heard);
+  /** Never throws. A message for Kiki that fails is tried again, and its writer is told so. */
+  async hearNow(heard: Heard): Promise<void> {
+    const { slack, log } = this.listening.kiki;
+    try {
+      await hear(this.listening, heard);
+    } catch (err) {
+      if (!isAddressed(slack, heard) || this.failed.has(keyOf(heard))) return;
+      log.warn({ err }, "A typed message has to wait");
+      this.failed.set(keyOf(heard), heard);
+      const origin = { channel: heard.channelId, thread: heard.thread_ts };
+      await replyPrivately(slack, heard.user, origin, STILL_TRYING).catch(() => {});
+    }
   }
 
   /** Never throws. What fails is left for the next call. */

@@ -3,18 +3,27 @@ import { UserError } from "../base/errors.ts";
 import type { CompanyContext, Kiki } from "../context.ts";
 import { PaperclipError } from "../paperclip/error.ts";
 import { refusalFor } from "../slack/access.ts";
-import { toContent } from "../slack/blocks.ts";
+import { context, section, toContent } from "../slack/blocks.ts";
 import { answerCommand, pickCompany } from "../slack/commands/dispatch.ts";
 import { pageOf } from "../slack/commands/paging.ts";
 import type { Subcommand } from "../slack/commands/subcommand.ts";
-import { typedWords } from "../slack/commands/typed-text.ts";
+import { issuePrefixOf, typedWords } from "../slack/commands/typed-text.ts";
 import { explainFailure } from "../slack/private-reply.ts";
 import { escaped } from "../slack/text.ts";
 import { type ThreadTopic, topicOfThread } from "../work/threads.ts";
-import { answerAboutIssue, IS_UNDER_WAY, offerToSend } from "./about-issue.ts";
+import { answerAboutIssue, offerToSend } from "./about-issue.ts";
 import { draftMessage } from "./draft-message.ts";
 import { makeDraft, showTo } from "./drafts.ts";
-import { type Heard, isAddressed, isInDm, isOld, keyOf, withoutMention, wordsIn } from "./heard.ts";
+import {
+  type Heard,
+  IS_UNDER_WAY,
+  isAddressed,
+  isInDm,
+  isOld,
+  keyOf,
+  withoutMention,
+  wordsIn,
+} from "./heard.ts";
 import { isCommand } from "./reading.ts";
 
 // Where a typed message goes. Slack sends every message of Kiki's channels, so most end here, unread and unlogged.
@@ -25,7 +34,8 @@ export interface Listening {
 }
 
 const HOW_TO_GIVE =
-  "Write what is to be done after my name, and you get a draft to start. `/kiki help` has the rest.";
+  "Write `@Kiki` and what is to be done, and you get a draft to start. `/kiki help` has the rest.";
+const IF_IT_IS_WORK = "Kiki took that for a command. If it is work for an agent, write it after `/kiki new`.";
 
 /** Safe to repeat, in any process. Throws if the message has to be taken up again. */
 export async function hear(listening: Listening, heard: Heard): Promise<void> {
@@ -67,20 +77,19 @@ async function runCommand(
 ): Promise<void> {
   const { user: userId, channelId, thread_ts: threadTs, ts } = heard;
   const text = withoutMention(kiki.slack, heard);
-  const name = typedWords(text)[0]?.toLowerCase();
-  const changes = subcommands.some((known) => known.name === name && known.access !== "read");
+  const [name, argument] = typedWords(text);
+  const changes = subcommands.some((known) => known.name === name?.toLowerCase() && known.access !== "read");
   const reply =
     changes && isOld(ctx, heard)
       ? `You typed \`${escaped(text, 100)}\` over an hour ago, while Kiki was not listening, so it was not run. Type it again if you still want it.`
       : await answerCommand(kiki, subcommands, { text, userId, channelId }).catch((error) =>
           explainFailure(kiki.log, error),
         );
+  const { text: summary, blocks = [section(summary)] } = toContent(reply ?? "Done.");
+  const mayBeWork = argument && !issuePrefixOf(argument) && !/^\d/.test(argument);
+  const answer = { text: summary, blocks: mayBeWork ? [context(IF_IT_IS_WORK), ...blocks] : blocks };
   const thread = threadTs && threadTs !== ts ? { channelId, threadTs } : undefined;
-  await showTo(
-    ctx,
-    { key: keyOf(heard), userId, thread },
-    pageOf(toContent(reply ?? "Done."), { text, page: 1 }),
-  );
+  await showTo(ctx, { key: keyOf(heard), userId, thread }, pageOf(answer, { text, page: 1 }));
 }
 
 async function draft({ kiki }: Listening, any: CompanyContext, heard: Heard): Promise<void> {

@@ -15,6 +15,7 @@ export const postedSchema = z.object({
   user: text,
   bot_id: text,
   username: text,
+  edited: z.unknown().optional(),
   text: z.string().catch(""),
   files: z.array(fileSchema).catch([]),
   /** Where alerts and forwarded messages have their words. */

@@ -190,8 +190,13 @@ export async function openReopenForm(press: Press<CardTarget>): Promise<undefine
   );
 }
 
-export async function reopenIssue(press: Press<CardTarget>): Promise<Reply | undefined> {
-  const { reading: issue } = await mustRead(press.ctx, (await steeredIssue(press)).id);
+/** The order that opens a closed issue again, for the agent that did the work. */
+export async function reopeningOf(
+  ctx: CompanyContext,
+  issueId: string,
+  words: string | undefined,
+): Promise<Wanted> {
+  const { reading: issue } = await mustRead(ctx, issueId);
   const agent = agentOf(issue);
   const back = agent && agent.agentId !== issue.holder?.agentId && { assigneeAgentId: agent.agentId };
   const action = {
@@ -200,15 +205,12 @@ export async function reopenIssue(press: Press<CardTarget>): Promise<Reply | und
     expect: { statuses: ["done", "cancelled"] },
     say: "this issue was closed, and has been reopened with a message for you.",
   };
+  return { issue, kind: "reply", did: "reopened it", done: "It is open again.", words, action };
+}
+
+export async function reopenIssue(press: Press<CardTarget>): Promise<Reply | undefined> {
+  const issue = await steeredIssue(press);
+  const wanted = await reopeningOf(press.ctx, issue.id, press.answers.note);
   await followCard(press, issue);
-  return steer(press, [
-    {
-      issue,
-      kind: "reply",
-      did: "reopened it",
-      done: "It is open again.",
-      words: press.answers.note,
-      action,
-    },
-  ]);
+  return steer(press, [wanted]);
 }

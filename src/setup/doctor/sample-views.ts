@@ -2,6 +2,8 @@ import type * as types from "@slack/types";
 import { readMirrorState, saveRows } from "../../board/mirror.ts";
 import type { CompanyContext } from "../../context.ts";
 import { ruleFormView } from "../../directives/rules/card.ts";
+import { formOf } from "../../intake/form.ts";
+import { suggest } from "../../intake/suggest.ts";
 import { readTeam } from "../../notices/audience.ts";
 import { awayCommand } from "../../notices/away.ts";
 import { raiseNotice } from "../../notices/notices.ts";
@@ -65,6 +67,7 @@ const OPENERS: ((press: Press<typeof VALUE>) => Promise<unknown>)[] = [
   steer.openPriorityForm,
   steer.openCancelForm,
   steer.openReopenForm,
+  ({ ctx, openForm }) => openForm(draftForm(ctx)),
   (press) => awayCommand([press.ctx], { ...press, args: "" }),
   ({ ctx, openForm }) => openForm(ruleFormView(ctx.company.id)),
   (press) =>
@@ -114,6 +117,14 @@ async function saveSamples(ctx: CompanyContext): Promise<void> {
       ),
     });
   }
+}
+
+function draftForm(ctx: CompanyContext): types.ModalView {
+  const agent = { id: ID, name: "An agent", label: "An agent", projectIds: [] };
+  const choices = { agents: [agent], projects: [{ id: OTHER_ID, name: "A project" }] };
+  const wish = { ...suggest("A sample\nIn two lines", choices), answerOnly: true };
+  const told = { messages: 2, files: 1, leftOut: ["A file is kept outside Slack."] };
+  return formOf(ctx, { key: "draft:sample", verb: "start", wish, told }, choices);
 }
 
 function answerForms({ company }: CompanyContext): types.ModalView[] {

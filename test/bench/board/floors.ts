@@ -43,3 +43,16 @@ export async function replyBare(stage: Stage, issueId: string, comment: string):
   );
   await call(stage, "PATCH", `/issues/${issueId}`, { comment, commentClientRequestId: randomUUID() });
 }
+
+export async function giveBare(stage: Stage, title: string, assigneeAgentId: string): Promise<void> {
+  const company = `/companies/${stage.board.company.id}`;
+  await call(stage, "GET", `${company}/agents`);
+  const issue = {
+    title,
+    status: "todo",
+    assigneeAgentId,
+    idempotencyKey: randomUUID(),
+    allowDuplicate: true,
+  };
+  await call(stage, "POST", `${company}/issues`, issue);
+}

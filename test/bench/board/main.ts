@@ -6,6 +6,7 @@ import { BURST, burst } from "./rows/burst.ts";
 import { firstCard, firstStart } from "./rows/first-start.ts";
 import { firstSweep } from "./rows/first-sweep.ts";
 import { idleSweeps } from "./rows/idle.ts";
+import { givingWork } from "./rows/intake.ts";
 import { lightDefault } from "./rows/light.ts";
 import { longIssue } from "./rows/long-issue.ts";
 import { memory } from "./rows/memory.ts";
@@ -43,6 +44,7 @@ const ROWS: Record<string, Row> = {
   stall: stallToRun,
   "first-start": firstStart,
   "first-card": firstCard,
+  "giving-work": givingWork,
   "waiting-words": wordsAfterRun,
   "press-under-load": { onEachDatabase: pressUnderLoad },
   backlog,
@@ -58,7 +60,7 @@ const options = new Command("npm run bench --")
   .option("--issues <count>", "open issues on the board", Number, 10_000)
   .option("--samples <count>", "reactions or presses in each row", Number, 200)
   .option("--asks <count>", "in the request-dm row, where each takes a poll's cycle", Number, 20)
-  .option("--rounds <count>", "in the first-sweep and press-under-load rows", Number, 9)
+  .option("--rounds <count>", "in the first-sweep, giving-work and press-under-load rows", Number, 9)
   .option("--sweeps <count>", "in the memory row", Number, 2000)
   .option("--sweeps-per-turn <count>", "in the memory row, where a turn is a second", Number, 25)
   .parse()
