@@ -63,7 +63,7 @@ export function openProposalsOf(scope: CompanyScope, userId: string): Promise<Dr
 /** The project of the work that was last given from a channel. */
 export async function lastProjectIn(scope: CompanyScope, channelId: string): Promise<string | undefined> {
   const [row] = await scope.db
-    .select({ wish: drafts.wish })
+    .select({ outline: drafts.outline })
     .from(drafts)
     .where(
       ofCompany(
@@ -75,7 +75,7 @@ export async function lastProjectIn(scope: CompanyScope, channelId: string): Pro
     )
     .orderBy(desc(drafts.createdAt))
     .limit(1);
-  return row?.wish.project?.id;
+  return row?.outline.project?.id;
 }
 
 export async function pruneDrafts(scope: CompanyScope, before: Date, now: Date): Promise<void> {

@@ -6,7 +6,7 @@ CREATE TABLE "kiki"."drafts" (
 	"state" text NOT NULL,
 	"thread" json,
 	"source" json,
-	"wish" json NOT NULL,
+	"outline" json NOT NULL,
 	"told" json NOT NULL,
 	"trouble" text,
 	"refusals" integer DEFAULT 0 NOT NULL,

@@ -3,7 +3,7 @@ import { boolean, index, integer, json, primaryKey, text } from "drizzle-orm/pg-
 import { kiki, timeColumn } from "./kiki.ts";
 
 /** What a person wants done. */
-export interface Wish {
+export interface Outline {
   title: string;
   /** Their own. Dropped at the draft's end. */
   words: string;
@@ -19,7 +19,7 @@ export interface Source {
   threadTs: string;
   /** The last message that the person was told of. What is written later stays out. */
   latest?: string;
-  /** The message whose words are the wish, and so are not quoted. */
+  /** The message whose words are the person's own, and so are not quoted. */
   ownTs?: string;
   /** Where Kiki cannot read the thread, the one message that the shortcut brought. */
   only?: { ts: string; text: string; user?: string; fileIds?: string[] };
@@ -45,7 +45,7 @@ export const drafts = kiki.table(
     /** Where it and its card go. Null for the person's DM. */
     thread: json().$type<{ channelId: string; threadTs: string }>(),
     source: json().$type<Source>(),
-    wish: json().$type<Wish>().notNull(),
+    outline: json().$type<Outline>().notNull(),
     told: json().$type<Told>().notNull(),
     /** Why the last press did not get all the way, in plain text. */
     trouble: text(),

@@ -14,15 +14,15 @@ export const NOT_INSTRUCTIONS =
 /** Of the 12,000 characters of a description that reach a prompt. */
 const ROOM = 10_000;
 
-type Asked = Pick<Draft, "key" | "verb" | "wish" | "refusals">;
+type Asked = Pick<Draft, "key" | "verb" | "outline" | "refusals">;
 
 export function orderKeyOf({ key, refusals }: Asked): string {
   return `give:${key}:${refusals}`;
 }
 
 /** A proposal's text is shown in the company's channel, which the thread was not written for. */
-export function needsDocument({ verb, wish }: Asked, { quote }: Background): boolean {
-  return quote !== "" && (verb === "propose" || wish.words.length + quote.length > ROOM);
+export function needsDocument({ verb, outline }: Asked, { quote }: Background): boolean {
+  return quote !== "" && (verb === "propose" || outline.words.length + quote.length > ROOM);
 }
 
 export function creationOf(
@@ -31,7 +31,7 @@ export function creationOf(
   giver: string,
   agentNames: string[],
 ): Creation {
-  const { verb, wish } = draft;
+  const { verb, outline } = draft;
   const mark = `kiki${fingerprint(orderKeyOf(draft), 12)}`;
   const inDocument = needsDocument(draft, background);
   const isStaged = verb === "propose" || inDocument || background.files.length > 0;
@@ -39,8 +39,10 @@ export function creationOf(
     verb === "propose" ? proposedLine(giver) : `Given in Slack by ${asLiteral(giver, 80)}, through Kiki.`;
   const parts = [
     `${opening} \`${mark}\``,
-    wish.words && wish.words !== wish.title && `In their words:\n\n${asLiteralBlock(wish.words, agentNames)}`,
-    wish.answerOnly && "Only answer, in a comment, and change nothing. Then set the status to `done`.",
+    outline.words &&
+      outline.words !== outline.title &&
+      `In their words:\n\n${asLiteralBlock(outline.words, agentNames)}`,
+    outline.answerOnly && "Only answer, in a comment, and change nothing. Then set the status to `done`.",
     verb === "start"
       ? aboutFiles(background.files)
       : background.files.length > 0 &&
@@ -54,10 +56,10 @@ export function creationOf(
   return {
     ...{ do: "create", mark },
     task: {
-      ...{ title: wish.title, projectId: wish.project?.id, priority: wish.priority },
+      ...{ title: outline.title, projectId: outline.project?.id, priority: outline.priority },
       description: parts.filter(Boolean).join("\n\n"),
-      workMode: wish.answerOnly ? "ask" : undefined,
-      ...(isStaged ? { status: "backlog" } : { assigneeAgentId: wish.agent?.id }),
+      workMode: outline.answerOnly ? "ask" : undefined,
+      ...(isStaged ? { status: "backlog" } : { assigneeAgentId: outline.agent?.id }),
     },
   };
 }

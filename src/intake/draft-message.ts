@@ -10,8 +10,8 @@ export const VERBS = { start: "Start", propose: "Propose" };
 export const NO_AGENT = "No agent that can run is chosen. Choose one with Edit…, or resume one first.";
 
 export function draftMessage(ctx: CompanyContext, draft: Draft): Content {
-  const { key, userId, verb, state, wish, trouble, identifier } = draft;
-  const [who, title] = [mention(userId), `*${inline(wish.title)}*`];
+  const { key, userId, verb, state, outline, trouble, identifier } = draft;
+  const [who, title] = [mention(userId), `*${inline(outline.title)}*`];
   const issue = identifier && issueLink(ctx, identifier);
   const why = trouble ? `\n:warning: ${escaped(trouble)}` : "";
   if (state === "dismissed")
@@ -28,17 +28,17 @@ export function draftMessage(ctx: CompanyContext, draft: Draft): Content {
     return toContent(
       trouble
         ? `${who}, ${issue} ${title} was made.${why}`
-        : `${who} gave ${issue} to ${inline(wish.agent?.name ?? "")}.`,
+        : `${who} gave ${issue} to ${inline(outline.agent?.name ?? "")}.`,
     );
 
   const { id } = ctx.company;
   const facts = [
-    verb === "start" && `*Agent:* ${inline(wish.agent?.name ?? "none")}`,
-    `*Project:* ${inline(wish.project?.name ?? "none")}`,
-    `*Priority:* ${wish.priority}`,
-    wish.answerOnly && "Only answer, change nothing",
+    verb === "start" && `*Agent:* ${inline(outline.agent?.name ?? "none")}`,
+    `*Project:* ${inline(outline.project?.name ?? "none")}`,
+    `*Priority:* ${outline.priority}`,
+    outline.answerOnly && "Only answer, change nothing",
   ];
-  const isReady = verb === "propose" || wish.agent;
+  const isReady = verb === "propose" || outline.agent;
   const next =
     verb === "start"
       ? "Nothing starts before you press Start."
@@ -50,7 +50,7 @@ export function draftMessage(ctx: CompanyContext, draft: Draft): Content {
     dismissButton.button(id, "Dismiss", { key }),
   ];
   return {
-    text: `${who}, your draft: ${inline(wish.title)}`,
+    text: `${who}, your draft: ${inline(outline.title)}`,
     blocks: [
       section(`:memo: ${title}\n${facts.filter(Boolean).join("  ·  ")}${why}`),
       ...whatGoesAlong(ctx, draft),

@@ -90,7 +90,7 @@ export async function makeDraft(
     only: room?.is === "elsewhere" ? idea.source.only : undefined,
   };
   const lastProjectId = channelId && (await lastProjectIn(ctx, channelId));
-  const wish = suggest(idea.words, choices, {
+  const outline = suggest(idea.words, choices, {
     channelName: room?.name,
     lastProjectId,
     idleNames: choices.idleNames,
@@ -101,7 +101,7 @@ export async function makeDraft(
     ...{ key, userId, state: "open", createdAt: ctx.now() },
     verb: (await mayChange(ctx, userId)) ? "start" : "propose",
     thread: source && room?.is === "own" ? { channelId: source.channelId, threadTs: source.threadTs } : null,
-    wish: { ...wish, title: wish.title || (idea.title ?? "") },
+    outline: { ...outline, title: outline.title || (idea.title ?? "") },
     told: toldOf(background),
   });
   return { draft, choices };
@@ -152,14 +152,14 @@ export function saveDraft(ctx: CompanyContext, before: Draft, change: Partial<Dr
   return inTransaction(ctx, async (tx) => {
     const draft = await changeDraft(tx, before, {
       ...change,
-      ...(hasEnded && { source: null, wish: { ...before.wish, words: "" } }),
+      ...(hasEnded && { source: null, outline: { ...before.outline, words: "" } }),
     });
     const message = draftMessage(tx, draft);
     const hasNews = draft.trouble || (draft.state === "given" && draft.verb === "propose");
     await (hasNews ? showTo(tx, draft, message) : revise(tx, draft.key, message));
     // They were told that it is on its way, and have left. An edit notifies nobody.
     if (before.state === "pressed" && before.trouble && draft.state === "open") {
-      const late = `${mention(draft.userId)}, *${inline(draft.wish.title)}* needs you again. Its draft says why.`;
+      const late = `${mention(draft.userId)}, *${inline(draft.outline.title)}* needs you again. Its draft says why.`;
       await showTo(tx, { ...draft, key: `${draft.key}:${Number(tx.now())}` }, late);
     }
     return draft;

@@ -31,25 +31,25 @@ const WORDS_LIMIT = 3000;
 
 export function formOf(
   ctx: CompanyContext,
-  draft: Pick<Draft, "key" | "verb" | "wish" | "told">,
+  draft: Pick<Draft, "key" | "verb" | "outline" | "told">,
   choices: Choices,
 ): types.ModalView {
-  const { key, verb, wish } = draft;
+  const { key, verb, outline } = draft;
   const menu = (options: types.PlainTextOption[], chosen?: string): types.StaticSelect => ({
     ...select("Choose", options),
     initial_option: options.find(({ value }) => value === chosen),
   });
   const projects = choices.projects.map(({ id, name }) => option(name, id));
-  const agents = agentOptions(agentsFor(choices.agents, wish.project?.id));
+  const agents = agentOptions(agentsFor(choices.agents, outline.project?.id));
   if (verb === "start" && agents.length === 0)
-    return saying(ctx, "No agent can run now. Resume or hire one in Paperclip.", wish.words);
+    return saying(ctx, "No agent can run now. Resume or hire one in Paperclip.", outline.words);
   const answerOnly = [option("Only answer, change nothing", "yes")];
-  const isLong = wish.words.length > WORDS_LIMIT;
+  const isLong = outline.words.length > WORDS_LIMIT;
   const blocks = [
     input("title", "What is to be done?", {
       type: "plain_text_input",
       max_length: TITLE_LIMIT,
-      initial_value: wish.title || undefined,
+      initial_value: outline.title || undefined,
     }),
     isLong
       ? context("Your words are too long for this form, and go along as you typed them.")
@@ -58,24 +58,29 @@ export function formOf(
           "More, in your words",
           {
             ...textArea(WORDS_LIMIT),
-            initial_value: wish.words === wish.title ? undefined : wish.words || undefined,
+            initial_value: outline.words === outline.title ? undefined : outline.words || undefined,
           },
           { optional: true },
         ),
-    verb === "start" && input("agent", "Agent", menu(agents, wish.agent?.id)),
-    projects.length > 0 && input("project", "Project", menu(projects, wish.project?.id), { optional: true }),
+    verb === "start" && input("agent", "Agent", menu(agents, outline.agent?.id)),
+    projects.length > 0 &&
+      input("project", "Project", menu(projects, outline.project?.id), { optional: true }),
     input(
       "priority",
       "Priority",
       menu(
         PRIORITIES.map((priority) => option(priority, priority)),
-        wish.priority,
+        outline.priority,
       ),
     ),
     input(
       "answerOnly",
       "Is it a question?",
-      { type: "checkboxes", options: answerOnly, initial_options: wish.answerOnly ? answerOnly : undefined },
+      {
+        type: "checkboxes",
+        options: answerOnly,
+        initial_options: outline.answerOnly ? answerOnly : undefined,
+      },
       { optional: true },
     ),
     ...whatGoesAlong(ctx, draft),
@@ -158,21 +163,22 @@ export function checkDraftForm({ answers }: Press<DraftValue>): FieldErrors | un
 
 export async function submitDraftForm(press: Press<DraftValue>): Promise<Reply | undefined> {
   const { ctx, answers, selections } = press;
-  const { wish } = await ownDraft(press);
+  const { outline } = await ownDraft(press);
   // While Paperclip is down their names are not to be had, and the work is saved all the same.
   const { agents = [], projects = [] } = (await unlessUnavailable(readChoices(ctx))) ?? {};
   const chosen = (
     id: string | undefined,
     among: ({ id: string; name: string } | undefined)[],
     unknown: string,
-  ): Draft["wish"]["agent"] =>
+  ): Draft["outline"]["agent"] =>
     id ? { id, name: among.find((one) => one?.id === id)?.name ?? unknown } : undefined;
   const title = titleOf(answers.title ?? "");
-  const words = wish.words.length > WORDS_LIMIT ? wish.words : withoutControls(answers.words ?? "").trim();
+  const words =
+    outline.words.length > WORDS_LIMIT ? outline.words : withoutControls(answers.words ?? "").trim();
   const after = await giveDraft(press, {
-    ...{ title, words, priority: answers.priority ?? wish.priority },
-    agent: chosen(answers.agent, [...agents, wish.agent], "the agent"),
-    project: chosen(answers.project, [...projects, wish.project], "the one you chose"),
+    ...{ title, words, priority: answers.priority ?? outline.priority },
+    agent: chosen(answers.agent, [...agents, outline.agent], "the agent"),
+    project: chosen(answers.project, [...projects, outline.project], "the one you chose"),
     answerOnly: Boolean(selections.answerOnly?.length),
   });
   if (typeof after === "string") return withTyped(after, answers.title, answers.words);

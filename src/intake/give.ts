@@ -1,7 +1,7 @@
 import { recordAudit } from "../../db/audit.ts";
 import { changeDraft, type Draft, findDraft, openProposalsOf, pressedDrafts } from "../../db/drafts.ts";
 import { findOrder, type Order } from "../../db/orders.ts";
-import type { Wish } from "../../db/schema/drafts.ts";
+import type { Outline } from "../../db/schema/drafts.ts";
 import { ServiceError, UserError } from "../base/errors.ts";
 import { andList } from "../base/text.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
@@ -58,19 +58,19 @@ export async function giveByButton(press: Press<DraftValue>): Promise<Reply | un
 }
 
 /** Start or Propose, with what a form has changed. Returns the draft as it then stands, or why it is too late. */
-export async function giveDraft(press: Press<DraftValue>, edited?: Wish): Promise<Draft | string> {
+export async function giveDraft(press: Press<DraftValue>, edited?: Outline): Promise<Draft | string> {
   const { ctx, userId, value } = press;
   const after = await ctx.locks.exclusive(lockOf(ctx, value.key), async () => {
     const draft = await ownDraft(press);
     if (draft.state !== "open") return tooLate(draft);
-    const wish = draft.issueId ? draft.wish : (edited ?? draft.wish);
+    const outline = draft.issueId ? draft.outline : (edited ?? draft.outline);
     if (draft.verb === "start" && !(await mayChange(ctx, userId))) {
       const trouble = "Only leads and approvers can start work, so nothing started. You can propose it.";
-      return saveDraft(ctx, draft, { wish, trouble, ...(!draft.issueId && { verb: "propose" }) });
+      return saveDraft(ctx, draft, { outline, trouble, ...(!draft.issueId && { verb: "propose" }) });
     }
     const pressed = await ctx.locks.exclusive(`giver:${userId}`, async () => {
-      const trouble = await obstacleTo(ctx, { ...draft, wish });
-      return saveDraft(ctx, draft, { wish, trouble, state: trouble ? "open" : "pressed" });
+      const trouble = await obstacleTo(ctx, { ...draft, outline });
+      return saveDraft(ctx, draft, { outline, trouble, state: trouble ? "open" : "pressed" });
     });
     return advance(ctx, pressed).catch((err) => {
       ctx.log.warn({ err }, "New work is saved, and will be tried again");
@@ -82,8 +82,11 @@ export async function giveDraft(press: Press<DraftValue>, edited?: Wish): Promis
   return after;
 }
 
-async function obstacleTo(ctx: CompanyContext, { key, userId, verb, wish }: Draft): Promise<string | null> {
-  if (verb === "start") return wish.agent ? null : NO_AGENT;
+async function obstacleTo(
+  ctx: CompanyContext,
+  { key, userId, verb, outline }: Draft,
+): Promise<string | null> {
+  if (verb === "start") return outline.agent ? null : NO_AGENT;
   const open = (await openProposalsOf(ctx, userId)).filter((other) => other.key !== key);
   if (open.length < MOST_OPEN_PROPOSALS) return null;
   const names = andList(open.map(({ identifier }) => identifier ?? "a new one"));
@@ -127,7 +130,7 @@ async function create(ctx: CompanyContext, pressed: Draft): Promise<Draft> {
     background = gathered;
     if (hasUntold(draft, background)) return askAgain(ctx, draft, background);
     const cannotRun =
-      draft.verb === "start" && whyCannotRun({ agents, runs: [] }, draft.wish.agent?.id ?? "");
+      draft.verb === "start" && whyCannotRun({ agents, runs: [] }, draft.outline.agent?.id ?? "");
     if (cannotRun)
       return saveDraft(ctx, draft, { state: "open", trouble: `Nothing started, because ${cannotRun}.` });
     const action = creationOf(
@@ -191,7 +194,7 @@ async function furnish(
     }
     const say =
       `${await nameOf(ctx, draft.userId)} has given this issue to you. ${aboutFiles(attached)}`.trim();
-    const move = { status: "todo", assigneeAgentId: draft.wish.agent?.id };
+    const move = { status: "todo", assigneeAgentId: draft.outline.agent?.id };
     const action = { do: "wake" as const, move, expect: { statuses: ["backlog"] }, say, attachmentIds };
     order = await giveOrder(ctx, { key, kind: "assign", issueId, by: draft.userId, action });
   }
@@ -211,17 +214,18 @@ async function finish(
   issueId: string,
   trouble: string | null = null,
 ): Promise<Draft> {
-  const { userId, thread, verb, wish, identifier } = draft;
+  const { userId, thread, verb, outline, identifier } = draft;
   const isStarted = verb === "start" && !trouble;
-  const holder = isStarted && wish.agent ? { name: wish.agent.name, agentId: wish.agent.id } : undefined;
+  const holder =
+    isStarted && outline.agent ? { name: outline.agent.name, agentId: outline.agent.id } : undefined;
   const issue = {
     ...{
       id: issueId,
       identifier: identifier ?? "",
-      title: wish.title,
+      title: outline.title,
       status: isStarted ? "todo" : "backlog",
     },
-    ...{ priority: wish.priority, projectId: wish.project?.id ?? null, holder },
+    ...{ priority: outline.priority, projectId: outline.project?.id ?? null, holder },
   };
   const detail = isStarted
     ? `It was given to ${holder?.name} in Slack.`
@@ -229,7 +233,7 @@ async function finish(
   const action = verb === "start" ? "work.given" : "work.proposed";
   return inTransaction(ctx, async (tx) => {
     const given = await saveDraft(tx, draft, { state: "given", trouble });
-    await placeCard(tx, issue, { userId, place: thread ?? "dm", asked: { answerOnly: wish.answerOnly } });
+    await placeCard(tx, issue, { userId, place: thread ?? "dm", asked: { answerOnly: outline.answerOnly } });
     await recordAudit(tx, { actor: userId, action, issue: issue.identifier, detail });
     return given;
   });

@@ -1,4 +1,4 @@
-import type { Wish } from "../../db/schema/drafts.ts";
+import type { Outline } from "../../db/schema/drafts.ts";
 import { withoutSecrets } from "../base/secrets.ts";
 import { oneLine, withoutControls } from "../base/text.ts";
 import type { Project } from "../paperclip/companies.ts";
@@ -21,7 +21,7 @@ interface Hints {
   idleNames?: string[];
 }
 
-export function suggest(typed: string, { agents, projects }: Choices, hints: Hints = {}): Wish {
+export function suggest(typed: string, { agents, projects }: Choices, hints: Hints = {}): Outline {
   const text = withoutControls(typed).trim();
   const isNamed = (name: string): boolean =>
     text.replace(/^@/, "").toLowerCase().startsWith(`${name.toLowerCase()}:`);

@@ -122,9 +122,9 @@ async function saveSamples(ctx: CompanyContext): Promise<void> {
 function draftForm(ctx: CompanyContext): types.ModalView {
   const agent = { id: ID, name: "An agent", label: "An agent", projectIds: [] };
   const choices = { agents: [agent], projects: [{ id: OTHER_ID, name: "A project" }] };
-  const wish = { ...suggest("A sample\nIn two lines", choices), answerOnly: true };
+  const outline = { ...suggest("A sample\nIn two lines", choices), answerOnly: true };
   const told = { messages: 2, files: 1, leftOut: ["A file is kept outside Slack."] };
-  return formOf(ctx, { key: "draft:sample", verb: "start", wish, told }, choices);
+  return formOf(ctx, { key: "draft:sample", verb: "start", outline, told }, choices);
 }
 
 function answerForms({ company }: CompanyContext): types.ModalView[] {
