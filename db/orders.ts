@@ -1,4 +1,4 @@
-import { asc, eq, isNotNull, isNull, lt, max, or } from "drizzle-orm";
+import { asc, desc, eq, isNotNull, isNull, lt, max, or } from "drizzle-orm";
 import { DAY, later } from "../src/base/time.ts";
 import type { CompanyScope } from "./database.ts";
 import { ofCompany, ofIssue } from "./rows.ts";
@@ -75,6 +75,20 @@ export function ordersOfPress(scope: CompanyScope, pressId: string): Promise<Ord
     .from(orders)
     .where(ofCompany(scope, orders, eq(orders.pressId, pressId)))
     .orderBy(asc(orders.position));
+}
+
+export async function lastSentOrder(
+  scope: CompanyScope,
+  issueId: string,
+  did: string,
+): Promise<Order | undefined> {
+  const [order] = await scope.db
+    .select()
+    .from(orders)
+    .where(ofIssue(scope, orders, issueId, eq(orders.did, did), isNotNull(orders.route)))
+    .orderBy(desc(orders.position))
+    .limit(1);
+  return order;
 }
 
 export async function highestNumber(scope: CompanyScope, issueId: string): Promise<number> {

@@ -14,7 +14,7 @@ import { listProposals } from "../src/proposals/overview.ts";
 import { postCardAnyway } from "../src/proposals/post-cards.ts";
 import { askAuthor, openQuestionForm } from "../src/proposals/questions.ts";
 import { onReaction } from "../src/proposals/reactions.ts";
-import { openReopenForm, reopenProposal } from "../src/proposals/reopen.ts";
+import { openReopenForm, reopenIssue } from "../src/work/steer.ts";
 import type { Router } from "./router.ts";
 
 export function listenForProposals(on: Router): void {
@@ -30,7 +30,7 @@ export function listenForProposals(on: Router): void {
   on.control(controls.assignButton, openAssignForm);
   on.control(controls.assignForm, assignProposal);
   on.control(controls.reopenButton, openReopenForm);
-  on.control(controls.reopenForm, reopenProposal);
+  on.control(controls.reopenForm, reopenIssue);
   on.control(controls.stopSkippedButton, stopSkipped);
   on.control(controls.allowSkippedButton, allowSkipped);
   on.command({

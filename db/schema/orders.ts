@@ -38,6 +38,8 @@ export interface Expected {
   /** Of the title and description. */
   textHash?: string;
   stageId?: string;
+  /** It has not been closed again since. */
+  closedAt?: number;
 }
 
 export interface Change {

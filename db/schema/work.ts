@@ -20,9 +20,9 @@ export interface Reading extends Subtask {
   priority: string;
   projectId: string | null;
   /** Who has it. A person has no `agentId`. */
-  holder?: { name: string; agentId?: string };
+  holder?: { name: string; agentId?: string; isTerminated?: boolean };
   /** The agent that did the work, whoever has it now. */
-  worker?: { name: string; agentId: string };
+  worker?: { name: string; agentId: string; isTerminated?: boolean };
   /** Without `since`, it is queued. */
   liveRun?: { agent: string; since?: number };
   latestWords?: { by: string; at: number; text: string };

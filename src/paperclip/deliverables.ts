@@ -18,7 +18,14 @@ const productsSchema = z.array(
     updatedAt: textIfReadable,
   }),
 );
-const documentsSchema = z.array(z.object({ key: z.string(), title: textIfReadable }));
+const documentsSchema = z.array(
+  z.object({
+    key: z.string(),
+    title: textIfReadable,
+    createdByAgentId: textIfReadable,
+    updatedByAgentId: textIfReadable,
+  }),
+);
 const attachmentsSchema = z.array(
   z.object({
     id: z.string(),
@@ -55,15 +62,15 @@ export async function listDeliverables(paperclip: Paperclip, issueId: string): P
   const refreshed = products.some(({ type }) => type === "pull_request")
     ? await paperclip.get(path, productsSchema, { refreshPullRequests: true })
     : [];
+  // A person's document or file is what the work began with.
   const readable: Deliverable[] = [
     ...documents
-      .filter(({ key }) => !NOT_DELIVERED.test(key))
+      .filter((one) => (one.createdByAgentId ?? one.updatedByAgentId) && !NOT_DELIVERED.test(one.key))
       .map(({ key, title }) => ({
         type: "document",
         title: title ?? key,
         content: { issueId, id: key, is: "document" as const },
       })),
-    // A person's file is what the work began with.
     ...attachments
       .filter(({ createdByAgentId }) => createdByAgentId)
       .map(({ id, originalFilename, contentType }) => ({

@@ -37,6 +37,17 @@ export function isClosed(status: string | undefined): boolean {
   return status === "done" || status === "cancelled";
 }
 
+/** In milliseconds. Undefined while it is open. */
+export function closedAtOf(issue: {
+  status: string;
+  completedAt?: Date | null;
+  cancelledAt?: Date | null;
+  updatedAt: Date;
+}): number | undefined {
+  const at = issue.status === "done" ? issue.completedAt : issue.cancelledAt;
+  return isClosed(issue.status) ? Number(at ?? issue.updatedAt) : undefined;
+}
+
 /** Completes "The issue is …". */
 export function statusWords(status: string): string {
   if (status === "backlog") return "in the backlog";

@@ -127,7 +127,7 @@ async function controlRow(ctx: CompanyContext, proposal: Proposal): Promise<Bloc
 /** The next steps, wherever the proposal is shown. */
 export function buttonsFor(ctx: CompanyContext, proposal: Proposal): types.Button[] {
   const { id } = ctx.company;
-  const { verdict, place, doneAt } = proposal;
+  const { verdict, place } = proposal;
   const target = controls.targetOf(proposal);
   const open = linkButton("Open in Paperclip", issueUrl(ctx.paperclip, proposal.identifier));
   if (proposal.intent || proposal.gone || place === "waiting") return [open];
@@ -150,7 +150,6 @@ export function buttonsFor(ctx: CompanyContext, proposal: Proposal): types.Butto
     isRunningUnapproved && controls.allowSkippedButton.button(id, "Let it go on", target),
     canBeAssigned(proposal) && controls.assignButton.button(id, "Assign…", target, "primary"),
     canBeUndone(proposal) && controls.undoButton.button(id, "Undo", { ...target, verdict }),
-    doneAt && controls.reopenButton.button(id, "Reopen…", { ...target, doneAt: doneAt.getTime() }),
     open,
   ];
   return buttons.filter((button): button is types.Button => Boolean(button));

@@ -1,6 +1,8 @@
 import { z } from "zod";
+import { cardKey } from "../../db/proposal-lists.ts";
 import type { Proposal } from "../../db/proposals.ts";
 import { Control } from "../slack/controls.ts";
+import type { CardTarget } from "../work/controls.ts";
 
 const targetSchema = z.object({
   issueId: z.string(),
@@ -12,12 +14,13 @@ const targetSchema = z.object({
 const decisionSchema = targetSchema.extend({
   verdict: z.enum(["approved", "rejected", "withdrawn", "skipped"]),
 });
-const resultSchema = targetSchema.extend({ doneAt: z.number() });
+const resultSchema = z
+  .object({ issueId: z.string(), doneAt: z.number() })
+  .transform(({ issueId, doneAt }): CardTarget => ({ issueId, card: cardKey(issueId), closedAt: doneAt }));
 
 /** A proposal as the person saw it, so that a stale button cannot act on a later version. */
 export type ProposalTarget = z.output<typeof targetSchema>;
 export type DecisionTarget = z.output<typeof decisionSchema>;
-export type ResultTarget = z.output<typeof resultSchema>;
 
 export function targetOf({ issueId, identifier, round, textHash }: Proposal): ProposalTarget {
   return { issueId, identifier, round, textHash };
@@ -33,6 +36,7 @@ export const questionForm = new Control("proposal_ask_form", "change", targetSch
 export const assignMenu = new Control("proposal_assign_menu", "change", targetSchema);
 export const assignButton = new Control("proposal_assign", "change", targetSchema);
 export const assignForm = new Control("proposal_assign_form", "change", targetSchema);
+/** An earlier release put this on results. It is now the Reopen… of any issue. */
 export const reopenButton = new Control("proposal_reopen", "change", resultSchema);
 export const reopenForm = new Control("proposal_reopen_form", "change", resultSchema);
 export const stopSkippedButton = new Control("proposal_stop", "change", targetSchema);

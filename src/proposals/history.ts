@@ -12,7 +12,7 @@ export const REASON_LIMIT = 500;
  * what Kiki's own record holds.
  */
 export interface KikiComment {
-  kind: ProposalChoice | "undo" | "reopen" | "return";
+  kind: ProposalChoice | "undo" | "return";
   /** Absent for a return that Kiki made by itself. */
   userId?: string;
   at: Date;
@@ -23,7 +23,7 @@ interface SlackUser {
   name: string;
 }
 
-const OPENINGS = { approved: "Approved", rejected: "Rejected", undo: "Decision undone", reopen: "Reopened" };
+const OPENINGS = { approved: "Approved", rejected: "Rejected", undo: "Decision undone" };
 const SIGNED = /^([\w ]{1,20}) in Slack by `[^`]*` \((\w+)\), through Kiki\./;
 const TAKEN_BACK = "Decision taken back by Kiki, because an approver had reacted against it in Slack:";
 const DISSENTER = /\((\w+)\)\.$/;
@@ -41,11 +41,6 @@ export function decisionComment(kind: ProposalChoice | "undo", user: SlackUser, 
 
 export function takenBackComment(dissenter: SlackUser): string {
   return `${TAKEN_BACK} ${named(dissenter)}.`;
-}
-
-/** The person's note follows it. */
-export function reopenOpening(user: SlackUser): string {
-  return `${OPENINGS.reopen} in Slack by ${named(user)}, through Kiki. The work is not finished. Check what is there already, and do what this note asks:`;
 }
 
 export function returnComment(stoppedBy?: SlackUser): string {

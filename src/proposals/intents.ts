@@ -28,7 +28,7 @@ type Settlement =
 
 const PENDING: Settlement = { is: "pending" };
 
-/** Assign and Reopen set an agent to work, so an order carries them. */
+/** These set an agent to work, so an order carries them. Only an earlier release saves a `reopen`. */
 export function isOrdered(intent: Intent): intent is IntentOf<"assign" | "reopen"> {
   return intent.kind === "assign" || intent.kind === "reopen";
 }
@@ -44,12 +44,12 @@ export function settleIntent(
   order?: Order,
 ): Settlement {
   if (order && progressOf(order) === "pending") return PENDING;
-  const settlement = settleByFacts(intent, seen, facts);
+  const settlement = settleByFacts(intent, seen, facts, order);
   if (!order || progressOf(order) === "landed" || settlement.is === "dropped") return settlement;
   return { is: "dropped", why: escaped(outcomeOf(order)?.words ?? "") };
 }
 
-function settleByFacts(intent: Intent, seen: Proposal, facts: ProposalFacts): Settlement {
+function settleByFacts(intent: Intent, seen: Proposal, facts: ProposalFacts, order?: Order): Settlement {
   switch (intent.kind) {
     case "decide":
       return settleDecision(intent, seen, facts);
@@ -60,15 +60,8 @@ function settleByFacts(intent: Intent, seen: Proposal, facts: ProposalFacts): Se
       return seen.textHash === intent.textHash ? PENDING : { is: "dropped", why: TEXT_CHANGED };
     case "undo":
       return settleUndo(intent, seen, facts);
-    case "reopen": {
-      const { comments } = facts.history;
-      const hasLanded = comments.some(
-        ({ kind, userId, at }) =>
-          kind === "reopen" && userId === intent.userId && at.getTime() > intent.doneAt,
-      );
-      if (hasLanded) return { is: "done" };
-      return seen.doneAt?.getTime() === intent.doneAt ? PENDING : { is: "dropped", why: reopenedSince(seen) };
-    }
+    case "reopen":
+      return order ? { is: "done" } : PENDING;
     case "return":
       // Kiki's own return is worked out anew from each reading.
       if (!intent.userId) return mustBeReturned(seen) ? PENDING : { is: "done" };
@@ -133,12 +126,6 @@ export function whyNotUndone(proposal: Proposal): string {
   const { verdict, gone, workBegan, startedAt } = proposal;
   if (!verdict && !gone) return "It is back in the backlog already.";
   return workBegan || startedAt ? WORK_BEGAN : whereItIs(proposal);
-}
-
-export function reopenedSince(proposal: Proposal): string {
-  return proposal.doneAt && !proposal.gone
-    ? "It has been worked on and finished again since. Read the latest result in the card's thread."
-    : whereItIs(proposal);
 }
 
 export function movedFirst(status: string): string {

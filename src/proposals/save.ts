@@ -96,8 +96,6 @@ function auditOf(before: Proposal, after: Proposal, confirmed?: Intent | null): 
   if (after.selfAssigned && !before.selfAssigned && before.seenUpdatedAt) {
     add("paperclip", "assigned", `It went to ${after.assigneeName}, and no person had assigned it.`);
   }
-  if (confirmed?.kind === "reopen")
-    add(confirmed.userId, "sent_back", `It was reopened. Note: ${confirmed.note}`);
   if (after.intent?.kind === "restore" && before.intent?.kind !== "restore") {
     add("kiki", "restored", "Kiki's write crossed someone else's, so Kiki puts theirs back.");
   }

@@ -63,13 +63,6 @@ export function repliesTo(before: Proposal, after: Proposal, confirmed?: Intent 
     const approver = after.decidedBy ? `${mention(after.decidedBy)} ` : "";
     replies["self-assigned"] = `${approver}${issue} is now with ${assignee}.\n${selfAssignment(after)}`;
   }
-  if (confirmed?.kind === "reopen") {
-    const next = assignee
-      ? `sent ${issue} back to ${assignee}`
-      : `reopened ${issue}, which needs an assignee`;
-    replies[`sent-back:${confirmed.doneAt}`] =
-      `${mention(confirmed.userId)} ${next}:\n${quoted(confirmed.note)}`;
-  }
   return replies;
 }
 

@@ -12,10 +12,11 @@ import { cancelRun, isLive, type Run } from "../paperclip/runs.ts";
 import { inline } from "../slack/text.ts";
 import { giveOrder, type NewOrder } from "../steering/carry-out.ts";
 import { lostRace, replacedBy, undoLostRace } from "../steering/lost-race.ts";
+import { reopening } from "../steering/order.ts";
 import { versionOfText } from "../steering/route.ts";
 import { passOnDiscussion } from "./by-people.ts";
 import { textHashOf } from "./checks/read-text.ts";
-import { assigneeOf, decisionComment, reopenOpening, returnComment, takenBackComment } from "./history.ts";
+import { assigneeOf, decisionComment, returnComment, takenBackComment } from "./history.ts";
 import {
   type IntentOf,
   isOrdered,
@@ -99,17 +100,14 @@ async function orderFor(
     issueId: issue.id,
     by: intent.userId,
   };
-  const expect = { statuses: [issue.status], assigneeAgentId: issue.assigneeAgentId };
-  if (intent.kind === "assign") {
-    const move = { assigneeAgentId: intent.agentId };
-    const discussion = (await findOrder(ctx, order.key)) ? {} : await passOnDiscussion(ctx, issue.id);
-    return {
-      ...order,
-      action: { do: "wake", move, expect: { ...expect, textHash: versionOfText(issue) }, ...discussion },
-    };
-  }
-  const say = reopenOpening(await ctx.slack.people.get(intent.userId));
-  return { ...order, words: intent.note, action: { do: "wake", move: { status: "todo" }, expect, say } };
+  if (intent.kind === "reopen") return { ...order, words: intent.note, action: reopening(intent.doneAt) };
+  const { status, assigneeAgentId } = issue;
+  const expect = { statuses: [status], assigneeAgentId, textHash: versionOfText(issue) };
+  const discussion = (await findOrder(ctx, order.key)) ? {} : await passOnDiscussion(ctx, issue.id);
+  return {
+    ...order,
+    action: { do: "wake", move: { assigneeAgentId: intent.agentId }, expect, ...discussion },
+  };
 }
 
 function saveFailure(

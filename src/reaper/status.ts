@@ -19,7 +19,7 @@ import { issuePrefixOf } from "../slack/commands/typed-text.ts";
 import { buttonRow, type Reply } from "../slack/controls.ts";
 import { issueHeading } from "../slack/issue-link.ts";
 import { dateTime, inline, listed, mention } from "../slack/text.ts";
-import { replyButton } from "../steering/controls.ts";
+import { issueCard } from "../work/show.ts";
 import {
   type Account,
   type AccountEntry,
@@ -37,7 +37,6 @@ import { nextMoves } from "./next-move.ts";
 import { describePause, readPause } from "./pause.ts";
 import { wordsOf } from "./reading.ts";
 import { requireIssue } from "./reconcile.ts";
-import { agentName } from "./symptoms.ts";
 
 const TIMELINE_ENTRIES = 30;
 const MOST_MOVING = 20;
@@ -144,7 +143,7 @@ function audienceWords({ audience }: StandingNotice): string {
   return typeof audience === "string" ? `the ${audience}` : mention(audience.userId);
 }
 
-/** Reads the issue now, and follows its waits through what Kiki knows of the others. */
+/** The issue's card, with why it stands still. Its waits are followed through what Kiki knows of the others. */
 export async function statusOfIssue(
   ctx: CompanyContext,
   userId: string,
@@ -166,40 +165,33 @@ export async function statusOfIssue(
       : readings.get(root.id),
     remedy: (await findLatestStall(ctx, root.id))?.remedy,
   };
-  const whose = {
-    nobody: "Stalled.",
-    person: "A person's move.",
-    aside: next ? "Set aside." : "Not watched.",
-  };
+  const isRunning = issue === root && move.whose === "agent" && move.running;
   const own = sentences(
-    `*${move.whose in whose ? whose[move.whose as keyof typeof whose] : "Moving."}*`,
+    stalled && ":warning: *Stalled.*",
     issue !== root && `${inSlack(wordsOf(reading.move))} The next move is on ${issueHeading(ctx, root)}:`,
-    stalled ? storyOf([stalled]).story : inSlack(wordsOf(move)),
-    issue === root && move.whose === "agent" && inSlack(`Kiki will ${reading.next}.`),
+    stalled ? storyOf([stalled]).story : !isRunning && inSlack(wordsOf(move)),
+    issue === root && move.whose === "agent" && nextStepWords(reading),
     tellAt && tellAt > ctx.now() && `If that lasts, Kiki will tell the leads ${dateTime(tellAt)}.`,
     waitingWords(ctx, next ? known.board.waitingBehind(issue.id) : []),
   );
   const stage = [
     `${inline(capitalised(statusWords(issue.status)))} for ${formatSpan(elapsed(history.stage.since, ctx.now()))}`,
-    facts.agent && `with ${inline(agentName(facts))}`,
     count.nudges.length > 0 && `${count.nudges.length} of ${limit} nudges unanswered`,
   ];
   const timeline = (await stallTimeline(ctx, issue.identifier, TIMELINE_ENTRIES)).map(
     ({ at, actor, detail }) =>
       sentences(`${dateTime(at)}  ${inSlack(detail, 500)}`, actor !== "kiki" && `(${mention(actor)})`),
   );
-  const reply =
-    next && facts.agent ? [replyButton.button(ctx.company.id, "Reply…", { issueId: issue.id })] : [];
-  return {
-    text: `${issue.identifier}: ${stalled ? "stalled" : "not stalled"}`,
-    blocks: [
-      section(`${issueHeading(ctx, issue)}\n${own}`),
-      ...(stalled ? quotesOf([stalled]) : []),
-      context(stage.filter(Boolean).join(" · ")),
-      ...(await buttonsOrWhomToAsk(ctx, userId, stalled ? stallButtons(ctx, [stalled]) : reply)),
+  return issueCard(ctx, userId, issue.id, {
+    // Of a closed issue, or one in the backlog, the card says all there is.
+    why: next && own ? [section(own)] : [],
+    quotes: stalled ? quotesOf([stalled]) : undefined,
+    remedies: stalled ? stallButtons(ctx, [stalled]).filter(({ url }) => !url) : undefined,
+    after: [
+      ...(next ? [context(stage.filter(Boolean).join(" · "))] : []),
       ...(timeline.length > 0 ? sections(["*Timeline*", ...timeline]) : []),
     ],
-  };
+  });
 }
 
 async function statusOfAgent(ctx: CompanyContext, userId: string, agent: Agent): Promise<Reply> {

@@ -3,7 +3,7 @@ import type { CompanyContext } from "../context.ts";
 import type { Press, Reply } from "../slack/controls.ts";
 import { carryOut, giveOrders, withLane } from "./carry-out.ts";
 import type { PressValue } from "./controls.ts";
-import { outcomeOf } from "./order.ts";
+import { outcomeOf, reopening } from "./order.ts";
 import { canBeTakenBack, replyAbout, standingOf } from "./receipts.ts";
 import { ended, saveOrder } from "./save.ts";
 
@@ -60,12 +60,7 @@ export async function reopenWithWords(press: Press<PressValue>): Promise<Reply |
     late.map(({ key, issueId, words, receipt }) => ({
       ...{ key: `${key}:reopen`, kind: "reply", issueId, by: userId, words, did: "reopened it", pressId: id },
       receipt: { heading: "", ...receipt, done: "It is open again." },
-      action: {
-        do: "wake",
-        move: { status: "todo" },
-        expect: { statuses: ["done", "cancelled"] },
-        say: "this issue was closed, and has been reopened with a message for you.",
-      },
+      action: reopening(),
     })),
   );
   for (const order of late) await changeOrder(ctx, order, { words: null });

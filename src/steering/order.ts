@@ -13,6 +13,16 @@ export const UNDONE: Outcome = {
   words: "Someone changed the issue at that very moment, so Kiki put their change back.",
 };
 
+/** Opens a closed issue again for a person's words, unless it was closed anew after `closedAt`. */
+export function reopening(closedAt?: number, assigneeAgentId?: string): Change {
+  return {
+    do: "wake",
+    move: { status: "todo", ...(assigneeAgentId && { assigneeAgentId }) },
+    expect: { statuses: ["done", "cancelled"], closedAt },
+    say: "this issue was closed, and has been reopened with a message for you.",
+  };
+}
+
 const CAME_TO_NOTHING: Outcome["is"][] = [
   "not_needed",
   "not_sent",

@@ -3,7 +3,7 @@ import { fingerprint } from "../base/fingerprint.ts";
 import { oneLine } from "../base/text.ts";
 import { CANNOT_RUN, unavailability } from "../paperclip/agents.ts";
 import { hasPendingStage, type IssueDetail, isChat, scheduledRetryAt } from "../paperclip/issue-detail.ts";
-import { isClosed, OPEN_STATUSES, statusWords } from "../paperclip/issues.ts";
+import { closedAtOf, isClosed, OPEN_STATUSES, statusWords } from "../paperclip/issues.ts";
 import { resumesAtAComment } from "../paperclip/programs/programs.ts";
 import type { Sight } from "./look.ts";
 import type { ChangeOrder } from "./order.ts";
@@ -61,7 +61,8 @@ export function obstacleTo(order: ChangeOrder, issue: IssueDetail, sight: Sight)
 }
 
 function changeSince(expected: Expected, issue: IssueDetail): string | undefined {
-  const { assigneeAgentId, updatedAt, textHash, stageId } = expected;
+  const { assigneeAgentId, updatedAt, textHash, stageId, closedAt = Infinity } = expected;
+  if ((closedAtOf(issue) ?? 0) > closedAt) return "It has been worked on and finished again since.";
   if (assigneeAgentId !== undefined && assigneeAgentId !== issue.assigneeAgentId)
     return "Its assignee has changed meanwhile.";
   if (textHash && textHash !== versionOfText(issue)) return "Its text has changed meanwhile.";

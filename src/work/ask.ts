@@ -62,7 +62,8 @@ export async function ask(
   const messageKey = `question:${key}`;
   await inTransaction(ctx, async (tx) => {
     if (await findMessage(tx, messageKey)) return;
-    const shown = `${mention(userId)} asks about ${inline(question.about)}:\n${quoted(question.text)}`;
+    const text = `${mention(userId)} asks about ${inline(question.about)}:\n${quoted(question.text)}`;
+    const shown = { text, payload: issueId ? { issues: issueId } : undefined };
     const isDm = place !== "channel" && "userId" in place;
     await (isDm ? answerByDm(tx, messageKey, shown, userId) : postOnce(tx, messageKey, shown, place));
     const [since, thread] = [tx.now(), isDm ? { threadOf: messageKey } : place];

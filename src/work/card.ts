@@ -149,15 +149,14 @@ export function effortOf({ effort, closedAt, subtasks }: Reading): string | unde
 
 /** The agent that a question or a reopened issue goes to. */
 export function agentOf({ holder, worker, hasPendingReview }: Reading): Reading["worker"] {
-  return holder?.agentId && !(hasPendingReview && worker)
-    ? { name: holder.name, agentId: holder.agentId }
-    : worker;
+  const holding = holder?.agentId ? { ...holder, agentId: holder.agentId } : undefined;
+  return (hasPendingReview ? [worker, holding] : [holding, worker]).find((one) => one && !one.isTerminated);
 }
 
 /** Only those that the issue's state and the viewer's right let through. */
 export function steeringButtons(ctx: Drawing, work: Work, { right, card }: Viewer): types.Button[] {
   const { reading, waits, proposal } = work;
-  const { id: issueId, status, holder } = reading;
+  const { id: issueId, status, holder, closedAt } = reading;
   const isDecided = !proposal || proposal.verdict === "approved" || proposal.verdict === "skipped";
   if (status === "gone" || reading.isChat || !isDecided) return [];
   const isOver = isClosed(status);
@@ -165,16 +164,21 @@ export function steeringButtons(ctx: Drawing, work: Work, { right, card }: Viewe
   const isOpen = !isOver && !isUnstarted;
   const offers: [unknown, Right, Control<controls.CardTarget>, string][] = [
     [isUnstarted, "steer", controls.startButton, "Start…"],
-    [isOpen && holder?.agentId && !waits?.isAsking, "reply", controls.replyButton, "Reply…"],
+    [
+      isOpen && holder?.agentId && !holder.isTerminated && !waits?.isAsking,
+      "reply",
+      controls.replyButton,
+      "Reply…",
+    ],
     [!isUnstarted && agentOf(reading), "reply", controls.askButton, "Ask…"],
     [isOpen && !reading.hasPendingReview, "steer", controls.reassignButton, "Reassign…"],
     [isOpen, "steer", controls.priorityButton, "Priority…"],
     [!isOver, "steer", controls.cancelButton, "Cancel…"],
-    [isOver, "steer", controls.reopenButton, "Reopen…"],
+    [closedAt !== undefined, "steer", controls.reopenButton, "Reopen…"],
   ];
   return offers
     .filter(([fits, needed]) => fits && allows(right, needed))
-    .map(([, , control, label]) => control.button(ctx.company.id, label, { issueId, card }));
+    .map(([, , control, label]) => control.button(ctx.company.id, label, { issueId, card, closedAt }));
 }
 
 /** `first` are a flow's own, and replace the card's of the same label. */

@@ -16,7 +16,7 @@ import {
 import { fingerprint } from "../base/fingerprint.ts";
 import { readBoard } from "../board/mirror.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
-import { getVisibleIssue, isClosed } from "../paperclip/issues.ts";
+import { getVisibleIssue } from "../paperclip/issues.ts";
 import { type Block, type Content, section } from "../slack/blocks.ts";
 import { messageUrl } from "../slack/client.ts";
 import { issueHeading } from "../slack/issue-link.ts";
@@ -24,7 +24,7 @@ import { answerByDm, type Place, revise, show } from "../slack/outbox.ts";
 import { inline } from "../slack/text.ts";
 import { buttonRows, cardBody, standingOf, type Viewer, type Work } from "./card.ts";
 import { cardPayload, cardStateIn, unpackQuestions } from "./card-state.ts";
-import { openSubtasks } from "./check.ts";
+import { markOf, openSubtasks } from "./check.ts";
 import { rightOfReader } from "./rights.ts";
 
 // Where an issue's cards are, who follows each, and keeping them drawn.
@@ -72,9 +72,10 @@ export function placeCard(
   });
 }
 
-/** Whether it is closed, with nothing left to wait for. */
-export function hasResult(reading: Reading): boolean {
-  return isClosed(reading.status) && (reading.status === "cancelled" || openSubtasks(reading).length === 0);
+/** Whether it is closed, with nothing left to wait for. A person may have said that its subtasks can stay open. */
+export function hasResult(reading: Reading, acceptedDoubt?: string | null): boolean {
+  const waits = openSubtasks(reading).length > 0 && acceptedDoubt !== markOf(reading, "subtasks_open");
+  return reading.status === "cancelled" || (reading.status === "done" && !waits);
 }
 
 /**
@@ -97,7 +98,9 @@ export async function frameCard(
   await putCard(tx, card);
   // After a lost database, Slack shows more than Kiki knows until it has read the issue.
   const isAhead = message && !row.reading.effort && (isRecalled || isTold);
-  if (!isAhead) await show(tx, key, await cardMessage(tx, row, card));
+  // All else that changes on it is drawn in its turn.
+  const isSame = message && fingerprint(known?.frame ?? null) === fingerprint(frame);
+  if (!isAhead && !isSame) await show(tx, key, await cardMessage(tx, row, card));
 }
 
 /** Takes up a card that only its metadata knows, and returns whether it did. Call it in a transaction. */
@@ -208,7 +211,7 @@ export async function followedBy(ctx: CompanyContext, userId: string): Promise<F
     .map(({ issue, channelId, ts, threadTs }) => ({
       reading: issue.reading,
       standing: standingOf(issue),
-      hasResult: hasResult(issue.reading),
+      hasResult: hasResult(issue.reading, issue.acceptedDoubt),
       url:
         channelId && ts
           ? `${messageUrl(ctx.slack, channelId, ts)}${threadTs ? `?thread_ts=${threadTs}&cid=${channelId}` : ""}`

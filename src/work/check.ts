@@ -18,6 +18,11 @@ export function openSubtasks({ subtasks }: Pick<Reading, "subtasks">): Subtask[]
   return subtasks.filter(({ status }) => !isClosed(status));
 }
 
+/** Names a doubt about one result, for a person to say that it is fine. */
+export function markOf({ closedAt }: Reading, is: Doubt["is"]): string {
+  return `${closedAt}:${is}`;
+}
+
 /** The gravest first. A result with none is checked. */
 export function doubtsAbout(
   reading: Pick<Reading, "subtasks" | "deliverables">,

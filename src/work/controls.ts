@@ -1,8 +1,13 @@
 import { z } from "zod";
 import { Control } from "../slack/controls.ts";
 
-/** `card` is the key of the card that the button is on, or in whose thread it is. */
-const targetSchema = z.object({ issueId: z.string(), card: z.string().optional() });
+const targetSchema = z.object({
+  issueId: z.string(),
+  /** The key of the card that the button is on, or in whose thread it is. */
+  card: z.string().optional(),
+  /** Names the result that was shown, so that an old Reopen… cannot send back a later one. */
+  closedAt: z.number().optional(),
+});
 const contentSchema = z.object({
   issueId: z.string(),
   id: z.string(),

@@ -1,4 +1,3 @@
-import type { Reading } from "../../db/schema/work.ts";
 import type { WorkIssue } from "../../db/work.ts";
 import { DAY, MINUTE } from "../base/time.ts";
 import { PRIORITIES } from "../config/notice-settings.ts";
@@ -12,7 +11,7 @@ import { issueLink } from "../slack/issue-link.ts";
 import { inline, mention } from "../slack/text.ts";
 import { standingOf, subtaskBlocks } from "./card.ts";
 import { redraw } from "./cards.ts";
-import { type Doubt, doubtsAbout, openSubtasks } from "./check.ts";
+import { type Doubt, doubtsAbout, markOf, openSubtasks } from "./check.ts";
 import { acceptDoubtButton, type DoubtTarget, reopenButton } from "./controls.ts";
 import { deliverableBlocks } from "./deliverables.ts";
 
@@ -42,27 +41,28 @@ export function watchResult(
   now: number,
 ): Watch {
   const { status, closedAt = 0 } = reading;
+  if (status !== "done") return {};
   // It may have been closed long before anyone followed it.
-  if (status !== "done" || Number(toldUntil) > closedAt) return {};
+  const isNews = Number(toldUntil) <= closedAt;
   // Subtasks that are on the board are the reaper's to watch.
   const isResting = openSubtasks(reading).every((subtask) => subtask.status === "backlog");
   const doubt = doubtsAbout(reading, answerOnly).find(
     (one) =>
-      markOf(reading, one) !== acceptedDoubt &&
+      isNews &&
+      markOf(reading, one.is) !== acceptedDoubt &&
       (one.is === "closed_unmerged" || one.is === "not_merged" || (one.is === "subtasks_open" && isResting)),
   );
   const age = now - closedAt;
-  const isUnmerged = reading.deliverables.some(({ merge }) => merge?.state === "open");
+  // One that was closed can be opened again, which matters while someone is asked about it.
+  const isUnmerged = reading.deliverables.some(
+    ({ merge }) => merge?.state === "open" || (merge && doubt?.is === "closed_unmerged"),
+  );
   const isDue = doubt !== undefined && (doubt.is === "closed_unmerged" || age >= warnAfter);
   const looks = [
     doubt && !isDue && closedAt + warnAfter,
     isUnmerged && age < WATCHED_FOR && now + Math.min(Math.max(MINUTE, age / 4), DAY),
   ].flatMap((at) => at || []);
   return { doubt: isDue ? doubt : undefined, lookAt: looks.length > 0 ? Math.min(...looks) : undefined };
-}
-
-function markOf({ closedAt }: Reading, { is }: Doubt): string {
-  return `${closedAt}:${is}`;
 }
 
 export async function updateDoubtNotice(
@@ -81,8 +81,8 @@ export async function updateDoubtNotice(
     headline: withCompany(tx, `${issueLink(tx, identifier)} ${inline(title, 80)} · Done, but ${doubt.words}`),
     blocks: [...subtaskBlocks(tx, reading), ...deliverableBlocks(tx, "Delivered", reading.deliverables)],
     buttons: [
-      reopenButton.button(id, "Reopen…", { issueId }),
-      acceptDoubtButton.button(id, "That is fine", { issueId, doubt: markOf(reading, doubt) }),
+      reopenButton.button(id, "Reopen…", { issueId, closedAt }),
+      acceptDoubtButton.button(id, "That is fine", { issueId, doubt: markOf(reading, doubt.is) }),
       linkButton("Open in Paperclip", issueUrl(tx.paperclip, identifier)),
     ],
     news: [{ id: doubt.is, text: `${inline(identifier)} is done, but ${doubt.words}.` }],
@@ -92,7 +92,7 @@ export async function updateDoubtNotice(
 export function acceptDoubt({ ctx, userId, value }: Press<DoubtTarget>): Promise<undefined> {
   return ctx.locks.exclusive(`work:${value.issueId}`, () =>
     inTransaction(ctx, async (tx) => {
-      await redraw(tx, value.issueId, { acceptedDoubt: value.doubt });
+      await redraw(tx, value.issueId, { acceptedDoubt: value.doubt, readAt: tx.now() });
       await resolveNotice(
         tx,
         `${DOUBT_PREFIX}${value.issueId}`,

@@ -1,5 +1,6 @@
-import { cardsOf, changeWorkIssue, putCard } from "../../db/work.ts";
+import { cardsOf, changeWorkIssue, findWorkIssue, putCard } from "../../db/work.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
+import { isClosed } from "../paperclip/issues.ts";
 import type { Press, Reply } from "../slack/controls.ts";
 import { inline } from "../slack/text.ts";
 import { type Glimpse, placeCard, redraw } from "./cards.ts";
@@ -28,11 +29,15 @@ export async function follow(press: Press<CardTarget>): Promise<Reply> {
   const known = await issueOfPress(press, "read");
   const issue = press.value.card ? known : ((await readIssue(press.ctx, known.id))?.reading ?? known);
   const name = inline(issue.identifier);
+  const where = await followCard(press, issue);
+  const { reading, toldUntil } = (await findWorkIssue(press.ctx, issue.id)) ?? {};
+  if (reading && isClosed(reading.status) && Number(toldUntil) >= (reading.closedAt ?? 1))
+    return `You follow ${name}. It is closed, so you hear of it only if it is reopened and finished again.`;
   return {
     thread: `You follow ${name}. Kiki mentions you in this card's thread when it has a result.`,
     dm: `You follow ${name}. Its card is in your DM with Kiki, and its result will come there.`,
     already: `You follow ${name} already.`,
-  }[await followCard(press, issue)];
+  }[where];
 }
 
 export async function unfollow(press: Press<CardTarget>): Promise<Reply> {

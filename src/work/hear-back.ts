@@ -7,7 +7,7 @@ import { cardsOf } from "../../db/work.ts";
 import { elapsed, later, MINUTE } from "../base/time.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import { listAgents } from "../paperclip/agents.ts";
-import { getVisibleIssue, isClosed } from "../paperclip/issues.ts";
+import { getVisibleIssue, type Issue, isClosed } from "../paperclip/issues.ts";
 import { isLive, listRuns } from "../paperclip/runs.ts";
 import { type Content, context, section } from "../slack/blocks.ts";
 import { issueLink } from "../slack/issue-link.ts";
@@ -65,25 +65,50 @@ export async function relayWords(ctx: CompanyContext, row: AwaitedRow): Promise<
   );
   const [first, last] = [words[0], words.at(-1)];
   const isRunning = runs.some(isLive);
-  if (!first || !last) {
-    if (!isRunning && toldUntil) return dropAwaited(ctx, key);
-    return changeAwaited(ctx, key, { lookAt: isRunning && toldUntil ? later(ctx.now(), MINUTE) : null });
+  if (isRunning && !first)
+    return changeAwaited(ctx, key, { lookAt: toldUntil ? later(ctx.now(), MINUTE) : null });
+  if (isRunning && first && elapsed(first.createdAt, ctx.now()) < WAIT_FOR_RUN) return;
+  if (!last && !toldUntil && !isClosed(issue.status)) return changeAwaited(ctx, key, { lookAt: null });
+  if ((!last && toldUntil) || (await getsResult(ctx, row, issue))) return dropAwaited(ctx, key);
+  if (!last) {
+    const ending = issue.status === "done" ? "was marked done" : "was cancelled";
+    const text = `${mention(userId)} ${issueLink(ctx, issue.identifier)} ${ending}, and its agent wrote nothing more.`;
+    return inTransaction(ctx, async (tx) => {
+      await postOnce(tx, `no-words:${key}`, { text, payload: { issues: issue.id } }, row.place);
+      await dropAwaited(tx, key);
+    });
   }
-  if (isRunning && elapsed(first.createdAt, ctx.now()) < WAIT_FOR_RUN) return;
-  const getsResult =
-    isClosed(issue.status) &&
-    (await cardsOf(ctx, issue.id)).some(
-      (card) => isThreadOf(row.place, card.key) && card.followerIds.includes(userId),
-    ) &&
-    openSubtasks({ subtasks: await readSubtasks(ctx, issue.id) }).length === 0;
-  if (getsResult) return dropAwaited(ctx, key);
 
   const text = `${mention(userId)} ${await authorOf(ctx, last)} wrote on ${issueLink(ctx, issue.identifier)}:`;
   await inTransaction(ctx, async (tx) => {
     // Several replies before one run get its words once.
-    await postOnce(tx, `words:${last.id}:${userId}`, quoting(tx, text, words, issue.identifier), row.place);
+    const message = { ...quoting(tx, text, words, issue.identifier), payload: { issues: issue.id } };
+    await postOnce(tx, `words:${last.id}:${userId}`, message, row.place);
     await (isRunning ? changeAwaited(tx, key, { toldUntil: last.createdAt }) : dropAwaited(tx, key));
   });
+}
+
+/** Whether the issue's result, which has the same words, mentions them in that same thread. */
+async function getsResult(
+  ctx: CompanyContext,
+  { place, userId }: AwaitedRow,
+  { id, status }: Issue,
+): Promise<boolean> {
+  if (!isClosed(status)) return false;
+  let isThere = false;
+  for (const card of await cardsOf(ctx, id))
+    isThere ||= card.followerIds.includes(userId) && (await isThreadOfCard(ctx, place, card.key));
+  return (
+    isThere &&
+    (status === "cancelled" || openSubtasks({ subtasks: await readSubtasks(ctx, id) }).length === 0)
+  );
+}
+
+/** Typed words know their thread only by its place in Slack. */
+async function isThreadOfCard(ctx: CompanyContext, place: Place, key: string): Promise<boolean> {
+  if (place === "channel" || !("threadTs" in place)) return isThreadOf(place, key);
+  const card = await findMessage(ctx, key);
+  return card?.channelId === place.channelId && (card.threadTs ?? card.ts) === place.threadTs;
 }
 
 /**

@@ -6,7 +6,7 @@ import { listAgents } from "../paperclip/agents.ts";
 import { listDeliverables, readTreeCost } from "../paperclip/deliverables.ts";
 import { findIssueDetail, hasPendingStage, isChat, ownRuns } from "../paperclip/issue-detail.ts";
 import { walkIssues } from "../paperclip/issue-lists.ts";
-import { isClosed, issueSchema } from "../paperclip/issues.ts";
+import { closedAtOf, issueSchema } from "../paperclip/issues.ts";
 import { isLive, listRuns } from "../paperclip/runs.ts";
 import { listUsers } from "../paperclip/users.ts";
 import { showableLine } from "../slack/text.ts";
@@ -47,6 +47,11 @@ export async function readIssue(
   ]);
   const nameOf = (agentId: string | null | undefined): string =>
     oneLine(agents.find((agent) => agent.id === agentId)?.name ?? "An agent", 80);
+  // A terminated agent is not listed.
+  const agentOf = (agentId: string): NonNullable<Reading["worker"]> => ({
+    ...{ name: nameOf(agentId), agentId },
+    ...(!agents.some(({ id }) => id === agentId) && { isTerminated: true }),
+  });
   const runs = ownRuns(issue, allRuns);
   const begun = runs.filter(({ startedAt }) => startedAt);
   const live = runs.find(isLive);
@@ -62,11 +67,11 @@ export async function readIssue(
   const reading: Reading = {
     ...{ id, identifier, title, status, priority, projectId, subtasks, deliverables },
     holder: assigneeAgentId
-      ? { name: nameOf(assigneeAgentId), agentId: assigneeAgentId }
+      ? agentOf(assigneeAgentId)
       : assigneeUserId
         ? { name: oneLine(person, 80) }
         : undefined,
-    worker: workerId ? { name: nameOf(workerId), agentId: workerId } : undefined,
+    worker: workerId ? agentOf(workerId) : undefined,
     liveRun: live && { agent: nameOf(live.agentId), since: live.startedAt?.getTime() },
     latestWords: last && {
       by: nameOf(lastAuthorId ?? workerId),
@@ -81,9 +86,7 @@ export async function readIssue(
       costUsd: cost ? cost.costCents / 100 : billed,
       beganAt: begun[0]?.startedAt?.getTime(),
     },
-    closedAt: isClosed(status)
-      ? Number((status === "done" ? issue.completedAt : issue.cancelledAt) ?? issue.updatedAt)
-      : undefined,
+    closedAt: closedAtOf(issue),
   };
   return { reading, comments };
 }

@@ -8,7 +8,7 @@ import { hasResult, redraw } from "./cards.ts";
 import { updateDoubtNotice, watchResult } from "./doubt-notice.ts";
 import { WAIT_FOR_RUN } from "./hear-back.ts";
 import { readIssue } from "./reading.ts";
-import { tellResult } from "./result.ts";
+import { retireResult, tellResult } from "./result.ts";
 
 // Reads one issue that has a card, and saves what follows from that. Its cards are drawn in their turn.
 
@@ -34,11 +34,12 @@ async function refresh(ctx: CompanyContext, issueId: string): Promise<void> {
     : { ...before.reading, status: "gone" };
   const now = ctx.now();
   const { closedAt = 0 } = reading;
+  const isOver = hasResult(reading, before.acceptedDoubt);
   // A run goes on writing after it has closed its issue, and its cost is known only at its end.
-  const awaitsRun = hasResult(reading) && reading.liveRun && Number(now) - closedAt < WAIT_FOR_RUN;
+  const awaitsRun = isOver && reading.liveRun && Number(now) - closedAt < WAIT_FOR_RUN;
   if (awaitsRun) return void (await changeWorkIssue(ctx, issueId, { readAt: now }));
 
-  const isNews = hasResult(reading) && closedAt > Number(before.toldUntil);
+  const isNews = isOver && closedAt > Number(before.toldUntil);
   const isSame = isDeepStrictEqual(JSON.parse(JSON.stringify(reading)), before.reading);
   const { doubt, lookAt } = watchResult(
     { ...before, reading },
@@ -55,7 +56,8 @@ async function refresh(ctx: CompanyContext, issueId: string): Promise<void> {
       ...(isNews && { toldUntil: new Date(closedAt), staleSince: new Date(0) }),
     });
     if (!after) return;
-    if (read && hasResult(reading)) await tellResult(tx, before, { ...read, reading });
+    if (before.reading.closedAt !== reading.closedAt) await retireResult(tx, before);
+    if (read && isOver) await tellResult(tx, before, { ...read, reading });
     if (!read) await tellGone(tx, before);
     await updateDoubtNotice(tx, after, doubt);
   });

@@ -1,3 +1,4 @@
+import { standingNotices } from "../notices/notices.ts";
 import { section } from "../slack/blocks.ts";
 import type { Press, Reply } from "../slack/controls.ts";
 import { issueHeading } from "../slack/issue-link.ts";
@@ -6,6 +7,7 @@ import type { Target } from "../steering/controls.ts";
 import {
   chosenIssues,
   noteField,
+  openReplyForm,
   openWordsForm,
   orderByPress,
   orderKeyOfPress,
@@ -17,6 +19,7 @@ import { askAbout, questionFields } from "./ask.ts";
 import { askForm, type CardTarget, replyForm } from "./controls.ts";
 import { awaitWords, placeOfPress } from "./hear-back.ts";
 import { issueOfPress } from "./press.ts";
+import { rightOn } from "./rights.ts";
 
 // Reply… and Ask…, for whoever may steer an issue or asked for it.
 
@@ -54,9 +57,14 @@ export async function sendReply(press: Press<Target>): Promise<Reply | undefined
   );
 }
 
-export async function openCardReplyForm(press: Press<CardTarget>): Promise<undefined> {
-  const { ctx, value } = press;
+export async function openCardReplyForm(press: Press<CardTarget>): Promise<Reply | undefined> {
+  const { ctx, userId, value } = press;
   const issue = await issueOfPress(press, "reply");
+  // It has asked since the card was drawn. Whoever may steer is shown the question.
+  if ((await standingNotices(ctx, { prefix: "request:interaction:", issueId: issue.id })).length > 0)
+    return (await rightOn(ctx, userId, issue.id)) === "steer"
+      ? openReplyForm(press)
+      : "Its agent has asked someone a question, and waits for that answer first. *Ask…* reaches it meanwhile.";
   const blocks = [
     section(issueHeading(ctx, issue)),
     noteField("What should the agent know? It gets this under your name.", false),

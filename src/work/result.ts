@@ -1,7 +1,10 @@
 import type * as types from "@slack/types";
 import { recordAudit } from "../../db/audit.ts";
+import { findMessage } from "../../db/messages.ts";
+import { lastSentOrder } from "../../db/orders.ts";
 import { cardsOf, type WorkIssue } from "../../db/work.ts";
 import { andList, plural } from "../base/text.ts";
+import { MINUTE } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
 import { actions, type Block, type Content, context, section } from "../slack/blocks.ts";
 import { postOnce, revise } from "../slack/outbox.ts";
@@ -15,15 +18,19 @@ import type { FullReading } from "./reading.ts";
 
 // What came of an issue, in the thread of each of its cards. It is told once, and then kept current.
 
+/** What the order of Cancel… did. */
+export const CANCELLED = "cancelled it";
+
 /** Call it in the transaction that saves the reading. `before` is the row as it was. */
 export async function tellResult(tx: CompanyContext, before: WorkIssue, read: FullReading): Promise<void> {
   const { id, identifier, status, closedAt = 0, effort, deliverables } = read.reading;
   const isNew = closedAt > Number(before.toldUntil);
   const work = await workOf(tx, read.reading);
+  const cancelledBy = status === "cancelled" ? await whoCancelled(tx, id, closedAt) : undefined;
   for (const card of await cardsOf(tx, id)) {
     const buttons = steeringButtons(tx, work, await viewerOf(tx, card));
-    const message = resultMessage(tx, work, read, card, buttons);
-    const key = `result:${card.key}:${closedAt}`;
+    const message = resultMessage(tx, work, read, { ...card, cancelledBy }, buttons);
+    const key = resultKey(card.key, closedAt);
     // A DM that nobody follows stays quiet.
     if (isNew && !(card.dmOf && card.followerIds.length === 0))
       await postOnce(tx, key, message, { threadOf: card.key });
@@ -36,11 +43,37 @@ export async function tellResult(tx: CompanyContext, before: WorkIssue, read: Fu
   });
 }
 
-function resultMessage(
+/** An issue that is open again has outgrown its result, whose buttons would be refused. */
+export async function retireResult(tx: CompanyContext, { issueId, reading }: WorkIssue): Promise<void> {
+  if (reading.closedAt === undefined) return;
+  for (const card of await cardsOf(tx, issueId)) {
+    const key = resultKey(card.key, reading.closedAt);
+    const { text, blocks } = (await findMessage(tx, key))?.content ?? {};
+    if (!text || !blocks) continue;
+    const kept = (blocks as Block[]).filter(({ type }) => type !== "actions");
+    await revise(tx, key, { text, blocks: [...kept, context("It has been reopened since.")] });
+  }
+}
+
+function resultKey(card: string, closedAt: number): string {
+  return `result:${card}:${closedAt}`;
+}
+
+/** Known only if they did it through Kiki, just then. */
+async function whoCancelled(
+  ctx: CompanyContext,
+  issueId: string,
+  closedAt: number,
+): Promise<string | undefined> {
+  const order = await lastSentOrder(ctx, issueId, CANCELLED);
+  return (order && Math.abs(closedAt - Number(order.at)) < MINUTE && order.by) || undefined;
+}
+
+export function resultMessage(
   ctx: CompanyContext,
   work: Work,
   read: FullReading,
-  { key, followerIds }: { key: string; followerIds: string[] },
+  { key, followerIds, cancelledBy }: { key: string; followerIds: string[]; cancelledBy?: string },
   buttons: types.Button[],
 ): Content {
   const { reading } = work;
@@ -51,7 +84,7 @@ function resultMessage(
       ? `was marked done${doubts.length > 0 ? `, but ${andList(doubts)}` : ""}.`
       : work.proposal?.verdict === "rejected"
         ? `will not be done.\n${standingOf(work)}`
-        : "was cancelled.";
+        : `was cancelled${cancelledBy ? ` by ${mention(cancelledBy)}` : ""}.`;
   const people = followerIds.map((id) => `${mention(id)} `).join("");
   const text = `${people}*${inline(identifier)} ${inline(title, 120)}* ${ending}`;
   const effort = [worker && inline(worker.name), effortOf(reading)].filter(Boolean).join(" · ");

@@ -3,9 +3,10 @@ import { cardsOf } from "../../db/work.ts";
 import { UserError } from "../base/errors.ts";
 import type { CompanyContext } from "../context.ts";
 import { isFor } from "../notices/audience.ts";
+import { someOf } from "../notices/messages.ts";
 import { noticeBlocks } from "../notices/notices.ts";
 import { isClosed } from "../paperclip/issues.ts";
-import { type Block, type Content, section } from "../slack/blocks.ts";
+import { type Block, type Content, context, section } from "../slack/blocks.ts";
 import { issueHeading } from "../slack/issue-link.ts";
 import { inline } from "../slack/text.ts";
 import { buttonRows, cardBody } from "./card.ts";
@@ -17,9 +18,12 @@ import { readHoldups, waitsOf } from "./waits.ts";
 
 /** What a flow knows of the issue beyond its card. */
 export interface Additions {
-  /** Why it stands still. This takes the place of the card's own words on that. */
+  /** Why it stands still. */
   why?: Block[];
-  buttons?: types.Button[];
+  /** What the agent said before it stalled, in place of its latest words. */
+  quotes?: Block[];
+  /** Set if it is stalled. They are for those who may steer it. */
+  remedies?: types.Button[];
   after?: Block[];
 }
 
@@ -28,18 +32,14 @@ export async function issueCard(
   ctx: CompanyContext,
   userId: string,
   idOrIdentifier: string,
-  { why = [], buttons, after = [] }: Additions = {},
+  { why, quotes, remedies, after = [] }: Additions = {},
 ): Promise<Content> {
   const read = await readIssue(ctx, idOrIdentifier);
   if (!read)
     throw new UserError(`Paperclip has no such issue in ${ctx.company.name}. It may have been deleted.`);
   const { reading } = read;
   const holdups = await readHoldups(ctx);
-  const waits = waitsOf(reading, holdups);
-  const work = {
-    ...(await workOf(ctx, reading)),
-    waits: waits && why.length > 0 ? { ...waits, lines: [] } : waits,
-  };
+  const work = { ...(await workOf(ctx, reading)), waits: waitsOf(reading, holdups, remedies !== undefined) };
   const viewer = {
     right: await rightOfReader(ctx, userId, reading.id),
     follows: (await cardsOf(ctx, reading.id)).some(({ followerIds }) => followerIds.includes(userId)),
@@ -50,12 +50,17 @@ export async function issueCard(
       notice.issueIds[0] === reading.id &&
       isFor(holdups.team, notice, userId),
   );
+  const maySteer = viewer.right === "steer";
+  const words = quotes?.length ? quotes : isClosed(reading.status) ? closingWords(ctx, read) : undefined;
   return {
     text: `${inline(reading.identifier)} ${inline(reading.title)}`,
     blocks: [
       section(issueHeading(ctx, reading)),
-      ...cardBody(ctx, work, { why, words: isClosed(reading.status) ? closingWords(ctx, read) : undefined }),
-      ...buttonRows(ctx, work, viewer, buttons),
+      ...cardBody(ctx, work, { why, words }),
+      ...(remedies && !maySteer
+        ? [context(`To act on this, ask a lead: ${someOf(holdups.team.leads)}.`)]
+        : []),
+      ...buttonRows(ctx, work, viewer, maySteer ? remedies : []),
       ...(request ? [{ type: "divider" } as const, ...(await noticeBlocks(ctx, request, userId))] : []),
       ...after,
     ],

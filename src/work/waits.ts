@@ -24,8 +24,12 @@ export async function readHoldups(ctx: CompanyContext): Promise<Holdups> {
   return { notices, stalled: new Set(await stalledIssueIds(ctx)), team: await readTeam(ctx) };
 }
 
-/** It says nothing of what is asked, which may be for one person. */
-export function waitsOf(reading: Reading, { notices, stalled, team }: Holdups): Waits | null {
+/** It says nothing of what is asked, which may be for one person, nor of a stall of its own that `isExplained`. */
+export function waitsOf(
+  reading: Reading,
+  { notices, stalled, team }: Holdups,
+  isExplained = false,
+): Waits | null {
   const lines = [reading, ...openSubtasks(reading)].flatMap(({ id, identifier }) => {
     const notice = notices.find(({ issueIds }) => issueIds.includes(id));
     const isStalled = stalled.has(id) || notice?.kind === "stall";
@@ -35,7 +39,8 @@ export function waitsOf(reading: Reading, { notices, stalled, team }: Holdups): 
       (notice.takenBy
         ? mention(notice.takenBy)
         : someOf(presentFor(team, membersOf(team, audienceOf(notice)))));
-    if (!isStalled) return whom ? `:raised_hand: ${name} waits for ${whom}.` : [];
+    if (!isStalled || (isExplained && id === reading.id))
+      return whom ? `:raised_hand: ${name} waits for ${whom}.` : [];
     return sentences(
       `:warning: *${id === reading.id ? "Stalled" : `${name} is stalled`}.*`,
       whom && `It waits for ${whom}.`,

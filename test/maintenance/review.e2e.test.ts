@@ -123,11 +123,11 @@ it("takes a PO's review through checks, approval and assignment to a result, and
   expect(threadOf(card)[1]).toContain("to Builder, and its run has begun");
   expect(shownText(result)).toContain("> PR 412, NOT merged: 2 tests still fail");
   expect(shownText(result)).toContain(
-    "Pull request: PR 412 (ready for review) https://example.test/pull/412",
+    "Pull request: PR 412 (not merged, says the agent) https://example.test/pull/412",
   );
-  expect(shownText(result)).toMatch(/Builder · \d+ (?:s|min) from assignment to done · 1 run · \$1\.25/);
+  expect(shownText(result)).toMatch(/Builder · took \d+ (?:s|min) · 1 run · \$1\.25/);
   expect(referencesOf(result)).toContain(`@${lead.id}`);
-  await eventuallyPasses(() => expect(shownText(card)).toContain("*Done*. Its assignee was Builder"));
+  await eventuallyPasses(() => expect(shownText(card)).toContain("is not merged.* Builder did the work."));
 
   await lead.click(result, "Reopen…");
   await lead.submit({ note: "Make the 2 tests pass" });

@@ -5,8 +5,9 @@ import { currentPrompt } from "../../src/maintenance/prompt.ts";
 import { assignProposal } from "../../src/proposals/assign.ts";
 import { approveProposal, rejectProposal, undoDecision } from "../../src/proposals/buttons.ts";
 import { askAuthor } from "../../src/proposals/questions.ts";
-import { reopenProposal } from "../../src/proposals/reopen.ts";
 import { sweep } from "../../src/reaper/sweep.ts";
+import { createSteering } from "../../src/steering/loop.ts";
+import { reopenIssue } from "../../src/work/steer.ts";
 import { watchedAllAlong } from "../reaper/bench.ts";
 import { eventually } from "../sandbox/eventually.ts";
 import { buttonsOf, type Message, referencesOf, shownText } from "../sandbox/slack/index.ts";
@@ -174,20 +175,30 @@ describe.concurrent("the work on a proposal", () => {
     t.expect(shownText(result)).toContain("but nothing was delivered");
 
     const sentBack = kiki.pressOn(card, "Reopen…", lead, { answers: { note: "Open a pull request" } });
+    const steering = createSteering(kiki.ctx);
+    t.onTestFinished(() => steering.stop());
     const lost = proxy.rule({ method: "PATCH", fault: "lose-reply" });
-    t.expect(await reopenProposal(sentBack)).toContain("is saved");
+    await reopenIssue(sentBack);
     kiki.advance(MINUTE);
-    await pollUntil(() => t.expect(threadOf(card)[4]).toContain("was marked done"));
-    t.expect(await reopenProposal(sentBack)).toMatchObject({
-      text: t.expect.stringContaining("finished again since"),
-    });
-    t.expect(threadOf(card)[3]).toContain("back to Product Owner:\n> Open a pull request");
+    steering.wake();
+    await pollUntil(() => t.expect(threadOf(card)[3]).toContain("was marked done"));
+    t.expect([shownText(result), buttonsOf(result)]).toEqual([
+      t.expect.stringContaining("reopened since"),
+      [],
+    ]);
+
+    // The same button, pressed anew on a phone that still shows the first result.
+    await reopenIssue({ ...sentBack, id: "later" });
+    await kiki.deliver();
+    t.expect(shownText(lead.dms().at(-1) as Message)).toMatch(/finished again since.*Open a pull request/s);
     t.expect(lost.hits).toBe(1);
     t.expect(await po.recordedRuns()).toHaveLength(2);
-    t.expect((await kiki.auditOf(issue)).slice(2)).toEqual([
+    t.expect(
+      (await kiki.auditOf(issue)).filter((entry) => /proposal|lead_acted/.test(entry)).slice(2),
+    ).toEqual([
       "paperclip proposal.assigned",
       "paperclip proposal.done",
-      `${lead.id} proposal.sent_back`,
+      `${lead.id} stall.lead_acted`,
       "paperclip proposal.done",
     ]);
   });

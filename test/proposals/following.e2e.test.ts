@@ -115,36 +115,34 @@ describe.concurrent("following proposals", () => {
 
   it("confirms an assignment only once a run is seen, and shows a stall", async (t) => {
     const { kiki, company, proxy, lead, propose, cardOf, threadOf, pollUntil } = await watched(t);
-    const builder = await company.createAgent({
-      script: "finish",
-      runtimeConfig: { heartbeat: { wakeOnDemand: false } },
-    });
+    const builder = await company.createAgent({ script: "finish" });
+    const setWakes = async (wakeOnDemand: boolean) =>
+      void (await company.request("PATCH", `/agents/${builder.id}`, {
+        runtimeConfig: { heartbeat: { wakeOnDemand } },
+      }));
     const issue = await propose("Needs a builder");
     await kiki.poll();
     const card = await cardOf(issue);
     await kiki.react(lead, card, "+1");
-    const lost = proxy.rule({ method: "PATCH", fault: "lose-reply" });
-    t.expect(await assignProposal(kiki.pressOn(card, "Assign to…", lead, { choice: builder.id }))).toContain(
-      "is saved",
-    );
+    // Kiki gives no work to an agent that it knows cannot run.
+    const lost = proxy.rule({ method: "PATCH", fault: "lose-reply", before: () => setWakes(false) });
+    await assignProposal(kiki.pressOn(card, "Assign to…", lead, { choice: builder.id }));
     kiki.advance(MINUTE);
     await kiki.poll();
     t.expect(lost.hits).toBe(1);
     lost.remove();
-    t.expect(shownText(card)).toMatch(/\*Assigned\* to Builder by .*no run has begun/);
+    t.expect(shownText(card)).toMatch(/assigned it\..*\*Assigned\* to Builder\. No run has begun yet/s);
     t.expect(threadOf(card)).toHaveLength(1);
 
     kiki.advance(HOUR);
     await watchedAllAlong(kiki.ctx);
     await sweep(kiki.ctx, new AbortController().signal);
     await kiki.poll();
-    t.expect(shownText(card)).toContain("*Stalled* with Builder");
+    t.expect(shownText(card)).toContain("*Stalled.*");
 
-    await company.request("PATCH", `/agents/${builder.id}`, {
-      runtimeConfig: { heartbeat: { wakeOnDemand: true } },
-    });
+    await setWakes(true);
     await company.comment(issue.id, "Go ahead.");
-    await pollUntil(() => t.expect(shownText(card)).toContain("*Done*"));
+    await pollUntil(() => t.expect(shownText(card)).toContain("*Done, but nothing was delivered.*"));
     t.expect(threadOf(card)[1]).toContain("its run has begun");
     const funnel = await proposalFunnel(kiki.ctx, later(new Date(), -DAY), new Set([issue.id]));
     t.expect(funnel).toMatchObject({ proposed: 1, approved: 1, assigned: 1, done: 1, rejected: 0 });
@@ -301,7 +299,7 @@ describe.concurrent("following proposals", () => {
     t.expect(board.cardsOf(issue)).toHaveLength(1);
   });
 
-  it("asks Paperclip for two unchanged lists, and Slack for one page, when nothing has changed", async (t) => {
+  it("asks Paperclip only for unchanged lists, and Slack for one page, when nothing has changed", async (t) => {
     const { kiki, slack, proxy, member, channel, propose } = await watched(t);
     for (const title of ["One", "Two", "Three"]) await propose(title);
     for (let turn = 0; turn < 3; turn++) {
@@ -312,7 +310,12 @@ describe.concurrent("following proposals", () => {
     const [requests, pages] = [proxy.requests.length, slack.callsTo("conversations.history").length];
     await kiki.poll();
     const made = proxy.requests.slice(requests);
-    t.expect(made.map(({ path }) => /\w+(?=\?|$)/.exec(path)?.[0])).toEqual(["issues", "agents"]);
+    t.expect(made.map(({ path }) => /\w+(?=\?|$)/.exec(path)?.[0])).toEqual([
+      "issues",
+      "agents",
+      "projects",
+      "issues",
+    ]);
     t.expect(made.every(({ responseBytes = 0 }) => responseBytes <= "[]".length)).toBe(true);
     t.expect(slack.callsTo("conversations.history")).toHaveLength(pages + 1);
   });

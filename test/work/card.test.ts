@@ -14,6 +14,7 @@ import type { Right } from "../../src/work/rights.ts";
 const log = createLog({ level: "error", secrets: [], destination: { write: () => {} } });
 const paperclip = new Paperclip({ url: "http://paperclip.test", log });
 const builder = { name: "Builder", agentId: "b" };
+const terminated = { ...builder, isTerminated: true };
 const document: Deliverable = { type: "document", title: "Report" };
 const pull = (state: "open" | "merged" | "closed", says: "github" | "agent" = "github"): Deliverable => ({
   type: "pull_request",
@@ -26,7 +27,8 @@ const subtasks = (...statuses: string[]) =>
 function workWith(fields: Partial<Reading>, more: Partial<Work> = {}): Work {
   const reading: Reading = {
     ...{ id: "1", identifier: "ACM-1", title: "Fix", status: "done", priority: "medium", projectId: null },
-    ...{ blockers: [], subtasks: [], deliverables: [], holder: builder, worker: builder, closedAt: 0 },
+    ...{ blockers: [], subtasks: [], deliverables: [], holder: builder, worker: builder },
+    closedAt: /done|cancelled/.test(fields.status ?? "done") ? 0 : undefined,
     effort: { runs: 1, costUsd: 0 },
     ...fields,
   };
@@ -71,7 +73,9 @@ it.each<[Partial<Reading>, Partial<Work>, Right, string]>([
     "Ask… Priority… Cancel…",
   ],
   [{ status: "todo", isChat: true }, {}, "steer", ""],
+  [{ status: "todo", holder: terminated, worker: terminated }, {}, "steer", "Reassign… Priority… Cancel…"],
   [{}, {}, "steer", "Ask… Reopen…"],
+  [{ holder: terminated, worker: terminated }, {}, "steer", "Reopen…"],
   [{ status: "cancelled", holder: undefined, worker: undefined }, {}, "steer", "Reopen…"],
 ])("%j %j offers to %s: %s", (fields, more, right, labels) => {
   const ctx = { company: { id: "c" } as Company, paperclip };
@@ -137,7 +141,10 @@ it.each([
     .get("/work-products?refreshPullRequests=true")
     .reply(200, [{ ...product, metadata: refreshed }])
     .get("/documents")
-    .reply(200, [{ key: "slack-thread" }])
+    .reply(200, [
+      { key: "kiki", updatedByAgentId: "b" },
+      { key: "spec", createdByUserId: "ada" },
+    ])
     .get("/attachments")
     .reply(200, [{ id: "a", originalFilename: "screenshot.png", createdByUserId: "ada" }]);
   expect(await listDeliverables(paperclip, "1")).toMatchObject([{ merge }]);

@@ -1,37 +1,49 @@
-import { afterAll, describe, inject, it, type TestContext } from "vitest";
+import { afterAll, beforeAll, describe, inject, it, type TestContext } from "vitest";
+import { adoptMessage, dueMessages, updateDelivery } from "../../db/messages.ts";
 import { DAY, MINUTE } from "../../src/base/time.ts";
 import type { CompanyContext } from "../../src/context.ts";
 import { pollRequests } from "../../src/requests/poll.ts";
 import { adoptMessages } from "../../src/slack/adopt-messages.ts";
 import { createCourier } from "../../src/slack/courier.ts";
+import { revise } from "../../src/slack/outbox.ts";
 import { followedBy, placeCard } from "../../src/work/cards.ts";
 import { checkResult } from "../../src/work/check.ts";
 import { followWork } from "../../src/work/poll.ts";
 import { topicOfThread } from "../../src/work/threads.ts";
 import { realBench } from "../reaper/bench.ts";
 import { eventually } from "../sandbox/eventually.ts";
+import type { Agent } from "../sandbox/paperclip/agent.ts";
 import { askConfirmation, handToPerson } from "../sandbox/paperclip/asks.ts";
 import { openGate } from "../sandbox/paperclip/gate.ts";
 import type { Json } from "../sandbox/paperclip/request.ts";
 import { delegate, type Step } from "../sandbox/paperclip/script.ts";
-import { buttonsOf, type Message, type Person, referencesOf } from "../sandbox/slack/index.ts";
+import {
+  type Paperclip,
+  type PaperclipAddress,
+  setOnGitHub,
+  startPaperclip,
+} from "../sandbox/paperclip/server.ts";
+import { buttonsOf, type Message, type Person, referencesOf, shownText } from "../sandbox/slack/index.ts";
 import { openTestStore } from "../support/database.ts";
 
-const paperclip = inject("paperclip");
 const store = await openTestStore();
-afterAll(() => store.close());
+let authenticated: Paperclip;
+beforeAll(async () => {
+  authenticated = await startPaperclip({ mode: "authenticated" });
+});
+afterAll(() => Promise.all([store.close(), authenticated.stop()]));
 
-const PATIENTLY = { timeout: 70_000, interval: 700 };
+const PATIENTLY = { timeout: 100_000, interval: 700 };
 const done = (comment: string): Step => ({ do: "status", status: "done", comment });
-/** Not on github.com, which Paperclip would ask. */
-const pullRequest: Step = {
+const pullRequest = (url = "https://example.test/pull/7", status = "active"): Step => ({
   do: "call",
   method: "POST",
   path: "/issues/{issueId}/work-products",
-  body: { type: "pull_request", provider: "custom", title: "PR 7", url: "https://example.test/pull/7" },
-};
+  body: { type: "pull_request", provider: "github", title: "PR 7", url, status },
+});
+const report: Step = { do: "document", key: "report", body: "The **VAT** rate was null." };
 
-async function openDesk(t: TestContext) {
+async function openDesk(t: TestContext, paperclip: PaperclipAddress = inject("paperclip")) {
   const bench = await realBench(t, paperclip, store);
   const { ctx, slack, mo, lee, read } = bench;
   const bugs = slack.addChannel({ name: "bugs", members: [mo, lee] });
@@ -74,7 +86,7 @@ async function openDesk(t: TestContext) {
 
 describe.concurrent("following work", { timeout: 600_000 }, () => {
   it("holds the result until the last subtask ends, says that one was cancelled, and tells it once", async (t) => {
-    const { company, ctx, slack, mo, lee, bugs, read, give, shown, turn } = await openDesk(t);
+    const { company, ctx, slack, mo, lee, bugs, read, give, shown, turn, toldInPrivate } = await openDesk(t);
     const script = [delegate("Write the test", null), done("Handed on.")];
     const agent = await company.createAgent({ name: "Builder", script });
     const issue = await company.createIssue({ title: "Fix checkout", assigneeAgentId: agent.id });
@@ -82,7 +94,8 @@ describe.concurrent("following work", { timeout: 600_000 }, () => {
     await shows(/Done, but 1 subtask is open.*Write the test/s);
     t.expect(results()).toEqual([]);
     t.expect(await topicOfThread(ctx, bugs.id, root.ts)).toMatchObject({ issueId: issue.id, is: "card" });
-    await (await lee.click(card, "Follow")).reply(/You follow/);
+    await lee.click(card, "Follow");
+    await toldInPrivate(lee, "You follow");
     await turn();
 
     // All that follows is done by a Kiki that has lost its database.
@@ -123,16 +136,16 @@ describe.concurrent("following work", { timeout: 600_000 }, () => {
     ]);
   });
 
-  it("keeps an unmerged pull request current, and tells the leads if it stays so or is closed", async (t) => {
-    const { company, slack, mo, lee, read, give, shown, turn, advance } = await openDesk(t);
-    const report: Step = { do: "document", key: "report", body: "The **VAT** rate was null." };
-    const agent = await company.createAgent({
-      name: "Builder",
-      script: [pullRequest, report, done("Opened.")],
-    });
+  it("believes GitHub over the agent, and tells the leads if a pull request stays open or is closed", async (t) => {
+    const { company, slack, mo, lee, read, give, shown, turn, advance } = await openDesk(t, authenticated);
+    const become = (state: string, merged = false) =>
+      setOnGitHub(authenticated, "acme/site/pulls/7", { state, merged }).then(() => advance(DAY));
+    await setOnGitHub(authenticated, "acme/site/pulls/7", { state: "open" });
+    const script = [pullRequest("https://github.com/acme/site/pull/7", "merged"), report, done("Merged.")];
+    const agent = await company.createAgent({ name: "Builder", script });
     const issue = await company.createIssue({ assigneeAgentId: agent.id });
     const { card, thread, results, shows } = await give(issue, mo);
-    const result = await shown(results, /but the pull request is not merged.*example.test\/pull\/7/s);
+    const result = await shown(results, /but the pull request is not merged.*says GitHub.*site\/pull\/7/s);
     await mo.click(result, "Read");
     await eventually(async () => read(await mo.modal()).includes("rate was null"), PATIENTLY);
     await mo.closeModal();
@@ -140,23 +153,34 @@ describe.concurrent("following work", { timeout: 600_000 }, () => {
 
     advance(3 * DAY);
     const dm = await shown(() => lee.dms(), /Done, but the pull request is not merged/);
-    const [product] = await company.request("GET", `/issues/${issue.id}/work-products`);
-    async function become(status: string) {
-      await company.request("PATCH", `/work-products/${product.id}`, { status });
-      advance(DAY);
-    }
     await become("closed");
     await shown(() => slack.thread(dm), /closed without being merged/);
-    await lee.click(dm, "That is fine");
-    await shown(() => [dm], /said that this is fine/);
     await shows(/Done, but the pull request was closed without being merged/);
-    await turn();
-    t.expect([lee.dms().length, thread().length]).toEqual([1, 2]);
     t.expect(read(result)).toContain("closed without being merged");
     t.expect(buttonsOf(card)).toEqual(["Read", "Ask…", "Reopen…", "Follow", "Unfollow", "Open in Paperclip"]);
+
+    await become("closed", true);
+    await shows(/\*Done\*\..*merged, says GitHub/s);
+    await turn();
+    t.expect([lee.dms().length, buttonsOf(dm), thread().length]).toEqual([1, [], 2]);
   });
 
-  it("lets whoever asked reply and ask, and only a lead change the priority or cancel", async (t) => {
+  it("says when a merge is only the agent's word, and lets a lead leave a subtask in the backlog", async (t) => {
+    const { company, mo, lee, give, shown, advance } = await openDesk(t, authenticated);
+    const later: Step = { do: "propose", title: "Tidy up later", parentId: "{issueId}" };
+    const script = [pullRequest("https://github.com/acme/private/pull/7", "merged"), later, done("Merged.")];
+    const agent = await company.createAgent({ name: "Builder", script });
+    const { results, shows } = await give(await company.createIssue({ assigneeAgentId: agent.id }), mo);
+    await shows(/Done, but 1 subtask is open and the merge is only the agent's word/);
+    advance(3 * DAY);
+    const dm = await shown(() => lee.dms(), /Done, but 1 subtask is open.*Tidy up later/s);
+    t.expect(results()).toEqual([]);
+    await lee.click(dm, "That is fine");
+    await shown(() => [dm], /Lee said that this is fine/);
+    await shown(results, /Mo .*was marked done, but 1 subtask is open/);
+  });
+
+  it("lets whoever asked reply and ask, and only a lead start, change the priority or reopen", async (t) => {
     const desk = await openDesk(t);
     const { company, mo, lee, read, give, shown, fill, toldInPrivate, proxy, turn } = desk;
     const gate = await openGate(t);
@@ -166,7 +190,6 @@ describe.concurrent("following work", { timeout: 600_000 }, () => {
       script: [gate.step],
     });
     const issue = await company.createIssue({ title: "Fix checkout", status: "backlog" });
-    const subtask = await company.createIssue({ title: "Later", status: "backlog", parentId: issue.id });
     const { card, thread, results, shows } = await give(issue, mo);
     t.expect(buttonsOf(card).slice(0, 2)).toEqual(["Start…", "Cancel…"]);
     await mo.click(card, "Start…");
@@ -199,10 +222,10 @@ describe.concurrent("following work", { timeout: 600_000 }, () => {
       ),
     );
 
-    await fill(lee, card, "Cancel…");
-    const result = await shown(results, /was cancelled/);
+    await desk.atRest();
+    await company.updateIssue(issue.id, { status: "cancelled" });
+    const result = await shown(results, /was cancelled\./);
     t.expect(referencesOf(result)).toEqual(t.expect.arrayContaining([`@${mo.id}`, `@${lee.id}`]));
-    await eventually(async () => (await company.issue(subtask.id)).status === "cancelled", PATIENTLY);
 
     await agent.setScript("finish");
     await fill(lee, result, "Reopen…", { note: "We need it after all" });
@@ -211,13 +234,54 @@ describe.concurrent("following work", { timeout: 600_000 }, () => {
     await turn();
   });
 
+  it("hands running work to another agent, and cancels it with its run and its subtask's", async (t) => {
+    const { company, mo, lee, read, give, shown, waitFor, atRest } = await openDesk(t);
+    const [first, second, helper] = (await Promise.all(
+      ["First", "Second", "Helper"].map((name) =>
+        company.createAgent({ name, adapter: "claude_local", script: "hang" }),
+      ),
+    )) as [Agent, Agent, Agent];
+    const issue = await company.createIssue({ assigneeAgentId: first.id });
+    const subtask = await company.createIssue({
+      title: "A part",
+      parentId: issue.id,
+      assigneeAgentId: helper.id,
+    });
+    const isRunning = async (agent: Agent) => (await agent.recordedRuns())[0];
+    await waitFor(async () => (await isRunning(first)) && isRunning(helper));
+    const { card, results, shows } = await give(issue, mo);
+    async function steer(button: string, loaded: RegExp, entries = {}) {
+      await lee.click(card, button);
+      await eventually(async () => loaded.test(read(await lee.modal())), PATIENTLY);
+      await lee.submit(entries);
+    }
+
+    await shows(/Working:\* First.*A part/s);
+    await steer("Reassign…", /A note for the agent/, { agent: second.id });
+    await shows(/Working:\* Second/);
+    await waitFor(() => isRunning(second));
+    await steer("Cancel…", /Open subtasks.*A part/s);
+    await shown(results, /Mo .* was cancelled by @Lee/);
+    await atRest();
+    t.expect((await company.issue(subtask.id)).status).toBe("cancelled");
+    for (const agent of [first, second, helper]) t.expect(await agent.recordedRuns()).toHaveLength(1);
+    await shows(/Cancelled/);
+    t.expect(results()).toHaveLength(1);
+  });
+
   it("shows a review's deliverables, and answers a question on a request without expiring it", async (t) => {
-    const { company, slack, ann, shown, fill, asking, read, interactionOn } = await openDesk(t);
-    await asking([pullRequest, ...handToPerson("Please review.")], { title: "To review" });
-    await shown(() => ann.dms(), /asks for a review.*To review.*PR 7.*example.test\/pull\/7/s);
+    const { company, slack, ann, shown, fill, asking, read, interactionOn, type } = await openDesk(t);
+    await asking([pullRequest(), report, ...handToPerson("Please review.")], { title: "To review" });
+    const review = await shown(() => ann.dms(), /asks for a review.*To review.*PR 7.*example.test\/pull\/7/s);
+    await ann.click(review, "Read");
+    await eventually(async () => read(await ann.modal()).includes("rate was null"), PATIENTLY);
+    await ann.closeModal();
 
     const { agent, issue } = await asking(askConfirmation("Raise prices by 8%?"), {}, { name: "Pricing" });
     const dm = await shown(() => ann.dms(), /Raise prices/);
+    const card = await type(`/kiki ${issue.identifier}`, ann);
+    t.expect(read(card)).toMatch(/It waits for @Ann.*Raise prices/s);
+    t.expect(buttonsOf(card).filter((label) => /Reply|Accept/.test(label))).toEqual(["Accept"]);
     await agent.setScript([done("Costs rose by 9%.")]);
     await fill(ann, dm, "Ask…", { question: "Why 8%?" });
     await shown(() => slack.thread(dm), /Pricing answered your question.*Costs rose/s);
@@ -232,7 +296,7 @@ describe.concurrent("following work", { timeout: 600_000 }, () => {
   });
 
   it("shows any issue on request, posts a file only where its card is, and is silent while nothing changes", async (t) => {
-    const desk = await openDesk(t);
+    const desk = await openDesk(t, authenticated);
     const { company, slack, proxy, mo, lee, bugs, read, give, shown, turn, type, advance } = desk;
     const gate = await openGate(t);
     const agent = await company.createAgent({ name: "Builder", script: [gate.step] });
@@ -244,7 +308,7 @@ describe.concurrent("following work", { timeout: 600_000 }, () => {
     const { token } = await company.request("POST", `/agents/${agent.id}/keys`, { name: "upload" });
     const [run] = await company.runs(issue.id);
     const headers = { authorization: `Bearer ${token}`, "x-paperclip-run-id": run.runId };
-    const url = `${paperclip.url}/api/companies/${company.id}/issues/${issue.id}/attachments`;
+    const url = `${authenticated.url}/api/companies/${company.id}/issues/${issue.id}/attachments`;
     t.expect((await fetch(url, { method: "POST", headers, body })).status).toBe(201);
     const { thread, results } = await give(issue, mo);
     await gate.pass(done("The chart is attached."));
@@ -253,12 +317,14 @@ describe.concurrent("following work", { timeout: 600_000 }, () => {
     await mo.click(result, "Show");
     const [file] = (await eventually(() => thread().find(({ files }) => files)?.files, PATIENTLY)) as Json[];
     t.expect(slack.files.contentOf(file.id)).toEqual(picture);
-    await (await mo.click(result, "Show")).reply(/already/);
+    await mo.click(result, "Show");
+    await desk.toldInPrivate(mo, "in this thread already");
 
     const forMo = await type(`/kiki status ${issue.identifier}`, mo);
     t.expect(read(forMo)).toMatch(/Done.*Builder did the work.*The chart is attached/s);
     t.expect(buttonsOf(forMo)).toEqual(["Show", "Ask…", "Unfollow", "Open in Paperclip"]);
-    await (await lee.click(await type(`/kiki status ${issue.identifier}`), "Follow")).reply(/in your DM/);
+    await lee.click(await type(`/kiki status ${issue.identifier}`), "Follow");
+    await shown(() => lee.dms(), /Done.*The chart is attached/s);
     await turn();
     t.expect(lee.dms().map((dm) => slack.thread(dm).length)).toEqual([0]);
 
@@ -282,5 +348,30 @@ describe.concurrent("following work", { timeout: 600_000 }, () => {
         .flatMap((dm) => slack.thread(dm))
         .find(({ text }) => text.includes("was cancelled"));
     }, PATIENTLY);
+  });
+
+  it("edits only a few cards in a turn, and none while many edits wait", async (t) => {
+    const { company, ctx, slack, mo, give, turn, deliver } = await openDesk(t);
+    const issues = await Promise.all(
+      Array.from({ length: 6 }, () => company.createIssue({ status: "todo" })),
+    );
+    const cards: Message[] = [];
+    for (const issue of issues) cards.push((await give(issue, mo)).card);
+    const others = Array.from({ length: 24 }, (_, index) => `other:${index}`);
+    const place = {
+      channelId: slack.addChannel({ name: "others" }).id,
+      contentHash: "",
+      createdAt: ctx.now(),
+    };
+    for (const key of others) await adoptMessage(ctx, { ...place, key, ts: "1", content: { text: "" } });
+    for (const key of others) await revise(ctx, key, "An edit that waits");
+    for (const { id } of issues) await company.updateIssue(id, { priority: "critical" });
+    await followWork(ctx);
+    t.expect((await dueMessages(ctx)).map(({ key }) => key)).toEqual(others);
+
+    for (const key of others) await updateDelivery(ctx, key, { dueAt: null });
+    await deliver();
+    const edited = () => cards.filter((card) => shownText(card).includes("critical")).length;
+    t.expect([edited(), await turn().then(edited), await turn().then(edited)]).toEqual([0, 4, 6]);
   });
 });

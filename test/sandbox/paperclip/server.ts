@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { mkdir } from "node:fs/promises";
+import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { createPostgresScratch, startBundledPostgres } from "../postgres.ts";
 import { freePort } from "./free-port.ts";
@@ -37,6 +37,8 @@ export type PaperclipOptions = {
   progress?: Progress;
 };
 
+const github = new URL("github.mjs", import.meta.url).href;
+
 const noOutboundCalls = {
   PAPERCLIP_TELEMETRY_DISABLED: "1",
   DO_NOT_TRACK: "1",
@@ -57,7 +59,7 @@ export async function startPaperclip(options: PaperclipOptions = {}): Promise<Pa
     const port = await freePort();
     const url = `http://127.0.0.1:${port}`;
 
-    const server = scratch.start(installation.node, [...nodeFlags, installation.server], {
+    const server = scratch.start(installation.node, [...nodeFlags, "--import", github, installation.server], {
       cwd: home,
       stopSignal: "SIGTERM",
       // Nothing is inherited, so neither Paperclip nor its agents see the user's keys or settings.
@@ -104,6 +106,11 @@ export async function startPaperclip(options: PaperclipOptions = {}): Promise<Pa
     await scratch.remove();
     throw error;
   }
+}
+
+/** What GitHub is to say of a pull request such as "acme/site/pulls/7". Of any other, it says that there is none. */
+export function setOnGitHub({ workDir }: Paperclip, path: string, pullRequest: object): Promise<void> {
+  return writeFile(join(workDir, `github-repos-${path.replace(/\W/g, "-")}`), JSON.stringify(pullRequest));
 }
 
 async function claimInstance(url: string): Promise<{ user: SignedInUser; apiKey: string }> {
