@@ -1,5 +1,5 @@
-import { closeSync, mkdirSync, openSync, statfsSync } from "node:fs";
-import { join } from "node:path";
+import { closeSync, existsSync, mkdirSync, openSync, statfsSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { tryLock } from "fs-native-extensions";
 import { errorText, UserError } from "../src/base/errors.ts";
 
@@ -11,6 +11,21 @@ export function databaseFolder(dataFolder: string): string {
 export function freeBytes(dataFolder: string): number {
   const { bavail, bsize } = statfsSync(dataFolder);
   return bavail * bsize;
+}
+
+/** Kiki's image and Podman set the first. */
+const SET_IN_CONTAINERS = ["container", "KUBERNETES_SERVICE_HOST", "RAILWAY_PROJECT_ID"];
+const TMPFS = 0x01021994;
+
+/** Whether Kiki runs in a container, and the folder would end with it. */
+export function isOffVolume(dataFolder: string): boolean {
+  if (!SET_IN_CONTAINERS.some((name) => process.env[name])) return false;
+  const folder = nearestExisting(dataFolder);
+  return statSync(folder).dev === statSync("/").dev || statfsSync(folder).type === TMPFS;
+}
+
+export function nearestExisting(folder: string): string {
+  return existsSync(folder) ? folder : nearestExisting(dirname(folder));
 }
 
 export class FolderInUseError extends UserError {

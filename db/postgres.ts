@@ -7,6 +7,7 @@ import { SECOND } from "../src/base/time.ts";
 import { AdvisoryLocks, IN_USE } from "./advisory-locks.ts";
 import { MIGRATIONS, type Store } from "./database.ts";
 import { Locks } from "./locks.ts";
+import { type Route, workingRoute } from "./postgres-tls.ts";
 
 const CONNECTION = {
   onnotice: (): void => {},
@@ -24,12 +25,15 @@ const KEEPALIVE = {
 };
 
 /** Without a `timeout`, a query to a server that has vanished would hold up its job for many minutes. */
-export async function openPostgres(url: string, timeout = 30 * SECOND): Promise<Store> {
-  const options = { ...CONNECTION, query_timeout: timeout / SECOND, connection: KEEPALIVE };
+export async function openPostgres(address: string, timeout = 30 * SECOND): Promise<Store> {
+  const { url, ssl } = await workingRoute(address, connectOnce);
+  const options = { ...CONNECTION, ssl, query_timeout: timeout / SECOND, connection: KEEPALIVE };
   const queries = postgres(url, { ...options, max: 6 });
   const advisoryLocks = new AdvisoryLocks(() => postgres(url, { ...options, max: 1, max_lifetime: null }));
   const jobPool = new pg.Pool({
     connectionString: url,
+    // A copy, as `pg` hides the key in what it is given.
+    ssl: ssl && { ...ssl },
     max: 2,
     options: "-c search_path=kiki",
     connectionTimeoutMillis: 10_000,
@@ -47,7 +51,7 @@ export async function openPostgres(url: string, timeout = 30 * SECOND): Promise<
 
   try {
     // On a connection of its own, as a migration may take longer than any query should.
-    await locks.exclusive("schema", () => withPostgres(url, (session) => migrate(session, MIGRATIONS)));
+    await locks.exclusive("schema", () => withPostgres(address, (session) => migrate(session, MIGRATIONS)));
   } catch (error) {
     await close();
     throw error;
@@ -55,17 +59,23 @@ export async function openPostgres(url: string, timeout = 30 * SECOND): Promise<
   return { kind: "postgres", db, locks, jobPool, close };
 }
 
+async function connectOnce({ url, ssl }: Route): Promise<void> {
+  const session = postgres(url, { ...CONNECTION, ssl, max: 1, query_timeout: CONNECTION.connect_timeout });
+  await session`select 1`.finally(() => session.end({ timeout: 2 }));
+}
+
 /**
  * One connection, with nothing migrated. With `alone`, no Kiki has the database open or can open it
  * meanwhile. With `readOnly`, the server refuses every write.
  */
 export async function withPostgres<T>(
-  url: string,
+  address: string,
   use: (db: PostgresJsDatabase) => Promise<T>,
   { alone = false, readOnly = false }: { alone?: boolean; readOnly?: boolean } = {},
 ): Promise<T> {
   const connection = readOnly ? { default_transaction_read_only: true } : {};
-  const session = postgres(url, { ...CONNECTION, max: 1, max_lifetime: null, connection });
+  const { url, ssl } = await workingRoute(address, connectOnce);
+  const session = postgres(url, { ...CONNECTION, ssl, max: 1, max_lifetime: null, connection });
   try {
     if (alone) {
       const [row] = await session`select pg_try_advisory_lock(hashtextextended(${IN_USE}, 0)) as got`;

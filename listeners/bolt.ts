@@ -5,6 +5,7 @@ import { withDeadline } from "../src/base/event-loop.ts";
 import type { Log } from "../src/base/log.ts";
 import { jsonIn } from "../src/base/text.ts";
 import { SECOND } from "../src/base/time.ts";
+import { proxyInUse } from "../src/config/proxy.ts";
 import type { Kiki } from "../src/context.ts";
 import { libraryLog } from "../src/slack/api.ts";
 import { SlackError } from "../src/slack/error.ts";
@@ -26,6 +27,7 @@ export async function connectBolt(
   const clientOptions = { slackApiUrl, timeout: 10 * SECOND };
   const receiver = new SocketModeReceiver({
     appToken: tokens.app,
+    dispatcher: proxyInUse(),
     logger,
     // These are the socket's own: it reconnects for as long as it takes.
     installerOptions: {
@@ -77,6 +79,7 @@ export async function countConnections(appToken: string, slackApiUrl: string, lo
   const clientOptions = { slackApiUrl, timeout: 10 * SECOND, retryConfig: { retries: 0 } };
   const { client } = new SocketModeReceiver({
     appToken,
+    dispatcher: proxyInUse(),
     logger: libraryLog(log, "debug"),
     autoReconnectEnabled: false,
     installerOptions: { clientOptions },

@@ -1,5 +1,5 @@
 import { UserError } from "../base/errors.ts";
-import { loadSettings } from "../config/load-settings.ts";
+import { loadSettings, type SettingsSource, settingsName } from "../config/load-settings.ts";
 import type { CompanySettings } from "../config/settings.ts";
 import { type SettingPath, settingError } from "../config/settings-file.ts";
 import { isSlackRefusal } from "../slack/error.ts";
@@ -36,10 +36,10 @@ export function listedTwice({ file, index }: CompanyEntry): UserError {
   return settingError(file, ["companies", index, "company"], "is listed twice. Keep one entry.");
 }
 
-export function loadCompanyEntries(file: string): CompanyEntry[] {
-  const { companies } = loadSettings(file);
+export function loadCompanyEntries(source: SettingsSource): CompanyEntry[] {
+  const { companies } = loadSettings(source);
   return companies.map((settings, index) => ({
-    file,
+    file: settingsName(source),
     index,
     isOnlyCompany: companies.length === 1,
     settings,

@@ -1,11 +1,12 @@
 import { z } from "zod";
+import type { UserError } from "../base/errors.ts";
 import { createLog, type Log } from "../base/log.ts";
 import { type Environment, requireToken, secretsOf, variableError } from "../config/environment.ts";
 import { isHeldBack } from "../operations/read-only.ts";
 import { Paperclip, type PaperclipOptions } from "../paperclip/client.ts";
 import { listCompanies, type PaperclipCompany } from "../paperclip/companies.ts";
 import { type OnHeldBack, ReadOnlyPaperclip } from "../paperclip/dry-run.ts";
-import { hasStatus, NotFromPaperclip } from "../paperclip/error.ts";
+import { HostNotAllowed, hasStatus, NotFromPaperclip, type PaperclipError } from "../paperclip/error.ts";
 import { SlackApi } from "../slack/api.ts";
 import { connectSlack, type Slack } from "../slack/client.ts";
 import { isSlackRefusal } from "../slack/error.ts";
@@ -16,7 +17,13 @@ export function logFor(env: Environment): Log {
 }
 
 function paperclipOptions(env: Environment, log: Log): PaperclipOptions {
-  return { url: env.PAPERCLIP_URL, publicUrl: env.PAPERCLIP_PUBLIC_URL, apiKey: env.PAPERCLIP_API_KEY, log };
+  return {
+    url: env.PAPERCLIP_URL,
+    publicUrl: env.PAPERCLIP_PUBLIC_URL,
+    apiKey: env.PAPERCLIP_API_KEY,
+    headers: env.PAPERCLIP_HEADERS,
+    log,
+  };
 }
 
 /** Unable to write, so that a command can do so only by asking for `writingPaperclipFor`. */
@@ -39,15 +46,29 @@ export async function visibleCompanies(paperclip: Paperclip): Promise<PaperclipC
         `Paperclip refused access (${error.status}): the key is missing, wrong, expired or an agent's. Set a company admin's board key; "kiki init" gets one.`,
       );
     }
-    if (error instanceof NotFromPaperclip || hasStatus(error, 200, 404)) {
-      const status = error instanceof NotFromPaperclip ? error.answered : error.status;
-      throw variableError(
-        "PAPERCLIP_URL",
-        `${paperclip.url} does not answer as Paperclip does (${status}). Set the address at which you open Paperclip, with no path.`,
-      );
-    }
+    if (error instanceof HostNotAllowed || error instanceof NotFromPaperclip || hasStatus(error, 200, 404))
+      throw addressError(paperclip, error);
     throw error;
   }
+}
+
+/** What a gate answers to a stranger: a refusal, or the way to its sign-in page. */
+const GATE_ANSWERS = [302, 303, 307, 401, 403];
+
+/** Says what to change when Paperclip itself was not reached. */
+export function addressError({ url }: Paperclip, error: PaperclipError): UserError {
+  if (error instanceof HostNotAllowed) return variableError("PAPERCLIP_URL", error.reason);
+  const status = error instanceof NotFromPaperclip ? error.answered : error.status;
+  if (status && GATE_ANSWERS.includes(status)) {
+    return variableError(
+      "PAPERCLIP_HEADERS",
+      `something in front of ${url} turns Kiki away (${status}). If it is a gate, set the headers that it wants. Otherwise check PAPERCLIP_URL.`,
+    );
+  }
+  return variableError(
+    "PAPERCLIP_URL",
+    `no Paperclip answers at ${url} (${status ?? error.reason}). Start it, or give the address at which you open it, without the part that names a company or page.`,
+  );
 }
 
 export async function slackFor(env: Environment, log: Log, Api = SlackApi): Promise<Slack> {

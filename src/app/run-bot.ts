@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { knownCompanies, lastRecovery, saveSocketOpen, socketLastOpen } from "../../db/company-state.ts";
-import { freeBytes } from "../../db/data-folder.ts";
+import { freeBytes, isOffVolume } from "../../db/data-folder.ts";
 import type { Database, Store } from "../../db/database.ts";
 import { openStore } from "../../db/open-store.ts";
 import { type BoltConnection, connectBolt } from "../../listeners/bolt.ts";
@@ -30,7 +30,7 @@ import { readWaiting } from "./socket/waiting-operation.ts";
 
 /** Runs until `signal` says stop. If the database turns out to be damaged, it starts anew from a backup. */
 export async function runBot(env: Environment, log: Log, signal: AbortSignal): Promise<void> {
-  const entries = loadCompanyEntries(env.KIKI_CONFIG);
+  const entries = loadCompanyEntries(env);
   let damage: string | undefined;
   do {
     const stops: Stop[] = [];
@@ -79,6 +79,8 @@ async function startBot(run: Run, entries: CompanyEntry[], damage?: string): Pro
     log.error(recovery, "The database was lost, and has been replaced");
   const upkeep = store.kind === "embedded" ? new Upkeep(store.db, env.KIKI_DATA_DIR, log) : undefined;
   if (upkeep) stops.push(() => upkeep.stop());
+  if (upkeep && isOffVolume(env.KIKI_DATA_DIR))
+    log.warn({ folder: env.KIKI_DATA_DIR }, "The database is not on a volume, and ends with this container");
   const isTokenRefused = await whenUp("Slack", () => isAppTokenRefused(run, store.db, slack));
 
   const kiki: Kiki = { companies: [], slack, log };
@@ -97,7 +99,12 @@ async function startBot(run: Run, entries: CompanyEntry[], damage?: string): Pro
       socket: isConnected()
         ? undefined
         : { closedSince: await closedSince(store.db, startedAt), isTokenRefused },
-      disk: upkeep && { folder, freeBytes: freeBytes(folder), backupFailure: upkeep.backupFailure },
+      disk: upkeep && {
+        folder,
+        freeBytes: freeBytes(folder),
+        backupFailure: upkeep.backupFailure,
+        isOffVolume: isOffVolume(folder),
+      },
       isToldElsewhere: () => sharesLeadsWithEarlier(kiki, ctx),
     };
   }

@@ -18,7 +18,7 @@ import { takeBackup } from "./socket/inspect.ts";
  * socket to Slack, which would take events away from a real Kiki.
  */
 export async function runDry(env: Environment, log: Log, signal: AbortSignal): Promise<void> {
-  const entries = loadCompanyEntries(env.KIKI_CONFIG);
+  const entries = loadCompanyEntries(env);
   const plan = new Plan(log);
   const slack = await slackFor(env, log, ReadOnlySlackApi);
   const paperclip = paperclipFor(env, log, (key, describe) => plan.add(key, describe));

@@ -1,11 +1,10 @@
-import { existsSync } from "node:fs";
 import { SingleBar } from "cli-progress";
 import { performLazily } from "../app/socket/perform-lazily.ts";
 import { UserError } from "../base/errors.ts";
 import { oneLine, terminalJson } from "../base/text.ts";
 import { loadEnvironment } from "../config/environment.ts";
 import { timeZone } from "../config/fields.ts";
-import { loadSettings } from "../config/load-settings.ts";
+import { hasSettings, loadSettings } from "../config/load-settings.ts";
 import { pickNamed } from "../config/pick-named.ts";
 import type { Collected } from "../signals/collector.ts";
 import { collectExport, type ExportOptions } from "../signals/export/collect.ts";
@@ -29,7 +28,7 @@ function typedScope({ channel, timezone }: LearnOptions): ExportOptions {
 
 /** The company's own channel rules and time zone, which the command line's options override. */
 function companyScope(typed: string | undefined, given: ExportOptions): ExportOptions & { company: string } {
-  const { companies } = loadSettings(loadEnvironment().KIKI_CONFIG);
+  const { companies } = loadSettings(loadEnvironment());
   const named = companies.map((settings) => ({ ...settings, id: settings.company, name: settings.company }));
   const [only] = named.length === 1 ? named : [];
   const chosen = typed ? pickNamed("company", typed, named) : only;
@@ -72,7 +71,7 @@ async function printDigest(options: LearnOptions): Promise<void> {
     return;
   }
   const typed = typedScope(options);
-  const scope = company || existsSync(loadEnvironment().KIKI_CONFIG) ? companyScope(company, typed) : typed;
+  const scope = company || hasSettings(loadEnvironment()) ? companyScope(company, typed) : typed;
   const collected = await collectWithBar(location, { ...scope, withDigest: true });
   requireMostKept(collected);
   const { readerPreview } = await import("../directives/reader/answer.ts");

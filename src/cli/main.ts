@@ -42,7 +42,12 @@ function enter(folder: string): void {
 
 const { version, description } = JSON.parse(readFileSync(packageFile("package.json"), "utf8"));
 const program = new Command("kiki").description(description).version(version);
-program.hook("preAction", (_, command) => saveMemory(command.name()));
+program.hook("preAction", async (_, command) => {
+  saveMemory(command.name());
+  const { dir } = command.opts<{ dir?: string }>();
+  if (dir) enter(dir);
+  await (await import("../config/proxy.ts")).useProxy();
+});
 
 program
   .command("start")
@@ -75,6 +80,7 @@ program
   .option("--project <projects...>", "the projects that the PO reviews")
   .option("--schedule <cron>", 'when it does so (default: "0 9 * * 1", Mondays at 9:00)', once)
   .option("--force", "overwrite kiki.yaml, and values in .env, without asking")
+  .option("--print-env", "write no files, and print the variables for a host that has none, secrets included")
   .addHelpText("after", INIT_HELP)
   .action(async (options: InitOptions) => (await import("../setup/init/init.ts")).init(options));
 program
@@ -113,8 +119,7 @@ program
   .command("mcp")
   .description("serve Kiki's read-only tools to an MCP client, on stdio")
   .option("--dir <folder>", "the folder in which you run kiki start (default: the current one)")
-  .action(async ({ dir }: { dir?: string }) => {
-    if (dir) enter(dir);
+  .action(async () => {
     const { serveMcp } = await import("../mcp/server.ts");
     await serveMcp(program.version() ?? "");
   });

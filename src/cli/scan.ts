@@ -1,5 +1,5 @@
 import { SingleBar } from "cli-progress";
-import { logFor, paperclipFor, visibleCompanies } from "../app/connect.ts";
+import { addressError, logFor, paperclipFor, visibleCompanies } from "../app/connect.ts";
 import { UserError } from "../base/errors.ts";
 import { terminalJson } from "../base/text.ts";
 import { loadEnvironment } from "../config/environment.ts";
@@ -28,9 +28,7 @@ export async function runScan({ company, silentAfter, hungAfter, all, json }: Sc
   const paperclip = paperclipFor(env, logFor(env));
   const visible = await visibleCompanies(paperclip).catch((failure) => {
     if (!(failure instanceof PaperclipError) || failure.status) throw failure;
-    throw new UserError(
-      `No Paperclip answers at ${paperclip.url} (${failure.reason}). Start it, or set PAPERCLIP_URL to its address.`,
-    );
+    throw addressError(paperclip, failure);
   });
   const companies = company
     ? [pickNamed("company", company, visible)]

@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { parse as parseDotenv } from "dotenv";
 import { z } from "zod";
 import type { UserError } from "../base/errors.ts";
+import { jsonIn } from "../base/text.ts";
 import { count } from "./fields.ts";
 import { readSettingsText, settingError } from "./settings-file.ts";
 
@@ -21,6 +22,30 @@ const paperclipAddress = webAddress("http://127.0.0.1:3100").transform((url) =>
   url.replace(/(?<!\/)\/api$/i, ""),
 );
 
+const proxyAddress = z
+  .string()
+  .transform((text) => (text.includes("://") ? text : `http://${text}`))
+  .pipe(
+    z.url({
+      protocol: /^(?:https?|socks5)$/,
+      error: "is not a proxy's address. Write it like http://proxy:3128.",
+    }),
+  );
+
+const NOT_HEADERS = 'must be a JSON object of headers in plain ASCII, like {"X-Gate-Token": "abc"}.';
+const headers = z
+  .string()
+  .transform(jsonIn)
+  .pipe(
+    z.record(
+      z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/),
+      z.string(NOT_HEADERS).regex(/^[ -~]*$/, NOT_HEADERS),
+      NOT_HEADERS,
+    ),
+  )
+  .transform((given) => Object.fromEntries(new Headers(given)))
+  .refine((given) => !given.host, "cannot change Host. Put that name in PAPERCLIP_URL.");
+
 const environmentSchema = z.object({
   SLACK_BOT_TOKEN: token
     .regex(/^xoxb-/, 'must start with "xoxb-". Copy the Bot User OAuth Token from OAuth & Permissions.')
@@ -34,6 +59,9 @@ const environmentSchema = z.object({
   PAPERCLIP_URL: paperclipAddress.prefault("http://127.0.0.1:3100"),
   PAPERCLIP_PUBLIC_URL: paperclipAddress.optional(),
   PAPERCLIP_API_KEY: token.optional(),
+  PAPERCLIP_HEADERS: headers.optional(),
+  HTTPS_PROXY: proxyAddress.optional(),
+  HTTP_PROXY: proxyAddress.optional(),
   DATABASE_URL: z
     .url({
       protocol: /^postgres(?:ql)?$/,
@@ -45,6 +73,7 @@ const environmentSchema = z.object({
     .transform((path) => resolve(path))
     .prefault(".kiki"),
   KIKI_CONFIG: z.string().default("kiki.yaml"),
+  KIKI_SETTINGS: z.string().optional(),
   KIKI_LOG_LEVEL: z
     .string()
     .toLowerCase()
@@ -71,15 +100,30 @@ export function readVariables(variables: Variables = process.env, file = ENV_FIL
 
 export function parseEnvironment(variables: Variables): Environment {
   const result = environmentSchema.safeParse(variables);
+  if (result.data?.PAPERCLIP_API_KEY && result.data.PAPERCLIP_HEADERS?.authorization) {
+    throw variableError(
+      "PAPERCLIP_HEADERS",
+      "cannot set Authorization, which carries PAPERCLIP_API_KEY. Have the gate take another header.",
+    );
+  }
   if (result.success) return result.data;
   const [issue] = result.error.issues;
   throw variableError(String(issue?.path[0]), issue?.message ?? "");
 }
 
 function filled(variables: Variables): Variables {
-  return Object.fromEntries(
-    Object.entries(variables).flatMap(([key, value]) => (value?.trim() ? [[key, value.trim()]] : [])),
-  );
+  const set: Variables = {};
+  for (const [name, given = ""] of Object.entries(variables)) {
+    // `docker run --env-file` leaves the quotes on.
+    const value = given.replace(/^'(.*)'$/, "$1");
+    // The first line's indentation is part of the YAML.
+    if (value.trim()) set[name] = name === "KIKI_SETTINGS" ? value : value.trim();
+  }
+  for (const name of ["HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY"]) {
+    const lowerCase = set[name.toLowerCase()];
+    if (lowerCase) set[name] = lowerCase;
+  }
+  return set;
 }
 
 export function variableError(variable: string, problem: string): UserError {
@@ -94,13 +138,21 @@ export function requireToken(env: Environment, variable: "SLACK_BOT_TOKEN" | "SL
 
 /** What must never appear in a log or an error. */
 export function secretsOf(env: Environment): string[] {
-  const password = env.DATABASE_URL && new URL(env.DATABASE_URL).password;
+  const passwords = [env.DATABASE_URL, env.HTTPS_PROXY, env.HTTP_PROXY].map(
+    (url) => url && new URL(url).password,
+  );
   return [
     env.SLACK_BOT_TOKEN,
     env.SLACK_APP_TOKEN,
     env.PAPERCLIP_API_KEY,
-    password && `:${password}@`,
+    ...secretsInHeaders(env.PAPERCLIP_HEADERS),
+    ...passwords.map((password) => password && `:${password}@`),
   ].filter((secret): secret is string => Boolean(secret));
+}
+
+/** Hiding a short word, such as "Bearer" or "1", would only garble the text around it. */
+export function secretsInHeaders(given: Record<string, string> = {}): string[] {
+  return Object.values(given).flatMap((value) => value.match(/[^\s;=]{8,}/g) ?? []);
 }
 
 /** For messages: without the user and the password. */

@@ -1,16 +1,39 @@
+import { existsSync } from "node:fs";
 import { isScalar, LineCounter, parseDocument, visit, type YAMLError } from "yaml";
 import { z } from "zod";
 import { errorText, UserError } from "../base/errors.ts";
 import { nearest } from "../base/text.ts";
+import type { Environment } from "./environment.ts";
 import { type Settings, settingsSchema } from "./settings.ts";
 import { readSettingsText, type SettingPath, settingError } from "./settings-file.ts";
 
-export function loadSettings(file: string): Settings {
-  const text = readSettingsText(file);
-  if (text === undefined) {
-    throw new UserError(`${file}: there is no such file. Run "kiki init" to write it, or set KIKI_CONFIG.`);
-  }
-  return parseSettings(file, text);
+export type SettingsSource = Pick<Environment, "KIKI_SETTINGS" | "KIKI_CONFIG">;
+
+/** What messages call the settings: the file, or the variable that stands in for it. */
+export function settingsName({ KIKI_SETTINGS, KIKI_CONFIG }: SettingsSource): string {
+  return KIKI_SETTINGS ? "KIKI_SETTINGS" : KIKI_CONFIG;
+}
+
+export function hasSettings({ KIKI_SETTINGS, KIKI_CONFIG }: SettingsSource): boolean {
+  return KIKI_SETTINGS !== undefined || existsSync(KIKI_CONFIG);
+}
+
+export function loadSettings(source: SettingsSource): Settings {
+  return parseSettings(settingsName(source), settingsIn(source));
+}
+
+/** The same settings as JSON, which is YAML that fits on one line. */
+export function settingsAsJson(source: SettingsSource): string {
+  loadSettings(source);
+  return JSON.stringify(readYaml(settingsName(source), settingsIn(source)));
+}
+
+function settingsIn({ KIKI_SETTINGS, KIKI_CONFIG: file }: SettingsSource): string {
+  const text = KIKI_SETTINGS ?? readSettingsText(file);
+  if (text !== undefined) return text;
+  throw new UserError(
+    `${file}: there is no such file. Run "kiki init" to write it, or set KIKI_CONFIG or KIKI_SETTINGS.`,
+  );
 }
 
 export function parseSettings(file: string, text: string): Settings {

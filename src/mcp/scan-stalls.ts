@@ -1,10 +1,10 @@
-import { existsSync } from "node:fs";
 import { loadCompanyEntries } from "../app/company-entry.ts";
 import { logFor, paperclipFor, visibleCompanies } from "../app/connect.ts";
 import { findCompany } from "../app/directory.ts";
 import { rememberedOf } from "../app/socket/inspect.ts";
 import { UserError } from "../base/errors.ts";
 import { type Environment, loadEnvironment } from "../config/environment.ts";
+import { hasSettings } from "../config/load-settings.ts";
 import { pickConfigured } from "../config/pick-named.ts";
 import { type ReaperPolicy, reaperSettings } from "../config/reaper-settings.ts";
 import type { PaperclipCompany } from "../paperclip/companies.ts";
@@ -22,7 +22,7 @@ export async function scanStalls(typed: string | undefined): Promise<Scan> {
   const paperclip = paperclipFor(env, logFor(env));
   const visible = await visibleCompanies(paperclip);
   const scan = emptyScan();
-  const watched: Watched[] = existsSync(env.KIKI_CONFIG)
+  const watched: Watched[] = hasSettings(env)
     ? await configuredAmong(env, visible, scan)
     : visible
         .filter(({ status }) => status !== "archived")
@@ -39,7 +39,7 @@ async function configuredAmong(
   visible: PaperclipCompany[],
   scan: Scan,
 ): Promise<Watched[]> {
-  const entries = loadCompanyEntries(env.KIKI_CONFIG);
+  const entries = loadCompanyEntries(env);
   const remembered = await rememberedOf(env, entries).catch((error) => {
     if (!(error instanceof UserError)) throw error;
     scan.problems.push({ where: "Kiki's database", why: `${error.message} Snoozed stalls are listed too.` });

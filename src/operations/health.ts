@@ -64,13 +64,18 @@ async function healthOfCompany(ctx: CompanyContext, probes: Probes): Promise<Hea
   return health;
 }
 
-/** Serves `/healthz`, and returns how to stop. There are no probes until Kiki runs. */
+/**
+ * Serves `/healthz`, and `/livez` for what restarts Kiki, which fails only by not answering. Returns how to
+ * stop. There are no probes until Kiki runs.
+ */
 export async function serveHealth(
   { KIKI_HEALTH_HOST: host, KIKI_HEALTH_PORT: port }: Environment,
   probes: () => Probes | undefined,
 ): Promise<() => Promise<unknown>> {
   const server = createServer(async (request, response) => {
-    if (request.url?.split("?")[0] !== "/healthz") return response.writeHead(404).end();
+    const path = request.url?.split("?")[0];
+    if (path === "/livez") return response.end("ok\n");
+    if (path !== "/healthz") return response.writeHead(404).end();
     const { problems, warnings } = await healthOf(probes());
     return response
       .writeHead(problems.length === 0 ? 200 : 503, { "content-type": "application/json" })

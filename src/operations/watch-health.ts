@@ -22,14 +22,14 @@ export interface Vitals {
   /** Set while no replica's socket to Slack is open. */
   socket?: { closedSince: Date; isTokenRefused: boolean };
   /** On the embedded database. */
-  disk?: { folder: string; freeBytes: number; backupFailure?: string };
+  disk?: { folder: string; freeBytes: number; backupFailure?: string; isOffVolume?: boolean };
   /** Whether the company's leads hear of the socket and the disk through another company. */
   isToldElsewhere?(): Promise<boolean>;
 }
 
 /** Keeps one notice for each thing that hinders Kiki's work for a company. */
 export async function watchHealth(ctx: CompanyContext, vitals: Vitals, jobs: JobProblem[]): Promise<void> {
-  const machine = [...checkSocket(vitals), checkDisk(vitals)];
+  const machine = [...checkSocket(vitals), checkDisk(vitals), checkVolume(vitals)];
   const services = (
     await Promise.all(
       [checkPaperclipAccess, checkAgents, checkSlackToken].map((check) => check(ctx).catch(unlessOutage)),
@@ -111,6 +111,21 @@ function checkDisk({ disk }: Vitals): CheckResult {
       paragraphs: [
         `> ${inline(disk.backupFailure)}`,
         `Kiki goes on working, but a power cut would lose all since the last backup. Check that it may write in ${inline(disk.folder)}.`,
+      ],
+    };
+  }
+  return result;
+}
+
+function checkVolume({ disk }: Vitals): CheckResult {
+  const result: CheckResult = { key: "trouble:volume", over: "Kiki's data now outlasts its container." };
+  if (disk?.isOffVolume) {
+    result.trouble = {
+      priority: "medium",
+      headline: "Kiki will lose its data at its next deployment",
+      paragraphs: [
+        "It works for now. But when its container is replaced, it loses words that wait for an agent, adopted rules and its audit trail.",
+        `Ask whoever runs Kiki to put ${inline(disk.folder)} on a volume, or to set DATABASE_URL.`,
       ],
     };
   }

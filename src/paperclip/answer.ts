@@ -30,6 +30,10 @@ export function missingIn({ status, text }: Answer): "route" | "record" | undefi
   return NO_RECORD.test(words) ? "record" : undefined;
 }
 
+export function refusesHost({ status, text }: Answer): boolean {
+  return status === 403 && /\bis not allowed for this Paperclip instance\b/.test(text);
+}
+
 export function parseAnswer<T>(request: string, answer: Answer, schema: z.ZodType<T>): T {
   const body = jsonIn(answer.text);
   if (answer.status >= 300) throw errorIn(request, answer, errorBody.parse(body));
@@ -51,7 +55,7 @@ function errorIn(
   const outcome = outcomeOfStatus(status);
   // Paperclip gives a reason with each refusal. What is too large stays so, whoever says it.
   const isItsOwn = status === 404 ? missingIn(answer) : error !== null || status === 413;
-  if (outcome === "refused" && !isItsOwn) return new NotFromPaperclip(request, status);
+  if ((outcome === "refused" || status === 401) && !isItsOwn) return new NotFromPaperclip(request, status);
   const reason = oneLine(error ?? "no reason given", 500);
   return new PaperclipError(request, reason, outcome, status, details?.code ?? code ?? undefined);
 }

@@ -4,17 +4,20 @@ import pLimit from "p-limit";
 import { z } from "zod";
 import { errorText, outcomeOfNetworkError } from "../base/errors.ts";
 import { withDeadline } from "../base/event-loop.ts";
-import type { Log } from "../base/log.ts";
+import { hideSecrets, type Log } from "../base/log.ts";
 import { jsonIn } from "../base/text.ts";
 import { type Clock, MINUTE, SECOND } from "../base/time.ts";
-import { type Answer, missingIn, parseAnswer } from "./answer.ts";
-import { NotFromPaperclip, PaperclipError } from "./error.ts";
+import { secretsInHeaders } from "../config/environment.ts";
+import { type Answer, missingIn, parseAnswer, refusesHost } from "./answer.ts";
+import { HostNotAllowed, NotFromPaperclip, PaperclipError } from "./error.ts";
 
 export interface PaperclipOptions {
   url: string;
   /** Where links point. Default: `url`. */
   publicUrl?: string;
   apiKey?: string;
+  /** For a gate in front of Paperclip, with their names in lower case. */
+  headers?: Record<string, string>;
   log: Log;
   timeout?: number;
 }
@@ -168,12 +171,15 @@ export class Paperclip {
     timeout = this.timeout,
     encoding: BufferEncoding = "utf8",
   ): Promise<Answer> {
-    const { apiKey } = this.options;
+    const { apiKey, headers: forGate } = this.options;
+    const name = `${method} ${path.split("?")[0]}`;
     const sentAt = Date.now();
+    let answer: Answer;
     try {
       const response = await fetch(`${this.url}/api${path}`, {
         method,
         headers: {
+          ...forGate,
           accept: "application/json",
           ...(apiKey && { authorization: `Bearer ${apiKey}` }),
           ...headers,
@@ -184,14 +190,15 @@ export class Paperclip {
       });
       this.measureClock(response, sentAt);
       const text = Buffer.from(await withDeadline(response.arrayBuffer(), timeout)).toString(encoding);
-      return { status: response.status, headers: response.headers, text };
+      answer = { status: response.status, headers: response.headers, text };
     } catch (error) {
-      throw new PaperclipError(
-        `${method} ${path.split("?")[0]}`,
-        errorText(error),
-        outcomeOfNetworkError(error),
-      );
+      throw new PaperclipError(name, errorText(error), outcomeOfNetworkError(error));
     }
+    if (refusesHost(answer)) throw new HostNotAllowed(name, this.url);
+    // A gate's refusal may repeat what it was sent, and refusals are quoted in Slack.
+    return answer.status < 400
+      ? answer
+      : { ...answer, text: hideSecrets(answer.text, secretsInHeaders(forGate)) };
   }
 
   /** The Date header has whole seconds, so the skew is left alone while a reply fits it. All companies share it. */

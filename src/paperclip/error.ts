@@ -23,7 +23,20 @@ export class NotFromPaperclip extends PaperclipError {
     request: string,
     readonly answered: number,
   ) {
-    super(request, `a ${answered} that Paperclip did not confirm, as from a proxy in front of it`, "unknown");
+    const reason = `a ${answered} that Paperclip did not confirm, as from a proxy in front of it`;
+    super(request, reason, answered === 401 ? "not_sent" : "unknown");
+  }
+}
+
+/** In private mode Paperclip answers only to the names that it was given. It has no `status`: the key is not at fault. */
+export class HostNotAllowed extends PaperclipError {
+  constructor(request: string, url: string) {
+    const { hostname } = new URL(url);
+    super(
+      request,
+      `Paperclip refuses to be called "${hostname}". Add ${hostname} to PAPERCLIP_ALLOWED_HOSTNAMES in Paperclip's own environment, and restart Paperclip.`,
+      "not_sent",
+    );
   }
 }
 

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { z } from "zod";
+import { addressError } from "../app/connect.ts";
 import { packageFile } from "../base/package-file.ts";
 import type { Named } from "../config/company.ts";
 import { variableError } from "../config/environment.ts";
@@ -49,19 +50,17 @@ export async function reachPaperclip(paperclip: Paperclip): Promise<ServerInfo> 
   try {
     return await readServerInfo(paperclip);
   } catch (error) {
-    if (!(error instanceof PaperclipError)) throw error;
-    throw variableError(
-      "PAPERCLIP_URL",
-      `no Paperclip answers at ${paperclip.url} (${error.status ?? error.reason}). Start it, or give the address at which you open it, with no path.`,
-    );
+    throw error instanceof PaperclipError ? addressError(paperclip, error) : error;
   }
 }
 
-/** Whether an address means the machine on which it is opened. */
-export function isLoopback(url: string): boolean {
-  return /^(?:(?:.+\.)?localhost\.?|127(?:\.\d+){3}|0\.0\.0\.0|\[::1?\]|host\.docker\.internal)$/.test(
-    new URL(url).hostname,
-  );
+const OWN_MACHINE = /^(?:(?:.+\.)?localhost\.?|127(?:\.\d+){3}|0\.0\.0\.0|\[::1?\])$/;
+const CONTAINER_NAME = /^[\w-]+$|\.(?:internal|svc|cluster\.local)$/;
+
+/** Whether an address works only on Kiki's machine, or among its containers. */
+export function isInternal(url: string): boolean {
+  const { hostname } = new URL(url);
+  return OWN_MACHINE.test(hostname) || CONTAINER_NAME.test(hostname);
 }
 
 export function requireRights(access: KeyAccess, company: Named): void {

@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { createLog } from "../../src/base/log.ts";
 import { loadEnvironment, secretsOf } from "../../src/config/environment.ts";
+import { loadSettings, parseSettings, settingsAsJson } from "../../src/config/load-settings.ts";
+import { variableLines } from "../../src/setup/init/written-files.ts";
 import { kikiFolder } from "../sandbox/kiki-folder.ts";
 
 const CLEAN = "SLACK_BOT_TOKEN=xoxb-1\nPAPERCLIP_URL=https://paperclip.test\n";
@@ -42,6 +44,13 @@ describe(".env", () => {
     ["PAPERCLIP_URL=localhost:3100", /PAPERCLIP_URL: is not a web address.*http:\/\//],
     ["SLACK_BOT_TOKEN=xapp-secret", /SLACK_BOT_TOKEN: must start with "xoxb-"/],
     ["DATABASE_URL=mysql://u:secret@db/x", /DATABASE_URL: is not a Postgres address/],
+    ["HTTPS_PROXY=ftp://u:secret@proxy", /HTTPS_PROXY: is not a proxy's address/],
+    ["PAPERCLIP_HEADERS=X-Token: secret", /PAPERCLIP_HEADERS: must be a JSON object/],
+    ['PAPERCLIP_HEADERS=["secret"]', /PAPERCLIP_HEADERS: must be a JSON object/],
+    ['PAPERCLIP_HEADERS={"X Token": "secret"}', /PAPERCLIP_HEADERS: must be a JSON object/],
+    ['PAPERCLIP_HEADERS={"X-Token": "secret\\n"}', /PAPERCLIP_HEADERS: must be a JSON object/],
+    ['PAPERCLIP_HEADERS={"Host": "secret"}', /PAPERCLIP_HEADERS: cannot change Host/],
+    ['PAPERCLIP_API_KEY=k\nPAPERCLIP_HEADERS={"Authorization": "secret"}', /cannot set Authorization/],
   ])("names the key and the fix, and not the value, for %s", (line, message) => {
     expect(() => load(line)).toThrow(message);
     expect(() => load(line)).not.toThrow("secret");
@@ -50,6 +59,28 @@ describe(".env", () => {
   it("names the cause when the file is UTF-16, or far too large", () => {
     expect(() => load(Buffer.from(`\ufeff${CLEAN}`, "utf16le"))).toThrow("is not UTF-8 text");
     expect(() => load("#".repeat(300_000))).toThrow("over the limit");
+  });
+});
+
+describe("KIKI_SETTINGS", () => {
+  const yaml = `companies:\n  - company: "Ada's $HOME #1 \\"Ltd\\""\n    channel: "#ops"\n    leads: [U1]\n`;
+  const expected = parseSettings("", yaml);
+  const [line = ""] = variableLines({ KIKI_SETTINGS: settingsAsJson(load("", { KIKI_SETTINGS: yaml })) });
+
+  it.each([
+    ["the file's text", () => load("", { KIKI_SETTINGS: yaml })],
+    ["that text, indented", () => load("", { KIKI_SETTINGS: yaml.replace(/^/gm, "    ") })],
+    ["the printed line, in .env", () => load(line)],
+    [
+      "the printed line, with its quotes left on",
+      () => load("", { KIKI_SETTINGS: line.replace(/^\w+=/, "") }),
+    ],
+  ])("takes %s", (_, environment) => {
+    expect(loadSettings(environment())).toEqual(expected);
+  });
+
+  it("is named in place of the file", () => {
+    expect(() => loadSettings(load("KIKI_SETTINGS={compnies: []}"))).toThrow(/^KIKI_SETTINGS: compnies: /);
   });
 });
 

@@ -15,6 +15,6 @@ export async function performLazily<Input, Output>(
   ]);
   const env = loadEnvironment();
   // An MCP client starts its servers in any folder. Say that it is the wrong one before a database is made there.
-  if (!existsSync(env.KIKI_DATA_DIR)) loadSettings(env.KIKI_CONFIG);
+  if (!existsSync(env.KIKI_DATA_DIR)) loadSettings(env);
   return perform(env, pick(operations), input);
 }

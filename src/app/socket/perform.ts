@@ -55,7 +55,7 @@ function withReadingHost<T>(env: Environment, use: (host: Host) => Promise<T>): 
   return readMigrated(env, (db) => {
     const store = { db, locks: new Locks() };
     async function kiki(): Promise<Kiki> {
-      const entries = loadCompanyEntries(env.KIKI_CONFIG);
+      const entries = loadCompanyEntries(env);
       const slack = await slackFor(env, log, ReadOnlySlackApi);
       const services = { store, slack, paperclip: paperclipFor(env, log), log };
       return {
@@ -74,7 +74,7 @@ async function withWritingHost<T>(env: Environment, use: (host: Host) => Promise
   const open: OpenCompany[] = [];
 
   async function openKiki(): Promise<Kiki> {
-    const entries = loadCompanyEntries(env.KIKI_CONFIG);
+    const entries = loadCompanyEntries(env);
     const slack = await slackFor(env, log);
     const services = { store, slack, paperclip: writingPaperclipFor(env, log), log };
     for (const entry of entries) open.push(await openCompany(services, entry));

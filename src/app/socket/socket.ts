@@ -77,8 +77,10 @@ function socketFolder(dataFolder: string): string {
   return join(dataFolder, "control");
 }
 
-/** A socket's path may be only about 100 bytes long, so it is reached through a short-lived link. */
+/** A socket's path may be only about 100 bytes long, so a longer one is reached through a short-lived link. */
 async function withSocketPath<T>(dataFolder: string, use: (path: string) => Promise<T>): Promise<T> {
+  const path = join(socketFolder(dataFolder), "socket");
+  if (Buffer.byteLength(path) <= 100) return use(path);
   const shortcut = mkdtempSync(join(tmpdir(), "kiki-"));
   try {
     symlinkSync(socketFolder(dataFolder), join(shortcut, "to"));

@@ -1,6 +1,6 @@
-import { accessSync, constants, existsSync } from "node:fs";
-import { dirname } from "node:path";
+import { accessSync, constants } from "node:fs";
 import { latestBackup } from "../../../db/backup/files.ts";
+import { isOffVolume, nearestExisting } from "../../../db/data-folder.ts";
 import { takeBackup } from "../../app/socket/inspect.ts";
 import { errorText } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
@@ -20,6 +20,12 @@ export async function checkDatabase(report: Report, env: Environment): Promise<v
         ? `read all ${plural(backup.rows, "row")} of ${databaseName(env)}`
         : `the first start will set up ${databaseName(env)}`,
   );
+  if (!env.DATABASE_URL && isOffVolume(env.KIKI_DATA_DIR)) {
+    report.warn(
+      "Volume",
+      `${env.KIKI_DATA_DIR} is not on one, so the database and its backups end with this container. Mount a volume there, or set DATABASE_URL.`,
+    );
+  }
   if (!read || env.DATABASE_URL) return;
   const latest = await latestBackup(env.KIKI_DATA_DIR);
   if (latest) report.ok("Backups", `the latest is of ${latest.takenAt}`);
@@ -31,10 +37,8 @@ export async function checkDatabase(report: Report, env: Environment): Promise<v
 }
 
 function requireWritable(folder: string): void {
-  let existing = folder;
-  while (!existsSync(existing)) existing = dirname(existing);
   try {
-    accessSync(`${existing}/`, constants.W_OK);
+    accessSync(`${nearestExisting(folder)}/`, constants.W_OK);
   } catch (error) {
     throw variableError(
       "KIKI_DATA_DIR",

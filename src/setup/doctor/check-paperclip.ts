@@ -7,7 +7,7 @@ import { EXPIRY_NOTICE } from "../../operations/watch-key.ts";
 import { Paperclip } from "../../paperclip/client.ts";
 import { type KeyAccess, keyExpiry, readAccess, readServerInfo } from "../../paperclip/keys.ts";
 import { TESTED_RELEASES } from "../../paperclip/release.ts";
-import { isLoopback, reachPaperclip } from "../requirements.ts";
+import { isInternal, reachPaperclip } from "../requirements.ts";
 import type { Report } from "./report.ts";
 
 const NEW_KEY = 'Run "kiki init" for a board key that does not expire.';
@@ -25,7 +25,7 @@ export async function checkPaperclip(
   // Without the key, which if wrong would make the address look wrong too.
   const reached = await report.check(
     "Paperclip",
-    () => reachPaperclip(new Paperclip({ url: env.PAPERCLIP_URL, log })),
+    () => reachPaperclip(new Paperclip({ url: env.PAPERCLIP_URL, headers: env.PAPERCLIP_HEADERS, log })),
     ({ deploymentMode }) => `answers at ${env.PAPERCLIP_URL}, in ${deploymentMode} mode`,
   );
   if (!reached) return undefined;
@@ -35,7 +35,7 @@ export async function checkPaperclip(
   await report.check("Paperclip version", async () =>
     checkVersion(report, (await readServerInfo(paperclip)).version),
   );
-  if (isLoopback(paperclip.publicUrl)) {
+  if (isInternal(paperclip.publicUrl)) {
     report.warn(
       "Links",
       `they lead to ${paperclip.publicUrl}, which a phone cannot open. Set PAPERCLIP_PUBLIC_URL to the address at which people open Paperclip.`,

@@ -7,6 +7,7 @@ import { UserError } from "../../base/errors.ts";
 import type { Log } from "../../base/log.ts";
 import { plural } from "../../base/text.ts";
 import { ENV_FILE, type Environment, loadEnvironment, secretsOf } from "../../config/environment.ts";
+import { settingsName } from "../../config/load-settings.ts";
 import { ReadOnlySlackApi } from "../../operations/read-only.ts";
 import { SlackApi } from "../../slack/api.ts";
 import type { Slack } from "../../slack/client.ts";
@@ -40,10 +41,13 @@ async function checkAll(report: Report, env: Environment, { post }: DoctorOption
   if (mode & 0o077 && process.platform !== "win32") {
     report.warn("Environment", `other users can read ${ENV_FILE}. Run "chmod 600 ${ENV_FILE}".`);
   }
+  const proxy = env.HTTPS_PROXY ?? env.HTTP_PROXY;
+  if (proxy)
+    report.ok("Proxy", `${new URL(proxy).host} is set. NO_PROXY lists the hosts to reach without it.`);
   const entries = await report.check(
     "Settings",
-    () => loadCompanyEntries(env.KIKI_CONFIG),
-    ({ length }) => `${env.KIKI_CONFIG} is valid, with ${plural(length, "company", "companies")}`,
+    () => loadCompanyEntries(env),
+    ({ length }) => `${settingsName(env)} is valid, with ${plural(length, "company", "companies")}`,
   );
   const slack = await checkSlack(report, env, log, post ? SlackApi : ReadOnlySlackApi);
   const signedIn = await checkPaperclip(report, env, log);

@@ -50,7 +50,7 @@ export async function chooseCompany(
 export function checkReviewFlags({ po, project, schedule }: InitOptions): void {
   const problem = cron.optional().safeParse(schedule).error?.issues[0]?.message;
   if (problem) throw new UserError(`--schedule: ${problem}`);
-  if (canAsk) return;
+  if (canAsk()) return;
   if (project && !po) throw new UserError("--project needs --po, the agent that reviews it.");
   if (schedule && !project) throw new UserError("--schedule needs --project and --po.");
 }
@@ -72,7 +72,7 @@ function isLikelyPo({ name, title, role }: Agent): boolean {
 
 async function choosePo(agents: readonly Agent[], flag: string | undefined): Promise<string | undefined> {
   if (flag) return settingFor(pickNamed("agent", flag, agents), agents);
-  if (!canAsk) return undefined;
+  if (!canAsk()) return undefined;
   const live = agents.filter(({ status }) => status !== "terminated");
   if (live.length === 0) return void say(nameOneLater("agent"));
   const choiceOf = (agent: Agent): Choice<string | undefined> => ({
@@ -101,7 +101,7 @@ async function chooseProjects(
     );
     return [...new Set(typed.map((name) => settingFor(pickNamed("project", name, projects), projects)))];
   }
-  if (!canAsk) return [];
+  if (!canAsk()) return [];
   const choices = projects
     .filter(({ archivedAt }) => !archivedAt)
     .map((project) => ({ value: settingFor(project, projects), label: project.name }));

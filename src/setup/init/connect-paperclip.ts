@@ -14,7 +14,7 @@ import {
   readAccess,
   revokeOwnKey,
 } from "../../paperclip/keys.ts";
-import { isLoopback, reachPaperclip } from "../requirements.ts";
+import { isInternal, reachPaperclip } from "../requirements.ts";
 import { askText, canAsk, done, say, showLink, untilAccepted, warn } from "./dialogue.ts";
 
 export interface Session {
@@ -25,39 +25,60 @@ export interface Session {
   lapses: boolean;
   /** The key was granted to this set-up, and is no one else's. */
   isOurs: boolean;
+  /** How Kiki and people reach this Paperclip, as variables. */
+  addresses: Variables;
 }
 
 export async function connectToPaperclip(
-  flag: string | undefined,
+  flags: { paperclipUrl?: string; publicUrl?: string },
   known: Variables,
   log: Log,
 ): Promise<Session> {
   const usual = parseEnvironment({}).PAPERCLIP_URL;
+  const { PAPERCLIP_HEADERS } = parseEnvironment({ PAPERCLIP_HEADERS: known.PAPERCLIP_HEADERS });
+  // One server's key and headers are not shown to another.
+  const isKnownServer = (url: string): boolean =>
+    URL.parse(known.PAPERCLIP_URL ?? url)?.origin === new URL(url).origin;
+  const clientFor = (url: string, apiKey?: string): Paperclip =>
+    new Paperclip({ url, apiKey, headers: isKnownServer(url) ? PAPERCLIP_HEADERS : undefined, log });
+
   const anonymous = await untilAccepted(
-    flag ?? known.PAPERCLIP_URL ?? (canAsk ? undefined : usual),
+    flags.paperclipUrl ?? known.PAPERCLIP_URL ?? (canAsk() ? undefined : usual),
     (last) =>
       askText("The address at which this machine reaches Paperclip", last ?? usual, "--paperclip-url"),
     async (PAPERCLIP_URL) => {
-      const paperclip = new Paperclip({ url: parseEnvironment({ PAPERCLIP_URL }).PAPERCLIP_URL, log });
+      const paperclip = clientFor(parseEnvironment({ PAPERCLIP_URL }).PAPERCLIP_URL);
       await reachPaperclip(paperclip);
       return paperclip;
     },
   );
+  const publicUrl = await choosePublicUrl(anonymous.url, flags.publicUrl ?? known.PAPERCLIP_PUBLIC_URL);
+  const addresses = {
+    PAPERCLIP_URL: anonymous.url,
+    PAPERCLIP_PUBLIC_URL: publicUrl,
+    PAPERCLIP_HEADERS: isKnownServer(anonymous.url) ? known.PAPERCLIP_HEADERS : undefined,
+  };
 
   async function sessionWith(key: string | undefined, isOurs = false): Promise<Session | undefined> {
-    const paperclip = new Paperclip({ url: anonymous.url, apiKey: key, log });
+    const paperclip = clientFor(anonymous.url, key);
     const access = await readAccess(paperclip);
     return (
-      access && { paperclip, access, key, isOurs, lapses: (await keyExpiry(paperclip, access)) !== "never" }
+      access && {
+        paperclip,
+        access,
+        key,
+        isOurs,
+        addresses,
+        lapses: (await keyExpiry(paperclip, access)) !== "never",
+      }
     );
   }
 
-  // One server's key is not shown to another.
-  const keyIsFor = URL.parse(known.PAPERCLIP_URL ?? anonymous.url)?.origin;
-  const key = keyIsFor === new URL(anonymous.url).origin ? known.PAPERCLIP_API_KEY : undefined;
+  const key = isKnownServer(anonymous.url) ? known.PAPERCLIP_API_KEY : undefined;
   let session = key ? await sessionWith(key) : undefined;
   if (key && !session) warn("Paperclip refuses PAPERCLIP_API_KEY: it is wrong, expired or an agent's.");
-  session ??= (await sessionWith(undefined)) ?? (await sessionWith(await signIn(anonymous), true));
+  session ??= await sessionWith(undefined);
+  session ??= await sessionWith(await signIn(anonymous, publicUrl), true);
   if (!session)
     throw new UserError('Paperclip refuses the key that it has just granted. Run "kiki init" again.');
   done(
@@ -68,11 +89,10 @@ export async function connectToPaperclip(
   return session;
 }
 
-/** Paperclip's address for Kiki and, where that leads nowhere from a phone, another for links. */
-export async function chooseAddresses(PAPERCLIP_URL: string, given: string | undefined): Promise<Variables> {
-  const isNeeded = isLoopback(PAPERCLIP_URL);
-  const PAPERCLIP_PUBLIC_URL = await untilAccepted(
-    given ?? (isNeeded && canAsk ? undefined : ""),
+/** The address for links, where Kiki's own leads nowhere from a phone. */
+async function choosePublicUrl(url: string, given: string | undefined): Promise<string | undefined> {
+  const publicUrl = await untilAccepted(
+    given ?? (isInternal(url) && canAsk() ? undefined : ""),
     (last = "") =>
       askText(
         "The address at which your phone opens Paperclip, for links in Slack. Leave it empty if there is none.",
@@ -81,17 +101,17 @@ export async function chooseAddresses(PAPERCLIP_URL: string, given: string | und
       ),
     async (typed) => parseEnvironment({ PAPERCLIP_PUBLIC_URL: typed || undefined }).PAPERCLIP_PUBLIC_URL,
   );
-  if (isLoopback(PAPERCLIP_PUBLIC_URL ?? PAPERCLIP_URL))
-    say("Links in Slack will open only on this machine. PAPERCLIP_PUBLIC_URL in .env changes that.");
-  return { PAPERCLIP_URL, PAPERCLIP_PUBLIC_URL };
+  if (isInternal(publicUrl ?? url))
+    say("Links will open only where Kiki runs. --public-url, or PAPERCLIP_PUBLIC_URL, changes that.");
+  return publicUrl;
 }
 
-async function signIn(paperclip: Paperclip): Promise<string> {
+async function signIn(paperclip: Paperclip, publicUrl = paperclip.url): Promise<string> {
   const challenge = await createChallenge(paperclip);
   say(
     "Open this link as an admin of the company, and approve. Kiki will write to Paperclip under that name.",
   );
-  showLink(`${paperclip.url}${challenge.approvalPath}`);
+  showLink(`${publicUrl}${challenge.approvalPath}`);
   for (;;) {
     await sleep(SECOND);
     const status = await challengeStatus(paperclip, challenge).catch((error) => {

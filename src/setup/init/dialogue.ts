@@ -2,7 +2,16 @@ import * as prompts from "@clack/prompts";
 import { ServiceError, UserError } from "../../base/errors.ts";
 import { oneLine } from "../../base/text.ts";
 
-export const canAsk = Boolean(process.stdin.isTTY && process.stdout.isTTY);
+let output: NodeJS.WriteStream = process.stdout;
+
+/** Leaves stdout to a result, so that it can be sent to a file. */
+export function talkOnStderr(): void {
+  output = process.stderr;
+}
+
+export function canAsk(): boolean {
+  return Boolean(process.stdin.isTTY && output.isTTY);
+}
 
 export interface Choice<T> {
   value: T;
@@ -18,44 +27,57 @@ function answered<T>(answer: T): Exclude<T, symbol> {
 
 /** `instead` names what a script gives in place of an answer. */
 function requireTerminal(instead: string): void {
-  if (!canAsk) throw new UserError(`There is no terminal to ask on. Give ${instead}.`);
+  if (!canAsk()) throw new UserError(`There is no terminal to ask on. Give ${instead}.`);
+}
+
+export function begin(title: string): void {
+  if (canAsk()) prompts.intro(title, { output });
+}
+
+export function end(text: string): void {
+  if (canAsk()) prompts.outro(text, { output });
+  else say(text);
 }
 
 export function say(text: string): void {
-  if (canAsk) prompts.log.info(text);
-  else console.log(text);
+  if (canAsk()) prompts.log.info(text, { output });
+  else output.write(`${text}\n`);
 }
 
 export function done(text: string): void {
-  if (canAsk) prompts.log.success(oneLine(text, 500));
-  else console.log(oneLine(text, 500));
+  if (canAsk()) prompts.log.success(oneLine(text, 500), { output });
+  else say(oneLine(text, 500));
 }
 
 export function warn(text: string): void {
-  if (canAsk) prompts.log.warn(oneLine(text, 500));
+  if (canAsk()) prompts.log.warn(oneLine(text, 500), { output });
   else console.error(oneLine(text, 500));
 }
 
 /** On a line of its own with no border, so that it can be clicked or copied whole. */
 export function showLink(url: string): void {
-  console.log(`\n${url}\n`);
+  output.write(`\n${url}\n\n`);
 }
 
 export async function askSecret(message: string, instead: string): Promise<string> {
   requireTerminal(instead);
   return answered(
-    await prompts.password({ message, validate: (text) => (text?.trim() ? undefined : "Paste it here.") }),
+    await prompts.password({
+      message,
+      output,
+      validate: (text) => (text?.trim() ? undefined : "Paste it here."),
+    }),
   );
 }
 
 export async function askText(message: string, initialValue: string, instead: string): Promise<string> {
   requireTerminal(instead);
-  return answered(await prompts.text({ message, initialValue }));
+  return answered(await prompts.text({ message, output, initialValue }));
 }
 
 export async function confirm(message: string, instead: string): Promise<boolean> {
   requireTerminal(instead);
-  return answered(await prompts.confirm({ message, initialValue: false }));
+  return answered(await prompts.confirm({ message, output, initialValue: false }));
 }
 
 /** The library searches values too, so it gets only positions. */
@@ -77,7 +99,7 @@ export async function pick<T>(message: string, choices: Choice<T>[], instead: st
   requireTerminal(instead);
   for (;;) {
     // Enter on a search that matches nothing chooses nothing.
-    const choice = choices[answered(await prompts.autocomplete({ message, ...listed(choices) }))];
+    const choice = choices[answered(await prompts.autocomplete({ message, output, ...listed(choices) }))];
     if (choice) return choice.value;
   }
 }
@@ -85,7 +107,7 @@ export async function pick<T>(message: string, choices: Choice<T>[], instead: st
 export async function pickSeveral<T>(message: string, choices: Choice<T>[], instead: string): Promise<T[]> {
   requireTerminal(instead);
   const chosen = answered(
-    await prompts.autocompleteMultiselect({ message, required: true, ...listed(choices) }),
+    await prompts.autocompleteMultiselect({ message, output, required: true, ...listed(choices) }),
   );
   return chosen.flatMap((index) => choices[index]?.value ?? []);
 }
@@ -106,7 +128,7 @@ export async function untilAccepted<T>(
           .replace(/^(["'])(.*)\1$/, "$2"),
       );
     } catch (error) {
-      if (!canAsk || !(error instanceof UserError || error instanceof ServiceError)) throw error;
+      if (!canAsk() || !(error instanceof UserError || error instanceof ServiceError)) throw error;
       warn(error.message.replace(/^\.env or the environment: /, ""));
     }
   }

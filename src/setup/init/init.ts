@@ -1,24 +1,23 @@
-import { accessSync, constants, existsSync } from "node:fs";
+import { accessSync, constants } from "node:fs";
 import { dirname } from "node:path";
-import { intro, outro } from "@clack/prompts";
 import writeFileAtomic from "write-file-atomic";
 import { errorText, UserError } from "../../base/errors.ts";
 import { createLog } from "../../base/log.ts";
 import { ENV_FILE, parseEnvironment, readVariables, type Variables } from "../../config/environment.ts";
+import {
+  hasSettings,
+  type SettingsSource,
+  settingsAsJson,
+  settingsName,
+} from "../../config/load-settings.ts";
 import { readSettingsText } from "../../config/settings-file.ts";
 import type { Slack } from "../../slack/client.ts";
 import { checkReviewFlags, chooseCompany, chooseReview } from "./choose-in-paperclip.ts";
 import { chooseChannel, chooseLeads } from "./choose-in-slack.ts";
-import {
-  chooseAddresses,
-  connectToPaperclip,
-  lastingKey,
-  type Session,
-  signOut,
-} from "./connect-paperclip.ts";
+import { connectToPaperclip, lastingKey, type Session, signOut } from "./connect-paperclip.ts";
 import { connectToSlack } from "./connect-slack.ts";
-import { canAsk, confirm, done, warn } from "./dialogue.ts";
-import { overwritten, settingsText, withVariables } from "./written-files.ts";
+import { begin, canAsk, confirm, done, end, talkOnStderr, warn } from "./dialogue.ts";
+import { overwritten, settingsText, variableLines, withVariables } from "./written-files.ts";
 
 export interface InitOptions {
   paperclipUrl?: string;
@@ -30,36 +29,47 @@ export interface InitOptions {
   project?: string[];
   schedule?: string;
   force?: boolean;
+  printEnv?: boolean;
 }
 
 /** Writes nothing until every answer is in. Run again, it keeps what works and renews what does not. */
 export async function init(options: InitOptions): Promise<void> {
   checkReviewFlags(options);
   const known = readVariables();
-  const { KIKI_CONFIG: settingsFile } = parseEnvironment({ KIKI_CONFIG: known.KIKI_CONFIG });
-  for (const file of [settingsFile, ENV_FILE]) requireWritable(file);
-  if (canAsk) intro("Setting up Kiki");
-  const writesSettings = await mayWriteSettings(settingsFile, options);
+  const source = parseEnvironment({ KIKI_CONFIG: known.KIKI_CONFIG, KIKI_SETTINGS: known.KIKI_SETTINGS });
+  if (options.printEnv) talkOnStderr();
+  else for (const file of [source.KIKI_CONFIG, ENV_FILE]) requireWritable(file);
+  begin("Setting up Kiki");
+  const isChoosing = await choosesSettings(source, options);
 
   const log = createLog({ level: "silent", secrets: [] });
-  const { slack, variables } = await connectToSlack(known, log);
-  const session = await connectToPaperclip(options.paperclipUrl, known, log);
+  const { slack, variables: tokens } = await connectToSlack(known, log);
+  const session = await connectToPaperclip(options, known, log);
   let savedKey: string | undefined;
   try {
-    const addresses = await chooseAddresses(
-      session.paperclip.url,
-      options.publicUrl ?? known.PAPERCLIP_PUBLIC_URL,
-    );
-    const settings = writesSettings ? await chooseSettings(slack, session, options) : undefined;
-    savedKey = await saveVariables({ ...variables, ...addresses }, session, options);
-    if (settings) await writeFileAtomic(settingsFile, settings);
-    done(`${settings ? "Wrote" : "Kept"} ${settingsFile}`);
+    const settings = isChoosing ? await chooseSettings(slack, session, options) : undefined;
+    const variables = { ...tokens, ...session.addresses };
+    if (options.printEnv) {
+      const KIKI_SETTINGS = settingsAsJson({ ...source, KIKI_SETTINGS: settings ?? source.KIKI_SETTINGS });
+      savedKey = await lastingKey(session);
+      end("Give these variables to Kiki's host. They hold secrets, and are saved nowhere else.");
+      const all = {
+        ...variables,
+        PAPERCLIP_API_KEY: savedKey,
+        DATABASE_URL: known.DATABASE_URL,
+        KIKI_SETTINGS,
+      };
+      console.log(variableLines(all).join("\n"));
+      return;
+    }
+    savedKey = await saveVariables(variables, session, options);
+    if (settings) await writeFileAtomic(source.KIKI_CONFIG, settings);
+    done(`${settings ? "Wrote" : "Kept"} ${settingsName(source)}`);
   } finally {
     await signOut(session, savedKey);
   }
   const kiki = process.env.npm_lifecycle_event === "kiki" ? "npm run kiki --" : "kiki";
-  const next = `Start the bot with "${kiki} start". "${kiki} start --dry-run" first shows what it would do.`;
-  (canAsk ? outro : done)(next);
+  end(`Start the bot with "${kiki} start". "${kiki} start --dry-run" first shows what it would do.`);
 }
 
 function requireWritable(file: string): void {
@@ -70,13 +80,22 @@ function requireWritable(file: string): void {
   }
 }
 
-async function mayWriteSettings(
-  file: string,
-  { force, paperclipUrl: _, publicUrl: __, ...choices }: InitOptions,
+/** False if the settings that are there are kept. */
+async function choosesSettings(
+  source: SettingsSource,
+  { force, printEnv, paperclipUrl: _, publicUrl: __, ...choices }: InitOptions,
 ): Promise<boolean> {
-  if (!existsSync(file)) return true;
+  if (!hasSettings(source)) return true;
+  const hasChoices = Object.keys(choices).length > 0;
+  if (printEnv) return hasChoices;
+  const file = source.KIKI_CONFIG;
+  if (source.KIKI_SETTINGS && hasChoices)
+    throw new UserError(
+      `KIKI_SETTINGS is set, so Kiki would not read ${file}. Unset it, or add --print-env.`,
+    );
+  if (source.KIKI_SETTINGS) return false;
   // A script that chooses nothing only wants its tokens and its key seen to.
-  if (!canAsk && Object.keys(choices).length === 0) return false;
+  if (!canAsk() && !hasChoices) return false;
   return (
     force ||
     confirm(

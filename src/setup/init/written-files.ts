@@ -65,6 +65,16 @@ export function overwritten(text: string, variables: Variables): string[] {
   return Object.keys(variables).filter((name) => present[name] && present[name] !== variables[name]);
 }
 
+/** One line for each that is set, which dotenv, Compose and a shell read alike. */
+export function variableLines(variables: Variables): string[] {
+  return Object.entries(variables).flatMap(([name, value]) => {
+    if (value === undefined) return [];
+    // Only JSON and addresses can hold a quote or a line break, and each has a way around it.
+    const safe = value.replaceAll("'", value.startsWith("{") ? "\\u0027" : "%27").replace(/\r?\n/g, " ");
+    return `${name}=${/^[\w./:-]+$/.test(safe) ? safe : `'${safe}'`}`;
+  });
+}
+
 /** Sets these variables, removes those that are undefined, and keeps every other line. */
 export function withVariables(text: string, variables: Variables): string {
   const present = parse(text);
@@ -72,10 +82,6 @@ export function withVariables(text: string, variables: Variables): string {
   const kept = (text ? text.trimEnd().split(/\r?\n/) : []).filter(
     (line) => !changed.includes(/^\s*(?:export\s+)?(\w+)\s*[=:]/.exec(line)?.[1] ?? ""),
   );
-  const added = changed.flatMap((name) => {
-    const value = variables[name];
-    if (value === undefined) return [];
-    return `${name}=${/^[\w./:-]+$/.test(value) ? value : `'${value}'`}`;
-  });
+  const added = variableLines(Object.fromEntries(changed.map((name) => [name, variables[name]])));
   return [...kept, ...added, ""].join(text.includes("\r\n") ? "\r\n" : "\n");
 }
