@@ -1,10 +1,11 @@
 import { findProposal } from "../../db/proposals.ts";
-import type { Subtask } from "../../db/schema/work.ts";
+import type { Reading, Subtask } from "../../db/schema/work.ts";
+import { findWorkIssue } from "../../db/work.ts";
 import { UserError } from "../base/errors.ts";
 import { capitalised, plural } from "../base/text.ts";
 import { PRIORITIES } from "../config/notice-settings.ts";
 import type { CompanyContext } from "../context.ts";
-import { unlessUnavailable } from "../paperclip/error.ts";
+import { PaperclipError, unlessUnavailable } from "../paperclip/error.ts";
 import { OPEN_STATUSES } from "../paperclip/issues.ts";
 import { type Block, context, input, option, section } from "../slack/blocks.ts";
 import { type Press, type Reply, select } from "../slack/controls.ts";
@@ -19,6 +20,7 @@ import {
   orderByPress,
   type Wanted,
 } from "../steering/forms.ts";
+import { reopening } from "../steering/order.ts";
 import { agentOf } from "./card.ts";
 import { openSubtasks } from "./check.ts";
 import { type CardTarget, cancelForm, priorityForm, reopenForm, startForm } from "./controls.ts";
@@ -26,6 +28,7 @@ import { followCard } from "./follow.ts";
 import { issueOfPress } from "./press.ts";
 import { readIssue, readSubtasks } from "./reading.ts";
 import { refreshNow } from "./refresh.ts";
+import { CANCELLED } from "./result.ts";
 
 // Start…, Reassign…, Priority…, Cancel… and Reopen…. Each is an order.
 
@@ -63,19 +66,21 @@ export async function openStartForm(press: Press<CardTarget>): Promise<undefined
 }
 
 export async function startIssue(press: Press<CardTarget>): Promise<Reply | undefined> {
-  const { reading } = await mustRead(press.ctx, (await steeredIssue(press)).id);
+  const reading = await mustRead(press.ctx, (await steeredIssue(press)).id);
   const expect = reading.holder ? { statuses: ["backlog"] } : { statuses: NOT_CLOSED, assigneeAgentId: null };
   const wanted = await assignmentOf(press, reading, { move: { status: "todo" }, expect });
   await followCard(press, reading);
   return steer(press, [wanted]);
 }
 
-async function mustRead(
-  ctx: CompanyContext,
-  issueId: string,
-): Promise<NonNullable<Awaited<ReturnType<typeof readIssue>>>> {
-  const read = await readIssue(ctx, issueId);
-  if (read) return read;
+/** While Paperclip is down, what its card shows will do: the order is saved, and checks that it still holds. */
+async function mustRead(ctx: CompanyContext, issueId: string): Promise<Reading> {
+  const read = await readIssue(ctx, issueId).catch(async (error) => {
+    const known = error instanceof PaperclipError && (await findWorkIssue(ctx, issueId));
+    if (known) return known;
+    throw error;
+  });
+  if (read) return read.reading;
   throw new UserError("Paperclip no longer shows that issue, so nothing was changed.");
 }
 
@@ -167,22 +172,23 @@ export async function cancelIssue(press: Press<CardTarget>): Promise<Reply | und
     [parent, ...subtasks].map((issue) => ({
       issue,
       kind: "move",
-      did: "cancelled it",
+      did: CANCELLED,
       done: "It is cancelled.",
       action,
     })),
   );
 }
 
-export const REOPEN_FIELDS = [
-  noteField("What is still to do?", false),
-  context("The issue goes back to its agent with this note, which starts a run. You hear of the new result."),
-];
-
 export async function openReopenForm(press: Press<CardTarget>): Promise<undefined> {
   const { ctx, value } = press;
   const issue = await steeredIssue(press);
-  const blocks = [section(issueHeading(ctx, issue)), ...REOPEN_FIELDS];
+  const blocks = [
+    section(issueHeading(ctx, issue)),
+    noteField("What is still to do?", false),
+    context(
+      "The issue goes back to its agent with this note, which starts a run. You hear of the new result.",
+    ),
+  ];
   return openWordsForm(
     press,
     [issue.id],
@@ -195,22 +201,17 @@ export async function reopeningOf(
   ctx: CompanyContext,
   issueId: string,
   words: string | undefined,
+  closedAt?: number,
 ): Promise<Wanted> {
-  const { reading: issue } = await mustRead(ctx, issueId);
-  const agent = agentOf(issue);
-  const back = agent && agent.agentId !== issue.holder?.agentId && { assigneeAgentId: agent.agentId };
-  const action = {
-    do: "wake" as const,
-    move: { status: "todo", ...back },
-    expect: { statuses: ["done", "cancelled"] },
-    say: "this issue was closed, and has been reopened with a message for you.",
-  };
+  const issue = await mustRead(ctx, issueId);
+  const agentId = agentOf(issue)?.agentId;
+  const action = reopening(closedAt, agentId === issue.holder?.agentId ? undefined : agentId);
   return { issue, kind: "reply", did: "reopened it", done: "It is open again.", words, action };
 }
 
 export async function reopenIssue(press: Press<CardTarget>): Promise<Reply | undefined> {
   const issue = await steeredIssue(press);
-  const wanted = await reopeningOf(press.ctx, issue.id, press.answers.note);
+  const wanted = await reopeningOf(press.ctx, issue.id, press.answers.note, press.value.closedAt);
   await followCard(press, issue);
   return steer(press, [wanted]);
 }

@@ -14,7 +14,6 @@ import { interactionCardSchema } from "../../paperclip/interactions.ts";
 import { openAssignForm } from "../../proposals/assign.ts";
 import { openRejectForm } from "../../proposals/buttons.ts";
 import { openQuestionForm } from "../../proposals/questions.ts";
-import { openReopenForm } from "../../proposals/reopen.ts";
 import { snoozeButton } from "../../reaper/controls.ts";
 import { openStartForm } from "../../reaper/remedies/blockers.ts";
 import { openRetryForm } from "../../reaper/remedies/retry.ts";
@@ -46,14 +45,13 @@ const NOTICES = 60;
 /** Suits the button of any form. */
 const VALUE = {
   ...{ issueId: ID, issueIds: [ID], identifier: "ACM-1", blockerId: OTHER_ID, runId: ID },
-  ...{ round: 1, textHash: "", doneAt: 0, key: "request:sample", version: "" },
+  ...{ round: 1, textHash: "", key: "request:sample", version: "" },
 };
 
 const OPENERS: ((press: Press<typeof VALUE>) => Promise<unknown>)[] = [
   openRejectForm,
   openQuestionForm,
   openAssignForm,
-  openReopenForm,
   openReplyForm,
   (press) => openReplyForm({ ...press, value: { incident: "stall:0" } }),
   openRetryForm,

@@ -20,6 +20,7 @@ import { askToDm, pressToAnswer, quietMinutes } from "./rows/requests.ts";
 import { scan } from "./rows/scan.ts";
 import { backlog, stallToRun } from "./rows/stalls.ts";
 import { pressUnderLoad, wordsAfterRun } from "./rows/steering.ts";
+import { doneToResult, quietMinuteOfFollowing } from "./rows/work.ts";
 import { type Database, type Sizes, Stage } from "./stage.ts";
 
 type Measure = (stage: Stage) => Promise<Figure[]>;
@@ -45,6 +46,8 @@ const ROWS: Record<string, Row> = {
   "first-start": firstStart,
   "first-card": firstCard,
   "giving-work": givingWork,
+  result: doneToResult,
+  "quiet-following": quietMinuteOfFollowing,
   "waiting-words": wordsAfterRun,
   "press-under-load": { onEachDatabase: pressUnderLoad },
   backlog,
@@ -58,8 +61,8 @@ const options = new Command("npm run bench --")
   .addOption(new Option("--row <names...>", "only these rows").choices(Object.keys(ROWS)))
   .addOption(new Option("--database <names...>", "for the reaction and press rows").choices(DATABASES))
   .option("--issues <count>", "open issues on the board", Number, 10_000)
-  .option("--samples <count>", "reactions or presses in each row", Number, 200)
-  .option("--asks <count>", "in the request-dm row, where each takes a poll's cycle", Number, 20)
+  .option("--samples <count>", "reactions, presses or followed issues in each row", Number, 200)
+  .option("--asks <count>", "in the request-dm and result rows, where each takes a poll's cycle", Number, 20)
   .option("--rounds <count>", "in the first-sweep, giving-work and press-under-load rows", Number, 9)
   .option("--sweeps <count>", "in the memory row", Number, 2000)
   .option("--sweeps-per-turn <count>", "in the memory row, where a turn is a second", Number, 25)

@@ -1,1 +1,0 @@
-export { openReopenForm } from "../work/steer.ts";
