@@ -1,4 +1,5 @@
 import type { CompanyContext } from "../src/context.ts";
+import { spendIfQuick } from "../src/overview/dashboard.ts";
 import { findCommand, showIssueButton } from "../src/overview/find.ts";
 import { reportCommand } from "../src/overview/report.ts";
 import { statusWithCard } from "../src/proposals/overview.ts";
@@ -30,10 +31,12 @@ export function listenForReaper(on: Router): void {
     takes: "[ISSUE|AGENT|PROJECT]",
     summary: "Where the work stands: all of it, or of one issue, agent or project.",
     access: "read",
-    run({ ctx, userId, args }) {
+    async run({ ctx, userId, args }) {
       const issue = issueTyped(ctx, args);
       if (issue) return showIssue(ctx, userId, issue);
-      return args ? statusOfNamed(ctx, userId, args) : statusOfCompany(ctx);
+      if (args) return statusOfNamed(ctx, userId, args);
+      const [status, spend] = await Promise.all([statusOfCompany(ctx), spendIfQuick(ctx)]);
+      return [status, ...spend].join("\n");
     },
   });
   on.command(findCommand);

@@ -13,9 +13,12 @@ import {
   readRequestButton,
   requestControls,
 } from "../src/requests/controls.ts";
+import * as budgets from "../src/requests/set-budget.ts";
 import type { Router } from "./router.ts";
 
 export function listenForRequests(on: Router): void {
+  on.control(budgets.budgetButton, budgets.openBudgetForm);
+  on.control(budgets.budgetForm, budgets.applyBudget, budgets.checkBudget);
   for (const { button, formButton, form } of [requestControls, questionControls]) {
     on.control(button, answerByButton);
     on.control(formButton, openAnswerForm);

@@ -32,6 +32,11 @@ export function dollars(amount: number): string {
   return amount.toLocaleString("en", { style: "currency", currency: "USD" });
 }
 
+/** Whole dollars go without their cents. */
+export function money(cents: number): string {
+  return dollars(cents / 100).replace(/\.00$/, "");
+}
+
 export function sentences(...parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join(" ");
 }

@@ -52,7 +52,7 @@ export async function pollBoard(ctx: CompanyContext): Promise<Board> {
  */
 export async function takeChanges(
   ctx: CompanyContext,
-  flow: "reaper" | "requests" | "proposals" | "work",
+  flow: "reaper" | "requests" | "proposals" | "work" | "waste",
   take: (changed: BoardIssue[], board: Board) => Promise<void>,
 ): Promise<Omit<Polled, "state">> {
   const { board, state, company } = await sharedPoll(ctx);

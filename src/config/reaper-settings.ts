@@ -7,6 +7,7 @@ export const reaperSettings = z.strictObject({
     .prefault("30m")
     .describe("How long an issue may go without a signal, and the time between nudges."),
   hungAfter: duration.prefault("1h").describe("How long a live run may go without output."),
+  longRunAfter: duration.prefault("3h").describe("How long a run may keep printing before a lead is asked."),
   stageWarnAfter: duration
     .prefault("24h")
     .describe("Time in one status after which an issue gets a warning."),

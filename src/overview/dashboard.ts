@@ -5,6 +5,7 @@ import { readCoverage } from "../board/coverage.ts";
 import type { CompanyContext } from "../context.ts";
 import type { StandingNotice } from "../notices/notices.ts";
 import { type Agent, CANNOT_RUN, listAgents, unavailability } from "../paperclip/agents.ts";
+import { monthWords, readMonthsUsage } from "../paperclip/costs.ts";
 import { unlessUnavailable } from "../paperclip/error.ts";
 import { listRunning, type RunningRun } from "../paperclip/runs.ts";
 import { type Account, type AccountEntry, restingWork, rootsOf, type Standing } from "../reaper/account.ts";
@@ -36,6 +37,11 @@ export function agentsIfQuick(ctx: CompanyContext): Promise<readonly Agent[] | u
 
 export function runsIfQuick(ctx: CompanyContext): Promise<RunningRun[] | undefined> {
   return ifQuick(ctx, () => listRunning(ctx.paperclip, ctx.company.id));
+}
+
+/** A line on this month's spend, if there is any. */
+export async function spendIfQuick(ctx: CompanyContext): Promise<string[]> {
+  return monthWords(await ifQuick(ctx, () => readMonthsUsage(ctx.paperclip, ctx.company.id, ctx.now())));
 }
 
 /** Those that were paused from Slack, of which no notice reminds anyone. Without `agents`, as last seen. */

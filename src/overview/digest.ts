@@ -7,6 +7,7 @@ import { type CompanyContext, inTransaction } from "../context.ts";
 import { audienceOf, membersOf, presentFor, readTeam } from "../notices/audience.ts";
 import { firstLine, someOf } from "../notices/messages.ts";
 import { byUrgency } from "../notices/plan.ts";
+import { subscriptionWords, totalOf } from "../paperclip/costs.ts";
 import { unlessUnavailable } from "../paperclip/error.ts";
 import { type AgentWork, type Period, readAgentWork } from "../paperclip/work-done.ts";
 import { type ProposalCounts, proposalCounts } from "../proposals/funnel.ts";
@@ -154,13 +155,13 @@ function needLines(needs: Need[], most: number): string[] {
 }
 
 function totalsOf({ results, agents }: Work): string[] {
-  const sum = (figure: "runs" | "costUsd"): number =>
-    agents.reduce((total, agent) => total + agent[figure], 0);
+  const runs = agents.reduce((total, agent) => total + agent.runs, 0);
+  const { cents } = totalOf(agents.map(({ usage }) => usage));
   const atLeast = agents.some(({ isCut }) => isCut) ? "at least " : "";
   return [
     ...resultCounts(results),
-    ...(sum("runs") > 0 ? [atLeast + plural(sum("runs"), "run")] : []),
-    ...(sum("costUsd") > 0 ? [`${dollars(sum("costUsd"))} spent`] : []),
+    ...(runs > 0 ? [atLeast + plural(runs, "run")] : []),
+    ...(cents > 0 ? [`${dollars(cents / 100)} spent`] : []),
   ];
 }
 
@@ -174,11 +175,12 @@ function workBlocks(ctx: CompanyContext, work: Work, { from }: Period, most: num
 }
 
 function agentLine(agent: AgentWork): string {
-  const { name, runs, failed, withoutIssue, onSubscription, costUsd, isCut, isSampled } = agent;
+  const { name, runs, failed, withoutIssue, usage, isCut, isSampled } = agent;
+  const unbilled = subscriptionWords(usage);
   const facts = [
     `${isCut ? "at least " : ""}${plural(runs, "run")}`,
-    costUsd > 0 ? dollars(costUsd) : onSubscription === 0 && "no cost reported",
-    onSubscription > 0 && `${onSubscription} on a subscription`,
+    usage.cents > 0 ? dollars(usage.cents / 100) : !unbilled && "no cost reported",
+    unbilled,
     failed > 0 && `${failed} failed`,
     withoutIssue > 0 && `${isSampled ? "at least " : ""}${withoutIssue} served no issue`,
   ];

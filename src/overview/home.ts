@@ -25,6 +25,7 @@ import {
   pausedAgents,
   pausedWords,
   runsIfQuick,
+  spendIfQuick,
   withoutNotice,
   workingPart,
 } from "./dashboard.ts";
@@ -140,7 +141,7 @@ export async function drawHome(
 /** `top` stands on every page. */
 async function wholeBoard(tab: CompanyTab, userId: string): Promise<{ top: Block[]; parts: Part[] }> {
   const { ctx, inbox } = tab;
-  const [agents, runs] = await Promise.all([agentsIfQuick(ctx), runsIfQuick(ctx)]);
+  const [agents, runs, spend] = await Promise.all([agentsIfQuick(ctx), runsIfQuick(ctx), spendIfQuick(ctx)]);
   const isOutageNew = !agents && tab.account.caveats.length === 0;
   const account = isOutageNew ? { ...tab.account, caveats: [NO_ANSWER] } : tab.account;
   const paused = await pausedAgents(ctx, agents);
@@ -150,6 +151,7 @@ async function wholeBoard(tab: CompanyTab, userId: string): Promise<{ top: Block
   const lines = [
     `*${inbox.summary ?? allClear(tab, warnings.length > 0)}*`,
     `${inline(ctx.company.name)}: ${summaryOf(account)}`,
+    ...spend,
     ...(paused.length > 0 ? [pausedWords(paused)] : []),
   ];
   return {

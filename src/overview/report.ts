@@ -1,6 +1,7 @@
 import { UserError } from "../base/errors.ts";
 import { DAY, formatSpan, later } from "../base/time.ts";
 import { readDuration } from "../config/fields.ts";
+import { readCostsByAgent, spendWords, totalOf } from "../paperclip/costs.ts";
 import { unlessUnavailable } from "../paperclip/error.ts";
 import { funnelSection, proposalFunnel } from "../proposals/funnel.ts";
 import { stallFigures, stallSection } from "../reaper/figures.ts";
@@ -21,16 +22,21 @@ const NAMED_PERIODS = new Map([
   ["month", 30 * DAY],
 ]);
 
+export function spanTyped(args: string): number {
+  const typed = args.toLowerCase().replace(/^(last|past) /, "");
+  const span = NAMED_PERIODS.get(typed) ?? readDuration(typed);
+  if (!span) throw new UserError(`"${args}" is not a period. Write it like 24h, 7d or 4w.`);
+  return span;
+}
+
 export const reportCommand: Subcommand = {
   name: "report",
   takes: "[PERIOD]",
   summary:
-    "What was finished, what stalled and what waited for people, for the last 7 days or a period such as 24h or 30d.",
+    "What was finished and spent, what stalled and what waited for people, for the last 7 days or a period such as 24h or 30d.",
   access: "read",
   async run({ ctx, args }) {
-    const typed = args.toLowerCase().replace(/^(last|past) /, "");
-    const span = NAMED_PERIODS.get(typed) ?? readDuration(typed);
-    if (!span) throw new UserError(`"${args}" is not a period. Write it like 24h, 7d or 4w.`);
+    const span = spanTyped(args);
     const to = ctx.now();
     const period = { from: later(to, -span), to };
     const text = `${inline(ctx.company.name)}: the last ${formatSpan(span)}`;
@@ -38,9 +44,13 @@ export const reportCommand: Subcommand = {
     const work = results
       ? [`${resultCounts(results).join(", ")}.`, ...resultLines(ctx, results, MOST_LISTED)]
       : [UNREAD];
+    const costs = await unlessUnavailable(readCostsByAgent(ctx.paperclip, ctx.company.id, period.from, to));
+    const spend = section(
+      `*Spend*\n${costs ? `${spendWords(totalOf(costs))}. \`/kiki spend\` says on what.` : "Paperclip did not say."}`,
+    );
     const stalls = stallSection(await stallFigures(ctx, period));
     const waits = section(`*Waiting for people*\n${waitWords(ctx, await waitFigures(ctx, period.from))}`);
     const proposals = funnelSection(await proposalFunnel(ctx, period.from, finishedIds(results)));
-    return { text, blocks: [...sections([`*${text}*`, ...work]), ...stalls, waits, ...proposals] };
+    return { text, blocks: [...sections([`*${text}*`, ...work]), spend, ...stalls, waits, ...proposals] };
   },
 };

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { DAY, later, SECOND } from "../base/time.ts";
-import { readCostsByAgent } from "./budgets.ts";
 import type { Paperclip } from "./client.ts";
+import { readCostsByAgent } from "./costs.ts";
 import { ifReadable, orNull, textIfReadable, type UnreadableRow, unreadableRow } from "./fields.ts";
 import { listLatestRuns } from "./runs.ts";
 
@@ -96,6 +96,31 @@ export function timerInterval({ runtimeConfig }: Agent): number | undefined {
   return enabled === true && Number(intervalSec) > 0 ? Number(intervalSec) * SECOND : undefined;
 }
 
+export function skipsIdleRuns(agent: Agent): boolean {
+  return (
+    heartbeatSetting(agent, "skipTimerWhenNoActionableWork requireActionableTimerWork issueOnlyTimer") ===
+    true
+  );
+}
+
+const settingsSchema = z.object({
+  runtimeConfig: orNull(z.looseObject({ heartbeat: z.record(z.string(), z.unknown()).nullish() })),
+});
+
+/** Returns the agent afterwards. A PATCH replaces all its run settings, so they are read and sent back whole. */
+export async function setSkipsIdleRuns(paperclip: Paperclip, agentId: string): Promise<Agent> {
+  const { runtimeConfig } = await paperclip.get(`/agents/${agentId}`, settingsSchema);
+  // A key that may not read the settings is shown none, and would erase them.
+  if (!runtimeConfig?.heartbeat) return getAgent(paperclip, agentId);
+  const heartbeat = { ...runtimeConfig.heartbeat, skipTimerWhenNoActionableWork: true };
+  return paperclip.send(
+    "PATCH",
+    `/agents/${agentId}`,
+    { runtimeConfig: { ...runtimeConfig, heartbeat } },
+    agentSchema,
+  );
+}
+
 /** When a daily cap that the agent has reached lets it run again. Paperclip skips its wakes without saying why. */
 export async function readDailyCapEnd(
   paperclip: Paperclip,
@@ -116,7 +141,7 @@ export async function readDailyCapEnd(
   }
   if (mostCents >= 0) {
     const costs = await readCostsByAgent(paperclip, companyId, midnight);
-    const spent = costs.find(({ agentId }) => agentId === agent.id)?.costCents ?? 0;
+    const spent = costs.find(({ id }) => id === agent.id)?.cents ?? 0;
     if (spent >= mostCents) return later(midnight, DAY);
   }
   return undefined;

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Paperclip } from "./client.ts";
 import { unlessMissing } from "./error.ts";
-import { instant, orNull, textIfReadable } from "./fields.ts";
+import { instant, orNull } from "./fields.ts";
 import { listOpenProjectIds } from "./privacy.ts";
 
 // Amounts are in cents.
@@ -75,31 +75,12 @@ export async function resolveBudgetIncident(
 }
 
 /** Resumes the scope too, if the amount is above what it has spent. */
-export async function setBudget(
+export function setBudget(
   paperclip: Paperclip,
   companyId: string,
-  { scopeType, scopeId, windowKind }: BudgetPolicy,
+  { scopeType, scopeId, windowKind }: Pick<BudgetPolicy, "scopeType" | "scopeId" | "windowKind">,
   amount: number,
-): Promise<void> {
+): Promise<BudgetPolicy> {
   const body = { scopeType, scopeId, windowKind, amount };
-  await paperclip.send("POST", `/companies/${companyId}/budgets/policies`, body, policySchema);
-}
-
-const costsSchema = z.array(
-  z.object({
-    agentId: z.string(),
-    agentName: textIfReadable,
-    costCents: z.coerce.number(),
-    subscriptionRunCount: z.number().catch(0),
-  }),
-);
-
-export function readCostsByAgent(
-  paperclip: Paperclip,
-  companyId: string,
-  from: Date,
-  to?: Date,
-): Promise<z.output<typeof costsSchema>> {
-  const range = { from: from.toISOString(), to: to?.toISOString() };
-  return paperclip.get(`/companies/${companyId}/costs/by-agent`, costsSchema, range);
+  return paperclip.send("POST", `/companies/${companyId}/budgets/policies`, body, policySchema);
 }

@@ -3,6 +3,28 @@ import type { Paperclip } from "./client.ts";
 import { unlessMissing } from "./error.ts";
 import { ifReadable, instant, orNull, textIfReadable } from "./fields.ts";
 
+const count = z.number().catch(0);
+
+/** `costUsd` is what Paperclip bills. It prices a run on a subscription too, and bills nothing for it. */
+const usageSchema = z
+  .object({
+    ...{ costUsd: count, inputTokens: count, cachedInputTokens: count, outputTokens: count },
+    cacheAdjustedCostUsd: ifReadable(z.number()),
+    billingType: textIfReadable,
+  })
+  .transform((usage) => {
+    const onSubscription = /^subscription(_included)?$/.test(usage.billingType ?? "");
+    const costUsd = onSubscription ? 0 : (usage.cacheAdjustedCostUsd ?? usage.costUsd);
+    return { costUsd, tokens: tokensIn(usage) };
+  })
+  .catch({ costUsd: 0, tokens: 0 });
+
+export function tokensIn(
+  usage: Record<"inputTokens" | "cachedInputTokens" | "outputTokens", number>,
+): number {
+  return usage.inputTokens + usage.cachedInputTokens + usage.outputTokens;
+}
+
 const runSchema = z
   .object({
     runId: z.string(),
@@ -15,12 +37,12 @@ const runSchema = z
     contextIssueId: orNull(z.string()),
     retryOfRunId: orNull(z.string()),
     wakeCommentId: orNull(z.string()),
-    usageJson: orNull(z.object({ costUsd: z.number().nullish().catch(null) })),
+    usageJson: usageSchema,
     createdAt: instant,
     startedAt: orNull(instant),
     finishedAt: orNull(instant),
   })
-  .transform(({ usageJson, ...run }) => ({ ...run, costUsd: usageJson?.costUsd ?? 0 }));
+  .transform(({ usageJson, ...run }) => ({ ...run, costUsd: usageJson.costUsd }));
 
 const runsSchema = z.array(runSchema);
 
@@ -39,27 +61,47 @@ export async function listRuns(paperclip: Paperclip, issueId: string): Promise<R
   return (await paperclip.getCached(`/issues/${issueId}/runs`, runsSchema)).toReversed();
 }
 
-const listedRunSchema = z.object({
-  id: z.string(),
-  agentId: z.string(),
-  status: z.string(),
-  createdAt: instant,
-  startedAt: orNull(instant),
-  contextSnapshot: ifReadable(z.object({ issueId: textIfReadable, wakeReason: textIfReadable })),
-});
+const listedRunSchema = z
+  .object({
+    id: z.string(),
+    agentId: z.string(),
+    status: z.string(),
+    createdAt: instant,
+    startedAt: orNull(instant),
+    finishedAt: orNull(instant),
+    invocationSource: textIfReadable,
+    errorCode: textIfReadable,
+    error: textIfReadable,
+    usageJson: usageSchema,
+    contextSnapshot: ifReadable(z.object({ issueId: textIfReadable, wakeReason: textIfReadable })),
+  })
+  .transform(({ usageJson, ...run }) => ({ ...run, ...usageJson }));
 
 export type ListedRun = z.output<typeof listedRunSchema>;
 
-/** Of a company or of one agent, newest first. Runs that never started are listed too. */
+/** Of a company or of one agent, newest first, with those that never started. Usage doubles its size. */
 export function listLatestRuns(
   paperclip: Paperclip,
   companyId: string,
-  query: { agentId?: string; limit: number },
+  { withUsage, ...query }: { agentId?: string; limit: number; withUsage?: boolean },
 ): Promise<ListedRun[]> {
   return paperclip.get(`/companies/${companyId}/heartbeat-runs`, z.array(listedRunSchema), {
     ...query,
-    summary: true,
+    summary: !withUsage,
   });
+}
+
+/** The issue that a run was started for, and those that it wrote on. */
+export async function listIssuesOfRun(paperclip: Paperclip, runId: string): Promise<string[]> {
+  const rows = await paperclip.get(
+    `/heartbeat-runs/${runId}/issues`,
+    z.array(z.object({ issueId: z.string() })),
+  );
+  return rows.map(({ issueId }) => issueId);
+}
+
+export function findRun(paperclip: Paperclip, runId: string): Promise<ListedRun | undefined> {
+  return unlessMissing(paperclip.get(`/heartbeat-runs/${runId}`, listedRunSchema));
 }
 
 const statusSchema = z.object({ status: z.string() });
@@ -80,13 +122,25 @@ export async function cancelRun(paperclip: Paperclip, runId: string): Promise<st
 }
 
 const liveRunsSchema = z.array(
-  z.object({ agentId: z.string(), status: z.string(), issueId: textIfReadable, startedAt: orNull(instant) }),
+  z.object({
+    id: z.string(),
+    agentId: z.string(),
+    status: z.string(),
+    issueId: textIfReadable,
+    startedAt: orNull(instant),
+  }),
 );
 
 export type RunningRun = z.output<typeof liveRunsSchema>[number];
 
-/** Those that work at this moment, among the newest 50 that are live. */
+export const MOST_LIVE_RUNS = 50;
+
+/** The newest that are queued or running. */
+export function listLiveRuns(paperclip: Paperclip, companyId: string): Promise<RunningRun[]> {
+  return paperclip.getCached(`/companies/${companyId}/live-runs`, liveRunsSchema);
+}
+
+/** Those that work at this moment, among the newest that are live. */
 export async function listRunning(paperclip: Paperclip, companyId: string): Promise<RunningRun[]> {
-  const live = await paperclip.getCached(`/companies/${companyId}/live-runs`, liveRunsSchema);
-  return live.filter(({ status }) => status === "running");
+  return (await listLiveRuns(paperclip, companyId)).filter(({ status }) => status === "running");
 }

@@ -1,12 +1,11 @@
-import { z } from "zod";
 import { listAgents } from "./agents.ts";
 import { type BoardIssue, boardIssueSchema } from "./board-rows.ts";
-import { readCostsByAgent } from "./budgets.ts";
 import type { Paperclip } from "./client.ts";
+import { readCostsByAgent, type Usage } from "./costs.ts";
 import { isChat, isPaperclipsOwn } from "./issue-detail.ts";
 import { walkIssues } from "./issue-lists.ts";
 import { priorityRank } from "./issues.ts";
-import { hasFailed, isLive, type ListedRun, listLatestRuns } from "./runs.ts";
+import { hasFailed, isLive, type ListedRun, listIssuesOfRun, listLatestRuns } from "./runs.ts";
 
 // What the agents finished, ran and spent in a period.
 
@@ -22,9 +21,7 @@ export interface AgentWork {
   failed: number;
   /** Runs that were not started for an issue, and wrote on none. */
   withoutIssue: number;
-  /** Paperclip bills these at 0. */
-  onSubscription: number;
-  costUsd: number;
+  usage: Usage;
   /** The counts of runs are lower bounds, as Paperclip lists no more. */
   isCut: boolean;
   /** `withoutIssue` is a lower bound, as not every run was looked at. */
@@ -64,49 +61,48 @@ export async function readAgentWork(
   const all = await listRunsSince(paperclip, companyId, from);
   const ids = new Set([
     ...agents.map(({ id }) => id),
-    ...[...costs, ...all.runs].map(({ agentId }) => agentId),
+    ...costs.map(({ id }) => id),
+    ...all.runs.map(({ agentId }) => agentId),
   ]);
   const share = Math.ceil(MOST_LOOKED_AT / ids.size);
 
   const work: AgentWork[] = [];
   for (const agentId of ids) {
     const { runs: listed, isCut } = all.isCut
-      ? await listRunsSince(paperclip, companyId, from, agentId)
+      ? await listRunsSince(paperclip, companyId, from, { agentId })
       : all;
     const runs = listed.filter(
       (run) => run.agentId === agentId && run.startedAt && run.startedAt > from && run.startedAt <= to,
     );
-    const cost = costs.find((row) => row.agentId === agentId);
-    if (runs.length === 0 && !cost?.costCents) continue;
+    const cost = costs.find((row) => row.id === agentId);
+    if (runs.length === 0 && !cost?.cents) continue;
     // A run that a timer starts names no issue, and may then pick one up.
     const unnamed = runs.filter((run) => !run.contextSnapshot?.issueId && !isLive(run));
     let withoutIssue = 0;
     for (const { id } of unnamed.slice(0, share))
-      if ((await paperclip.get(`/heartbeat-runs/${id}/issues`, z.array(z.unknown()))).length === 0)
-        withoutIssue++;
+      if ((await listIssuesOfRun(paperclip, id)).length === 0) withoutIssue++;
     work.push({
-      name: agents.find(({ id }) => id === agentId)?.name ?? cost?.agentName ?? "A former agent",
+      name: agents.find(({ id }) => id === agentId)?.name ?? cost?.name ?? "A former agent",
       runs: runs.length,
       failed: runs.filter(hasFailed).length,
       withoutIssue,
-      onSubscription: cost?.subscriptionRunCount ?? 0,
-      costUsd: (cost?.costCents ?? 0) / 100,
+      usage: cost ?? { cents: 0, tokens: 0 },
       isCut,
       isSampled: isCut || unnamed.length > share,
     });
   }
-  return work.sort((a, b) => b.costUsd - a.costUsd || b.runs - a.runs);
+  return work.sort((a, b) => b.usage.cents - a.usage.cents || b.runs - a.runs);
 }
 
-async function listRunsSince(
+export async function listRunsSince(
   paperclip: Paperclip,
   companyId: string,
   from: Date,
-  agentId?: string,
+  query: { agentId?: string; withUsage?: boolean } = {},
 ): Promise<{ runs: ListedRun[]; isCut: boolean }> {
   let runs: ListedRun[] = [];
   for (const limit of RUN_LIMITS) {
-    runs = await listLatestRuns(paperclip, companyId, { agentId, limit });
+    runs = await listLatestRuns(paperclip, companyId, { ...query, limit });
     if (runs.length < limit || runs.some(({ createdAt }) => createdAt <= from)) return { runs, isCut: false };
   }
   return { runs, isCut: true };

@@ -156,6 +156,7 @@ const DEAD_ENDS: Record<string, string> = {
 const UNASSIGNED_BECAUSE: Record<string, string> = {
   dropped: "An agent gave it up, and no other will pick it up unasked.",
   awaited: "Agents' work waits for it.",
+  filed: "An agent filed it as critical, and no other will pick it up unasked.",
   critical: "It is critical.",
 };
 

@@ -183,6 +183,10 @@ function whoBlocked({ issue, events, children }: IssueFacts): Actor {
 function withoutAgent(given: Case): OwnMove | undefined {
   const { issue, events } = given.facts;
   if (agentInCharge(issue)) return undefined;
+  const isFiled =
+    issue.createdByAgentId && !events.some(({ by, to }) => by === "person" && Object.keys(to).length > 0);
+  if (issue.assigneeUserId && isFiled && given.rules.isRequested)
+    return { whose: "person", on: "task", since: issue.createdAt, words: "An agent filed it for a person." };
   if (issue.assigneeUserId) return { whose: "aside", why: "task", words: "It is a person's own task." };
   const left = events.findLast(({ to }) => to.assigneeAgentId === null);
   const why = left && left.by !== "person" ? "dropped" : "unassigned";

@@ -105,7 +105,8 @@ export function stallNotice(
     : [];
   const place = [issueLink(ctx, lead.issue.identifier), ...placeOf(lead.issue, known)].join(" · ");
   return {
-    ...{ key, kind: "stall", audience: "leads", priority: highestPriority([...own, ...behind]) },
+    ...{ key, kind: "stall", priority: highestPriority([...own, ...behind]) },
+    audience: lead.stall.kind === "filed" ? "approvers" : "leads",
     waitsFor: isCurrent(lead) ? "person" : "outcome",
     issueIds: [...own].map(({ id }) => id),
     since: members.reduce((first, { stall }) => earliest(first, stall.since), lead.stall.since),

@@ -1,6 +1,6 @@
 import { snoozeEnd } from "../../db/reaper/snoozes.ts";
 import { oneLine } from "../base/text.ts";
-import { formatUtc, later, latest } from "../base/time.ts";
+import { formatUtc, later, latest, MINUTE } from "../base/time.ts";
 import type { Blocker, Board, BoardIssue } from "../board/board.ts";
 import { isChat, isPaperclipsOwn } from "../paperclip/issue-detail.ts";
 import { OPEN_STATUSES } from "../paperclip/issues.ts";
@@ -62,7 +62,9 @@ export function nextMoves(known: Knowledge, silentAfter: number, now: Date): Map
   function stall(issue: BoardIssue, cause: Cause, since: Date, more: Partial<Stall>): NextMove {
     const agent = known.names.get(issue.assigneeAgentId ?? "") ?? "Its agent";
     const found = { cause, since, root: issue.id, agent, said: [], barred: [], ...more };
-    const tellAt = known.inStallNotices.has(issue.id) ? now : later(since, silentAfter);
+    // An agent that files an issue assigns it at once, or never.
+    const grace = more.kind === "filed" ? Math.min(silentAfter, MINUTE) : silentAfter;
+    const tellAt = known.inStallNotices.has(issue.id) ? now : later(since, grace);
     return { issue, root: issue, move: { whose: "nobody", stall: found }, tellAt };
   }
 
@@ -74,9 +76,10 @@ export function nextMoves(known: Knowledge, silentAfter: number, now: Date): Map
       return { ...stays, move: { whose: "person", on: "task", since: issue.updatedAt, words } };
     }
     if (move.why !== "unassigned" && move.why !== "dropped") return stays;
-    const reasons = { dropped: move.why === "dropped", awaited: holdsUpAgents.has(issue) };
-    const [kind] =
-      Object.entries({ ...reasons, critical: issue.priority === "critical" }).find(([, is]) => is) ?? [];
+    const critical = issue.priority === "critical";
+    const filed = critical && issue.createdByAgentId !== null;
+    const reasons = { dropped: move.why === "dropped", filed, awaited: holdsUpAgents.has(issue), critical };
+    const [kind] = Object.entries(reasons).find(([, is]) => is) ?? [];
     if (!kind) return stays;
     const found = stall(issue, "unassigned", move.since ?? issue.updatedAt, { kind });
     return found.tellAt && now < found.tellAt ? { ...stays, tellAt: found.tellAt } : found;

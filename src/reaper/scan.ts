@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import { capitalised, oneLine, plural, sentences, times } from "../base/text.ts";
 import { type Clock, elapsed, formatSpan, SECOND } from "../base/time.ts";
-import { type BoardIssue, scanBoard } from "../board/board.ts";
+import { type Board, type BoardIssue, scanBoard } from "../board/board.ts";
 import type { ReaperPolicy } from "../config/reaper-settings.ts";
 import type { Paperclip } from "../paperclip/client.ts";
 import type { PaperclipCompany } from "../paperclip/companies.ts";
@@ -21,7 +21,7 @@ import {
 } from "./account.ts";
 import { type Assessment, assess } from "./assess.ts";
 import { type Cause, causeLabel } from "./causes.ts";
-import { readCompanyFacts, readIssueFacts } from "./facts.ts";
+import { type CompanyFacts, readCompanyFacts, readIssueFacts } from "./facts.ts";
 import { type OwnMoveOf, wordsOf } from "./reading.ts";
 import { isSmall, namesIn, type RowContext, watchOfRow } from "./schedule.ts";
 
@@ -63,6 +63,8 @@ interface ScanContext {
   /** When each snooze ends, by the id of its issue or agent. */
   snoozes?: Map<string, Date>;
   onProgress?: (read: number, total: number) => void;
+  /** Lets another flow look at a company, without reading its board again. */
+  onBoard?: (company: CompanyFacts & { name: string }, board: Board) => Promise<void>;
 }
 
 const AT_ONCE = 4;
@@ -100,6 +102,7 @@ async function scanCompany(
   const company = await readCompanyFacts(paperclip, id);
   const board = await scanBoard(paperclip, id);
   for (const row of board.unreadable()) scan.problems.push({ where: row.name, why: row.problem });
+  await context.onBoard?.({ ...company, name }, board).catch(asProblem(scan, name));
   const given = { board, company, policy, now: now() };
   const candidates = candidatesOn(given, context.all || isSmall(board));
   const chosen = candidates.slice(0, context.all ? undefined : MOST_READS);

@@ -3,7 +3,7 @@ import { claimRequest, findRequest, type RequestRow, updateRequest } from "../..
 import { UserError } from "../base/errors.ts";
 import { failed, nextTry, sending, UNSENT } from "../base/pending-write.ts";
 import { withoutSecrets } from "../base/secrets.ts";
-import { oneLine } from "../base/text.ts";
+import { money, oneLine } from "../base/text.ts";
 import type { CompanyContext } from "../context.ts";
 import { noticeBlocks, standingNotices } from "../notices/notices.ts";
 import { PaperclipError } from "../paperclip/error.ts";
@@ -24,7 +24,7 @@ import { answerWords, headlineOf, wantedOf } from "./notice.ts";
 import { auditRequest, endRequest, type Recorded, recordedIn, reviseRequest, withRequest } from "./record.ts";
 import type { AgentRequest, AnswerChoice, SavedAnswer } from "./request.ts";
 import { isAnsweredByOrder, orderKeyOf, sendAnswer, verdictFor } from "./send.ts";
-import { answerText, money, paragraphs, pastTense } from "./words.ts";
+import { answerText, paragraphs, pastTense } from "./words.ts";
 
 // A person's answer, from the press until Paperclip has it or the person has it back.
 

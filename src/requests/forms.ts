@@ -1,5 +1,5 @@
 import type * as types from "@slack/types";
-import { capitalised, plural } from "../base/text.ts";
+import { capitalised, money, plural } from "../base/text.ts";
 import type { AskedQuestion, CardOf } from "../paperclip/interactions.ts";
 import {
   type Block,
@@ -15,7 +15,7 @@ import { type FieldErrors, type Press, select } from "../slack/controls.ts";
 import { renderMarkdown } from "../slack/markdown.ts";
 import { inline } from "../slack/text.ts";
 import type { AgentRequest, AnswerChoice, AskOf, Verb } from "./request.ts";
-import { heading, money, optionList, paragraphs } from "./words.ts";
+import { heading, optionList, paragraphs } from "./words.ts";
 
 // Each form stands beside the reading of what is filled in. Options are known by their place.
 
@@ -231,16 +231,18 @@ function budgetForm({ policy }: AskOf<"budget">): Form {
       }),
     ],
     read({ answers }) {
-      const cents = centsIn(answers.amount ?? "");
-      const problem =
-        cents === undefined
-          ? "Write an amount in dollars, such as 75 or 1,200.50."
-          : cents <= spent
-            ? `It must be more than the ${money(spent)} already spent.`
-            : cents > MOST_CENTS && `Paperclip takes at most ${money(MOST_CENTS)}.`;
+      const { cents, problem } = readAmount(answers.amount, spent);
       return { parts: [], cents, errors: problem ? { amount: problem } : undefined };
     },
   };
+}
+
+/** A budget as someone typed it, and why it will not do, if so. */
+export function readAmount(text: string | undefined, spent: number): { cents?: number; problem?: string } {
+  const cents = centsIn(text ?? "");
+  if (cents === undefined) return { problem: "Write an amount in dollars, such as 75 or 1,200.50." };
+  if (cents <= spent) return { cents, problem: `It must be more than the ${money(spent)} already spent.` };
+  return cents > MOST_CENTS ? { cents, problem: `Paperclip takes at most ${money(MOST_CENTS)}.` } : { cents };
 }
 
 /** "1.200" could be a thousand times off, so it is no amount. */

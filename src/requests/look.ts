@@ -1,5 +1,5 @@
 import { mayHaveArrived } from "../base/pending-write.ts";
-import { capitalised } from "../base/text.ts";
+import { capitalised, money } from "../base/text.ts";
 import { readBoard } from "../board/mirror.ts";
 import type { CompanyContext } from "../context.ts";
 import { type Approval, findApproval, findDecision } from "../paperclip/approvals.ts";
@@ -22,7 +22,7 @@ import {
   versionOf,
 } from "./request.ts";
 import { approvalShows, interactionShows, tickedIn, whoDidWhat } from "./send.ts";
-import { answerText, money } from "./words.ts";
+import { answerText } from "./words.ts";
 
 /** What has become of a request in Paperclip. */
 export type Finding =

@@ -1,5 +1,5 @@
 import type * as types from "@slack/types";
-import { plural, sentences } from "../base/text.ts";
+import { money, plural, sentences } from "../base/text.ts";
 import type { Board } from "../board/board.ts";
 import type { CompanyContext } from "../context.ts";
 import { highestPriority, waitingWords } from "../notices/held-up.ts";
@@ -16,7 +16,7 @@ import { deliverableBlocks } from "../work/deliverables.ts";
 import { askButton, controlsFor, readRequestButton } from "./controls.ts";
 import { isShort } from "./forms.ts";
 import { type AgentRequest, type Ask, type SavedAnswer, type Verb, versionOf } from "./request.ts";
-import { answerText, money, paragraphs, pastTense } from "./words.ts";
+import { answerText, paragraphs, pastTense } from "./words.ts";
 
 const WORDS_BYTES = 4500;
 /** A document is for Read all. Its start only has to tell what it is about. */
@@ -105,7 +105,7 @@ export function headlineOf(ctx: CompanyContext, request: AgentRequest): string {
   );
 }
 
-export function wantedOf({ ask, agent }: AgentRequest): string {
+export function wantedOf({ ask, agent, addressee }: AgentRequest): string {
   const who = agent ? inline(agent.name, 60) : "Someone in Paperclip";
   switch (ask.kind) {
     case "interaction":
@@ -119,7 +119,8 @@ export function wantedOf({ ask, agent }: AgentRequest): string {
       if (ask.way.startsWith("no_reviewer")) return "It is in review, and nobody was asked";
       return agent ? `${who} asks for a review` : "It waits for a review";
     case "task":
-      return "Agents are waiting for this task";
+      if (!ask.filedBy) return "Agents are waiting for this task";
+      return `${inline(ask.filedBy, 60)} filed a task for ${inline(addressee?.name ?? "a person", 60)}`;
     case "blocked":
       return `${who} is blocked`;
     case "budget": {

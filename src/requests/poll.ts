@@ -21,15 +21,11 @@ import { continueAnswer } from "./answer.ts";
 import { showUnlessRepeated } from "./firings.ts";
 import { endOfWait, type Finding, lookUp, replyTo } from "./look.ts";
 import { Names } from "./names.ts";
-import {
-  postBudgetWarnings,
-  requestOfApproval,
-  requestOfDecision,
-  requestsOfBudgets,
-} from "./read-company.ts";
+import { requestOfApproval, requestOfDecision, requestsOfBudgets } from "./read-company.ts";
 import { asksPerson, holdsAgentsUpSince, mayWaitForPerson, readIssueRequests } from "./read-issue.ts";
 import { auditRequest, endRequest, recordedIn, reviseRequest, showRequest, withRequest } from "./record.ts";
 import { type AgentRequest, requestKey } from "./request.ts";
+import { postBudgetWarnings } from "./set-budget.ts";
 
 // One poll: finish the answers on their way, then make the notices match what Paperclip wants of people.
 // A quiet poll adds two conditional requests to the board's poll, and one more each minute.
@@ -138,18 +134,22 @@ function markDue(due: Due, changed: BoardIssue[], open: OpenRequest[]): void {
     due.issues[id] = 0;
 }
 
-function seemsToAsk({ status, blockedBy, assigneeAgentId }: BoardIssue): boolean {
+function seemsToAsk(issue: BoardIssue): boolean {
+  const { status, blockedBy, assigneeAgentId } = issue;
   const isOwnBlock =
     status === "blocked" && assigneeAgentId && blockedBy.every((blocker) => blocker.status === "done");
-  return status === "in_review" || Boolean(isOwnBlock);
+  return (
+    status === "in_review" || Boolean(isOwnBlock) || Boolean(issue.createdByAgentId && issue.assigneeUserId)
+  );
 }
 
 /** A person's task becomes a request through time alone, and ends as one when nothing waits for it. */
 function markTasksDue({ ctx, board, open, due }: Poll): void {
   const tasks = new Set(open.filter(({ kind }) => kind === "task").map(({ issueId }) => issueId));
   const others = new Set(open.filter(({ kind }) => kind !== "task").map(({ issueId }) => issueId));
-  for (const { id, assigneeUserId } of board.issues()) {
-    if (!assigneeUserId || others.has(id)) continue;
+  for (const { id, assigneeUserId, createdByAgentId } of board.issues()) {
+    // One that an agent filed ends with a change to itself.
+    if (!assigneeUserId || others.has(id) || (createdByAgentId && tasks.has(id))) continue;
     if (tasks.has(id) !== Boolean(holdsAgentsUpSince(board, id, ctx.company, ctx.now()))) due.issues[id] = 0;
   }
 }
@@ -275,7 +275,7 @@ async function readBudgetStops(poll: Poll): Promise<void> {
   const requests = await requestsOfBudgets(ctx, board, budgets);
   for (const request of requests) await showRequest(ctx, request, readAt);
   await closeAbsent(poll, "budget", requests);
-  await postBudgetWarnings(ctx, budgets);
+  await postBudgetWarnings(ctx, budgets.policies);
 }
 
 async function closeAbsent(

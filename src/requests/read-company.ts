@@ -9,11 +9,9 @@ import {
 } from "../paperclip/approvals.ts";
 import { type BudgetPolicy, type Budgets, stoppedBudgets } from "../paperclip/budgets.ts";
 import { isClosed, issueSchema, priorityRank } from "../paperclip/issues.ts";
-import { postOnce } from "../slack/outbox.ts";
-import { inline } from "../slack/text.ts";
 import type { Names } from "./names.ts";
 import { type AgentRequest, issueRef, requestKey } from "./request.ts";
-import { money, subjectOf, wordsOfApproval, wordsOfDecision } from "./words.ts";
+import { subjectOf, wordsOfApproval, wordsOfDecision } from "./words.ts";
 
 // What is asked of people apart from any one issue: approvals, decisions and budgets.
 
@@ -104,18 +102,4 @@ export function workStoppedBy(board: Board, { scopeType, scopeId }: BudgetPolicy
       (a, b) =>
         priorityRank(a.priority) - priorityRank(b.priority) || Number(a.createdAt) - Number(b.createdAt),
     );
-}
-
-/** One line in the channel for each budget that nears its limit. */
-export async function postBudgetWarnings(ctx: CompanyContext, { policies }: Budgets): Promise<void> {
-  for (const policy of policies.filter(({ status }) => status === "warning")) {
-    const { policyId, scopeName, observedAmount, amount, windowKind, windowStart } = policy;
-    const spent = `${money(observedAmount)} of its ${money(amount)}${windowKind === "lifetime" ? "" : " this month"}`;
-    const stop = policy.hardStopEnabled ? " Paperclip stops its work at the limit." : "";
-    await postOnce(
-      ctx,
-      `budget-warning:${policyId}:${windowStart}:${amount}`,
-      `💸 ${inline(scopeName)} has spent ${spent}.${stop}`,
-    );
-  }
 }

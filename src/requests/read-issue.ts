@@ -224,12 +224,17 @@ async function readWait(ctx: CompanyContext, names: Names, board: Board, issue: 
     const formerAgentId = history.findLast(({ from }) => from.assigneeAgentId)?.from.assigneeAgentId;
     if (issue.status === "in_review" || (moved?.by === "agent" && moved.from.assigneeAgentId))
       return { requests: [await review({ way: "handed" }, formerAgentId)] };
-    const waitedSince = holdsAgentsUpSince(board, issue.id, ctx.company, ctx.now());
+    // A person who has moved it knows of it.
+    const isNews = moved?.by !== "person" && !hasLabel(issue, ctx.company.reaper.ignoreLabel);
+    const filedBy = isNews ? (await names.agent(issue.createdByAgentId))?.name : undefined;
+    const waitedSince = filedBy
+      ? issue.createdAt
+      : holdsAgentsUpSince(board, issue.id, ctx.company, ctx.now());
     if (!waitedSince) return { requests: [] };
     const addressee = await names.addressee(issue.assigneeUserId);
     const task = {
       key: requestKey("task", issue.id),
-      ask: { kind: "task" } as const,
+      ask: { kind: "task", filedBy } as const,
       words: issue.description ?? "",
     };
     return { requests: [{ ...base, ...task, since: waitedSince.getTime(), addressee }] };

@@ -25,7 +25,8 @@ const askSchema = z.discriminatedUnion("kind", [
     way: z.enum(["handed", "stage", "no_reviewer", "no_reviewer_unnoticed"]),
     stageId: z.string().optional(),
   }),
-  z.object({ kind: z.literal("task") }),
+  /** `filedBy` is the agent that wants it done. Otherwise agents' work has waited long for it. */
+  z.object({ kind: z.literal("task"), filedBy: z.string().optional() }),
   z.object({ kind: z.literal("blocked") }),
   z.object({
     kind: z.literal("budget"),

@@ -1,5 +1,5 @@
 import { payloadWithoutSecrets, withoutSecrets } from "../base/secrets.ts";
-import { andList, capitalised, dollars, oneLine, plural } from "../base/text.ts";
+import { andList, capitalised, dollars, money, oneLine, plural } from "../base/text.ts";
 import type { Approval, StandaloneDecision } from "../paperclip/approvals.ts";
 import type { CardOf, Interaction, InteractionCard } from "../paperclip/interactions.ts";
 import type { AnswerChoice, Ask } from "./request.ts";
@@ -150,10 +150,6 @@ function wordsOfValue(value: unknown): string {
 
 export function wordsOfDecision({ title, body, options }: StandaloneDecision): string {
   return paragraphs(heading(title), body, optionList(options));
-}
-
-export function money(cents: number): string {
-  return dollars(cents / 100).replace(/\.00$/, "");
 }
 
 export function pastTense({ verb, parts, cents = 0 }: AnswerChoice, ask: Ask): string {

@@ -279,7 +279,7 @@ it.concurrent("the digest tells what was finished, run and spent, and makes up f
     "Ship it <!here>",
     "Tidy up · nothing was delivered",
     "Paid: 1 run · $1.25\n",
-    "Flat: 1 run · 1 on a subscription\n",
+    "Flat: 1 run · 1 run on a subscription (110 tokens)\n",
     "Idler: 1 run · no cost reported · 1 served no issue\n",
     "Picker: 1 run · no cost reported\n",
     "1 without an assignee",

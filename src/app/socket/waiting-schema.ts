@@ -6,7 +6,9 @@ export const waitingSchema = z.object({
   items: z.array(
     z.object({
       company: z.string(),
-      kind: z.enum(["request", "stall", "trouble", "proposal"]).describe("`trouble` is Kiki's own."),
+      kind: z
+        .enum(["request", "stall", "waste", "trouble", "proposal"])
+        .describe("`waste` is runs or spend that may be in vain. `trouble` is Kiki's own."),
       priority: z.string(),
       since: z.iso.datetime(),
       waitsFor: z.string().describe('"leads", "approvers", or the name of one person.'),

@@ -10,12 +10,13 @@ import { areAllOpenIssues, walkChangedRows, walkOpenRows } from "../../paperclip
 import { readBudgets } from "../../paperclip/budgets.ts";
 import type { Paperclip } from "../../paperclip/client.ts";
 import { listComments } from "../../paperclip/comments.ts";
+import { readCostsByProject, readOwnCost } from "../../paperclip/costs.ts";
 import { listDeliverables } from "../../paperclip/deliverables.ts";
 import { PaperclipError } from "../../paperclip/error.ts";
 import type { UnreadableRow } from "../../paperclip/fields.ts";
 import { findIssueDetail, readWaits } from "../../paperclip/issue-detail.ts";
 import { listLackingFeatures } from "../../paperclip/release.ts";
-import { listRuns } from "../../paperclip/runs.ts";
+import { listLatestRuns, listLiveRuns, listRuns } from "../../paperclip/runs.ts";
 import { listUsers } from "../../paperclip/users.ts";
 import { readAgentWork } from "../../paperclip/work-done.ts";
 import type { Report } from "./report.ts";
@@ -56,9 +57,22 @@ export async function checkReads(report: Report, shared: Paperclip, { id, name }
   await read("what needs attention", () => readAttentionFeed(paperclip, id));
   await read("people", () => listUsers(paperclip, id));
   await read("runs and costs", () => readAgentWork(paperclip, id, { from: hourAgo, to: now }));
+  await read("runs and costs", async () => {
+    await listLiveRuns(paperclip, id);
+    await listLatestRuns(paperclip, id, { limit: 5, withUsage: true });
+    await readCostsByProject(paperclip, id, hourAgo);
+  });
   const [issueId] = open;
   if (issueId) {
-    for (const part of [findIssueDetail, readWaits, readHistory, listComments, listRuns, listDeliverables])
+    for (const part of [
+      findIssueDetail,
+      readWaits,
+      readHistory,
+      listComments,
+      listRuns,
+      listDeliverables,
+      readOwnCost,
+    ])
       await read<unknown>("an issue", () => part(paperclip, issueId));
   }
   if (report.failures.size === failedBefore)
