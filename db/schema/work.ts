@@ -23,8 +23,8 @@ export interface Reading extends Subtask {
   holder?: { name: string; agentId?: string; isTerminated?: boolean };
   /** The agent that did the work, whoever has it now. */
   worker?: { name: string; agentId: string; isTerminated?: boolean };
-  /** Without `since`, it is queued. */
-  liveRun?: { agent: string; since?: number };
+  /** Without `since`, it is queued. If the issue has let go of it, its end changes nothing in the issue's row. */
+  liveRun?: { id?: string; agent: string; since?: number; endsUnseen?: boolean };
   latestWords?: { by: string; at: number; text: string };
   blockers: string[];
   hasPendingReview?: boolean;

@@ -66,7 +66,9 @@ export async function relayWords(ctx: CompanyContext, row: AwaitedRow): Promise<
   const [first, last] = [words[0], words.at(-1)];
   const isRunning = runs.some(isLive);
   if (isRunning && !first)
-    return changeAwaited(ctx, key, { lookAt: toldUntil ? later(ctx.now(), MINUTE) : null });
+    return changeAwaited(ctx, key, {
+      lookAt: toldUntil || isClosed(issue.status) ? later(ctx.now(), MINUTE) : null,
+    });
   if (isRunning && first && elapsed(first.createdAt, ctx.now()) < WAIT_FOR_RUN) return;
   if (!last && !toldUntil && !isClosed(issue.status)) return changeAwaited(ctx, key, { lookAt: null });
   if ((!last && toldUntil) || (await getsResult(ctx, row, issue))) return dropAwaited(ctx, key);

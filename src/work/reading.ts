@@ -72,7 +72,10 @@ export async function readIssue(
         ? { name: oneLine(person, 80) }
         : undefined,
     worker: workerId ? agentOf(workerId) : undefined,
-    liveRun: live && { agent: nameOf(live.agentId), since: live.startedAt?.getTime() },
+    liveRun: live && {
+      ...{ id: live.runId, agent: nameOf(live.agentId), since: live.startedAt?.getTime() },
+      endsUnseen: live.status === "running" && live.runId !== issue.executionRunId,
+    },
     latestWords: last && {
       by: nameOf(lastAuthorId ?? workerId),
       at: Number(last.createdAt),
@@ -83,7 +86,8 @@ export async function readIssue(
     isChat: isChat(issue),
     effort: {
       runs: begun.length,
-      costUsd: cost ? cost.costCents / 100 : billed,
+      // Paperclip books a run's cost a moment after its end.
+      costUsd: Math.max((cost?.costCents ?? 0) / 100, billed),
       beganAt: begun[0]?.startedAt?.getTime(),
     },
     closedAt: closedAtOf(issue),

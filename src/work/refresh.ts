@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Reading } from "../../db/schema/work.ts";
 import { cardsOf, changeWorkIssue, findWorkIssue, type WorkIssue } from "../../db/work.ts";
+import { later, SECOND } from "../base/time.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import { postOnce } from "../slack/outbox.ts";
 import { inline, mention } from "../slack/text.ts";
@@ -11,6 +12,8 @@ import { readIssue } from "./reading.ts";
 import { retireResult, tellResult } from "./result.ts";
 
 // Reads one issue that has a card, and saves what follows from that. Its cards are drawn in their turn.
+
+const RUN_LOOK = 20 * SECOND;
 
 export function refreshIssue(ctx: CompanyContext, issueId: string): Promise<void> {
   return ctx.locks.exclusive(`work:${issueId}`, () => refresh(ctx, issueId));
@@ -50,7 +53,11 @@ async function refresh(ctx: CompanyContext, issueId: string): Promise<void> {
     const after = await changeWorkIssue(tx, issueId, {
       reading,
       treeIds: [issueId, ...reading.subtasks.map(({ id }) => id)],
-      readAt: lookAt === undefined ? null : new Date(lookAt),
+      readAt: reading.liveRun?.endsUnseen
+        ? later(now, RUN_LOOK)
+        : lookAt === undefined
+          ? null
+          : new Date(lookAt),
       ...(!isSame && { staleSince: before.staleSince ?? now }),
       // A card should not lag behind the result in its thread, so it goes first.
       ...(isNews && { toldUntil: new Date(closedAt), staleSince: new Date(0) }),

@@ -1,14 +1,17 @@
 import type * as types from "@slack/types";
+import type { Reading } from "../../db/schema/work.ts";
 import { cardsOf } from "../../db/work.ts";
 import { UserError } from "../base/errors.ts";
 import type { CompanyContext } from "../context.ts";
 import { isFor } from "../notices/audience.ts";
 import { someOf } from "../notices/messages.ts";
 import { noticeBlocks } from "../notices/notices.ts";
+import { unlessUnavailable } from "../paperclip/error.ts";
 import { isClosed } from "../paperclip/issues.ts";
+import { readLastLines } from "../paperclip/run-output.ts";
 import { type Block, type Content, context, section } from "../slack/blocks.ts";
 import { issueHeading } from "../slack/issue-link.ts";
-import { inline } from "../slack/text.ts";
+import { inline, quoted } from "../slack/text.ts";
 import { buttonRows, cardBody } from "./card.ts";
 import { workOf } from "./cards.ts";
 import { readIssue } from "./reading.ts";
@@ -27,12 +30,21 @@ export interface Additions {
   after?: Block[];
 }
 
+const OUTPUT_LINES = 3;
+
+/** Few agents comment as they go, so this says what a run is doing. It changes too often for a posted card. */
+async function latestOutput({ paperclip }: CompanyContext, { liveRun }: Reading): Promise<Block[]> {
+  if (!liveRun?.id || !liveRun.since) return [];
+  const lines = await unlessUnavailable(readLastLines(paperclip, liveRun.id, OUTPUT_LINES));
+  return lines ? [section(`The latest from that run:\n${quoted(lines, 600)}`)] : [];
+}
+
 /** Any issue's card as it is now, for one person who may read it, with the buttons that they may press. */
 export async function issueCard(
   ctx: CompanyContext,
   userId: string,
   idOrIdentifier: string,
-  { why, quotes, remedies, after = [] }: Additions = {},
+  { why = [], quotes, remedies, after = [] }: Additions = {},
 ): Promise<Content> {
   const read = await readIssue(ctx, idOrIdentifier);
   if (!read)
@@ -56,7 +68,7 @@ export async function issueCard(
     text: `${inline(reading.identifier)} ${inline(reading.title)}`,
     blocks: [
       section(issueHeading(ctx, reading)),
-      ...cardBody(ctx, work, { why, words }),
+      ...cardBody(ctx, work, { why: [...why, ...(remedies ? [] : await latestOutput(ctx, reading))], words }),
       ...(remedies && !maySteer
         ? [context(`To act on this, ask a lead: ${someOf(holdups.team.leads)}.`)]
         : []),

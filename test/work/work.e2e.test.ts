@@ -299,9 +299,15 @@ describe.concurrent("following work", { timeout: 600_000 }, () => {
     const desk = await openDesk(t, authenticated);
     const { company, slack, proxy, mo, lee, bugs, read, give, shown, turn, type, advance } = desk;
     const gate = await openGate(t);
-    const agent = await company.createAgent({ name: "Builder", script: [gate.step] });
+    const script: Step[] = [{ do: "print", text: "The VAT rate for DE is null." }, gate.step];
+    const agent = await company.createAgent({ name: "Builder", script });
     const issue = await company.createIssue({ assigneeAgentId: agent.id });
     await gate.reached();
+    const status = async () => read(await type(`/kiki ${issue.identifier}`, mo));
+    await eventually(
+      async () => /Working:\* Builder.*> The VAT rate for DE/s.test(await status()),
+      PATIENTLY,
+    );
     const picture = Buffer.from([0x89, 0x50, 0x4e, 0x47, 0xff, 0x00, 0xfe]);
     const body = new FormData();
     body.set("file", new Blob([picture], { type: "image/png" }), "chart.png");
