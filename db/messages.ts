@@ -21,7 +21,7 @@ import { nextTurn } from "../src/base/event-loop.ts";
 import { DAY, later } from "../src/base/time.ts";
 import type { CompanyScope } from "./database.ts";
 import { ofCompany } from "./rows.ts";
-import { messages } from "./schema/messages.ts";
+import { messages, type Subject } from "./schema/messages.ts";
 
 export type MessageRow = typeof messages.$inferSelect;
 export type NewMessage = Omit<typeof messages.$inferInsert, "companyId" | "position">;
@@ -56,6 +56,14 @@ export async function reviseMessage(
     .where(ofCompany(scope, messages, eq(messages.key, key), ne(messages.contentHash, revision.contentHash)))
     .returning({ key: messages.key });
   return revised.length > 0;
+}
+
+/** For one that was found in Slack, or saved before messages said what they are about. */
+export async function noteSubject(scope: CompanyScope, key: string, about: Subject): Promise<void> {
+  await scope.db
+    .update(messages)
+    .set({ about })
+    .where(ofCompany(scope, messages, eq(messages.key, key), isNull(messages.about)));
 }
 
 export async function dropUnsent(scope: CompanyScope, groupKey: string): Promise<void> {

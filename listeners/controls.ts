@@ -4,6 +4,7 @@ import { fingerprint } from "../src/base/fingerprint.ts";
 import { shorten } from "../src/base/text.ts";
 import { SECOND } from "../src/base/time.ts";
 import type { Kiki } from "../src/context.ts";
+import { channelsOf } from "../src/projects/sight.ts";
 import { refusalFor } from "../src/slack/access.ts";
 import { actions, OPEN_LINK, plainText, section } from "../src/slack/blocks.ts";
 import { TURN_PAGE } from "../src/slack/commands/paging.ts";
@@ -166,7 +167,7 @@ export function listenForShortcut(
       showForm(kiki.slack, form, { triggerId: body.trigger_id }, { channel, thread: threadOf(ts, threadTs) });
     const refusals = await Promise.all(kiki.companies.map((ctx) => refusalFor(ctx, userId, access)));
     const allowed = kiki.companies.filter((_, index) => !refusals[index]);
-    const inChannel = allowed.filter(({ company }) => company.channelId === channel);
+    const inChannel = allowed.filter((one) => channelsOf(one).includes(channel));
     const [ctx] = [inChannel, allowed].find(({ length }) => length === 1) ?? [];
     if (ctx) return handle({ ctx, userId, message, openForm });
     if (!allowed[0]) return refusals[0];

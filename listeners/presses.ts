@@ -5,7 +5,8 @@ import { findPress, forgetPress, pressesSavedBefore, revisePress, savePress } fr
 import { UserError } from "../src/base/errors.ts";
 import { elapsed, HOUR, later, SECOND } from "../src/base/time.ts";
 import type { CompanyContext, Kiki } from "../src/context.ts";
-import { refusalForPress } from "../src/notices/audience.ts";
+import { refusalForPress, seenOnNotice } from "../src/notices/audience.ts";
+import { veiled } from "../src/projects/veil.ts";
 import { type Block, context, section, toContent } from "../src/slack/blocks.ts";
 import {
   type Control,
@@ -259,9 +260,13 @@ async function serve(
   formPlace?: FormPlace,
 ): Promise<Reply | undefined> {
   const { userId, stamp } = use;
-  const refusal = await refusalForPress(ctx, userId, control.access, stamp.notice);
+  const value = control.schema.parse(stamp.value);
+  const about =
+    ctx.company.projects.length > 0 ? await control.about(value, { ctx, noticeKey: stamp.notice }) : {};
+  const refusal = await refusalForPress(ctx, userId, control.access, stamp.notice, about);
   if (refusal) return withTyped(refusal, ...use.typed);
-  return handle(pressOf(ctx, use, control.schema.parse(stamp.value), formPlace));
+  const seen = await seenOnNotice(ctx, userId, stamp.notice);
+  return veiled(seen, await handle(pressOf(seen, use, value, formPlace)));
 }
 
 function pressOf(ctx: CompanyContext, use: Use, value: unknown, formPlace?: FormPlace): Press<unknown> {
@@ -269,7 +274,12 @@ function pressOf(ctx: CompanyContext, use: Use, value: unknown, formPlace?: Form
   const { notice, channel, thread, page } = use.stamp;
   const openForm: Press<unknown>["openForm"] = async (form) => {
     if (!formPlace) throw new UserError("The form can no longer be opened. Press the button again.");
-    return showForm(ctx.slack, form, formPlace, { notice, channel, thread });
+    const replace = await showForm(ctx.slack, await veiled(ctx, form), formPlace, {
+      notice,
+      channel,
+      thread,
+    });
+    return async (replacement) => replace(await veiled(ctx, replacement));
   };
   const origin = { channel, thread };
   return { id, ctx, userId, value, noticeKey: notice, origin, choice, page, answers, selections, openForm };

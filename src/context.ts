@@ -6,6 +6,8 @@ import type { BoardCopy } from "./board/mirror.ts";
 import type { Polled } from "./board/poll.ts";
 import type { Company } from "./config/company.ts";
 import type { Paperclip } from "./paperclip/client.ts";
+import type { KnownIssues } from "./projects/known-issues.ts";
+import type { Sight } from "./projects/sight.ts";
 import type { SeenRequests } from "./requests/poll.ts";
 import type { Slack } from "./slack/client.ts";
 import type { Roster } from "./slack/roster.ts";
@@ -18,6 +20,8 @@ export interface CompanyContext {
   paperclip: Paperclip;
   slack: Slack;
   roster: Roster;
+  /** Set while Kiki answers one reader or writes for one channel. Lists then hold only what is in it. */
+  sight?: Sight;
   log: Log;
   now: Clock;
   /** Sends saved messages now, rather than at the delivery job's next turn. */
@@ -29,6 +33,7 @@ export interface CompanyContext {
 /** What one process remembers of a company between turns. It only spares work, and starts empty. */
 export interface Memory {
   board?: BoardCopy;
+  knownIssues?: KnownIssues;
   /** The poll that waits for its turn. Whoever asks meanwhile shares it. */
   waitingPoll?: Promise<Polled>;
   /** What has fallen due since then is new, even if a slow sweep or an outage came between. */

@@ -7,6 +7,7 @@ const LAYERS = [
   ["src/base"],
   ["src/config"],
   ["db", "src/paperclip"],
+  ["src/projects"],
   ["src/slack"],
   ["src/board"],
   ["src/notices"],

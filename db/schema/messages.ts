@@ -4,14 +4,31 @@ import { kiki, timeColumn } from "./kiki.ts";
 
 export type Payload = Record<string, string | number | boolean>;
 
+/** What a message, a notice or a control is about. It belongs to a project if all that it names does. */
+export interface Subject {
+  issueId?: string;
+  issueIds?: string[];
+  blockerId?: string;
+  /** Null says that it is the whole company's. */
+  projectId?: string | null;
+  /** An agent belongs to every project in which it has open issues or routines. */
+  agentId?: string;
+  routineId?: string;
+  /** The key of a notice. */
+  incident?: string;
+}
+
 /**
- * Where a message goes: a DM, the thread of another key, any thread in a channel or DM, or else the company's
- * channel. If Slack refuses that thread, `orDm` gets it.
+ * Where a message goes: a DM, the thread of another key, any thread in a channel or DM, `onlyIn` one channel,
+ * the channel of what it is `about`, or else the company's channel. If Slack refuses that thread, `orDm` gets it. Neither a message
+ * with `about` nor a reply to it is shown where its project may not be read.
  */
 export type Place =
-  | { userId: string }
-  | { threadOf: string }
-  | { channelId: string; threadTs: string; orDm?: string }
+  | { userId: string; about?: Subject }
+  | { threadOf: string; about?: Subject }
+  | { channelId: string; threadTs: string; orDm?: string; about?: Subject }
+  | { onlyIn: string; about?: Subject }
+  | { about: Subject }
   | "channel";
 
 export interface StoredContent {
@@ -34,6 +51,9 @@ export const messages = kiki.table(
     threadOf: text(),
     /** The thread of `channelId` that it is in, if no message of Kiki's need have begun that. */
     threadTs: text(),
+    /** The channel that a person chose for it. It goes nowhere else. */
+    onlyIn: text(),
+    about: json().$type<Subject>(),
     /** Shared by the messages of one notice. */
     groupKey: text(),
     content: json().$type<StoredContent>().notNull(),

@@ -2,6 +2,7 @@ import { sql } from "drizzle-orm";
 import { boolean, index, integer, json, primaryKey, text, uniqueIndex } from "drizzle-orm/pg-core";
 import type { Priority } from "../../src/config/notice-settings.ts";
 import { kiki, timeColumn } from "./kiki.ts";
+import type { Subject } from "./messages.ts";
 
 /**
  * With `only`, nobody else gets it but whoever stands in for that member. With `answersAlone`, the deputies
@@ -49,6 +50,12 @@ export const notices = kiki.table(
         buttons: unknown[];
         news: News[];
         waitsFor?: WaitsFor;
+        // These are set only in a company with `projects`.
+        about?: Subject;
+        /** The projects that this touches, with null for the rest of the company. */
+        belonging?: (string | null)[];
+        /** The ids of its buttons that reach beyond its one project. */
+        beyondOwners?: string[];
       }>()
       .notNull(),
     /** After a lost database or an upgrade it is known only from its messages, until its flow raises it again. */

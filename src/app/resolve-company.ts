@@ -5,7 +5,7 @@ import type { SettingPath } from "../config/settings-file.ts";
 import { type Channel, joinedChannels, pickChannel } from "../slack/channels.ts";
 import type { Slack } from "../slack/client.ts";
 import { isSlackRefusal } from "../slack/error.ts";
-import { findRosterEntry, Roster, type RosterEntry } from "../slack/roster.ts";
+import { findRosterEntry, Roster, type RosterEntry, type RosterProject } from "../slack/roster.ts";
 import { type CompanyEntry, forSetting } from "./company-entry.ts";
 import type { Directory } from "./directory.ts";
 import { KnownNames, type Resolved } from "./known-names.ts";
@@ -21,11 +21,13 @@ export async function resolveCompany(
   const joined = await forSetting(entry, ["channel"], () => joinedChannels(slack.api));
   const find = new Finder(entry, directory, slack, joined, names);
 
-  const channelId = await find.channel();
-  const leads = await find.people("leads");
-  const approvers = settings.approvers.length > 0 ? await find.people("approvers") : leads;
-  const deputies = await find.people("deputies");
-  const roster = new Roster(slack.people, channelId, { leads, approvers, deputies });
+  const channelId = await find.channel(["channel"], settings.channel);
+  const leads = await find.people(["leads"], settings.leads);
+  const approvers =
+    settings.approvers.length > 0 ? await find.people(["approvers"], settings.approvers) : leads;
+  const deputies = await find.people(["deputies"], settings.deputies);
+  const projects = await find.projects(channelId);
+  const roster = new Roster(slack, channelId, { leads, approvers, deputies }, projects);
   const [firstLead] = await Promise.all((await roster.leads()).slice(0, 1).map(slack.people.get));
 
   const maintenance: Company["maintenance"] = [];
@@ -35,8 +37,8 @@ export async function resolveCompany(
     const projectPath = ["maintenance", index, "project"];
     const project = (await find.inPaperclip("project", projectPath, review.project)).found;
     await forSetting(entry, projectPath, () => {
-      if (!maintenance.some((earlier) => earlier.project.id === project?.id)) return;
-      throw new UserError(`"${review.project}" is listed twice. Keep one entry for each project.`);
+      if (maintenance.some((earlier) => earlier.project.id === project?.id))
+        throw projectListedTwice(review.project);
     });
     reviewers.push(reviewer);
     if (project && reviewer.found) maintenance.push({ ...review, project, agent: reviewer.found });
@@ -61,6 +63,7 @@ export async function resolveCompany(
     isOnlyOne: entry.isOnlyCompany,
     issuePrefix: directory.issuePrefix,
     channelId,
+    projects: projects.map(({ owners: _, ...project }) => project),
     timezone: settings.timezone ?? firstLead?.timezone ?? "UTC",
     quietHours: settings.quietHours,
     digest: settings.digest,
@@ -75,6 +78,10 @@ export async function resolveCompany(
     },
   };
   return { company, roster };
+}
+
+function projectListedTwice(typed: string): UserError {
+  return new UserError(`"${typed}" is listed twice. Keep one entry for each project.`);
 }
 
 function idsOf(resolved: Resolved[]): string[] {
@@ -96,12 +103,32 @@ class Finder {
     private readonly names: KnownNames,
   ) {}
 
-  async channel(): Promise<string> {
-    const typed = this.entry.settings.channel;
+  /** One that is gone from Paperclip keeps its id, so that what is left of it stays private. */
+  async projects(companyChannelId: string): Promise<RosterProject[]> {
+    const projects: RosterProject[] = [];
+    for (const [index, { project, channel, owners }] of this.entry.settings.projects.entries()) {
+      const at = (setting: string): SettingPath => ["projects", index, setting];
+      const { id, found } = await this.inPaperclip("project", at("project"), project);
+      await forSetting(this.entry, at("project"), () => {
+        if (projects.some((earlier) => earlier.id === id)) throw projectListedTwice(project);
+      });
+      const channelId = channel && (await this.channel(at("channel"), channel));
+      if (!id) continue;
+      projects.push({
+        id,
+        name: found?.name ?? project,
+        channelId: channelId === companyChannelId ? undefined : channelId,
+        owners: await this.people(at("owners"), owners),
+      });
+    }
+    return projects;
+  }
+
+  async channel(path: SettingPath, typed: string): Promise<string> {
     const { id } = await this.names.resolve({
       kind: "channel",
       typed,
-      byName: () => forSetting(this.entry, ["channel"], () => pickChannel(typed, this.joined)),
+      byName: () => forSetting(this.entry, path, () => pickChannel(typed, this.joined)),
       byId: (id) => this.joined.find((channel) => channel.id === id),
     });
     // A channel that once worked always has its id.
@@ -121,14 +148,14 @@ class Finder {
     return idsOf(await Promise.all(channels));
   }
 
-  async people(role: "leads" | "approvers" | "deputies"): Promise<RosterEntry[]> {
+  async people(path: SettingPath, typedNames: string[]): Promise<RosterEntry[]> {
     const { people } = this.slack;
-    const found = this.entry.settings[role].map((typed, index) =>
+    const found = typedNames.map((typed, index) =>
       this.names.resolve({
         kind: "person",
         typed,
         byName: async () => {
-          const one = await forSetting(this.entry, [role, index], () => findRosterEntry(people, typed));
+          const one = await forSetting(this.entry, [...path, index], () => findRosterEntry(people, typed));
           return { id: "userId" in one ? one.userId : one.groupId, name: typed };
         },
         byId: (id) => this.personOrGroup(id),
@@ -136,7 +163,7 @@ class Finder {
     );
     return (await Promise.all(found)).flatMap(({ id }, index): RosterEntry[] => {
       if (!id) return [];
-      return [isGroupId(id) ? { groupId: id, name: this.entry.settings[role][index] } : { userId: id }];
+      return [isGroupId(id) ? { groupId: id, name: typedNames[index] } : { userId: id }];
     });
   }
 

@@ -13,6 +13,11 @@ export type MaintenanceEntry = Omit<MaintenanceSettings, "project" | "agent"> & 
   agent: Named;
 };
 
+export interface ProjectEntry extends Named {
+  /** Absent where it uses the company's. */
+  channelId?: string;
+}
+
 /** A company's settings with every name looked up in Paperclip and Slack. Durations are milliseconds. */
 export interface Company extends Named {
   /** As kiki.yaml has it, which after a rename in Paperclip is no longer its name. */
@@ -21,6 +26,8 @@ export interface Company extends Named {
   isOnlyOne: boolean;
   issuePrefix: string;
   channelId: string;
+  /** Only those that the settings name. */
+  projects: ProjectEntry[];
   timezone: string;
   quietHours?: { from: TimeOfDay; to: TimeOfDay };
   digest: TimeOfDay | false;

@@ -62,6 +62,14 @@ export type SignalSettings = z.output<typeof signalSettings>;
 
 const people = listOf(name).transform((entries) => entries.flatMap((entry) => entry.split(/\s*,\s*/)));
 
+const projectSettings = z.strictObject({
+  project: name.describe("The Paperclip project: its name or id."),
+  channel: name.optional().describe("The channel for its cards, results and digest. Default: the company's."),
+  owners: people
+    .prefault([])
+    .describe("Who gets its stalls and requests, and decides and steers within it. Default: none."),
+});
+
 const quietHours = z
   .strictObject({
     from: timeOfDay.describe('When DMs start to wait, such as "22:00".'),
@@ -79,6 +87,7 @@ const companySettings = z.strictObject({
     .describe('Who gets escalations: Slack ids, emails or "@groups".'),
   approvers: people.prefault([]).describe("Who decides on proposals and rules. Default: the leads."),
   deputies: people.prefault([]).describe("Who gets a notice that nobody has taken. Default: none."),
+  projects: listOf(projectSettings).prefault([]).describe("Projects with a channel or owners of their own."),
   timezone: timeZone
     .optional()
     .describe("For schedules, quiet hours and patterns. Default: the first lead's."),

@@ -15,11 +15,12 @@ import type { CompanyContext } from "../context.ts";
 import type { Content } from "../slack/blocks.ts";
 import { revise, showInGroup } from "../slack/outbox.ts";
 import { mention } from "../slack/text.ts";
-import { audienceOf, isFor, readerOf, type Team } from "./audience.ts";
+import { audienceOf, hasPrivateProject, isFor, readerOf, type Team } from "./audience.ts";
 import {
   announcement,
   emptiedListDm,
   endedDm,
+  HANDED_ON,
   listAnnouncement,
   listDm,
   listReminder,
@@ -230,6 +231,8 @@ function reply(
 function dmOf(ctx: CompanyContext, team: Team, notice: LiveNotice, copy: CopyRow): Content | undefined {
   const { userId } = copy;
   if (notice.endedAt && notice.kind === "news") return undefined;
+  const hasLeft = userId !== CHANNEL && notice.knownFrom === "flow" && !isFor(team, notice, userId);
+  if (hasLeft && hasPrivateProject(team)) return HANDED_ON;
   if (notice.endedAt) return userId === CHANNEL ? SPENT_POINTER : endedDm(ctx, notice);
   if (notice.knownFrom === "messages") return undefined;
   if (userId === CHANNEL) return pointerTo(ctx, notice, [notice]);
@@ -251,5 +254,7 @@ async function listOf(
     .sort(newsLast);
   if (userId === CHANNEL) return standing.length > 0 ? pointerTo(ctx, list, standing) : SPENT_POINTER;
   const [first, ...rest] = standing.filter((notice) => isFor(team, notice, userId));
-  return first ? listDm(ctx, list, [first, ...rest]) : emptiedListDm(await listEndedOn(ctx, messageKey));
+  if (first) return listDm(ctx, list, [first, ...rest]);
+  const ended = await listEndedOn(ctx, messageKey);
+  return emptiedListDm(ended.filter((notice) => !hasPrivateProject(team) || isFor(team, notice, userId)));
 }

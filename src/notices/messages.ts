@@ -56,7 +56,7 @@ export function standingDm(
   const payload = payloadOf(notice, copy);
   if (!reader.role) {
     return {
-      ...withoutButtons(ctx, notice, "Others look after this now. Kiki will not remind you of it."),
+      ...withoutButtons(ctx, notice, HANDED_ON.text),
       payload,
     };
   }
@@ -67,6 +67,12 @@ export function standingDm(
 function newsText(ctx: CompanyContext, { content: { headline } }: NoticeRow): string {
   return headline.includes(inline(ctx.company.name)) ? headline : withCompany(ctx, headline);
 }
+
+/** For someone whom it has left. What it says now may be a private project's. */
+export const HANDED_ON: Content = {
+  text: "Others look after this now. Kiki will not remind you of it.",
+  payload: { open: false },
+};
 
 export function endedDm(ctx: CompanyContext, notice: NoticeRow): Content {
   return { ...withoutButtons(ctx, notice, notice.outcome ?? ""), payload: { open: false } };
@@ -88,7 +94,8 @@ export function standingBlocks(ctx: CompanyContext, notice: NoticeRow, team: Tea
   const audience = audienceOf(notice);
   const withheld = new Set<string>();
   function isOffered(element: { type: string; action_id?: string; text?: { text: string } }): boolean {
-    if (mayPress(team, audience, reader, accessOf(element))) return true;
+    const isBeyond = notice.content.beyondOwners?.includes(element.action_id ?? "");
+    if (mayPress(team, audience, reader, accessOf(element), isBeyond)) return true;
     if (element.text) withheld.add(inline(element.text.text));
     return false;
   }
@@ -131,6 +138,8 @@ function whyYou(notice: NoticeRow, team: Team, reader: Reader): string | false {
   const members = membersOf(team, audienceOf(notice));
   return sentences(
     role?.standsInFor && `You get this because you stand in for ${mention(role.standsInFor)}.`,
+    role?.as === "lead" &&
+      `This is for ${someOf(presentFor(team, members))}. You get what the owners of a project do not take.`,
     role?.as === "deputy" &&
       (members.length > 0
         ? `It went to ${someOf(presentFor(team, members))} first. Nobody has taken it, so the deputies get it too${onlyHears(audienceOf(notice), reader) ? "" : ", and may act on it"}.`

@@ -17,8 +17,11 @@ import type { Audience, News, NoticeKind, WaitsFor } from "../../db/schema/notic
 import { fingerprint } from "../base/fingerprint.ts";
 import type { Priority } from "../config/notice-settings.ts";
 import type { CompanyContext } from "../context.ts";
+import type { Belonging, Subject } from "../projects/belonging.ts";
+import { veiled } from "../projects/veil.ts";
 import type { Block } from "../slack/blocks.ts";
 import { readPlace } from "./audience.ts";
+import { seenByAudience, withBelonging } from "./belonging.ts";
 import { standingBlocks } from "./messages.ts";
 import { byUrgency, newsMark, TURNED_CRITICAL } from "./plan.ts";
 
@@ -33,6 +36,8 @@ export interface Notice {
   audience: Audience;
   priority: Priority;
   issueIds?: string[];
+  /** What it is about, besides those issues. If all that is in one project, its owners take the place of the audience. */
+  about?: Subject;
   since: Date;
   /** The line that a lock screen shows, as mrkdwn. It is set in bold, after the priority. */
   headline: string;
@@ -45,7 +50,10 @@ export interface Notice {
   waitsFor?: WaitsFor;
 }
 
-export interface StandingNotice extends Required<Omit<Notice, "waitsFor">>, Pick<Notice, "waitsFor"> {
+export interface StandingNotice
+  extends Required<Omit<Notice, "waitsFor" | "about">>,
+    Pick<Notice, "waitsFor"> {
+  belonging?: Belonging;
   kind: NoticeKind;
   raisedAt: Date;
   takenBy?: string;
@@ -60,8 +68,8 @@ export async function raiseNotice(
   notice: Notice,
   { continues }: { continues?: string } = {},
 ): Promise<void> {
-  const raised = columnsOf(notice);
   const [standing] = await listStanding(ctx, { key: notice.key });
+  const raised = await columnsOf(ctx, notice, standing);
   const [former] = continues && continues !== notice.key ? await listStanding(ctx, { key: continues }) : [];
   if (standing?.knownFrom === "flow" && standing.raisedHash === raised.raisedHash && !former) return;
 
@@ -99,11 +107,17 @@ export async function resolveNotice(
   outcome: string,
   { announce = false }: { announce?: boolean } = {},
 ): Promise<boolean> {
-  const ended = await changeNotice(ctx, key, { endedAt: ctx.now(), outcome });
+  const [standing] = ctx.company.projects.length > 0 ? await listStanding(ctx, { key }) : [];
+  const shown = standing ? await veiled(await seenByAudience(ctx, standing.content), outcome) : outcome;
+  const ended = await changeNotice(ctx, key, { endedAt: ctx.now(), outcome: shown });
   if (!ended) return false;
   if (announce && (await copiesOf(ctx, ended.groupKey)).some(({ shownAt }) => shownAt)) {
     const { priority, content } = ended;
-    await tellNews(ctx, `${ended.groupKey}:over`, outcome, { priority, audience: content.audience });
+    await tellNews(ctx, `${ended.groupKey}:over`, outcome, {
+      priority,
+      audience: content.audience,
+      about: content.about,
+    });
   }
   ctx.wakeCourier();
   return true;
@@ -142,11 +156,23 @@ export async function tellNews(
   ctx: CompanyContext,
   key: string,
   mrkdwn: string,
-  { audience = "leads", priority = "low" }: { audience?: Audience; priority?: Priority } = {},
+  {
+    audience = "leads",
+    priority = "low",
+    about,
+  }: Partial<Pick<Notice, "audience" | "priority" | "about">> = {},
 ): Promise<void> {
   if (await groupHasMessages(ctx, key)) return;
   const now = ctx.now();
-  const news = columnsOf({ key, kind: "news", audience, priority, since: now, headline: mrkdwn });
+  const news = await columnsOf(ctx, {
+    key,
+    kind: "news",
+    audience,
+    priority,
+    about,
+    since: now,
+    headline: mrkdwn,
+  });
   if (await addNotice(ctx, { ...news, groupKey: key, raisedAt: now })) ctx.wakeCourier();
 }
 
@@ -177,10 +203,20 @@ export function newGroupKey(key: string): string {
 
 type Columns = Omit<NewNotice, "groupKey" | "raisedAt">;
 
-function columnsOf(notice: Omit<Notice, "kind"> & Pick<NoticeRow, "kind">): Columns {
+async function columnsOf(
+  ctx: CompanyContext,
+  notice: Omit<Notice, "kind"> & Pick<NoticeRow, "kind">,
+  before?: NoticeRow,
+): Promise<Columns> {
   const { key, kind, priority, since, audience, headline, waitsFor } = notice;
   const { issueIds = [], blocks = [], buttons = [], news = [] } = notice;
-  const content = { audience, headline, blocks, buttons, news, ...(waitsFor === "outcome" && { waitsFor }) };
+  const said = { audience, headline, blocks, buttons, news, ...(waitsFor === "outcome" && { waitsFor }) };
+  const about = {
+    ...(issueIds.length > 0 && { issueIds }),
+    ...(kind === "trouble" && { projectId: null }),
+    ...notice.about,
+  };
+  const content = await withBelonging(ctx, { key, content: { ...said, about } }, before);
   const columns = { key, kind, priority, issueIds, content };
   // A flow that knows no better `since` than the time may give a new one at each turn.
   return { ...columns, since, knownFrom: "flow", raisedHash: fingerprint(columns) };
@@ -204,7 +240,7 @@ async function assumeNewsTold(ctx: CompanyContext, before: NoticeRow, raised: Co
 function toStanding(row: NoticeRow): StandingNotice {
   const { key, priority, issueIds, since, raisedAt, content } = row;
   return {
-    ...(content as Pick<StandingNotice, keyof typeof content>),
+    ...(content as Pick<StandingNotice, keyof typeof content & keyof StandingNotice>),
     key,
     kind: row.kind as NoticeKind,
     priority,

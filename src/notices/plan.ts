@@ -3,7 +3,8 @@ import type { News } from "../../db/schema/notices.ts";
 import { fingerprint } from "../base/fingerprint.ts";
 import { DAY, elapsed, HOUR, later, MINUTE } from "../base/time.ts";
 import { type NoticePolicy, PRIORITIES, type Priority } from "../config/notice-settings.ts";
-import { audienceOf, deputiesFor, membersOf, presentFor, type Team } from "./audience.ts";
+import { soleProject } from "../projects/belonging.ts";
+import { audienceOf, deputiesFor, leadsBehind, membersOf, presentFor, type Team } from "./audience.ts";
 
 // The one decision: who hears of which notice now, and when to decide again.
 
@@ -92,16 +93,15 @@ class Plan {
     const { team } = this.situation;
     const audience = audienceOf(notice);
     const members = presentFor(team, membersOf(team, audience));
-    const deputies =
-      notice.kind === "news" || notice.kind === "reminder"
-        ? []
-        : presentFor(team, deputiesFor(team, audience));
-    const areDue =
-      deputies.length > 0 && (this.noneIsReached(notice, members) || this.deputiesAreDue(notice));
-    const people = [
-      ...members,
-      ...deputies.filter((id) => areDue || notice.copies.some(({ userId }) => userId === id)),
-    ];
+    const behind = [
+      notice.kind === "news" ? [] : leadsBehind(team, audience),
+      notice.kind === "news" || notice.kind === "reminder" ? [] : deputiesFor(team, audience),
+    ].filter(({ length }) => length > 0);
+    const people = [...members];
+    for (const [index, next] of behind.entries()) {
+      const areDue = this.noneIsReached(notice, people) || this.turnHasCome(notice, members, index + 1);
+      people.push(...presentFor(team, next).filter((id) => areDue || copyFor(notice, id)));
+    }
     const recipients = new Set(this.noneIsReached(notice, people) ? [...people, CHANNEL] : people);
     this.recipients.set(notice, recipients);
     return recipients;
@@ -212,12 +212,18 @@ class Plan {
     return userIds.every((id) => this.situation.undeliverable.has(copyFor(notice, id)?.messageKey ?? ""));
   }
 
-  private deputiesAreDue({ copies, takenAt }: LiveNotice): boolean {
+  /** Each turn begins `deputiesAfter` later. Where a notice has moved, the new owners get their full time. */
+  private turnHasCome({ copies, takenAt, content }: LiveNotice, members: string[], turn: number): boolean {
     const { deputiesAfter, remindAfter } = this.situation.policy;
-    const shown = copies.flatMap(({ shownAt }) => shownAt?.getTime() ?? []);
+    const counted = copies.filter(
+      ({ userId }) => !soleProject(content.belonging) || members.includes(userId),
+    );
+    const shown = counted.flatMap(({ shownAt }) => shownAt?.getTime() ?? []);
     if (shown.length === 0) return false;
     const heldUntil = takenAt ? takenAt.getTime() + remindAfter : 0;
-    return this.hasCome(new Date(Math.max(Math.min(...shown) + deputiesAfter, heldUntil)));
+    return this.hasCome(
+      new Date(Math.max(Math.min(...shown) + deputiesAfter, heldUntil) + (turn - 1) * deputiesAfter),
+    );
   }
 
   private isBacklog({ kind, priority, since, raisedAt }: LiveNotice): boolean {

@@ -55,19 +55,31 @@ export function pickChannel(typed: string, joined: Channel[]): Channel {
   );
 }
 
-/** The refusal that a post in this channel would meet, as far as Slack tells that beforehand. */
-export async function channelRefusal(api: SlackApi, channel: string): Promise<string | undefined> {
+export interface ChannelState {
+  /** Undefined for one that Slack does not show to Kiki. */
+  isPrivate?: boolean;
+  /** The refusal that a post in it would meet, as far as Slack tells that beforehand. */
+  refusal?: string;
+}
+
+export async function channelState(api: SlackApi, channel: string): Promise<ChannelState> {
   const reply = z.object({
-    channel: z.object({ is_archived: z.boolean(), is_member: z.boolean() }).partial(),
+    channel: z
+      .object({ is_archived: z.boolean(), is_member: z.boolean(), is_private: z.boolean() })
+      .partial(),
   });
   try {
-    const { is_archived, is_member } = (await api.call("conversations.info", { channel }, reply)).channel;
-    if (is_archived) return "is_archived";
-    return is_member === false ? "not_in_channel" : undefined;
+    const found = (await api.call("conversations.info", { channel }, reply)).channel;
+    const refusal = found.is_member === false ? "not_in_channel" : undefined;
+    return { isPrivate: found.is_private ?? false, refusal: found.is_archived ? "is_archived" : refusal };
   } catch (error) {
-    if (isSlackRefusal(error, "channel_not_found")) return error.reason;
+    if (isSlackRefusal(error, "channel_not_found")) return { refusal: error.reason };
     throw error;
   }
+}
+
+export async function channelRefusal(api: SlackApi, channel: string): Promise<string | undefined> {
+  return (await channelState(api, channel)).refusal;
 }
 
 export async function openDirectChannel(api: SlackApi, userId: string): Promise<string> {

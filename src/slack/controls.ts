@@ -3,6 +3,7 @@ import type * as types from "@slack/types";
 import { z } from "zod";
 import { fingerprint } from "../base/fingerprint.ts";
 import type { CompanyContext } from "../context.ts";
+import { type Subject, subjectIn } from "../projects/belonging.ts";
 import { actions, type Block, type Content, plainText } from "./blocks.ts";
 
 /**
@@ -78,7 +79,9 @@ export function restamped(text: string, more: Partial<Stamp>): string {
 }
 
 /** Lets a button that was stored as JSON be traced to who may press it. */
-const accessById = new Map<string, Access>();
+const controlsById = new Map<string, Control<unknown>>();
+
+type Pressed = Pick<Press<unknown>, "ctx" | "noticeKey">;
 
 /** A button, select or form. It carries its company and a value, so any process can serve it. */
 export class Control<Value> {
@@ -86,8 +89,10 @@ export class Control<Value> {
     readonly id: string,
     readonly access: Access,
     readonly schema: z.ZodType<Value>,
+    /** What it acts on or shows, which says whose it is. Default: the ids in its value. */
+    readonly about: (value: NoInfer<Value>, press: Pressed) => Subject | Promise<Subject> = subjectIn,
   ) {
-    accessById.set(id, access);
+    controlsById.set(id, this as Control<unknown>);
   }
 
   button(companyId: string, label: string, value: Value, style?: "primary" | "danger"): types.Button {
@@ -142,7 +147,17 @@ export function controlIdOf(actionId: string): string {
 
 /** Who may press a button. Anyone may follow a link. */
 export function accessOf({ action_id = "" }: { action_id?: string }): Access {
-  return accessById.get(controlIdOf(action_id)) ?? "read";
+  return controlsById.get(controlIdOf(action_id))?.access ?? "read";
+}
+
+/** What a stored button, or a select with its row's `block_id` as the value, is about. */
+export async function subjectOf(
+  { action_id = "", value }: { action_id?: string; value?: string },
+  press: Pressed,
+): Promise<Subject> {
+  const control = controlsById.get(controlIdOf(action_id));
+  const parsed = value ? control?.schema.safeParse(readStamp(value).value) : undefined;
+  return control && parsed?.success ? control.about(parsed.data, press) : {};
 }
 
 /** The block with its buttons and selects marked as those of a notice. */

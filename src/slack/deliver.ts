@@ -19,12 +19,15 @@ import {
 } from "../base/pending-write.ts";
 import { elapsed, HOUR, later, MINUTE, SECOND } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
-import { toContent } from "./blocks.ts";
+import { channelsOf } from "../projects/sight.ts";
+import { channelOf } from "./access.ts";
+import { section, toContent } from "./blocks.ts";
 import { openDirectChannel } from "./channels.ts";
 import { isSlackRefusal, SlackError } from "./error.ts";
 import { sendFitted } from "./fit.ts";
 import { repost } from "./outbox.ts";
 import { metadataOf, type OwnMessage, ownMessages, withIdentity } from "./own-messages.ts";
+import { isMisplaced, screened } from "./screen.ts";
 
 /** The trouble of a message that Slack shows, but without its metadata. */
 export const METADATA_DROPPED = "metadata_dropped";
@@ -61,7 +64,8 @@ const sentSchema = z.object({
 /** Takes one saved message a step toward being shown in Slack, or plans the next try. The caller holds its lock. */
 export async function deliver(ctx: CompanyContext, row: MessageRow): Promise<void> {
   try {
-    if (row.ts && row.channelId) await edit(ctx, row, row.channelId, row.ts);
+    if (await isMisplaced(ctx, row)) await move(ctx, row);
+    else if (row.ts && row.channelId) await edit(ctx, row, row.channelId, row.ts);
     else if (row.threadOf) await reply(ctx, row, row.threadOf);
     else await post(ctx, row, await channelFor(ctx, row), row.threadTs ?? undefined);
   } catch (err) {
@@ -88,10 +92,23 @@ function outcomeOf(error: unknown): Outcome {
 }
 
 async function channelFor(ctx: CompanyContext, row: MessageRow): Promise<string> {
+  if (row.onlyIn) return row.onlyIn;
   if (row.threadTs && row.channelId) return row.channelId;
   if (row.userId) return row.channelId ?? openDirectChannel(ctx.slack.api, row.userId);
   // The configured channel may have changed since, but an attempt must be looked for where it went.
-  return row.mayLandUntil && row.channelId ? row.channelId : ctx.company.channelId;
+  return row.mayLandUntil && row.channelId ? row.channelId : channelOf(ctx, row.about ?? undefined);
+}
+
+/** What stays behind has no buttons, and no metadata by which it could be taken for the card. */
+async function move(ctx: CompanyContext, { key, channelId: channel, ts }: MessageRow): Promise<void> {
+  const text = "This has moved to the channel that now looks after its project.";
+  const metadata = { event_type: "kiki_moved", event_payload: {} };
+  await ctx.slack.api
+    .call("chat.update", { channel, ts, text, blocks: [section(text)], metadata }, z.unknown())
+    .catch((error) => {
+      if (!isSlackRefusal(error)) throw error;
+    });
+  await repost(ctx, key);
 }
 
 async function reply(ctx: CompanyContext, row: MessageRow, parentKey: string): Promise<void> {
@@ -100,6 +117,10 @@ async function reply(ctx: CompanyContext, row: MessageRow, parentKey: string): P
     // It waits for its parent, and is given up with it.
     const from = parent?.dueAt && Math.max(parent.dueAt.getTime(), ctx.now().getTime());
     return updateDelivery(ctx, row.key, { dueAt: from ? new Date(from + SECOND) : null });
+  }
+  if (await isMisplaced(ctx, parent)) {
+    await updateDelivery(ctx, parentKey, { dueAt: ctx.now() });
+    return updateDelivery(ctx, row.key, { dueAt: later(ctx.now(), SECOND) });
   }
   try {
     await post(ctx, row, parent.channelId, parent.threadTs ?? parent.ts);
@@ -193,16 +214,16 @@ async function send(
   ctx: CompanyContext,
   row: MessageRow,
   method: string,
-  place: object,
+  place: { channel: string; ts?: string },
 ): Promise<{ ts: string; contentHash: string; trouble?: string }> {
-  const { text, blocks = toContent(text).blocks ?? [] } = row.content;
+  const { text, blocks = toContent(text).blocks ?? [], payload } = await screened(ctx, row, place.channel);
   const sendWith = (metadata: object): Promise<z.output<typeof sentSchema>> =>
     sendFitted({ text, blocks }, (body) =>
       ctx.slack.api.call(method, { ...place, ...withIdentity(body, row), metadata }, sentSchema),
     );
   const { contentHash } = row;
   try {
-    const { ts, response_metadata } = await sendWith(metadataOf(row, row.content.payload));
+    const { ts, response_metadata } = await sendWith(metadataOf(row, payload));
     const wasDropped = response_metadata?.warnings?.some((warning) => warning.includes("metadata"));
     return { ts, contentHash, trouble: wasDropped ? METADATA_DROPPED : undefined };
   } catch (error) {
@@ -230,10 +251,10 @@ async function planRetry(ctx: CompanyContext, key: string, error: unknown): Prom
   );
 
   const isFormerChannel =
-    isSlackRefusal(error, ...CHANNEL_REFUSALS) && row.channelId !== ctx.company.channelId;
+    isSlackRefusal(error, ...CHANNEL_REFUSALS) && !channelsOf(ctx).includes(row.channelId ?? "");
   const hasNoPlace =
     isFormerChannel || isSlackRefusal(error, EDIT_IN_ARCHIVE, "thread_not_found", ...PERSON_REFUSALS);
-  let isGivenUp = hasNoPlace && Boolean(row.ts || row.threadOf || row.threadTs || row.userId);
+  let isGivenUp = hasNoPlace && Boolean(row.ts || row.threadOf || row.threadTs || row.userId || row.onlyIn);
   let { isUndeliverable } = row;
   if (row.groupKey && row.userId && !row.ts) {
     isUndeliverable ||= refused || (failures >= LASTING_FAILURES && (await slackAnswers(ctx)));

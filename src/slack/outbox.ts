@@ -1,5 +1,5 @@
-import { addMessage, markUnposted, type NewMessage, reviseMessage } from "../../db/messages.ts";
-import type { Place } from "../../db/schema/messages.ts";
+import { addMessage, markUnposted, type NewMessage, noteSubject, reviseMessage } from "../../db/messages.ts";
+import type { Place, Subject } from "../../db/schema/messages.ts";
 import { fingerprint } from "../base/fingerprint.ts";
 import type { CompanyContext } from "../context.ts";
 import { type Content, toContent } from "./blocks.ts";
@@ -17,7 +17,7 @@ function revisionOf(message: string | Content): { content: Content; contentHash:
 function addressOf({ company }: CompanyContext, place: Place): Partial<NewMessage> {
   if (place === "channel") return { channelId: company.channelId };
   if (!("threadTs" in place)) return place;
-  return { channelId: place.channelId, threadTs: place.threadTs, userId: place.orDm };
+  return { channelId: place.channelId, threadTs: place.threadTs, userId: place.orDm, about: place.about };
 }
 
 async function add(
@@ -40,6 +40,8 @@ async function add(
     createdAt: now,
   });
   if (added) ctx.wakeCourier();
+  else if (place !== "channel" && place.about && ctx.company.projects.length > 0)
+    await noteSubject(ctx, key, place.about);
   return added;
 }
 
@@ -80,8 +82,9 @@ export async function answerByDm(
   key: string,
   message: string | Content,
   userId: string,
+  about?: Subject,
 ): Promise<void> {
-  await add(ctx, key, message, { userId }, undefined, true);
+  await add(ctx, key, message, { userId, about }, undefined, true);
 }
 
 /** Updates the message under a key, if there is one. */

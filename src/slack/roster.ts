@@ -1,6 +1,9 @@
 import { UserError } from "../base/errors.ts";
 import { MINUTE, SECOND } from "../base/time.ts";
+import type { ProjectEntry } from "../config/company.ts";
 import { pickNamed } from "../config/pick-named.ts";
+import { channelState } from "./channels.ts";
+import type { Slack } from "./client.ts";
 import { isSlackRefusal } from "./error.ts";
 import type { People, Person } from "./people.ts";
 
@@ -11,10 +14,21 @@ const PARTS = ["leads", "approvers", "deputies"] as const;
 
 type Part = (typeof PARTS)[number];
 
+export type RosterProject = ProjectEntry & { owners: RosterEntry[] };
+
+export interface ProjectLineup extends ProjectEntry {
+  owners: string[];
+  isPrivate: boolean;
+  /** Why Kiki cannot post in its channel. */
+  refusal?: string;
+}
+
 /** The full members of the workspace whom the settings name. */
 export interface Lineup extends Record<Part, string[]> {
   /** The entries that now stand for nobody, such as a deleted group or a lead who has left. */
-  vacant: { part: Part; entry: RosterEntry }[];
+  vacant: { part: Part | "owners"; entry: RosterEntry; projectId?: string }[];
+  /** Absent in a company that names none. */
+  projects?: ProjectLineup[];
 }
 
 const NOT_A_MEMBER: Record<Exclude<Person["standing"], "member">, string> = {
@@ -57,9 +71,10 @@ export class Roster {
   private readonly standings = new Map<string, { isMember: boolean; at: number }>();
 
   constructor(
-    private readonly people: People,
+    private readonly slack: Pick<Slack, "api" | "people">,
     private readonly channelId: string,
     private readonly entries: Record<Part, RosterEntry[]>,
+    private readonly projects: RosterProject[] = [],
   ) {}
 
   async lineup(): Promise<Lineup> {
@@ -90,40 +105,65 @@ export class Roster {
     return (await this.lineup()).approvers;
   }
 
-  /** Only this asks Slack first, and only about someone whom the settings do not name. */
+  /** What is in no project's channel. Only this asks Slack first, and only about someone whom the settings do not name. */
   async mayRead(userId: string): Promise<boolean> {
     const lineup = await this.lineup();
-    if (PARTS.some((part) => lineup[part].includes(userId))) return true;
-    const { people } = this;
+    return PARTS.some((part) => lineup[part].includes(userId)) || this.isInChannel(userId, this.channelId);
+  }
+
+  /** As a full member of the workspace. */
+  async isInChannel(userId: string, channelId: string): Promise<boolean> {
+    const { people } = this.slack;
     return (
-      (await people.get(userId)).standing === "member" && (await people.inChannel(this.channelId)).has(userId)
+      (await people.get(userId)).standing === "member" && (await people.inChannel(channelId)).has(userId)
     );
   }
 
   private async read(): Promise<Lineup> {
-    const named = await Promise.all(
-      PARTS.flatMap((part) =>
-        this.entries[part].map(async (entry) => ({
-          part,
-          entry,
-          userIds: await this.userIdsOf(entry),
-        })),
+    const places: Lineup["vacant"] = [
+      ...PARTS.flatMap((part) => this.entries[part].map((entry) => ({ part, entry }))),
+      ...this.projects.flatMap(({ id, owners }) =>
+        owners.map((entry) => ({ part: "owners" as const, entry, projectId: id })),
       ),
+    ];
+    const named = await Promise.all(
+      places.map(async (place) => ({ place, userIds: await this.userIdsOf(place.entry) })),
     );
     await this.learnStandings(named.flatMap(({ userIds }) => userIds));
-    const lineup: Lineup = { leads: [], approvers: [], deputies: [], vacant: [] };
-    for (const { part, entry, userIds } of named) {
-      const members = userIds.filter((userId) => this.standings.get(userId)?.isMember);
-      if (members.length === 0) lineup.vacant.push({ part, entry });
-      lineup[part] = [...new Set([...lineup[part], ...members])];
-    }
-    return lineup;
+    const present = (userIds: string[]): string[] => userIds.filter((id) => this.standings.get(id)?.isMember);
+    const holders = (part: string, projectId?: string): string[] => {
+      const own = named.filter(({ place }) => place.part === part && place.projectId === projectId);
+      return [...new Set(own.flatMap(({ userIds }) => present(userIds)))];
+    };
+    const projects = await Promise.all(
+      this.projects.map(async (one) => ({
+        ...one,
+        owners: holders("owners", one.id),
+        ...(await this.channelOf(one)),
+      })),
+    );
+    return {
+      leads: holders("leads"),
+      approvers: holders("approvers"),
+      deputies: holders("deputies"),
+      vacant: named.filter(({ userIds }) => present(userIds).length === 0).map(({ place }) => place),
+      ...(projects.length > 0 && { projects }),
+    };
+  }
+
+  private async channelOf({
+    channelId,
+  }: ProjectEntry): Promise<Pick<ProjectLineup, "isPrivate" | "refusal">> {
+    if (!channelId) return { isPrivate: false };
+    // Slack hides a private channel from whoever was removed from it.
+    const { isPrivate = true, refusal } = await channelState(this.slack.api, channelId);
+    return { isPrivate, refusal };
   }
 
   private async userIdsOf(entry: RosterEntry): Promise<string[]> {
     if ("userId" in entry) return [entry.userId];
     try {
-      return await this.people.inGroup(entry.groupId);
+      return await this.slack.people.inGroup(entry.groupId);
     } catch (error) {
       if (isSlackRefusal(error, ...GROUP_IS_GONE)) return [];
       throw error;
@@ -133,7 +173,7 @@ export class Roster {
   private async learnStandings(userIds: string[]): Promise<void> {
     const at = Date.now();
     const stale = userIds.filter((id) => at - (this.standings.get(id)?.at ?? 0) >= STANDING_KEPT);
-    for (const { id, standing } of await this.people.getAll(stale))
+    for (const { id, standing } of await this.slack.people.getAll(stale))
       this.standings.set(id, { isMember: standing === "member", at });
   }
 }

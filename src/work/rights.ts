@@ -2,7 +2,7 @@ import { findWorkIssue } from "../../db/work.ts";
 import { UserError } from "../base/errors.ts";
 import type { CompanyContext } from "../context.ts";
 import { someOf } from "../notices/messages.ts";
-import { mayChange } from "../slack/access.ts";
+import { mayChange, mayRead, whoMay } from "../slack/access.ts";
 import { Refusal } from "../slack/private-reply.ts";
 
 /** Each includes those before it. Whoever may reply may also ask. */
@@ -13,12 +13,12 @@ export type Right = (typeof RIGHTS)[number];
 /** The most that this person may do with the issue. */
 export async function rightOn(ctx: CompanyContext, userId: string, issueId: string): Promise<Right> {
   const right = await rightOfReader(ctx, userId, issueId);
-  return right === "steer" || (await ctx.roster.mayRead(userId)) ? right : "none";
+  return right === "steer" || (await mayRead(ctx, userId, { issueId })) ? right : "none";
 }
 
 /** The same, for someone who is known to read it. */
 export async function rightOfReader(ctx: CompanyContext, userId: string, issueId: string): Promise<Right> {
-  if (await mayChange(ctx, userId)) return "steer";
+  if (await mayChange(ctx, userId, { issueId })) return "steer";
   return (await findWorkIssue(ctx, issueId))?.askedBy === userId ? "reply" : "read";
 }
 
@@ -36,8 +36,7 @@ export async function requireRight(
   const right = await rightOn(ctx, userId, issueId);
   if (allows(right, needed)) return right;
   if (right === "none") throw new UserError("You may not read this issue, so nothing was changed.");
-  const { leads, approvers } = await ctx.roster.lineup();
   const askedBy = needed === "reply" && (await findWorkIssue(ctx, issueId))?.askedBy;
-  const people = [...new Set([askedBy || [], leads, approvers].flat())];
+  const people = [...new Set([askedBy || [], await whoMay(ctx, "change", { issueId })].flat())];
   throw new Refusal(`Only ${someOf(people)} can do this, so nothing was changed.`);
 }

@@ -1,7 +1,9 @@
 import { UserError } from "../../base/errors.ts";
 import { nearest } from "../../base/text.ts";
 import type { CompanyContext, Kiki } from "../../context.ts";
-import { refusalFor } from "../access.ts";
+import { channelsOf, narrowedTo, projectsOfChannel, seesAll } from "../../projects/sight.ts";
+import { veiled } from "../../projects/veil.ts";
+import { anyOf, mayRead, refusalFor, seenBy, whoMay } from "../access.ts";
 import type { Reply } from "../controls.ts";
 import { showForm } from "../private-reply.ts";
 import { inline } from "../text.ts";
@@ -31,20 +33,32 @@ export async function answerCommand(
   if (invocation.isRepeat && subcommand.access !== "read") return "That command is not run a second time.";
 
   const { ctx, words } = await pickCompany(kiki.companies, rest, invocation, subcommand.isForAllCompanies);
-  const refusal = await refusalFor(ctx, invocation.userId, subcommand.access);
-  if (refusal) return refusal;
-  const args = words.map((word) =>
-    issuePrefixOf(word) === ctx.company.issuePrefix ? word.toUpperCase() : word,
-  );
+  const args = words
+    .map((word) => (issuePrefixOf(word) === ctx.company.issuePrefix ? word.toUpperCase() : word))
+    .join(" ");
   const { userId, triggerId, channelId: channel } = invocation;
-  return subcommand.run({
-    ctx,
+  const { access, shows } = subcommand;
+  const needsSubject = ctx.company.projects.length > 0 && (await mayRead(ctx, userId));
+  const about = needsSubject ? await subcommand.about?.(ctx, args) : undefined;
+  const seen = await seenBy(ctx, userId);
+  const refusal =
+    (await refusalFor(ctx, userId, access, about)) ?? (about ? undefined : await beyondSight(seen, shows));
+  if (refusal) return refusal;
+  const here = shows === "this channel" ? projectsOfChannel(ctx, channel) : [];
+  const reply = await subcommand.run({
+    ctx: here.length > 0 ? narrowedTo(seen, here) : seen,
     userId,
-    args: args.join(" "),
+    args,
     typed: invocation.text.trim().replace(/^\S+\s*/, ""),
     channelId: channel,
     openForm: triggerId ? (form) => showForm(kiki.slack, form, { triggerId }, { channel }) : undefined,
   });
+  return veiled(seen, reply);
+}
+
+async function beyondSight(seen: CompanyContext, shows: Subcommand["shows"]): Promise<string | undefined> {
+  if (shows === "no project" ? seen.sight?.company !== false : shows || seesAll(seen)) return undefined;
+  return `That covers more than the projects that you can see. Ask ${await anyOf(seen, await whoMay(seen, "change"))}.`;
 }
 
 const EVERY_DAY = [
@@ -99,7 +113,7 @@ export async function pickCompany(
   }
   const prefix = issuePrefixOf(words[0] ?? "");
   const byIssue = companies.filter(({ company }) => company.issuePrefix === prefix);
-  const byChannel = companies.filter(({ company }) => company.channelId === channelId);
+  const byChannel = companies.filter((one) => channelsOf(one).includes(channelId));
   const [evident] = [byIssue, byChannel, companies].find((candidates) => candidates.length === 1) ?? [];
   if (evident) return { ctx: evident, words };
 

@@ -1,4 +1,5 @@
 import type { CompanyContext } from "../../context.ts";
+import type { Subject } from "../../projects/belonging.ts";
 import type { Access, Press, Reply } from "../controls.ts";
 
 export interface CommandRequest {
@@ -21,6 +22,14 @@ export interface Subcommand {
   takes?: string;
   summary: string;
   access: Access;
+  /**
+   * What its answer holds. "in sight": only what `ctx.sight` lets through, so a project's members may use it.
+   * "this channel": the same, narrowed to the project in whose channel it is typed. "no project": nothing of any.
+   * Without this, it is only for those from whom no project is hidden.
+   */
+  shows?: "in sight" | "this channel" | "no project";
+  /** What it acts on, so that the owners of that may use it. */
+  about?(ctx: CompanyContext, args: string): Subject | Promise<Subject>;
   /** It acts on all of a person's companies, so they are not asked which. */
   isForAllCompanies?: true;
   run(request: CommandRequest): Promise<Reply | undefined>;

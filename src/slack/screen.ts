@@ -1,0 +1,36 @@
+import { findMessage, type MessageRow } from "../../db/messages.ts";
+import type { StoredContent } from "../../db/schema/messages.ts";
+import type { CompanyContext } from "../context.ts";
+import { belongingOf } from "../projects/belonging.ts";
+import { veiled } from "../projects/veil.ts";
+import { channelOf, isHidden, seenBy, seenIn } from "./access.ts";
+
+// The last step before Slack, for every saved message: what may be shown in the place where it is going.
+
+const WITHHELD = "This is about a private project, so Kiki does not show it here.";
+
+export async function screened(
+  ctx: CompanyContext,
+  row: MessageRow,
+  channelId: string,
+): Promise<StoredContent> {
+  // A notice's words were chosen for its audience when it was raised.
+  if (ctx.company.projects.length === 0 || row.groupKey) return row.content;
+  const parent = row.threadOf ? await findMessage(ctx, row.threadOf) : undefined;
+  const about = row.about ?? parent?.about ?? undefined;
+  const reader = channelId.startsWith("D") ? (row.userId ?? parent?.userId) : undefined;
+  // The one DM that names no reader is a lead's, in place of a lost channel.
+  if (!reader && channelId.startsWith("D") && channelId === (await channelOf(ctx, about))) return row.content;
+  const seen = reader ? await seenBy(ctx, reader) : await seenIn(ctx, channelId);
+  if (isHidden(seen, await belongingOf(ctx, about))) return { text: WITHHELD };
+  const { payload, ...shown } = row.content;
+  return { ...(await veiled(seen, shown)), payload };
+}
+
+/** Whether it stands in a channel that is no longer its project's. */
+export async function isMisplaced(ctx: CompanyContext, row: MessageRow): Promise<boolean> {
+  const { about, ts, userId, threadOf, threadTs, onlyIn, channelId } = row;
+  if (ctx.company.projects.length === 0 || !about || !ts || userId || threadOf || threadTs || onlyIn)
+    return false;
+  return channelId !== (await channelOf(ctx, about));
+}
