@@ -86,13 +86,13 @@ export function listStanding(
     .where(ofCompany(scope, notices, isStanding, ...conditions));
 }
 
-/** The standing stalls, requests and trouble. The other kinds add nothing that waits for a person. */
+/** The standing stalls, requests, waste and trouble. The other kinds add nothing that waits for a person. */
 export async function listNeedingPerson(
   scope: CompanyScope,
   filter: NoticeFilter = {},
 ): Promise<NoticeRow[]> {
   return (await listStanding(scope, filter)).filter(({ kind }) =>
-    ["stall", "request", "trouble"].includes(kind),
+    ["stall", "request", "trouble", "waste"].includes(kind),
   );
 }
 

@@ -11,12 +11,14 @@ import { listenForReaper } from "./reaper.ts";
 import { listenForRequests } from "./requests.ts";
 import { Router } from "./router.ts";
 import { listenForSteering } from "./steering.ts";
+import { listenForWaste } from "./waste.ts";
 import { listenForWork } from "./work.ts";
 
 export function listen(app: App, kiki: Kiki): Router {
   const on = new Router(app, kiki);
   listenForIntake(on);
   listenForReaper(on);
+  listenForWaste(on);
   listenForSteering(on);
   listenForWork(on);
   listenForRequests(on);

@@ -7,7 +7,7 @@ import * as controls from "../src/reaper/controls.ts";
 import { releaseNudges } from "../src/reaper/nudge-limit.ts";
 import { pauseAllAgents, pauseCommand, resumeAllAgents, resumeCommand } from "../src/reaper/pause-all.ts";
 import * as blockers from "../src/reaper/remedies/blockers.ts";
-import { openRetryForm, retryByName, retryIssue } from "../src/reaper/remedies/retry.ts";
+import { openRetryForm, retryAfresh, retryByName, retryIssue } from "../src/reaper/remedies/retry.ts";
 import { retryAll } from "../src/reaper/remedies/retry-all.ts";
 import * as runs from "../src/reaper/remedies/runs.ts";
 import { openSnoozeForm, snoozeByName, snoozeTarget } from "../src/reaper/remedies/snooze.ts";
@@ -75,6 +75,7 @@ export function listenForReaper(on: Router): void {
   on.control(controls.retryNoteButton, openRetryForm);
   on.control(controls.retryForm, retryIssue);
   on.control(controls.retryAllButton, retryAll);
+  on.control(controls.freshButton, retryAfresh);
   on.control(controls.releaseButton, releaseNudges);
   on.control(controls.removeBlockerButton, blockers.removeBlocker);
   on.control(controls.startBlockerButton, blockers.openStartForm);

@@ -11,6 +11,7 @@ import { proposalJobs } from "./proposals.ts";
 import { reaperJobs } from "./reaper.ts";
 import { requestJobs } from "./requests.ts";
 import { steeringJobs } from "./steering.ts";
+import { wasteJobs } from "./waste.ts";
 import { workJobs } from "./work.ts";
 
 export const JOBS: readonly Job[] = [
@@ -23,6 +24,7 @@ export const JOBS: readonly Job[] = [
   ...requestJobs,
   ...intakeJobs,
   ...workJobs,
+  ...wasteJobs,
   ...driftJobs,
   ...directiveJobs,
   ...overviewJobs,

@@ -11,6 +11,7 @@ import type { Sight } from "./projects/sight.ts";
 import type { SeenRequests } from "./requests/poll.ts";
 import type { Slack } from "./slack/client.ts";
 import type { Roster } from "./slack/roster.ts";
+import type { SeenWaste } from "./waste/waste.ts";
 
 /** All that a use case needs to act for one company. */
 export interface CompanyContext {
@@ -41,6 +42,7 @@ export interface Memory {
   /** Until then they stand as they should, so that a quiet sweep need not go over the board. */
   stallNoticesCurrentUntil?: Date;
   requests?: SeenRequests;
+  waste?: SeenWaste;
   /** The people whose DMs have been searched for notices that the database lacks. */
   searchedDms?: Set<string>;
   /** Slack held messages that the database lacked, so those whom a request can name may hold more. */

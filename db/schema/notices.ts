@@ -10,7 +10,7 @@ import type { Subject } from "./messages.ts";
  */
 export type Audience = "leads" | "approvers" | { userId: string; only?: boolean; answersAlone?: boolean };
 
-export type NoticeKind = "stall" | "request" | "trouble";
+export type NoticeKind = "stall" | "request" | "trouble" | "waste";
 
 /**
  * While a notice waits for the outcome of what is being tried, it asks nothing. Its DMs are kept current,

@@ -51,6 +51,8 @@ export interface Change {
   say?: string;
   /** Files on the issue that a comment names to the agent. */
   attachmentIds?: string[];
+  /** The agent's saved conversation on this issue is dropped first. */
+  afresh?: true;
   /** For a verdict on a review that Paperclip holds to have no reviewer. */
   isStalledReview?: true;
 }
@@ -75,7 +77,8 @@ export interface Creation {
   mark?: string;
 }
 
-export type Action = Change | { do: "stop"; runId: string } | Creation;
+/** Unless a stop is `forGood`, the reaper may restart the work. */
+export type Action = Change | { do: "stop"; runId: string; forGood?: true } | Creation;
 
 /** The call that carries an order. `unpark`, `retry_now` and `rerun` keep the accounts that a run uses. */
 export type Route =

@@ -70,6 +70,7 @@ export async function resolveCompany(
     notices: settings.notices,
     requests: settings.requests,
     reaper: settings.reaper,
+    spend: settings.spend,
     proposals: { ...proposals, fromAgentIds },
     maintenance,
     signals,

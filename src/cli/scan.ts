@@ -7,6 +7,7 @@ import { pickNamed } from "../config/pick-named.ts";
 import { reaperSettings } from "../config/reaper-settings.ts";
 import { PaperclipError } from "../paperclip/error.ts";
 import { scanCompanies, scanText } from "../reaper/scan.ts";
+import { scanWaste, type WasteScan, wasteText } from "../waste/scan.ts";
 
 export interface ScanOptions {
   company?: string;
@@ -37,10 +38,15 @@ export async function runScan({ company, silentAfter, hungAfter, all, json }: Sc
   const bar = new SingleBar({ format: "Reading issues {bar} {value}/{total}", clearOnComplete: true });
   const onProgress = (read: number, total: number): void =>
     read === 1 ? bar.start(total, read) : bar.update(read);
+  const waste: WasteScan = { waste: [], spend: [] };
   const scan = await scanCompanies(
-    { paperclip, policy, now: paperclip.now, all, onProgress },
+    {
+      ...{ paperclip, policy, now: paperclip.now, all, onProgress },
+      onBoard: (facts, board) => scanWaste({ paperclip, policy }, facts, board, waste),
+    },
     companies,
   ).finally(() => bar.stop());
-  console.log(json ? terminalJson(scan, 2) : scanText(scan, companies.length, policy));
+  const text = [...wasteText(waste), scanText(scan, companies.length, policy)].join("\n\n");
+  console.log(json ? terminalJson({ ...scan, ...waste }, 2) : text);
   if (scan.problems.length > 0) process.exitCode = 1;
 }

@@ -1,7 +1,7 @@
 import type { TimeOfDay } from "../base/time.ts";
 import type { NoticePolicy, RequestSettings } from "./notice-settings.ts";
 import type { ReaperPolicy } from "./reaper-settings.ts";
-import type { MaintenanceSettings, ProposalSettings, SignalSettings } from "./settings.ts";
+import type { MaintenanceSettings, ProposalSettings, SignalSettings, SpendSettings } from "./settings.ts";
 
 export interface Named {
   id: string;
@@ -34,6 +34,7 @@ export interface Company extends Named {
   notices: NoticePolicy;
   requests: RequestSettings;
   reaper: ReaperPolicy;
+  spend: SpendSettings;
   proposals: Omit<ProposalSettings, "from"> & { fromAgentIds: string[] };
   maintenance: MaintenanceEntry[];
   /** Without `channelIds`, Kiki learns from the public channels that it was invited to. */

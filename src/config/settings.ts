@@ -52,6 +52,16 @@ const signalSettings = z.strictObject({
     .describe("How long a pattern stays in the profile once learning no longer finds it."),
 });
 
+const AMOUNT_FIX = "must be an amount in dollars, such as 50, or false.";
+
+export const spendSettings = z.strictObject({
+  warnPerIssue: orOff(z.number({ error: AMOUNT_FIX }).min(0.01, AMOUNT_FIX), 50).describe(
+    "Dollars billed for one issue at which a lead is asked, and at each doubling. `false` turns it off.",
+  ),
+});
+
+export type SpendSettings = z.output<typeof spendSettings>;
+
 const directiveSettings = z.strictObject({
   external: listOf(name)
     .prefault([])
@@ -96,6 +106,7 @@ const companySettings = z.strictObject({
   notices: noticeSettings.prefault({}).describe("When and how often people are told."),
   requests: requestSettings.prefault({}).describe("What agents ask of people."),
   reaper: reaperSettings.prefault({}).describe("How stalls are found and recovered."),
+  spend: spendSettings.prefault({}).describe("When spend needs a person."),
   proposals: proposalSettings.prefault({}).describe("Which issues are proposals, and their pace."),
   maintenance: listOf(maintenanceSettings).prefault([]).describe("Scheduled reviews, one per project."),
   signals: orOff(signalSettings, {}).describe("Learning from Slack. `false` turns it off."),

@@ -29,7 +29,7 @@ const audienceSchema = z.union([
 
 const payloadSchema = z.object({
   notice: z.string(),
-  kind: z.enum(["stall", "request", "trouble", "list", "reminder"]).catch("stall"),
+  kind: z.enum(["stall", "request", "trouble", "waste", "list", "reminder"]).catch("stall"),
   priority: z.enum(PRIORITIES).catch("medium"),
   since: z.number().optional(),
   audience: z

@@ -65,6 +65,7 @@ export type Remedy =
   | "reply"
   | "retry"
   | "retry_all"
+  | "fresh"
   | "reassign"
   | "assign"
   | "stop"
@@ -294,8 +295,8 @@ export const CAUSES: Record<Cause, CauseRow> = {
     lookAgain: USUALLY,
     summary: ({ agent }) => `the conversation of ${agent} is too long`,
     problem: ({ agent, since }) =>
-      `The conversation of ${agent} on this issue has grown too long for its model, so every run has failed since ${formatUtc(since)}. A retry would fail too, unless you first reset its session in Paperclip. Or give the issue to another agent, which starts afresh.`,
-    remedies: () => ["reassign", "retry"],
+      `The conversation of ${agent} on this issue has grown too long for its model, so every run has failed since ${formatUtc(since)}. A retry would fail too. In a fresh conversation, or with another agent, the work goes on from the issue's text, comments and files.`,
+    remedies: () => ["fresh", "reassign"],
   },
   refused: {
     label: "refused by its provider",
@@ -312,7 +313,10 @@ export const CAUSES: Record<Cause, CauseRow> = {
         stall.said.length === 0 && "Paperclip says no more.",
         "If you find it and repair it, press Retry all.",
       ),
-    remedies: () => ["retry_all", "reassign", "reply"],
+    remedies: ({ faults = [] }) =>
+      faults[0] === "too_long"
+        ? ["fresh", "retry_all", "reassign", "reply"]
+        : ["retry_all", "reassign", "reply", ...(faults.includes("too_long") ? (["fresh"] as const) : [])],
   },
   crashing: {
     label: "crashing",

@@ -23,6 +23,7 @@ export const retryButton = new Control("stall_retry", "change", issueSchema);
 export const retryNoteButton = new Control("stall_retry_note", "change", issueSchema);
 export const retryForm = new Control("stall_retry_form", "change", issueSchema);
 export const retryAllButton = new Control("stall_retry_all", "change", groupSchema);
+export const freshButton = new Control("stall_fresh", "change", targetSchema);
 export const startBlockerButton = new Control("stall_start", "change", blockedSchema);
 export const startBlockerForm = new Control("stall_start_form", "change", blockedSchema);
 export const removeBlockerButton = new Control("stall_unblock", "change", blockedSchema);
@@ -65,6 +66,7 @@ export function remedyButtons(companyId: string, remedies: Remedy[], subject: Su
     reply: replyButton.button(companyId, "Reply…", target),
     retry: group ? retryAllButton.button(companyId, "Retry all", group) : retry,
     retry_all: incident ? retryAllButton.button(companyId, "Retry all", { incident }, "primary") : retry,
+    fresh: freshButton.button(companyId, "Start a fresh conversation", target),
     reassign: reassignButton.button(companyId, "Reassign…", target),
     assign: reassignButton.button(companyId, "Assign…", target, "primary"),
     stop: stopButton.button(companyId, "Stop run and retry", run, "danger"),

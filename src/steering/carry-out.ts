@@ -206,7 +206,8 @@ async function take(
     }
     case "stop":
       // Saved first, or the reaper would take it for a person's wish that the work stay stopped.
-      await saveStop(ctx, issueId, step.runId, ctx.now());
+      if (!(order.action?.do === "stop" && order.action.forGood))
+        await saveStop(ctx, issueId, step.runId, ctx.now());
       return cancelRun(ctx.paperclip, step.runId).then(
         (status) =>
           isLive({ status })

@@ -17,7 +17,7 @@ import { type ChangeOrder, isNumbered } from "./order.ts";
 // Reads as much of Paperclip as an order's state needs. Only ever GETs.
 
 export type SeenRun = Pick<Run, "runId" | "agentId" | "status" | "createdAt" | "startedAt"> &
-  Partial<Pick<Run, "finishedAt" | "wakeCommentId">>;
+  Partial<Pick<Run, "finishedAt" | "wakeCommentId" | "errorCode">>;
 
 /** What Paperclip shows. Lists are oldest first. */
 export interface Sight {

@@ -2,6 +2,7 @@ import type { Order } from "../../db/orders.ts";
 import type { Route } from "../../db/schema/orders.ts";
 import type { CompanyContext } from "../context.ts";
 import { asLiteral, asLiteralBlock } from "../paperclip/comments.ts";
+import { dropConversation } from "../paperclip/conversations.ts";
 import { PaperclipError } from "../paperclip/error.ts";
 import { type IssueDetail, scheduledRetryAt } from "../paperclip/issue-detail.ts";
 import { createTask, type IssueUpdate, updateIssue } from "../paperclip/issue-writes.ts";
@@ -40,6 +41,10 @@ export async function send(ctx: CompanyContext, order: Order, route: Route, sigh
 
   if (isFirst && (route === "move" || route === "unpark" || (route === "wake" && quote)))
     await note(ctx, change, quote);
+  if (isFirst && change.action.afresh) {
+    const isAcp = sight.runs.some(({ errorCode }) => errorCode?.startsWith("acpx_"));
+    await dropConversation(paperclip, { agentId, issueId: issue.id, isAcp });
+  }
   switch (route) {
     case "wake":
       // Of a wake, only the reason reaches the agent's prompt.

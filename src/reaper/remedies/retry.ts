@@ -6,7 +6,7 @@ import type { Press, Reply } from "../../slack/controls.ts";
 import { withTyped } from "../../slack/give-back.ts";
 import { issueHeading } from "../../slack/issue-link.ts";
 import { dateTime } from "../../slack/text.ts";
-import type { IssueValue } from "../../steering/controls.ts";
+import type { IssueValue, Target } from "../../steering/controls.ts";
 import {
   issueField,
   issuesOf,
@@ -30,6 +30,9 @@ import { endSnooze } from "./snooze.ts";
 
 // Retry nudges now, and starts the count afresh.
 
+/** Each starts a run. */
+const MOST_AFRESH = 10;
+
 export async function openRetryForm(press: Press<IssueValue>): Promise<Reply | undefined> {
   const { ctx, value } = press;
   const issues = await issuesOf(ctx, value);
@@ -48,6 +51,24 @@ export async function retryIssue(press: Press<IssueValue>): Promise<Reply | unde
   if (!issue) return withTyped(NO_LONGER_OPEN, note);
   const { obstacle, reply } = await retry(press, issue, note);
   return obstacle ? withTyped(obstacle, note) : reply;
+}
+
+/** A retry in a new conversation, for one issue or the first few of a notice. */
+export async function retryAfresh(press: Press<Target>): Promise<Reply | undefined> {
+  const { ctx, id } = press;
+  const issues = await issuesOf(ctx, press.value);
+  if (issues.length === 0) return NO_LONGER_OPEN;
+  const wanted: Wanted[] = [];
+  const obstacles: string[] = [];
+  for (const issue of issues.slice(0, MOST_AFRESH)) {
+    const assessment = await unlessUnavailable(assessForRetry(ctx, issue.id));
+    const why = assessment && obstacleToRetry(ctx, assessment, `${id}:${issue.id}`);
+    const action = { do: "wake", say: TAKE_IT_UP, afresh: true } as const;
+    if (why) obstacles.push(`${issueHeading(ctx, issue)}\nNothing was changed. ${why}`);
+    else wanted.push({ issue, kind: "retry", did: "started a fresh conversation", action });
+  }
+  const reply = wanted.length > 0 ? await orderByPress(press, wanted) : undefined;
+  return [reply, ...obstacles].filter(Boolean).join("\n") || undefined;
 }
 
 export async function retryByName(ctx: CompanyContext, userId: string, identifier: string): Promise<Reply> {

@@ -20,6 +20,7 @@ import { askToDm, pressToAnswer, quietMinutes } from "./rows/requests.ts";
 import { scan } from "./rows/scan.ts";
 import { backlog, stallToRun } from "./rows/stalls.ts";
 import { pressUnderLoad, wordsAfterRun } from "./rows/steering.ts";
+import { chainToDm } from "./rows/waste.ts";
 import { doneToResult, quietMinuteOfFollowing } from "./rows/work.ts";
 import { type Database, type Sizes, Stage } from "./stage.ts";
 
@@ -50,6 +51,7 @@ const ROWS: Record<string, Row> = {
   "quiet-following": quietMinuteOfFollowing,
   "waiting-words": wordsAfterRun,
   "press-under-load": { onEachDatabase: pressUnderLoad },
+  chain: chainToDm,
   backlog,
   "long-issue": longIssue,
 };
