@@ -3,17 +3,17 @@ import { parseArgs } from "node:util";
 import { playDirectives } from "./directives.ts";
 import { chapter, progress } from "./narrator.ts";
 import { playProposals } from "./proposals.ts";
-import { playRequests } from "./requests.ts";
 import { type Stage, setStage } from "./stage.ts";
 import { playStalls } from "./stalls.ts";
+import { playWork } from "./work.ts";
 
 const { real } = parseArgs({ options: { real: { type: "boolean" } } }).values;
 const stops: (() => Promise<unknown>)[] = [];
 let stage: Stage | undefined;
 try {
   stage = await setStage(stops, real ? "real" : "scripted");
+  await playWork(stage);
   await playProposals(stage);
-  await playRequests(stage);
   await playStalls(stage);
   await playDirectives(stage);
   assert.deepEqual(stage.slack.refusals, []);

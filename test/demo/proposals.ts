@@ -19,7 +19,7 @@ const INVENTED = {
 
 export async function playProposals(stage: Stage): Promise<void> {
   const { hire, po, lead, ops } = stage;
-  chapter("1. Proposal → approval → assignment");
+  chapter("2. Proposal → approval → assignment");
   await hire("Builder", "finish");
   await po.setScript({
     firstRun: [
@@ -63,8 +63,7 @@ async function decide(stage: Stage, title: string, choices: [string, string]): P
 async function assign({ company, slack, lead, show }: Stage, card: Message, issueId: string): Promise<void> {
   if ((await ask("Approval never assigns. Assign it to:", ["Builder", "nobody yet"])) !== "Builder") return;
   await lead.choose(card, "Assign to…", /^Builder/);
-  await eventually(() => shownText(card).includes("*Done*"), { what: "the card to say done" });
-  show(card);
+  await eventually(() => shownText(card).includes("*Done"), { what: "the card to say done" });
   show(
     await eventually(() => slack.thread(card).find(({ text }) => text.includes("marked done")), {
       what: "the result",

@@ -36,6 +36,8 @@ export async function setStage(stops: (() => Promise<unknown>)[], cast: Cast) {
   const slack = await startSlack({ triggerMs: 60_000 });
   stops.push(() => slack.stop());
   const { lead, member, ops, eng } = addTeam(slack);
+  const colleague = slack.addUser({ name: "Mo", tz: "UTC" });
+  ops.members.add(colleague.id);
   member(0).post(eng, "We never deploy on Fridays.");
 
   progress("Starting Kiki on its embedded database…");
@@ -56,7 +58,7 @@ export async function setStage(stops: (() => Promise<unknown>)[], cast: Cast) {
   stops.push(() => kiki.stop());
 
   const show = (message: Message): void => say(slack.render(message));
-  return { company, hire, po, slack, lead, ops, kiki, show };
+  return { company, hire, po, slack, lead, colleague, ops, kiki, show };
 }
 
 export type Stage = Awaited<ReturnType<typeof setStage>>;

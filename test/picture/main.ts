@@ -2,14 +2,16 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { morningInbox } from "./morning.ts";
+import { setStage } from "../demo/stage.ts";
+import { playWork } from "../demo/work.ts";
 import { PAGE_WIDTH, pageOf } from "./page.ts";
 
-// Draws the README's picture. It needs Debian's chromium, fonts-lato and fonts-noto-color-emoji.
+// Draws the README's picture, of the demo's first chapter.
+// It needs Debian's chromium, fonts-lato and fonts-noto-color-emoji.
 
-const PICTURE = "docs/morning.png";
+const PICTURE = "docs/loop.png";
 const folder = mkdtempSync(join(tmpdir(), "kiki-picture-"));
-const page = join(folder, "morning.html");
+const page = join(folder, "loop.html");
 
 /** Its sandbox cannot start as root, and the only page that it opens is ours. */
 function chromium(...flags: string[]): string {
@@ -23,7 +25,22 @@ function chromium(...flags: string[]): string {
 const stops: (() => Promise<unknown>)[] = [];
 try {
   console.log(chromium("--version").trim());
-  writeFileSync(page, pageOf(await morningInbox(stops)));
+  const stage = await setStage(stops, "scripted");
+  const { report, mention, card, asked, result } = await playWork(stage, async (_, [first]) => first);
+  const columns = [
+    [
+      { caption: "1. You hand over a thread", messages: [report, mention] },
+      { caption: "2. Its card stays current", messages: [card] },
+    ],
+    [
+      { caption: "3. The agent's question comes by DM", messages: [asked] },
+      { caption: "4. The checked result comes to the thread", messages: [result] },
+    ],
+  ];
+  writeFileSync(
+    page,
+    pageOf(columns, (id) => stage.slack.nameOf(id)),
+  );
   const height = /<title>(\d+)/.exec(chromium("--dump-dom"))?.[1];
   chromium(
     `--window-size=${PAGE_WIDTH},${height}`,

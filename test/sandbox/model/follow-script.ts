@@ -37,6 +37,12 @@ function commandFor(step: Step): string {
       return callPaperclip("PATCH", "/issues/{issueId}", fields);
     case "propose":
       return callPaperclip("POST", "/companies/{companyId}/issues", { status: "backlog", ...fields });
+    case "document":
+      return callPaperclip("PUT", `/issues/{issueId}/documents/${step.key}`, {
+        title: step.key,
+        format: "markdown",
+        body: step.body,
+      });
     case "call":
       return callPaperclip(step.method, step.path, step.body);
     default:

@@ -78,8 +78,11 @@ export class Slack extends Backend {
 
   /** A message or view as a card for a terminal, with people and channels by name. */
   render(surface: Surface, options: RenderOptions = {}): string {
-    const { users, channels } = this.workspace;
-    return render(surface, { nameOf: (id) => (users.get(id) ?? channels.get(id))?.name ?? id, ...options });
+    return render(surface, { nameOf: (id) => this.nameOf(id), ...options });
+  }
+
+  nameOf(id: string): string {
+    return (this.workspace.users.get(id) ?? this.workspace.channels.get(id))?.name ?? id;
   }
 
   async stop(): Promise<void> {

@@ -23,9 +23,15 @@ const emoji: Record<string, string> = {
   red_circle: "🔴",
   large_green_circle: "🟢",
   white_circle: "⚪",
+  memo: "📝",
+  raised_hand: "✋",
+  hammer_and_wrench: "🛠️",
+  pause_button: "⏸️",
+  eyes: "👀",
+  speech_balloon: "💬",
 };
 
-function withEmoji(text: string): string {
+export function withEmoji(text: string): string {
   return text.replace(/:([\w+-]{1,40}):/g, (code, name: string) => emoji[name] ?? code);
 }
 
