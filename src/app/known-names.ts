@@ -17,6 +17,10 @@ export function readKnownIds(scope: CompanyScope): Promise<Ids | undefined> {
   return readState(scope, STATE, knownIdsSchema);
 }
 
+export function saveKnownIds(scope: CompanyScope, ids: Ids): Promise<void> {
+  return writeState(scope, STATE, ids);
+}
+
 interface Search {
   kind: LostName["kind"];
   typed: string;
@@ -47,7 +51,7 @@ export class KnownNames {
   ) {}
 
   save(scope: CompanyScope): Promise<void> {
-    return writeState(scope, STATE, this.current);
+    return saveKnownIds(scope, this.current);
   }
 
   idOf(kind: LostName["kind"], typed: string): string | undefined {

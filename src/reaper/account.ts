@@ -195,7 +195,7 @@ export function summaryOf({ counts, caveats }: Pick<Account, "counts" | "caveats
   const words: Record<Standing, string> = {
     stalled: "stalled",
     waiting: "waiting for a person",
-    unread: "not read yet",
+    unread: "not checked yet",
     moving: "moving",
     aside: "set aside",
   };

@@ -127,6 +127,10 @@ async function statusList(
   };
   const isRunning = ({ move }: AccountEntry): number => Number(move.whose === "agent" && move.running);
   const moving = named("moving").sort((a, b) => isRunning(b) - isRunning(a));
+  // Kiki reads an issue only once it can have stalled, so this is where new work is, and most of a large board.
+  const hasRun = ({ issue }: AccountEntry): boolean => issue.activeRun?.status === "running";
+  const unchecked = named("unread").sort((a, b) => Number(hasRun(b)) - Number(hasRun(a)));
+  const asListed = (entry: AccountEntry): string => line(entry) + (hasRun(entry) ? " · a run is going" : "");
   return [
     `*${inline(title)}*: ${summaryOf(account)}`,
     ...(await warningsOf(ctx, account)),
@@ -134,6 +138,7 @@ async function statusList(
     ...listed("Waiting for a person", named("waiting"), withWhom),
     ...listed("Also waiting", apart, (notice) => `${notice.headline} · for ${audienceWords(notice)}`),
     ...listed("Moving", moving, line, MOST_MOVING),
+    ...listed("Not checked yet", unchecked, asListed, MOST_MOVING),
     ...listed("Set aside", setAside, line, MOST_SET_ASIDE),
     ...listed("Nobody is assigned", unassigned, ({ issue }) => issueHeading(ctx, issue), MOST_SET_ASIDE),
   ].join("\n");

@@ -287,7 +287,7 @@ describe("a sweep", () => {
       expect.stringContaining("Agent 3 is paused"),
     );
     expect(await statusOfCompany(t.ctx)).toMatch(
-      /1,001 open issues: 40 stalled and 961 not read yet.*more may be stalled/s,
+      /1,001 open issues: 40 stalled and 961 not checked yet.*more may be stalled/s,
     );
   });
 

@@ -38,18 +38,18 @@ it("counts an issue as waiting from the moment that a notice asks a person about
 
 it("never counts an issue that it has not read as moving, and soon reads all of a small board", async () => {
   const { ctx, issues, after, scan } = await boardOf(3);
-  expect(await statusOfCompany(ctx)).toContain("3 open issues: 3 not read yet.");
+  expect(await statusOfCompany(ctx)).toContain("3 open issues: 3 not checked yet.");
   await after("2m");
   expect((await readAccount(ctx)).counts).toMatchObject({ moving: 3, unread: 0 });
   expect(await scan()).toMatchObject({ moving: 3, unread: 0 });
   await dropWatch(ctx, issues[0]?.id);
-  expect(await statusOfCompany(ctx)).toContain("3 open issues: 1 not read yet and 2 moving.");
+  expect(await statusOfCompany(ctx)).toContain("3 open issues: 1 not checked yet and 2 moving.");
 });
 
 it("leaves a large board unread until something can be due, and says so", async () => {
   const { ctx, after, scan } = await boardOf(60);
   await after("2m");
-  expect(await statusOfCompany(ctx)).toMatch(/60 open issues: 60 not read yet\.$/);
+  expect(await statusOfCompany(ctx)).toMatch(/60 open issues: 60 not checked yet\.\n\*Not checked yet\*\n• /);
   expect(await scan()).toMatchObject({ moving: 0, unread: 60 });
   expect(await scan(true)).toMatchObject({ moving: 60, unread: 0 });
 });

@@ -1,7 +1,10 @@
 import { z } from "zod";
 import { openInMemory } from "../../../db/embedded.ts";
 import type { CompanyEntry } from "../../app/company-entry.ts";
+import { saveDirectory } from "../../app/directory.ts";
+import { saveKnownIds } from "../../app/known-names.ts";
 import { readCompany, type Services } from "../../app/open-company.ts";
+import type { Remembered } from "../../app/socket/inspect.ts";
 import { errorText, UserError } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
 import { isSlackRefusal } from "../../slack/error.ts";
@@ -15,10 +18,17 @@ export async function checkViews(
   report: Report,
   services: Omit<Services, "store">,
   entry: CompanyEntry,
+  remembered?: Remembered,
 ): Promise<void> {
   const store = await openInMemory();
   let views: SampleView[] | undefined;
   try {
+    // Without the ids that the bot knows, whatever was renamed would not be found.
+    if (remembered) {
+      const company = { id: remembered.companyId, name: "", issuePrefix: "", agents: [], projects: [] };
+      await saveDirectory(services.paperclip, store.db, entry, company);
+      await saveKnownIds({ db: store.db, company }, remembered.ids ?? {});
+    }
     views = await report.check(SUBJECT, async () =>
       drawViews(await readCompany({ ...services, store }, entry)),
     );
