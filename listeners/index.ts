@@ -10,6 +10,7 @@ import { listenForProposals } from "./proposals.ts";
 import { listenForReaper } from "./reaper.ts";
 import { listenForRequests } from "./requests.ts";
 import { Router } from "./router.ts";
+import { listenForRoutines } from "./routines.ts";
 import { listenForSteering } from "./steering.ts";
 import { listenForWaste } from "./waste.ts";
 import { listenForWork } from "./work.ts";
@@ -22,6 +23,7 @@ export function listen(app: App, kiki: Kiki): Router {
   listenForSteering(on);
   listenForWork(on);
   listenForRequests(on);
+  listenForRoutines(on);
   listenForProposals(on);
   listenForMaintenance(on);
   listenForDirectives(on);

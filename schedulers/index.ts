@@ -10,6 +10,7 @@ import { overviewJobs } from "./overview.ts";
 import { proposalJobs } from "./proposals.ts";
 import { reaperJobs } from "./reaper.ts";
 import { requestJobs } from "./requests.ts";
+import { routineJobs } from "./routines.ts";
 import { steeringJobs } from "./steering.ts";
 import { wasteJobs } from "./waste.ts";
 import { workJobs } from "./work.ts";
@@ -23,6 +24,7 @@ export const JOBS: readonly Job[] = [
   ...reaperJobs,
   ...requestJobs,
   ...intakeJobs,
+  ...routineJobs,
   ...workJobs,
   ...wasteJobs,
   ...driftJobs,

@@ -8,7 +8,9 @@ import type { Company } from "./config/company.ts";
 import type { Paperclip } from "./paperclip/client.ts";
 import type { KnownIssues } from "./projects/known-issues.ts";
 import type { Sight } from "./projects/sight.ts";
+import type { CompanyFacts } from "./reaper/facts.ts";
 import type { SeenRequests } from "./requests/poll.ts";
+import type { SeenSchedules } from "./routines/read.ts";
 import type { Slack } from "./slack/client.ts";
 import type { Roster } from "./slack/roster.ts";
 import type { SeenWaste } from "./waste/waste.ts";
@@ -41,6 +43,9 @@ export interface Memory {
   sweptAt?: Date;
   /** Until then they stand as they should, so that a quiet sweep need not go over the board. */
   stallNoticesCurrentUntil?: Date;
+  /** What the last sweep read, so that other jobs need not ask again. */
+  swept?: { company: CompanyFacts; at: Date };
+  schedules?: SeenSchedules;
   requests?: SeenRequests;
   waste?: SeenWaste;
   /** The people whose DMs have been searched for notices that the database lacks. */

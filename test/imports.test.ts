@@ -14,7 +14,7 @@ const LAYERS = [
   ["src/steering"],
   ["src/work"],
   ["src/reaper", "src/requests", "src/signals", "src/operations"],
-  ["src/proposals", "src/directives", "src/waste"],
+  ["src/proposals", "src/directives", "src/routines", "src/waste"],
   ["src/maintenance", "src/drift", "src/intake"],
   ["src/overview", "src/upgrade"],
   ["listeners", "schedulers"],

@@ -7,6 +7,7 @@ import { pickNamed } from "../config/pick-named.ts";
 import { reaperSettings } from "../config/reaper-settings.ts";
 import { PaperclipError } from "../paperclip/error.ts";
 import { scanCompanies, scanText } from "../reaper/scan.ts";
+import { scanSchedules, scheduleParagraphs } from "../routines/scan.ts";
 import { scanWaste, type WasteScan, wasteText } from "../waste/scan.ts";
 
 export interface ScanOptions {
@@ -46,7 +47,12 @@ export async function runScan({ company, silentAfter, hungAfter, all, json }: Sc
     },
     companies,
   ).finally(() => bar.stop());
-  const text = [...wasteText(waste), scanText(scan, companies.length, policy)].join("\n\n");
-  console.log(json ? terminalJson({ ...scan, ...waste }, 2) : text);
+  const schedules = await scanSchedules({ paperclip, policy }, companies, scan.problems);
+  const text = [
+    ...scheduleParagraphs(schedules, companies.length),
+    ...wasteText(waste),
+    scanText(scan, companies.length, policy),
+  ].join("\n\n");
+  console.log(json ? terminalJson({ ...scan, ...waste, schedules }, 2) : text);
   if (scan.problems.length > 0) process.exitCode = 1;
 }

@@ -16,6 +16,7 @@ import { countStandings, readAccount, restingWork, summaryOf } from "../reaper/a
 import { nudgeCostWords, type StallFigures, stallFigures } from "../reaper/figures.ts";
 import { entryLine } from "../reaper/messages.ts";
 import { warningsOf } from "../reaper/status.ts";
+import { routineLines } from "../routines/list.ts";
 import { type Block, bytesOf, type Content, context, MESSAGE_BYTES, sections } from "../slack/blocks.ts";
 import { postOnce } from "../slack/outbox.ts";
 import { dateTime, inline, listed, mention } from "../slack/text.ts";
@@ -111,10 +112,12 @@ async function digestOf(ctx: CompanyContext, period: Period, work?: Work): Promi
     work && account.caveats.length > 0 && "this may be incomplete",
   ];
   const text = `${inline(ctx.company.name)}: ${gist.filter(Boolean).join(", ")}`;
+  const routines = await routineLines(ctx);
   const blocksWith = (most: number): Block[] => [
     ...sections([`*${text}*`, ...needLines(needs, most)]),
     ...sections([
       summaryOf(account),
+      ...routines,
       ...standing,
       ...listed("Standing still, nobody told yet", untold, (entry) => entryLine(ctx, entry), most),
     ]),

@@ -13,6 +13,7 @@ import { resumeButton } from "../reaper/controls.ts";
 import { readPause } from "../reaper/pause.ts";
 import { resumeAll } from "../reaper/pause-all.ts";
 import { warningsOf } from "../reaper/status.ts";
+import { routineLines } from "../routines/list.ts";
 import { mayChange, refusalFor } from "../slack/access.ts";
 import { actions, type Block, context, option, section, toContent } from "../slack/blocks.ts";
 import { Control, onNotice, type Reply, withFreshSelects } from "../slack/controls.ts";
@@ -151,6 +152,7 @@ async function wholeBoard(tab: CompanyTab, userId: string): Promise<{ top: Block
   const lines = [
     `*${inbox.summary ?? allClear(tab, warnings.length > 0)}*`,
     `${inline(ctx.company.name)}: ${summaryOf(account)}`,
+    ...(await routineLines(ctx)),
     ...spend,
     ...(paused.length > 0 ? [pausedWords(paused)] : []),
   ];

@@ -19,6 +19,7 @@ export const TESTED_RELEASES = [
 /** What some releases lack, in the user's words, each with a route that comes with it. */
 const FEATURES: [name: string, path: (companyId: string) => string][] = [
   ["agents' questions and plans", () => `/issues/${NIL}/interactions`],
+  ["routines", (company) => `/companies/${company}/routines`],
   ["decisions", (company) => `/companies/${company}/decisions?limit=1`],
   ["a list of what needs attention", (company) => `/companies/${company}/attention`],
   ["reasons for runs that did not start", () => `/issues/${NIL}/diagnostics/wakes`],

@@ -118,6 +118,19 @@ export function olderFirings(issueId: string, newestFirst: Firing[]): NonNullabl
   );
 }
 
+const beatSchema = z.object({ status: z.string().optional() });
+
+/** Runs an agent for no issue, as its timer would. Returns whether Paperclip made a run. */
+export async function beatTimer(paperclip: Paperclip, agentId: string): Promise<boolean> {
+  const { status } = await paperclip.send(
+    "POST",
+    `/agents/${agentId}/wakeup`,
+    { source: "timer" },
+    beatSchema,
+  );
+  return status !== "skipped";
+}
+
 const drainSchema = z.object({ draining: z.boolean(), startedAt: ifReadable(instant) });
 
 /** Since when Paperclip has been told to start no runs, as before an upgrade. Not every release or key may ask. */

@@ -34,7 +34,7 @@ export type RunEnding = FailedRun | { runId: string; kind: "stopped_by_person" |
 /** For a run that has ended without success. */
 export async function readRunEnding(
   paperclip: Paperclip,
-  run: Run,
+  run: Pick<Run, "runId" | "status" | "errorCode" | "createdAt" | "finishedAt">,
   adapterType: string | undefined,
 ): Promise<RunEnding> {
   const { runId } = run;

@@ -62,6 +62,7 @@ export async function syncWatches(ctx: CompanyContext): Promise<{ company: Compa
       );
   });
   const company = read ?? (await readCompanyFacts(ctx.paperclip, ctx.company.id, polled));
+  ctx.memory.swept = { company, at: ctx.now() };
   await forgetResumedAgents(ctx, company.agents);
   const seen = { stops: stopsIn(company), names: namesIn(company), policy: JSON.stringify(policy) };
   if (JSON.stringify(seen) === JSON.stringify(before)) return { company, changed: read !== undefined };

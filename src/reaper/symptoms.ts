@@ -3,7 +3,7 @@ import { withoutSecrets } from "../base/secrets.ts";
 import { andList, oneLine, shorten } from "../base/text.ts";
 import { DAY, elapsed, formatUtc, HOUR, later, latest, MINUTE } from "../base/time.ts";
 import { afterObserving } from "../board/coverage.ts";
-import { timerInterval, unavailability } from "../paperclip/agents.ts";
+import { type Agent, timerInterval, unavailability } from "../paperclip/agents.ts";
 import type { Blocker } from "../paperclip/board-rows.ts";
 import { agentInCharge, hasPendingStage, scheduledRetryAt } from "../paperclip/issue-detail.ts";
 import { isClosed } from "../paperclip/issues.ts";
@@ -276,11 +276,16 @@ export function wasRefused({ ending }: IssueFacts): boolean {
 }
 
 /** Who shares the fault: all that use the program, unless it lies in one agent, project or conversation. */
-function rootOf({ faults, code }: FailedRun, cause: Cause, { agent, issue }: IssueFacts): string {
-  if (cause === "too_long") return issue.id;
+export function rootOfRefusal(
+  { faults, code }: FailedRun,
+  cause: Cause,
+  agent?: Agent,
+  issue?: IssueFacts["issue"],
+): string {
+  if (cause === "too_long" && issue) return issue.id;
   if (cause === "refused") return `refused:${faults[0]}:${agent?.adapterType}`;
   if (cause !== "login" || faults.includes("login")) return `${cause}:${agent?.adapterType}`;
-  if (code === "workspace_validation_failed") return `setup:${issue.projectId ?? agent?.adapterType}`;
+  if (code === "workspace_validation_failed") return `setup:${issue?.projectId ?? agent?.adapterType}`;
   const isPrograms = faults.includes("program") || code === "adapter_engine_unavailable";
   return `setup:${isPrograms ? agent?.adapterType : agent?.id}`;
 }
@@ -322,7 +327,14 @@ export function refusedByProvider(given: Case): OwnMove | undefined {
     now < deadline(given, retryAt, rules.silentAfter);
   if (isEarly && isRetried && !rules.retryAsked) return undefined;
   return stalled(given, cause, since, {
-    ...{ faults, failedAt, until, kind: faults[0], root: rootOf(ending, cause, facts), said: [ending.error] },
+    ...{
+      faults,
+      failedAt,
+      until,
+      kind: faults[0],
+      root: rootOfRefusal(ending, cause, facts.agent, issue),
+      said: [ending.error],
+    },
     detail: faults.includes("setup") ? oneLine(issue.activeRecoveryAction?.nextAction ?? "", 300) : undefined,
   });
 }

@@ -11,6 +11,7 @@ import { type OwnMessage, ownMessages } from "../slack/own-messages.ts";
 import { cardStateIn } from "./card-state.ts";
 import { recallCard } from "./cards.ts";
 import { DOUBT_PREFIX } from "./doubt-notice.ts";
+import { FOLLOW_PREFIX } from "./post-result.ts";
 
 // After a lost database or a restore, finds the cards in Slack again. The search at start reads no thread.
 
@@ -101,8 +102,8 @@ async function adoptCard(
   { channel: channelId, threadTs, dmOf }: { channel: string; threadTs?: string; dmOf?: string },
 ): Promise<void> {
   const state = key.startsWith(CARD_PREFIX) && cardStateIn(payload);
-  if (!state) return;
-  const userId = threadTs ? (state.dm_of ?? state.asked_by) : dmOf;
+  if (!state && !key.startsWith(FOLLOW_PREFIX)) return;
+  const userId = threadTs && state ? (state.dm_of ?? state.asked_by) : dmOf;
   const content = { text, blocks, payload };
   await inTransaction(ctx, async (tx) => {
     await adoptMessage(tx, {
@@ -110,6 +111,7 @@ async function adoptCard(
       userId,
       channelId,
       threadTs,
+      onlyIn: state || dmOf ? undefined : channelId,
       ts,
       contentHash,
       content,

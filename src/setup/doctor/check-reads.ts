@@ -16,6 +16,7 @@ import { PaperclipError } from "../../paperclip/error.ts";
 import type { UnreadableRow } from "../../paperclip/fields.ts";
 import { findIssueDetail, readWaits } from "../../paperclip/issue-detail.ts";
 import { listLackingFeatures } from "../../paperclip/release.ts";
+import { listFirings, listRoutines, readDrain } from "../../paperclip/routines.ts";
 import { listLatestRuns, listLiveRuns, listRuns } from "../../paperclip/runs.ts";
 import { listUsers } from "../../paperclip/users.ts";
 import { readAgentWork } from "../../paperclip/work-done.ts";
@@ -51,6 +52,12 @@ export async function checkReads(report: Report, shared: Paperclip, { id, name }
     requireReadable(unreadable, "issue");
   });
   await read("agents", async () => requireReadable((await listAgentRows(paperclip, id)).unreadable, "agent"));
+  await read("routines", async () => {
+    const { routines = [], unreadable = [] } = (await listRoutines(paperclip, id)) ?? {};
+    if (routines[0]) await listFirings(paperclip, routines[0].id);
+    await readDrain(paperclip);
+    requireReadable(unreadable, "routine");
+  });
   await read("approvals", () => listApprovals(paperclip, id, "pending"));
   await read("decisions", () => listOpenDecisions(paperclip, id));
   await read("budgets", () => readBudgets(paperclip, id));

@@ -31,10 +31,14 @@ export function pageOf(content: Content, request: PageRequest): Content {
 export function paginate(blocks: Block[]): Block[][] {
   const pages: Block[][] = [];
   let room = 0;
-  for (const block of blocks) {
+  for (const [index, block] of blocks.entries()) {
     const size = bytesOf(block) + 1;
     const page = pages.at(-1);
-    if (page && page.length < BLOCKS_PER_PAGE && size <= room) page.push(block);
+    // Buttons stay with the words that they are for.
+    const next = blocks[index + 1];
+    const buttons = next?.type === "actions" && block.type !== "actions" ? [next] : [];
+    const fits = size + (buttons[0] ? bytesOf(buttons[0]) + 1 : 0) <= room;
+    if (page && page.length + buttons.length < BLOCKS_PER_PAGE && fits) page.push(block);
     else {
       pages.push([block]);
       room = BYTES_PER_PAGE;

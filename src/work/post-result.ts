@@ -1,0 +1,32 @@
+import type { CompanyContext } from "../context.ts";
+import { type Place, postOnce } from "../slack/outbox.ts";
+import { hasResult, workOf } from "./cards.ts";
+import { openSubtasks } from "./check.ts";
+import { WAIT_FOR_RUN } from "./hear-back.ts";
+import { readIssue } from "./reading.ts";
+import { resultMessage } from "./result.ts";
+
+/** Begins the key of a message that says that a routine is followed where it stands. */
+export const FOLLOW_PREFIX = "routine-follow:";
+
+/** `none` will have no result: it is in the backlog, hidden or deleted. */
+export type Posting = { is: "posted" | "none" } | { is: "open"; waitsFor: string[] };
+
+/** Posts an issue's checked result, once it has one, as a message by itself. For work that has no card. */
+export async function postResult(
+  ctx: CompanyContext,
+  issueId: string,
+  key: string,
+  place: Place,
+): Promise<Posting> {
+  const read = await readIssue(ctx, issueId);
+  if (!read || read.reading.status === "backlog") return { is: "none" };
+  const { reading } = read;
+  // A run goes on writing after it has closed its issue.
+  const awaitsRun = reading.liveRun && Number(ctx.now()) - (reading.closedAt ?? 0) < WAIT_FOR_RUN;
+  if (!hasResult(reading) || awaitsRun)
+    return { is: "open", waitsFor: openSubtasks(reading).map(({ id }) => id) };
+  const message = resultMessage(ctx, await workOf(ctx, reading), read, { key, followerIds: [] }, []);
+  await postOnce(ctx, key, message, place);
+  return { is: "posted" };
+}
