@@ -5,11 +5,13 @@ const endToEnd = "test/**/*.e2e.test.ts";
 const quick = quickFiles();
 /** As `kiki` sets them for the embedded database. */
 const execArgv = ["--liftoff-only", "--expose-gc"];
+/** Transforming the source takes longer than many a test. */
+const experimental = { fsModuleCache: true };
 
 export default defineConfig(({ mode }) => {
   const repeats = mode === "second-pass" ? sameOnEachDatabase() : [];
   // Longer than `eventually` waits, as that says what it waited for.
-  const unit = { execArgv, testTimeout: 180_000, hookTimeout: 180_000 };
+  const unit = { execArgv, experimental, testTimeout: 180_000, hookTimeout: 180_000 };
   return {
     test: {
       globalSetup: [
@@ -19,6 +21,7 @@ export default defineConfig(({ mode }) => {
       ],
       // One more than two cores, as the longest files mostly wait for Paperclip's timers and Kiki's.
       maxWorkers: 3,
+      experimental,
       sequence: { sequencer: SlowestFirst },
       projects: [
         { test: { ...unit, name: "quick", include: quick, exclude: repeats } },
@@ -39,6 +42,7 @@ export default defineConfig(({ mode }) => {
             exclude: repeats,
             globalSetup: ["test/sandbox/global-setup.ts"],
             execArgv,
+            experimental,
             testTimeout: 360_000,
             hookTimeout: 240_000,
           },

@@ -80,5 +80,5 @@ describe("directives", () => {
 
 it("a full profile fits in the metadata of its diff", () => {
   const { payload } = diffMessage({ version: 1, actor: "kiki", changes: [], profile: full });
-  expect(profileIn(payload)?.profile).toEqual(full);
+  expect(profileIn(payload)).toEqual(full);
 });

@@ -52,7 +52,7 @@ it("keeps what is for one member only from the leads and the deputies", async ()
   await deliver();
   await after(2 * HOUR);
   expect([ana.dms(), cara.dms()]).toEqual([[], []]);
-  expect(await refusalForPress(ctx, ana.id, "answer", "stall:ACM-1")).toMatch("for someone else");
+  expect(await refusalForPress(ctx, ana.id, "answer", "stall:ACM-1")).toMatch(`Only <@${dev.id}> can answer`);
   expect((await answerTo(dev, () => dev.click(lastDm(dev), "Accept"))).text).toBe("Done.");
 });
 
