@@ -49,15 +49,16 @@ export async function pollBoard(ctx: CompanyContext): Promise<Board> {
 /**
  * Polls, and hands `take` the issues that changed since this flow last took any, in batches and in any
  * status. A flow's first call gets every open issue. A batch is handed over again if `take` throws.
+ * A flow that keeps what it takes in memory keeps its position there too, so that each process sees all.
  */
 export async function takeChanges(
   ctx: CompanyContext,
-  flow: "reaper" | "requests" | "proposals" | "work" | "waste",
+  flow: "reaper" | "requests" | "proposals" | "work" | { position: number },
   take: (changed: BoardIssue[], board: Board) => Promise<void>,
 ): Promise<Omit<Polled, "state">> {
   const { board, state, company } = await sharedPoll(ctx);
-  const name = `board.${flow}`;
-  let position = (await readState(ctx, name, z.number())) ?? 0;
+  let position =
+    typeof flow === "string" ? ((await readState(ctx, `board.${flow}`, z.number())) ?? 0) : flow.position;
   while (position < state.position) {
     const entries = await boardChangesBetween(ctx, position, state.position, BATCH);
     const changed = await latestRows(
@@ -67,7 +68,8 @@ export async function takeChanges(
     );
     if (changed.length > 0) await take(changed, board);
     position = entries.at(-1)?.position ?? state.position;
-    await writeState(ctx, name, position);
+    if (typeof flow === "string") await writeState(ctx, `board.${flow}`, position);
+    else flow.position = position;
     await nextTurn();
   }
   return { board, company };

@@ -74,7 +74,7 @@ function caveatLine(caveat: string): string {
 export async function statusOfCompany(ctx: CompanyContext): Promise<string> {
   const account = await readAccount(ctx);
   const apart = account.notices.filter(({ kind, key, issueIds }) =>
-    kind === "stall" ? key.startsWith("unknown:") : issueIds.length === 0 && kind !== "trouble",
+    kind === "request" ? issueIds.length === 0 : kind !== "trouble" && !key.startsWith("stall:"),
   );
   return statusList(ctx, ctx.company.name, account, apart);
 }

@@ -22,7 +22,7 @@ const warnedSchema = budgetPolicySchema.pick({
   ...{ windowKind: true, windowStart: true, amount: true, observedAmount: true },
 });
 /** The budget as a warning showed it. Without one, the form asks which is meant. */
-const valueSchema = z.object({ warned: warnedSchema.optional() });
+const valueSchema = z.object({ warned: warnedSchema.optional(), projectId: z.string().optional() });
 
 type Value = z.output<typeof valueSchema>;
 type Scope = Pick<BudgetPolicy, "scopeType" | "scopeId" | "scopeName" | "windowKind">;
@@ -50,8 +50,10 @@ export async function postBudgetWarnings(ctx: CompanyContext, policies: BudgetPo
     const stop = policy.hardStopEnabled ? " Paperclip stops its work at the limit." : "";
     const text = `💸 ${inline(policy.scopeName)} has spent ${budgetWords(policy)}.${stop}`;
     const warned = { ...warnedSchema.parse(policy), scopeName: policy.scopeName.slice(0, 80) };
-    const raise = budgetButton.button(ctx.company.id, "Raise budget…", { warned });
-    await postOnce(ctx, warningKey(policy), { text, blocks: [section(text), actions(raise)] });
+    const about = policy.scopeType === "project" ? { projectId: policy.scopeId } : undefined;
+    const raise = budgetButton.button(ctx.company.id, "Raise budget…", { warned, ...about });
+    const message = { text, blocks: [section(text), actions(raise)] };
+    await postOnce(ctx, warningKey(policy), message, about ? { about } : "channel");
   }
 }
 

@@ -6,19 +6,18 @@ import { unavailability } from "../paperclip/agents.ts";
 import { readRow } from "../paperclip/board-rows.ts";
 import { unlessMissing } from "../paperclip/error.ts";
 import { findRun, listIssuesOfRun } from "../paperclip/runs.ts";
-import { agentOf, type Survey, type Waste } from "./waste.ts";
+import { agentOf, CHAIN_WITHIN, type Survey, type Waste } from "./waste.ts";
 
 // Issues that beget issues. They need share no parent: the link is the run that filed each.
 
 const GENERATIONS = 10;
-const WITHIN = 6 * HOUR;
 /** A chain whose last issue has been done for this long has ended by itself. */
 const OVER_AFTER = HOUR;
 const MOST_TOUCHED = 5;
 const MOST_NAMED = 3;
 
 export async function findChains(survey: Survey): Promise<Waste[]> {
-  const from = later(survey.now(), -WITHIN);
+  const from = later(survey.now(), -CHAIN_WITHIN);
   const isLink = (issue: BoardIssue): boolean =>
     Boolean(issue.createdByAgentId && issue.originRunId) && issue.createdAt > from;
   const links = [...survey.seen.filed.values()]

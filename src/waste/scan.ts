@@ -32,10 +32,11 @@ export async function scanWaste(
   scan: WasteScan,
 ): Promise<void> {
   const survey: Survey = {
-    ...{ paperclip, now: paperclip.now, memory: {}, board, agents, seen: new SeenWaste(board) },
+    ...{ paperclip, now: paperclip.now, memory: {}, board, agents, seen: new SeenWaste() },
     ...{ standing: new Set(), allowances: new Map() },
     company: { id, reaper: policy, spend: spendSettings.parse({}) },
   };
+  survey.seen.take(board.issues(), paperclip.now());
   for (const kind of WASTE_KINDS) {
     for (const { agent, issue, summary, story } of await findWaste(survey, kind)) {
       const where = issue && { issue: issue.identifier, url: issueUrl(paperclip, issue.identifier) };

@@ -5,7 +5,8 @@ import { agentOf, type Survey, standingIds, type Waste } from "./waste.ts";
 export async function findUnowned(survey: Survey): Promise<Waste[]> {
   const { seen, paperclip, company } = survey;
   for (const id of standingIds(survey, "unowned"))
-    if (!seen.filed.has(id)) seen.take((await readRow(paperclip, id))?.issues ?? []);
+    for (const issue of seen.filed.has(id) ? [] : ((await readRow(paperclip, id))?.issues ?? []))
+      seen.filed.set(id, issue);
   return [...seen.filed.values()].flatMap((issue): Waste[] => {
     const { id, status, priority, gone, assigneeAgentId, assigneeUserId, createdByAgentId } = issue;
     const isProposal = company.proposals?.fromAgentIds.includes(createdByAgentId ?? "");

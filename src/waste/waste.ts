@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { oneLine } from "../base/text.ts";
-import { HOUR } from "../base/time.ts";
+import { elapsed, HOUR } from "../base/time.ts";
 import type { Board, BoardIssue } from "../board/board.ts";
 import type { Company } from "../config/company.ts";
 import type { CompanyContext } from "../context.ts";
@@ -10,6 +10,8 @@ import type { Agent } from "../paperclip/agents.ts";
 
 export const WASTE_KINDS = ["chain", "long_run", "costly", "unowned", "idle"] as const;
 export type WasteKind = (typeof WASTE_KINDS)[number];
+
+export const CHAIN_WITHIN = 6 * HOUR;
 
 /** Its words are plain text, with times as `formatUtc` writes them. */
 export interface Waste {
@@ -53,8 +55,8 @@ export interface Survey extends Pick<CompanyContext, "paperclip" | "now" | "memo
 
 /** What earlier turns have read, so that only changes cost a request. */
 export class SeenWaste {
-  /** Issues that agents have filed, in any status. */
-  readonly filed = new LRUCache<string, BoardIssue>({ max: 5000, ttl: 6 * HOUR });
+  /** The recent and the critical issues that agents have filed, in any status. */
+  readonly filed = new LRUCache<string, BoardIssue>({ max: 5000, ttl: CHAIN_WITHIN });
   /** By run: the issue that it worked on. */
   readonly sources = new LRUCache<string, { issue?: BoardIssue }>({ max: 5000 });
   /** By issue and its version: whether a person had a hand in it. */
@@ -68,12 +70,17 @@ export class SeenWaste {
   /** By long run. */
   readonly lastLines = new LRUCache<string, string>({ max: 200, ttl: HOUR / 4 });
 
-  constructor(board: Board) {
-    this.take(board.issues());
-  }
+  /** In the board's changes. */
+  position = 0;
 
-  take(changed: BoardIssue[]): void {
-    for (const issue of changed) if (issue.createdByAgentId) this.filed.set(issue.id, issue);
+  take(changed: BoardIssue[], now: Date): void {
+    for (const issue of changed) {
+      const matters =
+        elapsed(issue.createdAt, now) < CHAIN_WITHIN ||
+        issue.priority === "critical" ||
+        this.filed.has(issue.id);
+      if (issue.createdByAgentId && matters) this.filed.set(issue.id, issue);
+    }
   }
 }
 

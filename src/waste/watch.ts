@@ -1,6 +1,5 @@
 import { findLatestNotice } from "../../db/notices.ts";
 import { runningSnoozes } from "../../db/reaper/snoozes.ts";
-import type { BoardIssue } from "../board/board.ts";
 import { takeChanges } from "../board/poll.ts";
 import type { CompanyContext } from "../context.ts";
 import {
@@ -28,15 +27,12 @@ export function withWasteLock<T>(ctx: CompanyContext, work: () => Promise<T>): P
 
 export function watchWaste(ctx: CompanyContext, signal?: AbortSignal): Promise<void> {
   return withWasteLock(ctx, async () => {
-    const changed: BoardIssue[] = [];
-    const { board } = await takeChanges(ctx, "waste", async (issues) => {
-      changed.push(...issues.filter(({ createdByAgentId }) => createdByAgentId));
-    });
-    ctx.memory.waste ??= new SeenWaste(board);
-    ctx.memory.waste.take(changed);
+    ctx.memory.waste ??= new SeenWaste();
+    const seen = ctx.memory.waste;
+    const { board } = await takeChanges(ctx, seen, async (changed) => seen.take(changed, ctx.now()));
     const notices = await standingNotices(ctx, { kind: "waste" });
     const survey: Survey = {
-      ...{ ...ctx, board, seen: ctx.memory.waste },
+      ...{ ...ctx, board, seen },
       agents: await listAgents(ctx.paperclip, ctx.company.id),
       standing: new Set(notices.map(({ key }) => key)),
       allowances: await readAllowances(ctx),
@@ -64,7 +60,8 @@ async function reconcile(
     const key = keyOf(waste);
     const isHeldBack = isPaused || snoozes.has(waste.agent.id) || snoozes.has(waste.issue?.id);
     if (kind === "costly" && waste.isPastRemedy) {
-      if (!isHeldBack && !(await findLatestNotice(ctx, key)))
+      const told = (await findLatestNotice(ctx, key))?.content.news ?? [];
+      if (!isHeldBack && !told.some(({ id }) => id === String(waste.amount)))
         await tellNews(ctx, `${key}:${waste.amount}`, spentWords(ctx, waste), {
           about: { issueId: waste.id },
         });
@@ -87,6 +84,8 @@ function endOf(survey: Survey, kind: WasteKind, id: string): string {
   const issue = survey.board.get(id) ?? survey.seen.filed.get(id);
   if (kind === "unowned") {
     if (!issue || issue.gone) return "It was hidden or deleted.";
+    if (issue.assigneeAgentId) return `${agentOf(survey, issue.assigneeAgentId).name} has it now.`;
+    if (issue.assigneeUserId) return "A person has it now.";
     return `It is now ${statusWords(issue.status)}, with ${issue.priority} priority.`;
   }
   const agent = survey.agents.find((one) => one.id === (kind === "costly" ? issue?.assigneeAgentId : id));

@@ -22,6 +22,7 @@ import { openSnoozeForm } from "../../reaper/remedies/snooze.ts";
 import { readRequestButton, requestControls } from "../../requests/controls.ts";
 import { formFor } from "../../requests/forms.ts";
 import type { Ask, Verb } from "../../requests/request.ts";
+import { openBudgetForm } from "../../requests/set-budget.ts";
 import { section } from "../../slack/blocks.ts";
 import type { Press } from "../../slack/controls.ts";
 import { readAll } from "../../slack/read-all.ts";
@@ -59,6 +60,7 @@ const OPENERS: ((press: Press<typeof VALUE>) => Promise<unknown>)[] = [
   openStartForm,
   openSnoozeForm,
   openVouchForm,
+  (press) => openBudgetForm({ ...press, value: {} }),
   openCardReplyForm,
   openAskForm,
   steer.openStartForm,
