@@ -27,6 +27,7 @@ export function listenForDirectives(on: Router): void {
     name: "profile",
     summary: "What Kiki has learned about the team, with the evidence.",
     access: "read",
+    shows: "no project",
     run: ({ ctx, userId }) => profileView(ctx, userId),
   });
   on.command({
@@ -34,6 +35,7 @@ export function listenForDirectives(on: Router): void {
     takes: "AGENT",
     summary: "What an agent is told about the team, and whether that is written.",
     access: "read",
+    shows: "no project",
     run: directivesView,
   });
   on.command({

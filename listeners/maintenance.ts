@@ -1,4 +1,4 @@
-import { maintainNow, retryReview, showPrompt } from "../src/maintenance/commands.ts";
+import { maintainNow, projectNamed, retryReview, showPrompt } from "../src/maintenance/commands.ts";
 import { retryReviewButton } from "../src/maintenance/refusal.ts";
 import type { Router } from "./router.ts";
 
@@ -9,6 +9,7 @@ export function listenForMaintenance(on: Router): void {
     takes: "PROJECT",
     summary: "The exact prompt that the project's next review would get.",
     access: "read",
+    about: projectNamed,
     run: showPrompt,
   });
   on.command({
@@ -16,6 +17,7 @@ export function listenForMaintenance(on: Router): void {
     takes: "PROJECT",
     summary: "Have the PO review the project now.",
     access: "change",
+    about: projectNamed,
     run: maintainNow,
   });
 }

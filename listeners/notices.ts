@@ -14,6 +14,7 @@ export function listenForNotices(on: Router): void {
     takes: "[off]",
     summary: "Hand your notices and rights to a colleague for a time. `off` ends it early.",
     access: "read",
+    shows: "in sight",
     isForAllCompanies: true,
     run: (request) => awayCommand(companies, request),
   });

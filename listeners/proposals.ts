@@ -37,6 +37,7 @@ export function listenForProposals(on: Router): void {
     name: "proposals",
     summary: "The open proposals, and those that wait for a card.",
     access: "read",
+    shows: "this channel",
     run: ({ ctx }) => listProposals(ctx),
   });
 

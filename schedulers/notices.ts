@@ -1,6 +1,7 @@
 import { DAY, MINUTE, SECOND } from "../src/base/time.ts";
 import type { CompanyContext } from "../src/context.ts";
 import { Alarm, alarmStep } from "../src/notices/alarm.ts";
+import { rehomeNotices } from "../src/notices/belonging.ts";
 import { deliverDueNotices } from "../src/notices/deliver.ts";
 import type { Job } from "./job.ts";
 
@@ -11,6 +12,12 @@ export const noticeJobs: Job[] = [
     carriesNotices: true,
     every: () => 30 * SECOND,
     run: deliverDueNotices,
+  },
+  {
+    name: "rehome-notices",
+    task: "hand a notice to the owners of its issue's new project",
+    every: ({ projects, requests }) => projects.length > 0 && requests.every,
+    run: rehomeNotices,
   },
 ];
 

@@ -1,4 +1,4 @@
-import { asc, desc, eq, isNotNull, isNull, type SQL } from "drizzle-orm";
+import { and, asc, desc, eq, inArray, isNull, like, type SQL } from "drizzle-orm";
 import type { CompanyScope } from "../database.ts";
 import { ofCompany, ofIssue } from "../rows.ts";
 import { marks } from "../schema/reaper.ts";
@@ -37,11 +37,12 @@ export async function finishNote(scope: CompanyScope, { issueId, kind, ref }: Sa
     .where(ofIssue(scope, marks, issueId, eq(marks.kind, kind), eq(marks.ref, ref)));
 }
 
-export async function latestWarningKey(scope: CompanyScope): Promise<string | undefined> {
+/** Of the messages whose keys begin so. */
+export async function latestWarningKey(scope: CompanyScope, prefix: string): Promise<string | undefined> {
   const [latest] = await scope.db
     .select({ key: marks.messageKey })
     .from(marks)
-    .where(ofCompany(scope, marks, isNotNull(marks.messageKey)))
+    .where(ofCompany(scope, marks, like(marks.messageKey, `${prefix}%`)))
     .orderBy(desc(marks.at))
     .limit(1);
   return latest?.key ?? undefined;
@@ -51,13 +52,20 @@ function unposted(scope: CompanyScope): SQL | undefined {
   return ofCompany(scope, marks, eq(marks.kind, "warned"), isNull(marks.messageKey));
 }
 
-export async function firstUnpostedWarning(scope: CompanyScope): Promise<SavedNote | undefined> {
-  const [first] = await scope.db.select().from(marks).where(unposted(scope)).orderBy(asc(marks.at)).limit(1);
-  return first;
+/** Oldest first. */
+export function unpostedWarnings(scope: CompanyScope): Promise<SavedNote[]> {
+  return scope.db.select().from(marks).where(unposted(scope)).orderBy(asc(marks.at));
 }
 
-export async function placeWarnings(scope: CompanyScope, messageKey: string): Promise<void> {
-  await scope.db.update(marks).set({ messageKey }).where(unposted(scope));
+export async function placeWarnings(
+  scope: CompanyScope,
+  messageKey: string,
+  issueIds: string[],
+): Promise<void> {
+  await scope.db
+    .update(marks)
+    .set({ messageKey })
+    .where(and(unposted(scope), inArray(marks.issueId, issueIds)));
 }
 
 /** How many warnings a message holds, and the lines of the first few. */

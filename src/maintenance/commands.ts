@@ -4,6 +4,7 @@ import { SECOND } from "../base/time.ts";
 import type { MaintenanceEntry } from "../config/company.ts";
 import { pickNamed } from "../config/pick-named.ts";
 import type { CompanyContext } from "../context.ts";
+import type { Subject } from "../projects/belonging.ts";
 import { plainSection, SECTION_LIMIT, section } from "../slack/blocks.ts";
 import type { CommandRequest } from "../slack/commands/subcommand.ts";
 import type { Press, Reply } from "../slack/controls.ts";
@@ -15,7 +16,7 @@ import { startReview, withProjectLock } from "./start-review.ts";
 /** Whole lines, as many as fit in a section. */
 const SECTION_OF_LINES = new RegExp(`.{1,${SECTION_LIMIT}}(?:\\n|$)`, "gs");
 
-function entryFor({ ctx, args }: CommandRequest): MaintenanceEntry {
+function entryFor({ ctx, args }: Pick<CommandRequest, "ctx" | "args">): MaintenanceEntry {
   const entries = ctx.company.maintenance.map((entry) => ({ ...entry.project, entry }));
   const [only, another] = entries;
   if (!only)
@@ -25,6 +26,10 @@ function entryFor({ ctx, args }: CommandRequest): MaintenanceEntry {
   if (args) return pickNamed("project under maintenance", args, entries).entry;
   if (another) throw new UserError(`Name the project: ${entries.map(({ name }) => name).join(", ")}.`);
   return only.entry;
+}
+
+export function projectNamed(ctx: CompanyContext, args: string): Subject {
+  return { projectId: entryFor({ ctx, args }).project.id };
 }
 
 export function maintainNow(request: CommandRequest): Promise<Reply> {

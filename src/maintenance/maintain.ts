@@ -51,6 +51,7 @@ async function maintainProject(ctx: CompanyContext, entry: MaintenanceEntry): Pr
     ctx,
     heldKey,
     `A review of *${project}* is due, but ${start.why}. Kiki starts it when that changes.`,
+    { about: { projectId: entry.project.id } },
   );
 }
 

@@ -28,6 +28,7 @@ export async function raiseRefusal(
     key,
     kind: "trouble",
     audience: "leads",
+    about: { projectId: project.id },
     priority: "medium",
     since: standing?.since ?? slot,
     headline: `The review of ${inline(project.name)} could not start`,

@@ -39,6 +39,7 @@ export async function watchReview(
   { issueId, identifier }: { issueId: string; identifier: string },
 ): Promise<void> {
   const issue = await getVisibleIssue(ctx.paperclip, ctx.company.id, issueId);
+  const place = { about: { projectId: entry.project.id } };
   const runs = issue ? await listRuns(ctx.paperclip, issueId) : [];
   const filed = issue && runs.length > 0 ? await adoptFiled(ctx, entry, issue) : [];
   // A run can go on filing after it has closed its issue.
@@ -50,7 +51,7 @@ export async function watchReview(
     const unanswered = suggestions.filter(({ status }) => status === "pending");
     if (unanswered.length > 0) {
       const text = `${reviewName(ctx, entry, identifier)} waits for an answer. ${inline(entry.agent.name)} suggested ${plural(tasksIn(unanswered), "task")} in Paperclip's own way, which gives no cards. Kiki asks the approvers by DM.`;
-      await postOnce(ctx, `review-suggested:${issueId}`, text);
+      await postOnce(ctx, `review-suggested:${issueId}`, text, place);
     }
     // Accepted tasks become the review's children, which can keep its issue open for as long as they take.
     const isAnswered = suggestions.some(({ status }) => status === "accepted" || status === "rejected");
@@ -63,7 +64,7 @@ export async function watchReview(
   await inTransaction(ctx, async (tx) => {
     await updateReview(tx, review, { endedAt: tx.now() });
     const summary = summaryOf(tx, entry, { identifier, issue, proposals, suggestions, words });
-    if (!(await postOnce(tx, `review:${issueId}`, summary))) return;
+    if (!(await postOnce(tx, `review:${issueId}`, summary, place))) return;
     const detail = `The review ended, with ${proposals.length} filed.`;
     await recordAudit(tx, { issue: identifier, actor: "paperclip", action: "review.ended", detail });
   });

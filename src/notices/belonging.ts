@@ -4,7 +4,7 @@ import type { CompanyContext } from "../context.ts";
 import { unlessUnavailable } from "../paperclip/error.ts";
 import { type Belonging, belongingOf, soleProject } from "../projects/belonging.ts";
 import { veiled } from "../projects/veil.ts";
-import { seenBy, seenIn } from "../slack/access.ts";
+import { seenBy, seenWith } from "../slack/access.ts";
 import type { Block } from "../slack/blocks.ts";
 import { accessOf, subjectOf } from "../slack/controls.ts";
 
@@ -59,8 +59,7 @@ export async function seenByAudience(
   ctx: CompanyContext,
   { audience, belonging }: Stored["content"],
 ): Promise<CompanyContext> {
-  const project = ctx.company.projects.find(({ id }) => id === soleProject(belonging));
-  if (project) return seenIn(ctx, project.channelId);
+  if (soleProject(belonging)) return seenWith(ctx, belonging);
   return typeof audience === "string"
     ? { ...ctx, sight: undefined }
     : seenBy(ctx, audience.userId, belonging);

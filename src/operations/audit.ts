@@ -25,6 +25,8 @@ export const auditCommand: Subcommand = {
   takes: "ISSUE",
   summary: "Who decided what on an issue, and what Kiki did.",
   access: "read",
+  shows: "in sight",
+  about: (ctx, args) => ({ issueId: issuePrefixOf(args) === ctx.company.issuePrefix ? args : undefined }),
   async run({ ctx, args }) {
     const { id, issuePrefix } = ctx.company;
     if (issuePrefixOf(args) !== issuePrefix) return `Name one issue, as in \`/kiki audit ${issuePrefix}-7\`.`;

@@ -11,6 +11,7 @@ import { SlackError } from "../slack/error.ts";
 import { inline } from "../slack/text.ts";
 
 export const CHANNEL_TROUBLE = "trouble:slack-channel";
+const PROJECT_TROUBLE = "trouble:slack-project:";
 const MESSAGE_TROUBLE = "trouble:slack-messages";
 
 /** Shorter trouble is usually Slack's, and passes. */
@@ -40,6 +41,7 @@ export async function watchDelivery(ctx: CompanyContext): Promise<void> {
 
   const editsWait = troubled.some(({ inChannel, trouble }) => inChannel && trouble === EDIT_IN_ARCHIVE);
   await watchChannel(ctx, ofChannel, editsWait || standing.has(CHANNEL_TROUBLE));
+  await watchProjectChannels(ctx, standing);
   const stuck = lasting.find(({ areNotices }) => areNotices);
   if (stuck) throw new SlackError("chat.postMessage", stuck.trouble, "refused");
 }
@@ -72,6 +74,37 @@ async function watchChannel(
   await retryNow(ctx, ctx.now());
   await resumeGivenUp(ctx, ctx.company.channelId, EDIT_IN_ARCHIVE, ctx.now());
   await resolveNotice(ctx, CHANNEL_TROUBLE, `Kiki has a channel again: ${channel}.`);
+}
+
+async function watchProjectChannels(ctx: CompanyContext, standing: Set<string>): Promise<void> {
+  const { projects = [] } = await ctx.roster.lineup();
+  for (const { id, name, channelId, refusal, isPrivate } of projects) {
+    if (!refusal) continue;
+    const [, remedy] = channelWords(refusal, `<#${channelId}>`);
+    const meanwhile = isPrivate
+      ? "Until then, its cards and results go to the first lead's DM, as the channel is private."
+      : `Until then, its cards and results go to <#${ctx.company.channelId}>.`;
+    await raiseNotice(ctx, {
+      ...{
+        key: PROJECT_TROUBLE + id,
+        kind: "trouble",
+        audience: "leads",
+        priority: "medium",
+        since: ctx.now(),
+      },
+      headline:
+        refusal === "is_archived"
+          ? `The channel of ${inline(name)} is archived`
+          : `Kiki is no longer in the channel of ${inline(name)}`,
+      blocks: [section(`${remedy} ${meanwhile}`)],
+    });
+  }
+  for (const key of [...standing].filter((one) => one.startsWith(PROJECT_TROUBLE))) {
+    const project = projects.find(({ id }) => PROJECT_TROUBLE + id === key);
+    if (project?.refusal) continue;
+    if (project?.channelId) await adoptChannel(ctx, project.channelId);
+    await resolveNotice(ctx, key, `Its cards now go to <#${project?.channelId ?? ctx.company.channelId}>.`);
+  }
 }
 
 function channelWords(refusal: string, channel: string): [problem: string, remedy: string] {

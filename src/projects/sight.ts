@@ -1,5 +1,6 @@
 import type { CompanyContext } from "../context.ts";
-import type { Belonging } from "./belonging.ts";
+import { type Belonging, soleProject } from "./belonging.ts";
+import { knownIssues } from "./known-issues.ts";
 
 /** What one reader, or one channel, is shown. `seenBy` and `seenIn` put it on a context. */
 export interface Sight {
@@ -17,9 +18,28 @@ export function inSight({ sight, company }: CompanyContext, projectId: string | 
   return project ? sight.projectIds.includes(project.id) : sight.company;
 }
 
-/** What names nothing may hold any project's words. */
-export function allInSight(ctx: CompanyContext, belonging: Belonging = []): boolean {
-  return belonging.length > 0 ? belonging.every((id) => inSight(ctx, id)) : seesAll(ctx);
+export function allInSight(ctx: CompanyContext, belonging: Belonging): boolean {
+  return belonging.every((id) => inSight(ctx, id));
+}
+
+export function isHidden({ sight }: CompanyContext, belonging: Belonging): boolean {
+  return sight?.hiddenIds.some((id) => belonging.includes(id)) ?? false;
+}
+
+/** Whether a notice is to be listed. What spans projects is the company's. What names none may hold any project's words. */
+export function isListed(ctx: CompanyContext, belonging: Belonging = []): boolean {
+  if (belonging.length === 0) return seesAll(ctx);
+  return inSight(ctx, soleProject(belonging)) && !isHidden(ctx, belonging);
+}
+
+/** Those whose issues are in sight. */
+export async function rowsInSight<Row extends { issueId: string | null }>(
+  ctx: CompanyContext,
+  rows: Row[],
+): Promise<Row[]> {
+  if (!ctx.sight) return rows;
+  const known = await knownIssues(ctx);
+  return rows.filter(({ issueId }) => inSight(ctx, known.get(issueId ?? "")?.projectId));
 }
 
 export function seesAll({ sight }: CompanyContext): boolean {

@@ -5,6 +5,7 @@ import { fingerprint } from "../base/fingerprint.ts";
 import type { CompanyContext } from "../context.ts";
 import { asLiteral } from "../paperclip/comments.ts";
 import type { Issue } from "../paperclip/issues.ts";
+import { whoMay } from "../slack/access.ts";
 import { isSlackRefusal } from "../slack/error.ts";
 import { postOnce } from "../slack/outbox.ts";
 import { inline } from "../slack/text.ts";
@@ -42,9 +43,9 @@ export async function passOnDiscussion(
     throw error;
   });
   if (!thread.some(isTyped)) return {};
-  const { leads, approvers } = await ctx.roster.lineup();
+  const able = await whoMay(ctx, "change", { issueId });
   const roleOf = (userId: string): string | undefined =>
-    [...leads, ...approvers].includes(userId) ? "lead or approver" : undefined;
+    able.includes(userId) ? "lead or approver" : undefined;
   const { quote, files, leftOut } = await gatherBackground(ctx, thread.filter(isTyped), { roleOf });
   // A comment is not always possible: see `routeFor`.
   await attachQuote(ctx, issueId, DISCUSSION_KEY, `${INTRODUCTION}\n\n${quote}`);

@@ -3,6 +3,7 @@ import type { Proposal } from "../../db/proposals.ts";
 import { median } from "../base/median.ts";
 import { elapsed, formatSpan } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
+import { inSight } from "../projects/sight.ts";
 import { type Block, section } from "../slack/blocks.ts";
 
 export interface ProposalCounts {
@@ -49,6 +50,10 @@ function medianTime(all: Steps[], from: keyof Steps, to: keyof Steps): number | 
   return median(all.flatMap(({ [from]: start, [to]: end }) => (start && end ? [elapsed(start, end)] : [])));
 }
 
+async function activeSince(ctx: CompanyContext, since: Date): Promise<Proposal[]> {
+  return (await proposalsActiveSince(ctx, since)).filter(({ projectId }) => inSight(ctx, projectId));
+}
+
 /** The steps taken since then, whenever each proposal was made. */
 export async function proposalCounts(
   ctx: CompanyContext,
@@ -56,14 +61,14 @@ export async function proposalCounts(
   finished: Finished,
 ): Promise<ProposalCounts> {
   return countSteps(
-    (await proposalsActiveSince(ctx, since)).map((one) => stepsOf(one, finished)),
+    (await activeSince(ctx, since)).map((one) => stepsOf(one, finished)),
     since,
   );
 }
 
 /** How far the proposals that were made since then have come. */
 export async function proposalFunnel(ctx: CompanyContext, since: Date, finished: Finished): Promise<Funnel> {
-  const all = (await proposalsActiveSince(ctx, since))
+  const all = (await activeSince(ctx, since))
     .filter(({ proposedAt }) => proposedAt >= since)
     .map((one) => stepsOf(one, finished));
   const medians = {

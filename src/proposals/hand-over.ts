@@ -19,7 +19,7 @@ export async function showCard(tx: CompanyContext, proposal: Proposal, isNewVerd
   if (isNewVerdict) await changeWorkIssue(tx, id, { staleSince: tx.now() });
   if (!isWork(proposal)) {
     await dropCard(tx, key);
-    return show(tx, key, await cardOf(tx, proposal));
+    return show(tx, key, await cardOf(tx, proposal), { about: { issueId: id } });
   }
   const holder = name ? { name, agentId: proposal.assigneeAgentId ?? undefined } : undefined;
   const isTold = isClosed(status) && !proposal.resultDue;

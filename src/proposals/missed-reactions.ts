@@ -4,7 +4,8 @@ import { cardKey, cardsInUse, type ListedProposal } from "../../db/proposal-list
 import { updateProposal } from "../../db/proposals.ts";
 import { later, MINUTE } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
-import { repost } from "../slack/outbox.ts";
+import { channelOf } from "../slack/access.ts";
+import { relocate, repost } from "../slack/outbox.ts";
 import { type CardState, cardStateIn, proposalFromCard } from "./card-state.ts";
 import {
   choiceOf,
@@ -61,7 +62,7 @@ export async function findMissedReactions(ctx: CompanyContext, signal?: AbortSig
   await writeState(ctx, LAST_SCAN, beganAt);
 }
 
-/** Those that wait for a person, or were just decided. Any card in use moves with the company's channel. */
+/** Those that wait for a person, or were just decided. Any card in use moves with its channel. */
 async function cardsToRead(ctx: CompanyContext): Promise<PostedCard[]> {
   const decidedSince = later((await readLastScan(ctx)) ?? ctx.now(), -AFTER_DECISION);
   const cards: PostedCard[] = [];
@@ -69,16 +70,19 @@ async function cardsToRead(ctx: CompanyContext): Promise<PostedCard[]> {
     if (!channelId || !ts) continue;
     const isWaiting = stageOf(proposal) === "undecided" || canBeAssigned(proposal);
     const isJustDecided = proposal.decidedBy && (proposal.decidedAt ?? 0) >= decidedSince;
-    const isInChannel = channelId === ctx.company.channelId;
-    if (!isInChannel && !isOver(proposal)) await repost(ctx, cardKey(proposal.issueId));
+    const isInChannel = channelId === (await channelOf(ctx, { issueId: proposal.issueId }));
+    if (!isInChannel && !isOver(proposal))
+      await relocate(ctx, cardKey(proposal.issueId), { issueId: proposal.issueId });
     if (isInChannel && (isWaiting || isJustDecided)) cards.push({ ...proposal, channelId, ts });
   }
   return cards.sort((a, b) => Number(b.ts) - Number(a.ts));
 }
 
 /** Returns the cards that the page did not reach. */
-async function readPage(ctx: CompanyContext, cards: PostedCard[]): Promise<PostedCard[]> {
-  const range = { channel: ctx.company.channelId, latest: cards[0]?.ts, oldest: cards.at(-1)?.ts };
+async function readPage(ctx: CompanyContext, all: PostedCard[]): Promise<PostedCard[]> {
+  const channel = all[0]?.channelId;
+  const cards = all.filter(({ channelId }) => channelId === channel);
+  const range = { channel, latest: cards[0]?.ts, oldest: cards.at(-1)?.ts };
   const args = { ...range, inclusive: true, include_all_metadata: true, limit: 200 };
   const page = await ctx.slack.api.call("conversations.history", args, pageSchema);
   const reached = page.has_more ? Number(page.messages.at(-1)?.ts ?? range.latest) : 0;
@@ -88,7 +92,7 @@ async function readPage(ctx: CompanyContext, cards: PostedCard[]): Promise<Poste
       ctx.log.warn({ err, issue: card.identifier }, "Could not act on a card's reactions"),
     );
   }
-  return cards.filter(({ ts }) => Number(ts) < reached);
+  return all.filter(({ channelId, ts }) => channelId !== channel || Number(ts) < reached);
 }
 
 async function readCard(

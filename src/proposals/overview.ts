@@ -9,6 +9,7 @@ import { readCoverage } from "../board/coverage.ts";
 import type { CompanyContext } from "../context.ts";
 import { standingNotices } from "../notices/notices.ts";
 import { CHANNEL_TROUBLE } from "../operations/watch-delivery.ts";
+import { inSight } from "../projects/sight.ts";
 import { actions, type Block, type Content, context, section, sections, toContent } from "../slack/blocks.ts";
 import type { Reply } from "../slack/controls.ts";
 import { inline } from "../slack/text.ts";
@@ -27,12 +28,14 @@ export interface ProposalOverview {
   repeats: ListedProposal[];
 }
 
-/** From the database alone, highest priority first. */
+/** Those in sight, from the database alone, highest priority first. */
 export async function proposalOverview(ctx: CompanyContext): Promise<ProposalOverview> {
-  const undecided = byPriority(await undecidedProposals(ctx));
+  const listed = (all: ListedProposal[]): ListedProposal[] =>
+    byPriority(all.filter(({ projectId }) => inSight(ctx, projectId)));
+  const undecided = listed(await undecidedProposals(ctx));
   const placed = (where: ListedProposal["place"]): ListedProposal[] =>
     undecided.filter(({ place }) => place === where);
-  const unassigned = byPriority(await unassignedProposals(ctx));
+  const unassigned = listed(await unassignedProposals(ctx));
   return { open: placed("card"), unassigned, waiting: placed("waiting"), repeats: placed("repeat") };
 }
 

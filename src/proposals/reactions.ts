@@ -8,7 +8,8 @@ import type { ProposalChoice } from "../../db/schema/proposals.ts";
 import { elapsed, SECOND } from "../base/time.ts";
 import type { Company } from "../config/company.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
-import { mayDecide } from "../slack/access.ts";
+import { channelsOf } from "../projects/sight.ts";
+import { anyOf, mayDecide, mayRead, whoMay } from "../slack/access.ts";
 import type { Reply } from "../slack/controls.ts";
 import { issueLink } from "../slack/issue-link.ts";
 import { answerByDm } from "../slack/outbox.ts";
@@ -70,7 +71,7 @@ export async function onReaction(
   const choice = choiceOf(event.name);
   if (!choice || authorId !== ctx.slack.self.userId) return;
   const [message, lastScan] = await Promise.all([findMessageAt(ctx, channelId, ts), readLastScan(ctx)]);
-  if (!message && !isSecondLook && channelId === ctx.company.channelId) {
+  if (!message && !isSecondLook && channelsOf(ctx).includes(channelId)) {
     // Slack shows a card before Kiki has heard where it is.
     await sleep(WAIT_FOR_TS);
     return onReaction(ctx, event, true);
@@ -123,7 +124,10 @@ export async function settleDissent(ctx: CompanyContext, proposal: Proposal, vot
   const told = opposite.length > 0 ? await withProposal(ctx, issueId, async (row) => row.told) : [];
   const unheard: Vote[] = [];
   for (const vote of opposite)
-    if (!told?.includes(dissentMark(vote.userId, proposal)) && (await mayDecide(ctx, vote.userId)))
+    if (
+      !told?.includes(dissentMark(vote.userId, proposal)) &&
+      (await mayDecide(ctx, vote.userId, { issueId }))
+    )
       unheard.push(vote);
 
   if (!proposal.dissentUnchecked) {
@@ -152,13 +156,13 @@ export async function settleDissent(ctx: CompanyContext, proposal: Proposal, vot
 export async function countVotes(ctx: CompanyContext, card: Card, votes: Vote[]): Promise<void> {
   const valid: Vote[] = [];
   for (const vote of votes) {
-    if (await mayDecide(ctx, vote.userId)) valid.push(vote);
+    if (await mayDecide(ctx, vote.userId, { issueId: card.issueId })) valid.push(vote);
     else
       await tellOnce(
         ctx,
         card,
         vote.userId,
-        decidedNothing(ctx, card, "Only approvers can decide on a proposal."),
+        decidedNothing(ctx, card, `Only ${await deciders(ctx, card, vote.userId)} can decide on a proposal.`),
       );
   }
   const [first] = valid;
@@ -185,6 +189,12 @@ export async function countVotes(ctx: CompanyContext, card: Card, votes: Vote[])
   }
 }
 
+/** Where projects have owners, "approvers" would not say whom to ask. A guest learns no names. */
+async function deciders(ctx: CompanyContext, { issueId }: Card, userId: string): Promise<string> {
+  const namesThem = ctx.company.projects.length > 0 && (await mayRead(ctx, userId));
+  return (namesThem && (await anyOf(ctx, await whoMay(ctx, "decide", { issueId })))) || "approvers";
+}
+
 /** Tells someone who reacts against a standing decision how to undo it. */
 async function answerDissent(ctx: CompanyContext, card: Card, { userId, choice }: Vote): Promise<void> {
   // The lock lets a decision that is under way finish first.
@@ -194,7 +204,8 @@ async function answerDissent(ctx: CompanyContext, card: Card, { userId, choice }
   const whose = proposal.decidedBy === userId ? "Your" : "The";
   const stands = decidedNothing(ctx, card, `${whose} ${NOUN[standing]} came first, and stands.`);
   let reply: Reply = `${stands} ${whyNotUndone(proposal)}`;
-  if (!(await mayDecide(ctx, userId))) reply = `${stands} Only approvers can undo it.`;
+  if (!(await mayDecide(ctx, userId, { issueId: card.issueId })))
+    reply = `${stands} Only ${await deciders(ctx, card, userId)} can undo it.`;
   else if (proposal.intent) reply = `${stands} Once Paperclip has confirmed it, the card offers *Undo*.`;
   else if (canBeUndone(proposal)) {
     reply = withButtons(ctx, proposal, `${stands} *Undo* returns it to the backlog for a new decision.`);

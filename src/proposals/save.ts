@@ -75,7 +75,8 @@ export function saveProposal(
 async function noteRepeat(ctx: CompanyContext, repeat: Proposal): Promise<void> {
   const first = repeat.repeatOf && (await findProposal(ctx, repeat.repeatOf));
   if (!first) return;
-  const place = first.place === "card" ? { threadOf: cardKey(first.issueId) } : "channel";
+  const about = { issueId: repeat.issueId };
+  const place = first.place === "card" ? { threadOf: cardKey(first.issueId), about } : { about };
   await show(ctx, `repeat:${repeat.issueId}:${first.issueId}`, repeatMessage(ctx, repeat, first), place);
 }
 

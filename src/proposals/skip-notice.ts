@@ -37,7 +37,7 @@ export async function updateSkipNotice(
   const isRecalled = before.place === "card" && !before.seenUpdatedAt;
   const wasReturned = after.round > skip.round;
   if (!wasReturned && (isReturning(before) || (before.skip?.round !== skip.round && !isRecalled))) {
-    await tellNews(ctx, key, `*${nameOf(ctx, after)}*\n${skipped(skip)} ${ending}`);
+    await tellNews(ctx, key, `*${nameOf(ctx, after)}*\n${skipped(skip)} ${ending}`, { about: { issueId } });
   }
 }
 
@@ -88,6 +88,7 @@ function raise(ctx: CompanyContext, proposal: Proposal, skip: Skip): Promise<voi
     key: keyOf(issueId, skip),
     kind: "request",
     audience: "leads",
+    about: { issueId },
     priority: PRIORITIES.find((priority) => priority === proposal.priority) ?? "medium",
     since: proposal.decidedAt ?? ctx.now(),
     headline: `${nameOf(ctx, proposal)} went ahead without approval`,

@@ -1,10 +1,10 @@
 import { findMessage } from "../../db/messages.ts";
 import {
-  firstUnpostedWarning,
   latestWarningKey,
   placeWarnings,
   type SavedNote,
   saveNote,
+  unpostedWarnings,
   warningsIn,
 } from "../../db/reaper/notes.ts";
 import { agentsNotAnswering, handoversTo } from "../../db/reaper/nudges.ts";
@@ -16,6 +16,7 @@ import { type Agent, unavailability } from "../paperclip/agents.ts";
 import { asLiteral } from "../paperclip/comments.ts";
 import { hasPendingStage } from "../paperclip/issue-detail.ts";
 import { statusWords } from "../paperclip/issues.ts";
+import { belongingOf } from "../projects/belonging.ts";
 import { issueHeading } from "../slack/issue-link.ts";
 import { show } from "../slack/outbox.ts";
 import { inline } from "../slack/text.ts";
@@ -139,21 +140,38 @@ export async function noteWarning(
   await writeNote(ctx, note.issueId, { ...note, kind: "warned" }, text);
 }
 
-/** An hour's warnings share one message in the channel, so that an old board does not flood it. */
+/** An hour's warnings share one message in each project's channel, so that an old board does not flood it. */
 export async function postWarnings(ctx: CompanyContext): Promise<void> {
-  const first = await firstUnpostedWarning(ctx);
-  if (!first) return;
+  const byProject = new Map<string | null, [SavedNote, ...SavedNote[]]>();
+  for (const note of await unpostedWarnings(ctx)) {
+    const [projectId = null] = await belongingOf(ctx, { issueId: note.issueId });
+    if (!byProject.get(projectId)?.push(note)) byProject.set(projectId, [note]);
+  }
+  for (const [projectId, notes] of byProject) await postWarningsOf(ctx, projectId, notes);
+}
+
+async function postWarningsOf(
+  ctx: CompanyContext,
+  projectId: string | null,
+  notes: [SavedNote, ...SavedNote[]],
+): Promise<void> {
+  const [first] = notes;
+  const prefix = projectId ? `stage-in:${projectId}:` : "stage:";
   await inTransaction(ctx, async (tx) => {
-    const latestKey = await latestWarningKey(tx);
+    const latestKey = await latestWarningKey(tx, prefix);
     const latest = latestKey ? await findMessage(tx, latestKey) : undefined;
     const isRecent = latest && elapsed(latest.createdAt, tx.now()) < HOUR;
-    const key = isRecent ? latest.key : `stage:${first.issueId}:${first.ref}`;
-    await placeWarnings(tx, key);
+    const key = isRecent ? latest.key : `${prefix}${first.issueId}:${first.ref}`;
+    await placeWarnings(
+      tx,
+      key,
+      notes.map(({ issueId }) => issueId),
+    );
     const { total, lines } = await warningsIn(tx, key, MOST_WARNINGS_SHOWN);
     const span = formatSpan(tx.company.reaper.stageWarnAfter);
     const heading = `*Warning: ${plural(total, "issue has", "issues have")} made no progress for over ${span}*`;
     const more =
       total > lines.length ? [`And ${total - lines.length} more, each with a note on the issue.`] : [];
-    await show(tx, key, [heading, ...lines, ...more].join("\n"));
+    await show(tx, key, [heading, ...lines, ...more].join("\n"), { about: { projectId } });
   });
 }

@@ -4,6 +4,7 @@ import { median } from "../base/median.ts";
 import { dollars, plural } from "../base/text.ts";
 import { elapsed, formatSpan } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
+import { rowsInSight } from "../projects/sight.ts";
 import { type Block, fields, section } from "../slack/blocks.ts";
 import { causeLabel } from "./causes.ts";
 
@@ -31,8 +32,10 @@ export async function stallFigures(
   ctx: CompanyContext,
   period: { from: Date; to: Date },
 ): Promise<StallFigures> {
-  const stalls = await stallsSeenIn(ctx, period);
-  const nudges = (await nudgesIn(ctx, period)).filter(({ refusal }) => refusal === null);
+  const stalls = await rowsInSight(ctx, await stallsSeenIn(ctx, period));
+  const nudges = (await rowsInSight(ctx, await nudgesIn(ctx, period))).filter(
+    ({ refusal }) => refusal === null,
+  );
   const recovered = stalls.filter(({ ending }) => ending === "recovered");
   const causes = [...new Set(stalls.map(({ cause }) => cause))].sort();
   return {

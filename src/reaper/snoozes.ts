@@ -4,6 +4,7 @@ import { runningSnoozes, saveSnooze } from "../../db/reaper/snoozes.ts";
 import { makeDue } from "../../db/reaper/watches.ts";
 import { fingerprint } from "../base/fingerprint.ts";
 import { andFew } from "../base/text.ts";
+import { readBoard } from "../board/mirror.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import { toContent } from "../slack/blocks.ts";
 import { postOnce } from "../slack/outbox.ts";
@@ -37,6 +38,7 @@ export async function setSnoozes(
   // A mention would notify them of what they have just done.
   const person = await ctx.slack.people.get(userId).catch(() => undefined);
   const who = inline(person?.name ?? "A lead");
+  const board = await readBoard(ctx);
   await inTransaction(ctx, async (tx) => {
     for (let from = 0; from < changed.length; from += MOST_IN_RECORD) {
       const some = changed.slice(from, from + MOST_IN_RECORD);
@@ -50,7 +52,12 @@ export async function setSnoozes(
           ? `${who} snoozed ${names} until ${dateTime(until)}. Kiki sends no nudge or DM about that until then.`
           : `${who} ended the snooze of ${names}.`;
       const payload = { targets: ids.join(" "), until: Number(until), at: Number(now) };
-      await postOnce(tx, `${RECORD}${payload.at}:${fingerprint(ids, 8)}`, { ...toContent(words), payload });
+      await postOnce(
+        tx,
+        `${RECORD}${payload.at}:${fingerprint(ids, 8)}`,
+        { ...toContent(words), payload },
+        { about: { issueIds: ids.filter((id) => board.get(id)) } },
+      );
       for (const id of ids) await saveSnooze(tx, id, until);
       await makeDue(tx, ids, now);
     }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Subject } from "../projects/belonging.ts";
 import { type Access, Control } from "../slack/controls.ts";
 import { type AgentRequest, VERBS } from "./request.ts";
 
@@ -18,19 +19,24 @@ export interface AnswerControls {
   form: Control<Answering>;
 }
 
+/** A request belongs where its notice does. */
+function aboutRequest({ key }: Shown): Subject {
+  return { incident: key };
+}
+
 function answerControls(id: string, access: Access): AnswerControls {
   return {
-    button: new Control(id, access, answeringSchema),
-    formButton: new Control(`${id}_open`, access, answeringSchema),
-    form: new Control(`${id}_form`, access, answeringSchema),
+    button: new Control(id, access, answeringSchema, aboutRequest),
+    formButton: new Control(`${id}_open`, access, answeringSchema, aboutRequest),
+    form: new Control(`${id}_form`, access, answeringSchema, aboutRequest),
   };
 }
 
 export const requestControls = answerControls("request", "answer");
 export const questionControls = answerControls("question", "change");
-export const askButton = new Control("request_ask", "change", shownSchema);
-export const askForm = new Control("request_ask_form", "change", shownSchema);
-export const readRequestButton = new Control("request_read", "read", shownSchema);
+export const askButton = new Control("request_ask", "change", shownSchema, aboutRequest);
+export const askForm = new Control("request_ask_form", "change", shownSchema, aboutRequest);
+export const readRequestButton = new Control("request_read", "read", shownSchema, aboutRequest);
 
 /** Leads may also answer a question, unless it is for one person. */
 export function controlsFor({ ask, addressee }: AgentRequest): AnswerControls {

@@ -62,6 +62,7 @@ export function noticeOf(
       ask.kind === "budget" ? "high" : issues.length === 0 ? "medium" : "low",
     ),
     issueIds: issues.map(({ id }) => id),
+    about: reachOf(ask),
     since: new Date(since),
     headline: headlineOf(ctx, request),
     blocks: [
@@ -82,6 +83,13 @@ export function noticeOf(
     news: newsOf(request),
     waitsFor: answer ? "outcome" : "person",
   };
+}
+
+/** A hire, a strategy and an agent's budget are the whole company's, whichever issue they came from. */
+function reachOf(ask: AgentRequest["ask"]): Notice["about"] {
+  if (ask.kind === "budget")
+    return { projectId: ask.policy.scopeType === "project" ? ask.policy.scopeId : null };
+  return ask.kind === "approval" && ask.type !== "request_board_approval" ? { projectId: null } : undefined;
 }
 
 function reviewedBlocks(ctx: CompanyContext, { deliverables }: AgentRequest): Block[] {

@@ -2,7 +2,7 @@ import { type Absence, currentAbsences } from "../../db/absences.ts";
 import { plural } from "../base/text.ts";
 import type { CompanyContext } from "../context.ts";
 import { type Belonging, belongingOf, type Subject, soleProject } from "../projects/belonging.ts";
-import { allInSight, type Sight } from "../projects/sight.ts";
+import { allInSight, isHidden, type Sight } from "../projects/sight.ts";
 import { openDirectChannel } from "./channels.ts";
 import type { Access } from "./controls.ts";
 import { isSlackRefusal } from "./error.ts";
@@ -109,13 +109,14 @@ export async function seenIn(ctx: CompanyContext, channelId?: string): Promise<C
   return { ...ctx, sight: sightOver(projects, shown, true) };
 }
 
+/** The context for words about one thing, which go wherever that thing may be read. */
+export function seenWith(ctx: CompanyContext, belonging: Belonging = []): Promise<CompanyContext> {
+  return seenIn(ctx, ctx.company.projects.find(({ id }) => id === soleProject(belonging))?.channelId);
+}
+
 /** Whether a card or any words about this may stand in that channel, or in a thread of it. */
 export async function mayShowIn(ctx: CompanyContext, channelId: string, about: Subject): Promise<boolean> {
   return !isHidden(await seenIn(ctx, channelId), await belongingOf(ctx, about));
-}
-
-export function isHidden({ sight }: CompanyContext, belonging: Belonging): boolean {
-  return sight?.hiddenIds.some((id) => belonging.includes(id)) ?? false;
 }
 
 /**

@@ -2,6 +2,7 @@ import pRetry from "p-retry";
 import { adoptMessage, type NewMessage, newestDeliveredTs } from "../../db/messages.ts";
 import { SECOND, timeOfTs } from "../base/time.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
+import { channelsOf } from "../projects/sight.ts";
 import { openDirectChannel } from "./channels.ts";
 import { CHANNEL_REFUSALS } from "./deliver.ts";
 import { isSlackRefusal, SlackError } from "./error.ts";
@@ -25,13 +26,15 @@ function withRetries<T>(read: () => Promise<T>): Promise<T> {
  */
 export async function adoptMessages(ctx: CompanyContext): Promise<void> {
   const oldest = await searchFrom(ctx);
-  const found: NewMessage[] = await withRetries(() => postedIn(ctx, ctx.company.channelId, oldest)).catch(
-    (error) => {
+  const found: NewMessage[] = [];
+  for (const channelId of channelsOf(ctx)) {
+    const posted = await withRetries(() => postedIn(ctx, channelId, oldest)).catch((error) => {
       // The leads are told of that, and all else goes on.
       if (isSlackRefusal(error, ...CHANNEL_REFUSALS)) return [];
       throw error;
-    },
-  );
+    });
+    found.push(...posted);
+  }
   for (const userId of new Set([...(await ctx.roster.leads()), ...(await ctx.roster.approvers())]))
     found.push(...(await sentTo(ctx, userId, oldest)));
   ctx.memory.mayLackDms = (await adopt(ctx, found)) > 0;
@@ -42,9 +45,8 @@ export async function adoptDmsOf(ctx: CompanyContext, userId: string): Promise<n
   return adopt(ctx, await sentTo(ctx, userId, await searchFrom(ctx, { userId })));
 }
 
-/** The same for the channel, once Kiki can read it again. */
-export async function adoptChannel(ctx: CompanyContext): Promise<void> {
-  const { channelId } = ctx.company;
+/** The same for a channel, once Kiki can read it again. */
+export async function adoptChannel(ctx: CompanyContext, channelId = ctx.company.channelId): Promise<void> {
   await adopt(ctx, await postedIn(ctx, channelId, await searchFrom(ctx, { channelId })));
 }
 

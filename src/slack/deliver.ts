@@ -100,15 +100,24 @@ async function channelFor(ctx: CompanyContext, row: MessageRow): Promise<string>
 }
 
 /** What stays behind has no buttons, and no metadata by which it could be taken for the card. */
-async function move(ctx: CompanyContext, { key, channelId: channel, ts }: MessageRow): Promise<void> {
-  const text = "This has moved to the channel that now looks after its project.";
-  const metadata = { event_type: "kiki_moved", event_payload: {} };
-  await ctx.slack.api
-    .call("chat.update", { channel, ts, text, blocks: [section(text)], metadata }, z.unknown())
-    .catch((error) => {
+async function move(
+  ctx: CompanyContext,
+  { key, channelId: channel, ts, threadTs }: MessageRow,
+): Promise<void> {
+  const text = threadTs
+    ? "This issue is in a private project now, so it goes on in a DM."
+    : "This card has moved to the channel that now looks after its project.";
+  const left = {
+    text,
+    blocks: [section(text)],
+    metadata: { event_type: "kiki_moved", event_payload: { moved: true } },
+  };
+  if (ts) {
+    await ctx.slack.api.call("chat.update", { channel, ts, ...left }, z.unknown()).catch((error) => {
       if (!isSlackRefusal(error)) throw error;
     });
-  await repost(ctx, key);
+  }
+  await (threadTs ? moveToDm(ctx, key, ctx.now()) : repost(ctx, key));
 }
 
 async function reply(ctx: CompanyContext, row: MessageRow, parentKey: string): Promise<void> {

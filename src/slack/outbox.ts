@@ -1,4 +1,11 @@
-import { addMessage, markUnposted, type NewMessage, noteSubject, reviseMessage } from "../../db/messages.ts";
+import {
+  addMessage,
+  markUnposted,
+  type NewMessage,
+  noteSubject,
+  reviseMessage,
+  updateDelivery,
+} from "../../db/messages.ts";
 import type { Place, Subject } from "../../db/schema/messages.ts";
 import { fingerprint } from "../base/fingerprint.ts";
 import type { CompanyContext } from "../context.ts";
@@ -92,8 +99,16 @@ export async function revise(ctx: CompanyContext, key: string, message: string |
   if (await reviseMessage(ctx, key, revisionOf(message), ctx.now())) ctx.wakeCourier();
 }
 
-/** Posts a delivered message anew: it was deleted, or is in a channel that is no longer the company's. */
+/** Posts a delivered message anew: it was deleted, or cannot be edited. */
 export async function repost(ctx: CompanyContext, key: string): Promise<void> {
   await markUnposted(ctx, key, ctx.now());
+  ctx.wakeCourier();
+}
+
+/** For a card whose channel has changed. Among projects, delivery also takes its words out of the old one. */
+export async function relocate(ctx: CompanyContext, key: string, about: Subject): Promise<void> {
+  if (ctx.company.projects.length === 0) return repost(ctx, key);
+  await noteSubject(ctx, key, about);
+  await updateDelivery(ctx, key, { dueAt: ctx.now() });
   ctx.wakeCourier();
 }

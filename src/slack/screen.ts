@@ -2,8 +2,9 @@ import { findMessage, type MessageRow } from "../../db/messages.ts";
 import type { StoredContent } from "../../db/schema/messages.ts";
 import type { CompanyContext } from "../context.ts";
 import { belongingOf } from "../projects/belonging.ts";
+import { isHidden } from "../projects/sight.ts";
 import { veiled } from "../projects/veil.ts";
-import { channelOf, isHidden, seenBy, seenIn } from "./access.ts";
+import { channelOf, mayShowIn, seenBy, seenIn } from "./access.ts";
 
 // The last step before Slack, for every saved message: what may be shown in the place where it is going.
 
@@ -27,10 +28,11 @@ export async function screened(
   return { ...(await veiled(seen, shown)), payload };
 }
 
-/** Whether it stands in a channel that is no longer its project's. */
+/** Whether it is in a channel that is no longer its project's, or in a thread where it may not be shown. */
 export async function isMisplaced(ctx: CompanyContext, row: MessageRow): Promise<boolean> {
   const { about, ts, userId, threadOf, threadTs, onlyIn, channelId } = row;
-  if (ctx.company.projects.length === 0 || !about || !ts || userId || threadOf || threadTs || onlyIn)
-    return false;
-  return channelId !== (await channelOf(ctx, about));
+  if (ctx.company.projects.length === 0 || !about || !channelId || threadOf || onlyIn) return false;
+  if (threadTs)
+    return userId !== null && !channelId.startsWith("D") && !(await mayShowIn(ctx, channelId, about));
+  return ts !== null && !userId && channelId !== (await channelOf(ctx, about));
 }

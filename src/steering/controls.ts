@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { ordersOfPress } from "../../db/orders.ts";
 import { Control } from "../slack/controls.ts";
 
 export const issueSchema = z.object({ issueId: z.string() });
@@ -22,7 +23,14 @@ export const reassignForm = new Control("stall_reassign_form", "change", assignm
 // These two act only on the words of whoever presses them.
 export const interruptButton = new Control("order_interrupt", "member", pressSchema);
 export const takeBackButton = new Control("order_take_back", "member", pressSchema);
-export const reopenWithWordsButton = new Control("order_reopen", "change", pressSchema);
+export const reopenWithWordsButton = new Control(
+  "order_reopen",
+  "change",
+  pressSchema,
+  async ({ pressId }, { ctx }) => ({
+    issueIds: (await ordersOfPress(ctx, pressId)).flatMap(({ issueId }) => issueId ?? []),
+  }),
+);
 export const cancelOlderButton = new Control(
   "routine_cancel_older",
   "change",

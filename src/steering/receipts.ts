@@ -97,7 +97,8 @@ export async function updateReceipt(tx: CompanyContext, before: Order, after: Or
   const short = isAtThePress ? all.filter(hasFallenShort) : [after];
   const mayReopen =
     short.some((order) => outcomeOf(order)?.is === "closed_first") &&
-    (after.receipt?.noticeKey !== undefined || (await mayChange(tx, by)));
+    (after.receipt?.noticeKey !== undefined ||
+      (await mayChange(tx, by, { issueId: after.issueId ?? undefined })));
   const reopen = mayReopen
     ? [reopenWithWordsButton.button(companyId, "Reopen with these words", { pressId })]
     : [];

@@ -1,6 +1,6 @@
 import type * as types from "@slack/types";
 import { type AwaitedRow, addAwaited, questionsOn } from "../../db/awaited-words.ts";
-import { findMessage } from "../../db/messages.ts";
+import { findMessage, noteSubject } from "../../db/messages.ts";
 import { findProposal } from "../../db/proposals.ts";
 import type { Frame, Reading } from "../../db/schema/work.ts";
 import {
@@ -32,7 +32,7 @@ import { rightOfReader } from "./rights.ts";
 /** What is known of an issue before it has been read in full. */
 export type Glimpse = Pick<Reading, "id" | "identifier" | "title" | "status"> & Partial<Reading>;
 
-/** A DM, the company's channel, or any thread. If Slack refuses that thread, the card goes to the person's DM. */
+/** A DM, its project's channel, or any thread. If Slack refuses that thread, the card goes to the person's DM. */
 export type CardPlace = "dm" | "channel" | { channelId: string; threadTs: string };
 
 function readingOf(glimpse: Glimpse): Reading {
@@ -57,6 +57,7 @@ export function placeCard(
   const isThread = typeof place !== "string";
   const where = isThread ? [place.channelId, place.threadTs] : place === "dm" ? userId : place;
   const key = `work:${issue.id}:${fingerprint(where, 8)}`;
+  const about = { issueId: issue.id };
   const isPrivate = isThread ? place.channelId.startsWith("D") : place === "dm";
   return inTransaction(ctx, async (tx) => {
     await trackIssue(tx, issue, asked ? {} : { toldUntil: hasResult(readingOf(issue)) ? tx.now() : null });
@@ -66,8 +67,13 @@ export function placeCard(
     const card = { key, issueId: issue.id, followerIds, dmOf: isPrivate ? userId : null, frame: null };
     await putCard(tx, card);
     const content = await cardMessage(tx, row, card);
-    if (place === "dm") await answerByDm(tx, key, content, userId);
-    await show(tx, key, content, isThread ? { ...place, orDm: userId } : place === "dm" ? { userId } : place);
+    if (place === "dm") await answerByDm(tx, key, content, userId, about);
+    await show(
+      tx,
+      key,
+      content,
+      isThread ? { ...place, orDm: userId, about } : place === "dm" ? { userId, about } : { about },
+    );
     return key;
   });
 }
@@ -79,7 +85,7 @@ export function hasResult(reading: Reading, acceptedDoubt?: string | null): bool
 }
 
 /**
- * Makes a flow's message in the company's channel the issue's card, or brings the flow's part of it up to
+ * Makes a flow's message in a channel the issue's card, or brings the flow's part of it up to
  * date. With `isTold`, it was closed long ago. Call it in a transaction.
  */
 export async function frameCard(
@@ -100,7 +106,8 @@ export async function frameCard(
   const isAhead = message && !row.reading.effort && (isRecalled || isTold);
   // All else that changes on it is drawn in its turn.
   const isSame = message && fingerprint(known?.frame ?? null) === fingerprint(frame);
-  if (!isAhead && !isSame) await show(tx, key, await cardMessage(tx, row, card));
+  if (!isAhead && !isSame)
+    await show(tx, key, await cardMessage(tx, row, card), { about: { issueId: issue.id } });
 }
 
 /** Takes up a card that only its metadata knows, and returns whether it did. Call it in a transaction. */
@@ -116,6 +123,7 @@ export async function recallCard(tx: CompanyContext, key: string, payload: unkno
       toldUntil: state.told_until ? new Date(state.told_until) : null,
     },
   );
+  await noteSubject(tx, key, { issueId });
   const followerIds = state.followers.split(" ").filter(Boolean);
   await putCard(tx, { key, issueId, followerIds, dmOf: state.dm_of ?? null, frame: null });
   for (const question of unpackQuestions(state.asked, { issueId, card: key, about: identifier }))
@@ -175,6 +183,8 @@ export async function viewerOf(
 async function cardMessage(ctx: CompanyContext, row: WorkIssue, card: Card): Promise<Content> {
   const { reading } = row;
   const { frame, key } = card;
+  // A move changes the message, so that delivery looks anew at where it may stand.
+  const project = ctx.company.projects.length > 0 && { in_project: reading.projectId ?? "" };
   const work = await workOf(ctx, reading);
   const questions = (await questionsOn(ctx, reading.id)).filter(({ place }) => isThreadOf(place, key));
   return {
@@ -184,7 +194,7 @@ async function cardMessage(ctx: CompanyContext, row: WorkIssue, card: Card): Pro
       ...cardBody(ctx, work, { card: key }),
       ...buttonRows(ctx, work, await viewerOf(ctx, card), frame?.buttons as types.Button[] | undefined),
     ],
-    payload: { ...frame?.payload, ...cardPayload(row, card, questions) },
+    payload: { ...frame?.payload, ...cardPayload(row, card, questions), ...project },
   };
 }
 

@@ -45,4 +45,9 @@ export const fileButton = new Control("work_file", "member", contentSchema);
 export const documentButton = new Control("work_document", "read", contentSchema);
 export const acceptDoubtButton = new Control("work_accept_doubt", "change", doubtSchema);
 /** Messages in Slack carry this id from when only proposals had a result. */
-export const readCommentsButton = new Control("proposal_read_comments", "read", commentsSchema);
+export const readCommentsButton = new Control(
+  "proposal_read_comments",
+  "read",
+  commentsSchema,
+  ({ comments }) => ({ issueIds: comments.map(({ issueId }) => issueId) }),
+);

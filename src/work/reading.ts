@@ -9,6 +9,9 @@ import { walkIssues } from "../paperclip/issue-lists.ts";
 import { closedAtOf, issueSchema } from "../paperclip/issues.ts";
 import { isLive, listRuns } from "../paperclip/runs.ts";
 import { listUsers } from "../paperclip/users.ts";
+import { belongingOf } from "../projects/belonging.ts";
+import { isHidden } from "../projects/sight.ts";
+import { seenWith } from "../slack/access.ts";
 import { showableLine } from "../slack/text.ts";
 import { type AgentComment, agentComments } from "./agent-words.ts";
 
@@ -112,11 +115,15 @@ export async function readSubtasks(
 
 /** With what the subtasks that are done have delivered, since an agent may hand all the work on. */
 export async function readDelivered(
-  { paperclip }: CompanyContext,
+  ctx: CompanyContext,
   issueId: string,
   subtasks: Subtask[],
 ): Promise<Deliverable[]> {
-  const done = subtasks.filter(({ status }) => status === "done").slice(0, MOST_SUBTASKS_READ);
+  const { paperclip } = ctx;
+  const seen = await seenWith(ctx, await belongingOf(ctx, { issueId }));
+  const done: Subtask[] = [];
+  for (const one of subtasks.filter(({ status }) => status === "done").slice(0, MOST_SUBTASKS_READ))
+    if (!isHidden(seen, await belongingOf(ctx, { issueId: one.id }))) done.push(one);
   const all: Deliverable[] = [];
   for (const id of [issueId, ...done.map((subtask) => subtask.id)])
     all.push(

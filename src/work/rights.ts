@@ -1,7 +1,9 @@
 import { findWorkIssue } from "../../db/work.ts";
 import { UserError } from "../base/errors.ts";
 import type { CompanyContext } from "../context.ts";
+import { ownersOf, readTeam } from "../notices/audience.ts";
 import { someOf } from "../notices/messages.ts";
+import { belongingOf, type Subject, soleProject } from "../projects/belonging.ts";
 import { mayChange, mayRead, whoMay } from "../slack/access.ts";
 import { Refusal } from "../slack/private-reply.ts";
 
@@ -39,4 +41,11 @@ export async function requireRight(
   const askedBy = needed === "reply" && (await findWorkIssue(ctx, issueId))?.askedBy;
   const people = [...new Set([askedBy || [], await whoMay(ctx, "change", { issueId })].flat())];
   throw new Refusal(`Only ${someOf(people)} can do this, so nothing was changed.`);
+}
+
+/** For someone who is not offered its buttons. */
+export async function whomToAsk(ctx: CompanyContext, about: Subject): Promise<string> {
+  const team = await readTeam(ctx);
+  const owners = ownersOf(team, soleProject(await belongingOf(ctx, about)));
+  return `To act on this, ask ${owners.length > 0 ? `an owner: ${someOf(owners)}` : `a lead: ${someOf(team.leads)}`}.`;
 }

@@ -4,11 +4,11 @@ import { cardsOf } from "../../db/work.ts";
 import { UserError } from "../base/errors.ts";
 import type { CompanyContext } from "../context.ts";
 import { isFor } from "../notices/audience.ts";
-import { someOf } from "../notices/messages.ts";
 import { noticeBlocks } from "../notices/notices.ts";
 import { unlessUnavailable } from "../paperclip/error.ts";
 import { isClosed } from "../paperclip/issues.ts";
 import { readLastLines } from "../paperclip/run-output.ts";
+import { OTHER_PROJECT } from "../slack/access.ts";
 import { type Block, type Content, context, section } from "../slack/blocks.ts";
 import { issueHeading } from "../slack/issue-link.ts";
 import { inline, quoted } from "../slack/text.ts";
@@ -16,7 +16,7 @@ import { buttonRows, cardBody } from "./card.ts";
 import { workOf } from "./cards.ts";
 import { readIssue } from "./reading.ts";
 import { closingWords } from "./result.ts";
-import { rightOfReader } from "./rights.ts";
+import { rightOfReader, whomToAsk } from "./rights.ts";
 import { readHoldups, waitsOf } from "./waits.ts";
 
 /** What a flow knows of the issue beyond its card. */
@@ -50,6 +50,8 @@ export async function issueCard(
   if (!read)
     throw new UserError(`Paperclip has no such issue in ${ctx.company.name}. It may have been deleted.`);
   const { reading } = read;
+  // This is newer than the board, by which the person was let in.
+  if (ctx.sight?.hiddenIds.includes(reading.projectId ?? "")) throw new UserError(OTHER_PROJECT);
   const holdups = await readHoldups(ctx);
   const work = { ...(await workOf(ctx, reading)), waits: waitsOf(reading, holdups, remedies !== undefined) };
   const viewer = {
@@ -69,9 +71,7 @@ export async function issueCard(
     blocks: [
       section(issueHeading(ctx, reading)),
       ...cardBody(ctx, work, { why: [...why, ...(remedies ? [] : await latestOutput(ctx, reading))], words }),
-      ...(remedies && !maySteer
-        ? [context(`To act on this, ask a lead: ${someOf(holdups.team.leads)}.`)]
-        : []),
+      ...(remedies && !maySteer ? [context(await whomToAsk(ctx, { issueId: reading.id }))] : []),
       ...buttonRows(ctx, work, viewer, maySteer ? remedies : []),
       ...(request ? [{ type: "divider" } as const, ...(await noticeBlocks(ctx, request, userId))] : []),
       ...after,

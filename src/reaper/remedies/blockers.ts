@@ -91,7 +91,7 @@ export async function putBack(press: Press<IssueValue>): Promise<Reply | undefin
 
 /** To start a proposal is to approve it. */
 async function refuseUnapproved(ctx: CompanyContext, userId: string, blockerId: string): Promise<void> {
-  if ((await findProposal(ctx, blockerId)) && !(await mayDecide(ctx, userId)))
+  if ((await findProposal(ctx, blockerId)) && !(await mayDecide(ctx, userId, { issueId: blockerId })))
     throw new UserError("That blocker is a proposal, which only an approver may start. Nothing was changed.");
 }
 

@@ -6,6 +6,8 @@ import { formatUtc, later } from "../../base/time.ts";
 import { readDuration } from "../../config/fields.ts";
 import { pickNamed } from "../../config/pick-named.ts";
 import type { CompanyContext } from "../../context.ts";
+import { listAgents } from "../../paperclip/agents.ts";
+import type { Subject } from "../../projects/belonging.ts";
 import { input, option, section } from "../../slack/blocks.ts";
 import type { Press, Reply } from "../../slack/controls.ts";
 import { issueLink } from "../../slack/issue-link.ts";
@@ -35,6 +37,15 @@ export function readSnooze(args: string): { name: string; span: number } {
     if (span !== undefined) return { name: words.slice(0, at).join(" ").replace(/^@/, ""), span };
   }
   throw new UserError(USAGE);
+}
+
+/** What `/kiki snooze` would act on. */
+export async function snoozeSubject(ctx: CompanyContext, args: string): Promise<Subject> {
+  const { name } = readSnooze(args);
+  const issueId = issueTyped(ctx, name);
+  return issueId
+    ? { issueId }
+    : { agentId: pickNamed("agent", name, await listAgents(ctx.paperclip, ctx.company.id)).id };
 }
 
 export function snoozeByName(ctx: CompanyContext, userId: string, args: string): Promise<string> {

@@ -1,6 +1,7 @@
 import { UserError } from "../../base/errors.ts";
 import { nearest } from "../../base/text.ts";
 import type { CompanyContext, Kiki } from "../../context.ts";
+import { belongingOf } from "../../projects/belonging.ts";
 import { channelsOf, narrowedTo, projectsOfChannel, seesAll } from "../../projects/sight.ts";
 import { veiled } from "../../projects/veil.ts";
 import { anyOf, mayRead, refusalFor, seenBy, whoMay } from "../access.ts";
@@ -27,7 +28,7 @@ export async function answerCommand(
 ): Promise<Reply | undefined> {
   const typed = typedWords(invocation.text);
   const [first = "help", ...rest] = issuePrefixOf(typed[0] ?? "") ? ["status", ...typed] : typed;
-  if (first.toLowerCase() === "help") return help(subcommands, kiki.companies.length > 1);
+  if (first.toLowerCase() === "help") return help(subcommands, kiki);
   const subcommand = subcommands.find(({ name }) => name === first.toLowerCase());
   if (!subcommand) return unknown(first, subcommands);
   if (invocation.isRepeat && subcommand.access !== "read") return "That command is not run a second time.";
@@ -40,9 +41,10 @@ export async function answerCommand(
   const { access, shows } = subcommand;
   const needsSubject = ctx.company.projects.length > 0 && (await mayRead(ctx, userId));
   const about = needsSubject ? await subcommand.about?.(ctx, args) : undefined;
+  const isNamed = (await belongingOf(ctx, about)).length > 0;
   const seen = await seenBy(ctx, userId);
   const refusal =
-    (await refusalFor(ctx, userId, access, about)) ?? (about ? undefined : await beyondSight(seen, shows));
+    (await refusalFor(ctx, userId, access, about)) ?? (isNamed ? undefined : await beyondSight(seen, shows));
   if (refusal) return refusal;
   const here = shows === "this channel" ? projectsOfChannel(ctx, channel) : [];
   const reply = await subcommand.run({
@@ -70,7 +72,8 @@ const EVERY_DAY = [
   "5. *Find an issue:* `/kiki find WORDS`.",
 ];
 
-function help(subcommands: readonly Subcommand[], severalCompanies: boolean): Reply {
+function help(subcommands: readonly Subcommand[], { companies }: Kiki): Reply {
+  const hasOwners = companies.some(({ company }) => company.projects.length > 0);
   const lines = (reads: boolean): string[] =>
     subcommands
       .filter(({ access }) => (access === "read") === reads)
@@ -81,9 +84,11 @@ function help(subcommands: readonly Subcommand[], severalCompanies: boolean): Re
     "*All commands, for everyone in the company's channel*",
     ...lines(true),
     "`/kiki help` This list.",
-    "*For leads and approvers*",
+    hasOwners
+      ? "*For leads and approvers. Owners may use those that name their project or its issues*"
+      : "*For leads and approvers*",
     ...lines(false),
-    ...(severalCompanies ? ["Outside a company's channel, end a command with `in COMPANY`."] : []),
+    ...(companies.length > 1 ? ["Outside a company's channel, end a command with `in COMPANY`."] : []),
   ].join("\n");
 }
 
