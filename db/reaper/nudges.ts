@@ -8,7 +8,10 @@ import { watches } from "../schema/reaper.ts";
 // The numbered orders, from which the reaper counts its nudges.
 
 export interface NumberedOrder
-  extends Pick<Order, "key" | "by" | "at" | "agentId" | "route" | "wakesAfter" | "runs" | "costUsd"> {
+  extends Pick<
+    Order,
+    "key" | "issueId" | "by" | "at" | "agentId" | "route" | "wakesAfter" | "runs" | "costUsd"
+  > {
   number: number;
   kind: NumberedKind;
   /** Kiki has yet to see what came of it. */

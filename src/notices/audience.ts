@@ -72,6 +72,11 @@ export function membersOf(team: Team, addressed: Addressed): string[] {
   return typeof audience === "string" ? team[audience] : [audience.userId];
 }
 
+/** Whose job a thing in that project is. */
+export function peopleFor(team: Team, projectId: string | null, instead: Owners["instead"]): string[] {
+  return membersOf(team, projectId ? { projectId, instead } : instead);
+}
+
 /** Who gets what a project's owners have not taken. Approvers come along where only they could answer it. */
 export function leadsBehind(team: Team, addressed: Addressed): string[] {
   const audience = settled(team, addressed);

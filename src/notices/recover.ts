@@ -48,7 +48,8 @@ const MOST_REREAD = 20;
 
 /** At start, after `adoptMessages` and before any flow runs. */
 export async function recoverNotices(ctx: CompanyContext): Promise<void> {
-  await search(ctx, (await ctx.roster.lineup()).deputies);
+  const { deputies, projects = [] } = await ctx.roster.lineup();
+  await search(ctx, [...deputies, ...projects.flatMap(({ owners }) => owners)]);
   await rereadLists(ctx);
   await claimDms(ctx);
   await recoverAbsences(ctx);

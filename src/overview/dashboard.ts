@@ -8,6 +8,7 @@ import { type Agent, CANNOT_RUN, listAgents, unavailability } from "../paperclip
 import { monthWords, readMonthsUsage } from "../paperclip/costs.ts";
 import { unlessUnavailable } from "../paperclip/error.ts";
 import { listRunning, type RunningRun } from "../paperclip/runs.ts";
+import { inSight } from "../projects/sight.ts";
 import { type Account, type AccountEntry, restingWork, rootsOf, type Standing } from "../reaper/account.ts";
 import { entryLine } from "../reaper/messages.ts";
 import { agentsPausedByLeads } from "../reaper/pause.ts";
@@ -41,6 +42,7 @@ export function runsIfQuick(ctx: CompanyContext): Promise<RunningRun[] | undefin
 
 /** A line on this month's spend, if there is any. */
 export async function spendIfQuick(ctx: CompanyContext): Promise<string[]> {
+  if (!inSight(ctx, null)) return [];
   return monthWords(await ifQuick(ctx, () => readMonthsUsage(ctx.paperclip, ctx.company.id, ctx.now())));
 }
 
@@ -102,7 +104,7 @@ export function workingPart(
     if (entry?.move.whose === "nobody" && entry.move.stall.cause === "hung") return [];
     const name = inline(agents.find(({ id }) => id === agentId)?.name ?? "An agent", 60);
     const began = `${name} began a run${startedAt ? ` ${ago(startedAt)}` : ""}.`;
-    if (!entry) return [[section(began)]];
+    if (!entry) return inSight(ctx, null) ? [[section(began)]] : [];
     const show = showIssueButton.button(ctx.company.id, "Show", { issueId: entry.issue.id });
     return [[section(`${issueHeading(ctx, entry.issue)}\n${began}`, show)]];
   });
@@ -115,6 +117,7 @@ export function workingPart(
 export async function followingPart(ctx: CompanyContext, userId: string): Promise<Part> {
   const lately = Number(ctx.now()) - RESULTS_SHOWN_FOR;
   const lines = (await followedBy(ctx, userId))
+    .filter(({ reading }) => inSight(ctx, reading.projectId))
     .filter(({ hasResult, reading }) => !hasResult || (reading.closedAt ?? 0) > lately)
     .sort((a, b) => Number(a.hasResult) - Number(b.hasResult))
     .map(({ reading, standing, url }) =>

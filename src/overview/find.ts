@@ -4,6 +4,7 @@ import { plural } from "../base/text.ts";
 import type { BoardIssue } from "../paperclip/board-rows.ts";
 import { searchIssues } from "../paperclip/issue-lists.ts";
 import { statusWords } from "../paperclip/issues.ts";
+import { inSight } from "../projects/sight.ts";
 import { readAccount } from "../reaper/account.ts";
 import { entryLine } from "../reaper/messages.ts";
 import { context, section } from "../slack/blocks.ts";
@@ -21,9 +22,12 @@ export const findCommand: Subcommand = {
   takes: "WORDS",
   summary: "Search all issues, closed ones too.",
   access: "read",
+  shows: "in sight",
   async run({ ctx, args }) {
     if (!args) throw new UserError('Say what to look for, as in "/kiki find login page".');
-    const found = await searchIssues(ctx.paperclip, ctx.company.id, args, MOST_FOUND + 1);
+    const found = (await searchIssues(ctx.paperclip, ctx.company.id, args)).filter(({ projectId }) =>
+      inSight(ctx, projectId),
+    );
     const words = `“${inline(args, 100)}”`;
     if (found.length === 0) return `Kiki finds no issue for ${words}. Try fewer words, or other ones.`;
     const entries = new Map((await readAccount(ctx)).entries.map((entry) => [entry.issue.id, entry]));

@@ -1,4 +1,5 @@
 import { groupsToldTo, listNeedingPerson, type NoticeRow } from "../../db/notices.ts";
+import type { ListedProposal } from "../../db/proposal-lists.ts";
 import { andList, plural } from "../base/text.ts";
 import type { CompanyContext } from "../context.ts";
 import { ruleCard } from "../directives/rules/card.ts";
@@ -8,6 +9,7 @@ import {
   mayPress,
   membersOf,
   onlyHears,
+  peopleFor,
   presentFor,
   type Reader,
   readerOf,
@@ -16,6 +18,8 @@ import {
 } from "../notices/audience.ts";
 import { firstLine, someOf, standingBlocks } from "../notices/messages.ts";
 import { byUrgency, isTaken } from "../notices/plan.ts";
+import type { Belonging } from "../projects/belonging.ts";
+import { isListed } from "../projects/sight.ts";
 import { proposalBlocks, proposalOverview } from "../proposals/overview.ts";
 import type { Account } from "../reaper/account.ts";
 import { readPause } from "../reaper/pause.ts";
@@ -36,6 +40,8 @@ export interface Inbox {
   others: Part;
   /** The key of one of their notices, which lets them press buttons where they have no other right. */
   ownKey?: string;
+  /** The projects that their own notices are about. */
+  belonging: Belonging;
 }
 
 interface SeenNotice {
@@ -63,28 +69,26 @@ export async function readInbox(ctx: CompanyContext, userId: string, account: Ac
   const own = notices.filter(isOwn);
   const needed = own.filter(({ row }) => !isHandled(row));
   const handled = own.filter(({ row }) => isHandled(row));
-  const others = notices.filter((notice) => !isOwn(notice));
+  const others = notices.filter(
+    (notice) => !isOwn(notice) && (notice.reader.role || isListed(ctx, notice.row.content.belonging)),
+  );
   // A lead may answer a question that is meant for the approvers.
   const canHelp = ({ row, reader }: SeenNotice): boolean =>
     (row.content.buttons as { action_id?: string }[])
       .map(accessOf)
       .some((access) => access !== "read" && mayPress(team, audienceOf(row), reader, access));
 
-  const [changes, decides] = [await mayChange(ctx, userId), await mayDecide(ctx, userId)];
   const { open, unassigned } = await proposalOverview(ctx);
-  const toDecide = decides ? open : [];
-  const toAssign = changes ? unassigned : [];
+  const decide = await shareOut(ctx, team, userId, open, "decide");
+  const assign = await shareOut(ctx, team, userId, unassigned, "assign");
+  const [toDecide, toAssign] = [decide.own, assign.own];
   const rules = await rulesWaitingFor(ctx, userId);
   const otherLines = [
     ...others
       .filter((notice) => !canHelp(notice))
       .map(({ row }) => `${firstLine(ctx, row)} · ${askLine(team, row)}`),
-    ...(!decides && open.length > 0
-      ? [`${plural(open.length, "proposal")} to decide · ask ${someOf(presentFor(team, team.approvers))}`]
-      : []),
-    ...(!changes && unassigned.length > 0
-      ? [`${plural(unassigned.length, "proposal")} to assign · ask ${someOf(presentFor(team, team.leads))}`]
-      : []),
+    ...decide.lines,
+    ...assign.lines,
   ];
 
   const counts = [
@@ -116,6 +120,31 @@ export async function readInbox(ctx: CompanyContext, userId: string, account: Ac
       items: [...others.filter(canHelp).map(withButtons), ...sections(otherLines).map((block) => [block])],
     },
     ownKey: own[0]?.row.key,
+    belonging: notices.flatMap(({ row, reader }) => (reader.role && row.content.belonging) || []),
+  };
+}
+
+/** The proposals that this person can take further, and lines on who can take the others. */
+async function shareOut(
+  ctx: CompanyContext,
+  team: Team,
+  userId: string,
+  proposals: ListedProposal[],
+  step: "decide" | "assign",
+): Promise<{ own: ListedProposal[]; lines: string[] }> {
+  const theirs = new Set<string | null>();
+  for (const projectId of new Set(proposals.map((one) => one.projectId)))
+    if (await (step === "decide" ? mayDecide : mayChange)(ctx, userId, { projectId })) theirs.add(projectId);
+  const counts = new Map<string, number>();
+  for (const { projectId } of proposals.filter((one) => !theirs.has(one.projectId))) {
+    const people = someOf(
+      presentFor(team, peopleFor(team, projectId, step === "decide" ? "approvers" : "leads")),
+    );
+    counts.set(people, 1 + (counts.get(people) ?? 0));
+  }
+  return {
+    own: proposals.filter(({ projectId }) => theirs.has(projectId)),
+    lines: [...counts].map(([people, count]) => `${plural(count, "proposal")} to ${step} · ask ${people}`),
   };
 }
 

@@ -3,6 +3,7 @@ import { DAY, formatSpan, later } from "../base/time.ts";
 import { readDuration } from "../config/fields.ts";
 import { readCostsByAgent, spendWords, totalOf } from "../paperclip/costs.ts";
 import { unlessUnavailable } from "../paperclip/error.ts";
+import { inSight, sightName } from "../projects/sight.ts";
 import { funnelSection, proposalFunnel } from "../proposals/funnel.ts";
 import { stallFigures, stallSection } from "../reaper/figures.ts";
 import { waitFigures, waitWords } from "../requests/waits.ts";
@@ -35,11 +36,12 @@ export const reportCommand: Subcommand = {
   summary:
     "What was finished and spent, what stalled and what waited for people, for the last 7 days or a period such as 24h or 30d.",
   access: "read",
+  shows: "this channel",
   async run({ ctx, args }) {
     const span = spanTyped(args);
     const to = ctx.now();
     const period = { from: later(to, -span), to };
-    const text = `${inline(ctx.company.name)}: the last ${formatSpan(span)}`;
+    const text = `${inline(sightName(ctx))}: the last ${formatSpan(span)}`;
     const results = await unlessUnavailable(readResults(ctx, period));
     const work = results
       ? [`${resultCounts(results).join(", ")}.`, ...resultLines(ctx, results, MOST_LISTED)]
@@ -51,6 +53,8 @@ export const reportCommand: Subcommand = {
     const stalls = stallSection(await stallFigures(ctx, period));
     const waits = section(`*Waiting for people*\n${waitWords(ctx, await waitFigures(ctx, period.from))}`);
     const proposals = funnelSection(await proposalFunnel(ctx, period.from, finishedIds(results)));
-    return { text, blocks: [...sections([`*${text}*`, ...work]), spend, ...stalls, waits, ...proposals] };
+    // Spend and waits are counted for the whole company.
+    const rest = inSight(ctx, null) ? [spend, ...stalls, waits] : stalls;
+    return { text, blocks: [...sections([`*${text}*`, ...work]), ...rest, ...proposals] };
   },
 };

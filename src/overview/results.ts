@@ -4,6 +4,7 @@ import type { CompanyContext } from "../context.ts";
 import type { BoardIssue } from "../paperclip/board-rows.ts";
 import { unlessMissing } from "../paperclip/error.ts";
 import { listFinished, type Period } from "../paperclip/work-done.ts";
+import { inSight } from "../projects/sight.ts";
 import { issueHeading } from "../slack/issue-link.ts";
 import { inline, listed } from "../slack/text.ts";
 import { checkResult, type Doubt } from "../work/check.ts";
@@ -37,7 +38,9 @@ export function isKikisOwn({
 
 /** Highest priority first. */
 export async function readResults(ctx: CompanyContext, period: Period): Promise<Results> {
-  const done = (await listFinished(ctx.paperclip, ctx.company.id, period)).filter((one) => !isKikisOwn(one));
+  const done = (await listFinished(ctx.paperclip, ctx.company.id, period)).filter(
+    (one) => !isKikisOwn(one) && inSight(ctx, one.projectId),
+  );
   const checks = await pLimit(AT_ONCE).map(done.slice(0, MOST_CHECKED), async (issue) => {
     const doubts = await unlessMissing(checkResult(ctx, issue.id));
     return doubts ? [{ issue, doubts }] : [];
@@ -46,6 +49,15 @@ export async function readResults(ctx: CompanyContext, period: Period): Promise<
     finished: checks.flat().flatMap(({ issue, doubts }) => (doubts.length === 0 ? issue : [])),
     doubted: checks.flat().filter(({ doubts }) => doubts.length > 0),
     unchecked: done.length - checks.length,
+  };
+}
+
+/** Kiki does not know whose the unchecked ones are, so they count as the company's. */
+export function resultsInSight(ctx: CompanyContext, { finished, doubted, unchecked }: Results): Results {
+  return {
+    finished: finished.filter(({ projectId }) => inSight(ctx, projectId)),
+    doubted: doubted.filter(({ issue }) => inSight(ctx, issue.projectId)),
+    unchecked: inSight(ctx, null) ? unchecked : 0,
   };
 }
 

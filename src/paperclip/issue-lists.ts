@@ -57,14 +57,12 @@ export async function searchIssues(
   paperclip: Paperclip,
   companyId: string,
   words: string,
-  most: number,
 ): Promise<BoardIssue[]> {
   const query = { q: words, limit: SEARCHED, includeRoutineExecutions: true };
   const rows = await paperclip.get(`/companies/${companyId}/issues`, z.array(z.unknown()), query);
   return (await screenRows(paperclip, rows))
     .flatMap((row) => boardIssueSchema.safeParse(row).data ?? [])
-    .filter(({ conversationAgentId, originKind }) => !conversationAgentId && originKind !== "chat_channel")
-    .slice(0, most);
+    .filter(({ conversationAgentId, originKind }) => !conversationAgentId && originKind !== "chat_channel");
 }
 
 /** What an agent's runs on an issue have filed. */

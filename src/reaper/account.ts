@@ -1,12 +1,13 @@
 import { runningSnoozes } from "../../db/reaper/snoozes.ts";
 import { notableWatches, readIssues, unreadIssues, type Watch } from "../../db/reaper/watches.ts";
-import { andList, plural } from "../base/text.ts";
+import { andList, plural, sentences } from "../base/text.ts";
 import { elapsed, later, MINUTE } from "../base/time.ts";
 import { readCoverage } from "../board/coverage.ts";
 import { readBoard } from "../board/mirror.ts";
 import type { CompanyContext } from "../context.ts";
 import { type StandingNotice, standingNotices } from "../notices/notices.ts";
 import { priorityRank } from "../paperclip/issues.ts";
+import { inSight, isHidden, isListed } from "../projects/sight.ts";
 import { type Knowledge, type NextMove, nextMoves } from "./next-move.ts";
 import { type OwnMove, type OwnMoveOf, readingIn, type StallReading } from "./reading.ts";
 import { readLastSeen } from "./schedule.ts";
@@ -34,6 +35,8 @@ export interface Account {
   counts: Record<Standing, number>;
   /** Plain sentences. While there is one, no list may say that nothing is stalled. */
   caveats: string[];
+  /** How many more open issues there are in private projects. */
+  withheld?: number;
 }
 
 const STANDING_OF: Record<OwnMove["whose"], Standing> = {
@@ -62,7 +65,7 @@ const WAITS: Record<string, Pick<OwnMoveOf<"person">, "on" | "words">> = {
   "unknown:": { on: "question", words: "Paperclip wants a person to look at it." },
 };
 
-/** As of each issue's last reading: it asks Paperclip nothing. */
+/** What is in sight, as of each issue's last reading: it asks Paperclip nothing. */
 export async function readAccount(ctx: CompanyContext): Promise<Account & { notices: StandingNotice[] }> {
   const { every, silentAfter } = ctx.company.reaper;
   const now = ctx.now();
@@ -76,7 +79,15 @@ export async function readAccount(ctx: CompanyContext): Promise<Account & { noti
   }
   const account = accountOf(known, unread, silentAfter, now);
   const { caveat } = await readCoverage(ctx);
-  return { ...account, notices, caveats: caveat ? [caveat, ...account.caveats] : account.caveats };
+  const entries = account.entries.filter(({ issue }) => inSight(ctx, issue.projectId));
+  const hidden = account.entries.filter(({ issue }) => isHidden(ctx, [issue.projectId]));
+  return {
+    entries,
+    counts: countStandings(entries),
+    ...(ctx.sight?.company && { withheld: hidden.length }),
+    notices: notices.filter(({ belonging }) => isListed(ctx, belonging)),
+    caveats: caveat ? [caveat, ...account.caveats] : account.caveats,
+  };
 }
 
 export async function readKnowledge(
@@ -189,7 +200,14 @@ export function countStandings(entries: AccountEntry[]): Account["counts"] {
 }
 
 /** "12 open issues: 2 stalled, 1 waiting for a person, 8 moving and 1 set aside." */
-export function summaryOf({ counts, caveats }: Pick<Account, "counts" | "caveats">): string {
+export function summaryOf({ withheld = 0, ...account }: Omit<Account, "entries">): string {
+  return sentences(
+    countWords(account),
+    withheld > 0 && `Private projects have ${plural(withheld, "more open issue")}.`,
+  );
+}
+
+function countWords({ counts, caveats }: Omit<Account, "entries">): string {
   const open = STANDINGS.reduce((sum, standing) => sum + counts[standing], 0);
   if (open === 0) return caveats.length > 0 ? "No open issue is known." : "No open issues.";
   const words: Record<Standing, string> = {

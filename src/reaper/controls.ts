@@ -26,8 +26,13 @@ export const retryAllButton = new Control("stall_retry_all", "change", groupSche
 export const freshButton = new Control("stall_fresh", "change", targetSchema);
 export const startBlockerButton = new Control("stall_start", "change", blockedSchema);
 export const startBlockerForm = new Control("stall_start_form", "change", blockedSchema);
-export const removeBlockerButton = new Control("stall_unblock", "change", blockedSchema);
-export const cancelIssueButton = new Control("stall_cancel", "change", blockedSchema);
+// These two leave the blocker as it is, so it may be another project's.
+export const removeBlockerButton = new Control("stall_unblock", "change", blockedSchema, ({ issueIds }) => ({
+  issueIds,
+}));
+export const cancelIssueButton = new Control("stall_cancel", "change", blockedSchema, ({ issueIds }) => ({
+  issueIds,
+}));
 export const putBackButton = new Control("stall_put_back", "change", issueSchema);
 export const snoozeButton = new Control("stall_snooze", "change", targetSchema);
 export const snoozeForm = new Control("stall_snooze_form", "change", targetSchema);

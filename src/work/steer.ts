@@ -7,6 +7,8 @@ import { PRIORITIES } from "../config/notice-settings.ts";
 import type { CompanyContext } from "../context.ts";
 import { PaperclipError, unlessUnavailable } from "../paperclip/error.ts";
 import { OPEN_STATUSES } from "../paperclip/issues.ts";
+import { belongingOf, type Subject } from "../projects/belonging.ts";
+import { mayChange } from "../slack/access.ts";
 import { type Block, context, input, option, section } from "../slack/blocks.ts";
 import { type Press, type Reply, select } from "../slack/controls.ts";
 import { issueHeading } from "../slack/issue-link.ts";
@@ -116,10 +118,15 @@ export async function setPriority(press: Press<CardTarget>): Promise<Reply | und
   return steer(press, [{ issue, kind: "move", did: `set its priority to ${priority}`, done, action }]);
 }
 
-async function cancellable(ctx: CompanyContext, issueId: string): Promise<Subtask[]> {
+/** An owner's press leaves the subtasks in other projects alone. */
+async function cancellable({ ctx, userId }: Press<CardTarget>, issueId: string): Promise<Subtask[]> {
+  const [home] = await belongingOf(ctx, { issueId });
+  const isTheirs = async (about: Subject): Promise<boolean> =>
+    (await belongingOf(ctx, about))[0] === home || mayChange(ctx, userId, about);
   const subtasks: Subtask[] = [];
   for (const subtask of openSubtasks({ subtasks: await readSubtasks(ctx, issueId) }))
-    if (!(await isUndecided(ctx, subtask.id))) subtasks.push(subtask);
+    if (!(await isUndecided(ctx, subtask.id)) && (await isTheirs({ issueId: subtask.id })))
+      subtasks.push(subtask);
   return subtasks;
 }
 
@@ -141,7 +148,7 @@ export async function openCancelForm(press: Press<CardTarget>): Promise<undefine
     ...formWith(context("Looking for open subtasks…")),
     submit: undefined,
   });
-  const subtasks = await unlessUnavailable(cancellable(ctx, issue.id));
+  const subtasks = await unlessUnavailable(cancellable(press, issue.id));
   if (!subtasks)
     return void (await replace(
       formWith(context("Paperclip did not say whether it has subtasks. Any stay open.")),
@@ -164,7 +171,7 @@ export async function openCancelForm(press: Press<CardTarget>): Promise<undefine
 
 export async function cancelIssue(press: Press<CardTarget>): Promise<Reply | undefined> {
   const parent = await steeredIssue(press);
-  const subtasks = press.selections.subtasks?.length ? await cancellable(press.ctx, parent.id) : [];
+  const subtasks = press.selections.subtasks?.length ? await cancellable(press, parent.id) : [];
   const action = { do: "move" as const, move: { status: "cancelled" }, expect: { statuses: NOT_CLOSED } };
   // The parent first, as the end of its last subtask would wake its agent.
   return steer(
