@@ -4,7 +4,7 @@ import { Router } from "../../listeners/router.ts";
 import { readInbox } from "../../src/overview/inbox.ts";
 import { readAccount } from "../../src/reaper/account.ts";
 import { pauseAgent, resumeAgent } from "../../src/reaper/remedies/runs.ts";
-import { sendReply } from "../../src/steering/forms.ts";
+import { sendReply } from "../../src/work/reply.ts";
 import { eventually } from "../sandbox/eventually.ts";
 import { connectBolt } from "../sandbox/slack/bolt-harness.ts";
 import { shownText } from "../sandbox/slack/index.ts";

@@ -1,6 +1,7 @@
 import { afterAll, describe, inject, it, type TestContext } from "vitest";
 import { HOUR, MINUTE } from "../../src/base/time.ts";
-import { reassignIssues, sendReply } from "../../src/steering/forms.ts";
+import { reassignIssues } from "../../src/steering/forms.ts";
+import { sendReply } from "../../src/work/reply.ts";
 import { realBench } from "../reaper/bench.ts";
 import type { Adapter } from "../sandbox/paperclip/agent.ts";
 import { askQuestions, markBlocked, question } from "../sandbox/paperclip/asks.ts";
