@@ -12,7 +12,7 @@ const LOSSES = {
   "channel to learn from": "Kiki is no longer in the channel NAME, and does not learn from it.",
   person: "NAME is no longer in this Slack workspace, and gets no DMs.",
   agent: "The agent NAME is gone from Paperclip. Kiki gives it no more reviews or other work.",
-  project: "The project NAME is gone from Paperclip, and gets no more reviews.",
+  project: "The project NAME is gone from Paperclip, and gets no more reviews or cards.",
 };
 
 /** A name in the settings that once worked. What it meant is gone, or has passed its name on to another. */

@@ -4,12 +4,14 @@ import { listNeedingPerson } from "../../db/notices.ts";
 import { dailyAt, dueSlot } from "../base/schedule.ts";
 import { dollars, plural } from "../base/text.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
-import { audienceOf, membersOf, presentFor, readTeam } from "../notices/audience.ts";
+import { audienceOf, membersOf, peopleFor, presentFor, readTeam } from "../notices/audience.ts";
 import { firstLine, someOf } from "../notices/messages.ts";
 import { byUrgency } from "../notices/plan.ts";
 import { subscriptionWords, totalOf } from "../paperclip/costs.ts";
 import { unlessUnavailable } from "../paperclip/error.ts";
 import { type AgentWork, type Period, readAgentWork } from "../paperclip/work-done.ts";
+import { soleProject } from "../projects/belonging.ts";
+import { inSight, isListed, narrowedTo, projectsOfChannel, seesAll, sightName } from "../projects/sight.ts";
 import { type ProposalCounts, proposalCounts } from "../proposals/funnel.ts";
 import { proposalLine, proposalOverview } from "../proposals/overview.ts";
 import { countStandings, readAccount, restingWork, summaryOf } from "../reaper/account.ts";
@@ -17,11 +19,20 @@ import { nudgeCostWords, type StallFigures, stallFigures } from "../reaper/figur
 import { entryLine } from "../reaper/messages.ts";
 import { warningsOf } from "../reaper/status.ts";
 import { routineLines } from "../routines/list.ts";
+import { seenIn } from "../slack/access.ts";
 import { type Block, bytesOf, type Content, context, MESSAGE_BYTES, sections } from "../slack/blocks.ts";
 import { postOnce } from "../slack/outbox.ts";
 import { dateTime, inline, listed, mention } from "../slack/text.ts";
 import { agentsIfQuick, pausedAgents, pausedWords, withoutNotice } from "./dashboard.ts";
-import { finishedIds, isKikisOwn, type Results, readResults, resultCounts, resultLines } from "./results.ts";
+import {
+  finishedIds,
+  isKikisOwn,
+  type Results,
+  readResults,
+  resultCounts,
+  resultLines,
+  resultsInSight,
+} from "./results.ts";
 
 const COVERED_UNTIL = "digest.coveredUntil";
 /** Lags behind while Paperclip cannot be read, so that the next digest tells what this one could not. */
@@ -55,12 +66,40 @@ export async function postDigest(ctx: CompanyContext): Promise<void> {
   if (!slot) return;
   const workFrom = (await readState(ctx, WORK_COVERED_UNTIL, z.coerce.date())) ?? from;
   const work = await unlessUnavailable(readWork(ctx, { from: workFrom, to }));
-  const message = await digestOf(ctx, { from, to }, work);
+  const { parts, rest } = await splitByChannel(ctx);
+  const ofProjects = new Map<string, Content>();
+  for (const { projectId, seen } of parts) {
+    const part = await digestOf(seen, { from, to }, work && { ...work, agents: [] });
+    if (part) ofProjects.set(projectId, part);
+  }
+  const lines = [...ofProjects.values()].map(({ text }) => `• ${text}`);
+  const message = await digestOf(rest, { from, to }, work, lines);
   await inTransaction(ctx, async (tx) => {
-    if (message) await postOnce(tx, `digest:${slot.toISOString()}`, message);
+    const key = `digest:${slot.toISOString()}`;
+    if (message) await postOnce(tx, key, message);
+    for (const [projectId, part] of ofProjects)
+      await postOnce(tx, `${key}:${projectId}`, part, { about: { projectId } });
     await writeState(tx, COVERED_UNTIL, to);
     await writeState(tx, WORK_COVERED_UNTIL, work ? to : workFrom);
   });
+}
+
+/** What each project's channel is told of, and the `rest`, which is for the company's. */
+async function splitByChannel(
+  ctx: CompanyContext,
+): Promise<{ parts: { projectId: string; seen: CompanyContext }[]; rest: CompanyContext }> {
+  const { projects = [] } = await ctx.roster.lineup();
+  if (projects.length === 0) return { parts: [], rest: ctx };
+  const apart = projects.filter(({ channelId, refusal, isPrivate }) => channelId && (isPrivate || !refusal));
+  const parts = [];
+  for (const { id, channelId } of apart) {
+    const sharing = projectsOfChannel(ctx, channelId);
+    if (id === sharing[0])
+      parts.push({ projectId: id, seen: narrowedTo(await seenIn(ctx, channelId), sharing) });
+  }
+  const projectIds = projects.filter((project) => !apart.includes(project)).map(({ id }) => id);
+  const hiddenIds = (await seenIn(ctx)).sight?.hiddenIds ?? [];
+  return { parts, rest: { ...ctx, sight: { company: true, projectIds, hiddenIds } } };
 }
 
 async function readWork(ctx: CompanyContext, period: Period): Promise<Work> {
@@ -73,17 +112,21 @@ async function readWork(ctx: CompanyContext, period: Period): Promise<Work> {
 
 /**
  * Undefined when nothing happened and no work stands still. Open proposals alone make no digest:
- * they get a notice in time.
+ * they get a notice in time. A project's gets none for what is the same in every project.
  */
-async function digestOf(ctx: CompanyContext, period: Period, work?: Work): Promise<Content | undefined> {
-  const whole = await readAccount(ctx);
-  // One of Kiki's own that needs a person is among the needs.
-  const entries = whole.entries.filter(({ issue }) => !isKikisOwn(issue));
-  const known = { ...whole, entries, counts: countStandings(entries) };
+async function digestOf(
+  ctx: CompanyContext,
+  period: Period,
+  allWork?: Work,
+  projectLines: string[] = [],
+): Promise<Content | undefined> {
+  const isCompanys = inSight(ctx, null);
+  const work = allWork && { ...allWork, results: resultsInSight(ctx, allWork.results) };
+  const known = await teamsAccount(ctx);
   const account = work ? known : { ...known, caveats: [...known.caveats, WORK_UNREAD] };
   const needs = await readNeeds(ctx);
   const warnings = await warningsOf(ctx, account);
-  const paused = await pausedAgents(ctx, await agentsIfQuick(ctx));
+  const paused = isCompanys ? await pausedAgents(ctx, await agentsIfQuick(ctx)) : [];
   const { setAside, unassigned } = restingWork(account);
   const standing = [
     ...warnings,
@@ -99,24 +142,41 @@ async function digestOf(ctx: CompanyContext, period: Period, work?: Work): Promi
     ...proposalNews(await proposalCounts(ctx, period.from, finishedIds(work?.results))),
   ];
   const { finished = [], doubted = [] } = work?.results ?? {};
-  const told = [account.notices, standing, untold, news, finished, doubted, work?.agents ?? []];
+  const elsewhere = isCompanys ? [...projectLines, ...(await unlistedNeeds(ctx))] : [];
+  const told = [
+    account.notices,
+    isCompanys ? standing : [],
+    elsewhere,
+    untold,
+    news,
+    finished,
+    doubted,
+    work?.agents ?? [],
+  ];
   if (told.every(({ length }) => length === 0)) return undefined;
 
-  const isSure = warnings.length === 0 && untold.length === 0;
+  // The company's first line and its summary count every project.
+  const whole = isCompanys && ctx.sight && { ...ctx, sight: undefined };
+  const all = whole ? await teamsAccount(whole) : known;
+  const needed = (whole ? await readNeeds(whole) : needs).length;
+  const counted = whole ? allWork : work;
+  const isSure =
+    warnings.length === 0 &&
+    withoutNotice(all, "stalled").length + withoutNotice(all, "waiting").length === 0;
   const gist = [
-    needs.length > 0
-      ? `${plural(needs.length, "thing needs", "things need")} a person`
+    needed > 0
+      ? `${plural(needed, "thing needs", "things need")} a person`
       : isSure && "nothing needs a person",
-    account.counts.stalled > 0 && `${plural(account.counts.stalled, "issue")} stalled`,
-    ...(work ? totalsOf(work) : ["Kiki cannot read Paperclip"]),
+    all.counts.stalled > 0 && `${plural(all.counts.stalled, "issue")} stalled`,
+    ...(counted ? totalsOf(counted) : ["Kiki cannot read Paperclip"]),
     work && account.caveats.length > 0 && "this may be incomplete",
   ];
-  const text = `${inline(ctx.company.name)}: ${gist.filter(Boolean).join(", ")}`;
+  const text = `${inline(sightName(ctx))}: ${gist.filter(Boolean).join(", ")}`;
   const routines = await routineLines(ctx);
   const blocksWith = (most: number): Block[] => [
-    ...sections([`*${text}*`, ...needLines(needs, most)]),
+    ...sections([`*${text}*`, ...needLines(needs, most), ...elsewhere]),
     ...sections([
-      summaryOf(account),
+      summaryOf({ ...all, caveats: account.caveats }),
       ...routines,
       ...standing,
       ...listed("Standing still, nobody told yet", untold, (entry) => entryLine(ctx, entry), most),
@@ -131,18 +191,42 @@ async function digestOf(ctx: CompanyContext, period: Period, work?: Work): Promi
   return { text, blocks: blocksWith(most) };
 }
 
+/** One of Kiki's own tasks that needs a person is among the needs. */
+async function teamsAccount(ctx: CompanyContext): ReturnType<typeof readAccount> {
+  const account = await readAccount(ctx);
+  const entries = account.entries.filter(({ issue }) => !isKikisOwn(issue));
+  return { ...account, entries, counts: countStandings(entries) };
+}
+
+/** What is the leads' own, but may hold a private project's words. */
+async function unlistedNeeds(ctx: CompanyContext): Promise<string[]> {
+  if (seesAll(ctx)) return [];
+  const { length } = (await listNeedingPerson(ctx)).filter(
+    ({ content: { belonging } }) => !soleProject(belonging) && !isListed(ctx, belonging),
+  );
+  return length > 0
+    ? [`• For the leads and approvers, in Kiki's Home tab: ${plural(length, "more thing")}`]
+    : [];
+}
+
 /** Most urgent first. Whoever stands in for someone takes their place. */
 async function readNeeds(ctx: CompanyContext): Promise<Need[]> {
   const team = await readTeam(ctx);
-  const notices = await listNeedingPerson(ctx);
+  const notices = (await listNeedingPerson(ctx)).filter(({ content }) => isListed(ctx, content.belonging));
   const { open, unassigned } = await proposalOverview(ctx);
   return [
     ...notices.sort(byUrgency).map((notice) => ({
       userIds: membersOf(team, audienceOf(notice)),
       line: firstLine(ctx, notice) + (notice.takenBy ? ` · ${mention(notice.takenBy)} is on it` : ""),
     })),
-    ...open.map((one) => ({ userIds: team.approvers, line: `To decide: ${proposalLine(ctx, one)}` })),
-    ...unassigned.map((one) => ({ userIds: team.leads, line: `To assign: ${proposalLine(ctx, one)}` })),
+    ...open.map((one) => ({
+      userIds: peopleFor(team, one.projectId, "approvers"),
+      line: `To decide: ${proposalLine(ctx, one)}`,
+    })),
+    ...unassigned.map((one) => ({
+      userIds: peopleFor(team, one.projectId, "leads"),
+      line: `To assign: ${proposalLine(ctx, one)}`,
+    })),
   ].map(({ userIds, line }) => ({ userIds: presentFor(team, userIds).sort(), line }));
 }
 

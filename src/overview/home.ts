@@ -8,13 +8,16 @@ import { newWorkButton } from "../intake/controls.ts";
 import { readTeam } from "../notices/audience.ts";
 import { someOf } from "../notices/messages.ts";
 import type { Agent } from "../paperclip/agents.ts";
+import { unlessUnavailable } from "../paperclip/error.ts";
+import { sightName } from "../projects/sight.ts";
+import { veiled } from "../projects/veil.ts";
 import { readAccount, summaryOf } from "../reaper/account.ts";
 import { resumeButton } from "../reaper/controls.ts";
 import { readPause } from "../reaper/pause.ts";
 import { resumeAll } from "../reaper/pause-all.ts";
 import { warningsOf } from "../reaper/status.ts";
 import { routineLines } from "../routines/list.ts";
-import { mayChange, refusalFor } from "../slack/access.ts";
+import { mayChange, refusalFor, seenBy } from "../slack/access.ts";
 import { actions, type Block, context, option, section, toContent } from "../slack/blocks.ts";
 import { Control, onNotice, type Reply, withFreshSelects } from "../slack/controls.ts";
 import { dateTime, inline, mention } from "../slack/text.ts";
@@ -101,7 +104,8 @@ export async function drawHome(
   press?: LastPress,
 ): Promise<HomeView> {
   const tabs: CompanyTab[] = [];
-  for (const ctx of kiki.companies) {
+  for (const company of kiki.companies) {
+    const ctx = await seenBy(company, userId);
     const account = await readAccount(ctx);
     const inbox = await readInbox(ctx, userId, account);
     const seesBoard = !(await refusalFor(ctx, userId, "read"));
@@ -128,13 +132,16 @@ export async function drawHome(
   const { above, below } = navigation(ctx, paged, page);
   return {
     type: "home",
-    blocks: withFreshSelects([
-      ...(press ? await resultOf(ctx, press) : []),
-      ...top,
-      ...[...companyChoice(tab, tabs), ...above].map(withOwnRights),
-      ...(paged.pages[page - 1] ?? []),
-      ...below.map(withOwnRights),
-    ]),
+    blocks: await veiled(
+      await seenBy(ctx, userId, inbox.belonging),
+      withFreshSelects([
+        ...(press ? await resultOf(ctx, press) : []),
+        ...top,
+        ...[...companyChoice(tab, tabs), ...above].map(withOwnRights),
+        ...(paged.pages[page - 1] ?? []),
+        ...below.map(withOwnRights),
+      ]),
+    ),
     private_metadata: JSON.stringify({ company: ctx.company.id }),
   };
 }
@@ -151,7 +158,7 @@ async function wholeBoard(tab: CompanyTab, userId: string): Promise<{ top: Block
   const resumesKiki = mayResume && (await readPause(ctx));
   const lines = [
     `*${inbox.summary ?? allClear(tab, warnings.length > 0)}*`,
-    `${inline(ctx.company.name)}: ${summaryOf(account)}`,
+    `${inline(sightName(ctx))}: ${summaryOf(account)}`,
     ...(await routineLines(ctx)),
     ...spend,
     ...(paused.length > 0 ? [pausedWords(paused)] : []),
@@ -168,7 +175,7 @@ async function wholeBoard(tab: CompanyTab, userId: string): Promise<{ top: Block
     ],
     parts: [
       ...inbox.waiting,
-      await pausedPart(tab, paused, mayResume),
+      await pausedPart(tab, paused, userId),
       workingPart(ctx, account, agents, runs),
       await followingPart(ctx, userId),
       inbox.handled,
@@ -190,15 +197,20 @@ function allClear({ account, inbox }: CompanyTab, isInDoubt: boolean): string {
 async function pausedPart(
   { ctx, account }: CompanyTab,
   paused: Pick<Agent, "id" | "name">[],
-  mayResume: boolean,
+  userId: string,
 ): Promise<Part> {
-  const ask = !mayResume && `To resume it, ask ${someOf((await readTeam(ctx)).leads)}.`;
-  const items = paused.map(({ id, name }) => {
+  const ask = `To resume it, ask ${someOf((await readTeam(ctx)).leads)}.`;
+  // Without Paperclip, Kiki cannot tell where an agent works.
+  const rights = await Promise.all(
+    paused.map(({ id }) => unlessUnavailable(mayChange(ctx, userId, { agentId: id }))),
+  );
+  const items = paused.map(({ id, name }, index) => {
+    const mayResume = rights[index];
     const { length } = account.entries.filter(({ issue }) => issue.assigneeAgentId === id);
     const text = sentences(
       `*${inline(name, 60)}* was paused from Slack.`,
       length > 0 && `${plural(length, "issue waits", "issues wait")} until it is resumed.`,
-      ask,
+      !mayResume && ask,
     );
     const resume = resumeButton.button(ctx.company.id, "Resume agent", { agentId: id }, "primary");
     return [section(text, mayResume ? resume : undefined)];

@@ -7,18 +7,22 @@ import { elapsed, formatSpan } from "../base/time.ts";
 import { pollBoard } from "../board/poll.ts";
 import { matchesOf, pickNamed } from "../config/pick-named.ts";
 import type { CompanyContext } from "../context.ts";
+import { ownersOf, presentFor, readTeam, type Team } from "../notices/audience.ts";
 import { waitingWords } from "../notices/held-up.ts";
 import { someOf } from "../notices/messages.ts";
 import type { StandingNotice } from "../notices/notices.ts";
 import { type Agent, CANNOT_RUN, listAgents, unavailability } from "../paperclip/agents.ts";
 import { listProjects, type Project } from "../paperclip/companies.ts";
 import { statusWords } from "../paperclip/issues.ts";
-import { mayChange } from "../slack/access.ts";
+import { type Subject, soleProject } from "../projects/belonging.ts";
+import { inSight, isHidden, sightName } from "../projects/sight.ts";
+import { mayChange, OTHER_PROJECT } from "../slack/access.ts";
 import { type Block, context, section, sections } from "../slack/blocks.ts";
 import { issuePrefixOf } from "../slack/commands/typed-text.ts";
 import { buttonRow, type Reply } from "../slack/controls.ts";
 import { issueHeading } from "../slack/issue-link.ts";
 import { dateTime, inline, listed, mention } from "../slack/text.ts";
+import { whomToAsk } from "../work/rights.ts";
 import { issueCard } from "../work/show.ts";
 import {
   type Account,
@@ -76,13 +80,14 @@ export async function statusOfCompany(ctx: CompanyContext): Promise<string> {
   const apart = account.notices.filter(({ kind, key, issueIds }) =>
     kind === "request" ? issueIds.length === 0 : kind !== "trouble" && !key.startsWith("stall:"),
   );
-  return statusList(ctx, ctx.company.name, account, apart);
+  return statusList(ctx, sightName(ctx), account, apart);
 }
 
 async function statusOfProject(ctx: CompanyContext, { id, name }: Project): Promise<string> {
+  if (!inSight(ctx, id)) return OTHER_PROJECT;
   const account = await readAccount(ctx);
   const entries = account.entries.filter(({ issue }) => issue.projectId === id);
-  return statusList(ctx, name, { ...account, entries, counts: countStandings(entries) }, []);
+  return statusList(ctx, name, { ...account, entries, counts: countStandings(entries), withheld: 0 }, []);
 }
 
 /** Where an agent and a project have one name, "project NAME" means the project. */
@@ -109,6 +114,7 @@ async function statusList(
   apart: StandingNotice[],
 ): Promise<string> {
   const { entries, notices } = account;
+  const team = await readTeam(ctx);
   const { setAside, unassigned } = restingWork(account);
   const ids = new Set(entries.map(({ issue }) => issue.id));
   // One that waits for an issue on this list is counted on that one's line.
@@ -123,7 +129,7 @@ async function statusList(
     const asking = notices.find(
       ({ kind, issueIds }) => kind === "request" && issueIds.includes(entry.root.id),
     );
-    return line(entry) + (asking ? ` · for ${audienceWords(asking)}` : "");
+    return line(entry) + (asking ? ` · for ${audienceWords(team, asking)}` : "");
   };
   const isRunning = ({ move }: AccountEntry): number => Number(move.whose === "agent" && move.running);
   const moving = named("moving").sort((a, b) => isRunning(b) - isRunning(a));
@@ -136,7 +142,7 @@ async function statusList(
     ...(await warningsOf(ctx, account)),
     ...listed("Stalled", named("stalled"), withNext),
     ...listed("Waiting for a person", named("waiting"), withWhom),
-    ...listed("Also waiting", apart, (notice) => `${notice.headline} · for ${audienceWords(notice)}`),
+    ...listed("Also waiting", apart, (notice) => `${notice.headline} · for ${audienceWords(team, notice)}`),
     ...listed("Moving", moving, line, MOST_MOVING),
     ...listed("Not checked yet", unchecked, asListed, MOST_MOVING),
     ...listed("Set aside", setAside, line, MOST_SET_ASIDE),
@@ -144,8 +150,10 @@ async function statusList(
   ].join("\n");
 }
 
-function audienceWords({ audience }: StandingNotice): string {
-  return typeof audience === "string" ? `the ${audience}` : mention(audience.userId);
+function audienceWords(team: Team, { audience, belonging }: StandingNotice): string {
+  if (typeof audience !== "string") return mention(audience.userId);
+  const owners = ownersOf(team, soleProject(belonging));
+  return owners.length > 0 ? someOf(presentFor(team, owners)) : `the ${audience}`;
 }
 
 /** The issue's card, with why it stands still. Its waits are followed through what Kiki knows of the others. */
@@ -162,19 +170,23 @@ export async function statusOfIssue(
   const readings = new Map(known.readings).set(facts.issue.id, reading);
   const next = nextMoves({ ...known, readings }, silentAfter, ctx.now()).get(facts.issue.id);
   const { issue, root, move, tellAt } = next ?? { issue: facts.issue, root: facts.issue, move: reading.move };
-  const stalled = move.whose === "nobody" && {
-    issue: root,
-    stall: move.stall,
-    reading: ["dead_end", "deadlock", "unassigned"].includes(move.stall.cause)
-      ? undefined
-      : readings.get(root.id),
-    remedy: (await findLatestStall(ctx, root.id))?.remedy,
-  };
+  // Why it stands still may be a private project's to know.
+  const isRootShown = !isHidden(ctx, [root.projectId]);
+  const stalled = isRootShown &&
+    move.whose === "nobody" && {
+      issue: root,
+      stall: move.stall,
+      reading: ["dead_end", "deadlock", "unassigned"].includes(move.stall.cause)
+        ? undefined
+        : readings.get(root.id),
+      remedy: (await findLatestStall(ctx, root.id))?.remedy,
+    };
   const isRunning = issue === root && move.whose === "agent" && move.running;
   const own = sentences(
     stalled && ":warning: *Stalled.*",
-    issue !== root && `${inSlack(wordsOf(reading.move))} The next move is on ${issueHeading(ctx, root)}:`,
-    stalled ? storyOf([stalled]).story : !isRunning && inSlack(wordsOf(move)),
+    issue !== root &&
+      `${inSlack(wordsOf(reading.move))} The next move is on ${issueHeading(ctx, root)}${isRootShown ? ":" : "."}`,
+    stalled ? storyOf([stalled]).story : !isRunning && isRootShown && inSlack(wordsOf(move)),
     issue === root && move.whose === "agent" && nextStepWords(reading),
     tellAt && tellAt > ctx.now() && `If that lasts, Kiki will tell the leads ${dateTime(tellAt)}.`,
     waitingWords(ctx, next ? known.board.waitingBehind(issue.id) : []),
@@ -213,14 +225,18 @@ async function statusOfAgent(ctx: CompanyContext, userId: string, agent: Agent):
   const buttons =
     why === "paused" ? [resumeButton.button(ctx.company.id, "Resume agent", value, "primary")] : pause;
   const top = [
-    `*${inline(agent.name)}*${why ? ` ${CANNOT_RUN[why]}.` : ":"} ${summaryOf({ ...account, counts })}`,
+    `*${inline(agent.name)}*${why ? ` ${CANNOT_RUN[why]}.` : ":"} ${summaryOf({ ...account, counts, withheld: 0 })}`,
     ...account.caveats.map(caveatLine),
     ...(snoozedUntil ? [`Kiki leaves it alone until ${dateTime(snoozedUntil)}.`] : []),
   ];
   const lines = listed("Its issues", entries, (entry) => entryLine(ctx, { ...entry, agentName: undefined }));
   return {
     text: `The status of ${inline(agent.name)}`,
-    blocks: [...sections(top), ...(await buttonsOrWhomToAsk(ctx, userId, buttons)), ...sections(lines)],
+    blocks: [
+      ...sections(top),
+      ...(await buttonsOrWhomToAsk(ctx, userId, value, buttons)),
+      ...sections(lines),
+    ],
   };
 }
 
@@ -228,9 +244,10 @@ async function statusOfAgent(ctx: CompanyContext, userId: string, agent: Agent):
 async function buttonsOrWhomToAsk(
   ctx: CompanyContext,
   userId: string,
+  about: Subject,
   buttons: types.Button[],
 ): Promise<Block[]> {
   if (buttons.length === 0) return [];
-  if (await mayChange(ctx, userId)) return [buttonRow(buttons)];
-  return [context(`To act on this, ask a lead: ${someOf(await ctx.roster.leads())}.`)];
+  if (await mayChange(ctx, userId, about)) return [buttonRow(buttons)];
+  return [context(await whomToAsk(ctx, about))];
 }

@@ -67,6 +67,7 @@ it("asks for the address of links, offers the likely PO first, and takes several
   await answer("your phone opens Paperclip", `https://pc.example.com${ENTER}`);
   await answer("The PO:", ENTER);
   await answer("The projects that it reviews", TAB + DOWN + TAB + ENTER);
+  await answer("Give any project its own", ENTER);
   await answer("Start the bot", "");
   child.stdin.end();
   expect(await closed).toEqual([0, null]);

@@ -7,11 +7,12 @@ import { UserError } from "../../base/errors.ts";
 import { nextSlot } from "../../base/schedule.ts";
 import type { Company, Named } from "../../config/company.ts";
 import { matchesOf, pickNamed } from "../../config/pick-named.ts";
+import type { SettingPath } from "../../config/settings-file.ts";
 import { listAgents, unavailability } from "../../paperclip/agents.ts";
 import type { Paperclip } from "../../paperclip/client.ts";
 import { joinedChannels, pickChannel } from "../../slack/channels.ts";
 import type { Slack } from "../../slack/client.ts";
-import { findRosterEntry } from "../../slack/roster.ts";
+import { findRosterEntry, type Roster } from "../../slack/roster.ts";
 import { requireRights } from "../requirements.ts";
 import type { SignedIn } from "./check-paperclip.ts";
 import { checkReads } from "./check-reads.ts";
@@ -58,11 +59,21 @@ export async function checkCompanies(
         );
       }
     }
+    for (const [index, { project }] of entry.settings.projects.entries()) {
+      await report.check(`${name}, project`, () =>
+        forSetting(entry, ["projects", index, "project"], () =>
+          findAsAtStart(names.idOf("project", project), project, (one) =>
+            pickNamed("project", one, directory.projects),
+          ),
+        ),
+      );
+    }
     if (!slack) continue;
     await report.check(name, async () => {
-      const { company } = await resolveCompany(entry, directory, slack, names);
+      const { company, roster } = await resolveCompany(entry, directory, slack, names);
       for (const error of names.notFound) report.fail(name, error);
       for (const { typed, now } of names.renamed) warnIfRenamed(report, entry, typed, now);
+      await checkProjects(report, slack, company, roster);
       await checkSchedules(report, paperclip, company);
     });
   }
@@ -97,23 +108,22 @@ async function checkNamesInSlack(
   slack: Slack,
 ): Promise<void> {
   const { settings } = entry;
-  await report.check(
-    `${settings.company}, channel`,
-    () =>
-      forSetting(entry, ["channel"], async () => {
-        const joined = await joinedChannels(slack.api);
-        return findAsAtStart(names.idOf("channel", settings.channel), settings.channel, (one) =>
-          pickChannel(one, joined),
-        );
-      }),
-    ({ name }) => `Kiki is in #${name}`,
-  );
-  for (const role of ["leads", "approvers", "deputies"] as const) {
-    for (const [index, typed] of settings[role].entries()) {
+  const checkChannel = (subject: string, path: SettingPath, typed: string): Promise<unknown> =>
+    report.check(
+      `${settings.company}, ${subject}`,
+      () =>
+        forSetting(entry, path, async () => {
+          const joined = await joinedChannels(slack.api);
+          return findAsAtStart(names.idOf("channel", typed), typed, (one) => pickChannel(one, joined));
+        }),
+      ({ name }) => `Kiki is in #${name}`,
+    );
+  async function checkPeople(subject: string, path: SettingPath, typedNames: string[]): Promise<void> {
+    for (const [index, typed] of typedNames.entries()) {
       await report.check(
-        `${settings.company}, ${role}`,
+        `${settings.company}, ${subject}`,
         async () => {
-          const found = await forSetting(entry, [role, index], () =>
+          const found = await forSetting(entry, [...path, index], () =>
             findAsAtStart(names.idOf("person", typed), typed, (one) => findRosterEntry(slack.people, one)),
           );
           return "userId" in found ? (await slack.people.get(found.userId)).name : typed;
@@ -121,6 +131,33 @@ async function checkNamesInSlack(
         (who) => who,
       );
     }
+  }
+
+  await checkChannel("channel", ["channel"], settings.channel);
+  for (const role of ["leads", "approvers", "deputies"] as const)
+    await checkPeople(role, [role], settings[role]);
+  for (const [index, { project, channel, owners }] of settings.projects.entries()) {
+    if (channel) await checkChannel(`channel of ${project}`, ["projects", index, "channel"], channel);
+    await checkPeople(`owners of ${project}`, ["projects", index, "owners"], owners);
+  }
+}
+
+async function checkProjects(report: Report, slack: Slack, company: Company, roster: Roster): Promise<void> {
+  for (const { name, channelId, owners, isPrivate, refusal } of (await roster.lineup()).projects ?? []) {
+    const subject = `${company.name}, ${name}`;
+    if (!channelId || refusal) continue;
+    report.ok(
+      subject,
+      isPrivate
+        ? "its channel is private, so its issues are too"
+        : "its channel is public, so all who may read the company may read it",
+    );
+    const members = await slack.people.inChannel(channelId);
+    for (const userId of owners.filter((id) => !members.has(id)))
+      report.warn(
+        subject,
+        `${(await slack.people.get(userId)).name} owns it, but is not in its channel, where its cards are. Add them.`,
+      );
   }
 }
 

@@ -21,7 +21,7 @@ export interface Review {
 }
 
 /** Its name, unless that could mean another as well. */
-function settingFor<T extends Named>(item: T, among: readonly T[]): string {
+export function settingFor<T extends Named>(item: T, among: readonly T[]): string {
   try {
     return pickNamed("", item.name.trim(), among).id === item.id ? item.name.trim() : item.id;
   } catch {

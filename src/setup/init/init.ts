@@ -14,6 +14,7 @@ import { readSettingsText } from "../../config/settings-file.ts";
 import type { Slack } from "../../slack/client.ts";
 import { checkReviewFlags, chooseCompany, chooseReview } from "./choose-in-paperclip.ts";
 import { chooseChannel, chooseLeads } from "./choose-in-slack.ts";
+import { chooseProjectHomes } from "./choose-projects.ts";
 import { connectToPaperclip, lastingKey, type Session, signOut } from "./connect-paperclip.ts";
 import { connectToSlack } from "./connect-slack.ts";
 import { begin, canAsk, confirm, done, end, talkOnStderr, warn } from "./dialogue.ts";
@@ -110,7 +111,8 @@ async function chooseSettings(slack: Slack, session: Session, options: InitOptio
   const channel = await chooseChannel(slack, options.channel);
   const leads = await chooseLeads(slack, channel, options.leads);
   const review = await chooseReview(session.paperclip, company.id, options);
-  return settingsText({ company: company.setting, channel: channel.name, leads, ...review });
+  const homes = await chooseProjectHomes(slack, session.paperclip, company.id, channel);
+  return settingsText({ company: company.setting, channel: channel.name, leads, homes, ...review });
 }
 
 /** Returns the Paperclip key that it saved. */

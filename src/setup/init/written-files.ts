@@ -6,11 +6,13 @@ import { oneLine } from "../../base/text.ts";
 import type { Variables } from "../../config/environment.ts";
 import type { Review } from "./choose-in-paperclip.ts";
 import type { Lead } from "./choose-in-slack.ts";
+import type { ProjectAnswers } from "./choose-projects.ts";
 
 interface Answers extends Review {
   company: string;
   channel: string;
   leads: Lead[];
+  homes?: ProjectAnswers[];
 }
 
 function quoted(text: string): string {
@@ -37,11 +39,28 @@ function reviewLines({ po, projects, schedule }: Review): string[] {
   ];
 }
 
+function personLine({ entry, name }: Lead): string {
+  return `  - ${quoted(entry)}${name ? ` # ${oneLine(name, 60)}` : ""}`;
+}
+
+function projectLines(homes: ProjectAnswers[]): string[] {
+  if (homes.length === 0) return [];
+  return [
+    "projects: # owners get a project's notices, and decide and steer within it",
+    ...homes.flatMap(({ project, channel, owners }) => [
+      `  - project: ${quoted(project)}`,
+      ...(channel ? [`    channel: ${quoted(`#${channel}`)}`] : []),
+      ...(owners.length > 0 ? ["    owners:", ...owners.map((owner) => `    ${personLine(owner)}`)] : []),
+    ]),
+  ];
+}
+
 export function settingsText(answers: Answers): string {
   const entry = [
     `channel: ${quoted(`#${answers.channel}`)} # for cards and notices`,
     "leads: # decide on proposals and hear of stalls: Slack ids, emails or @groups",
-    ...answers.leads.map(({ entry, name }) => `  - ${quoted(entry)}${name ? ` # ${oneLine(name, 60)}` : ""}`),
+    ...answers.leads.map(personLine),
+    ...projectLines(answers.homes ?? []),
     ...reviewLines(answers),
     '# deputies: ["@on-call"] # hear of what no lead takes within an hour',
     "# reaper:",
