@@ -242,7 +242,7 @@ describe("the brakes", { timeout: 240_000 }, () => {
       reassignIssues(press(t.ctx, t.leads[0], target, { noticeKey, answers: { agent: "gone" } }));
     await failing();
     await t.deliver();
-    expect(t.leads[0].dms().at(-1)?.text).toMatch("Nothing was changed");
+    expect(t.leads[0].dms().filter(({ text }) => text.includes("Nothing was changed"))).toHaveLength(1);
     expect(await takenBy()).toBeUndefined();
 
     await retryIssue(press(t.ctx, t.leads[1], target, { noticeKey }));
