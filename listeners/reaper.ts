@@ -18,6 +18,7 @@ import {
   statusOfIssue,
   statusOfNamed,
 } from "../src/reaper/status.ts";
+import { routineLines } from "../src/routines/list.ts";
 import type { Reply } from "../src/slack/controls.ts";
 import type { Router } from "./router.ts";
 
@@ -36,7 +37,7 @@ export function listenForReaper(on: Router): void {
       if (issue) return showIssue(ctx, userId, issue);
       if (args) return statusOfNamed(ctx, userId, args);
       const [status, spend] = await Promise.all([statusOfCompany(ctx), spendIfQuick(ctx)]);
-      return [status, ...spend].join("\n");
+      return [status, ...(await routineLines(ctx)), ...spend].join("\n");
     },
   });
   on.command(findCommand);

@@ -188,3 +188,8 @@ export function rootOf(routine: Routine, { kind, said }: Failure, company: Compa
 export function overdueAt(routine: Routine, slot: Date): boolean {
   return (nextFiring(routine) ?? Infinity) <= slot;
 }
+
+/** A new firing may yet make it good. */
+export function isUnderWay({ kind, issues = [] }: Failure): boolean {
+  return kind === "unproven" && issues.length > 0;
+}

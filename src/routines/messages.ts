@@ -16,7 +16,7 @@ import { context, linkButton, plainText, section, sections } from "../slack/bloc
 import { inline, link, quoted } from "../slack/text.ts";
 import { cancelOlderButton, replyButton } from "../steering/controls.ts";
 import * as controls from "./controls.ts";
-import { agentOf, whyAgentCannot } from "./judge.ts";
+import { agentOf, isUnderWay, whyAgentCannot } from "./judge.ts";
 import type { FailingRoutine, FailingTimer, Plan } from "./plan.ts";
 import {
   HALTS,
@@ -45,10 +45,6 @@ export function placeOf(routine: Routine, company: CompanyFacts): string[] {
   return [agentOf(routine, company), project].flatMap((one) => (one ? inline(one.name, 40) : []));
 }
 
-function isUnderWay({ failure }: FailingRoutine): boolean {
-  return failure.kind === "unproven" && Boolean(failure.issues?.length);
-}
-
 /** The one notice for the routines that fail for one reason. */
 export function routineNotice(
   ctx: CompanyContext,
@@ -58,12 +54,14 @@ export function routineNotice(
 ): Notice {
   // Paperclip lists them by their last change.
   const members = unsorted.toSorted(
-    (a, b) => Number(isUnderWay(a)) - Number(isUnderWay(b)) || a.routine.title.localeCompare(b.routine.title),
+    (a, b) =>
+      Number(isUnderWay(a.failure)) - Number(isUnderWay(b.failure)) ||
+      a.routine.title.localeCompare(b.routine.title),
   );
   const [lead, another] = members as [FailingRoutine, ...FailingRoutine[]];
   const { routine, failure } = lead;
   const more = another ? ` and ${members.length - 1} more` : "";
-  const isFree = !whyAgentCannot(routine, company) && !isUnderWay(lead);
+  const isFree = !whyAgentCannot(routine, company) && !isUnderWay(lead.failure);
   const advice =
     isFree &&
     !["unfinished", "never"].includes(failure.kind) &&
@@ -91,7 +89,7 @@ export function routineNotice(
     },
     priority: highestPriority(members.map((one) => one.routine)),
     since: members.map(({ spell }) => spell.since).reduce(earliest),
-    waitsFor: isUnderWay(lead) ? "outcome" : "person",
+    waitsFor: isUnderWay(lead.failure) ? "outcome" : "person",
     headline: inline(
       `The routine ${nameOf(routine)}${more} ${another ? "are not working" : SUMMARIES[failure.kind]}`,
       300,

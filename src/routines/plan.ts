@@ -7,6 +7,8 @@ import { TIMER_NOTICE } from "../reaper/stall-notices.ts";
 import {
   type Failure,
   isOverBudget,
+  isPast,
+  isUnderWay,
   judgeRoutine,
   overdueSince,
   type RoutineFacts,
@@ -19,6 +21,8 @@ import { endedRuns, isAtRest, isSure, judgeTimer, STOPPED, type TimerFacts } fro
 // The one decision about a company's routines and timers. It looks for a root in Paperclip itself first.
 
 export const ROUTINE_NOTICE = "routine:";
+/** In place of a notice's key: the routine waits for a halt to end, and then has a moment to fire. */
+const CATCHING_UP = "";
 
 export interface Facts {
   routines: RoutineFacts[];
@@ -67,59 +71,80 @@ export function planSchedules(facts: Facts, given: Setting, before: RoutinesStat
     if (since) overdue.set(routine.id, since);
   }
   const halt = haltOf(facts, overdue, setting, lastHalt);
-  const awaitsPaperclip = (id: string): boolean => halt !== undefined && overdue.has(id);
   const plan: Plan = {
-    halt,
-    halted: {
-      routines: facts.routines.map(({ routine }) => routine).filter(({ id }) => awaitsPaperclip(id)),
-      agents: timers.map(({ agent }) => agent).filter(({ id }) => awaitsPaperclip(id)),
-    },
-    ...{ routines: [], timers: [], endings: [] },
+    ...{ halt, halted: { routines: [], agents: [] }, routines: [], timers: [], endings: [] },
     state: { spells: {}, clearedAt: lastHalt && !halt ? now : setting.clearedAt, routines: [] },
   };
-
-  for (const one of facts.routines) {
-    const { routine } = one;
-    const { id, projectId, assigneeAgentId } = routine;
-    const known = awaitsPaperclip(id) && before.spells[id]?.wasOverdue ? undefined : before.spells[id];
-    // Firings pile up during a halt, through no fault of theirs.
-    const against = halt && halt.why !== "scheduler" ? { ...setting, clearedAt: now } : setting;
-    const verdict = judgeRoutine(one, against, known, awaitsPaperclip(id));
-    plan.state.routines.push({ projectId, is: awaitsPaperclip(id) ? "failing" : verdict.is });
-    if (verdict.is !== "failing") {
-      if (known) plan.endings.push({ key: known.key, name: routine.title, words: verdict.words });
-      continue;
-    }
-    const { failure } = verdict;
-    const spell = {
-      key: known?.key ?? ROUTINE_NOTICE + rootOf(routine, failure, setting.company),
-      since: known?.since ?? failure.at,
-      failedAt: failure.kind === "doomed" || failure.kind === "never" ? known?.failedAt : failure.at,
-      wasOverdue: known ? known.wasOverdue : overdue.has(id),
-    };
-    const isHeld = isOverBudget(routine, setting.company) || facts.resting.has(assigneeAgentId ?? "");
-    plan.state.spells[id] = spell;
-    plan.routines.push({ ...one, failure, spell, isHeld });
-  }
-
-  for (const timer of timers) {
-    const { agent, stall } = timer;
-    const known = before.spells[agent.id];
-    if (awaitsPaperclip(agent.id)) continue;
-    const isTold = stall && (setting.told.has(`stall:${stall.root}`) || setting.told.has(agent.id));
-    if (!stall || isTold || facts.resting.has(agent.id)) {
-      const words = isTold
-        ? "This goes on in the message about its issues."
-        : endOfTimer(timer, setting, stall);
-      if (known) plan.endings.push({ key: known.key, name: agent.name, words });
-      continue;
-    }
-    const since = known?.since ?? (stall.kind === STOPPED.runless ? now : stall.since);
-    const spell = { key: TIMER_NOTICE + stall.root, since, wasOverdue: overdue.has(agent.id) };
-    plan.state.spells[agent.id] = spell;
-    if (isSure(stall, since, setting)) plan.timers.push({ agent, stall, spell });
-  }
+  const turn = { plan, setting, before, overdue, resting: facts.resting };
+  for (const routine of facts.routines) planRoutine(routine, turn);
+  for (const timer of timers) planTimer(timer, turn);
   return plan;
+}
+
+interface Turn extends Pick<Facts, "resting"> {
+  /** So far. */
+  plan: Plan;
+  setting: Setting;
+  before: RoutinesState;
+  /** What Paperclip's scheduler has not got round to, by the id of a routine or an agent. */
+  overdue: Map<string, Date>;
+}
+
+function planRoutine(facts: RoutineFacts, { plan, setting, before, overdue, resting }: Turn): void {
+  const { routine } = facts;
+  const { id, projectId, assigneeAgentId } = routine;
+  const { halt, state } = plan;
+  const { now, company } = setting;
+  const haltedAt = halt && overdue.get(id);
+  const known = haltedAt && before.spells[id]?.wasOverdue ? undefined : before.spells[id];
+  // Firings pile up during a halt, through no fault of theirs.
+  const against = halt && halt.why !== "scheduler" ? { ...setting, clearedAt: now } : setting;
+  const verdict = judgeRoutine(facts, against, known, Boolean(haltedAt));
+  state.routines.push({ projectId, is: haltedAt ? "failing" : verdict.is });
+  if (haltedAt) {
+    plan.halted.routines.push(routine);
+    state.spells[id] = { key: CATCHING_UP, since: now, failedAt: haltedAt, wasOverdue: true };
+  }
+  if (verdict.is !== "failing") {
+    if (known) plan.endings.push({ key: known.key, name: routine.title, words: verdict.words });
+    return;
+  }
+  const { failure } = verdict;
+  if (known?.key === CATCHING_UP && (!isPast(known.since, setting) || isUnderWay(failure))) {
+    state.spells[id] = known;
+    return;
+  }
+  const own = known?.key === CATCHING_UP ? undefined : known;
+  const spell = {
+    key: own?.key ?? ROUTINE_NOTICE + rootOf(routine, failure, company),
+    since: own?.since ?? failure.at,
+    failedAt: failure.kind === "doomed" || failure.kind === "never" ? known?.failedAt : failure.at,
+    wasOverdue: own ? own.wasOverdue : failure.kind === "missed" && overdue.has(id),
+  };
+  state.spells[id] = spell;
+  const isHeld = isOverBudget(routine, company) || resting.has(assigneeAgentId ?? "");
+  plan.routines.push({ ...facts, failure, spell, isHeld });
+}
+
+function planTimer(
+  timer: TimerFacts & { stall?: Stall },
+  { plan, setting, before, overdue, resting }: Turn,
+): void {
+  const { agent, stall } = timer;
+  const known = before.spells[agent.id];
+  if (plan.halt && overdue.has(agent.id)) return void plan.halted.agents.push(agent);
+  const isTold = stall && (setting.told.has(`stall:${stall.root}`) || setting.told.has(agent.id));
+  if (!stall || isTold || resting.has(agent.id)) {
+    const words = isTold
+      ? "This goes on in the message about its issues."
+      : endOfTimer(timer, setting, stall);
+    if (known) plan.endings.push({ key: known.key, name: agent.name, words });
+    return;
+  }
+  const since = known?.since ?? (stall.kind === STOPPED.runless ? setting.now : stall.since);
+  const spell = { key: TIMER_NOTICE + stall.root, since };
+  plan.state.spells[agent.id] = spell;
+  if (isSure(stall, since, setting)) plan.timers.push({ agent, stall, spell });
 }
 
 function endOfTimer({ agent, runs }: TimerFacts, setting: Setting, stall?: Stall): string {

@@ -1,6 +1,7 @@
 import { recordAudit } from "../../db/audit.ts";
 import { UserError } from "../base/errors.ts";
 import { oneLine, plural, sentences } from "../base/text.ts";
+import { pollBoard } from "../board/poll.ts";
 import type { CompanyContext } from "../context.ts";
 import { takeNotice } from "../notices/notices.ts";
 import { getAgent, listAgents, unavailability } from "../paperclip/agents.ts";
@@ -190,18 +191,20 @@ export async function resumeAgentOfRoutine(press: Press<AgentValue>): Promise<Re
   );
 }
 
-/** Only those whose job a later firing has. */
+/** Only those whose job a later firing has, and that no run is working on. */
 export async function cancelOlderFirings(press: Press<RoutineValue>): Promise<Reply | undefined> {
   const { ctx, value } = press;
   const [routine] = await routinesOf(ctx, value);
   const firings = await listFirings(ctx.paperclip, routine.id);
+  const board = await pollBoard(ctx);
   const older = firings
     .filter(isOwn)
     .flatMap(({ issue }) =>
       issue && IDLE.includes(issue.status) && successorOf(issue.id, firings) ? issue : [],
     );
-  if (older.length === 0) return "No older firing is open, so nothing was changed.";
-  const wanted = older.slice(0, MOST_CANCELLED).map(
+  const idle = older.filter(({ id }) => !board.get(id)?.executionRunId);
+  if (idle.length === 0) return "No older firing is standing still, so nothing was changed.";
+  const wanted = idle.slice(0, MOST_CANCELLED).map(
     ({ id, identifier }): Wanted => ({
       ...{
         issue: { id, identifier, title: routine.title },
@@ -215,7 +218,7 @@ export async function cancelOlderFirings(press: Press<RoutineValue>): Promise<Re
   // Without the notice: this tidies up, and is no remedy that should hold back reminders.
   const reply = await orderByPress({ ...press, noticeKey: undefined }, wanted);
   await refresh(ctx);
-  const rest = older.length - wanted.length;
+  const rest = idle.length - wanted.length;
   return rest > 0 ? `${reply ?? ""}\nPress again for the other ${rest}.` : reply;
 }
 

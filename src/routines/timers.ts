@@ -29,11 +29,9 @@ export function endedRuns(runs: ListedRun[]): ListedRun[] {
   return runs.filter((run) => hasFailed(run) || run.status === "succeeded");
 }
 
-/** When Paperclip should have beaten it. */
-function beatDue(agent: Agent, { clearedAt }: Setting): Date {
-  const changedAt = new Date(agent.updatedAt ?? agent.lastHeartbeatAt ?? Number.NaN);
-  const beat = later(new Date(agent.lastHeartbeatAt ?? changedAt), timerInterval(agent) ?? 0);
-  return latest(beat, changedAt, clearedAt ?? changedAt);
+/** An agent that has never run has no beat, and its first is due after it was made. */
+function nextBeat(agent: Agent, now: Date): Date {
+  return later(new Date(agent.lastHeartbeatAt ?? agent.updatedAt ?? now), timerInterval(agent) ?? 0);
 }
 
 /** To pause an agent is how a person stops its timer. A budget and a hire have notices of their own. */
@@ -50,14 +48,16 @@ export function judgeTimer(facts: TimerFacts, setting: Setting): Stall | undefin
     ...{ cause, since, root: `idle:${agent.id}`, agent: agentName(facts), agentId: agent.id },
     ...{ said: [], barred: [], ...more },
   });
-  const due = beatDue(agent, setting);
+  const due = nextBeat(agent, setting.now);
   const why = unavailability(agent);
-  const isOverdue = isPast(due, setting);
-  if (why && why !== "wakes_off") {
+  const cannotRun = why !== undefined && why !== "wakes_off";
+  if (cannotRun && isPast(due, setting)) {
     const root = `agent:${agent.orgChainHealth?.firstInvalidAncestor?.id ?? agent.id}`;
-    return isOverdue ? stall("agent_unavailable", due, { kind: why, root }) : undefined;
+    return stall("agent_unavailable", due, { kind: why, root });
   }
-  if (isOverdue) return stall("silent", due, { kind: STOPPED.overdue });
+  // After a change to the agent, or a halt, Paperclip gets its time anew.
+  if (isPast(latest(due, new Date(agent.updatedAt ?? due), setting.clearedAt ?? due), setting))
+    return stall("silent", due, { kind: STOPPED.overdue });
   const failing = failingRuns(facts, setting);
   if (failing) return stall(failing.cause, failing.since, failing);
   const beatAt = beatWithoutRun(facts);

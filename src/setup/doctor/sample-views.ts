@@ -23,6 +23,7 @@ import { readRequestButton, requestControls } from "../../requests/controls.ts";
 import { formFor } from "../../requests/forms.ts";
 import type { Ask, Verb } from "../../requests/request.ts";
 import { openBudgetForm } from "../../requests/set-budget.ts";
+import { openReassignRoutineForm } from "../../routines/remedies.ts";
 import { section } from "../../slack/blocks.ts";
 import type { Press } from "../../slack/controls.ts";
 import { readAll } from "../../slack/read-all.ts";
@@ -45,7 +46,7 @@ const OTHER_ID = "00000000-0000-4000-8000-000000000001";
 const NOTICES = 60;
 /** Suits the button of any form. */
 const VALUE = {
-  ...{ issueId: ID, issueIds: [ID], identifier: "ACM-1", blockerId: OTHER_ID, runId: ID },
+  ...{ issueId: ID, issueIds: [ID], identifier: "ACM-1", blockerId: OTHER_ID, runId: ID, routineId: ID },
   ...{ round: 1, textHash: "", key: "request:sample", version: "" },
 };
 
@@ -56,6 +57,7 @@ const OPENERS: ((press: Press<typeof VALUE>) => Promise<unknown>)[] = [
   openReplyForm,
   (press) => openReplyForm({ ...press, value: { incident: "stall:0" } }),
   openRetryForm,
+  openReassignRoutineForm,
   openReassignForm,
   openStartForm,
   openSnoozeForm,

@@ -17,6 +17,7 @@ import {
   reactionsWhileLearning,
 } from "./rows/reactions.ts";
 import { askToDm, pressToAnswer, quietMinutes } from "./rows/requests.ts";
+import { missedSlotToDm, quietMinuteOfRoutines } from "./rows/routines.ts";
 import { scan } from "./rows/scan.ts";
 import { backlog, stallToRun } from "./rows/stalls.ts";
 import { pressUnderLoad, wordsAfterRun } from "./rows/steering.ts";
@@ -30,6 +31,8 @@ type Row = Measure | { onEachDatabase: (stage: Stage, database: Database) => Pro
 /** In the order of running. Those that add proposals, and then runs, come last, as these stay on the board. */
 const ROWS: Record<string, Row> = {
   "quiet-minute": quietMinutes,
+  "quiet-routines": quietMinuteOfRoutines,
+  "missed-slot": missedSlotToDm,
   "light-1": (stage) => lightDefault(1, stage),
   "light-10": (stage) => lightDefault(10, stage),
   "idle-sweep": idleSweeps,
@@ -56,7 +59,7 @@ const ROWS: Record<string, Row> = {
   "long-issue": longIssue,
 };
 /** These wait for minutes and time nothing, so they run side by side. */
-const IDLE_ROWS = ["quiet-minute", "light-1", "light-10"];
+const IDLE_ROWS = ["quiet-minute", "quiet-routines", "missed-slot", "light-1", "light-10"];
 const DATABASES: Database[] = ["Postgres", "embedded"];
 
 const options = new Command("npm run bench --")

@@ -125,7 +125,7 @@ export async function quietMinutes(stage: Stage): Promise<Figure[]> {
 }
 
 /** The costlier of two minutes, with default settings and a profile, which is when the most jobs poll. */
-async function quietMinute(stage: Stage, board: Board): Promise<Figure> {
+export async function quietMinute(stage: Stage, board: Board): Promise<Figure> {
   const office = await stage.openOffice();
   addHistory(office.slack);
   const proxy = await stage.openProxy();
