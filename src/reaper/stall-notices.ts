@@ -38,7 +38,7 @@ export function areNoticesDue(ctx: CompanyContext): boolean {
 }
 
 export async function updateStallNotices(ctx: CompanyContext): Promise<void> {
-  const { silentAfter } = ctx.company.reaper;
+  const { every, silentAfter } = ctx.company.reaper;
   const now = ctx.now();
   const { known, notices, hasSynced } = await readKnowledge(ctx);
   if (!hasSynced) return;
@@ -47,11 +47,17 @@ export async function updateStallNotices(ctx: CompanyContext): Promise<void> {
   const standing = notices.filter(({ key }) => key.startsWith("stall:"));
   const isPaused = (await readPause(ctx)) !== undefined;
 
+  // A run that Paperclip refused without a reason may be the first sign of a halt, which takes a few turns to find.
+  const heldUntil = new Map<string, Date>();
+  for (const [id, { skippedAt }] of known.readings)
+    if (skippedAt && !known.inStallNotices.has(id)) heldUntil.set(id, later(skippedAt, 4 * every));
+
   const due = [...moves.values()].flatMap((next): StalledIssue[] => {
     const { issue, root, move, tellAt, circle } = next;
     const reading = tellAt ? undefined : known.readings.get(issue.id);
     // The notice about Paperclip itself has these.
     if (move.whose === "nobody" && move.stall.cause === "not_started") return [];
+    if (now < (heldUntil.get(issue.id) ?? now)) return [];
     if (issue !== root || move.whose !== "nobody" || !(tellAt ? tellAt <= now : reading?.open?.told))
       return [];
     return [{ issue, stall: move.stall, reading, circle, remedy: records.get(issue.id)?.remedy }];
@@ -98,7 +104,9 @@ export async function updateStallNotices(ctx: CompanyContext): Promise<void> {
 
   // What a pause holds back is due the moment that it ends.
   if (isPaused) return;
-  const times = [...moves.values()].flatMap(({ tellAt }) => tellAt ?? []).concat([...known.snoozes.values()]);
+  const times = [...moves.values()]
+    .flatMap(({ tellAt }) => tellAt ?? [])
+    .concat([...known.snoozes.values(), ...heldUntil.values()]);
   ctx.memory.stallNoticesCurrentUntil = times
     .filter((at) => at > now)
     .reduce(earliest, later(now, silentAfter));
