@@ -22,6 +22,7 @@ export function listenForIntake(on: Router): void {
     takes: "[TEXT]",
     summary: "Give work to an agent, or propose it.",
     access: "read",
+    shows: "in sight",
     run: newCommand,
   });
   on.shortcut(GIVE_TO_AGENT, "read", giveFromShortcut);

@@ -15,6 +15,7 @@ import { getVisibleIssue, isClosed, statusWords } from "../paperclip/issues.ts";
 import { type Stage, stageOf } from "../proposals/stage.ts";
 import { actions, type Content, section } from "../slack/blocks.ts";
 import type { Press, Reply } from "../slack/controls.ts";
+import type { Place } from "../slack/outbox.ts";
 import { replyPrivately } from "../slack/private-reply.ts";
 import { escaped, inline, mention } from "../slack/text.ts";
 import { isTyped, readThread } from "../slack/threads.ts";
@@ -30,6 +31,7 @@ import { sendTypedButton, type TypedValue } from "./controls.ts";
 import {
   answerInThread,
   type Heard,
+  isInDm,
   isOld,
   keyOf,
   settled,
@@ -57,6 +59,11 @@ function withButton(
 ): Content {
   const button = sendTypedButton.button(company.id, label, { ...threadOf(heard), ts: heard.ts, reopens });
   return { text, blocks: [section(text), actions(button)] };
+}
+
+/** For the agent's words. In a channel they are withheld if the issue has moved to a private project by then. */
+function placeOf(heard: Heard, issueId: string): Place {
+  return { ...threadOf(heard), orDm: heard.user, about: isInDm(heard) ? undefined : { issueId } };
 }
 
 async function stageIfProposal(ctx: CompanyContext, issueId: string): Promise<Stage | undefined> {
@@ -145,7 +152,7 @@ async function passOn(
   ]);
   // A deputy may act on the notice that they were sent.
   const right: Right =
-    noticeKey && !(await refusalForPress(ctx, userId, "change", noticeKey)) ? "steer" : ownRight;
+    noticeKey && !(await refusalForPress(ctx, userId, "change", noticeKey, { issueId })) ? "steer" : ownRight;
   if (!question && !allows(right, "reply"))
     return "Your words were not sent. Only leads, approvers, the project's owners and whoever asked for this work can write to its agent.";
   if (!words)
@@ -170,10 +177,7 @@ async function passOn(
   }
   if (question) return answerQuestion(ctx, heard, question, words);
   if (stage !== "undecided") return reply(ctx, heard, topic, replyOf(issue ?? { id: issueId }, words));
-  const trouble = await askAbout({ id: keyOf(heard), ctx, userId }, issueId, words, {
-    ...threadOf(heard),
-    orDm: userId,
-  });
+  const trouble = await askAbout({ id: keyOf(heard), ctx, userId }, issueId, words, placeOf(heard, issueId));
   return settled(
     trouble ?? `The answer will come here. The proposal still waits for a decision.${withoutFiles(heard)}`,
   );
@@ -191,7 +195,7 @@ async function reply(
   const { attachmentIds, attached, leftOut } = await attachFiles(ctx, issueId, gathered.files);
   const say = sentences("say" in wanted.action && wanted.action.say, aboutFiles(attached));
   const action = { ...wanted.action, say, attachmentIds };
-  await awaitWords(ctx, { key, issueId, userId, place: { ...threadOf(heard), orDm: userId } });
+  await awaitWords(ctx, { key, issueId, userId, place: placeOf(heard, issueId) });
   await orderByPress({ id: keyOf(heard), ctx, userId, noticeKey }, [{ ...wanted, action }]);
   const order = await findOrder(ctx, key);
   const isAsking = (await standingNotices(ctx, { prefix: "request:", issueId })).length > 0;

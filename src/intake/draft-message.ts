@@ -13,6 +13,8 @@ export function draftMessage(ctx: CompanyContext, draft: Draft): Content {
   const { key, userId, verb, state, outline, trouble, identifier } = draft;
   const [who, title] = [mention(userId), `*${inline(outline.title)}*`];
   const issue = identifier && issueLink(ctx, identifier);
+  const project = ctx.company.projects.find(({ id }) => id === outline.project?.id);
+  const decidedIn = `<#${project?.channelId ?? ctx.company.channelId}>`;
   const why = trouble ? `\n:warning: ${escaped(trouble)}` : "";
   if (state === "dismissed")
     return toContent(
@@ -21,9 +23,7 @@ export function draftMessage(ctx: CompanyContext, draft: Draft): Content {
   if (state === "pressed")
     return toContent(`${who} pressed ${VERBS[verb]} for ${title}. Kiki is passing it on.${why}`);
   if (state === "given" && verb === "propose")
-    return toContent(
-      `${who} proposed ${issue} ${title}. The approvers decide in <#${ctx.company.channelId}>.`,
-    );
+    return toContent(`${who} proposed ${issue} ${title}. It is decided in ${decidedIn}.`);
   if (state === "given")
     return toContent(
       trouble
@@ -42,7 +42,7 @@ export function draftMessage(ctx: CompanyContext, draft: Draft): Content {
   const next =
     verb === "start"
       ? "Nothing starts before you press Start."
-      : `Propose shows your words to the approvers in <#${ctx.company.channelId}>.`;
+      : `Propose shows your words in ${decidedIn}, for a decision.`;
   const buttons = [
     isReady && giveButton.button(id, VERBS[verb], { key }, "primary"),
     // Its issue has its text by then.

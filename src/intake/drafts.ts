@@ -1,10 +1,13 @@
 import { z } from "zod";
 import { addDraft, changeDraft, type Draft, lastProjectIn } from "../../db/drafts.ts";
-import type { Source, Told } from "../../db/schema/drafts.ts";
+import { findMessage } from "../../db/messages.ts";
+import type { Outline, Source, Told } from "../../db/schema/drafts.ts";
+import type { Subject } from "../../db/schema/messages.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import { listAgents, unavailability } from "../paperclip/agents.ts";
 import { listProjects } from "../paperclip/companies.ts";
-import { mayChange } from "../slack/access.ts";
+import { inSight, projectsOfChannel } from "../projects/sight.ts";
+import { mayChange, seenBy, seenIn } from "../slack/access.ts";
 import type { Content } from "../slack/blocks.ts";
 import { isSlackRefusal } from "../slack/error.ts";
 import { answerByDm, revise, show } from "../slack/outbox.ts";
@@ -13,6 +16,7 @@ import { isKikis, isTyped, type Posted, postedSchema, readThread, type Thread } 
 import { rankAgents } from "../steering/agents.ts";
 import { type Background, gatherBackground } from "../steering/background.ts";
 import { draftMessage } from "./draft-message.ts";
+import { isInDm } from "./heard.ts";
 import { type Choices, suggest } from "./suggest.ts";
 
 // A draft is only Kiki's. Nothing is made in Paperclip before a press.
@@ -47,7 +51,7 @@ const roomSchema = z.object({
     .partial(),
 });
 
-export async function readRoom({ slack }: Pick<CompanyContext, "slack">, channel: string): Promise<Room> {
+async function readRoom({ slack }: Pick<CompanyContext, "slack">, channel: string): Promise<Room> {
   try {
     const room = (await slack.api.call("conversations.info", { channel }, roomSchema)).channel;
     if (!room.is_member && !room.is_im) return { name: room.name, is: "elsewhere" };
@@ -61,16 +65,24 @@ export async function readRoom({ slack }: Pick<CompanyContext, "slack">, channel
   }
 }
 
-export async function readChoices(ctx: CompanyContext): Promise<Choices & { idleNames: string[] }> {
+export function subjectOf({ project }: Outline): Subject {
+  return { projectId: project?.id ?? null };
+}
+
+export async function readChoices(
+  ctx: CompanyContext,
+  userId: string,
+): Promise<Choices & { idleNames: string[] }> {
   const { paperclip, company } = ctx;
-  const [agents, all, projects] = await Promise.all([
+  const [seen, agents, all, projects] = await Promise.all([
+    seenBy(ctx, userId),
     rankAgents(ctx),
     listAgents(paperclip, company.id),
     listProjects(paperclip, company.id),
   ]);
   return {
     agents,
-    projects: projects.filter(({ archivedAt }) => !archivedAt),
+    projects: projects.filter(({ id, archivedAt }) => !archivedAt && inSight(seen, id)),
     idleNames: all.filter((agent) => unavailability(agent)).map(({ name }) => name),
   };
 }
@@ -82,25 +94,37 @@ export async function makeDraft(
 ): Promise<{ draft: Draft; choices: Choices }> {
   const { key, userId, channelId } = idea;
   const [choices, room] = await Promise.all([
-    readChoices(ctx),
+    readChoices(ctx, userId),
     channelId ? readRoom(ctx, channelId) : undefined,
   ]);
   const source = idea.source && {
     ...idea.source,
     only: room?.is === "elsewhere" ? idea.source.only : undefined,
   };
-  const lastProjectId = channelId && (await lastProjectIn(ctx, channelId));
-  const outline = suggest(idea.words, choices, {
-    channelName: room?.name,
-    lastProjectId,
-    idleNames: choices.idleNames,
-  });
+  const thread =
+    source && room?.is === "own" ? { channelId: source.channelId, threadTs: source.threadTs } : null;
+  // Others read a draft in a channel, so it suggests no project that is hidden from them.
+  const audience = thread && !isInDm(thread) ? await seenIn(ctx, thread.channelId) : undefined;
+  const projects = choices.projects.filter(({ id }) => !audience || inSight(audience, id));
+  const { projects: owned = [] } = await ctx.roster.lineup();
+  const outline = suggest(
+    idea.words,
+    { ...choices, projects },
+    {
+      channelProjectIds: projectsOfChannel(ctx, channelId),
+      channelName: room?.name,
+      lastProjectId: channelId && (await lastProjectIn(ctx, channelId)),
+      ownProjectIds: (await mayChange(ctx, userId))
+        ? []
+        : owned.flatMap(({ id, owners }) => (owners.includes(userId) ? id : [])),
+      idleNames: choices.idleNames,
+    },
+  );
   const background = await backgroundOf(ctx, source);
   const draft = await addDraft(ctx, {
     source: source && { latest: background.latest, ...source },
-    ...{ key, userId, state: "open", createdAt: ctx.now() },
-    verb: (await mayChange(ctx, userId)) ? "start" : "propose",
-    thread: source && room?.is === "own" ? { channelId: source.channelId, threadTs: source.threadTs } : null,
+    ...{ key, userId, thread, state: "open", createdAt: ctx.now() },
+    verb: (await mayChange(ctx, userId, subjectOf(outline))) ? "start" : "propose",
     outline: { ...outline, title: outline.title || (idea.title ?? "") },
     told: toldOf(background),
   });
@@ -137,12 +161,17 @@ function unlessGone(error: unknown): undefined {
 /** In the thread, or else by DM. The person has just acted, so quiet hours do not hold it. */
 export async function showTo(
   ctx: CompanyContext,
-  { key, userId, thread }: { key: string; userId: string; thread?: Thread | null },
+  {
+    key,
+    userId,
+    thread,
+    outline,
+  }: { key: string; userId: string; thread?: Thread | null; outline?: Outline },
   message: string | Content,
 ): Promise<void> {
-  if (thread)
-    return show(ctx, key, message, { channelId: thread.channelId, threadTs: thread.threadTs, orDm: userId });
-  await answerByDm(ctx, key, message, userId);
+  const about = outline && subjectOf(outline);
+  if (thread) return show(ctx, key, message, { ...thread, orDm: userId, about });
+  await answerByDm(ctx, key, message, userId, about);
   await revise(ctx, key, message);
 }
 
@@ -154,9 +183,8 @@ export function saveDraft(ctx: CompanyContext, before: Draft, change: Partial<Dr
       ...change,
       ...(hasEnded && { source: null, outline: { ...before.outline, words: "" } }),
     });
-    const message = draftMessage(tx, draft);
     const hasNews = draft.trouble || (draft.state === "given" && draft.verb === "propose");
-    await (hasNews ? showTo(tx, draft, message) : revise(tx, draft.key, message));
+    if (hasNews || (await findMessage(tx, draft.key))) await showTo(tx, draft, draftMessage(tx, draft));
     // They were told that it is on its way, and have left. An edit notifies nobody.
     if (before.state === "pressed" && before.trouble && draft.state === "open") {
       const late = `${mention(draft.userId)}, *${inline(draft.outline.title)}* needs you again. Its draft says why.`;

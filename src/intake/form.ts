@@ -85,7 +85,9 @@ export function formOf(
     ),
     ...whatGoesAlong(ctx, draft),
     verb === "propose" &&
-      context(`The approvers see your words in <#${ctx.company.channelId}>, and you hear what comes of it.`),
+      context(
+        `Your words are shown for a decision in ${ctx.company.projects.some(({ channelId }) => channelId) ? "the project's channel" : `<#${ctx.company.channelId}>`}, and you hear what comes of it.`,
+      ),
   ];
   return draftForm.form(
     ctx.company.id,
@@ -153,7 +155,7 @@ export function editDraft(press: Press<DraftValue>): Promise<undefined> {
   return open(press, async () => {
     const draft = await ownDraft(press);
     if (draft.state !== "open" || draft.issueId) throw new UserError(tooLate(draft));
-    return { draft, choices: await readChoices(press.ctx) };
+    return { draft, choices: await readChoices(press.ctx, press.userId) };
   });
 }
 
@@ -165,7 +167,7 @@ export async function submitDraftForm(press: Press<DraftValue>): Promise<Reply |
   const { ctx, answers, selections } = press;
   const { outline } = await ownDraft(press);
   // While Paperclip is down their names are not to be had, and the work is saved all the same.
-  const { agents = [], projects = [] } = (await unlessUnavailable(readChoices(ctx))) ?? {};
+  const { agents = [], projects = [] } = (await unlessUnavailable(readChoices(ctx, press.userId))) ?? {};
   const chosen = (
     id: string | undefined,
     among: ({ id: string; name: string } | undefined)[],

@@ -8,7 +8,7 @@ import { type CompanyContext, inTransaction } from "../context.ts";
 import { listAgents } from "../paperclip/agents.ts";
 import { pollProposals } from "../proposals/poll.ts";
 import { reconcileProposal } from "../proposals/reconcile.ts";
-import { mayChange } from "../slack/access.ts";
+import { mayChange, mayRead, mayShowIn } from "../slack/access.ts";
 import type { Press, Reply } from "../slack/controls.ts";
 import { aboutFiles, attachFiles, attachQuote, type Background } from "../steering/background.ts";
 import { giveOrder, pursue } from "../steering/carry-out.ts";
@@ -19,11 +19,15 @@ import { placeCard } from "../work/cards.ts";
 import { creationOf, NOT_INSTRUCTIONS, needsDocument, orderKeyOf, THREAD_KEY } from "./brief.ts";
 import type { DraftValue } from "./controls.ts";
 import { NO_AGENT } from "./draft-message.ts";
-import { backgroundOf, saveDraft, toldOf } from "./drafts.ts";
+import { backgroundOf, saveDraft, subjectOf, toldOf } from "./drafts.ts";
+import { isInDm } from "./heard.ts";
 
 // From the press to the issue and its card. Each step looks at what is done, so any process can go on with it.
 
 const MOST_OPEN_PROPOSALS = 5;
+const MAY_NOT_START =
+  "Only leads, approvers and a project's owners can start its work, so nothing started. You can propose it.";
+const OUT_OF_SIGHT = "Nothing was made. Use Edit… to choose a project whose channel you are in.";
 const WAITS = "That is taking longer than it should. Kiki has saved this, makes it once, and says so here.";
 
 function lockOf({ company }: CompanyContext, key: string): string {
@@ -59,18 +63,28 @@ export async function giveByButton(press: Press<DraftValue>): Promise<Reply | un
 
 /** Start or Propose, with what a form has changed. Returns the draft as it then stands, or why it is too late. */
 export async function giveDraft(press: Press<DraftValue>, edited?: Outline): Promise<Draft | string> {
-  const { ctx, userId, value } = press;
+  const { userId, value } = press;
+  // What follows is done for the company, whatever this person may see of it.
+  const ctx = { ...press.ctx, sight: undefined };
   const after = await ctx.locks.exclusive(lockOf(ctx, value.key), async () => {
     const draft = await ownDraft(press);
     if (draft.state !== "open") return tooLate(draft);
     const outline = draft.issueId ? draft.outline : (edited ?? draft.outline);
-    if (draft.verb === "start" && !(await mayChange(ctx, userId))) {
-      const trouble = "Only leads and approvers can start work, so nothing started. You can propose it.";
-      return saveDraft(ctx, draft, { outline, trouble, ...(!draft.issueId && { verb: "propose" }) });
-    }
+    const about = subjectOf(outline);
+    if (!(await mayRead(ctx, userId, about)))
+      return saveDraft(ctx, draft, { outline: { ...outline, project: undefined }, trouble: OUT_OF_SIGHT });
+    const mayStay =
+      draft.thread && (isInDm(draft.thread) || (await mayShowIn(ctx, draft.thread.channelId, about)));
+    const change = { outline, thread: mayStay ? draft.thread : null };
+    if (draft.verb === "start" && !(await mayChange(ctx, userId, about)))
+      return saveDraft(ctx, draft, {
+        ...change,
+        trouble: MAY_NOT_START,
+        ...(!draft.issueId && { verb: "propose" }),
+      });
     const pressed = await ctx.locks.exclusive(`giver:${userId}`, async () => {
       const trouble = await obstacleTo(ctx, { ...draft, outline });
-      return saveDraft(ctx, draft, { outline, trouble, state: trouble ? "open" : "pressed" });
+      return saveDraft(ctx, draft, { ...change, trouble, state: trouble ? "open" : "pressed" });
     });
     return advance(ctx, pressed).catch((err) => {
       ctx.log.warn({ err }, "New work is saved, and will be tried again");

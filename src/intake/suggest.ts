@@ -15,8 +15,12 @@ export interface Choices {
 }
 
 interface Hints {
+  /** Those whose channel this is, in the settings. */
+  channelProjectIds?: string[];
   channelName?: string;
   lastProjectId?: string;
+  /** Where the person may start work, if not everywhere. */
+  ownProjectIds?: string[];
   /** Agents that cannot run now. Work that names one goes to no other unasked. */
   idleNames?: string[];
 }
@@ -33,7 +37,7 @@ export function suggest(typed: string, { agents, projects }: Choices, hints: Hin
         .slice(namedAs.length + 1)
         .trim()
     : text;
-  const project = projectFor(projects, hints) ?? projects.find(({ id }) => named?.projectIds.join() === id);
+  const project = projectFor(projects, hints, named?.projectIds);
   const agent = namedAs ? named : agentsFor(agents, project?.id)[0];
   return {
     ...{ title: titleOf(words), words, priority: "medium", answerOnly: false },
@@ -46,15 +50,27 @@ export function titleOf(words: string): string {
   return oneLine(withoutSecrets(words).trim().split("\n")[0] ?? "", TITLE_LIMIT);
 }
 
-/** The one whose name is in the channel's, as Billing is in #billing-bugs. Otherwise the last used, or the only one. */
+/** The channel's own, or the one in its name, as Billing is in #billing-bugs. Otherwise the last used there, or the only likely one. */
 function projectFor(
-  projects: Choices["projects"],
-  { channelName = "", lastProjectId }: Hints,
+  all: Choices["projects"],
+  { channelProjectIds = [], channelName = "", lastProjectId, ownProjectIds = [] }: Hints,
+  agentsProjectIds: string[] = [],
 ): Choices["projects"][number] | undefined {
+  const among = (ids: (string | undefined)[], projects = all): Choices["projects"] =>
+    projects.filter(({ id }) => ids.includes(id));
   const slug = (name: string): string => `-${name.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-")}-`;
+  const here = among(channelProjectIds);
+  const projects = here.length > 0 ? here : all;
   const inName = projects.filter(({ name }) => channelName && slug(channelName).includes(slug(name)));
+  const likely = [
+    among([lastProjectId], projects),
+    among(agentsProjectIds, projects),
+    among(ownProjectIds, projects),
+    projects,
+  ];
   return (
     inName.sort((a, b) => b.name.length - a.name.length)[0] ??
-    projects.find(({ id }) => id === lastProjectId || projects.length === 1)
+    likely.find(({ length }) => length === 1)?.[0] ??
+    here[0]
   );
 }

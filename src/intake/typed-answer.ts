@@ -34,7 +34,9 @@ export async function openQuestion(
   if (begun) return { row, question };
   const typedAt = Number(timeOfTs(heard.ts)) + ctx.paperclip.clockSkew;
   if (!request || !question || row.answer || request.since > typedAt) return undefined;
-  const refusal = await refusalForPress(ctx, heard.user, controlsFor(request).form.access, row.key);
+  const refusal = await refusalForPress(ctx, heard.user, controlsFor(request).form.access, row.key, {
+    issueId,
+  });
   return refusal ? undefined : { row, question };
 }
 

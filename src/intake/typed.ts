@@ -86,7 +86,7 @@ async function runCommand(
           explainFailure(kiki.log, error),
         );
   const { text: summary, blocks = [section(summary)] } = toContent(reply ?? "Done.");
-  const mayBeWork = argument && !issuePrefixOf(argument) && !/^\d/.test(argument);
+  const mayBeWork = argument && !issuePrefixOf(argument) && !/^(?:\d|off$)/i.test(argument);
   const answer = { text: summary, blocks: mayBeWork ? [context(IF_IT_IS_WORK), ...blocks] : blocks };
   const thread = threadTs && threadTs !== ts ? { channelId, threadTs } : undefined;
   await showTo(ctx, { key: keyOf(heard), userId, thread }, pageOf(answer, { text, page: 1 }));
@@ -110,7 +110,7 @@ async function draft({ kiki }: Listening, any: CompanyContext, heard: Heard): Pr
       return showTo(
         ctx,
         privately,
-        `Kiki made no draft of your message. Only members of <#${ctx.company.channelId}> can give work to its agents.`,
+        `Kiki made no draft of your message. Only members of <#${ctx.company.channelId}>${ctx.company.projects.length > 0 ? " or of a project's channel" : ""} can give work to its agents.`,
       );
     const source = { channelId, threadTs, latest: ts, ownTs: ts };
     const made = await makeDraft(ctx, { key, userId, words, title: "Look into this", channelId, source });

@@ -14,6 +14,9 @@ type TextFacts = Pick<Proposal, "title" | "summary" | "textHash" | "paths" | "mi
 /** More than a card can show. */
 const SUMMARY_LIMIT = 4000;
 
+/** Kiki's first line of a member's proposal. */
+const PROPOSED_LINE = /^Proposed in Slack by `[^`\n]{1,80}`, through Kiki\. `kiki[0-9a-f]{12}`\s*/;
+
 const NO_MIGRATION =
   /(?:\bno|\bwithout|n[o'’]t (?:need|require|involve))(?: an?| any)?(?: (?:database|db|schema|data))? migrations?\b|\bmigrations?(?: needed| required)?[*_]{0,2}[:?][*_ ]{0,4}(?:no|none|false|n\/a)\b|\bmigrations? (?:is |are )?not (?:needed|required)/gi;
 const MIGRATION =
@@ -31,7 +34,7 @@ export function readText(issue: Text): TextFacts {
   const [risk, size] = [statedAs("risk", description), statedAs("size", description)];
   // The card shows these in places of their own.
   const paths = pathsIn(whole);
-  const summary = withoutPathLists(description.split(/\r?\n/), paths)
+  const summary = withoutPathLists(description.replace(PROPOSED_LINE, "").split(/\r?\n/), paths)
     .filter((line) => ![risk?.line, size?.line].includes(line) && !/^migration: no\.?\s*$/i.test(line))
     .join("\n");
   return {
