@@ -10,7 +10,7 @@ import * as blockers from "../src/reaper/remedies/blockers.ts";
 import { openRetryForm, retryAfresh, retryByName, retryIssue } from "../src/reaper/remedies/retry.ts";
 import { retryAll } from "../src/reaper/remedies/retry-all.ts";
 import * as runs from "../src/reaper/remedies/runs.ts";
-import { openSnoozeForm, snoozeByName, snoozeTarget } from "../src/reaper/remedies/snooze.ts";
+import { openSnoozeForm, snoozeByName, snoozeSubject, snoozeTarget } from "../src/reaper/remedies/snooze.ts";
 import {
   issueNamed,
   issueTyped,
@@ -19,6 +19,7 @@ import {
   statusOfNamed,
 } from "../src/reaper/status.ts";
 import { routineLines } from "../src/routines/list.ts";
+import { seenBy } from "../src/slack/access.ts";
 import type { Reply } from "../src/slack/controls.ts";
 import type { Router } from "./router.ts";
 
@@ -32,10 +33,12 @@ export function listenForReaper(on: Router): void {
     takes: "[ISSUE|AGENT|PROJECT]",
     summary: "Where the work stands: all of it, or of one issue, agent or project.",
     access: "read",
+    shows: "this channel",
+    about: (ctx, args) => ({ issueId: issueTyped(ctx, args) }),
     async run({ ctx, userId, args }) {
       const issue = issueTyped(ctx, args);
       if (issue) return showIssue(ctx, userId, issue);
-      if (args) return statusOfNamed(ctx, userId, args);
+      if (args) return statusOfNamed(await seenBy(ctx, userId), userId, args);
       const [status, spend] = await Promise.all([statusOfCompany(ctx), spendIfQuick(ctx)]);
       return [status, ...(await routineLines(ctx)), ...spend].join("\n");
     },
@@ -48,6 +51,7 @@ export function listenForReaper(on: Router): void {
     takes: "ISSUE",
     summary: "Ask its agent to go on, now.",
     access: "change",
+    about: (ctx, args) => ({ issueId: issueTyped(ctx, args) }),
     run: ({ ctx, userId, args }) => retryByName(ctx, userId, issueNamed(ctx, args, "retry")),
   });
   on.command({
@@ -55,6 +59,7 @@ export function listenForReaper(on: Router): void {
     takes: "ISSUE|AGENT DURATION",
     summary: "Have Kiki leave an issue, or all of an agent's, alone for a time. `off` ends that.",
     access: "change",
+    about: snoozeSubject,
     run: ({ ctx, userId, args }) => snoozeByName(ctx, userId, args),
   });
   on.command({

@@ -11,6 +11,7 @@ export interface Subject {
   blockerId?: string;
   /** Null says that it is the whole company's. */
   projectId?: string | null;
+  projectIds?: (string | null)[];
   /** An agent belongs to every project in which it has open issues or routines. */
   agentId?: string;
   routineId?: string;

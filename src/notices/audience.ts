@@ -169,7 +169,7 @@ export async function refusalForPress(
   userId: string,
   access: Access,
   noticeKey?: string,
-  about?: Subject,
+  about: Subject = { incident: noticeKey },
 ): Promise<string | undefined> {
   const notice = noticeKey === undefined ? undefined : await findLatestNotice(ctx, noticeKey);
   if (notice) {

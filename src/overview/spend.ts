@@ -76,8 +76,11 @@ export const spendCommand: Subcommand = {
       ),
       ...(budgets.length > 0 ? listed("Budgets", budgets, budgetLine, MOST_LISTED) : ["It has no budget."]),
     ];
-    const setBudget = (await mayDecide(ctx, userId))
-      ? [actions(budgetButton.button(company.id, "Set budget…", {}))]
+    // An owner may set only their project's.
+    const [only, another] = isWhole ? [] : (ctx.sight?.projectIds ?? []);
+    const scope = { projectId: another ? undefined : only };
+    const setBudget = (await mayDecide(ctx, userId, scope))
+      ? [actions(budgetButton.button(company.id, "Set budget…", scope))]
       : [];
     const note =
       "Spend is the money that Paperclip bills. A run on a subscription is billed nothing, so no budget stops it.";

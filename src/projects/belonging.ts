@@ -34,8 +34,17 @@ export function subjectIn(value: unknown): Subject {
 export async function belongingOf(ctx: CompanyContext, about: Subject = {}): Promise<Belonging> {
   const { projects } = ctx.company;
   if (projects.length === 0) return [];
-  const { issueId = [], issueIds = [], blockerId = [], projectId, agentId, routineId, incident } = about;
-  const touched = projectId === undefined ? [] : [projectId];
+  const {
+    issueId = [],
+    issueIds = [],
+    blockerId = [],
+    projectId,
+    projectIds = [],
+    agentId,
+    routineId,
+    incident,
+  } = about;
+  const touched = [...projectIds, ...(projectId === undefined ? [] : [projectId])];
   const names = [issueId, issueIds, blockerId].flat();
   const known = names.length > 0 || agentId ? await knownIssues(ctx) : new Map<string, null>();
   for (const name of names) touched.push((await findKnown(ctx, known, name))?.projectId ?? null);

@@ -73,7 +73,7 @@ export async function openBudgetForm({ ctx, value, openForm }: Press<Value>): Pr
   }
   // Slack gives a form 3 s to open, which a slow Paperclip would use up.
   const replace = await openForm(formWith([section("Looking up the budgets…")]));
-  const scopes = await unlessUnavailable(readScopes(ctx));
+  const scopes = await unlessUnavailable(readScopes(ctx, value));
   if (!scopes)
     return void (await replace(formWith([section("Paperclip did not answer. Try again in a moment.")])));
   const options = scopes.map((scope) => {
@@ -97,8 +97,11 @@ export function checkBudget({ value: { warned }, answers }: Press<Value>): Field
   return amount ? { amount } : undefined;
 }
 
-export async function applyBudget({ ctx, userId, value: { warned }, answers }: Press<Value>): Promise<Reply> {
-  const scope = (await readScopes(ctx)).find((one) => idOf(one) === (warned ? idOf(warned) : answers.scope));
+export async function applyBudget({ ctx, userId, value, answers }: Press<Value>): Promise<Reply> {
+  const { warned } = value;
+  const scope = (await readScopes(ctx, value)).find(
+    (one) => idOf(one) === (warned ? idOf(warned) : answers.scope),
+  );
   if (!scope) throw new UserError("Paperclip shows no such agent or project, so nothing was changed.");
   const { cents, problem } = readAmount(answers.amount, await readSpent(ctx, scope));
   if (cents === undefined || problem) throw new UserError(`Nothing was changed. ${problem}`);
@@ -125,8 +128,11 @@ function periodOf({ windowKind }: Scope): string {
   return windowKind === "lifetime" ? "in all" : "a month";
 }
 
-/** Each budget that there is, and Paperclip's usual kind for all that have none. */
-async function readScopes({ paperclip, company }: CompanyContext): Promise<(Scope & { amount: number })[]> {
+/** Each budget that there is, and Paperclip's usual kind for all that have none. A project's button is for that alone. */
+async function readScopes(
+  { paperclip, company }: CompanyContext,
+  { projectId }: Value,
+): Promise<(Scope & { amount: number })[]> {
   const { policies } = await readBudgets(paperclip, company.id);
   const owners = [
     ["company", [company], MONTHLY],
@@ -135,6 +141,7 @@ async function readScopes({ paperclip, company }: CompanyContext): Promise<(Scop
   ] as const;
   return owners.flatMap(([scopeType, named, windowKind]) =>
     named.flatMap(({ id, name }): (Scope & { amount: number })[] => {
+      if (projectId && id !== projectId) return [];
       const own = policies.filter(({ scopeId }) => scopeId === id);
       return own.length > 0 ? own : [{ scopeType, scopeId: id, scopeName: name, windowKind, amount: 0 }];
     }),

@@ -82,11 +82,7 @@ export function routineNotice(
     lines.push(`And ${members.length - MOST_LISTED} more, which \`/kiki routines\` lists.`);
   return {
     ...{ key, kind: "stall", audience: "leads" },
-    about: {
-      projectId: members.every((one) => one.routine.projectId === routine.projectId)
-        ? routine.projectId
-        : null,
-    },
+    about: { projectIds: [...new Set(members.map((one) => one.routine.projectId))] },
     priority: highestPriority(members.map((one) => one.routine)),
     since: members.map(({ spell }) => spell.since).reduce(earliest),
     waitsFor: isUnderWay(lead.failure) ? "outcome" : "person",

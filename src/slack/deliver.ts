@@ -105,7 +105,7 @@ async function move(
   { key, channelId: channel, ts, threadTs }: MessageRow,
 ): Promise<void> {
   const text = threadTs
-    ? "This issue is in a private project now, so it goes on in a DM."
+    ? "This is about a private project now, so it goes on in a DM."
     : "This card has moved to the channel that now looks after its project.";
   const left = {
     text,

@@ -27,6 +27,13 @@ function addressOf({ company }: CompanyContext, place: Place): Partial<NewMessag
   return { channelId: place.channelId, threadTs: place.threadTs, userId: place.orDm, about: place.about };
 }
 
+/** The same place, for words of this issue's. A DM is left alone, as a deputy hears back there too. */
+export function saidOf(issueId: string | null, place: Place): Place {
+  const isShared =
+    place !== "channel" && ("onlyIn" in place || ("channelId" in place && !place.channelId.startsWith("D")));
+  return issueId && isShared ? { ...place, about: { ...place.about, issueId } } : place;
+}
+
 async function add(
   ctx: CompanyContext,
   key: string,

@@ -11,7 +11,7 @@ import { getVisibleIssue, type Issue, isClosed } from "../paperclip/issues.ts";
 import { isLive, listRuns } from "../paperclip/runs.ts";
 import { type Content, context, section } from "../slack/blocks.ts";
 import { issueLink } from "../slack/issue-link.ts";
-import { type Place, postOnce } from "../slack/outbox.ts";
+import { type Place, postOnce, saidOf } from "../slack/outbox.ts";
 import { inline, mention } from "../slack/text.ts";
 import { outcomeOf, progressOf } from "../steering/order.ts";
 import { type AgentComment, agentComments, quoteComments } from "./agent-words.ts";
@@ -85,7 +85,7 @@ export async function relayWords(ctx: CompanyContext, row: AwaitedRow): Promise<
   await inTransaction(ctx, async (tx) => {
     // Several replies before one run get its words once.
     const message = { ...quoting(tx, text, words, issue.identifier), payload: { issues: issue.id } };
-    await postOnce(tx, `words:${last.id}:${userId}`, message, row.place);
+    await postOnce(tx, `words:${last.id}:${userId}`, message, saidOf(row.issueId, row.place));
     await (isRunning ? changeAwaited(tx, key, { toldUntil: last.createdAt }) : dropAwaited(tx, key));
   });
 }
@@ -143,7 +143,7 @@ export async function relayAnswer(
     if (last) {
       const text = `${mention(userId)} ${author} answered your question about ${inline(question.about)}:`;
       const answer = quoting(tx, text, words, question.about, `From ${issueLink(tx, identifier)}.`);
-      await postOnce(tx, `answer:${key}:${last.id}`, answer, place);
+      await postOnce(tx, `answer:${key}:${last.id}`, answer, saidOf(issueId, place));
       await auditQuestion(tx, question, "paperclip", "answered", `Its agent answered in ${identifier}.`);
     } else if (!toldUntil) {
       const ending = !task

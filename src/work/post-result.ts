@@ -1,5 +1,5 @@
 import type { CompanyContext } from "../context.ts";
-import { type Place, postOnce } from "../slack/outbox.ts";
+import { type Place, postOnce, saidOf } from "../slack/outbox.ts";
 import { hasResult, workOf } from "./cards.ts";
 import { openSubtasks } from "./check.ts";
 import { WAIT_FOR_RUN } from "./hear-back.ts";
@@ -27,6 +27,6 @@ export async function postResult(
   if (!hasResult(reading) || awaitsRun)
     return { is: "open", waitsFor: openSubtasks(reading).map(({ id }) => id) };
   const message = resultMessage(ctx, await workOf(ctx, reading), read, { key, followerIds: [] }, []);
-  await postOnce(ctx, key, message, place);
+  await postOnce(ctx, key, message, saidOf(issueId, place));
   return { is: "posted" };
 }

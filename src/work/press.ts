@@ -14,7 +14,8 @@ export async function issueOfPress(press: Press<CardTarget>, needed: Right): Pro
   if (value.card && origin?.channel && origin.thread && !(await findMessage(ctx, value.card)))
     await adoptCardsOfThread(ctx, origin.channel, origin.thread);
   // A deputy may act on a notice that has reached them.
-  const isTheirNotice = noticeKey && !(await refusalForPress(ctx, userId, "change", noticeKey));
+  const isTheirNotice =
+    noticeKey && !(await refusalForPress(ctx, userId, "change", noticeKey, { issueId: value.issueId }));
   if (!isTheirNotice) await requireRight(ctx, userId, value.issueId, needed);
   const issue = await glimpseOf(ctx, value.issueId);
   if (issue.status === "gone")
