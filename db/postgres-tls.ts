@@ -23,7 +23,7 @@ const MODE_OF_FLAG: Record<string, string> = {
 const CERTIFICATE_REFUSED = /CERT|^UNABLE_TO_VERIFY_LEAF_SIGNATURE$/;
 
 /** The ways to connect, in the order in which `psql` tries them. */
-export function routesTo(address: string): Route[] {
+function routesTo(address: string): Route[] {
   const url = new URL(address);
   const given = new URLSearchParams(url.search);
   for (const name of TLS_PARAMETERS) url.searchParams.delete(name);

@@ -1,4 +1,4 @@
-import { arrayContains, arrayOverlaps, asc, eq, inArray, isNotNull, lte, or } from "drizzle-orm";
+import { arrayContains, arrayOverlaps, asc, eq, isNotNull, lte, or } from "drizzle-orm";
 import type { CompanyScope } from "./database.ts";
 import { ofCompany, ofIssue } from "./rows.ts";
 import { messages } from "./schema/messages.ts";
@@ -131,11 +131,4 @@ export function placedCards(scope: CompanyScope, followerId?: string): Promise<P
     .innerJoin(messages, ofCompany(scope, messages, eq(messages.key, workCards.key)))
     .where(ofCompany(scope, workCards, isFollowed))
     .orderBy(asc(messages.position));
-}
-
-export function workIssuesAmong(scope: CompanyScope, issueIds: string[]): Promise<WorkIssue[]> {
-  return scope.db
-    .select()
-    .from(workIssues)
-    .where(ofCompany(scope, workIssues, inArray(workIssues.issueId, issueIds)));
 }

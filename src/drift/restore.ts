@@ -75,7 +75,7 @@ async function recover(ctx: CompanyContext, gap: LogGap): Promise<void> {
 }
 
 /** `audit` is oldest first, and begins a little before the gap. */
-export function decisionsLostIn({ before, after }: LogGap, audit: AuditEntry[], board: Board): AuditEntry[] {
+function decisionsLostIn({ before, after }: LogGap, audit: AuditEntry[], board: Board): AuditEntry[] {
   const decisions = audit.filter(
     ({ actor, action, detail }) =>
       !["kiki", "paperclip"].includes(actor) && DECISIONS.test(action) && detail !== SNOOZED,

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { DAY, later, SECOND } from "../base/time.ts";
 import type { Paperclip } from "./client.ts";
 import { readCostsByAgent } from "./costs.ts";
-import { ifReadable, orNull, textIfReadable, type UnreadableRow, unreadableRow } from "./fields.ts";
+import { ifReadable, orNull, sortOutRows, textIfReadable, type UnreadableRow } from "./fields.ts";
 import { listLatestRuns } from "./runs.ts";
 
 const agentSchema = z.object({
@@ -35,11 +35,8 @@ interface AgentRows {
 }
 
 const agentRowsSchema = z.array(z.unknown()).transform((rows): AgentRows => {
-  const results = rows.map((row) => agentSchema.safeParse(row));
-  return {
-    agents: results.flatMap(({ data }) => data ?? []),
-    unreadable: results.flatMap(({ error }, index) => (error ? unreadableRow(rows[index], error) : [])),
-  };
+  const { readable: agents, unreadable } = sortOutRows(rows, agentSchema);
+  return { agents, unreadable };
 });
 
 export function listAgentRows(paperclip: Paperclip, companyId: string): Promise<AgentRows> {

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Paperclip } from "./client.ts";
 import { unlessMissing } from "./error.ts";
 import { instant, orNull } from "./fields.ts";
-import { listOpenProjectIds } from "./privacy.ts";
+import { projectNamer } from "./privacy.ts";
 
 // Amounts are in cents.
 
@@ -39,11 +39,10 @@ export type Budgets = z.output<typeof budgetsSchema>;
 export async function readBudgets(paperclip: Paperclip, companyId: string): Promise<Budgets> {
   const read = paperclip.getCached(`/companies/${companyId}/budgets/overview`, budgetsSchema);
   const budgets = (await unlessMissing(read)) ?? { policies: [], activeIncidents: [] };
-  if (!paperclip.traits.hasPrivateTasks) return budgets;
-  const open = await listOpenProjectIds(paperclip, companyId);
+  const nameOf = await projectNamer(paperclip, companyId);
   const policies = budgets.policies.map((policy) =>
-    policy.scopeType === "project" && !open.includes(policy.scopeId)
-      ? { ...policy, scopeName: "A private project" }
+    policy.scopeType === "project"
+      ? { ...policy, scopeName: nameOf(policy.scopeId, policy.scopeName) }
       : policy,
   );
   return { ...budgets, policies };

@@ -3,7 +3,7 @@ import { money, plural } from "../base/text.ts";
 import type { Paperclip } from "./client.ts";
 import { unlessMissing } from "./error.ts";
 import { textIfReadable } from "./fields.ts";
-import { listOpenProjectIds } from "./privacy.ts";
+import { projectNamer } from "./privacy.ts";
 import { tokensIn } from "./runs.ts";
 
 // Spend is the money that Paperclip bills. It bills nothing on a subscription, so that is told as runs and tokens.
@@ -73,24 +73,30 @@ export async function readCostsByProject(
     from: from?.toISOString(),
   });
   const rows = (await unlessMissing(read)) ?? [];
-  if (!paperclip.traits.hasPrivateTasks) return rows;
-  const open = await listOpenProjectIds(paperclip, companyId);
-  return rows.map((row) => (open.includes(row.id) ? row : { ...row, name: "A private project" }));
+  const nameOf = await projectNamer(paperclip, companyId);
+  return rows.map((row) => ({ ...row, name: nameOf(row.id, row.name) }));
 }
 
 const treeSchema = usageSchema.extend({ issueCount: z.number(), runCount: count });
+
+/** Of the issue with all its subtasks. Its count of runs includes any that touched them. */
+export function readTreeCost(
+  paperclip: Paperclip,
+  issueId: string,
+): Promise<z.output<typeof treeSchema> | undefined> {
+  return unlessMissing(paperclip.get(`/issues/${issueId}/cost-summary`, treeSchema));
+}
 
 /** Of all time, and without its subtasks, which would make a wide plan look costly. */
 export async function readOwnCost(
   paperclip: Paperclip,
   issueId: string,
 ): Promise<(Usage & { runs: number }) | undefined> {
-  const path = `/issues/${issueId}/cost-summary`;
-  const tree = await unlessMissing(paperclip.get(path, treeSchema));
+  const tree = await readTreeCost(paperclip, issueId);
   if (!tree) return undefined;
   const whole = { ...usageIn(tree), runs: tree.runCount };
   if (tree.issueCount <= 1) return whole;
-  const below = await paperclip.get(path, treeSchema, { excludeRoot: true });
+  const below = await paperclip.get(`/issues/${issueId}/cost-summary`, treeSchema, { excludeRoot: true });
   // A release that ignores the parameter answers the same again.
   if (below.issueCount === tree.issueCount) return undefined;
   // A run that filed a subtask counts on both sides, so the runs cannot be parted.

@@ -5,7 +5,7 @@ import type { Paperclip } from "./client.ts";
 import { unlessMissing } from "./error.ts";
 import { ifReadable, textIfReadable } from "./fields.ts";
 
-// What the work on an issue has left behind, and what it cost. Older releases lack some of these routes.
+// What the work on an issue has left behind. Older releases lack some of these routes.
 
 const productsSchema = z.array(
   z.object({
@@ -35,7 +35,6 @@ const attachmentsSchema = z.array(
     byteSize: ifReadable(z.number()),
   }),
 );
-const costSchema = z.object({ costCents: z.number(), issueCount: z.number() });
 
 type Product = z.output<typeof productsSchema>[number];
 export type Attachment = z.output<typeof attachmentsSchema>[number];
@@ -102,12 +101,4 @@ function mergeOf(stored: Product, fresh: Product | undefined): Deliverable["merg
   const words = isGitHubs ? [fresh.metadata?.state] : [stored.status, stored.metadata?.state];
   const state = (["merged", "closed"] as const).find((one) => words.includes(one)) ?? "open";
   return { state, says: isGitHubs ? "github" : "agent" };
-}
-
-/** Of the issue with all its subtasks. Its count of runs is left out: that includes any that touched them. */
-export function readTreeCost(
-  paperclip: Paperclip,
-  issueId: string,
-): Promise<z.output<typeof costSchema> | undefined> {
-  return unlessMissing(paperclip.get(`/issues/${issueId}/cost-summary`, costSchema));
 }

@@ -32,6 +32,18 @@ export function unreadableRow(row: unknown, error: z.ZodError): UnreadableRow {
   return { id: id ?? "", name: identifier ?? name ?? id ?? "(no name)", problem: problemIn(error) };
 }
 
+/** One row that does not fit must not hide the others. */
+export function sortOutRows<T>(
+  rows: unknown[],
+  schema: z.ZodType<T>,
+): { readable: T[]; unreadable: UnreadableRow[] } {
+  const results = rows.map((row) => schema.safeParse(row));
+  return {
+    readable: results.flatMap(({ data }) => data ?? []),
+    unreadable: results.flatMap(({ error }, index) => (error ? unreadableRow(rows[index], error) : [])),
+  };
+}
+
 /** Such as "status: expected string, received null". */
 export function problemIn({ issues }: z.ZodError): string {
   const problems = issues.map(({ path, message }) =>

@@ -4,6 +4,7 @@ import { parseBody } from "./answer.ts";
 import type { Paperclip } from "./client.ts";
 import { PaperclipError, unlessMissing } from "./error.ts";
 import { instant, orNull, textIfReadable } from "./fields.ts";
+import { pageUrl } from "./links.ts";
 import { screenRows } from "./privacy.ts";
 
 /** What a list row and a single read share. A flow that needs more extends it. */
@@ -61,8 +62,7 @@ export function priorityRank(priority: string): number {
 }
 
 export function issueUrl(paperclip: Pick<Paperclip, "publicUrl">, identifier: string): string {
-  const prefix = identifier.replace(/-\d+$/, "");
-  return `${paperclip.publicUrl}/${encodeURIComponent(prefix)}/issues/${encodeURIComponent(identifier)}`;
+  return pageUrl(paperclip, identifier.replace(/-\d+$/, ""), `issues/${encodeURIComponent(identifier)}`);
 }
 
 /** By id or identifier, in any company. A private one gets the 404 that a stranger would get. */

@@ -51,6 +51,15 @@ export async function listOpenProjectIds(paperclip: Paperclip, companyId: string
   return projects.filter(({ visibility }) => visibility === "open").map(({ id }) => id);
 }
 
+/** Gives each project's name as it may be shown, in a list from which a private one cannot be left out. */
+export async function projectNamer(
+  paperclip: Paperclip,
+  companyId: string,
+): Promise<(projectId: string, name: string) => string> {
+  const open = paperclip.traits.hasPrivateTasks ? await listOpenProjectIds(paperclip, companyId) : undefined;
+  return (projectId, name) => (!open || open.includes(projectId) ? name : "A private project");
+}
+
 const verdicts = new LRUCache<string, boolean>({ max: 10_000, ttl: MINUTE });
 
 /** Leaves out the approvals, decisions or the like that are about a private task. */

@@ -3,7 +3,7 @@ import { fingerprint } from "../base/fingerprint.ts";
 import type { BoardIssue } from "./board-rows.ts";
 import type { Paperclip } from "./client.ts";
 import { hasStatus, unlessMissing } from "./error.ts";
-import { ifReadable, instant, orNull, textIfReadable, type UnreadableRow, unreadableRow } from "./fields.ts";
+import { ifReadable, instant, orNull, sortOutRows, textIfReadable, type UnreadableRow } from "./fields.ts";
 import { OPEN_STATUSES } from "./issues.ts";
 
 // Routines, and their firings. Paperclip calls a firing a routine's run, and most firings make an issue.
@@ -58,11 +58,8 @@ export interface RoutineRows {
 }
 
 const rowsSchema = z.array(z.unknown()).transform((rows): RoutineRows => {
-  const results = rows.map((row) => routineSchema.safeParse(row));
-  return {
-    routines: results.flatMap(({ data }) => (data && data.status !== "archived" ? data : [])),
-    unreadable: results.flatMap(({ error }, index) => (error ? unreadableRow(rows[index], error) : [])),
-  };
+  const { readable, unreadable } = sortOutRows(rows, routineSchema);
+  return { routines: readable.filter(({ status }) => status !== "archived"), unreadable };
 });
 
 /** Without archived ones. Undefined on a release that has no routines. */
@@ -93,10 +90,6 @@ export function changeRoutine(
   change: { status: "active" | "paused" } | { assigneeAgentId: string },
 ): Promise<z.output<typeof changedSchema>> {
   return paperclip.send("PATCH", `/routines/${routineId}`, change, changedSchema);
-}
-
-export function routineUrl({ publicUrl }: Paperclip, issuePrefix: string, routineId: string): string {
-  return `${publicUrl}/${encodeURIComponent(issuePrefix)}/routines/${routineId}`;
 }
 
 /** The routine of which this issue is a firing. */

@@ -8,7 +8,7 @@ import { walkIssues } from "./issue-lists.ts";
 import { type Failure, programOf, readFailure } from "./programs/programs.ts";
 import { resetNamedIn, resetStatedAs } from "./programs/reset-time.ts";
 import { lastLinesIn, lastOutputIn, lastWorkIn, withoutAdaptersLines } from "./programs/transcript.ts";
-import { hasFailed, type Run } from "./runs.ts";
+import { hasFailed, listLiveRuns, MOST_LIVE_RUNS, type Run } from "./runs.ts";
 
 // What a run printed, and how it ended. A list of runs has neither.
 
@@ -134,15 +134,12 @@ async function readLogEnd(paperclip: Paperclip, runId: string, offset: number): 
   return pages.join("");
 }
 
-const liveRunsSchema = z.array(z.object({ id: z.string(), agentId: z.string(), status: z.string() }));
-const MOST_LIVE_RUNS = 50;
-
 export async function listRunningIds(
   paperclip: Paperclip,
   companyId: string,
   agentId: string,
 ): Promise<string[]> {
-  const live = await paperclip.get(`/companies/${companyId}/live-runs`, liveRunsSchema);
+  const live = await listLiveRuns(paperclip, companyId);
   const runs: { id: string; status: string }[] = live.filter((run) => run.agentId === agentId);
   // That list stops at the newest 50, and a hung run is among the oldest.
   if (live.length >= MOST_LIVE_RUNS) {

@@ -7,6 +7,7 @@ import { withCompany } from "../notices/messages.ts";
 import type { Notice } from "../notices/notices.ts";
 import type { CardOf } from "../paperclip/interactions.ts";
 import { issueUrl } from "../paperclip/issues.ts";
+import { pageUrl } from "../paperclip/links.ts";
 import { type Block, context, linkButton, section } from "../slack/blocks.ts";
 import { issueLink } from "../slack/issue-link.ts";
 import { renderMarkdown } from "../slack/markdown.ts";
@@ -261,10 +262,10 @@ function quickOptions({
 }
 
 function urlOf({ paperclip, company }: CompanyContext, { ask, issues: [issue] }: AgentRequest): string {
-  const home = `${paperclip.publicUrl}/${encodeURIComponent(company.issuePrefix)}`;
-  if (ask.kind === "approval") return `${home}/approvals/${ask.id}`;
-  if (ask.kind === "decision") return `${home}/decisions?decisionId=${ask.id}`;
-  return issue && ask.kind !== "budget" ? issueUrl(paperclip, issue.identifier) : `${home}/costs`;
+  const page = (path: string): string => pageUrl(paperclip, company.issuePrefix, path);
+  if (ask.kind === "approval") return page(`approvals/${ask.id}`);
+  if (ask.kind === "decision") return page(`decisions?decisionId=${ask.id}`);
+  return issue && ask.kind !== "budget" ? issueUrl(paperclip, issue.identifier) : page("costs");
 }
 
 /** An edit notifies nobody, so a request that is made anew under the same key is announced. */

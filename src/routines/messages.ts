@@ -6,7 +6,8 @@ import type { CompanyContext } from "../context.ts";
 import { highestPriority } from "../notices/held-up.ts";
 import type { Notice } from "../notices/notices.ts";
 import type { UnreadableRow } from "../paperclip/fields.ts";
-import { olderFirings, type Routine, routineUrl } from "../paperclip/routines.ts";
+import { pageUrl } from "../paperclip/links.ts";
+import { olderFirings, type Routine } from "../paperclip/routines.ts";
 import { isProvidersRefusal } from "../reaper/causes.ts";
 import { pauseAgentButton, resumeButton as resumeAgentOfTimer } from "../reaper/controls.ts";
 import type { CompanyFacts } from "../reaper/facts.ts";
@@ -36,7 +37,7 @@ export const MOST_AT_ONCE = 20;
 const MOST_LISTED = 8;
 
 export function routineLink(ctx: CompanyContext, { id, title }: Routine): string {
-  return link(routineUrl(ctx.paperclip, ctx.company.issuePrefix, id), title || "A routine");
+  return link(pageUrl(ctx.paperclip, ctx.company.issuePrefix, `routines/${id}`), title || "A routine");
 }
 
 /** Its agent and its project. */
@@ -140,16 +141,8 @@ function routineButtons(
     why !== "terminated" && (another ? { ...runNow, confirm } : runNow),
     controls.reassignButton.button(companyId, "Reassign…", target),
     controls.pauseButton.button(companyId, another ? "Pause all" : "Pause", target),
-    linkButton("Open in Paperclip", routineUrl(ctx.paperclip, issuePrefix, routineId)),
+    linkButton("Open in Paperclip", pageUrl(ctx.paperclip, issuePrefix, `routines/${routineId}`)),
   ].flatMap((button) => button || []);
-}
-
-export function agentUrl(
-  { publicUrl }: CompanyContext["paperclip"],
-  issuePrefix: string,
-  agentId: string,
-): string {
-  return `${publicUrl}/${encodeURIComponent(issuePrefix)}/agents/${agentId}`;
 }
 
 /** In the words that the agents would get if they had issues. */
@@ -172,7 +165,7 @@ export function timerNotice(ctx: CompanyContext, key: string, unsorted: FailingT
     stall.cause !== "agent_unavailable" &&
       controls.retryTimersButton.button(companyId, label, { incident: key }, "primary"),
     !another && stall.kind !== "paused" && pauseAgentButton.button(companyId, "Pause agent", value, "danger"),
-    linkButton("Open in Paperclip", agentUrl(ctx.paperclip, issuePrefix, agent.id)),
+    linkButton("Open in Paperclip", pageUrl(ctx.paperclip, issuePrefix, `agents/${agent.id}`)),
   ];
   return {
     ...{ key, kind: "stall", audience: "leads", priority: "medium", since },

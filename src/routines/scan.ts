@@ -5,10 +5,10 @@ import type { ReaperPolicy } from "../config/reaper-settings.ts";
 import type { Paperclip } from "../paperclip/client.ts";
 import type { PaperclipCompany } from "../paperclip/companies.ts";
 import { PaperclipError } from "../paperclip/error.ts";
-import { readDrain, routineUrl } from "../paperclip/routines.ts";
+import { pageUrl } from "../paperclip/links.ts";
+import { readDrain } from "../paperclip/routines.ts";
 import { readCompanyFacts } from "../reaper/facts.ts";
 import type { Scan } from "../reaper/scan.ts";
-import { agentUrl } from "./messages.ts";
 import { planSchedules } from "./plan.ts";
 import { readRoutineRows, readRoutines, readTimers, visibleAmong } from "./read.ts";
 import { NO_STATE } from "./state.ts";
@@ -71,14 +71,17 @@ async function scanCompany(
   const found: Omit<ScannedSchedule, "company">[] = [
     ...routines.map((one) => ({
       ...{ kind: "routine" as const, name: one.routine.title, since: one.spell.since },
-      ...{ evidence: routineProblem(one, company), url: routineUrl(paperclip, issuePrefix, one.routine.id) },
+      ...{
+        evidence: routineProblem(one, company),
+        url: pageUrl(paperclip, issuePrefix, `routines/${one.routine.id}`),
+      },
     })),
     ...timers.map(({ agent, stall }) => ({
       ...{
         kind: "timer" as const,
         name: agent.name,
         since: stall.since,
-        url: agentUrl(paperclip, issuePrefix, agent.id),
+        url: pageUrl(paperclip, issuePrefix, `agents/${agent.id}`),
       },
       evidence: sentences(
         timerWords(stall).problem,
