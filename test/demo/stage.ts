@@ -1,5 +1,3 @@
-import { mkdir, writeFile } from "node:fs/promises";
-import { join } from "node:path";
 import { addTeam } from "../directives/team.ts";
 import { startKiki } from "../sandbox/kiki-process.ts";
 import { createCompany } from "../sandbox/paperclip/company.ts";
@@ -19,14 +17,7 @@ export async function setStage(stops: (() => Promise<unknown>)[], cast: Cast) {
   const company = await createCompany(paperclip, "Acme");
   stops.push(company.dispose);
 
-  const cwd = join(paperclip.workDir, "website");
-  await mkdir(join(cwd, "src"), { recursive: true });
-  await writeFile(join(cwd, "src/cart.ts"), "export const total = 0;\n");
-  await company.createProject({
-    name: "Website",
-    files: null,
-    workspace: { name: "main", cwd, isPrimary: true },
-  });
+  await company.createProject({ name: "Website", files: { "src/cart.ts": "export const total = 0;\n" } });
   if (cast === "real")
     progress("Each agent is the real Claude Code, talking to a fake model on this machine.");
   const hire = (name: string, script: Script) => hireActor(company, cast, name, script);

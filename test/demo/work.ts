@@ -46,7 +46,7 @@ export async function playWork(stage: Stage, choose = ask) {
   assert.deepEqual([buttonsOf(draft)[0], await company.issues()], ["Start", []]);
   await lead.click(draft, await choose("Nothing is in Paperclip until you press:", ["Start"]));
 
-  const card = show(await waitFor("the card", thread, /It waits for/));
+  const card = show(await waitFor("the card", thread, /:raised_hand: It waits for/));
   assert.ok((await frontend.prompts())[0]?.includes(REPORT));
   seen("Frontend had your colleague's report in its prompt.");
   say("It has a question, which comes to you as a DM.");

@@ -27,6 +27,7 @@ const emoji: Record<string, string> = {
   raised_hand: "✋",
   hammer_and_wrench: "🛠️",
   pause_button: "⏸️",
+  no_entry: "⛔",
   eyes: "👀",
   speech_balloon: "💬",
 };
