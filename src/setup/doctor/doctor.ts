@@ -56,7 +56,12 @@ async function checkAll(report: Report, env: Environment, { post }: DoctorOption
   await checkCompanies(report, entries ?? [], remembered, slack, signedIn);
   // Views cannot be drawn for a company whose settings are wrong.
   if (slack && signedIn && entries?.[0] && report.failures.size === 0)
-    await checkViews(report, { slack, paperclip: paperclipFor(env, log), log }, entries[0]);
+    await checkViews(
+      report,
+      { slack, paperclip: paperclipFor(env, log), log },
+      entries[0],
+      remembered?.get(entries[0].settings.company),
+    );
   await checkDatabase(report, env);
   const { company = "", leads: [lead = ""] = [] } = entries?.[0]?.settings ?? {};
   const firstLead = new KnownNames(remembered?.get(company)?.ids).idOf("person", lead) ?? lead;
