@@ -1,4 +1,4 @@
-import { andFew, oneLine, plural } from "../base/text.ts";
+import { andFew, money, oneLine, plural } from "../base/text.ts";
 import { formatUtc, later, latest } from "../base/time.ts";
 import { afterObserving, type Span } from "../board/coverage.ts";
 import type { Actor } from "../board/history.ts";
@@ -104,7 +104,10 @@ function setAside({ facts, rules, now }: Case): OwnMove | undefined {
 
 function overBudget({ facts: { budgetStop, issue }, history, rules }: Case): OwnMove | undefined {
   if (!budgetStop || !agentInCharge(issue)) return undefined;
-  const spent = `Its ${budgetStop.of} has spent its budget`;
+  const { of, policy } = budgetStop;
+  const spent = policy
+    ? `${oneLine(policy.scopeName, 80)} has spent ${money(policy.observedAmount)} of its ${money(policy.amount)}`
+    : `Its ${of} has spent its budget`;
   return budgetStop.isOpen || rules.isRequested
     ? { whose: "person", on: "budget", since: history.lastSignalAt, words: `${spent}.` }
     : { whose: "aside", why: "pause", words: `${spent}, and is kept paused.` };

@@ -2,7 +2,7 @@ import { later } from "../base/time.ts";
 import { type IssueEvent, readHistory } from "../board/history.ts";
 import { type Agent, getAgent, listAgents, readDailyCapEnd } from "../paperclip/agents.ts";
 import type { BoardIssue } from "../paperclip/board-rows.ts";
-import { readBudgets } from "../paperclip/budgets.ts";
+import { type BudgetPolicy, readBudgets } from "../paperclip/budgets.ts";
 import type { Paperclip } from "../paperclip/client.ts";
 import { type Comment, listComments } from "../paperclip/comments.ts";
 import { getCompany, listProjects, type PaperclipCompany, type Project } from "../paperclip/companies.ts";
@@ -54,7 +54,7 @@ export interface IssueFacts {
   company: CompanyFacts;
   pausedByHand?: "company" | "project" | "parent issue";
   /** `isOpen` is false once a person has chosen to keep it stopped. */
-  budgetStop?: { of: "company" | "project" | "agent"; isOpen: boolean };
+  budgetStop?: { of: "company" | "project" | "agent"; isOpen: boolean; policy?: BudgetPolicy };
   dailyCapEnd?: Date;
   waits: IssueWaits;
   events: IssueEvent[];
@@ -166,9 +166,11 @@ async function readBudgetStop(
   const scope = scopes.find(({ reason }) => reason === "budget");
   if (!scope) return undefined;
   const { policies, activeIncidents } = await readBudgets(paperclip, company.id);
-  const own = policies.filter(({ scopeId }) => scopeId === scope.id).map(({ policyId }) => policyId);
-  const isOpen = activeIncidents.some((one) => one.thresholdType === "hard" && own.includes(one.policyId));
-  return { of: scope.of, isOpen };
+  const own = policies.filter(({ scopeId }) => scopeId === scope.id);
+  const isOpen = activeIncidents.some(
+    (one) => one.thresholdType === "hard" && own.some(({ policyId }) => policyId === one.policyId),
+  );
+  return { of: scope.of, isOpen, policy: own.find(({ status }) => status === "hard_stop") };
 }
 
 async function findAgent(

@@ -383,7 +383,9 @@ describe.concurrent("an agent in trouble", { timeout: 600_000 }, () => {
     );
     await company.spend(2, { agentId: cutOff.agent.id, projectId: project.id });
     await b.until(async () =>
-      /1 waiting for a person.*Its project has spent its budget/s.test(b.read(await b.type("/kiki status"))),
+      /1 waiting for a person.*has spent \$[\d.]+ of its \$[\d.]+/s.test(
+        b.read(await b.type("/kiki status")),
+      ),
     );
     await b.atRest();
     await b.turn();
