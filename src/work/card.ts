@@ -70,7 +70,8 @@ export function standingOf({
   reading,
   answerOnly,
   proposal,
-}: Pick<Work, "reading" | "answerOnly" | "proposal">): string {
+  waits,
+}: Pick<Work, "reading" | "answerOnly" | "proposal"> & Partial<Pick<Work, "waits">>): string {
   const { status, holder, worker, liveRun, blockers, effort } = reading;
   const name = inline(holder?.name ?? "");
   const didIt = worker && `${inline(worker.name)} did the work.`;
@@ -93,6 +94,8 @@ export function standingOf({
     return ":ballot_box_with_ballot: *Proposed.* It waits for an approver.";
   if (status === "backlog") return ":white_circle: *In the backlog.* Nobody is working on it.";
   if (!holder) return sentences(":white_circle: *Nobody is assigned.*", didIt);
+  // An agent that asks puts its issue in review, though there is nothing to review.
+  if (waits?.isAsking && holder.agentId && !liveRun) return `:speech_balloon: *${name} needs an answer.*`;
   if (status === "in_review") return sentences(`:eyes: *In review*, with ${name}.`, others);
   if (liveRun?.since)
     return `:hammer_and_wrench: *Working:* ${inline(liveRun.agent)} began a run ${ago(new Date(liveRun.since))}.`;

@@ -46,7 +46,7 @@ export async function playWork(stage: Stage, choose = ask) {
   assert.deepEqual([buttonsOf(draft)[0], await company.issues()], ["Start", []]);
   await lead.click(draft, await choose("Nothing is in Paperclip until you press:", ["Start"]));
 
-  const card = show(await waitFor("the card", thread, /:raised_hand: It waits for/));
+  const card = show(await waitFor("the card", thread, /Frontend needs an answer/));
   assert.ok((await frontend.prompts())[0]?.includes(REPORT));
   seen("Frontend had your colleague's report in its prompt.");
   say("It has a question, which comes to you as a DM.");
@@ -64,7 +64,7 @@ export async function playWork(stage: Stage, choose = ask) {
   assert.ok(subtask);
   say(`You type /kiki ${subtask.identifier}, press Start… and choose Tester.`);
   await lead.click(await (await lead.command(`/kiki ${subtask.identifier}`, ops)).reply(/Start…/), "Start…");
-  await eventually(() => lead.openModal?.submit, { what: "the form" });
+  await eventually(async () => !shownText(await lead.modal()).includes("Looking up"), { what: "the form" });
   await lead.submit({ agent: /^Tester/ });
   const result = show(await waitFor("the result", thread, /was marked done\./));
   assert.deepEqual(
