@@ -10,6 +10,11 @@ export function errorText(error: unknown): string {
   return error.cause ? errorText(error.cause) : error.message;
 }
 
+/** For work that runs side by side, and must all have ended before a failure is reported. */
+export function throwFirstFailure(outcomes: PromiseSettledResult<unknown>[]): void {
+  for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
+}
+
 /**
  * What is known about a failed call:
  * - `not_sent`: it had no effect, and may work later.

@@ -50,6 +50,11 @@ export function andList(items: readonly string[]): string {
   return new Intl.ListFormat("en-GB").format(items);
 }
 
+/** "a, b or c". */
+export function orList(items: readonly string[]): string {
+  return new Intl.ListFormat("en-GB", { type: "disjunction" }).format(items);
+}
+
 /** "a, b and 4 more", or with a noun "a, b and 4 other agents". `count` is for when `items` is cut already. */
 export function andFew(
   items: readonly string[],

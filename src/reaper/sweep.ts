@@ -10,7 +10,7 @@ import {
   refusedAgents,
   updateWatch,
 } from "../../db/reaper/watches.ts";
-import { errorText } from "../base/errors.ts";
+import { errorText, throwFirstFailure } from "../base/errors.ts";
 import { pauseAfter } from "../base/pending-write.ts";
 import { oneLine } from "../base/text.ts";
 import { elapsed, later, SECOND } from "../base/time.ts";
@@ -137,7 +137,7 @@ class IssueWork {
         }),
       ),
     );
-    for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
+    throwFirstFailure(outcomes);
   }
 
   /** The next sweep tries again. One that keeps failing is tried ever more rarely, to spare the budget. */

@@ -2,6 +2,7 @@ import pLimit from "p-limit";
 import { z } from "zod";
 import { readState, writeState } from "../../db/company-state.ts";
 import { listOpenRequests, type OpenRequest } from "../../db/requests.ts";
+import { throwFirstFailure } from "../base/errors.ts";
 import { fingerprint } from "../base/fingerprint.ts";
 import { elapsed, MINUTE } from "../base/time.ts";
 import type { Board, BoardIssue } from "../board/board.ts";
@@ -176,7 +177,7 @@ async function readDueIssues(poll: Poll): Promise<void> {
   const outcomes = await Promise.allSettled(
     ids.map((id) => limit(() => poll.attempt(() => readIssue(poll, id)))),
   );
-  for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
+  throwFirstFailure(outcomes);
 }
 
 async function readIssue(poll: Poll, issueId: string): Promise<void> {

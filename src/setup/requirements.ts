@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { z } from "zod";
 import { addressError } from "../app/connect.ts";
 import { packageFile } from "../base/package-file.ts";
+import { orList } from "../base/text.ts";
 import type { Named } from "../config/company.ts";
 import { variableError } from "../config/environment.ts";
 import type { Paperclip } from "../paperclip/client.ts";
@@ -31,7 +32,7 @@ const LOST_WITHOUT: Record<string, string> = {
 export function oldManifestWarning({ self: { scopes } }: Slack): string | undefined {
   const missing = Object.entries(LOST_WITHOUT).filter(([scope]) => !scopes?.includes(scope));
   if (missing.length === 0) return undefined;
-  const lost = new Intl.ListFormat("en-GB", { type: "disjunction" }).format(missing.map(([, what]) => what));
+  const lost = orList(missing.map(([, what]) => what));
   return `the app lacks ${missing.map(([scope]) => scope).join(", ")}, so Kiki cannot ${lost}, and "Give to an agent" may be missing. Paste ${packageFile("slack-manifest.json")} into the app's App Manifest page, and reinstall it. The tokens stay the same.`;
 }
 

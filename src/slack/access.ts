@@ -1,5 +1,5 @@
 import { type Absence, currentAbsences } from "../../db/absences.ts";
-import { plural } from "../base/text.ts";
+import { orList, plural } from "../base/text.ts";
 import type { CompanyContext } from "../context.ts";
 import { type Belonging, belongingOf, type Subject, soleProject } from "../projects/belonging.ts";
 import { allInSight, isHidden, type Sight } from "../projects/sight.ts";
@@ -58,7 +58,7 @@ export async function anyOf(ctx: CompanyContext, userIds: string[]): Promise<str
   const present = [...new Set(userIds.map((userId) => standInsOf(absences, userId).at(-1) ?? userId))];
   const rest = present.length - MOST_NAMED;
   const names = [...present.slice(0, MOST_NAMED).map(mention), ...(rest > 0 ? [plural(rest, "other")] : [])];
-  return new Intl.ListFormat("en-GB", { type: "disjunction" }).format(names);
+  return orList(names);
 }
 
 /** An approver, an owner of what is named, or someone who stands in for one. */

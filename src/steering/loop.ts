@@ -1,5 +1,6 @@
 import pLimit from "p-limit";
 import { dueLanes } from "../../db/orders.ts";
+import { throwFirstFailure } from "../base/errors.ts";
 import { Loop } from "../base/loop.ts";
 import { SECOND } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
@@ -36,7 +37,7 @@ export async function carryOutDueOrders(ctx: CompanyContext): Promise<void> {
   const limit = pLimit(ISSUES_AT_ONCE);
   const outcomes = await Promise.allSettled(due.map(([lane]) => limit(() => carryOutIfFree(ctx, lane))));
   if (due.length > 0) ctx.wakeCourier();
-  for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
+  throwFirstFailure(outcomes);
 }
 
 function carryOutIfFree(ctx: CompanyContext, lane: string): Promise<boolean | undefined> {
