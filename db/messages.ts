@@ -178,7 +178,14 @@ export async function newestDeliveredTs(
 
 type Delivery = Pick<
   MessageRow,
-  "channelId" | "dueAt" | "mayLandUntil" | "failures" | "trouble" | "troubleSince" | "isUndeliverable"
+  | "channelId"
+  | "dueAt"
+  | "mayLandUntil"
+  | "failures"
+  | "trouble"
+  | "troubleSince"
+  | "isUndeliverable"
+  | "about"
 >;
 
 export async function updateDelivery(

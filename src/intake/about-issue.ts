@@ -15,7 +15,6 @@ import { getVisibleIssue, isClosed, statusWords } from "../paperclip/issues.ts";
 import { type Stage, stageOf } from "../proposals/stage.ts";
 import { actions, type Content, section } from "../slack/blocks.ts";
 import type { Press, Reply } from "../slack/controls.ts";
-import type { Place } from "../slack/outbox.ts";
 import { replyPrivately } from "../slack/private-reply.ts";
 import { escaped, inline, mention } from "../slack/text.ts";
 import { isTyped, readThread } from "../slack/threads.ts";
@@ -31,7 +30,6 @@ import { sendTypedButton, type TypedValue } from "./controls.ts";
 import {
   answerInThread,
   type Heard,
-  isInDm,
   isOld,
   keyOf,
   settled,
@@ -59,11 +57,6 @@ function withButton(
 ): Content {
   const button = sendTypedButton.button(company.id, label, { ...threadOf(heard), ts: heard.ts, reopens });
   return { text, blocks: [section(text), actions(button)] };
-}
-
-/** For the agent's words. In a channel they are withheld if the issue has moved to a private project by then. */
-function placeOf(heard: Heard, issueId: string): Place {
-  return { ...threadOf(heard), orDm: heard.user, about: isInDm(heard) ? undefined : { issueId } };
 }
 
 async function stageIfProposal(ctx: CompanyContext, issueId: string): Promise<Stage | undefined> {
@@ -177,7 +170,10 @@ async function passOn(
   }
   if (question) return answerQuestion(ctx, heard, question, words);
   if (stage !== "undecided") return reply(ctx, heard, topic, replyOf(issue ?? { id: issueId }, words));
-  const trouble = await askAbout({ id: keyOf(heard), ctx, userId }, issueId, words, placeOf(heard, issueId));
+  const trouble = await askAbout({ id: keyOf(heard), ctx, userId }, issueId, words, {
+    ...threadOf(heard),
+    orDm: userId,
+  });
   return settled(
     trouble ?? `The answer will come here. The proposal still waits for a decision.${withoutFiles(heard)}`,
   );
@@ -195,7 +191,7 @@ async function reply(
   const { attachmentIds, attached, leftOut } = await attachFiles(ctx, issueId, gathered.files);
   const say = sentences("say" in wanted.action && wanted.action.say, aboutFiles(attached));
   const action = { ...wanted.action, say, attachmentIds };
-  await awaitWords(ctx, { key, issueId, userId, place: placeOf(heard, issueId) });
+  await awaitWords(ctx, { key, issueId, userId, place: { ...threadOf(heard), orDm: userId } });
   await orderByPress({ id: keyOf(heard), ctx, userId, noticeKey }, [{ ...wanted, action }]);
   const order = await findOrder(ctx, key);
   const isAsking = (await standingNotices(ctx, { prefix: "request:", issueId })).length > 0;

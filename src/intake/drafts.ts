@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { addDraft, changeDraft, type Draft, lastProjectIn } from "../../db/drafts.ts";
-import { findMessage } from "../../db/messages.ts";
+import { findMessage, updateDelivery } from "../../db/messages.ts";
 import type { Outline, Source, Told } from "../../db/schema/drafts.ts";
 import type { Subject } from "../../db/schema/messages.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
@@ -95,7 +95,7 @@ export async function makeDraft(
   const { key, userId, channelId } = idea;
   const [choices, room] = await Promise.all([
     readChoices(ctx, userId),
-    channelId ? readRoom(ctx, channelId) : undefined,
+    channelId && (idea.source || !isInDm({ channelId })) ? readRoom(ctx, channelId) : undefined,
   ]);
   const source = idea.source && {
     ...idea.source,
@@ -184,6 +184,8 @@ export function saveDraft(ctx: CompanyContext, before: Draft, change: Partial<Dr
       ...(hasEnded && { source: null, outline: { ...before.outline, words: "" } }),
     });
     const hasNews = draft.trouble || (draft.state === "given" && draft.verb === "propose");
+    // A form may have changed its project, and with that where it may be shown.
+    if (change.outline) await updateDelivery(tx, draft.key, { about: subjectOf(draft.outline) });
     if (hasNews || (await findMessage(tx, draft.key))) await showTo(tx, draft, draftMessage(tx, draft));
     // They were told that it is on its way, and have left. An edit notifies nobody.
     if (before.state === "pressed" && before.trouble && draft.state === "open") {
