@@ -23,7 +23,7 @@ export async function findLongRuns(survey: Survey): Promise<Waste[]> {
     if (!life || (issue && life.at <= hungBefore)) continue;
     // An issue that is not on the board may be private.
     const mayQuote = issue || !issueId;
-    if (mayQuote && !seen.lastLines.has(id))
+    if (mayQuote && !seen.lastLines.get(id))
       seen.lastLines.set(id, await readLastLines(paperclip, id, OUTPUT_LINES));
     const agent = agentOf(survey, agentId);
     const quote = seen.lastLines.get(id);

@@ -32,7 +32,7 @@ export function noticeOf(ctx: CompanyContext, waste: Waste): Notice {
     about: kind === "idle" || kind === "chain" ? { agentId: waste.agent.id } : undefined,
     headline: inline(headline, 400),
     blocks: [
-      ...(issue ? [context(issueLink(ctx, issue.identifier))] : []),
+      ...(subject ? [context(issueLink(ctx, subject.identifier))] : []),
       section(inSlack(sentences(story, advice))),
       ...(quote ? [section(quoted(quote.slice(-1200), 1500))] : []),
     ],

@@ -1,5 +1,5 @@
 import { recordAudit } from "../../db/audit.ts";
-import { money } from "../base/text.ts";
+import { money, sentences } from "../base/text.ts";
 import { elapsed, later } from "../base/time.ts";
 import { readBoard } from "../board/mirror.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
@@ -151,13 +151,13 @@ async function settle(press: Press<RunTarget>, did: "let it run" | "stopped the 
     kind === "costly"
       ? `Kiki asks again if it reaches ${money(upTo)}.`
       : did === "let it run" && `Kiki asks again if it still runs ${dateTime(later(new Date(from), upTo))}.`;
-  const words = (who: string): string =>
-    `${issue ? issueHeading(ctx, issue) : "A long run"}: ${who} ${did}.${again ? ` ${again}` : ""}`;
+  const words = (who: string): string => sentences(`${who} ${did}.`, again);
+  const record = `${issue ? issueHeading(ctx, issue) : "A long run"}\n${words("You")}`;
   await withWasteLock(ctx, () =>
     inTransaction(ctx, async (tx) => {
       await resolveNotice(tx, key, words(mention(userId)));
       if (!again || upTo < ((await readAllowances(tx)).get(key)?.upTo ?? 0)) return;
-      await answerByDm(tx, ...recordOf(press, { key, upTo }, words("You")), userId);
+      await answerByDm(tx, ...recordOf(press, { key, upTo }, record), userId);
       if (did === "let it run")
         await recordAudit(tx, {
           actor: userId,

@@ -29,11 +29,12 @@ export function watchWaste(ctx: CompanyContext, signal?: AbortSignal): Promise<v
   return withWasteLock(ctx, async () => {
     ctx.memory.waste ??= new SeenWaste();
     const seen = ctx.memory.waste;
+    // Before the board, which then has every issue that their spend can be for.
+    const agents = await listAgents(ctx.paperclip, ctx.company.id);
     const { board } = await takeChanges(ctx, seen, async (changed) => seen.take(changed, ctx.now()));
     const notices = await standingNotices(ctx, { kind: "waste" });
     const survey: Survey = {
-      ...{ ...ctx, board, seen },
-      agents: await listAgents(ctx.paperclip, ctx.company.id),
+      ...{ ...ctx, board, seen, agents },
       standing: new Set(notices.map(({ key }) => key)),
       allowances: await readAllowances(ctx),
     };
@@ -71,9 +72,9 @@ async function reconcile(
     }
   }
   const prefix = keyOf({ kind, id: "" });
-  for (const { key, headline } of notices) {
+  for (const { key } of notices) {
     if (!key.startsWith(prefix) || wanted.has(key)) continue;
-    await resolveNotice(ctx, key, `${headline}\n${inline(endOf(survey, kind, key.slice(prefix.length)))}`);
+    await resolveNotice(ctx, key, inline(endOf(survey, kind, key.slice(prefix.length))));
   }
 }
 

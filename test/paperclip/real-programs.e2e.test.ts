@@ -16,7 +16,7 @@ const RULE = "We never deploy on Fridays.";
 const PAPERCLIPS_OWN_RUNS = 3;
 
 // The tests mostly wait for Paperclip's retries and Kiki's timers, so all run at once.
-vi.setConfig({ maxConcurrency: 12 });
+vi.setConfig({ maxConcurrency: 14 });
 
 const paperclip = inject("paperclip");
 const slack = await startSlack({ triggerMs: 60_000 });
@@ -161,6 +161,25 @@ function testsOf({ program, company, lead, channel }: (typeof teams)[number]) {
     await lead.click(dm, "Stop run and retry");
     await agent.finished();
     expect((await agent.runs()).map(({ status }) => status)).toEqual(["cancelled", "succeeded"]);
+    await ended(dm);
+  });
+
+  it("a saved conversation that is too long is left behind with one press", async () => {
+    const agent = await hire("Hoarder", minds.idles);
+    const bulk = "A page of bulk, which the model cannot take in again.";
+    // Its first run fills the conversation, and each run that resumes it is refused.
+    agent.model.mind = ({ kind, all }) => {
+      if (kind !== "prompt") return { words: "I have read it all." };
+      return all.includes(bulk)
+        ? { refusal: "too-long" }
+        : { thought: bulk, words: "Reading.", command: "true" };
+    };
+    await agent.assign();
+    const dm = await agent.dmWith("Start a fresh conversation");
+    const { mind } = agent.model;
+    agent.model.mind = (question) => (question.all.includes(bulk) ? mind : minds.finishes)(question);
+    await lead.click(dm, "Start a fresh conversation");
+    await agent.finished();
     await ended(dm);
   });
 
