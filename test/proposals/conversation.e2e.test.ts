@@ -1,7 +1,8 @@
 import { afterAll, describe, it } from "vitest";
 import { stalledAmong } from "../../db/reaper/watches.ts";
-import { HOUR, MINUTE } from "../../src/base/time.ts";
+import { HOUR, MINUTE, SECOND } from "../../src/base/time.ts";
 import { currentPrompt } from "../../src/maintenance/prompt.ts";
+import { Paperclip } from "../../src/paperclip/client.ts";
 import { assignProposal } from "../../src/proposals/assign.ts";
 import { approveProposal, rejectProposal, undoDecision } from "../../src/proposals/buttons.ts";
 import { askAuthor } from "../../src/proposals/questions.ts";
@@ -32,6 +33,7 @@ describe.concurrent("Ask the PO", () => {
     });
     const lost = proxy.rule({ method: "POST", path: /\/issues$/, fault: "lose-reply" });
     t.expect(await askAuthor(asked)).toContain("is saved");
+    kiki.advance(2 * SECOND);
     t.expect(await askAuthor(asked)).toBeUndefined();
     await kiki.deliver();
     t.expect(shownText(card)).toContain("The answer will come in the thread");
@@ -130,7 +132,8 @@ describe.concurrent("Undo", () => {
     const [raced, queued] = [await carded("Raced"), await carded("Queued")];
     for (const { card } of [raced, queued]) await kiki.react(lead, card, "+1");
 
-    // The work begins between Kiki's read and its write.
+    // The work begins between Kiki's read and its write, however long that takes.
+    kiki.ctx.paperclip = new Paperclip({ url: proxy.url, log: kiki.ctx.log, timeout: PATIENTLY.timeout });
     async function before() {
       await company.updateIssue(raced.issue.id, { assigneeAgentId: busy.id });
       await eventually(async () => (await busy.recordedRuns())[0], PATIENTLY);

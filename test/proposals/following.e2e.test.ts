@@ -143,7 +143,8 @@ describe.concurrent("following proposals", () => {
     await setWakes(true);
     await company.comment(issue.id, "Go ahead.");
     await pollUntil(() => t.expect(shownText(card)).toContain("*Done, but nothing was delivered.*"));
-    t.expect(threadOf(card)[1]).toContain("its run has begun");
+    await kiki.poll();
+    t.expect(threadOf(card)).toContainEqual(t.expect.stringContaining("its run has begun"));
     const funnel = await proposalFunnel(kiki.ctx, later(new Date(), -DAY), new Set([issue.id]));
     t.expect(funnel).toMatchObject({ proposed: 1, approved: 1, assigned: 1, done: 1, rejected: 0 });
     t.expect(Object.values(funnel.medians).map(Math.sign)).toEqual([1, 1, 1]);

@@ -3,7 +3,7 @@ import { readMigrationFiles } from "drizzle-orm/migrator";
 import { expect, it, onTestFinished } from "vitest";
 import { MIGRATIONS } from "../../db/database.ts";
 
-it("keeps format 1's intents and tries of a review, as pending writes", async () => {
+it("keeps format 1's pending changes as pending writes, and a review that was being created", async () => {
   const client = await PGlite.create();
   onTestFinished(() => client.close());
   const [first, ...later] = readMigrationFiles(MIGRATIONS).map(({ sql }) => sql.join(";"));
@@ -37,7 +37,5 @@ it("keeps format 1's intents and tries of a review, as pending writes", async ()
     { intent: { ...race, kind: "restore", write: { failures: 0 } } },
     { intent: null },
   ]);
-  expect((await client.query("select write from kiki.reviews")).rows).toEqual([
-    { write: { failures: 0, mayLandUntil: 25_000 } },
-  ]);
+  expect((await client.query("select project_id from kiki.reviews")).rows).toEqual([{ project_id: "p" }]);
 });

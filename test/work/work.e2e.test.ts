@@ -13,7 +13,7 @@ import { topicOfThread } from "../../src/work/threads.ts";
 import { realBench } from "../reaper/bench.ts";
 import { eventually } from "../sandbox/eventually.ts";
 import type { Agent } from "../sandbox/paperclip/agent.ts";
-import { askConfirmation, handToPerson } from "../sandbox/paperclip/asks.ts";
+import { askConfirmation, handToPerson, markBlocked } from "../sandbox/paperclip/asks.ts";
 import { openGate } from "../sandbox/paperclip/gate.ts";
 import type { Json } from "../sandbox/paperclip/request.ts";
 import { delegate, type Step } from "../sandbox/paperclip/script.ts";
@@ -203,16 +203,16 @@ describe.concurrent("following work", { timeout: 600_000 }, () => {
 
     await fill(mo, card, "Ask…", { question: "Which currency?" });
     await shows(/Mo asked about this/);
+    await desk.waitFor(async () => (await agent.recordedRuns())[1]);
     await fill(mo, card, "Reply…", { note: "Only for EUR" });
     await shown(() => mo.dms(), /run has not ended/);
     await fill(lee, card, "Priority…", { priority: "high" });
     await shows(/high priority/);
 
-    await agent.setScript([
-      { do: "comment", body: "Smoke test FAILED" },
-      { do: "status", status: "in_review" },
-    ]);
-    await gate.pass({ do: "comment", body: "Earlier words" });
+    await agent.setScript(markBlocked("Smoke test FAILED"));
+    await gate.pass(...markBlocked("Earlier words"));
+    await gate.pass(done("In euros."));
+    await shown(thread, /Mo Builder answered your question.*In euros/s);
     const words = await shown(thread, /Mo Builder wrote on/);
     t.expect(read(words)).toMatch(/Smoke test FAILED/);
     t.expect(read(words)).not.toMatch(/Earlier words/);
