@@ -9,7 +9,7 @@ export interface SharedLocks {
 
 /**
  * Named locks, across processes where the database is shared. They are not re-entrant. A process that
- * is cut off from the database loses them, so an intent that must be unique is also saved with a condition.
+ * is cut off from the database loses them, so a pending change that must be unique is also saved with a condition.
  */
 export class Locks {
   private readonly queues = new Map<string, Promise<unknown>>();

@@ -71,7 +71,7 @@ export function activeProposals(scope: CompanyScope): Promise<ListedProposal[]> 
   const hasQuestions = sql`json_array_length(${proposals.questions}) > 0`;
   return list(
     scope,
-    or(isUnfinished, isNotNull(proposals.intent), eq(proposals.resultDue, true), hasQuestions),
+    or(isUnfinished, isNotNull(proposals.pendingChange), eq(proposals.resultDue, true), hasQuestions),
   );
 }
 

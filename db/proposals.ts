@@ -2,7 +2,7 @@ import { and, arrayContains, eq, isNull, not, type SQL, sql } from "drizzle-orm"
 import type { PgUpdateSetSource } from "drizzle-orm/pg-core";
 import type { CompanyScope } from "./database.ts";
 import { ofIssue } from "./rows.ts";
-import { type Intent, proposals } from "./schema/proposals.ts";
+import { type PendingChange, proposals } from "./schema/proposals.ts";
 
 export type Proposal = typeof proposals.$inferSelect;
 
@@ -38,7 +38,7 @@ async function updateWhere(
   return row;
 }
 
-/** Writes only the given columns, so an intent that was claimed meanwhile stays. */
+/** Writes only the given columns, so a pending change that was claimed meanwhile stays. */
 export async function updateProposal(
   scope: CompanyScope,
   issueId: string,
@@ -49,11 +49,11 @@ export async function updateProposal(
   return row;
 }
 
-/** Saves an intent if there is none, and if the proposal still is as `expected`. The first claim wins. */
-export function claimIntent(
+/** Saves a pending change if there is none, and if the proposal still is as `expected`. The first claim wins. */
+export function claimChange(
   scope: CompanyScope,
   issueId: string,
-  intent: Intent,
+  pendingChange: PendingChange,
   expected: Partial<
     Pick<Proposal, "verdict" | "place" | "textHash" | "buttonsOnly" | "assigneeName" | "doneAt">
   >,
@@ -62,8 +62,12 @@ export function claimIntent(
     const column = proposals[name as keyof typeof expected];
     return value === null ? isNull(column) : eq(column, value);
   });
-  const free = and(isNull(proposals.intent), not(proposals.gone), eq(proposals.round, intent.round));
-  const change = { intent, ...(intent.kind === "decide" && { dissentUnchecked: true }) };
+  const free = and(
+    isNull(proposals.pendingChange),
+    not(proposals.gone),
+    eq(proposals.round, pendingChange.round),
+  );
+  const change = { pendingChange, ...(pendingChange.kind === "decide" && { dissentUnchecked: true }) };
   return updateWhere(scope, issueId, change, free, ...conditions);
 }
 

@@ -40,7 +40,7 @@ export async function changeWorkIssue(
   return row;
 }
 
-/** Calls for a new reading of each issue that is one of these, or has one as a subtask. */
+/** Calls for a new snapshot of each issue that is one of these, or has one as a subtask. */
 export async function markTreesChanged(scope: CompanyScope, issueIds: string[], now: Date): Promise<void> {
   await scope.db
     .update(workIssues)

@@ -30,7 +30,7 @@ export interface Skip {
 }
 
 /** A change of the issue that is saved, and that Paperclip has not confirmed. */
-export type Intent = { round: number; write: PendingWrite; pressId?: string } & (
+export type PendingChange = { round: number; write: PendingWrite; pressId?: string } & (
   | { kind: "decide"; choice: ProposalChoice; textHash: string; userId: string; reason?: string }
   | { kind: "assign"; textHash: string; agentId: string; userId: string }
   /** With `forReaction`, Kiki does it by itself, for this approver's opposite reaction that may have come first. */
@@ -113,7 +113,7 @@ export const proposals = kiki.table(
     doneAt: timeColumn(),
     /** It has been closed, and the thread has not had the result. */
     resultDue: boolean().notNull().default(false),
-    intent: json().$type<Intent>(),
+    pendingChange: json("intent").$type<PendingChange>(),
     questions: json().$type<ProposalQuestion[]>().notNull().default([]),
 
     place: text().$type<"waiting" | "repeat" | "card">().notNull(),

@@ -14,7 +14,7 @@ export interface Subtask {
 }
 
 /** What Paperclip showed of an issue: all that its card needs. */
-export interface Reading extends Subtask {
+export interface Snapshot extends Subtask {
   /** `gone` if it is hidden, private or deleted. */
   status: string;
   priority: string;
@@ -54,8 +54,8 @@ export const workIssues = kiki.table(
     /** The Slack member who gave or proposed it. */
     askedBy: text(),
     answerOnly: boolean().notNull().default(false),
-    reading: json().$type<Reading>().notNull(),
-    /** The issue and its subtasks. A change of any of them, or a new child, calls for a new reading. */
+    snapshot: json("reading").$type<Snapshot>().notNull(),
+    /** The issue and its subtasks. A change of any of them, or a new child, calls for a new snapshot. */
     treeIds: text().array().notNull(),
     /** Null while only such a change does. */
     readAt: timeColumn(),

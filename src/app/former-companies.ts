@@ -36,7 +36,7 @@ export async function endFormerCompanies(served: CompanyContext[]): Promise<Loop
 
 async function endMessages(ctx: CompanyContext): Promise<void> {
   for (const { issueId } of await activeProposals(ctx)) {
-    const ended = { gone: true, intent: null, resultDue: false, questions: [] };
+    const ended = { gone: true, pendingChange: null, resultDue: false, questions: [] };
     await withProposal(ctx, issueId, (proposal) => saveProposal(ctx, proposal, ended));
   }
   await inTransaction(ctx, async (tx) => {

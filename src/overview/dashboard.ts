@@ -117,11 +117,11 @@ export function workingPart(
 export async function followingPart(ctx: CompanyContext, userId: string): Promise<Part> {
   const lately = Number(ctx.now()) - RESULTS_SHOWN_FOR;
   const lines = (await followedBy(ctx, userId))
-    .filter(({ reading }) => inSight(ctx, reading.projectId))
-    .filter(({ hasResult, reading }) => !hasResult || (reading.closedAt ?? 0) > lately)
+    .filter(({ snapshot }) => inSight(ctx, snapshot.projectId))
+    .filter(({ hasResult, snapshot }) => !hasResult || (snapshot.closedAt ?? 0) > lately)
     .sort((a, b) => Number(a.hasResult) - Number(b.hasResult))
-    .map(({ reading, standing, url }) =>
-      [issueHeading(ctx, reading), url && ` · ${link(url, "Thread")}`, `\n${standing}`]
+    .map(({ snapshot, standing, url }) =>
+      [issueHeading(ctx, snapshot), url && ` · ${link(url, "Thread")}`, `\n${standing}`]
         .filter(Boolean)
         .join(""),
     );

@@ -13,23 +13,23 @@ export interface NewIssue {
   workMode?: string;
   assigneeAgentId?: string;
   /** For 7 days, some releases answer a repeated key with the first issue. */
-  intentKey: string;
+  writeKey: string;
 }
 
 export function createTask(
   paperclip: Paperclip,
   companyId: string,
-  { intentKey, ...task }: NewIssue,
+  { writeKey, ...task }: NewIssue,
 ): Promise<Issue> {
-  const body = { status: "todo", ...task, idempotencyKey: intentKey, allowDuplicate: true };
+  const body = { status: "todo", ...task, idempotencyKey: writeKey, allowDuplicate: true };
   return paperclip.send("POST", `/companies/${companyId}/issues`, body, issueSchema);
 }
 
 const KIKI_NAMESPACE = "6f1c0b52-8d0e-4c55-9a57-3b1de2a7c9f4";
 
-/** Paperclip takes only a UUID as a comment's key. The same intent always gives the same one. */
-function requestIdOf(intentKey: string): string {
-  return uuidV5(intentKey, KIKI_NAMESPACE);
+/** Paperclip takes only a UUID as a comment's key. The same write always gives the same one. */
+function requestIdOf(writeKey: string): string {
+  return uuidV5(writeKey, KIKI_NAMESPACE);
 }
 
 const change = z.object({ from: z.unknown(), to: z.unknown() });
@@ -50,7 +50,7 @@ export interface IssueUpdate {
   /** Replaces them all, and starts no run. */
   blockedByIssueIds?: string[];
   /** Any comment wakes the assignee, and reopens a closed issue. */
-  comment?: { body: string; intentKey: string; attachmentIds?: string[] };
+  comment?: { body: string; writeKey: string; attachmentIds?: string[] };
 }
 
 /** Paperclip has no compare-and-swap: read first, then check `changes`. */
@@ -61,7 +61,7 @@ export function updateIssue(
 ): Promise<UpdatedIssue> {
   const words = comment && {
     comment: comment.body,
-    commentClientRequestId: requestIdOf(comment.intentKey),
+    commentClientRequestId: requestIdOf(comment.writeKey),
     attachmentIds: comment.attachmentIds,
   };
   return paperclip.send("PATCH", `/issues/${encodeURIComponent(id)}`, { ...fields, ...words }, updatedSchema);

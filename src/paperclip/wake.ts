@@ -23,9 +23,9 @@ const wakeSchema = z
 export function wakeAgent(
   paperclip: Paperclip,
   agentId: string,
-  { issueId, reason, intentKey }: { issueId?: string; reason: string; intentKey: string },
+  { issueId, reason, writeKey }: { issueId?: string; reason: string; writeKey: string },
 ): Promise<Wake> {
-  const body = { reason, payload: { issueId }, idempotencyKey: intentKey };
+  const body = { reason, payload: { issueId }, idempotencyKey: writeKey };
   return paperclip.send("POST", `/agents/${agentId}/wakeup`, body, wakeSchema);
 }
 

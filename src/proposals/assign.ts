@@ -6,8 +6,8 @@ import { inline } from "../slack/text.ts";
 import { openAgentForm } from "../steering/forms.ts";
 import { whilePending } from "./buttons.ts";
 import { assignForm, type ProposalTarget } from "./controls.ts";
-import { whereItIs } from "./intents.ts";
-import { submitIntent } from "./reconcile.ts";
+import { whereItIs } from "./pending-changes.ts";
+import { submitChange } from "./reconcile.ts";
 
 /** Every agent, for lists and for companies with more agents than a card's menu holds. */
 export async function openAssignForm(press: Press<ProposalTarget>): Promise<undefined> {
@@ -35,12 +35,12 @@ export async function assignProposal({
   const { issueId, round, textHash } = value;
   const agentId = choice ?? answers.agent;
   if (!agentId) throw new UserError("No agent was chosen, so nothing was changed.");
-  const intent = { kind: "assign", round, textHash, agentId, userId, pressId } as const;
+  const pendingChange = { kind: "assign", round, textHash, agentId, userId, pressId } as const;
   const expected = { verdict: "approved", assigneeName: null, textHash } as const;
-  const { wasSaved, proposal } = await submitIntent(ctx, issueId, intent, expected);
-  if (proposal.assigneeAgentId === agentId && !proposal.intent) return undefined;
+  const { wasSaved, proposal } = await submitChange(ctx, issueId, pendingChange, expected);
+  if (proposal.assigneeAgentId === agentId && !proposal.pendingChange) return undefined;
   const issue = inline(value.identifier);
-  if (proposal.intent) return whilePending(proposal, userId, "assignment");
+  if (proposal.pendingChange) return whilePending(proposal, userId, "assignment");
   if (proposal.textHash !== textHash)
     return `${issue} was not assigned, because its text has changed. Read the card again.`;
   return `${issue} was not assigned. ${wasSaved ? "The card's thread says why." : whereItIs(proposal)}`;

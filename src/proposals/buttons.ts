@@ -11,12 +11,12 @@ import { inline, mention } from "../slack/text.ts";
 import { textHashOf } from "./checks/read-text.ts";
 import { type DecisionTarget, type ProposalTarget, readProposalButton, rejectForm } from "./controls.ts";
 import { REASON_LIMIT } from "./history.ts";
-import { GONE, TEXT_CHANGED, whereItIs, whyNotUndone } from "./intents.ts";
+import { GONE, TEXT_CHANGED, whereItIs, whyNotUndone } from "./pending-changes.ts";
 import { checkForDissent } from "./reactions.ts";
-import { requireProposal, submitIntent } from "./reconcile.ts";
+import { requireProposal, submitChange } from "./reconcile.ts";
 import { saveProposal, withProposal } from "./save.ts";
 import { canBeUndone, isOver } from "./stage.ts";
-import { decisionOf, NOUN, wishOf } from "./standing.ts";
+import { askerOf, decisionOf, NOUN } from "./standing.ts";
 
 // The buttons with which a proposal is read and decided. What went as asked needs no answer: the card shows it.
 
@@ -58,8 +58,8 @@ async function decide(
   reason?: string,
 ): Promise<Reply | undefined> {
   const { issueId, round, textHash } = value;
-  const intent = { kind: "decide", round, textHash, choice, userId, reason } as const;
-  const { wasSaved, proposal } = await submitIntent(ctx, issueId, intent, { verdict: null, textHash });
+  const pendingChange = { kind: "decide", round, textHash, choice, userId, reason } as const;
+  const { wasSaved, proposal } = await submitChange(ctx, issueId, pendingChange, { verdict: null, textHash });
   if (wasSaved) await checkForDissent(ctx, issueId);
   if (proposal.decidedBy === userId && proposal.verdict === choice) return undefined;
 
@@ -85,7 +85,7 @@ export async function undoDecision({
   value,
 }: Press<DecisionTarget>): Promise<Reply | undefined> {
   const { issueId, round, verdict } = value;
-  const { wasSaved, proposal } = await submitIntent(
+  const { wasSaved, proposal } = await submitChange(
     ctx,
     issueId,
     { kind: "undo", round, verdict, userId },
@@ -103,14 +103,14 @@ export async function undoDecision({
 /** Ends the run of an issue that skipped approval, and returns the issue to the backlog. */
 export async function stopSkipped({ ctx, userId, value }: Press<ProposalTarget>): Promise<Reply | undefined> {
   const { issueId, round } = value;
-  const { proposal } = await submitIntent(
+  const { proposal } = await submitChange(
     ctx,
     issueId,
     { kind: "return", round, userId },
     { verdict: "skipped" },
   );
   const issue = inline(value.identifier);
-  if (proposal.intent) return whilePending(proposal, userId, "stop");
+  if (proposal.pendingChange) return whilePending(proposal, userId, "stop");
   if (proposal.verdict || proposal.gone) return `${issue} was not stopped. ${whereItIs(proposal)}`;
   return proposal.skip?.returnedBy === userId ? undefined : `${issue} is back in the backlog already.`;
 }
@@ -124,7 +124,7 @@ export async function allowSkipped({
   await requireProposal(ctx, value.issueId);
   return withProposal(ctx, value.issueId, async (proposal) => {
     if (proposal.skipAllowedBy) return undefined;
-    if (proposal.intent) return whilePending(proposal, userId, "choice");
+    if (proposal.pendingChange) return whilePending(proposal, userId, "choice");
     if (proposal.round !== value.round || proposal.verdict !== "skipped" || isOver(proposal)) {
       return `Nothing was changed. ${whereItIs(proposal)}`;
     }
@@ -138,18 +138,18 @@ export async function allowSkipped({
   });
 }
 
-/** The answer to a press while an intent is saved: the person's own, or one that came first. */
+/** The answer to a press while a change is pending: the person's own, or one that came first. */
 export function whilePending(
-  { intent, identifier }: Proposal,
+  { pendingChange, identifier }: Proposal,
   userId: string,
   noun: string,
 ): string | undefined {
-  if (!intent) return undefined;
-  const wish = wishOf(intent);
+  if (!pendingChange) return undefined;
+  const asker = askerOf(pendingChange);
   const yours = `Your ${noun} of ${inline(identifier)}`;
-  if (wish?.userId === userId && wish.noun === noun) {
+  if (asker?.userId === userId && asker.noun === noun) {
     return `${yours} is saved. Kiki applies it as soon as Paperclip answers.`;
   }
-  const first = wish ? `${mention(wish.userId)}'s ${wish.noun}` : "Another change";
+  const first = asker ? `${mention(asker.userId)}'s ${asker.noun}` : "Another change";
   return `${yours} changed nothing. ${first} came first, and is pending.`;
 }

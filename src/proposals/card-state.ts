@@ -38,7 +38,7 @@ const cardStateSchema = z.object({
 export type CardState = z.output<typeof cardStateSchema>;
 
 export function cardStateOf(proposal: Proposal, questions = ""): Payload {
-  const pending = proposal.intent?.kind === "decide" ? proposal.intent : undefined;
+  const pending = proposal.pendingChange?.kind === "decide" ? proposal.pendingChange : undefined;
   const state: Record<keyof CardState, Payload[string] | null | undefined> = {
     identifier: proposal.identifier,
     title: proposal.title,
@@ -101,7 +101,7 @@ export function proposalFromCard(ctx: CompanyContext, issueId: string, state: Ca
     resultDue: state.result_due ?? false,
     dissentUnchecked: pending !== undefined,
     questions: state.questions?.split(" ").map(unpackQuestion) ?? [],
-    intent:
+    pendingChange:
       pending && userId
         ? { kind: "decide", round, write: UNSENT, choice: pending, textHash, userId, reason }
         : null,
@@ -151,7 +151,7 @@ export function blankProposal({ company, now }: CompanyContext, issueId: string)
     workBegan: false,
     doneAt: null,
     resultDue: false,
-    intent: null,
+    pendingChange: null,
     questions: [],
     place: "waiting",
     repeatOf: null,

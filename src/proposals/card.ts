@@ -110,7 +110,9 @@ export function readButton({ company }: CompanyContext, proposal: Proposal): typ
 async function controlRow(ctx: CompanyContext, proposal: Proposal): Promise<Block> {
   const buttons = buttonsFor(ctx, proposal);
   const menu =
-    canBeAssigned(proposal) && !proposal.intent ? await readAgentMenu(ctx, proposal.projectId) : undefined;
+    canBeAssigned(proposal) && !proposal.pendingChange
+      ? await readAgentMenu(ctx, proposal.projectId)
+      : undefined;
   if (!menu?.options.length) return actions(...buttons);
   const { id } = ctx.company;
   const target = controls.targetOf(proposal);
@@ -130,7 +132,7 @@ export function buttonsFor(ctx: CompanyContext, proposal: Proposal): types.Butto
   const { verdict, place } = proposal;
   const target = controls.targetOf(proposal);
   const open = linkButton("Open in Paperclip", issueUrl(ctx.paperclip, proposal.identifier));
-  if (proposal.intent || proposal.gone || place === "waiting") return [open];
+  if (proposal.pendingChange || proposal.gone || place === "waiting") return [open];
   if (place === "repeat") {
     return isOver(proposal)
       ? [open]

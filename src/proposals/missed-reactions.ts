@@ -105,7 +105,7 @@ async function readCard(
     if (!isOver(card)) await repost(ctx, cardKey(card.issueId));
     return;
   }
-  if (card.buttonsOnly || card.intent) return;
+  if (card.buttonsOnly || card.pendingChange) return;
   // Slack may drop metadata. A card takes reactions only on its first text, so the row then says what it shows.
   const shown = cardStateIn(message.metadata?.event_payload);
   if (takesReactions(card) && shown && !shown.takes_reactions) return catchUpWithCard(ctx, card, shown);
@@ -131,12 +131,12 @@ async function catchUpWithCard(
   if (shown.verdict) await reconcileProposal(ctx, issueId);
   await withProposal(ctx, issueId, async (proposal) => {
     if (!takesReactions(proposal)) return;
-    const { intent, textChanged, buttonsOnly } = proposalFromCard(ctx, issueId, shown);
+    const { pendingChange, textChanged, buttonsOnly } = proposalFromCard(ctx, issueId, shown);
     await saveProposal(ctx, proposal, {
-      intent,
+      pendingChange,
       textChanged,
-      dissentUnchecked: intent !== null,
-      buttonsOnly: buttonsOnly ?? (intent ? null : "reopened"),
+      dissentUnchecked: pendingChange !== null,
+      buttonsOnly: buttonsOnly ?? (pendingChange ? null : "reopened"),
     });
   });
 }

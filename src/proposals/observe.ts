@@ -39,7 +39,7 @@ const WORK_STATUSES = ["in_progress", "in_review", "done"];
 export async function readProposalFacts(
   ctx: CompanyContext,
   issue: Issue,
-  intent: Proposal["intent"],
+  pendingChange: Proposal["pendingChange"],
   isSecondLook = false,
 ): Promise<ProposalFacts> {
   const { paperclip, company } = ctx;
@@ -53,7 +53,7 @@ export async function readProposalFacts(
   );
   const comments = moves.length > 0 ? kikiComments(await listComments(paperclip, issue.id)) : [];
   const creation = { at: issue.createdAt, agentId: issue.createdByAgentId, to: createdAs(issue, events) };
-  const isWriting = intent?.kind === "decide" || intent?.kind === "restore";
+  const isWriting = pendingChange?.kind === "decide" || pendingChange?.kind === "restore";
   const { status, assigneeAgentId, assigneeUserId } = issue;
   const placement = { status, assigneeAgentId, assigneeUserId };
   let history = replayHistory(creation, moves, comments, isWriting);
@@ -63,7 +63,7 @@ export async function readProposalFacts(
       return readProposalFacts(
         ctx,
         (await getVisibleIssue(paperclip, company.id, issue.id)) ?? issue,
-        intent,
+        pendingChange,
         true,
       );
     }
@@ -170,14 +170,16 @@ function firstStart({ history, runs }: ProposalFacts, since: Date, by?: string |
   return starts.length > 0 ? new Date(Math.min(...starts)) : null;
 }
 
-function skipIn({ skip: known, intent }: Proposal, facts: ProposalFacts): Skip | null {
+function skipIn({ skip: known, pendingChange }: Proposal, facts: ProposalFacts): Skip | null {
   const { history, issue } = facts;
   if (!history.skip) return null;
   const { round, agentId, personMoved } = history.skip;
   const isOwnReturn =
-    intent?.kind === "return" &&
-    hasComment(history, { kind: "return", userId: intent.userId, round: round + 1 });
-  const returnedBy = isOwnReturn ? (intent.userId ?? "kiki") : known?.round === round && known.returnedBy;
+    pendingChange?.kind === "return" &&
+    hasComment(history, { kind: "return", userId: pendingChange.userId, round: round + 1 });
+  const returnedBy = isOwnReturn
+    ? (pendingChange.userId ?? "kiki")
+    : known?.round === round && known.returnedBy;
   return {
     round,
     agentName: agentName(facts, agentId),

@@ -49,7 +49,7 @@ export function proposalLine(ctx: CompanyContext, proposal: ListedProposal): str
     proposal.paths.length === 0 && !proposal.verdict && "names no file",
     proposal.migration && ":warning: migration",
     proposal.textChanged && ":warning: text changed",
-    proposal.intent && "pending",
+    proposal.pendingChange && "pending",
   ];
   return [nameOf(ctx, proposal), ...facts.filter(Boolean)].join(" · ");
 }

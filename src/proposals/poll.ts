@@ -197,7 +197,7 @@ async function reconcileUnlisted(poll: Poll, active: Proposal[]): Promise<boolea
     .slice(0, REREADS_PER_POLL);
   for (const { issueId } of quiet)
     await updateProposal(ctx, issueId, { readAt: ctx.now(), reactionsRead: null });
-  const due = new Set([...active.filter(({ intent }) => intent), ...awaitingRun, ...quiet]);
+  const due = new Set([...active.filter(({ pendingChange }) => pendingChange), ...awaitingRun, ...quiet]);
   await forEach(poll, [...due], ({ issueId }) => reconcileProposal(ctx, issueId));
   return due.size > 0;
 }

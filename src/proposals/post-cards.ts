@@ -6,7 +6,7 @@ import type { Press, Reply } from "../slack/controls.ts";
 import { checkPaths } from "./checks/paths.ts";
 import { isRefiling, RepeatIndex } from "./checks/repeats.ts";
 import type { ProposalTarget } from "./controls.ts";
-import { whereItIs } from "./intents.ts";
+import { whereItIs } from "./pending-changes.ts";
 import { reconcileProposal, requireProposal } from "./reconcile.ts";
 import { saveProposal, withProposal } from "./save.ts";
 import { byPriority, stageOf } from "./stage.ts";

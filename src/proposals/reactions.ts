@@ -16,8 +16,8 @@ import { answerByDm } from "../slack/outbox.ts";
 import { reactionSchema } from "../slack/own-messages.ts";
 import { mention } from "../slack/text.ts";
 import { cardStateIn } from "./card-state.ts";
-import { whyNotUndone } from "./intents.ts";
-import { submitIntent } from "./reconcile.ts";
+import { whyNotUndone } from "./pending-changes.ts";
+import { submitChange } from "./reconcile.ts";
 import { saveProposal, withProposal } from "./save.ts";
 import { canBeUndone, takesReactions } from "./stage.ts";
 import { NOUN, WHY_BUTTONS_ONLY } from "./standing.ts";
@@ -116,8 +116,8 @@ export async function checkForDissent(ctx: CompanyContext, issueId: string): Pro
  * may have come before the decision, which is then taken back. `votes` were read after `proposal`.
  */
 export async function settleDissent(ctx: CompanyContext, proposal: Proposal, votes: Vote[]): Promise<void> {
-  const { issueId, round, intent, decidedBy } = proposal;
-  const verdict = intent?.kind === "decide" ? intent.choice : decidedBy && proposal.verdict;
+  const { issueId, round, pendingChange, decidedBy } = proposal;
+  const verdict = pendingChange?.kind === "decide" ? pendingChange.choice : decidedBy && proposal.verdict;
   if (verdict !== "approved" && verdict !== "rejected") return;
   const opposite = votes.filter(({ choice }) => choice !== verdict);
   // An event may have told of one while the card was being read.
@@ -141,9 +141,9 @@ export async function settleDissent(ctx: CompanyContext, proposal: Proposal, vot
   }
   if (!userId) return markChecked();
   // While another change is pending, the undo is not saved, and a later scan tries again.
-  if (canBeUndone(proposal) || intent) {
+  if (canBeUndone(proposal) || pendingChange) {
     const undo = { kind: "undo", round, verdict, userId, forReaction: true } as const;
-    if ((await submitIntent(ctx, issueId, undo, { verdict })).wasSaved) await markChecked();
+    if ((await submitChange(ctx, issueId, undo, { verdict })).wasSaved) await markChecked();
     return;
   }
   await withProposal(ctx, issueId, (row) =>
@@ -171,14 +171,14 @@ export async function countVotes(ctx: CompanyContext, card: Card, votes: Vote[])
 
   const { issueId, round, textHash } = card;
   const expected = { verdict: null, place: "card", buttonsOnly: null, textHash } as const;
-  const { wasSaved, proposal } = await submitIntent(
+  const { wasSaved, proposal } = await submitChange(
     ctx,
     issueId,
     { kind: "decide", round, textHash, ...first },
     expected,
   );
   if (wasSaved) return;
-  if (proposal.verdict || proposal.intent) return answerDissent(ctx, card, first);
+  if (proposal.verdict || proposal.pendingChange) return answerDissent(ctx, card, first);
   if (proposal.buttonsOnly) {
     await tellOnce(
       ctx,
@@ -199,14 +199,16 @@ async function deciders(ctx: CompanyContext, { issueId }: Card, userId: string):
 async function answerDissent(ctx: CompanyContext, card: Card, { userId, choice }: Vote): Promise<void> {
   // The lock lets a decision that is under way finish first.
   const proposal = await withProposal(ctx, card.issueId, async (row) => row);
-  const standing = proposal?.intent?.kind === "decide" ? proposal.intent.choice : proposal?.verdict;
+  const standing =
+    proposal?.pendingChange?.kind === "decide" ? proposal.pendingChange.choice : proposal?.verdict;
   if (!proposal || (standing !== "approved" && standing !== "rejected") || standing === choice) return;
   const whose = proposal.decidedBy === userId ? "Your" : "The";
   const stands = decidedNothing(ctx, card, `${whose} ${NOUN[standing]} came first, and stands.`);
   let reply: Reply = `${stands} ${whyNotUndone(proposal)}`;
   if (!(await mayDecide(ctx, userId, { issueId: card.issueId })))
     reply = `${stands} Only ${await deciders(ctx, card, userId)} can undo it.`;
-  else if (proposal.intent) reply = `${stands} Once Paperclip has confirmed it, the card offers *Undo*.`;
+  else if (proposal.pendingChange)
+    reply = `${stands} Once Paperclip has confirmed it, the card offers *Undo*.`;
   else if (canBeUndone(proposal)) {
     reply = withButtons(ctx, proposal, `${stands} *Undo* returns it to the backlog for a new decision.`);
   }

@@ -4,8 +4,8 @@ import { readState, writeState } from "../../db/company-state.ts";
 import { findMessage } from "../../db/messages.ts";
 import { findOrder } from "../../db/orders.ts";
 import { cardKey, strayCards } from "../../db/proposal-lists.ts";
-import { claimIntent, findProposal, type Proposal } from "../../db/proposals.ts";
-import type { Intent } from "../../db/schema/proposals.ts";
+import { claimChange, findProposal, type Proposal } from "../../db/proposals.ts";
+import type { PendingChange } from "../../db/schema/proposals.ts";
 import { UserError } from "../base/errors.ts";
 import { nextTry, sending, UNSENT } from "../base/pending-write.ts";
 import { earliest, SECOND } from "../base/time.ts";
@@ -14,12 +14,12 @@ import { getVisibleIssue, type Issue } from "../paperclip/issues.ts";
 import { blankProposal, cardStateIn, proposalFromCard, readCardInSlack } from "./card-state.ts";
 import { checkPaths } from "./checks/paths.ts";
 import { textHashOf } from "./checks/read-text.ts";
-import { GONE, isOrdered, nextIntent, orderKeyOf, settleIntent } from "./intents.ts";
 import { observe, type ProposalFacts, readProposalFacts } from "./observe.ts";
+import { GONE, isOrdered, nextChange, orderKeyOf, settleChange } from "./pending-changes.ts";
 import { saveProposal, withProposalLock } from "./save.ts";
 import { stageOf } from "./stage.ts";
 import { notApplied } from "./thread.ts";
-import { type JustRead, writeIntent } from "./writes.ts";
+import { type JustRead, writeChange } from "./writes.ts";
 
 // Every press, reaction and poll ends here: read the issue, save what it shows, carry out what is pending.
 
@@ -27,30 +27,30 @@ const WATCHING_SINCE = "proposals.watchingSince";
 /** Undo takes two writes, and a lost race one more. */
 const MOST_WRITES = 3;
 
-type Unsent<Each> = Each extends Intent ? Omit<Each, "write"> : never;
+type Unsent<Each> = Each extends PendingChange ? Omit<Each, "write"> : never;
 
 interface Submitted {
-  /** False if the proposal was no longer as expected, or another intent came first. */
+  /** False if the proposal was no longer as expected, or another pending change came first. */
   wasSaved: boolean;
   proposal: Proposal;
 }
 
 /** Saves what a person asked for, then tries it at once. If that fails, each poll tries again. */
-export async function submitIntent(
+export async function submitChange(
   ctx: CompanyContext,
   issueId: string,
-  wanted: Unsent<Intent>,
-  expected: Parameters<typeof claimIntent>[3],
+  wanted: Unsent<PendingChange>,
+  expected: Parameters<typeof claimChange>[3],
 ): Promise<Submitted> {
   // A decision's first try is saved with it, which keeps a second commit out of a reaction's way.
   const isDecision = wanted.kind === "decide";
-  const intent = {
+  const pendingChange = {
     ...wanted,
     write: isDecision ? sending(UNSENT, ctx.paperclip.timeout, ctx.now()) : UNSENT,
   };
-  const saved = await claimIntent(ctx, issueId, intent, expected);
+  const saved = await claimChange(ctx, issueId, pendingChange, expected);
   if (saved) {
-    const claimed = isDecision ? (saved.intent ?? undefined) : undefined;
+    const claimed = isDecision ? (saved.pendingChange ?? undefined) : undefined;
     const reconciled = await reconcileProposal(ctx, issueId, { claimed }).catch((err) => {
       ctx.log.warn(
         { err, issue: saved.identifier },
@@ -62,7 +62,7 @@ export async function submitIntent(
   const proposal = await findProposal(ctx, issueId);
   if (proposal) return { wasSaved: false, proposal };
   await requireProposal(ctx, issueId);
-  return submitIntent(ctx, issueId, wanted, expected);
+  return submitChange(ctx, issueId, wanted, expected);
 }
 
 /** On a new database, a card can be used before any poll has come to it. */
@@ -74,7 +74,7 @@ export async function requireProposal(ctx: CompanyContext, issueId: string): Pro
 
 interface Occasion {
   /** The decision that the caller has just saved. Nobody has tried it, so there is nothing to look for. */
-  claimed?: Intent;
+  claimed?: PendingChange;
   /** A review made the issue, so it needs approval whatever its status and author. */
   fromReview?: boolean;
 }
@@ -87,28 +87,29 @@ export function reconcileProposal(
 ): Promise<Proposal | undefined> {
   return withProposalLock(ctx, issueId, async () => {
     const stored = await findProposal(ctx, issueId);
-    const isFresh = claimed !== undefined && isDeepStrictEqual(stored?.intent, claimed);
-    const next = stored?.intent && !isFresh ? nextTry(stored.intent.write, ctx.now()) : undefined;
+    const isFresh = claimed !== undefined && isDeepStrictEqual(stored?.pendingChange, claimed);
+    const next =
+      stored?.pendingChange && !isFresh ? nextTry(stored.pendingChange.write, ctx.now()) : undefined;
     const wait = next?.kind === "wait" ? next.why : undefined;
     // A write in flight shows in parts, and could land on whatever is concluded meanwhile.
     if (wait === "may_still_land") return stored;
 
     const fromCard = stored?.place === "card" ? undefined : await recallFromCard(ctx, issueId);
     let { proposal, read } = await readIfChanged(ctx, { issueId, stored, fromCard, fromReview }, isFresh);
-    for (let writes = 0; proposal?.intent && read && !wait && writes < MOST_WRITES; writes++) {
-      const { intent } = proposal;
-      const isSaved = isFresh && isDeepStrictEqual(intent, claimed) && isJustSaved(ctx, intent);
-      const written = await writeIntent(ctx, proposal, read, isSaved);
+    for (let writes = 0; proposal?.pendingChange && read && !wait && writes < MOST_WRITES; writes++) {
+      const { pendingChange } = proposal;
+      const isSaved = isFresh && isDeepStrictEqual(pendingChange, claimed) && isJustSaved(ctx, pendingChange);
+      const written = await writeChange(ctx, proposal, read, isSaved);
       if (!written.needsLook) return written.proposal;
       ({ proposal, read } = await readIfChanged(ctx, { issueId, stored: written.proposal }));
-      if (proposal?.intent?.kind === intent.kind && intent.kind !== "undo") break;
+      if (proposal?.pendingChange?.kind === pendingChange.kind && pendingChange.kind !== "undo") break;
     }
     return proposal;
   });
 }
 
 /** After a crash, the wait for a write in flight counts from the saved time, so a slow read must save it anew. */
-function isJustSaved(ctx: CompanyContext, { write }: Intent): boolean {
+function isJustSaved(ctx: CompanyContext, { write }: PendingChange): boolean {
   const { mayLandUntil = 0 } = sending(write, ctx.paperclip.timeout, ctx.now());
   return mayLandUntil - (write.mayLandUntil ?? 0) < SECOND;
 }
@@ -140,10 +141,12 @@ async function readIfChanged(ctx: CompanyContext, known: Known, isFresh = false)
     }
     return await readAndSave(ctx, known, issue);
   } catch (error) {
-    // Saving shows the intent as pending on the card.
-    const { intent } = stored ?? {};
-    if (stored && intent)
-      await saveProposal(ctx, stored, { intent: isFresh ? { ...intent, write: UNSENT } : intent });
+    // Saving shows the change as pending on the card.
+    const { pendingChange } = stored ?? {};
+    if (stored && pendingChange)
+      await saveProposal(ctx, stored, {
+        pendingChange: isFresh ? { ...pendingChange, write: UNSENT } : pendingChange,
+      });
     throw error;
   }
 }
@@ -157,10 +160,12 @@ function isCurrent(stored: Proposal, issue: Issue, isFresh: boolean): boolean {
     stored.assigneeAgentId === issue.assigneeAgentId &&
     stored.textHash === textHashOf(issue);
   if (!isAsSeen) return false;
-  const { intent } = stored;
-  if (intent) {
+  const { pendingChange } = stored;
+  if (pendingChange) {
     const isForThisVersion =
-      intent.kind === "decide" && intent.round === stored.round && intent.textHash === stored.textHash;
+      pendingChange.kind === "decide" &&
+      pendingChange.round === stored.round &&
+      pendingChange.textHash === stored.textHash;
     return isFresh && isForThisVersion && !stored.verdict;
   }
   // The start of a run does not always move `updatedAt`.
@@ -180,26 +185,33 @@ async function readAndSave(
 ): Promise<Refreshed> {
   const known = fromCard ?? stored;
   const before = known ?? blankProposal(ctx, issueId);
-  const { intent } = before;
+  const { pendingChange } = before;
   const isUnsaved = before !== stored;
   if (!issue) {
-    const extras = { isUnsaved, replies: notApplied(before, intent, GONE) };
-    return { proposal: known && (await saveProposal(ctx, known, { gone: true, intent: null }, extras)) };
+    const extras = { isUnsaved, replies: notApplied(before, pendingChange, GONE) };
+    return {
+      proposal: known && (await saveProposal(ctx, known, { gone: true, pendingChange: null }, extras)),
+    };
   }
   const since = await watchingSince(ctx);
-  const facts = withoutOldSkip(await readProposalFacts(ctx, issue, intent), before, since);
+  const facts = withoutOldSkip(await readProposalFacts(ctx, issue, pendingChange), before, since);
   if (!known && !fromReview && !isProposal(facts, ctx.company.proposals.fromAgentIds, since)) return {};
 
   const seen = { ...observe(before, facts), readAt: ctx.now() };
   if (awaitsPathCheck(seen)) seen.paths = await checkPaths(ctx, seen);
-  const order = intent && isOrdered(intent) ? await findOrder(ctx, orderKeyOf(issueId, intent)) : undefined;
-  const settlement = intent ? settleIntent(intent, seen, facts, order) : undefined;
+  const order =
+    pendingChange && isOrdered(pendingChange)
+      ? await findOrder(ctx, orderKeyOf(issueId, pendingChange))
+      : undefined;
+  const settlement = pendingChange ? settleChange(pendingChange, seen, facts, order) : undefined;
   const isDone = settlement?.is === "done";
-  Object.assign(seen, isDone && settlement.change, { intent: nextIntent(intent, seen, settlement) });
+  Object.assign(seen, isDone && settlement.change, {
+    pendingChange: nextChange(pendingChange, seen, settlement),
+  });
   if (!seen.decidedBy && seen.verdict !== before.verdict)
     Object.assign(seen, await deciderOnCard(ctx, seen, facts));
-  const replies = notApplied(seen, intent, settlement?.is === "dropped" ? settlement.why : undefined);
-  const extras = { isUnsaved, replies, confirmed: isDone ? intent : null };
+  const replies = notApplied(seen, pendingChange, settlement?.is === "dropped" ? settlement.why : undefined);
+  const extras = { isUnsaved, replies, confirmed: isDone ? pendingChange : null };
   return { read: facts, proposal: await saveProposal(ctx, before, seen, extras) };
 }
 

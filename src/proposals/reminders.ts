@@ -81,7 +81,7 @@ function undecidedNotice(
       headline: `${plural(cards.length, "proposal still waits", "proposals still wait")} for a decision`,
       blocks: sections(lines),
       news: [...days].map((id) => ({ id, text: "More proposals have been waiting for a while." })),
-      waitsFor: cards.every(({ intent }) => intent) ? "outcome" : "person",
+      waitsFor: cards.every(({ pendingChange }) => pendingChange) ? "outcome" : "person",
     },
   ];
 }
@@ -96,7 +96,7 @@ async function unassignedNotices(ctx: CompanyContext): Promise<Notice[]> {
     ),
   );
   return unassigned.flatMap((proposal, index): Notice[] => {
-    const { issueId, decidedAt, decidedBy, intent } = proposal;
+    const { issueId, decidedAt, decidedBy, pendingChange } = proposal;
     const since = decidedAt && later(decidedAt, ctx.company.proposals.remindUnassignedAfter);
     if (!decidedAt || !since || since > ctx.now()) return [];
     return [
@@ -108,7 +108,7 @@ async function unassignedNotices(ctx: CompanyContext): Promise<Notice[]> {
         headline: `${nameOf(ctx, proposal)} is approved, but nobody is assigned`,
         blocks: [section(`It was approved ${dateTime(decidedAt)}. No work begins until an agent has it.`)],
         buttons: buttonsFor(ctx, proposal),
-        waitsFor: intent ? "outcome" : "person",
+        waitsFor: pendingChange ? "outcome" : "person",
       },
     ];
   });

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { type AuditEntry, recordAudit } from "../../db/audit.ts";
 import { cardKey } from "../../db/proposal-lists.ts";
 import { findProposal, type Proposal, putProposal, updateProposal } from "../../db/proposals.ts";
-import type { Intent } from "../../db/schema/proposals.ts";
+import type { PendingChange } from "../../db/schema/proposals.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import { show } from "../slack/outbox.ts";
 import { handOverQuestions, showCard } from "./hand-over.ts";
@@ -11,7 +11,7 @@ import { type Replies, repeatMessage, repliesTo, sayInThread } from "./thread.ts
 
 type Audit = Pick<AuditEntry, "actor" | "action" | "detail">;
 
-/** Everything that writes to a proposal holds this, except the claim of an intent. */
+/** Everything that writes to a proposal holds this, except the claim of a pending change. */
 export function withProposalLock<T>(
   ctx: CompanyContext,
   issueId: string,
@@ -35,8 +35,8 @@ export function withProposal<T>(
 interface Extras {
   /** `before` is not what the database holds. */
   isUnsaved?: boolean;
-  /** The intent that this change shows to have been carried out. */
-  confirmed?: Intent | null;
+  /** The pending change that this shows to have been carried out. */
+  confirmed?: PendingChange | null;
   replies?: Replies;
   audit?: Audit;
 }
@@ -80,7 +80,7 @@ async function noteRepeat(ctx: CompanyContext, repeat: Proposal): Promise<void> 
   await show(ctx, `repeat:${repeat.issueId}:${first.issueId}`, repeatMessage(ctx, repeat, first), place);
 }
 
-function auditOf(before: Proposal, after: Proposal, confirmed?: Intent | null): Audit[] {
+function auditOf(before: Proposal, after: Proposal, confirmed?: PendingChange | null): Audit[] {
   const entries: Audit[] = [];
   const add = (actor: string, action: string, detail: string): number =>
     entries.push({ actor, action: `proposal.${action}`, detail });
@@ -97,7 +97,7 @@ function auditOf(before: Proposal, after: Proposal, confirmed?: Intent | null): 
   if (after.selfAssigned && !before.selfAssigned && before.seenUpdatedAt) {
     add("paperclip", "assigned", `It went to ${after.assigneeName}, and no person had assigned it.`);
   }
-  if (after.intent?.kind === "restore" && before.intent?.kind !== "restore") {
+  if (after.pendingChange?.kind === "restore" && before.pendingChange?.kind !== "restore") {
     add("kiki", "restored", "Kiki's write crossed someone else's, so Kiki puts theirs back.");
   }
   return entries;

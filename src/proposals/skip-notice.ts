@@ -54,13 +54,13 @@ export async function adoptSkipNotices(ctx: CompanyContext): Promise<void> {
 }
 
 /** Kiki is about to return the issue by itself. */
-function isReturning({ intent }: Proposal): boolean {
-  return intent?.kind === "return" && !intent.userId;
+function isReturning({ pendingChange }: Proposal): boolean {
+  return pendingChange?.kind === "return" && !pendingChange.userId;
 }
 
 function endingOf(proposal: Proposal, skip: Skip): string | undefined {
   // A stop is finished only once the run has ended.
-  if (proposal.intent?.kind === "return") return undefined;
+  if (proposal.pendingChange?.kind === "return") return undefined;
   if (proposal.round > skip.round) return returned(skip);
   if (proposal.gone) return "It has since been hidden or deleted.";
   if (proposal.verdict !== "skipped" || isOver(proposal)) {
@@ -70,15 +70,15 @@ function endingOf(proposal: Proposal, skip: Skip): string | undefined {
 }
 
 function raise(ctx: CompanyContext, proposal: Proposal, skip: Skip): Promise<void> {
-  const { intent, issueId } = proposal;
+  const { pendingChange, issueId } = proposal;
   const why = skip.workBegan
     ? "A run has begun"
     : skip.personMoved
       ? "A person has moved it since"
       : "Paperclip would not take it back";
   const lines =
-    intent?.kind === "return" && intent.userId
-      ? [`${mention(intent.userId)} asked to stop it, and Kiki is doing so.`]
+    pendingChange?.kind === "return" && pendingChange.userId
+      ? [`${mention(pendingChange.userId)} asked to stop it, and Kiki is doing so.`]
       : [
           `${inline(skip.agentName)} moved this proposal on by itself. ${why}, so Kiki has left it alone.`,
           proposal.assigneeName ? `It is with ${inline(proposal.assigneeName)}.` : "Nobody is assigned.",

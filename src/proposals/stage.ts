@@ -40,7 +40,7 @@ export function canBeAssigned(proposal: Proposal): boolean {
 }
 
 export function takesReactions(proposal: Proposal): boolean {
-  return stageOf(proposal) === "undecided" && !proposal.buttonsOnly && !proposal.intent;
+  return stageOf(proposal) === "undecided" && !proposal.buttonsOnly && !proposal.pendingChange;
 }
 
 export function canBeUndone(proposal: Proposal): boolean {

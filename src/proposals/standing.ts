@@ -1,5 +1,5 @@
 import type { Proposal } from "../../db/proposals.ts";
-import type { ButtonsOnly, Intent, ProposalChoice, Skip } from "../../db/schema/proposals.ts";
+import type { ButtonsOnly, PendingChange, ProposalChoice, Skip } from "../../db/schema/proposals.ts";
 import { andList } from "../base/text.ts";
 import { inline, mention, quoted } from "../slack/text.ts";
 import { stageOf } from "./stage.ts";
@@ -20,14 +20,14 @@ export const WHY_BUTTONS_ONLY: Record<ButtonsOnly, string> = {
 };
 
 export function standingOf(proposal: Proposal, askers: string[] = []): string[] {
-  const { intent, skip, buttonsOnly, undoneBy, assignedBy } = proposal;
+  const { pendingChange, skip, buttonsOnly, undoneBy, assignedBy } = proposal;
   if (stageOf(proposal) === "gone")
     return [":wastebasket: *Hidden or deleted in Paperclip.* There is nothing to do here."];
-  const wish = intent && wishOf(intent);
+  const asker = pendingChange && askerOf(pendingChange);
   const pending =
-    wish &&
-    `:hourglass_flowing_sand: *Pending:* ${mention(wish.userId)}'s ${wish.noun} is saved, but Paperclip has not confirmed it. Kiki keeps trying.`;
-  if (pending && intent.kind === "decide") return [pending];
+    asker &&
+    `:hourglass_flowing_sand: *Pending:* ${mention(asker.userId)}'s ${asker.noun} is saved, but Paperclip has not confirmed it. Kiki keeps trying.`;
+  if (pending && pendingChange.kind === "decide") return [pending];
   const lines = proposal.verdict
     ? [
         decisionOf(proposal),
@@ -52,10 +52,14 @@ export function standingOf(proposal: Proposal, askers: string[] = []): string[] 
 }
 
 /** Who wants what. Undefined for what Kiki does by itself. */
-export function wishOf(intent: Intent): { userId: string; noun: string } | undefined {
-  if (intent.kind === "restore" || !intent.userId || "forReaction" in intent) return undefined;
+export function askerOf(pendingChange: PendingChange): { userId: string; noun: string } | undefined {
+  if (pendingChange.kind === "restore" || !pendingChange.userId || "forReaction" in pendingChange)
+    return undefined;
   const nouns = { assign: "assignment", undo: "undo", reopen: "reopening", return: "stop" };
-  return { userId: intent.userId, noun: intent.kind === "decide" ? NOUN[intent.choice] : nouns[intent.kind] };
+  return {
+    userId: pendingChange.userId,
+    noun: pendingChange.kind === "decide" ? NOUN[pendingChange.choice] : nouns[pendingChange.kind],
+  };
 }
 
 export function skipped(skip: Skip): string {

@@ -1,13 +1,13 @@
 import { cardKey } from "../../db/proposal-lists.ts";
 import type { Proposal } from "../../db/proposals.ts";
-import type { Intent } from "../../db/schema/proposals.ts";
+import type { PendingChange } from "../../db/schema/proposals.ts";
 import type { CompanyContext } from "../context.ts";
 import { actions, type Content, section } from "../slack/blocks.ts";
 import { postOnce } from "../slack/outbox.ts";
 import { inline, mention, quoted } from "../slack/text.ts";
 import { buttonsFor, nameOf } from "./card.ts";
 import { isOver } from "./stage.ts";
-import { decisionOf, NOUN, selfAssignment, wishOf } from "./standing.ts";
+import { askerOf, decisionOf, NOUN, selfAssignment } from "./standing.ts";
 
 // An edit of the card notifies nobody, so what people should hear is also a reply in its thread.
 
@@ -31,8 +31,8 @@ export function withButtons(ctx: CompanyContext, proposal: Proposal, text: strin
   return { text, blocks: [section(text), actions(...buttonsFor(ctx, proposal))] };
 }
 
-/** The replies that a change calls for.  `confirmed` is the intent that it shows to have been carried out. */
-export function repliesTo(before: Proposal, after: Proposal, confirmed?: Intent | null): Replies {
+/** The replies that a change calls for.  `confirmed` is the pending change that it shows to have been carried out. */
+export function repliesTo(before: Proposal, after: Proposal, confirmed?: PendingChange | null): Replies {
   const replies: Replies = {};
   const issue = inline(after.identifier);
   const assignee = inline(after.assigneeName ?? "");
@@ -79,16 +79,21 @@ export function dissentTooLate(proposal: Proposal, userId: string, why: string):
   };
 }
 
-/** For the person whose saved intent came to nothing. `why` is a sentence of mrkdwn. */
-export function notApplied(proposal: Proposal, intent: Intent | null, why?: string): Replies {
-  if (why && intent?.kind === "undo" && intent.forReaction)
-    return dissentTooLate(proposal, intent.userId, why);
-  const wish = intent && wishOf(intent);
-  if (!wish || !why) return {};
-  const name = `no-${wish.noun}:${wish.userId}:${proposal.textHash.slice(0, 8)}`;
-  const typed = intent.kind === "decide" ? intent.reason : intent.kind === "reopen" ? intent.note : undefined;
+/** For the person whose saved change came to nothing. `why` is a sentence of mrkdwn. */
+export function notApplied(proposal: Proposal, pendingChange: PendingChange | null, why?: string): Replies {
+  if (why && pendingChange?.kind === "undo" && pendingChange.forReaction)
+    return dissentTooLate(proposal, pendingChange.userId, why);
+  const asker = pendingChange && askerOf(pendingChange);
+  if (!asker || !why) return {};
+  const name = `no-${asker.noun}:${asker.userId}:${proposal.textHash.slice(0, 8)}`;
+  const typed =
+    pendingChange.kind === "decide"
+      ? pendingChange.reason
+      : pendingChange.kind === "reopen"
+        ? pendingChange.note
+        : undefined;
   const words = typed ? `\nWhat you wrote:\n${quoted(typed)}` : "";
-  return { [name]: `${mention(wish.userId)}, your ${wish.noun} was not applied. ${why}${words}` };
+  return { [name]: `${mention(asker.userId)}, your ${asker.noun} was not applied. ${why}${words}` };
 }
 
 /** For the thread of the proposal that is repeated. */

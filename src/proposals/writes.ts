@@ -1,7 +1,7 @@
 import { findOrder } from "../../db/orders.ts";
 import { type Proposal, updateProposal } from "../../db/proposals.ts";
 import type { LostRace } from "../../db/schema/orders.ts";
-import type { Intent } from "../../db/schema/proposals.ts";
+import type { PendingChange } from "../../db/schema/proposals.ts";
 import { failed, sending } from "../base/pending-write.ts";
 import { readHistory } from "../board/history.ts";
 import type { CompanyContext } from "../context.ts";
@@ -18,18 +18,18 @@ import { passOnDiscussion } from "./by-people.ts";
 import { textHashOf } from "./checks/read-text.ts";
 import { assigneeOf, decisionComment, returnComment, takenBackComment } from "./history.ts";
 import {
-  type IntentOf,
   isOrdered,
   movedFirst,
   orderKeyOf,
+  type PendingChangeOf,
   restoring,
   STATUS_FOR,
   TEXT_CHANGED,
-} from "./intents.ts";
+} from "./pending-changes.ts";
 import { saveProposal } from "./save.ts";
 import { notApplied } from "./thread.ts";
 
-// The calls to Paperclip that an intent stands for.
+// The calls to Paperclip that a pending change stands for.
 
 export interface JustRead {
   issue: Issue;
@@ -47,122 +47,128 @@ const UNASSIGNED = { assigneeAgentId: null, assigneeUserId: null };
 const ASSIGNED_FIRST = "Someone had just assigned the issue in Paperclip, and that stands.";
 
 /** Saves the try unless it `isSaved`, and makes it. With `needsLook`, only a new reading shows what it did. */
-export async function writeIntent(
+export async function writeChange(
   ctx: CompanyContext,
   before: Proposal,
   read: JustRead,
   isSaved = false,
 ): Promise<{ proposal: Proposal; needsLook: boolean }> {
   const { issueId } = before;
-  if (!before.intent) return { proposal: before, needsLook: false };
-  if (isOrdered(before.intent)) {
-    await giveOrder(ctx, await orderFor(ctx, before.intent, read.issue));
+  if (!before.pendingChange) return { proposal: before, needsLook: false };
+  if (isOrdered(before.pendingChange)) {
+    await giveOrder(ctx, await orderFor(ctx, before.pendingChange, read.issue));
     return { proposal: before, needsLook: true };
   }
   const write = isSaved
-    ? before.intent.write
-    : sending(before.intent.write, ctx.paperclip.timeout, ctx.now());
-  const intent = { ...before.intent, write };
-  const proposal = isSaved ? before : await updateProposal(ctx, issueId, { intent });
+    ? before.pendingChange.write
+    : sending(before.pendingChange.write, ctx.paperclip.timeout, ctx.now());
+  const pendingChange = { ...before.pendingChange, write };
+  const proposal = isSaved ? before : await updateProposal(ctx, issueId, { pendingChange });
   try {
-    const sent = await send(ctx, proposal, intent, read);
+    const sent = await send(ctx, proposal, pendingChange, read);
     if (sent.kind === "decided") {
       return {
-        proposal: await saveProposal(ctx, proposal, { ...sent.decision, intent: null }),
+        proposal: await saveProposal(ctx, proposal, { ...sent.decision, pendingChange: null }),
         needsLook: false,
       };
     }
     if (sent.kind === "lost_race") {
-      const replies = notApplied(proposal, intent, sent.why);
-      const change = { intent: restoring(intent.round, sent.race) };
-      return await writeIntent(ctx, await saveProposal(ctx, proposal, change, { replies }), read);
+      const replies = notApplied(proposal, pendingChange, sent.why);
+      const change = { pendingChange: restoring(pendingChange.round, sent.race) };
+      return await writeChange(ctx, await saveProposal(ctx, proposal, change, { replies }), read);
     }
-    const isRestored = intent.kind === "restore";
+    const isRestored = pendingChange.kind === "restore";
     return {
-      proposal: isRestored ? await updateProposal(ctx, issueId, { intent: null }) : proposal,
+      proposal: isRestored ? await updateProposal(ctx, issueId, { pendingChange: null }) : proposal,
       needsLook: true,
     };
   } catch (err) {
     if (!(err instanceof PaperclipError)) throw err;
     ctx.log.warn({ err, issue: proposal.identifier }, "A write for a proposal failed");
-    return { proposal: await saveFailure(ctx, proposal, intent, err), needsLook: false };
+    return { proposal: await saveFailure(ctx, proposal, pendingChange, err), needsLook: false };
   }
 }
 
 async function orderFor(
   ctx: CompanyContext,
-  intent: IntentOf<"assign" | "reopen">,
+  pendingChange: PendingChangeOf<"assign" | "reopen">,
   issue: Issue,
 ): Promise<NewOrder> {
   const order = {
-    key: orderKeyOf(issue.id, intent),
-    kind: intent.kind,
+    key: orderKeyOf(issue.id, pendingChange),
+    kind: pendingChange.kind,
     issueId: issue.id,
-    by: intent.userId,
+    by: pendingChange.userId,
   };
-  if (intent.kind === "reopen") return { ...order, words: intent.note, action: reopening(intent.doneAt) };
+  if (pendingChange.kind === "reopen")
+    return { ...order, words: pendingChange.note, action: reopening(pendingChange.doneAt) };
   const { status, assigneeAgentId } = issue;
   const expect = { statuses: [status], assigneeAgentId, textHash: versionOfText(issue) };
   const discussion = (await findOrder(ctx, order.key)) ? {} : await passOnDiscussion(ctx, issue.id);
   return {
     ...order,
-    action: { do: "wake", move: { assigneeAgentId: intent.agentId }, expect, ...discussion },
+    action: { do: "wake", move: { assigneeAgentId: pendingChange.agentId }, expect, ...discussion },
   };
 }
 
 function saveFailure(
   ctx: CompanyContext,
   proposal: Proposal,
-  intent: Intent,
+  pendingChange: PendingChange,
   error: PaperclipError,
 ): Promise<Proposal> {
   if (error.outcome !== "refused") {
-    const write = failed(intent.write, error.outcome, ctx.now());
-    return saveProposal(ctx, proposal, { intent: { ...intent, write } });
+    const write = failed(pendingChange.write, error.outcome, ctx.now());
+    return saveProposal(ctx, proposal, { pendingChange: { ...pendingChange, write } });
   }
   // The reaction is still on the card, and would ask for the same refusal at every poll.
-  const buttonsOnly = intent.kind === "decide" ? "not_applied" : proposal.buttonsOnly;
-  const replies = notApplied(proposal, intent, `Paperclip refused it: ${inline(error.reason, 300)}`);
-  return saveProposal(ctx, proposal, { intent: null, buttonsOnly }, { replies });
+  const buttonsOnly = pendingChange.kind === "decide" ? "not_applied" : proposal.buttonsOnly;
+  const replies = notApplied(proposal, pendingChange, `Paperclip refused it: ${inline(error.reason, 300)}`);
+  return saveProposal(ctx, proposal, { pendingChange: null, buttonsOnly }, { replies });
 }
 
 async function send(
   ctx: CompanyContext,
   proposal: Proposal,
-  intent: Exclude<Intent, IntentOf<"assign" | "reopen">>,
+  pendingChange: Exclude<PendingChange, PendingChangeOf<"assign" | "reopen">>,
   read: JustRead,
 ): Promise<Sent> {
   const { issue } = read;
-  switch (intent.kind) {
+  switch (pendingChange.kind) {
     case "decide":
-      return sendDecision(ctx, intent, issue);
+      return sendDecision(ctx, pendingChange, issue);
     case "undo":
-      return sendUndo(ctx, intent, read);
+      return sendUndo(ctx, pendingChange, read);
     case "return": {
-      const sent = proposal.verdict === "skipped" ? await sendReturn(ctx, intent, issue) : WRITTEN;
+      const sent = proposal.verdict === "skipped" ? await sendReturn(ctx, pendingChange, issue) : WRITTEN;
       // Kiki ends a run only at a person's word.
-      const runs = sent === WRITTEN && intent.userId ? read.runs.filter(isLive) : [];
+      const runs = sent === WRITTEN && pendingChange.userId ? read.runs.filter(isLive) : [];
       for (const { runId } of runs) await cancelRun(ctx.paperclip, runId);
       return sent;
     }
     case "restore":
-      await undoLostRace(ctx, issue.id, intent);
+      await undoLostRace(ctx, issue.id, pendingChange);
       return WRITTEN;
   }
 }
 
-async function sendDecision(ctx: CompanyContext, intent: IntentOf<"decide">, issue: Issue): Promise<Sent> {
-  const { choice, userId, reason } = intent;
+async function sendDecision(
+  ctx: CompanyContext,
+  pendingChange: PendingChangeOf<"decide">,
+  issue: Issue,
+): Promise<Sent> {
+  const { choice, userId, reason } = pendingChange;
   const status = STATUS_FOR[choice];
   const body = decisionComment(choice, await ctx.slack.people.get(userId), reason);
-  const intentKey = `decision:${issue.id}:${intent.round}:${choice}:${userId}`;
-  const reply = await updateIssue(ctx.paperclip, issue.id, { status, comment: { body, intentKey } });
+  const writeKey = `decision:${issue.id}:${pendingChange.round}:${choice}:${userId}`;
+  const reply = await updateIssue(ctx.paperclip, issue.id, { status, comment: { body, writeKey } });
   if (reply.status !== status) {
     throw new PaperclipError("change of status", `the issue stayed in ${reply.status}`, "refused");
   }
   const lost = statusRace(issue, reply);
   if (lost) return lost;
-  const why = textHashOf(reply) !== intent.textHash ? TEXT_CHANGED : assigneeOf(reply) && ASSIGNED_FIRST;
+  const why =
+    textHashOf(reply) !== pendingChange.textHash ? TEXT_CHANGED : assigneeOf(reply) && ASSIGNED_FIRST;
   if (why) return { kind: "lost_race", race: { wrote: { status }, restore: { status: "backlog" } }, why };
   const decision = {
     status,
@@ -177,12 +183,12 @@ async function sendDecision(ctx: CompanyContext, intent: IntentOf<"decide">, iss
 /** A change of assignee would end a run that has just begun. So that waits for a look after the change of status. */
 async function sendUndo(
   ctx: CompanyContext,
-  { userId, round, forReaction }: IntentOf<"undo">,
+  { userId, round, forReaction }: PendingChangeOf<"undo">,
   { issue, runs }: JustRead,
 ): Promise<Sent> {
   const user = await ctx.slack.people.get(userId);
   const body = forReaction ? takenBackComment(user) : decisionComment("undo", user);
-  const comment = { body, intentKey: `undo:${issue.id}:${round}` };
+  const comment = { body, writeKey: `undo:${issue.id}:${round}` };
   // A run that waits for its turn outlives the assignment.
   const waiting = issue.status === "todo" ? [] : runs.filter(({ status }) => status === "queued");
   for (const { runId } of waiting) await cancelRun(ctx.paperclip, runId);
@@ -193,11 +199,11 @@ async function sendUndo(
 
 async function sendReturn(
   ctx: CompanyContext,
-  { userId, round }: IntentOf<"return">,
+  { userId, round }: PendingChangeOf<"return">,
   issue: Issue,
 ): Promise<Sent> {
   const body = returnComment(userId ? await ctx.slack.people.get(userId) : undefined);
-  const comment = { body, intentKey: `return:${issue.id}:${round}` };
+  const comment = { body, writeKey: `return:${issue.id}:${round}` };
   const reply = await updateIssue(ctx.paperclip, issue.id, { status: "backlog", ...UNASSIGNED, comment });
   const race = lostRace(issue, replacedBy(reply));
   if (!race) return WRITTEN;

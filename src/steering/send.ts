@@ -29,13 +29,13 @@ export async function send(ctx: CompanyContext, order: Order, route: Route, sigh
   if (action?.do === "create")
     return {
       is: "created",
-      issue: await createTask(paperclip, company.id, { ...action.task, intentKey: key }),
+      issue: await createTask(paperclip, company.id, { ...action.task, writeKey: key }),
     };
   const change = order as ChangeOrder;
   const issue = sight.issue as IssueDetail;
   const agentId = order.agentId ?? "";
   const isFirst = state.is === "sending" && !state.after;
-  const intentKey = `${key}:${state.is === "sending" ? state.since : ""}`;
+  const writeKey = `${key}:${state.is === "sending" ? state.since : ""}`;
   const { text, quote } = await wordingOf(ctx, change, sight);
   const { move = {} } = change.action;
 
@@ -48,7 +48,7 @@ export async function send(ctx: CompanyContext, order: Order, route: Route, sigh
   switch (route) {
     case "wake":
       // Of a wake, only the reason reaches the agent's prompt.
-      return woken(wakeAgent(paperclip, agentId, { issueId: sight.issue?.id, reason: text, intentKey }));
+      return woken(wakeAgent(paperclip, agentId, { issueId: sight.issue?.id, reason: text, writeKey }));
     case "retry_now":
       return woken(retryNow(paperclip, issue.id));
     case "rerun":
@@ -66,7 +66,7 @@ export async function send(ctx: CompanyContext, order: Order, route: Route, sigh
       const body = isNumbered(kind) && number !== null ? withMarker(text, { kind, number }) : text;
       await updateIssue(paperclip, issue.id, {
         ...besideComment(change, issue),
-        comment: { body, intentKey, attachmentIds: change.action.attachmentIds },
+        comment: { body, writeKey, attachmentIds: change.action.attachmentIds },
       });
       break;
     }

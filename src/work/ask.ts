@@ -25,7 +25,7 @@ import type { Pressed } from "../steering/forms.ts";
 import { orderTask } from "../steering/tasks.ts";
 import { agentOf } from "./card.ts";
 import { glimpseOf, redraw } from "./cards.ts";
-import { readIssue } from "./reading.ts";
+import { readIssue } from "./snapshot.ts";
 
 // Ask…: a question on the side. It travels in a task of its own, because a comment on the issue would wake
 // its agent, reopen it or expire its request. The reaper watches that task like any other.
@@ -173,5 +173,5 @@ async function taskFor(
 
 async function agentOnIssue(ctx: CompanyContext, issueId: string): Promise<string | undefined> {
   const read = await readIssue(ctx, issueId);
-  return read && agentOf(read.reading)?.agentId;
+  return read && agentOf(read.snapshot)?.agentId;
 }

@@ -28,15 +28,15 @@ export function cardStateIn(payload: unknown): CardState | undefined {
 }
 
 export function cardPayload(
-  { reading, askedBy, answerOnly, toldUntil, acceptedDoubt }: WorkIssue,
+  { snapshot, askedBy, answerOnly, toldUntil, acceptedDoubt }: WorkIssue,
   { followerIds, dmOf }: Pick<WorkCard, "followerIds" | "dmOf">,
   questions: AwaitedRow[],
 ): Payload {
   const state: Record<keyof CardState, Payload[string] | null | undefined> = {
-    work_issue: reading.id,
-    identifier: reading.identifier,
-    title: shorten(reading.title, 200),
-    status: reading.status,
+    work_issue: snapshot.id,
+    identifier: snapshot.identifier,
+    title: shorten(snapshot.title, 200),
+    status: snapshot.status,
     followers: followerIds.join(" "),
     asked_by: askedBy,
     answer_only: answerOnly,

@@ -1,6 +1,6 @@
 import type * as types from "@slack/types";
 import type { Proposal } from "../../db/proposals.ts";
-import type { Reading, Subtask, Waits } from "../../db/schema/work.ts";
+import type { Snapshot, Subtask, Waits } from "../../db/schema/work.ts";
 import { andFew, andList, dollars, plural, sentences } from "../base/text.ts";
 import { formatSpan } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
@@ -20,7 +20,7 @@ const SUBTASKS_SHOWN = 6;
 
 /** All that is known of an issue. */
 export interface Work {
-  reading: Reading;
+  snapshot: Snapshot;
   askedBy: string | null;
   answerOnly: boolean;
   waits: Waits | null;
@@ -46,8 +46,8 @@ export function cardBody(
   work: Work,
   { card, why = [], words }: { card?: string; why?: Block[]; words?: Block[] },
 ): Block[] {
-  const { reading, waits, askerIds } = work;
-  const { latestWords: latest, status } = reading;
+  const { snapshot, waits, askerIds } = work;
+  const { latestWords: latest, status } = snapshot;
   if (status === "gone") return [section(standingOf(work))];
   const asked =
     askerIds.length > 0 &&
@@ -59,20 +59,20 @@ export function cardBody(
       (latest
         ? [section(`${inline(latest.by)}, ${ago(new Date(latest.at))}:\n${quoted(latest.text)}`)]
         : [])),
-    ...subtaskBlocks(ctx, reading),
-    ...deliverableBlocks(ctx, "Delivered", reading.deliverables, card),
+    ...subtaskBlocks(ctx, snapshot),
+    ...deliverableBlocks(ctx, "Delivered", snapshot.deliverables, card),
     context(factsOf(work)),
   ];
 }
 
 /** One line of mrkdwn. */
 export function standingOf({
-  reading,
+  snapshot,
   answerOnly,
   proposal,
   waits,
-}: Pick<Work, "reading" | "answerOnly" | "proposal"> & Partial<Pick<Work, "waits">>): string {
-  const { status, holder, worker, liveRun, blockers, effort } = reading;
+}: Pick<Work, "snapshot" | "answerOnly" | "proposal"> & Partial<Pick<Work, "waits">>): string {
+  const { status, holder, worker, liveRun, blockers, effort } = snapshot;
   const name = inline(holder?.name ?? "");
   const didIt = worker && `${inline(worker.name)} did the work.`;
   const others = worker?.agentId !== holder?.agentId && didIt;
@@ -85,7 +85,7 @@ export function standingOf({
   if (status === "cancelled") return ":heavy_minus_sign: *Cancelled*.";
   if (status === "done") {
     if (!effort) return ":hourglass_flowing_sand: *Marked done.* Kiki is checking that.";
-    const doubts = doubtsAbout(reading, answerOnly).map(({ words }) => words);
+    const doubts = doubtsAbout(snapshot, answerOnly).map(({ words }) => words);
     const verdict =
       doubts.length > 0 ? `:warning: *Done, but ${andList(doubts)}.*` : ":checkered_flag: *Done*.";
     return sentences(verdict, didIt);
@@ -110,16 +110,16 @@ export function standingOf({
     : `:inbox_tray: *Assigned* to ${name}. No run has begun yet.`;
 }
 
-export function subtaskBlocks(ctx: CompanyContext, reading: Reading): Block[] {
+export function subtaskBlocks(ctx: CompanyContext, snapshot: Snapshot): Block[] {
   const named = ({ identifier, title }: Subtask): string =>
     `${issueLink(ctx, identifier)} ${inline(title, 80)}`;
-  const cancelled = reading.subtasks.filter(
-    ({ status }) => status === "cancelled" && reading.status === "done",
+  const cancelled = snapshot.subtasks.filter(
+    ({ status }) => status === "cancelled" && snapshot.status === "done",
   );
   return [
     listed(
       "Open subtasks",
-      openSubtasks(reading),
+      openSubtasks(snapshot),
       (one) => `${named(one)} · ${statusWords(one.status)}`,
       SUBTASKS_SHOWN,
     ),
@@ -127,17 +127,17 @@ export function subtaskBlocks(ctx: CompanyContext, reading: Reading): Block[] {
   ].flatMap((lines) => (lines.length > 0 ? section(lines.join("\n")) : []));
 }
 
-function factsOf({ reading, askedBy, answerOnly }: Work): string {
+function factsOf({ snapshot, askedBy, answerOnly }: Work): string {
   const facts = [
     askedBy && `For ${mention(askedBy)}`,
     answerOnly && "only an answer was asked for",
-    `${inline(reading.priority)} priority`,
-    effortOf(reading),
+    `${inline(snapshot.priority)} priority`,
+    effortOf(snapshot),
   ];
   return facts.filter(Boolean).join(" · ");
 }
 
-export function effortOf({ effort, closedAt, subtasks }: Reading): string | undefined {
+export function effortOf({ effort, closedAt, subtasks }: Snapshot): string | undefined {
   if (!effort || (effort.runs === 0 && effort.costUsd === 0)) return undefined;
   const { runs, costUsd, beganAt } = effort;
   const counting =
@@ -151,17 +151,17 @@ export function effortOf({ effort, closedAt, subtasks }: Reading): string | unde
 }
 
 /** The agent that a question or a reopened issue goes to. */
-export function agentOf({ holder, worker, hasPendingReview }: Reading): Reading["worker"] {
+export function agentOf({ holder, worker, hasPendingReview }: Snapshot): Snapshot["worker"] {
   const holding = holder?.agentId ? { ...holder, agentId: holder.agentId } : undefined;
   return (hasPendingReview ? [worker, holding] : [holding, worker]).find((one) => one && !one.isTerminated);
 }
 
 /** Only those that the issue's state and the viewer's right let through. */
 export function steeringButtons(ctx: Drawing, work: Work, { right, card }: Viewer): types.Button[] {
-  const { reading, waits, proposal } = work;
-  const { id: issueId, status, holder, closedAt } = reading;
+  const { snapshot, waits, proposal } = work;
+  const { id: issueId, status, holder, closedAt } = snapshot;
   const isDecided = !proposal || proposal.verdict === "approved" || proposal.verdict === "skipped";
-  if (status === "gone" || reading.isChat || !isDecided) return [];
+  if (status === "gone" || snapshot.isChat || !isDecided) return [];
   const isOver = isClosed(status);
   const isUnstarted = !isOver && (status === "backlog" || !holder);
   const isOpen = !isOver && !isUnstarted;
@@ -173,8 +173,8 @@ export function steeringButtons(ctx: Drawing, work: Work, { right, card }: Viewe
       controls.replyButton,
       "Reply…",
     ],
-    [!isUnstarted && agentOf(reading), "reply", controls.askButton, "Ask…"],
-    [isOpen && !reading.hasPendingReview, "steer", controls.reassignButton, "Reassign…"],
+    [!isUnstarted && agentOf(snapshot), "reply", controls.askButton, "Ask…"],
+    [isOpen && !snapshot.hasPendingReview, "steer", controls.reassignButton, "Reassign…"],
     [isOpen, "steer", controls.priorityButton, "Priority…"],
     [!isOver, "steer", controls.cancelButton, "Cancel…"],
     [closedAt !== undefined, "steer", controls.reopenButton, "Reopen…"],
@@ -190,7 +190,7 @@ function withOwnButtons(first: types.Button[], buttons: types.Button[]): types.B
 }
 
 export function buttonRows(ctx: Drawing, work: Work, viewer: Viewer, first: types.Button[] = []): Block[] {
-  const { id: issueId, identifier, status } = work.reading;
+  const { id: issueId, identifier, status } = work.snapshot;
   if (status === "gone") return [];
   const { follows, card } = viewer;
   const steering = withOwnButtons(first, steeringButtons(ctx, work, viewer));

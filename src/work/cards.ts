@@ -2,7 +2,7 @@ import type * as types from "@slack/types";
 import { type AwaitedRow, addAwaited, questionsOn } from "../../db/awaited-words.ts";
 import { findMessage, noteSubject } from "../../db/messages.ts";
 import { findProposal } from "../../db/proposals.ts";
-import type { Frame, Reading } from "../../db/schema/work.ts";
+import type { Frame, Snapshot } from "../../db/schema/work.ts";
 import {
   addWorkIssue,
   cardsOf,
@@ -30,19 +30,19 @@ import { rightOfReader } from "./rights.ts";
 // Where an issue's cards are, who follows each, and keeping them drawn.
 
 /** What is known of an issue before it has been read in full. */
-export type Glimpse = Pick<Reading, "id" | "identifier" | "title" | "status"> & Partial<Reading>;
+export type Glimpse = Pick<Snapshot, "id" | "identifier" | "title" | "status"> & Partial<Snapshot>;
 
 /** A DM, its project's channel, or any thread. If Slack refuses that thread, the card goes to the person's DM. */
 export type CardPlace = "dm" | "channel" | { channelId: string; threadTs: string };
 
-function readingOf(glimpse: Glimpse): Reading {
+function snapshotOf(glimpse: Glimpse): Snapshot {
   return { priority: "medium", projectId: null, blockers: [], subtasks: [], deliverables: [], ...glimpse };
 }
 
 /** Starts to follow an issue, if Kiki does not yet. The next turn reads it in full. */
 function trackIssue(ctx: CompanyContext, issue: Glimpse, known: Partial<WorkIssue> = {}): Promise<void> {
-  const reading = readingOf(issue);
-  return addWorkIssue(ctx, { issueId: issue.id, reading, treeIds: [issue.id], readAt: ctx.now(), ...known });
+  const snapshot = snapshotOf(issue);
+  return addWorkIssue(ctx, { issueId: issue.id, snapshot, treeIds: [issue.id], readAt: ctx.now(), ...known });
 }
 
 /**
@@ -60,7 +60,7 @@ export function placeCard(
   const about = { issueId: issue.id };
   const isPrivate = isThread ? place.channelId.startsWith("D") : place === "dm";
   return inTransaction(ctx, async (tx) => {
-    await trackIssue(tx, issue, asked ? {} : { toldUntil: hasResult(readingOf(issue)) ? tx.now() : null });
+    await trackIssue(tx, issue, asked ? {} : { toldUntil: hasResult(snapshotOf(issue)) ? tx.now() : null });
     const row = (await changeWorkIssue(tx, issue.id, asked && { askedBy: userId, ...asked })) as WorkIssue;
     const known = (await cardsOf(tx, issue.id)).find((card) => card.key === key);
     const followerIds = [...new Set([...(known?.followerIds ?? []), userId])];
@@ -79,9 +79,9 @@ export function placeCard(
 }
 
 /** Whether it is closed, with nothing left to wait for. A person may have said that its subtasks can stay open. */
-export function hasResult(reading: Reading, acceptedDoubt?: string | null): boolean {
-  const waits = openSubtasks(reading).length > 0 && acceptedDoubt !== markOf(reading, "subtasks_open");
-  return reading.status === "cancelled" || (reading.status === "done" && !waits);
+export function hasResult(snapshot: Snapshot, acceptedDoubt?: string | null): boolean {
+  const waits = openSubtasks(snapshot).length > 0 && acceptedDoubt !== markOf(snapshot, "subtasks_open");
+  return snapshot.status === "cancelled" || (snapshot.status === "done" && !waits);
 }
 
 /**
@@ -103,7 +103,7 @@ export async function frameCard(
   const card = { key, issueId: issue.id, followerIds, dmOf: null, frame };
   await putCard(tx, card);
   // After a lost database, Slack shows more than Kiki knows until it has read the issue.
-  const isAhead = message && !row.reading.effort && (isRecalled || isTold);
+  const isAhead = message && !row.snapshot.effort && (isRecalled || isTold);
   // All else that changes on it is drawn in its turn.
   const isSame = message && fingerprint(known?.frame ?? null) === fingerprint(frame);
   if (!isAhead && !isSame)
@@ -135,7 +135,7 @@ export async function recallCard(tx: CompanyContext, key: string, payload: unkno
 export async function glimpseOf(ctx: CompanyContext, issueId: string): Promise<Glimpse> {
   const issue =
     (await readBoard(ctx)).get(issueId) ??
-    (await findWorkIssue(ctx, issueId))?.reading ??
+    (await findWorkIssue(ctx, issueId))?.snapshot ??
     (await getVisibleIssue(ctx.paperclip, ctx.company.id, issueId));
   if (!issue) return { id: issueId, identifier: "That issue", title: "", status: "gone" };
   const { id, identifier, title, status, priority, projectId } = issue;
@@ -152,15 +152,15 @@ export function redraw(ctx: CompanyContext, issueId: string, change: Partial<Wor
   });
 }
 
-export async function workOf(ctx: CompanyContext, reading: Reading): Promise<Work> {
-  const row = await findWorkIssue(ctx, reading.id);
+export async function workOf(ctx: CompanyContext, snapshot: Snapshot): Promise<Work> {
+  const row = await findWorkIssue(ctx, snapshot.id);
   return {
-    reading,
+    snapshot,
     askedBy: row?.askedBy ?? null,
     answerOnly: row?.answerOnly ?? false,
     waits: row?.waits ?? null,
-    askerIds: askersIn(await questionsOn(ctx, reading.id)),
-    proposal: await findProposal(ctx, reading.id),
+    askerIds: askersIn(await questionsOn(ctx, snapshot.id)),
+    proposal: await findProposal(ctx, snapshot.id),
   };
 }
 
@@ -181,16 +181,16 @@ export async function viewerOf(
 }
 
 async function cardMessage(ctx: CompanyContext, row: WorkIssue, card: Card): Promise<Content> {
-  const { reading } = row;
+  const { snapshot } = row;
   const { frame, key } = card;
   // A move changes the message, so that delivery looks anew at where it may stand.
-  const project = ctx.company.projects.length > 0 && { in_project: reading.projectId ?? "" };
-  const work = await workOf(ctx, reading);
-  const questions = (await questionsOn(ctx, reading.id)).filter(({ place }) => isThreadOf(place, key));
+  const project = ctx.company.projects.length > 0 && { in_project: snapshot.projectId ?? "" };
+  const work = await workOf(ctx, snapshot);
+  const questions = (await questionsOn(ctx, snapshot.id)).filter(({ place }) => isThreadOf(place, key));
   return {
-    text: frame?.text ?? `${inline(reading.identifier)} ${inline(reading.title)}`,
+    text: frame?.text ?? `${inline(snapshot.identifier)} ${inline(snapshot.title)}`,
     blocks: [
-      ...((frame?.blocks as Block[] | undefined) ?? [section(issueHeading(ctx, reading))]),
+      ...((frame?.blocks as Block[] | undefined) ?? [section(issueHeading(ctx, snapshot))]),
       ...cardBody(ctx, work, { card: key }),
       ...buttonRows(ctx, work, await viewerOf(ctx, card), frame?.buttons as types.Button[] | undefined),
     ],
@@ -203,7 +203,7 @@ export function isThreadOf(place: Place, key: string): boolean {
 }
 
 export interface Followed {
-  reading: Reading;
+  snapshot: Snapshot;
   /** One line of mrkdwn: where it stands, with "done" checked. */
   standing: string;
   /** False until it is closed and no subtask is open. */
@@ -216,12 +216,12 @@ export interface Followed {
 export async function followedBy(ctx: CompanyContext, userId: string): Promise<Followed[]> {
   const cards = new Map((await placedCards(ctx, userId)).map((card) => [card.issue.issueId, card]));
   return [...cards.values()]
-    .filter(({ issue }) => issue.reading.status !== "gone")
+    .filter(({ issue }) => issue.snapshot.status !== "gone")
     .reverse()
     .map(({ issue, channelId, ts, threadTs }) => ({
-      reading: issue.reading,
+      snapshot: issue.snapshot,
       standing: standingOf(issue),
-      hasResult: hasResult(issue.reading, issue.acceptedDoubt),
+      hasResult: hasResult(issue.snapshot, issue.acceptedDoubt),
       url:
         channelId && ts
           ? `${messageUrl(ctx.slack, channelId, ts)}${threadTs ? `?thread_ts=${threadTs}&cid=${channelId}` : ""}`

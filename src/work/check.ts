@@ -1,10 +1,10 @@
-import type { Reading, Subtask } from "../../db/schema/work.ts";
+import type { Snapshot, Subtask } from "../../db/schema/work.ts";
 import { findWorkIssue } from "../../db/work.ts";
 import type { Deliverable } from "../base/deliverable.ts";
 import { plural } from "../base/text.ts";
 import type { CompanyContext } from "../context.ts";
 import { isClosed } from "../paperclip/issues.ts";
-import { readDelivered, readSubtasks } from "./reading.ts";
+import { readDelivered, readSubtasks } from "./snapshot.ts";
 
 // Whether an agent's "done" holds, as far as Paperclip can show.
 
@@ -14,22 +14,22 @@ export interface Doubt {
   words: string;
 }
 
-export function openSubtasks({ subtasks }: Pick<Reading, "subtasks">): Subtask[] {
+export function openSubtasks({ subtasks }: Pick<Snapshot, "subtasks">): Subtask[] {
   return subtasks.filter(({ status }) => !isClosed(status));
 }
 
 /** Names a doubt about one result, for a person to say that it is fine. */
-export function markOf({ closedAt }: Reading, is: Doubt["is"]): string {
+export function markOf({ closedAt }: Snapshot, is: Doubt["is"]): string {
   return `${closedAt}:${is}`;
 }
 
 /** The gravest first. A result with none is checked. */
 export function doubtsAbout(
-  reading: Pick<Reading, "subtasks" | "deliverables">,
+  snapshot: Pick<Snapshot, "subtasks" | "deliverables">,
   answerOnly: boolean,
 ): Doubt[] {
-  const { subtasks, deliverables } = reading;
-  const open = openSubtasks(reading).length;
+  const { subtasks, deliverables } = snapshot;
+  const open = openSubtasks(snapshot).length;
   const cancelled = subtasks.filter(({ status }) => status === "cancelled").length;
   const pulls = deliverables.flatMap(({ merge }) => merge ?? []);
   const inState = (state: string): NonNullable<Deliverable["merge"]>[] =>

@@ -32,29 +32,29 @@ export interface Watch {
 /** A pull request is asked about after a quarter of the time since `done`, and at least daily. */
 export function watchResult(
   {
-    reading,
+    snapshot,
     answerOnly,
     acceptedDoubt,
     toldUntil,
-  }: Pick<WorkIssue, "reading" | "answerOnly" | "acceptedDoubt" | "toldUntil">,
+  }: Pick<WorkIssue, "snapshot" | "answerOnly" | "acceptedDoubt" | "toldUntil">,
   warnAfter: number,
   now: number,
 ): Watch {
-  const { status, closedAt = 0 } = reading;
+  const { status, closedAt = 0 } = snapshot;
   if (status !== "done") return {};
   // It may have been closed long before anyone followed it.
   const isNews = Number(toldUntil) <= closedAt;
   // Subtasks that are on the board are the reaper's to watch.
-  const isResting = openSubtasks(reading).every((subtask) => subtask.status === "backlog");
-  const doubt = doubtsAbout(reading, answerOnly).find(
+  const isResting = openSubtasks(snapshot).every((subtask) => subtask.status === "backlog");
+  const doubt = doubtsAbout(snapshot, answerOnly).find(
     (one) =>
       isNews &&
-      markOf(reading, one.is) !== acceptedDoubt &&
+      markOf(snapshot, one.is) !== acceptedDoubt &&
       (one.is === "closed_unmerged" || one.is === "not_merged" || (one.is === "subtasks_open" && isResting)),
   );
   const age = now - closedAt;
   // One that was closed can be opened again, which matters while someone is asked about it.
-  const isUnmerged = reading.deliverables.some(
+  const isUnmerged = snapshot.deliverables.some(
     ({ merge }) => merge?.state === "open" || (merge && doubt?.is === "closed_unmerged"),
   );
   const isDue = doubt !== undefined && (doubt.is === "closed_unmerged" || age >= warnAfter);
@@ -70,19 +70,19 @@ export async function updateDoubtNotice(
   row: WorkIssue,
   doubt: Doubt | undefined,
 ): Promise<void> {
-  const { reading } = row;
-  const { id: issueId, identifier, title, closedAt = 0 } = reading;
+  const { snapshot } = row;
+  const { id: issueId, identifier, title, closedAt = 0 } = snapshot;
   const key = `${DOUBT_PREFIX}${issueId}`;
   if (!doubt) return void (await resolveNotice(tx, key, standingOf(row)));
   const { id } = tx.company;
   await raiseNotice(tx, {
     ...{ key, kind: "request", audience: "leads", issueIds: [issueId], since: new Date(closedAt) },
-    priority: PRIORITIES.find((priority) => priority === reading.priority) ?? "medium",
+    priority: PRIORITIES.find((priority) => priority === snapshot.priority) ?? "medium",
     headline: withCompany(tx, `${issueLink(tx, identifier)} ${inline(title, 80)} · Done, but ${doubt.words}`),
-    blocks: [...subtaskBlocks(tx, reading), ...deliverableBlocks(tx, "Delivered", reading.deliverables)],
+    blocks: [...subtaskBlocks(tx, snapshot), ...deliverableBlocks(tx, "Delivered", snapshot.deliverables)],
     buttons: [
       reopenButton.button(id, "Reopen…", { issueId, closedAt }),
-      acceptDoubtButton.button(id, "That is fine", { issueId, doubt: markOf(reading, doubt.is) }),
+      acceptDoubtButton.button(id, "That is fine", { issueId, doubt: markOf(snapshot, doubt.is) }),
       linkButton("Open in Paperclip", issueUrl(tx.paperclip, identifier)),
     ],
     news: [{ id: doubt.is, text: `${inline(identifier)} is done, but ${doubt.words}.` }],

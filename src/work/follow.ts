@@ -6,7 +6,7 @@ import { inline } from "../slack/text.ts";
 import { type Glimpse, placeCard, redraw } from "./cards.ts";
 import type { CardTarget } from "./controls.ts";
 import { issueOfPress } from "./press.ts";
-import { readIssue } from "./reading.ts";
+import { readIssue } from "./snapshot.ts";
 
 /** Makes a person follow the card that they pressed, unless they follow one. With none, they get it by DM. */
 export async function followCard(
@@ -27,11 +27,11 @@ export async function followCard(
 
 export async function follow(press: Press<CardTarget>): Promise<Reply> {
   const known = await issueOfPress(press, "read");
-  const issue = press.value.card ? known : ((await readIssue(press.ctx, known.id))?.reading ?? known);
+  const issue = press.value.card ? known : ((await readIssue(press.ctx, known.id))?.snapshot ?? known);
   const name = inline(issue.identifier);
   const where = await followCard(press, issue);
-  const { reading, toldUntil } = (await findWorkIssue(press.ctx, issue.id)) ?? {};
-  if (reading && isClosed(reading.status) && Number(toldUntil) >= (reading.closedAt ?? 1))
+  const { snapshot, toldUntil } = (await findWorkIssue(press.ctx, issue.id)) ?? {};
+  if (snapshot && isClosed(snapshot.status) && Number(toldUntil) >= (snapshot.closedAt ?? 1))
     return `You follow ${name}. It is closed, so you hear of it only if it is reopened and finished again.`;
   return {
     thread: `You follow ${name}. Kiki mentions you in this card's thread when it has a result.`,

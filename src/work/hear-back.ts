@@ -18,7 +18,7 @@ import { type AgentComment, agentComments, quoteComments } from "./agent-words.t
 import { auditQuestion } from "./ask.ts";
 import { isThreadOf } from "./cards.ts";
 import { openSubtasks } from "./check.ts";
-import { readSubtasks } from "./reading.ts";
+import { readSubtasks } from "./snapshot.ts";
 
 // Whoever asked, replied or answered gets the agent's next words, in the thread where they did so.
 

@@ -18,14 +18,14 @@ const READS_AT_ONCE = 4;
 /** Slack allows 50. The rest is for notices, and for what people press. */
 const EDITS_PER_MINUTE = 24;
 
-interface Turn {
+interface Following {
   signal?: AbortSignal;
   /** Brings a proposal's own card up to date, which also shows its questions. */
   redrawProposal?: (ctx: CompanyContext, issueId: string) => Promise<unknown>;
 }
 
 /** An issue that cannot be read holds up no other. Its error is thrown at the end. */
-export function followWork(ctx: CompanyContext, turn: Turn = {}): Promise<void> {
+export function followWork(ctx: CompanyContext, turn: Following = {}): Promise<void> {
   return ctx.locks.exclusive(`follow-work:${ctx.company.id}`, async () => {
     const failures: unknown[] = [];
     const forEach = <Item>(items: Item[], work: (item: Item) => Promise<unknown>): Promise<unknown> =>
@@ -47,7 +47,7 @@ export function followWork(ctx: CompanyContext, turn: Turn = {}): Promise<void> 
   });
 }
 
-async function advance(ctx: CompanyContext, row: AwaitedRow, { redrawProposal }: Turn): Promise<void> {
+async function advance(ctx: CompanyContext, row: AwaitedRow, { redrawProposal }: Following): Promise<void> {
   const { key, issueId, question } = row;
   if (!question) return relayWords(ctx, row);
   const { task, subject } = question;

@@ -3,8 +3,8 @@ import { type Place, postOnce, saidOf } from "../slack/outbox.ts";
 import { hasResult, workOf } from "./cards.ts";
 import { openSubtasks } from "./check.ts";
 import { WAIT_FOR_RUN } from "./hear-back.ts";
-import { readIssue } from "./reading.ts";
 import { resultMessage } from "./result.ts";
+import { readIssue } from "./snapshot.ts";
 
 /** Begins the key of a message that says that a routine is followed where it stands. */
 export const FOLLOW_PREFIX = "routine-follow:";
@@ -20,13 +20,13 @@ export async function postResult(
   place: Place,
 ): Promise<Posting> {
   const read = await readIssue(ctx, issueId);
-  if (!read || read.reading.status === "backlog") return { is: "none" };
-  const { reading } = read;
+  if (!read || read.snapshot.status === "backlog") return { is: "none" };
+  const { snapshot } = read;
   // A run goes on writing after it has closed its issue.
-  const awaitsRun = reading.liveRun && Number(ctx.now()) - (reading.closedAt ?? 0) < WAIT_FOR_RUN;
-  if (!hasResult(reading) || awaitsRun)
-    return { is: "open", waitsFor: openSubtasks(reading).map(({ id }) => id) };
-  const message = resultMessage(ctx, await workOf(ctx, reading), read, { key, followerIds: [] }, []);
+  const awaitsRun = snapshot.liveRun && Number(ctx.now()) - (snapshot.closedAt ?? 0) < WAIT_FOR_RUN;
+  if (!hasResult(snapshot) || awaitsRun)
+    return { is: "open", waitsFor: openSubtasks(snapshot).map(({ id }) => id) };
+  const message = resultMessage(ctx, await workOf(ctx, snapshot), read, { key, followerIds: [] }, []);
   await postOnce(ctx, key, message, saidOf(issueId, place));
   return { is: "posted" };
 }

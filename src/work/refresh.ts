@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Reading } from "../../db/schema/work.ts";
+import type { Snapshot } from "../../db/schema/work.ts";
 import { cardsOf, changeWorkIssue, findWorkIssue, type WorkIssue } from "../../db/work.ts";
 import { later, SECOND } from "../base/time.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
@@ -8,8 +8,8 @@ import { inline, mention } from "../slack/text.ts";
 import { hasResult, redraw } from "./cards.ts";
 import { updateDoubtNotice, watchResult } from "./doubt-notice.ts";
 import { WAIT_FOR_RUN } from "./hear-back.ts";
-import { readIssue } from "./reading.ts";
 import { retireResult, tellResult } from "./result.ts";
+import { readIssue } from "./snapshot.ts";
 
 // Reads one issue that has a card, and saves what follows from that. Its cards are drawn in their turn.
 
@@ -24,7 +24,7 @@ export async function refreshNow(ctx: CompanyContext, issueId: string): Promise<
   await refreshIssue(ctx, issueId).catch((err) =>
     ctx.log.warn({ err }, "A card will be brought up to date later"),
   );
-  // The job may have noted a change since that reading.
+  // The job may have noted a change since that snapshot.
   await redraw(ctx, issueId, { readAt: ctx.now() });
 }
 
@@ -32,28 +32,28 @@ async function refresh(ctx: CompanyContext, issueId: string): Promise<void> {
   const before = await findWorkIssue(ctx, issueId);
   if (!before) return;
   const read = await readIssue(ctx, issueId);
-  const reading = read
-    ? withKnownMerges(read.reading, before.reading)
-    : { ...before.reading, status: "gone" };
+  const snapshot = read
+    ? withKnownMerges(read.snapshot, before.snapshot)
+    : { ...before.snapshot, status: "gone" };
   const now = ctx.now();
-  const { closedAt = 0 } = reading;
-  const isOver = hasResult(reading, before.acceptedDoubt);
+  const { closedAt = 0 } = snapshot;
+  const isOver = hasResult(snapshot, before.acceptedDoubt);
   // A run goes on writing after it has closed its issue, and its cost is known only at its end.
-  const awaitsRun = isOver && reading.liveRun && Number(now) - closedAt < WAIT_FOR_RUN;
+  const awaitsRun = isOver && snapshot.liveRun && Number(now) - closedAt < WAIT_FOR_RUN;
   if (awaitsRun) return void (await changeWorkIssue(ctx, issueId, { readAt: now }));
 
   const isNews = isOver && closedAt > Number(before.toldUntil);
-  const isSame = isDeepStrictEqual(JSON.parse(JSON.stringify(reading)), before.reading);
+  const isSame = isDeepStrictEqual(JSON.parse(JSON.stringify(snapshot)), before.snapshot);
   const { doubt, lookAt } = watchResult(
-    { ...before, reading },
+    { ...before, snapshot },
     ctx.company.reaper.stageWarnAfter,
     Number(now),
   );
   await inTransaction(ctx, async (tx) => {
     const after = await changeWorkIssue(tx, issueId, {
-      reading,
-      treeIds: [issueId, ...reading.subtasks.map(({ id }) => id)],
-      readAt: reading.liveRun?.endsUnseen
+      snapshot,
+      treeIds: [issueId, ...snapshot.subtasks.map(({ id }) => id)],
+      readAt: snapshot.liveRun?.endsUnseen
         ? later(now, RUN_LOOK)
         : lookAt === undefined
           ? null
@@ -63,29 +63,29 @@ async function refresh(ctx: CompanyContext, issueId: string): Promise<void> {
       ...(isNews && { toldUntil: new Date(closedAt), staleSince: new Date(0) }),
     });
     if (!after) return;
-    if (before.reading.closedAt !== reading.closedAt) await retireResult(tx, before);
-    if (read && isOver) await tellResult(tx, before, { ...read, reading });
+    if (before.snapshot.closedAt !== snapshot.closedAt) await retireResult(tx, before);
+    if (read && isOver) await tellResult(tx, before, { ...read, snapshot });
     if (!read) await tellGone(tx, before);
     await updateDoubtNotice(tx, after, doubt);
   });
 }
 
 /** What GitHub has said holds while it cannot be asked. */
-function withKnownMerges(reading: Reading, before: Reading): Reading {
-  const deliverables = reading.deliverables.map((one) => {
+function withKnownMerges(snapshot: Snapshot, before: Snapshot): Snapshot {
+  const deliverables = snapshot.deliverables.map((one) => {
     const known = before.deliverables.find(
       ({ url, merge }) => url && url === one.url && merge?.says === "github",
     );
     return known && one.merge?.says === "agent" ? { ...one, merge: known.merge } : one;
   });
-  return { ...reading, deliverables };
+  return { ...snapshot, deliverables };
 }
 
 /** Whoever follows it would otherwise wait for ever. */
-async function tellGone(tx: CompanyContext, { issueId, reading }: WorkIssue): Promise<void> {
-  if (hasResult(reading) || reading.status === "gone") return;
+async function tellGone(tx: CompanyContext, { issueId, snapshot }: WorkIssue): Promise<void> {
+  if (hasResult(snapshot) || snapshot.status === "gone") return;
   for (const { key, followerIds } of await cardsOf(tx, issueId)) {
-    const text = `${followerIds.map(mention).join(" ")} ${inline(reading.identifier)} was hidden or deleted in Paperclip, so no result will come.`;
+    const text = `${followerIds.map(mention).join(" ")} ${inline(snapshot.identifier)} was hidden or deleted in Paperclip, so no result will come.`;
     if (followerIds.length > 0) await postOnce(tx, `result:${key}:gone`, text, { threadOf: key });
   }
 }

@@ -14,18 +14,18 @@ import { effortOf, standingOf, steeringButtons, subtaskBlocks, type Work } from 
 import { viewerOf, workOf } from "./cards.ts";
 import { doubtsAbout } from "./check.ts";
 import { deliverableBlocks } from "./deliverables.ts";
-import type { FullReading } from "./reading.ts";
+import type { FullSnapshot } from "./snapshot.ts";
 
 // What came of an issue, in the thread of each of its cards. It is told once, and then kept current.
 
 /** What the order of Cancel… did. */
 export const CANCELLED = "cancelled it";
 
-/** Call it in the transaction that saves the reading. `before` is the row as it was. */
-export async function tellResult(tx: CompanyContext, before: WorkIssue, read: FullReading): Promise<void> {
-  const { id, identifier, status, closedAt = 0, effort, deliverables } = read.reading;
+/** Call it in the transaction that saves the snapshot. `before` is the row as it was. */
+export async function tellResult(tx: CompanyContext, before: WorkIssue, read: FullSnapshot): Promise<void> {
+  const { id, identifier, status, closedAt = 0, effort, deliverables } = read.snapshot;
   const isNew = closedAt > Number(before.toldUntil);
-  const work = await workOf(tx, read.reading);
+  const work = await workOf(tx, read.snapshot);
   const cancelledBy = status === "cancelled" ? await whoCancelled(tx, id, closedAt) : undefined;
   for (const card of await cardsOf(tx, id)) {
     const buttons = steeringButtons(tx, work, await viewerOf(tx, card));
@@ -44,10 +44,10 @@ export async function tellResult(tx: CompanyContext, before: WorkIssue, read: Fu
 }
 
 /** An issue that is open again has outgrown its result, whose buttons would be refused. */
-export async function retireResult(tx: CompanyContext, { issueId, reading }: WorkIssue): Promise<void> {
-  if (reading.closedAt === undefined) return;
+export async function retireResult(tx: CompanyContext, { issueId, snapshot }: WorkIssue): Promise<void> {
+  if (snapshot.closedAt === undefined) return;
   for (const card of await cardsOf(tx, issueId)) {
-    const key = resultKey(card.key, reading.closedAt);
+    const key = resultKey(card.key, snapshot.closedAt);
     const { text, blocks } = (await findMessage(tx, key))?.content ?? {};
     if (!text || !blocks) continue;
     const kept = (blocks as Block[]).filter(({ type }) => type !== "actions");
@@ -72,13 +72,13 @@ async function whoCancelled(
 export function resultMessage(
   ctx: CompanyContext,
   work: Work,
-  read: FullReading,
+  read: FullSnapshot,
   { key, followerIds, cancelledBy }: { key: string; followerIds: string[]; cancelledBy?: string },
   buttons: types.Button[],
 ): Content {
-  const { reading } = work;
-  const { identifier, title, status, worker } = reading;
-  const doubts = doubtsAbout(reading, work.answerOnly).map(({ words }) => words);
+  const { snapshot } = work;
+  const { identifier, title, status, worker } = snapshot;
+  const doubts = doubtsAbout(snapshot, work.answerOnly).map(({ words }) => words);
   const ending =
     status === "done"
       ? `was marked done${doubts.length > 0 ? `, but ${andList(doubts)}` : ""}.`
@@ -87,22 +87,22 @@ export function resultMessage(
         : `was cancelled${cancelledBy ? ` by ${mention(cancelledBy)}` : ""}.`;
   const people = followerIds.map((id) => `${mention(id)} `).join("");
   const text = `${people}*${inline(identifier)} ${inline(title, 120)}* ${ending}`;
-  const effort = [worker && inline(worker.name), effortOf(reading)].filter(Boolean).join(" · ");
+  const effort = [worker && inline(worker.name), effortOf(snapshot)].filter(Boolean).join(" · ");
   return {
     text,
     blocks: [
       section(text),
       ...closingWords(ctx, read),
-      ...subtaskBlocks(ctx, reading),
-      ...deliverableBlocks(ctx, "Delivered", reading.deliverables, key),
+      ...subtaskBlocks(ctx, snapshot),
+      ...deliverableBlocks(ctx, "Delivered", snapshot.deliverables, key),
       ...(effort ? [context(effort)] : []),
       ...(buttons.length > 0 ? [actions(...buttons)] : []),
     ],
   };
 }
 
-export function closingWords(ctx: CompanyContext, { reading, comments }: FullReading): Block[] {
-  const { latestWords, identifier, status } = reading;
+export function closingWords(ctx: CompanyContext, { snapshot, comments }: FullSnapshot): Block[] {
+  const { latestWords, identifier, status } = snapshot;
   if (!latestWords) return status === "done" ? [section("No agent left any closing words.")] : [];
   return [
     section(`${inline(latestWords.by)}'s last words, ${ago(new Date(latestWords.at))}:`),

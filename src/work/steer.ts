@@ -1,5 +1,5 @@
 import { findProposal } from "../../db/proposals.ts";
-import type { Reading, Subtask } from "../../db/schema/work.ts";
+import type { Snapshot, Subtask } from "../../db/schema/work.ts";
 import { findWorkIssue } from "../../db/work.ts";
 import { UserError } from "../base/errors.ts";
 import { capitalised, plural } from "../base/text.ts";
@@ -28,9 +28,9 @@ import { openSubtasks } from "./check.ts";
 import { type CardTarget, cancelForm, priorityForm, reopenForm, startForm } from "./controls.ts";
 import { followCard } from "./follow.ts";
 import { issueOfPress } from "./press.ts";
-import { readIssue, readSubtasks } from "./reading.ts";
 import { refreshNow } from "./refresh.ts";
 import { CANCELLED } from "./result.ts";
+import { readIssue, readSubtasks } from "./snapshot.ts";
 
 // Start…, Reassign…, Priority…, Cancel… and Reopen…. Each is an order.
 
@@ -68,21 +68,23 @@ export async function openStartForm(press: Press<CardTarget>): Promise<undefined
 }
 
 export async function startIssue(press: Press<CardTarget>): Promise<Reply | undefined> {
-  const reading = await mustRead(press.ctx, (await steeredIssue(press)).id);
-  const expect = reading.holder ? { statuses: ["backlog"] } : { statuses: NOT_CLOSED, assigneeAgentId: null };
-  const wanted = await assignmentOf(press, reading, { move: { status: "todo" }, expect });
-  await followCard(press, reading);
+  const snapshot = await mustRead(press.ctx, (await steeredIssue(press)).id);
+  const expect = snapshot.holder
+    ? { statuses: ["backlog"] }
+    : { statuses: NOT_CLOSED, assigneeAgentId: null };
+  const wanted = await assignmentOf(press, snapshot, { move: { status: "todo" }, expect });
+  await followCard(press, snapshot);
   return steer(press, [wanted]);
 }
 
 /** While Paperclip is down, what its card shows will do: the order is saved, and checks that it still holds. */
-async function mustRead(ctx: CompanyContext, issueId: string): Promise<Reading> {
+async function mustRead(ctx: CompanyContext, issueId: string): Promise<Snapshot> {
   const read = await readIssue(ctx, issueId).catch(async (error) => {
     const known = error instanceof PaperclipError && (await findWorkIssue(ctx, issueId));
     if (known) return known;
     throw error;
   });
-  if (read) return read.reading;
+  if (read) return read.snapshot;
   throw new UserError("Paperclip no longer shows that issue, so nothing was changed.");
 }
 

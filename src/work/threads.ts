@@ -38,8 +38,8 @@ export async function topicOfThread(
 export async function openCardThreads(
   ctx: CompanyContext,
 ): Promise<{ channelId: string; threadTs: string }[]> {
-  return (await placedCards(ctx)).flatMap(({ issue: { reading }, channelId, ts, threadTs }) =>
-    channelId && ts && reading.status !== "gone" && !isClosed(reading.status)
+  return (await placedCards(ctx)).flatMap(({ issue: { snapshot }, channelId, ts, threadTs }) =>
+    channelId && ts && snapshot.status !== "gone" && !isClosed(snapshot.status)
       ? { channelId, threadTs: threadTs ?? ts }
       : [],
   );

@@ -36,7 +36,7 @@ it("sees a lost race in the reply and in the log, and undoes it unless someone h
   await company.updateIssue(id, { status: "cancelled" });
   const reply = await updateIssue(ctx.paperclip, id, {
     status: "todo",
-    comment: { body: "Yes", intentKey: id },
+    comment: { body: "Yes", writeKey: id },
   });
 
   const race = { wrote: { status: "todo" }, restore: { status: "cancelled" } };

@@ -142,7 +142,7 @@ describe.concurrent("a decision", () => {
     proxy.rule({
       method: "PATCH",
       before: async () => {
-        mayLandUntil = (await findProposal(kiki.ctx, issue.id))?.intent?.write.mayLandUntil ?? 0;
+        mayLandUntil = (await findProposal(kiki.ctx, issue.id))?.pendingChange?.write.mayLandUntil ?? 0;
       },
     });
     const readEnds = kiki.ctx.now().getTime() + MINUTE;

@@ -1,6 +1,6 @@
 import nock from "nock";
 import { describe, expect, it } from "vitest";
-import type { Reading } from "../../db/schema/work.ts";
+import type { Snapshot } from "../../db/schema/work.ts";
 import type { Deliverable } from "../../src/base/deliverable.ts";
 import { createLog } from "../../src/base/log.ts";
 import { DAY, HOUR, MINUTE } from "../../src/base/time.ts";
@@ -24,18 +24,18 @@ const pull = (state: "open" | "merged" | "closed", says: "github" | "agent" = "g
 const subtasks = (...statuses: string[]) =>
   statuses.map((status) => ({ id: "s", identifier: "ACM-2", title: "", status }));
 
-function workWith(fields: Partial<Reading>, more: Partial<Work> = {}): Work {
-  const reading: Reading = {
+function workWith(fields: Partial<Snapshot>, more: Partial<Work> = {}): Work {
+  const snapshot: Snapshot = {
     ...{ id: "1", identifier: "ACM-1", title: "Fix", status: "done", priority: "medium", projectId: null },
     ...{ blockers: [], subtasks: [], deliverables: [], holder: builder, worker: builder },
     closedAt: /done|cancelled/.test(fields.status ?? "done") ? 0 : undefined,
     effort: { runs: 1, costUsd: 0 },
     ...fields,
   };
-  return { reading, askedBy: null, answerOnly: false, waits: null, askerIds: [], ...more };
+  return { snapshot, askedBy: null, answerOnly: false, waits: null, askerIds: [], ...more };
 }
 
-it.each<[Partial<Reading>, string]>([
+it.each<[Partial<Snapshot>, string]>([
   [{ deliverables: [document] }, "*Done*. Builder did the work."],
   [{ deliverables: [pull("merged")] }, "*Done*."],
   [{}, "Done, but nothing was delivered."],
@@ -58,7 +58,7 @@ it("an answer needs no deliverable", () =>
   expect(standingOf(workWith({}, { answerOnly: true }))).toContain("*Done*."));
 
 const undecided = { proposal: { verdict: null, decidedBy: null, reason: null } };
-it.each<[Partial<Reading>, Partial<Work>, Right, string]>([
+it.each<[Partial<Snapshot>, Partial<Work>, Right, string]>([
   [{ status: "backlog" }, {}, "steer", "Start… Cancel…"],
   [{ status: "todo", holder: undefined }, {}, "steer", "Start… Cancel…"],
   [{ status: "backlog" }, undecided, "steer", ""],
@@ -84,10 +84,10 @@ it.each<[Partial<Reading>, Partial<Work>, Right, string]>([
 });
 
 describe("a result that does not hold", () => {
-  const watch = (fields: Partial<Reading>, now: number, more = {}) =>
+  const watch = (fields: Partial<Snapshot>, now: number, more = {}) =>
     watchResult({ ...workWith(fields), acceptedDoubt: null, toldUntil: null, ...more }, DAY, now);
 
-  it.each<[Partial<Reading>, number, string | undefined]>([
+  it.each<[Partial<Snapshot>, number, string | undefined]>([
     [{ deliverables: [pull("open")] }, HOUR, undefined],
     [{ deliverables: [pull("open")] }, DAY, "not_merged"],
     [{ deliverables: [pull("closed")] }, 0, "closed_unmerged"],

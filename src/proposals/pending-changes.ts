@@ -1,7 +1,7 @@
 import type { Order } from "../../db/orders.ts";
 import type { Proposal } from "../../db/proposals.ts";
 import type { LostRace } from "../../db/schema/orders.ts";
-import type { Intent, ProposalChoice } from "../../db/schema/proposals.ts";
+import type { PendingChange, ProposalChoice } from "../../db/schema/proposals.ts";
 import { mayHaveArrived, UNSENT } from "../base/pending-write.ts";
 import { isLive } from "../paperclip/runs.ts";
 import { escaped, inline } from "../slack/text.ts";
@@ -10,9 +10,9 @@ import { hasComment } from "./history.ts";
 import { mustBeReturned, type ProposalFacts } from "./observe.ts";
 import { canBeAssigned, canBeUndone, isOver } from "./stage.ts";
 
-// Holds a saved intent against what Paperclip shows now: is it done, overtaken, or still to do?
+// Holds a saved change against what Paperclip shows now: is it done, overtaken, or still to do?
 
-export type IntentOf<Kind> = Extract<Intent, { kind: Kind }>;
+export type PendingChangeOf<Kind> = Extract<PendingChange, { kind: Kind }>;
 
 export const STATUS_FOR: Record<ProposalChoice, string> = { approved: "todo", rejected: "cancelled" };
 
@@ -29,42 +29,49 @@ type Settlement =
 const PENDING: Settlement = { is: "pending" };
 
 /** These set an agent to work, so an order carries them. Only an earlier release saves a `reopen`. */
-export function isOrdered(intent: Intent): intent is IntentOf<"assign" | "reopen"> {
-  return intent.kind === "assign" || intent.kind === "reopen";
+export function isOrdered(
+  pendingChange: PendingChange,
+): pendingChange is PendingChangeOf<"assign" | "reopen"> {
+  return pendingChange.kind === "assign" || pendingChange.kind === "reopen";
 }
 
-export function orderKeyOf(issueId: string, { kind, round, pressId }: Intent): string {
+export function orderKeyOf(issueId: string, { kind, round, pressId }: PendingChange): string {
   return `${kind}:${issueId}:${pressId ?? round}`;
 }
 
-export function settleIntent(
-  intent: Intent,
+export function settleChange(
+  pendingChange: PendingChange,
   seen: Proposal,
   facts: ProposalFacts,
   order?: Order,
 ): Settlement {
   if (order && progressOf(order) === "pending") return PENDING;
-  const settlement = settleByFacts(intent, seen, facts, order);
+  const settlement = settleByFacts(pendingChange, seen, facts, order);
   if (!order || progressOf(order) === "landed" || settlement.is === "dropped") return settlement;
   return { is: "dropped", why: escaped(outcomeOf(order)?.words ?? "") };
 }
 
-function settleByFacts(intent: Intent, seen: Proposal, facts: ProposalFacts, order?: Order): Settlement {
-  switch (intent.kind) {
+function settleByFacts(
+  pendingChange: PendingChange,
+  seen: Proposal,
+  facts: ProposalFacts,
+  order?: Order,
+): Settlement {
+  switch (pendingChange.kind) {
     case "decide":
-      return settleDecision(intent, seen, facts);
+      return settleDecision(pendingChange, seen, facts);
     case "assign":
-      if (seen.assigneeAgentId === intent.agentId && !seen.selfAssigned)
-        return { is: "done", change: { assignedBy: intent.userId } };
-      if (seen.round !== intent.round || !canBeAssigned(seen)) return overtaken(seen);
-      return seen.textHash === intent.textHash ? PENDING : { is: "dropped", why: TEXT_CHANGED };
+      if (seen.assigneeAgentId === pendingChange.agentId && !seen.selfAssigned)
+        return { is: "done", change: { assignedBy: pendingChange.userId } };
+      if (seen.round !== pendingChange.round || !canBeAssigned(seen)) return overtaken(seen);
+      return seen.textHash === pendingChange.textHash ? PENDING : { is: "dropped", why: TEXT_CHANGED };
     case "undo":
-      return settleUndo(intent, seen, facts);
+      return settleUndo(pendingChange, seen, facts);
     case "reopen":
       return order ? { is: "done" } : PENDING;
     case "return":
       // Kiki's own return is worked out anew from each reading.
-      if (!intent.userId) return mustBeReturned(seen) ? PENDING : { is: "done" };
+      if (!pendingChange.userId) return mustBeReturned(seen) ? PENDING : { is: "done" };
       if (!seen.verdict) return facts.runs.some(isLive) ? PENDING : { is: "done" };
       return seen.verdict === "skipped" && !isOver(seen) ? PENDING : overtaken(seen);
     case "restore":
@@ -72,19 +79,27 @@ function settleByFacts(intent: Intent, seen: Proposal, facts: ProposalFacts, ord
   }
 }
 
-/** The intent that stands after a settlement. */
-export function nextIntent(intent: Intent | null, seen: Proposal, settlement?: Settlement): Intent | null {
-  if (settlement?.is === "pending") return intent;
+/** The pending change that stands after a settlement. */
+export function nextChange(
+  pendingChange: PendingChange | null,
+  seen: Proposal,
+  settlement?: Settlement,
+): PendingChange | null {
+  if (settlement?.is === "pending") return pendingChange;
   if (settlement?.is === "dropped" && settlement.race) return restoring(seen.round, settlement.race);
   return mustBeReturned(seen) ? { kind: "return", round: seen.round, write: UNSENT } : null;
 }
 
-export function restoring(round: number, race: LostRace): Intent {
+export function restoring(round: number, race: LostRace): PendingChange {
   return { kind: "restore", round, write: UNSENT, ...race };
 }
 
-function settleDecision(intent: IntentOf<"decide">, seen: Proposal, { history }: ProposalFacts): Settlement {
-  const { choice, userId, round } = intent;
+function settleDecision(
+  pendingChange: PendingChangeOf<"decide">,
+  seen: Proposal,
+  { history }: ProposalFacts,
+): Settlement {
+  const { choice, userId, round } = pendingChange;
   if (history.overwritten && seen.status === STATUS_FOR[choice]) {
     const race = { wrote: { status: seen.status }, restore: { status: history.overwritten } };
     return { is: "dropped", why: movedFirst(history.overwritten), race };
@@ -94,14 +109,18 @@ function settleDecision(intent: IntentOf<"decide">, seen: Proposal, { history }:
     seen.verdict === choice &&
     hasComment(history, { kind: choice, userId, round })
   ) {
-    return { is: "done", change: { decidedBy: userId, reason: intent.reason ?? null } };
+    return { is: "done", change: { decidedBy: userId, reason: pendingChange.reason ?? null } };
   }
   if (seen.verdict || seen.round !== round) return overtaken(seen);
-  return seen.textHash === intent.textHash ? PENDING : { is: "dropped", why: TEXT_CHANGED };
+  return seen.textHash === pendingChange.textHash ? PENDING : { is: "dropped", why: TEXT_CHANGED };
 }
 
-function settleUndo(intent: IntentOf<"undo">, seen: Proposal, { history }: ProposalFacts): Settlement {
-  const { userId, round, verdict, write } = intent;
+function settleUndo(
+  pendingChange: PendingChangeOf<"undo">,
+  seen: Proposal,
+  { history }: ProposalFacts,
+): Settlement {
+  const { userId, round, verdict, write } = pendingChange;
   const isBack = hasComment(history, { kind: "undo", userId, round: round + 1 });
   // An assigned issue goes to the backlog first, and loses its assignee in a second step.
   const isHalfway =
@@ -112,7 +131,7 @@ function settleUndo(intent: IntentOf<"undo">, seen: Proposal, { history }: Propo
     const race = { wrote: { status: "backlog" }, restore: { status: history.formerStatus } };
     return { is: "dropped", why: seen.workBegan ? WORK_BEGAN : movedFirst(history.formerStatus), race };
   }
-  const change = intent.forReaction ? ({ buttonsOnly: "conflict" } as const) : { undoneBy: userId };
+  const change = pendingChange.forReaction ? ({ buttonsOnly: "conflict" } as const) : { undoneBy: userId };
   if (isBack) return { is: "done", change: seen.round === round + 1 ? change : {} };
   if (isHalfway || (seen.round === round && seen.verdict === verdict && canBeUndone(seen))) return PENDING;
   return { is: "dropped", why: whyNotUndone(seen) };

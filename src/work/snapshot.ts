@@ -1,4 +1,4 @@
-import type { Reading, Subtask } from "../../db/schema/work.ts";
+import type { Snapshot, Subtask } from "../../db/schema/work.ts";
 import type { Deliverable } from "../base/deliverable.ts";
 import { oneLine } from "../base/text.ts";
 import type { CompanyContext } from "../context.ts";
@@ -22,8 +22,8 @@ const LATEST_WORDS = 300;
 /** Each takes three requests. */
 const MOST_SUBTASKS_READ = 30;
 
-export interface FullReading {
-  reading: Reading;
+export interface FullSnapshot {
+  snapshot: Snapshot;
   /** Oldest first. They are not stored. */
   comments: AgentComment[];
 }
@@ -32,7 +32,7 @@ export interface FullReading {
 export async function readIssue(
   ctx: CompanyContext,
   idOrIdentifier: string,
-): Promise<FullReading | undefined> {
+): Promise<FullSnapshot | undefined> {
   const { paperclip, company } = ctx;
   const issue = await findIssueDetail(paperclip.within(company.id), idOrIdentifier);
   if (!issue || issue.hiddenAt || issue.companyId !== company.id) return undefined;
@@ -52,7 +52,7 @@ export async function readIssue(
   const nameOf = (agentId: string | null | undefined): string =>
     oneLine(agents.find((agent) => agent.id === agentId)?.name ?? "An agent", 80);
   // A terminated agent is not listed.
-  const agentOf = (agentId: string): NonNullable<Reading["worker"]> => ({
+  const agentOf = (agentId: string): NonNullable<Snapshot["worker"]> => ({
     ...{ name: nameOf(agentId), agentId },
     ...(!agents.some(({ id }) => id === agentId) && { isTerminated: true }),
   });
@@ -68,7 +68,7 @@ export async function readIssue(
     begun.at(-1)?.agentId;
   const person = users.find((user) => user.id === assigneeUserId)?.name ?? "a person";
   const billed = runs.reduce((sum, { costUsd }) => sum + costUsd, 0);
-  const reading: Reading = {
+  const snapshot: Snapshot = {
     ...{ id, identifier, title, status, priority, projectId, subtasks, deliverables },
     holder: assigneeAgentId
       ? agentOf(assigneeAgentId)
@@ -96,7 +96,7 @@ export async function readIssue(
     },
     closedAt: closedAtOf(issue),
   };
-  return { reading, comments };
+  return { snapshot, comments };
 }
 
 /** At any depth and in any status. */
