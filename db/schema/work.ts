@@ -33,7 +33,7 @@ export interface Snapshot extends Subtask {
   subtasks: Subtask[];
   deliverables: Deliverable[];
   /** Absent until the issue has been read in full. */
-  effort?: { runs: number; costUsd: number; beganAt?: number };
+  effort?: { runs: number; costUsd: number; tokens?: number; beganAt?: number };
   closedAt?: number;
 }
 

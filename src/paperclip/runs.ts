@@ -42,7 +42,7 @@ const runSchema = z
     startedAt: orNull(instant),
     finishedAt: orNull(instant),
   })
-  .transform(({ usageJson, ...run }) => ({ ...run, costUsd: usageJson.costUsd }));
+  .transform(({ usageJson, ...run }) => ({ ...run, ...usageJson }));
 
 const runsSchema = z.array(runSchema);
 

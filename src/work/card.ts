@@ -4,6 +4,7 @@ import type { Snapshot, Subtask, Waits } from "../../db/schema/work.ts";
 import { andFew, andList, dollars, plural, sentences } from "../base/text.ts";
 import { formatSpan } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
+import { tokenWords } from "../paperclip/costs.ts";
 import { isClosed, issueUrl, statusWords } from "../paperclip/issues.ts";
 import { actions, type Block, context, linkButton, section } from "../slack/blocks.ts";
 import type { Control } from "../slack/controls.ts";
@@ -139,12 +140,13 @@ function factsOf({ snapshot, askedBy, answerOnly }: Work): string {
 
 export function effortOf({ effort, closedAt, subtasks }: Snapshot): string | undefined {
   if (!effort || (effort.runs === 0 && effort.costUsd === 0)) return undefined;
-  const { runs, costUsd, beganAt } = effort;
+  const { runs, costUsd, tokens, beganAt } = effort;
   const counting =
     subtasks.length > 0 && costUsd > 0 ? `, counting ${plural(subtasks.length, "subtask")}` : "";
   const parts = [
     beganAt && closedAt && `took ${formatSpan(closedAt - beganAt)}`,
     plural(runs, "run"),
+    costUsd === 0 && tokens && tokenWords(tokens),
     `${costUsd > 0 ? dollars(costUsd) : "nothing billed"}${counting}`,
   ];
   return parts.filter(Boolean).join(" · ");

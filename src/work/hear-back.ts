@@ -76,7 +76,12 @@ export async function relayWords(ctx: CompanyContext, row: AwaitedRow): Promise<
     const ending = issue.status === "done" ? "was marked done" : "was cancelled";
     const text = `${mention(userId)} ${issueLink(ctx, issue.identifier)} ${ending}, and its agent wrote nothing more.`;
     return inTransaction(ctx, async (tx) => {
-      await postOnce(tx, `no-words:${key}`, { text, payload: { issues: issue.id } }, row.place);
+      await postOnce(
+        tx,
+        `no-words:${key}`,
+        { text, payload: { issues: issue.id } },
+        saidOf(issue.id, row.place),
+      );
       await dropAwaited(tx, key);
     });
   }

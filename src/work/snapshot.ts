@@ -92,6 +92,7 @@ export async function readIssue(
       runs: begun.length,
       // Paperclip books a run's cost a moment after its end.
       costUsd: Math.max((cost?.costCents ?? 0) / 100, billed),
+      tokens: runs.reduce((sum, { tokens }) => sum + tokens, 0),
       beganAt: begun[0]?.startedAt?.getTime(),
     },
     closedAt: closedAtOf(issue),

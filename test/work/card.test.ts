@@ -7,7 +7,7 @@ import { DAY, HOUR, MINUTE } from "../../src/base/time.ts";
 import type { Company } from "../../src/config/company.ts";
 import { Paperclip } from "../../src/paperclip/client.ts";
 import { listDeliverables } from "../../src/paperclip/deliverables.ts";
-import { standingOf, steeringButtons, type Work } from "../../src/work/card.ts";
+import { effortOf, standingOf, steeringButtons, type Work } from "../../src/work/card.ts";
 import { watchResult } from "../../src/work/doubt-notice.ts";
 import type { Right } from "../../src/work/rights.ts";
 
@@ -56,6 +56,11 @@ it.each<[Partial<Snapshot>, string]>([
 
 it("an answer needs no deliverable", () =>
   expect(standingOf(workWith({}, { answerOnly: true }))).toContain("*Done*."));
+
+it.each([
+  [{ runs: 2, costUsd: 1.25, tokens: 9000 }, "2 runs · $1.25"],
+  [{ runs: 1, costUsd: 0, tokens: 9000 }, "1 run · 9K tokens · nothing billed"],
+])("the effort %j reads: %s", (effort, words) => expect(effortOf(workWith({ effort }).snapshot)).toBe(words));
 
 const undecided = { proposal: { verdict: null, decidedBy: null, reason: null } };
 it.each<[Partial<Snapshot>, Partial<Work>, Right, string]>([
