@@ -1,3 +1,4 @@
+import type * as types from "@slack/types";
 import { findRequest } from "../../db/requests.ts";
 import { UserError } from "../base/errors.ts";
 import { context } from "../slack/blocks.ts";
@@ -12,21 +13,22 @@ import type { AgentRequest } from "./request.ts";
 
 // Ask… on a request: a question to the agent that made it, while the request waits as before.
 
-async function askable({
-  ctx,
-  value,
-}: Press<Shown>): Promise<AgentRequest & Required<Pick<AgentRequest, "agent">>> {
+type Askable = AgentRequest & Required<Pick<AgentRequest, "agent">>;
+
+async function askable({ ctx, value }: Press<Shown>): Promise<Askable> {
   const request = recordedIn(await findRequest(ctx, value.key))?.request;
   if (!request?.agent) throw new UserError("This request has ended, so nobody was asked.");
   return { ...request, agent: request.agent };
 }
 
 export async function openRequestQuestion(press: Press<Shown>): Promise<undefined> {
-  const { ctx, value } = press;
-  const request = await askable(press);
+  await press.openForm(requestQuestionForm(press, await askable(press)));
+}
+
+export function requestQuestionForm({ ctx, value }: Press<Shown>, request: Askable): types.ModalView {
   const effect = `${inline(request.agent.name, 60)} answers in this message's thread. The request waits as before.`;
   const blocks = [context(headlineOf(ctx, request)), ...questionFields("Your question", effect)];
-  await press.openForm(askForm.form(ctx.company.id, value, { title: "Ask", submit: "Ask", blocks }));
+  return askForm.form(ctx.company.id, value, { title: "Ask", submit: "Ask", blocks });
 }
 
 export async function askAboutRequest(press: Press<Shown>): Promise<Reply | undefined> {

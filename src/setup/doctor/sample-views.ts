@@ -19,6 +19,7 @@ import { openStartForm } from "../../reaper/remedies/blockers.ts";
 import { openRetryForm } from "../../reaper/remedies/retry.ts";
 import { openVouchForm } from "../../reaper/remedies/runs.ts";
 import { openSnoozeForm } from "../../reaper/remedies/snooze.ts";
+import { requestQuestionForm } from "../../requests/ask.ts";
 import { readRequestButton, requestControls } from "../../requests/controls.ts";
 import { formFor } from "../../requests/forms.ts";
 import type { Ask, Verb } from "../../requests/request.ts";
@@ -50,6 +51,11 @@ const VALUE = {
   ...{ round: 1, textHash: "", key: "request:sample", version: "" },
 };
 
+const REQUEST = {
+  ...{ key: VALUE.key, since: 0, words: AGENT_TEXT, issues: [], agent: { id: ID, name: "An agent" } },
+  ask: card("request_confirmation", {}),
+};
+
 const OPENERS: ((press: Press<typeof VALUE>) => Promise<unknown>)[] = [
   openRejectForm,
   openQuestionForm,
@@ -65,6 +71,7 @@ const OPENERS: ((press: Press<typeof VALUE>) => Promise<unknown>)[] = [
   (press) => openBudgetForm({ ...press, value: {} }),
   openCardReplyForm,
   openAskForm,
+  (press) => press.openForm(requestQuestionForm(press, REQUEST)),
   steer.openStartForm,
   steer.openPriorityForm,
   steer.openCancelForm,
@@ -129,6 +136,11 @@ function draftForm(ctx: CompanyContext): types.ModalView {
   return formOf(ctx, { key: "draft:sample", verb: "start", outline, told }, choices);
 }
 
+function card(kind: string, payload: object): Ask {
+  const parsed = interactionCardSchema.parse({ kind, payload: { prompt: "Which?", ...payload } });
+  return { kind: "interaction", id: ID, card: parsed };
+}
+
 function answerForms({ company }: CompanyContext): types.ModalView[] {
   const choices = (count: number): object[] =>
     Array.from({ length: count }, (_, index) => ({
@@ -136,11 +148,6 @@ function answerForms({ company }: CompanyContext): types.ModalView[] {
       label: `Choice ${index}`,
       description: "More",
     }));
-  const card = (kind: string, payload: object): Ask => ({
-    kind: "interaction",
-    id: ID,
-    card: interactionCardSchema.parse({ kind, payload: { prompt: "Which?", ...payload } }),
-  });
   const questions = ["single", "multi"].flatMap((selectionMode) =>
     [0, 3, 30].map((count) => ({
       id: selectionMode + count,
@@ -173,7 +180,7 @@ function answerForms({ company }: CompanyContext): types.ModalView[] {
     [{ kind: "budget", policy, stoppedIssues: 1 }, "raise"],
   ];
   return asks.map(([ask, verb]) => {
-    const form = formFor({ key: VALUE.key, since: 0, ask, words: AGENT_TEXT, issues: [] }, verb);
+    const form = formFor({ ...REQUEST, ask }, verb);
     return requestControls.form.form(company.id, { ...VALUE, verb }, form);
   });
 }
