@@ -3,7 +3,7 @@ import { z } from "zod";
 import { readState, writeState } from "../../db/company-state.ts";
 import { openCards, unassignedProposals } from "../../db/proposal-lists.ts";
 import { DAY, MINUTE, SECOND } from "../base/time.ts";
-import type { CompanyContext } from "../context.ts";
+import type { CompanyContext, Kiki } from "../context.ts";
 import type { Slack } from "../slack/client.ts";
 import { isSlackRefusal } from "../slack/error.ts";
 import { replyPrivately } from "../slack/private-reply.ts";
@@ -21,8 +21,11 @@ const OVERLAP = 5 * MINUTE;
 const STILL_TRYING =
   "Kiki cannot deal with your message just now. It keeps trying, and answers under it once it can.";
 
-export async function findMissedMessages(listening: Listening): Promise<void> {
-  const { companies, slack } = listening.kiki;
+/** `take` says whether it has dealt with a message. If it has not, the next search covers this time again. */
+async function findMissedMessages(
+  { companies, slack }: Kiki,
+  take: (heard: Heard) => Promise<boolean>,
+): Promise<void> {
   const began = Date.now();
   const stored = await Promise.all(companies.map((ctx) => readState(ctx, SEARCH_FROM, z.number())));
   const known = stored.flatMap((time) => time ?? []);
@@ -31,15 +34,20 @@ export async function findMissedMessages(listening: Listening): Promise<void> {
   if (known.length > 0) {
     const since = (from / SECOND).toFixed(6);
     const failures: unknown[] = [];
+    let isComplete = true;
     const places = [
       ...(await directChannels(slack)).map((id) => [id, undefined] as const),
       ...(await cardThreads(companies)),
     ];
-    for (const [channelId, threads] of places)
-      await search(listening, channelId, since, threads).catch(
-        (error) => isSlackRefusal(error) || failures.push(error),
-      );
+    for (const [channelId, threads] of places) {
+      const found = await unansweredIn(slack, channelId, since, threads).catch((error) => {
+        if (!isSlackRefusal(error)) failures.push(error);
+        return [];
+      });
+      for (const heard of found) isComplete = (await take(heard)) && isComplete;
+    }
     if (failures.length > 0) throw failures[0];
+    if (!isComplete) return;
   }
   for (const ctx of companies) await writeState(ctx, SEARCH_FROM, Math.max(from, began - OVERLAP));
 }
@@ -67,13 +75,12 @@ async function cardThreads(companies: CompanyContext[]): Promise<Map<string, str
 }
 
 /** A channel's history tells which threads have news, in far fewer calls than asking each. `threads` is unset for a DM. */
-async function search(
-  listening: Listening,
+async function unansweredIn(
+  slack: Slack,
   channelId: string,
   since: string,
   threads?: string[],
-): Promise<void> {
-  const { slack } = listening.kiki;
+): Promise<Heard[]> {
   const top: Posted[] = [];
   for await (const page of readChannel(slack, channelId, { oldest: threads?.[0], latest: threads?.at(-1) })) {
     top.push(...page);
@@ -92,10 +99,11 @@ async function search(
   const answered = new Set(
     payloads.flatMap((payload) => (payload && !(IS_UNDER_WAY in payload) ? payload.kiki_key : [])),
   );
-  for (const message of [...all.values()].sort((a, b) => a.ts.localeCompare(b.ts))) {
-    const heard = { ...message, user: message.user ?? "", channelId };
-    if (message.ts >= since && isTyped(message) && !answered.has(keyOf(heard))) await hear(listening, heard);
-  }
+  return [...all.values()]
+    .filter((message) => message.ts >= since && isTyped(message))
+    .map((message) => ({ ...message, user: message.user ?? "", channelId }))
+    .filter((heard) => !answered.has(keyOf(heard)))
+    .sort((a, b) => a.ts.localeCompare(b.ts));
 }
 
 /** What this process still has to look for. */
@@ -111,17 +119,20 @@ export class MissedMessages {
     this.isDue = true;
   }
 
-  /** Never throws. A message for Kiki that fails is tried again, and its writer is told so. */
-  async hearNow(heard: Heard): Promise<void> {
+  /** Never throws. False if a message for Kiki has failed: it is tried again, and its writer is told so. */
+  async hearNow(heard: Heard): Promise<boolean> {
     const { slack, log } = this.listening.kiki;
     try {
       await hear(this.listening, heard);
+      return true;
     } catch (err) {
-      if (!isAddressed(slack, heard) || this.failed.has(keyOf(heard))) return;
+      if (!isAddressed(slack, heard)) return true;
+      if (this.failed.has(keyOf(heard))) return false;
       log.warn({ err }, "A typed message has to wait");
       this.failed.set(keyOf(heard), heard);
       const origin = { channel: heard.channelId, thread: heard.thread_ts };
       await replyPrivately(slack, heard.user, origin, STILL_TRYING).catch(() => {});
+      return false;
     }
   }
 
@@ -135,7 +146,7 @@ export class MissedMessages {
       await hear(this.listening, heard).then(() => this.failed.delete(key), warn);
     if (this.isDue) {
       this.isDue = false;
-      await findMissedMessages(this.listening).catch((err) => {
+      await findMissedMessages(this.listening.kiki, (heard) => this.hearNow(heard)).catch((err) => {
         this.isDue = true;
         warn(err);
       });
