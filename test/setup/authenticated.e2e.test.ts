@@ -9,7 +9,7 @@ import { watchHealth } from "../../src/operations/watch-health.ts";
 import { Paperclip } from "../../src/paperclip/client.ts";
 import { hire } from "../directives/files.ts";
 import { addTeam } from "../directives/team.ts";
-import { eventually } from "../sandbox/eventually.ts";
+import { eventually, eventuallyPasses } from "../sandbox/eventually.ts";
 import { kikiFolder } from "../sandbox/kiki-folder.ts";
 import { kikiCommand, runKiki, startKiki } from "../sandbox/kiki-process.ts";
 import { createCompany } from "../sandbox/paperclip/company.ts";
@@ -88,6 +88,7 @@ describe("Paperclip in authenticated mode", { timeout: 600_000 }, () => {
       code: 0,
       output: expect.not.stringMatching(/pcp_board|xoxb-/),
     });
+    expect(setUp.output).toContain("\nhttps://paperclip.example.com/cli-auth/");
     expect(statSync(join(cwd, ".env")).mode & 0o777).toBe(0o600);
     expect(await keys()).toMatchObject([{ name: "Kiki", expiresAt: null }, { name: "sandbox" }]);
     expect(await runKiki(["doctor"], { cwd })).toMatchObject({
@@ -119,9 +120,8 @@ describe("Paperclip in authenticated mode", { timeout: 600_000 }, () => {
     await eventually(() => JSON.stringify(card.blocks).includes(builder.id));
     await lead.choose(card, "Assign to…", builder.id);
 
-    await eventually(() => shownText(card).includes("*Done*"), {
+    await eventuallyPasses(() => expect(shownText(card)).toMatch(/\*Done\b/), {
       timeout: 120_000,
-      what: "the nudged issue to be done",
     });
     const runs = await builder.recordedRuns();
     expect(runs[0]).toMatchObject({ nudged: false, instructions: expect.stringContaining("Fridays") });
@@ -144,6 +144,14 @@ describe("Paperclip in authenticated mode", { timeout: 600_000 }, () => {
     });
     expect(readdirSync(cwd)).toEqual([]);
     expect(await keys()).toHaveLength(before);
+  });
+
+  it("has init --print-env print a lasting key, and write nothing", async () => {
+    const cwd = kikiFolder();
+    const { code, output } = await init(cwd, [...choices, "--print-env"], admin.approveChallenge);
+    expect([code, readdirSync(cwd)]).toEqual([0, []]);
+    const env = parse(output.match(/^[A-Z_]+=.*/gm)?.join("\n") ?? "");
+    expect((await runKiki(["doctor"], { cwd, env })).stdout).toMatch(/does not expire.*Kiki is ready/s);
   });
 
   it("has doctor fail a key that is about to expire, and init renew it only when told to", async () => {
