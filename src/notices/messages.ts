@@ -96,7 +96,8 @@ export function standingBlocks(ctx: CompanyContext, notice: NoticeRow, team: Tea
   function isOffered(element: { type: string; action_id?: string; text?: { text: string } }): boolean {
     const isBeyond = notice.content.beyondOwners?.includes(element.action_id ?? "");
     if (mayPress(team, audience, reader, accessOf(element), isBeyond)) return true;
-    if (element.text) withheld.add(inline(element.text.text));
+    // A question on the side settles nothing, so nobody is sent to others for it.
+    if (element.text && element.text.text !== "Ask…") withheld.add(inline(element.text.text));
     return false;
   }
 

@@ -29,7 +29,8 @@ const runStateSchema = z.object({
 });
 
 export type FailedRun = Failure & { runId: string; kind: "failed"; code: string; resetsAt?: Date };
-export type RunEnding = FailedRun | { runId: string; kind: "stopped_by_person" | "cancelled" };
+export type RunEnding =
+  FailedRun | { runId: string; kind: "stopped_by_person" | "stopped_by_budget" | "cancelled" };
 
 /** For a run that has ended without success. */
 export async function readRunEnding(
@@ -42,6 +43,7 @@ export async function readRunEnding(
   const state = await unlessMissing(paperclip.get(`/heartbeat-runs/${runId}`, runStateSchema));
   const result = state?.resultJson;
   if (!hasFailed(run)) {
+    if (state?.error === "Cancelled due to budget pause") return { runId, kind: "stopped_by_budget" };
     const byPerson = result?.cancelledByActorType ?? "";
     const wasStopped = ["user", "board"].includes(byPerson) || code === "operator_interrupted";
     return { runId, kind: wasStopped ? "stopped_by_person" : "cancelled" };

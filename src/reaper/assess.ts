@@ -75,7 +75,7 @@ export function assess(
   );
   const wasHalted =
     (before ? before.haltedAfter === lastRunId : watch?.cause === "agent_unavailable") ||
-    wasCutByPause(history, records.orders, later(now, -policy.hungAfter));
+    wasCutByPause(facts, history, records.orders, later(now, -policy.hungAfter));
   const isStoppedByPaperclip = haltStops(records.halt, facts.agent) && !byPerson;
   const mayRunAgain = wasHalted && !cannotRun && !isStoppedByPaperclip;
   const retryAsked = Boolean(byPerson) || watch?.retryAs === count.nextNumber || mayRunAgain;
@@ -122,10 +122,16 @@ function unexplainedSkip(move: OwnMove, { facts, history }: Case): Date | undefi
   return !reason && wasAskedFor && ["agent", "nobody"].includes(move.whose) ? at : undefined;
 }
 
-/** An agent can be paused and resumed between two sweeps, and then only its last run tells of that. */
-function wasCutByPause({ runs, orders }: History, saved: NumberedOrder[], since: Date): boolean {
+/** A pause, or a stop for a budget, can begin and end between two readings. Then only the last run tells of it. */
+function wasCutByPause(
+  { ending }: IssueFacts,
+  { runs, orders }: History,
+  saved: NumberedOrder[],
+  since: Date,
+): boolean {
   const { errorCode, finishedAt } = runs.at(-1) ?? {};
-  if (errorCode !== "agent_paused" || !finishedAt || finishedAt < since) return false;
+  const wasCut = errorCode === "agent_paused" || ending?.kind === "stopped_by_budget";
+  if (!wasCut || !finishedAt || finishedAt < since) return false;
   return ![...orders, ...saved].some(({ at }) => at > finishedAt);
 }
 

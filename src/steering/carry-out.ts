@@ -247,7 +247,9 @@ async function sendBy(
   const change: Partial<Order> = { state };
   if (!after) {
     const to = action && "move" in action ? action.move?.assigneeAgentId : undefined;
-    Object.assign(change, { route, agentId: to ?? (issue && agentInCharge(issue)) ?? null });
+    // A review stage that is sent back returns to whoever handed it in.
+    const author = action?.do === "verdict" ? issue?.executionState?.returnAssignee?.agentId : undefined;
+    Object.assign(change, { route, agentId: to ?? (issue && agentInCharge(issue)) ?? author ?? null });
     if (isNumbered(kind) && issueId) {
       change.number = unsent.number ?? 1 + Math.max(sight.lastNumber ?? 0, await highestNumber(ctx, issueId));
       // A scheduled retry is made long before it is brought forward.

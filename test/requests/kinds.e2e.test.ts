@@ -372,7 +372,7 @@ describe.concurrent.each(MODES)("in %s mode", (mode) => {
     const { company } = office;
     await office.asking(asks.askForDecision("Move the launch?", "The owner is away."));
     const dm = await office.dmOf(office.ann, "The owner is away.");
-    expect(buttonsOf(dm)).toEqual(["Open in Paperclip", "I'm on it"]);
+    expect(buttonsOf(dm)).toEqual(["Ask…", "Open in Paperclip", "I'm on it"]);
     const [{ id }] = await company.request("GET", `/companies/${company.id}/decisions`);
     await company.request("POST", `/decisions/${id}/decide`, { optionId: "leave" });
     await office.showing(dm, "decided it in Paperclip.");
@@ -491,7 +491,7 @@ describe.concurrent("what is addressed to one user", () => {
     );
     for (const dm of [question, await office.dmOf(cara, "Ready.")]) {
       expect(office.read(dm)).toContain("Paperclip takes this answer only from Cara");
-      expect(buttonsOf(dm)).toEqual(["Open in Paperclip", "I'm on it"]);
+      expect(buttonsOf(dm)).toEqual(["Ask…", "Open in Paperclip", "I'm on it"]);
     }
   });
 });
