@@ -58,12 +58,19 @@ export async function reviseMessage(
   return revised.length > 0;
 }
 
-/** For one that was found in Slack, or saved before messages said what they are about. */
+/** One that was found in Slack has none, and a draft's can change. */
 export async function noteSubject(scope: CompanyScope, key: string, about: Subject): Promise<void> {
   await scope.db
     .update(messages)
     .set({ about })
-    .where(ofCompany(scope, messages, eq(messages.key, key), isNull(messages.about)));
+    .where(
+      ofCompany(
+        scope,
+        messages,
+        eq(messages.key, key),
+        sql`${messages.about}::text is distinct from ${JSON.stringify(about)}`,
+      ),
+    );
 }
 
 export async function dropUnsent(scope: CompanyScope, groupKey: string): Promise<void> {

@@ -50,7 +50,7 @@ export async function watchReview(
   if (issue && !isClosed(issue.status)) {
     const unanswered = suggestions.filter(({ status }) => status === "pending");
     if (unanswered.length > 0) {
-      const text = `${reviewName(ctx, entry, identifier)} waits for an answer. ${inline(entry.agent.name)} suggested ${plural(tasksIn(unanswered), "task")} in Paperclip's own way, which gives no cards. Kiki asks the approvers by DM.`;
+      const text = `${reviewName(ctx, entry, identifier)} waits for an answer. ${inline(entry.agent.name)} suggested ${plural(tasksIn(unanswered), "task")} in Paperclip's own way, which gives no cards. Kiki asks ${ctx.company.projects.length > 0 ? "for that" : "the approvers"} by DM.`;
       await postOnce(ctx, `review-suggested:${issueId}`, text, place);
     }
     // Accepted tasks become the review's children, which can keep its issue open for as long as they take.

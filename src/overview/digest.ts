@@ -138,7 +138,7 @@ async function digestOf(
   ];
   const untold = [...withoutNotice(account, "stalled"), ...withoutNotice(account, "waiting")];
   const news = [
-    ...stallNews(await stallFigures(ctx, period)),
+    ...stallNews(ctx, await stallFigures(ctx, period)),
     ...proposalNews(await proposalCounts(ctx, period.from, finishedIds(work?.results))),
   ];
   const { finished = [], doubted = [] } = work?.results ?? {};
@@ -280,10 +280,14 @@ function figures(title: string, counts: Record<string, number>): string[] {
   return parts.length > 0 ? [`*${title}:* ${parts.join(", ")}.`] : [];
 }
 
-function stallNews(counted: StallFigures): string[] {
+function stallNews({ company }: CompanyContext, counted: StallFigures): string[] {
   const { stalls, recovered, escalated, nudges } = counted;
   return [
-    ...figures("Stalls", { new: stalls, recovered, "brought to the leads": escalated }),
+    ...figures("Stalls", {
+      new: stalls,
+      recovered,
+      [`brought to ${company.projects.length > 0 ? "a person" : "the leads"}`]: escalated,
+    }),
     ...(nudges > 0 ? [`Kiki's ${nudgeCostWords(counted)}.`] : []),
   ];
 }

@@ -11,7 +11,8 @@ export const VEILED = "an issue of a private project";
 const SHOWN = new Set(["text", "headline", "initial_value"]);
 const WORD = /[\p{L}\p{N}]+/gu;
 /** What escaping, and the hiding of secrets, add to a title. */
-const ADDED = ["amp", "lt", "gt", "hidden"];
+const ADDED = /^(&amp;|&lt;|&gt;|\[hidden[\]…])$/;
+const MARKUP = /<([@#!]|http)/;
 
 /** A string, a message or a view, without the identifier and title of any issue in `ctx.sight.hiddenIds`. */
 export async function veiled<T>(ctx: CompanyContext, content: T): Promise<T> {
@@ -72,12 +73,12 @@ function lengthOfTitle(text: string, title: string | undefined): number {
   let left = words.length;
   for (const { 0: word, index } of line.matchAll(WORD)) {
     const end = index + word.length;
+    const isAdded = ADDED.test(line.slice(Math.max(0, index - 1), end + 1));
     const isCut = line[end] === "…" && words.some((whole) => whole.startsWith(word));
     const isOwn = length === 0 ? word === words[0] : words.includes(word);
-    const isAdded = ADDED.includes(word) && !isOwn;
-    if (!(isOwn || isCut || isAdded) || line.slice(length, index).includes("<")) break;
+    if (!(isOwn || isCut || isAdded) || MARKUP.test(line.slice(length, end))) break;
     length = end + (/^[…;\])”]/.test(line.slice(end)) ? 1 : 0);
-    if (isCut || (!isAdded && --left === 0)) break;
+    if (!isAdded && --left === 0) break;
   }
   return length;
 }

@@ -124,7 +124,9 @@ async function statusList(
     );
   const line = (entry: AccountEntry): string => entryLine(ctx, entry);
   const withNext = (entry: AccountEntry): string =>
-    [line(entry), !entry.tellAt && nextStepWords(entry.reading)].filter(Boolean).join(". ");
+    [line(entry), !entry.tellAt && toWhom(team, entry.issue, nextStepWords(entry.reading) ?? "")]
+      .filter(Boolean)
+      .join(". ");
   const withWhom = (entry: AccountEntry): string => {
     const asking = notices.find(
       ({ kind, issueIds }) => kind === "request" && issueIds.includes(entry.root.id),
@@ -148,6 +150,13 @@ async function statusList(
     ...listed("Set aside", setAside, line, MOST_SET_ASIDE),
     ...listed("Nobody is assigned", unassigned, ({ issue }) => issueHeading(ctx, issue), MOST_SET_ASIDE),
   ].join("\n");
+}
+
+/** In a project with owners, Kiki tells them or the leads, as the cause lies within it or not. */
+function toWhom(team: Team, { projectId }: { projectId: string | null }, words: string): string {
+  return ownersOf(team, projectId).length > 0
+    ? words.replace(/\b(tell|Told) the leads/g, "$1 the people in charge")
+    : words;
 }
 
 function audienceWords(team: Team, { audience, belonging }: StandingNotice): string {
@@ -199,14 +208,17 @@ export async function statusOfIssue(
     ({ at, actor, detail }) =>
       sentences(`${dateTime(at)}  ${inSlack(detail, 500)}`, actor !== "kiki" && `(${mention(actor)})`),
   );
+  const team = await readTeam(ctx);
   return issueCard(ctx, userId, issue.id, {
     // Of a closed issue, or one in the backlog, the card says all there is.
-    why: next && own ? [section(own)] : [],
+    why: next && own ? [section(toWhom(team, root, own))] : [],
     quotes: stalled ? quotesOf([stalled]) : undefined,
     remedies: stalled ? stallButtons(ctx, [stalled]).filter(({ url }) => !url) : undefined,
     after: [
       ...(next ? [context(stage.filter(Boolean).join(" · "))] : []),
-      ...(timeline.length > 0 ? sections(["*Timeline*", ...timeline]) : []),
+      ...(timeline.length > 0
+        ? sections(["*Timeline*", ...timeline.map((line) => toWhom(team, issue, line))])
+        : []),
     ],
   });
 }
