@@ -73,13 +73,14 @@ export async function listFirings(paperclip: Paperclip, routineId: string): Prom
   return (await unlessMissing(read)) ?? [];
 }
 
-/** Paperclip makes one firing for each key. It answers 202 also for one that failed. */
-export function fireRoutine(
+/** Paperclip makes one firing for each key. It answers 202 also for one that failed, and names no issue there. */
+export async function fireRoutine(
   paperclip: Paperclip,
   routineId: string,
   idempotencyKey: string,
 ): Promise<Firing> {
-  return paperclip.send("POST", `/routines/${routineId}/run`, { idempotencyKey }, firingSchema);
+  const made = await paperclip.send("POST", `/routines/${routineId}/run`, { idempotencyKey }, firingSchema);
+  return (await listFirings(paperclip, routineId)).find(({ id }) => id === made.id) ?? made;
 }
 
 const changedSchema = routineSchema.pick({ status: true, assigneeAgentId: true });
