@@ -22,8 +22,6 @@ export interface TimerFacts {
 export const STOPPED = { overdue: "overdue", runless: "runless" } as const;
 
 const CRASHES_IN_A_ROW = 3;
-/** A run is made, and ends, within this of the time that Paperclip notes for it. */
-const NOTED_WITHIN = 5000;
 
 export function endedRuns(runs: ListedRun[]): ListedRun[] {
   return runs.filter((run) => hasFailed(run) || run.status === "succeeded");
@@ -104,7 +102,9 @@ function failingRuns(
 function beatWithoutRun({ agent, runs, isCapped }: TimerFacts): Date | undefined {
   if (!agent.lastHeartbeatAt || isCapped || skipsIdleRuns(agent) || runs.some(isLive)) return undefined;
   const beatAt = new Date(agent.lastHeartbeatAt);
-  const hasRun = runs.some((run) => elapsed(run.finishedAt ?? run.createdAt, beatAt) <= NOTED_WITHIN);
+  // Paperclip notes a run's end there too, and late if it is busy. A beat comes a whole interval after that.
+  const notedWithin = (timerInterval(agent) ?? 0) / 2;
+  const hasRun = runs.some((run) => elapsed(run.finishedAt ?? run.createdAt, beatAt) <= notedWithin);
   return hasRun ? undefined : beatAt;
 }
 

@@ -82,6 +82,7 @@ it.each<[string, number, ListedRun[], FailedRun["faults"], Partial<Agent>, strin
   ["its runs for an issue fail", 60, [runRow(minute(0), "failed", "issue")], ["crash"], {}, undefined],
   ["its beat is overdue", 124, [runRow(minute(0), "succeeded")], [], {}, "silent"],
   ["its beat made no run", 10, [runRow(minute(-120), "succeeded")], [], {}, "silent"],
+  ["the end of its run was noted late", 10, [runRow(minute(-1), "succeeded")], [], {}, undefined],
   ["its beat joined a live run", 10, [runRow(minute(-120), "running")], [], {}, undefined],
   ["it skips idle beats", 10, [], [], timer({ skipTimerWhenNoActionableWork: true }), undefined],
   ["a person paused it", 500, failed(0), ["crash"], paused("manual"), undefined],
