@@ -147,6 +147,13 @@ describe("a failure", () => {
     });
   });
 
+  it("of a script has what it printed, where Paperclip has only its exit code", () => {
+    expect(readFailure("process", "adapter_failed", "Process exited with code 1", "No such host")).toEqual({
+      faults: ["crash"],
+      error: "Process exited with code 1: No such host",
+    });
+  });
+
   it("of Gemini to start in time can be its login, or pass", () => {
     const error = "Gemini CLI ACP startup timed out before initialize completed.";
     expect(readFailure("gemini_local", "acpx_auth_required", error).faults).toEqual(["login", "slow_start"]);

@@ -134,7 +134,9 @@ export function readFailure(
     faultsBy([...wording, ...WORDING], error.slice(0, LONGEST_ERROR)) ??
     faultsBy(CODES, code) ??
     faultsBy(STATUSES, error);
-  return { faults: faults ?? ["crash"], error };
+  // Of a script, Paperclip reports no more than that.
+  const isOnlyCode = stderr && /^Process exited with code \S+$/.test(error);
+  return { faults: faults ?? ["crash"], error: isOnlyCode ? `${error}: ${stderr}` : error };
 }
 
 function faultsBy(signs: Signs, text: string): Fault[] | undefined {
