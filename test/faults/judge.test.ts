@@ -32,11 +32,20 @@ const stall = {
 const typed = { words: "Use v2.", wasTaken: true, copies: 1, heard: 1, shownIn: [] };
 const answer = { text: "It is now with Relief. A run of Relief began.", hadRun: true, hadNewAssignee: true };
 const remedy: Evidence["remedies"][0] = {
-  ...{ identifier: "ACM-2", remedy: "reassign", presses: 1, status: "done" },
+  ...{ identifier: "ACM-2", remedy: "reassign", presses: 1, status: "done", isRunning: false },
   ...{ comments: 1, assignments: 1, reopenings: 0, runs: 1, typed: [typed], answers: [answer] },
 };
 const reopened: typeof remedy = { ...remedy, remedy: "reopen", assignments: 0, reopenings: 1, answers: [] };
 const returned = { ...typed, copies: 0, heard: 0, shownIn: ["Your words were not sent: Use v2."] };
+const given: Evidence["given"][0] = {
+  ...{ title: "Mend part 1.", way: "the shortcut", files: 1, wasPressed: true, wasTaken: true },
+  ...{ issues: 1, cards: 1, attachments: 1, wasGivenBack: false, status: "done", results: ["It is done."] },
+};
+const unmade = { ...given, issues: 0, cards: 0, attachments: 0, status: undefined, results: [] };
+const cancelled: typeof remedy = {
+  ...{ ...reopened, remedy: "cancel", status: "cancelled" },
+  ...{ reopenings: 0, runs: 0, typed: [] },
+};
 const first = { userId: "U1", shows: "Monday", wasTyped: true, stands: true, wasGivenBack: false };
 const second = { userId: "U2", shows: "Friday", wasTyped: true, stands: false, wasGivenBack: true };
 const dm = "<@U1> answered:\n> Monday";
@@ -53,7 +62,8 @@ const sound: Evidence = {
   proposals: [approved],
   sightings: [sighting],
   stalls: [stall],
-  remedies: [remedy, reopened, { ...remedy, typed: [returned] }],
+  remedies: [remedy, reopened, cancelled, { ...remedy, typed: [returned] }],
+  given: [given, { ...unmade, wasGivenBack: true }, { ...unmade, wasTaken: false }],
   requests: [request],
   spells: [outage],
   alarms: [alarms],
@@ -143,6 +153,19 @@ it.for<[string, string, Partial<Evidence>]>([
     "broken",
     { remedies: [{ ...remedy, answers: [{ ...answer, hadNewAssignee: false }] }] },
   ],
+  ["two issues of one press", "broken", { given: [{ ...given, issues: 2 }] }],
+  ["an issue without a press", "broken", { given: [{ ...given, wasPressed: false }] }],
+  ["work that is given and lost", "undone", { given: [unmade] }],
+  ["a DM without an answer", "undone", { given: [{ ...unmade, wasTaken: false, awaitsAnswer: true }] }],
+  ["work without a card", "undone", { given: [{ ...given, cards: 0 }] }],
+  ["a file attached twice", "broken", { given: [{ ...given, attachments: 2 }] }],
+  ["no result", "undone", { given: [{ ...given, results: [] }] }],
+  ["a result told twice", "broken", { given: [{ ...given, results: ["Done.", "Done."] }] }],
+  ["a result of open work", "broken", { given: [{ ...given, status: "todo" }] }],
+  ["cancelled work that is called done", "broken", { given: [{ ...given, status: "cancelled" }] }],
+  ["a Cancel without effect", "undone", { remedies: [{ ...cancelled, status: "blocked" }] }],
+  ["a Cancel that leaves a run going", "undone", { remedies: [{ ...cancelled, isRunning: true }] }],
+  ["a Cancel that starts a run", "broken", { remedies: [{ ...cancelled, runs: 1 }] }],
   ["a request sent twice", "broken", { requests: [{ ...request, dms: [[dm], [dm, dm]] }] }],
   ["a request not sent", "undone", { requests: [{ ...request, dms: [[dm], []] }] }],
   ["a request sent to a deputy twice", "broken", { requests: [{ ...request, toDeputy: 2 }] }],

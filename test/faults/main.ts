@@ -1,3 +1,5 @@
+import { mkdtempSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { startPaperclip } from "../sandbox/paperclip/server.ts";
@@ -23,11 +25,13 @@ const { mutants, ...flags } = new Command("npm run faults --")
       .default("postgres"),
   )
   .option("--replicas <number>", "processes on Postgres", wholeUpTo(10), 3)
-  .option("--logs <folder>", "keep Kiki's logs and messages, each request and each fault there")
+  .option("--logs <folder>", "where to keep Kiki's logs and messages, each request and each fault")
   .option("--mutants", "run copies of Kiki that each lack a safeguard, and expect each to be caught")
   .parse()
   .opts<Omit<RunOptions, "paperclip" | "entry"> & { mutants?: boolean }>();
 
+const logs = flags.logs ?? mkdtempSync(join(tmpdir(), "kiki-faults-"));
+console.error(`Logs go to ${logs}`);
 const paperclip = await startPaperclip({ progress: console.error });
 
 async function run(mutation?: Mutation): Promise<Outcome> {
@@ -41,7 +45,7 @@ async function run(mutation?: Mutation): Promise<Outcome> {
     replicas,
     paperclip,
     entry: await buildKiki(mutation),
-    logs: flags.logs && join(flags.logs, mutation?.name ?? ""),
+    logs: join(logs, mutation?.name ?? ""),
     progress(strikes) {
       if (strikes >= 100 * (hundreds + 1)) console.error(`${100 * ++hundreds} faults so far`);
     },

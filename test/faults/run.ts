@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { timeOfTs } from "../../src/base/time.ts";
@@ -17,10 +17,11 @@ import { watchCards } from "./verdict/claims.ts";
 import { type Evidence, gatherEvidence, type Ledger, repeatedKeys } from "./verdict/evidence.ts";
 import type { Finding } from "./verdict/finding.ts";
 import { judge } from "./verdict/judge.ts";
+import { give } from "./workload/giving.ts";
 import { propose } from "./workload/proposals.ts";
 import { ask } from "./workload/requests.ts";
 import { reword } from "./workload/rules.ts";
-import { stall } from "./workload/stalls.ts";
+import { FIRST_PRESSES, stall } from "./workload/stalls.ts";
 
 export interface RunOptions {
   paperclip: PaperclipAddress;
@@ -52,7 +53,7 @@ const STANDSTILL = 150_000;
 const MOST_SETTLING = 480_000;
 
 /** The faults go on until each of these has been pressed amid them. */
-const FIRST_REMEDIES = ["reply", "retry", "reassign", "reopen"];
+const FIRST_REMEDIES = ["reply", "retry", "reassign", "reopen", "typed", "cancel"];
 
 export async function runFaults(options: RunOptions): Promise<Outcome> {
   const stage = await setStage(options.paperclip);
@@ -92,6 +93,7 @@ async function play(
     proposed: [],
     stalled: [],
     remedied: [],
+    given: [],
     asked: [],
     spells: [],
     mostAlarms: new Map(),
@@ -102,12 +104,22 @@ async function play(
   // Each part draws from a sequence of its own, so that their timing does not change what each one picks.
   const seeds = new Random(~options.seed);
   const random = () => new Random(seeds.whole(0, 2 ** 31));
-  const shift = () => ({ ...stage, random: random(), calm: calm.signal, over: over.signal });
+  // The first stalls climb their ladder in peace, or a short run would be long over before any remedy.
+  let pressesReady = 0;
+  const storm = eventually(() => pressesReady >= FIRST_PRESSES || over.signal.aborted, { timeout: 600_000 });
+  async function ready(): Promise<void> {
+    pressesReady++;
+    await storm;
+  }
+  const shift = () => ({ ...stage, random: random(), ready, calm: calm.signal, over: over.signal });
+  const stalling = stall(shift(), ledger.stalled, ledger.remedied);
+  await Promise.race([storm, stalling]);
 
   const began = Date.now();
   const work = Promise.all([
+    stalling,
     propose(shift(), eventFaults(slack, random(), tally, calm.signal), ledger.proposed),
-    stall(shift(), ledger.stalled, ledger.remedied),
+    give(shift(), ledger.given, ledger.remedied),
     ask(shift(), ledger.asked),
     reword(shift(), ledger.directives),
     breakSockets(slack, random(), tally, calm.signal),
@@ -121,19 +133,25 @@ async function play(
   const isStuck = () => Date.now() - Math.max(began, fleet.lastWorkAt()) > STANDSTILL;
   const whileWorking = (ms: number) => Promise.race([sleep(ms), work, watching]);
 
-  const isFaultLasting = () => ledger.spells.some(({ ended }) => !ended);
-
-  const isRemedyUntried = () =>
-    FIRST_REMEDIES.some(
+  const stillToCome = () => [
+    ...(tally.strikes.length < options.faults ? ["more faults"] : []),
+    ...tally.missing,
+    ...FIRST_REMEDIES.filter(
       (one) => !ledger.remedied.some(({ remedy, presses }) => remedy === one && presses > 0),
-    );
+    ),
+    ...ledger.spells.flatMap(({ kind, ended }) => (ended ? [] : `the end of "${kind}"`)),
+  ];
+  let lastNote = "";
+  function noteWaiting(what: string[]): void {
+    const note = what.join("; ");
+    if (!options.logs || note === lastNote) return;
+    lastNote = note;
+    appendFileSync(join(options.logs, "waiting.txt"), `${new Date().toISOString()} ${note}\n`);
+    writeFileSync(join(options.logs, "slack.txt"), transcriptOf(stage));
+  }
 
-  while (
-    tally.strikes.length < options.faults ||
-    tally.missing.length > 0 ||
-    isRemedyUntried() ||
-    isFaultLasting()
-  ) {
+  while (stillToCome().length > 0) {
+    noteWaiting(stillToCome());
     await whileWorking(1000);
     options.progress?.(tally.strikes.length);
     if (repeatedKeys(stage).length > 0 || isStuck()) break;
@@ -148,10 +166,12 @@ async function play(
     return { evidence, findings: [...judge(evidence), ...fleet.findings(ledger.spells)] };
   }
   async function settledVerdict(): ReturnType<typeof verdict> {
+    noteWaiting(["the last work, now that the faults have stopped"]);
     while (!(await Promise.race([work, sleep(1000)])) && !givesUp());
     await eventually(() => fleet.isQuiet());
     for (;;) {
       const found = await verdict();
+      noteWaiting(found.findings.map(({ text }) => text));
       if (found.findings.every(isBroken) || givesUp()) return found;
       await sleep(3000);
     }

@@ -1,3 +1,6 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { expect, inject, it } from "vitest";
 import { buildKiki } from "./build.ts";
 import { report } from "./report.ts";
@@ -11,16 +14,19 @@ const setUp = inject("postgresUrl")
 it("keeps every guarantee through a short run with each kind of fault", {
   timeout: 1200_000,
 }, async () => {
+  const logs = await mkdtemp(join(tmpdir(), "kiki-faults-"));
   const outcome = await runFaults({
+    logs,
     ...setUp,
     paperclip: inject("paperclip"),
     entry: await buildKiki(),
     seed: 1,
     faults: 60,
   });
-  expect(outcome.findings, report(outcome)).toEqual([]);
+  expect(outcome.findings, `${report(outcome)}\nThe logs are in ${logs}`).toEqual([]);
+  await rm(logs, { recursive: true });
   expect(outcome.strikes.length).toBeGreaterThanOrEqual(60);
   expect(outcome.evidence.remedies.map(({ remedy }) => remedy)).toEqual(
-    expect.arrayContaining(["reply", "retry", "reassign", "reopen"]),
+    expect.arrayContaining(["reply", "retry", "reassign", "reopen", "typed", "cancel"]),
   );
 });

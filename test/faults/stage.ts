@@ -18,6 +18,7 @@ export async function setStage(paperclip: PaperclipAddress) {
   const project = await company.createProject({ name: "Website", files: { "src/cart.ts": "export {};\n" } });
   const po = await company.createAgent({ name: "Product Owner", script: "finish" });
   const builder = await company.createAgent({ name: "Builder", script: "finish" });
+  const ignoreLabelId: string = (await company.createLabel("kiki-ignore")).id;
   // A person has one form open at a time.
   const person = (name: string) => Object.assign(slack.addUser({ name }), { inTurn: pLimit(1) });
   const leads = [person("Lead 1"), person("Lead 2")] as const;
@@ -26,6 +27,7 @@ export async function setStage(paperclip: PaperclipAddress) {
   const onCall = slack.addGroup("on-call", [leads[1]]);
   const member = person("Member");
   const channel = slack.addChannel({ name: "agent-ops", members: [...leads, ...approvers, member] });
+  const bugs = slack.addChannel({ name: "bugs", members: [...leads, member] });
   const settings = {
     company: company.id,
     channel: channel.id,
@@ -42,7 +44,22 @@ export async function setStage(paperclip: PaperclipAddress) {
     maintenance: [{ project: project.id, agent: po.id, schedule: `*/${SLOT_SECONDS} * * * * *` }],
   };
   return {
-    ...{ company, slack, project, po, builder, leads, approvers, deputy, onCall, member, channel, settings },
+    ...{
+      company,
+      slack,
+      project,
+      po,
+      builder,
+      leads,
+      approvers,
+      deputy,
+      onCall,
+      member,
+      channel,
+      bugs,
+      settings,
+    },
+    ignoreLabelId,
     /** Its runs end at once, having done nothing. */
     hireIdler: (name: string): Promise<{ id: string }> =>
       company.request("POST", `/companies/${company.id}/agents`, {

@@ -19,6 +19,10 @@ const TARGETS: Write[] = [
   "nudge",
   "remedy",
   "remedy",
+  "new work",
+  "new work",
+  "cancel",
+  "result",
   "decision",
   "request",
   "answer",
@@ -57,8 +61,10 @@ export class Crashes {
       const kind = nextKind();
       // Kiki needs time to get work done between its deaths, or there would be no write to aim at.
       const isUp = () => replicas.filter((one) => one.isRunning).length > replicas.length / 2;
+      const downSince = Date.now();
       while (!isUp() && !stopped.aborted) await sleep(100);
-      await sleep(this.random.between(6000, 14_000) / replicas.length);
+      const life = Math.max(this.random.between(6000, 14_000), 2 * (Date.now() - downSince));
+      await sleep(life / replicas.length, undefined, { signal: stopped }).catch(() => {});
       if (stopped.aborted) break;
       if (kind.endsWith("at any time")) this.#strike(kind, this.random.pick(replicas));
       else this.#ambush = { kind, target: nextTarget(), since: Date.now() };

@@ -18,7 +18,7 @@ const CLAIMS: Record<string, (issue: Sighting["issue"]) => boolean> = {
   "*Rejected*": ({ status }) => status === "cancelled",
   "*Assigned*": ({ isAssigned }) => isAssigned,
   "*Working:*": ({ hasRun }) => hasRun,
-  "*Done*": ({ status }) => status === "done",
+  "*Done": ({ status }) => status === "done",
   "*Approval was skipped:*": () => false,
   "*Withdrawn:*": () => false,
   "*Cancelled*": () => false,

@@ -4,6 +4,7 @@ import { type Message, textOf } from "../../sandbox/slack/index.ts";
 import { allClearsOf, reportsOf, type Spell } from "../injection/lasting.ts";
 import { type Write, writeIn } from "../injection/writes.ts";
 import type { Stage } from "../stage.ts";
+import { type Given, kikisMessages } from "../workload/giving.ts";
 import { givenBack } from "../workload/people.ts";
 import { cardsOf, type Proposed } from "../workload/proposals.ts";
 import type { Remedied } from "../workload/remedies.ts";
@@ -12,6 +13,7 @@ import type { Directives, Instructed } from "../workload/rules.ts";
 import { escalationNotes, escalationsOf, nudgesOn, type Stalled } from "../workload/stalls.ts";
 import { type Alarms, alarmsOf } from "./alarms.ts";
 import { type Sighting, standingOf } from "./claims.ts";
+import { type GivenEvidence, givenEvidence } from "./given.ts";
 import { type RemedyEvidence, remedyEvidence } from "./remedies.ts";
 
 // All of this is read from Paperclip, from Slack and from the wire. Kiki's database is never opened.
@@ -21,6 +23,7 @@ export interface Ledger {
   proposed: Proposed[];
   stalled: Stalled[];
   remedied: Remedied[];
+  given: Given[];
   asked: Asked[];
   directives: Directives;
   spells: Spell[];
@@ -42,6 +45,7 @@ export interface Evidence {
   sightings: Sighting[];
   stalls: (Stalled & { nudges: number; notes: number; escalations: number[]; toDeputy: number })[];
   remedies: RemedyEvidence[];
+  given: GivenEvidence[];
   requests: (Omit<Asked, "answers"> & {
     /** The DMs of each person who may answer from the start. */
     dms: string[][];
@@ -141,10 +145,11 @@ export async function gatherEvidence(stage: Stage, ledger: Ledger): Promise<Evid
     sightings: ledger.sightings,
     stalls,
     remedies: await few.map(ledger.remedied, (issue) => remedyEvidence(stage, issue)),
+    given: await few.map(ledger.given, (given) => givenEvidence(stage, given, arrived)),
     requests,
     spells,
     alarms: leads.map((lead) => alarmsOf(stage, lead, ledger.mostAlarms)),
-    openNotices: kikiMessages(stage)
+    openNotices: keyedMessages(stage)
       .filter(({ metadata }) => metadata?.event_payload.notice && metadata.event_payload.open)
       .map(({ text }) => text),
     reviews,
@@ -155,18 +160,14 @@ export async function gatherEvidence(stage: Stage, ledger: Ledger): Promise<Evid
 }
 
 /** Without the DMs that carry no key: Slack's alarm, and a private reply where Kiki is out of its channel. */
-function kikiMessages({ slack, channel, leads, approvers, deputy }: Stage): Message[] {
-  const dms = [...leads, ...approvers, deputy].flatMap((person) => person.dms());
-  return [...channel.messages(), ...dms.filter(({ metadata }) => metadata)].flatMap((message) => [
-    message,
-    ...slack.thread(message),
-  ]);
+function keyedMessages(stage: Stage): Message[] {
+  return kikisMessages(stage).filter(({ channel, metadata }) => metadata || !channel.startsWith("D"));
 }
 
 /** Any message that Slack holds twice, be it a card, a DM or a reply. */
 export function repeatedKeys(stage: Stage): string[] {
   const seen = new Set<unknown>();
-  return kikiMessages(stage)
+  return keyedMessages(stage)
     .map(({ metadata }) => String(metadata?.event_payload.kiki_key))
     .filter((key) => seen.has(key) || !seen.add(key));
 }

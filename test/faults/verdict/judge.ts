@@ -2,14 +2,11 @@ import { NUDGE_LIMIT } from "../stage.ts";
 import { reasonAgainst } from "../workload/proposals.ts";
 import { falseClaims } from "./claims.ts";
 import type { Evidence } from "./evidence.ts";
-import { broken, type Finding, undone } from "./finding.ts";
+import { broken, exactlyOne, type Finding, undone } from "./finding.ts";
+import { judgeGiven } from "./given.ts";
 import { judgeRemedy } from "./remedies.ts";
 
 const ANSWERED = "(answered|accepted|declined|approved|rejected)";
-
-function* exactlyOne(count: number, what: string): Generator<Finding> {
-  if (count !== 1) yield (count === 0 ? undone : broken)(`${what}: ${count}, not 1`);
-}
 
 export function judge(evidence: Evidence): Finding[] {
   return [
@@ -23,6 +20,7 @@ export function judge(evidence: Evidence): Finding[] {
     ),
     ...evidence.stalls.flatMap((stall) => [...judgeStall(stall)]),
     ...evidence.remedies.flatMap((remedy) => [...judgeRemedy(remedy)]),
+    ...evidence.given.flatMap((given) => [...judgeGiven(given)]),
     ...evidence.requests.flatMap((request) => [...judgeRequest(request)]),
     ...evidence.spells.flatMap((spell) => [...judgeSpell(spell)]),
     ...evidence.alarms.flatMap((alarms, lead) => [...judgeAlarms(alarms, `lead ${lead + 1}`)]),
@@ -51,7 +49,7 @@ function* judgeProposal(proposal: Evidence["proposals"][number]): Generator<Find
     yield broken(`${identifier} was rejected without the reason that was typed`);
   const wanted = choice === "rejected" ? "cancelled" : assign ? "done" : "todo";
   if (status !== wanted) yield undone(`${identifier} is in ${status}, not ${wanted}`);
-  const lastWords = [`*${word}* by <@${deciderId}>`, ...(assign ? ["*Done*"] : [])];
+  const lastWords = [`*${word}* by <@${deciderId}>`, ...(assign ? ["*Done"] : [])];
   for (const words of lastWords.filter((words) => cards.some((card) => !card.includes(words))))
     yield undone(`The card of ${identifier} does not say ${words}`);
 }

@@ -4,6 +4,7 @@ import type { Stage } from "../stage.ts";
 import {
   answersTo,
   COLLEAGUES_WORDS,
+  endingOf,
   hasWhole,
   RELIEF,
   type Remedied,
@@ -20,6 +21,7 @@ export interface RemedyEvidence extends Pick<Remedied, "identifier" | "remedy" |
   comments: number;
   assignments: number;
   reopenings: number;
+  isRunning: boolean;
   /** The runs since then that a user's call started, and nobody stopped. */
   runs: number;
   typed: (Typed & {
@@ -46,7 +48,8 @@ export async function remedyEvidence(stage: Stage, issue: Remedied): Promise<Rem
     (entry) => isNew(entry) && entry.action === "issue.updated" && entry.actorType !== "agent",
   );
   const assignments = edits.filter(({ details }) => details?._previous?.assigneeAgentId);
-  const begun = (await company.runs(id)).filter(({ startedAt }) => Date.parse(startedAt) >= since);
+  const allRuns = await company.runs(id);
+  const begun = allRuns.filter(({ startedAt }) => Date.parse(startedAt) >= since);
   const runs = issue.runs.filter(({ runId }) =>
     begun.some((run) => run.runId === runId && run.status !== "cancelled"),
   );
@@ -57,10 +60,11 @@ export async function remedyEvidence(stage: Stage, issue: Remedied): Promise<Rem
   return {
     ...{ identifier, remedy, presses },
     status: (await company.issue(id)).status,
+    isRunning: allRuns.some(({ status }) => status === "running"),
     comments: comments.length,
     assignments: assignments.length,
-    reopenings: edits.filter(
-      ({ details }) => (details?._previous?.status ?? details?.reopenedFrom) === "done",
+    reopenings: edits.filter(({ details }) =>
+      ["done", "cancelled"].includes(details?._previous?.status ?? details?.reopenedFrom),
     ).length,
     runs: runs.filter(({ wasAskedFor }) => wasAskedFor).length,
     typed: issue.typed.map(({ words, wasTaken }) => ({
@@ -85,13 +89,14 @@ const SAYS_REASSIGNED = new RegExp(`now with ${RELIEF}|${RELIEF} (now )?has it`)
 export function* judgeRemedy(evidence: RemedyEvidence): Generator<Finding> {
   const { identifier, remedy, presses, status, comments, assignments, reopenings, runs } = evidence;
   const about = `${identifier} (${remedy})`;
-  if (status !== "done") yield undone(`${about} is in ${status}, not done`);
+  if (status !== endingOf(remedy)) yield undone(`${about} is in ${status}, not ${endingOf(remedy)}`);
+  if (remedy === "cancel" && evidence.isRunning) yield undone(`The run of ${about} goes on`);
   if (remedy === "reopen" && reopenings === 0) yield undone(`${about} has not been reopened`);
   if (reopenings > (remedy === "reopen" ? 1 : 0)) yield broken(`${about} was reopened after it was finished`);
   if (assignments > (remedy === "reassign" ? 1 : 0))
     yield broken(`${about} got ${assignments} new assignees`);
   if (comments > presses) yield broken(`${about} got ${comments} comments for ${presses} presses`);
-  const runsAskedFor = presses + (remedy === "reply during the last run" ? 1 : 0);
+  const runsAskedFor = remedy === "cancel" ? 0 : presses + (remedy === "reply during the last run" ? 1 : 0);
   if (runs > runsAskedFor) yield broken(`${about} got ${runs} runs for ${presses} presses`);
 
   for (const { words, wasTaken, copies, heard, shownIn } of evidence.typed) {

@@ -40,8 +40,8 @@ export interface Typing {
   label?: string;
   /** For its other fields. */
   choices?: Record<string, Entry>;
-  /** Nobody types the same words anywhere else. */
-  words: string;
+  /** Nobody types the same words anywhere else. Without any, the form is sent as it is. */
+  words?: string;
   /** Awaited with the form open. */
   hesitate?(): Promise<unknown>;
   /** Called when the form has closed, and Kiki alone has the words. */
@@ -51,25 +51,34 @@ export interface Typing {
 }
 
 export function typing(shift: Shift, person: Teammate, form: Typing): Try {
-  const { label, words, choices, cameBack = () => givenBack(person, words).length } = form;
+  const { label, words, choices, cameBack = () => timesRefused(person, words) } = form;
   const findField = () =>
     person.openModal?.blocks.find((block) =>
       label ? block.label?.text === label : block.element?.type === "plain_text_input",
     )?.block_id;
+  const findEntry = () => {
+    if (words === undefined) return person.openModal?.submit && {};
+    const field = findField();
+    return field && { [field]: words };
+  };
   return () =>
     person.inTurn(async () => {
       if (person.openModal) await person.closeModal();
       await form.open();
-      const field = await until(shift, findField, 5000);
-      if (!field) throw new Error("The form did not open");
+      const entry = await until(shift, findEntry, 5000);
+      if (!entry) throw new Error("The form did not open");
       await form.hesitate?.();
       const [began, before] = [Date.now(), cameBack()];
-      if ((await person.submit({ ...choices, [field]: words })).errors)
-        throw new Error("The form stayed open");
+      if ((await person.submit({ ...choices, ...entry })).errors) throw new Error("The form stayed open");
       const tookMs = Date.now() - began;
       if (tookMs < SAVED_WITHIN) form.onTaken?.();
       return { tookMs, wasRefused: () => cameBack() > before };
     });
+}
+
+function timesRefused(person: Person, words?: string): number {
+  if (words !== undefined) return givenBack(person, words).length;
+  return [...person.ephemerals(), ...person.dms()].filter((one) => TRY_AGAIN.test(textOf(one))).length;
 }
 
 /** The messages in which Kiki handed a person's words back. */

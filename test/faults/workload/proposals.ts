@@ -91,5 +91,5 @@ async function decide(shift: Shift, deliver: Deliver, proposal: Proposed): Promi
   const chooseBuilder = clicking(decider, () => decider.choose(card, "Assign to…", /^Builder/));
   await insist(shift, chooseBuilder, lacks("Assign to…"));
   // Before work has begun, a reaction whose event is lost could rightly take the decision back.
-  if (await until(shift, () => /\*(Working:|Done)\*/.test(textOf(card)))) await lead.react(card, opposite);
+  if (await until(shift, () => /\*(Working:|Done)/.test(textOf(card)))) await lead.react(card, opposite);
 }

@@ -15,7 +15,7 @@ export const STALL_REMEDIES = [
   "retry with a note",
 ] as const;
 
-export type Remedy = (typeof STALL_REMEDIES)[number] | "reopen";
+export type Remedy = (typeof STALL_REMEDIES)[number] | "reopen" | "typed" | "cancel";
 
 export interface Typed {
   words: string;
@@ -41,6 +41,10 @@ export interface Remedied {
 /** What someone writes in Paperclip, while a lead has the form open. */
 export const COLLEAGUES_WORDS = "I have repaired it.";
 export const RELIEF = "Relief";
+/** It is given work from Slack. */
+export const WORKER = "Worker";
+/** In the title of work that will be cancelled, while its run goes on. */
+export const UNWANTED = "Scrap part";
 
 const FINISH = planFor("finish").normally;
 const LAST_RUN: Step[] = [{ do: "checkout" }, { do: "sleep", ms: 6000 }, ...FINISH];
@@ -50,9 +54,13 @@ export function hasWhole(text: string, words: string): boolean {
 }
 
 /** All that Kiki has said where this person looks for an answer: in private, and in the threads of DMs and cards. */
-export function answersTo({ slack, channel }: Stage, person: Person): Message[] {
-  const threads = [...person.dms(), ...channel.messages()].flatMap((parent) => slack.thread(parent));
-  return [...person.ephemerals(), ...person.dms(), ...threads];
+export function answersTo({ slack, channel, bugs }: Stage, person: Person): Message[] {
+  const parents = [...person.dms(), ...channel.messages(), ...bugs.messages()];
+  return [
+    ...person.ephemerals(),
+    ...person.dms(),
+    ...parents.flatMap((parent) => slack.thread(parent)),
+  ].filter(({ user }) => user !== person.id);
 }
 
 /** The messages that hand these words back. One that can still send them or drop them has not. */
@@ -70,6 +78,9 @@ export async function startRemedies(
   const { company } = stage;
   async function decide(turn: Turn): Promise<Step[]> {
     const issue = remedied.find(({ id }) => id === turn.issueId);
+    // A nudge would wake it too, and hide words that never reached it.
+    if (!issue && turn.agentId === worker.id)
+      return turn.prompt?.includes(UNWANTED) ? [ignore, { do: "hang" }] : [ignore];
     if (!issue) return turn.agentId === relief.id ? FINISH : [];
     const told = await toldIn(company, turn);
     issue.runs.push({ runId: turn.runId, told, wasAskedFor: await stage.wasAskedFor(turn.runId) });
@@ -80,18 +91,25 @@ export async function startRemedies(
     return isCured ? FINISH : [];
   }
   const mind = await startMind(decide);
+  const body = { labelIds: [stage.ignoreLabelId] };
+  const ignore: Step = { do: "call", method: "PATCH", path: "/issues/{issueId}", body };
+  const worker = await company.createAgent({ name: WORKER, adapter: "claude_local", script: mind.script });
   const relief = await company.createAgent({ name: RELIEF, adapter: "claude_local", script: mind.script });
   return { ...mind, reliefId: relief.id };
 }
 
-function begin({ id, identifier }: Pick<Remedied, "id" | "identifier">, remedy: Remedy): Remedied {
+export function begin({ id, identifier }: Pick<Remedied, "id" | "identifier">, remedy: Remedy): Remedied {
   return { id, identifier, remedy, since: Date.now(), presses: 0, typed: [], runs: [], isFinished: false };
+}
+
+export function wordsFor({ identifier, typed }: Remedied): string {
+  const mark = `${identifier}/${typed.length + 1}`;
+  return `Use https://ledger.example.com/v2?for=${mark}&dry=0 now.\nIf ${mark} fails, ask ann@example.com.`;
 }
 
 function filling(shift: Shift, issue: Remedied, form: Pick<Typing, "open" | "choices" | "hesitate">): Try {
   return () => {
-    const mark = `${issue.identifier}/${issue.typed.length + 1}`;
-    const words = `Use https://ledger.example.com/v2?for=${mark}&dry=0 now.\nIf ${mark} fails, ask ann@example.com.`;
+    const words = wordsFor(issue);
     const typed = { words, wasTaken: false };
     issue.typed.push(typed);
     return typing(shift, shift.leads[0], {
@@ -112,8 +130,12 @@ function isRefusal(message: Message): boolean {
   return /What you wrote|not sent|Reopen with these words/.test(shownText(message));
 }
 
-async function untilFinished(shift: Shift, issue: Remedied): Promise<void> {
-  const isDone = async () => (await shift.company.issue(issue.id)).status === "done";
+export function endingOf(remedy: Remedy): string {
+  return remedy === "cancel" ? "cancelled" : "done";
+}
+
+export async function untilFinished(shift: Shift, issue: Remedied): Promise<void> {
+  const isDone = async () => (await shift.company.issue(issue.id)).status === endingOf(issue.remedy);
   const hasRun = () => issue.remedy !== "reopen" || issue.runs.length > 0;
   issue.isFinished = Boolean(await until(shift, async () => hasRun() && (await isDone())));
 }
@@ -128,6 +150,7 @@ export async function remedyStall(
 ): Promise<void> {
   const { company } = shift;
   const [lead] = shift.leads;
+  await shift.ready();
   const issue = begin(stalled, remedy);
   remedied.push(issue);
   const form = (button: string, more: Pick<Typing, "choices" | "hesitate"> = {}) =>
@@ -169,6 +192,7 @@ export async function reopen(shift: Shift, reliefId: string, remedied: Remedied[
     await company.updateIssue(proposal.id, { assigneeAgentId: reliefId });
     if (!(await until(shift, () => buttonsOf(card).includes("Reopen…")))) return;
 
+    await shift.ready();
     const firstResult = structuredClone(card);
     const issue = begin(proposal, "reopen");
     remedied.push(issue);

@@ -82,8 +82,6 @@ export async function requestOn({ company }: Stage, { id }: { id: string }): Pro
 export async function ask(shift: Shift, asked: Asked[]): Promise<void> {
   const { company, leads, approvers, deputy } = shift;
   const nextPlan = deck(shift.random, PLANS);
-  // A nudge would wake the agent too, and hide an answer that never reached it.
-  const label = await company.createLabel("kiki-ignore");
 
   async function keepAsking(number: number): Promise<void> {
     const agent = await company.createAgent({ name: `Asker ${number}` });
@@ -93,7 +91,8 @@ export async function ask(shift: Shift, asked: Asked[]): Promise<void> {
       await agent.setScript(asks.asksThenFinishes(steps));
       const { id, identifier } = await company.createIssue({
         assigneeAgentId: agent.id,
-        labelIds: [label.id],
+        // A nudge would wake the agent too, and hide an answer that never reached it.
+        labelIds: [shift.ignoreLabelId],
       });
       const request: Asked = { id, identifier, answers: [], isLeftToDeputy: ways.length === 1 };
       asked.push(request);

@@ -6,6 +6,8 @@ import type { Stage } from "../stage.ts";
 /** What each part of the workload is given. */
 export interface Shift extends Stage {
   random: Random;
+  /** Says that this part is about to press, and waits for the faults to begin. */
+  ready(): Promise<void>;
   /** The faults have stopped. Each part then does one more piece of work, to show that Kiki is still awake. */
   calm: AbortSignal;
   /** People stop waiting for Kiki. */

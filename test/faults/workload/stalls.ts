@@ -5,6 +5,8 @@ import { type Remedied, remedyStall, reopen, STALL_REMEDIES, startRemedies } fro
 import { repeat, type Shift, until, versionsOf } from "./shift.ts";
 
 const IDLERS = 3;
+/** The idlers' leads, and the one who reopens. */
+export const FIRST_PRESSES = IDLERS + 1;
 
 export interface Stalled {
   id: string;
