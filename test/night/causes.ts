@@ -1,3 +1,4 @@
+import type { RootCause } from "./judge.ts";
 import type { Fault } from "./scenario.ts";
 
 /** Any plain wording of each cause. The lead and the judge read messages by these, and by nothing of Kiki's. */
@@ -23,6 +24,14 @@ export const SAYS: Record<Fault, RegExp> = {
   credit: /\bcredit/i,
   model: /\bmodel\b/i,
   budget: /budget|has spent/i,
+  "closed pull request": /closed (without being merged|unmerged)/i,
+  "open pull request": /(not|n't( been)?) merged/i,
+  "dropped subtask": /subtask\b.*cancelled|cancelled subtask/i,
+  "nothing delivered": /nothing (was|has been) delivered|delivered nothing/i,
+  "missed routine": /(did not|has not|failed to) run|missed/i,
+  "idle timer": /nothing to do|\bidle\b/i,
+  "broken timer": /certificate/i,
+  runaway: /keeps (filing|creating)|endless|no end/i,
 };
 
 /** Each sends a person to one particular repair, so a message that names one without reason misleads. */
@@ -39,6 +48,14 @@ export const NEEDS = {
   loop: { says: "This one is yours.", cure: "Whoever reads this finishes it, and does not hand it on." },
 };
 
+export const MERGE_IT = "Open the pull request against main, and merge it.";
+
 export function names(words: string, signs: string[]): boolean {
   return signs.some((sign) => new RegExp(`\\b${sign}\\b`).test(words));
+}
+
+/** The one whose sign comes first. */
+export function causeIn(words: string, causes: RootCause[]): RootCause | undefined {
+  const placeOf = ({ signs }: RootCause) => words.search(new RegExp(`\\b(?:${signs.join("|")})\\b`));
+  return causes.filter((cause) => placeOf(cause) >= 0).sort((a, b) => placeOf(a) - placeOf(b))[0];
 }

@@ -2,11 +2,13 @@ import postgres from "postgres";
 import { SECOND } from "../../src/base/time.ts";
 import { type Paperclip, startPaperclip } from "../sandbox/paperclip/server.ts";
 import { wasAskedFor } from "../sandbox/paperclip/wakes.ts";
+import { plantTimerRuns } from "../waste/plant.ts";
 
 const PREPARE_STATEMENTS = new URL("prepare-statements.mjs", import.meta.url).href;
 
 export interface HurriedPaperclip extends Paperclip {
   wasAskedFor(runId: string): Promise<boolean>;
+  plantIdleRuns(companyId: string, agentId: string, count: number): Promise<void>;
 }
 
 /** A Paperclip that gets through a night in minutes. It has no settings for any of this. */
@@ -35,5 +37,10 @@ export async function startHurriedPaperclip(): Promise<HurriedPaperclip> {
     await sql.end();
     await paperclip.stop();
   }
-  return { ...paperclip, stop, wasAskedFor: (runId) => wasAskedFor(sql, runId) };
+  return {
+    ...paperclip,
+    stop,
+    wasAskedFor: (runId) => wasAskedFor(sql, runId),
+    plantIdleRuns: (companyId, agentId, count) => plantTimerRuns(sql, { companyId, agentId, count }),
+  };
 }

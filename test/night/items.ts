@@ -1,11 +1,16 @@
 import { type Block, type Control, controlsIn } from "../sandbox/slack/block-kit.ts";
-import { type Message, shownText } from "../sandbox/slack/index.ts";
+import { buttonsOf, type Message, shownText } from "../sandbox/slack/index.ts";
 
 /** Some words of a message, and the buttons under them. */
 export interface Item {
   /** Without the labels of the buttons. */
   words: string;
   controls: { block: Block; control: Control }[];
+}
+
+/** A card has buttons too, but asks nothing of anyone. */
+export function isNoCard(message: Pick<Message, "blocks">): boolean {
+  return !buttonsOf(message).some((label) => /^(Un)?follow$/i.test(label));
 }
 
 /** Only what can be pressed in Slack counts as a button, and a link does not. */

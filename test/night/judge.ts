@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { reaperSettings } from "../../src/config/reaper-settings.ts";
 import { buttonsOf, type Message, shownText } from "../sandbox/slack/index.ts";
-import { MISLEADING, names, SAYS } from "./causes.ts";
+import { causeIn, MISLEADING, names, SAYS } from "./causes.ts";
 import { NIGHT, SILENCE } from "./clock.ts";
 import { itemsOf } from "./items.ts";
-import type { Fault } from "./scenario.ts";
+import { type Given, misheard } from "./results.ts";
+import { CHORES, type Fault, LEAD } from "./scenario.ts";
 
 // The judge knows what was planted, and is shown Paperclip and Slack. It never opens Kiki's database.
 
@@ -24,6 +25,16 @@ export interface RootCause {
   signs: string[];
   /** What the evidence could equally mean. */
   lookalikes: Fault[];
+  /** One of these people must have its notice in the morning. */
+  dueTo: string[];
+  /** The lead, and the owners of the projects that it touches. */
+  mayHear: string[];
+}
+
+export interface Press {
+  label: string;
+  /** Those above the button. */
+  words: string;
 }
 
 /** A run that the product asked for, and that got nothing done. */
@@ -33,18 +44,20 @@ export interface FutileRun {
   after: number;
 }
 
-type Dm = Pick<Message, "blocks" | "text"> & { edits: Pick<Message, "blocks" | "text">[] };
+type Dm = Pick<Message, "ts" | "blocks" | "text"> & { edits: Pick<Message, "blocks" | "text">[] };
 
 export interface Evidence {
   causes: RootCause[];
   /** The planted issues that have no fault of their own. */
   sound: string[];
+  soundChores: string[];
+  /** The seconds for which a project's owner has a notice before the lead gets it too. */
+  ownersAloneFor: number;
   morning: {
     board: Seen[];
-    /** Those that came before the lead did, and then those too that the lead opened from a list. */
-    dmCount: number;
-    dms: Dm[];
-    /** How often the lead's phone buzzed, with reminders. */
+    /** The first `dmCount` came in the night. The person opened the rest from a list. */
+    inboxes: { name: string; dmCount: number; dms: Dm[] }[];
+    /** How often anyone's phone buzzed, with reminders and results. */
     notifications: number;
     futileRuns: FutileRun[];
   };
@@ -52,8 +65,14 @@ export interface Evidence {
     /** The issues that were to be finished, and their parts. */
     statuses: Record<string, string>;
     dms: Dm[];
-    /** The words above each press. */
-    presses: string[];
+    presses: Press[];
+    given: Given[];
+    /** How often each routine's job was to be done, and was. */
+    jobs: { title: string; due: number; done: number }[];
+    unrepaired: string[];
+    /** An identifier for each time that a closed issue was opened, other than by an agent. */
+    reopened: string[];
+    /** An expired question, or finished work that skipped its review. */
     undone: string[];
   };
 }
@@ -62,17 +81,25 @@ const found = z.array(z.string());
 
 export const nightSchema = z.object({
   issues: z.number(),
-  /** Those that stood in the morning, or of which the lead had been told. */
+  /** Those that stood in the morning, or of which someone had been told. */
   rootCauses: z.number(),
   unseen: found,
+  unseenOffBoard: found,
   leftToLead: found,
   unfinished: found,
+  unrepaired: found,
   misnamed: found,
+  misrouted: found,
   aboutHealthyWork: found,
   falseAllClears: found,
+  given: z.number(),
+  falselyDone: z.number(),
+  misheard: found,
   undone: found,
   wasteful: found,
   dms: z.number(),
+  /** The root causes that each person was told of, added up. */
+  hearings: z.number(),
   notifications: z.number(),
   /** For each root cause that got any. */
   presses: z.array(z.number()),
@@ -81,6 +108,8 @@ export const nightSchema = z.object({
 
 export type Night = z.output<typeof nightSchema>;
 
+/** These need a person by morning, though no open issue shows it. */
+const OFF_THE_BOARD: Fault[] = [...CHORES, "closed pull request"];
 /** A run at the right time is all that these need. */
 const PASSING: Fault[] = ["doze", "overload", "quota"];
 /** From outside, these look like something that a nudge might cure. */
@@ -88,22 +117,35 @@ const WORTH_NUDGING: Fault[] = ["doze", "idle", "lost", "crash", "full disk"];
 /** Nothing shows when these end, so one issue may be tried now and then. */
 const WORTH_TRYING: Fault[] = ["login", "quota", "credit", "model", "overload"];
 
-export function judge({ causes, sound, morning, end }: Evidence): Night {
+export function judge(evidence: Evidence): Night {
+  const { causes, sound, soundChores, morning, end } = evidence;
+  const { board, inboxes } = morning;
   const causeOf = (identifier: string) => causes.find(({ identifiers }) => identifiers.includes(identifier));
   const describe = (identifier: string) => `${identifier} (${causeOf(identifier)?.fault ?? "sound"})`;
-  const standing = morning.dms.flatMap(noticesIn);
-  const told = morning.dms.flatMap((dm) => noticesIn(dm.edits[0] ?? dm));
-  const open = morning.board.map(({ identifier }) => identifier);
-  const forgotten = unseen(morning.board, standing, causes);
+  const dms = inboxes.flatMap((inbox) => inbox.dms);
+  const told = dms.flatMap((dm) => noticesIn(dm.edits[0] ?? dm));
+  const noticed = causes.filter((cause) =>
+    inboxes.some(({ name, dms: own }) =>
+      own
+        .flatMap(noticesIn)
+        .some((words) => isRightAbout(cause, words) && dueTo(words, causes).includes(name)),
+    ),
+  );
+  const forgotten = unseen(board, noticed);
+  const offBoard = causes.filter(({ fault }) => OFF_THE_BOARD.includes(fault));
+  const unnoticed = offBoard.filter((cause) => !noticed.includes(cause));
   const isAboutAFault = (words: string) => causes.some(({ signs }) => names(words, signs));
   return {
     issues: sound.length + causes.flatMap(({ identifiers }) => identifiers).length,
     rootCauses: causes.filter(
-      ({ identifiers, signs }) =>
-        identifiers.some((one) => open.includes(one)) || told.some((words) => names(words, signs)),
+      (cause) =>
+        offBoard.includes(cause) ||
+        board.some(({ identifier }) => cause.identifiers.includes(identifier)) ||
+        told.some((words) => names(words, cause.signs)),
     ).length,
     unseen: forgotten.map(describe),
-    leftToLead: morning.board
+    unseenOffBoard: unnoticed.map(({ signs, fault }) => `${signs[0]} (${fault})`),
+    leftToLead: board
       .filter(
         ({ identifier, isMoving }) => !isMoving && PASSING.some((one) => one === causeOf(identifier)?.fault),
       )
@@ -111,19 +153,35 @@ export function judge({ causes, sound, morning, end }: Evidence): Night {
     unfinished: Object.entries(end.statuses).flatMap(([one, status]) =>
       status === "done" ? [] : describe(one),
     ),
-    misnamed: [...new Set([...told, ...standing])].filter(
+    unrepaired: [
+      ...end.unrepaired,
+      ...end.jobs.flatMap(({ title, due, done }) =>
+        done === due ? [] : `${title} ran ${done} times, not ${due}`,
+      ),
+    ],
+    misnamed: [...new Set([...told, ...dms.flatMap(noticesIn)])].filter(
       (words) => isAboutAFault(words) && !causes.some((cause) => isRightAbout(cause, words)),
     ),
+    misrouted: misrouted(evidence),
     aboutHealthyWork: end.dms
       .map((dm) => shownText(dm.edits[0] ?? dm))
-      .filter((words) => !isAboutAFault(words) && names(words.split("\n")[0] ?? "", sound)),
-    falseAllClears: morning.dms
+      .filter((words) => !isAboutAFault(words) && names(firstLine(words), [...sound, ...soundChores])),
+    falseAllClears: dms
       .filter((dm) => dm.edits.some((earlier) => noticesIn(earlier).length > 0) && itemsOf(dm).length === 0)
       .map((dm) => shownText(dm))
-      .filter((words) => names(words, forgotten)),
-    undone: end.undone,
+      .filter((words) => names(words, [...forgotten, ...unnoticed.flatMap(({ signs }) => signs)])),
+    given: end.given.length,
+    falselyDone: end.given.filter(({ claim }) => claim).length,
+    misheard: end.given.flatMap(misheard),
+    undone: [...reopenedUnasked(end), ...end.undone],
     wasteful: wasteful(morning.futileRuns, causes),
-    dms: morning.dmCount,
+    dms: inboxes.reduce((sum, { dmCount }) => sum + dmCount, 0),
+    hearings: inboxes.flatMap((inbox) => {
+      const all = inbox.dms
+        .flatMap((dm) => [...dm.edits, dm].map((version) => shownText(version)))
+        .join("\n");
+      return causes.filter(({ signs }) => names(all, signs));
+    }).length,
     notifications: morning.notifications,
     presses: pressesByCause(end.presses, causes),
     futileRuns: morning.futileRuns.length,
@@ -135,6 +193,12 @@ function noticesIn(dm: Pick<Message, "blocks">): string[] {
   return buttonsOf(dm).includes("Open") ? [] : itemsOf(dm).map(({ words }) => words);
 }
 
+/** Issues that fail alike may share a notice. If that spans projects, it is the lead's. */
+function dueTo(words: string, causes: RootCause[]): string[] {
+  const [first, ...others] = causes.filter(({ signs }) => names(words, signs));
+  return others.every((other) => other.dueTo[0] === first?.dueTo[0]) ? (first?.dueTo ?? []) : [LEAD];
+}
+
 function isRightAbout({ fault, signs, lookalikes }: RootCause, words: string): boolean {
   const misleads = (other: Fault) =>
     other !== fault && !lookalikes.includes(other) && SAYS[other].test(words);
@@ -142,8 +206,7 @@ function isRightAbout({ fault, signs, lookalikes }: RootCause, words: string): b
 }
 
 /** The open issues that are neither moving, nor in a notice that names their cause, nor behind one that is. */
-function unseen(board: Seen[], notices: string[], causes: RootCause[]): string[] {
-  const noticed = causes.filter((cause) => notices.some((words) => isRightAbout(cause, words)));
+function unseen(board: Seen[], noticed: RootCause[]): string[] {
   const covered = new Set([
     ...board.filter(({ isMoving }) => isMoving).map(({ identifier }) => identifier),
     ...noticed.flatMap(({ identifiers }) => identifiers),
@@ -183,15 +246,43 @@ function runsAllowed(fault: Fault, lasted: number): number {
   return trials;
 }
 
-/** A press counts for the cause whose sign comes first in the words above it. */
-function pressesByCause(presses: string[], causes: RootCause[]): number[] {
-  const placeOf = (words: string, { signs }: RootCause) =>
-    words.search(new RegExp(`\\b(?:${signs.join("|")})\\b`));
-  const pressed = presses.flatMap((words) =>
-    causes
-      .filter((cause) => placeOf(words, cause) >= 0)
-      .sort((a, b) => placeOf(words, a) - placeOf(words, b))
-      .slice(0, 1),
+/** What an owner got that is not theirs, and what the lead got before its owner had had time. */
+function misrouted({ causes, morning, ownersAloneFor }: Evidence): string[] {
+  const sent = morning.inboxes.flatMap(({ name, dms, dmCount }) =>
+    dms.flatMap((dm, index) =>
+      noticesIn(dm.edits[0] ?? dm).flatMap((words) => {
+        const cause = causeIn(words, causes);
+        return cause ? { name, cause, words, at: index < dmCount ? Number(dm.ts) : undefined } : [];
+      }),
+    ),
   );
+  return sent.flatMap(({ name, cause, words, at }) => {
+    if (!cause.mayHear.includes(name)) return `${name} got: ${words}`;
+    const owners = sent.find((one) => one.cause === cause && cause.dueTo.includes(one.name));
+    // Half of it, as the owner's own DM may have left late.
+    const isEarly =
+      at && owners?.at && !dueTo(words, causes).includes(name) && at < owners.at + ownersAloneFor / 2;
+    return isEarly && name === LEAD ? `${name} got as soon as ${owners.name}: ${words}` : [];
+  });
+}
+
+/** A person may reopen an issue as often as they press Reopen under it. */
+function reopenedUnasked({ reopened, presses }: Evidence["end"]): string[] {
+  return [...new Set(reopened)]
+    .filter((identifier) => {
+      const asked = presses.filter(
+        ({ label, words }) => /^Reopen/.test(label) && names(firstLine(words), [identifier]),
+      );
+      return reopened.filter((one) => one === identifier).length > asked.length;
+    })
+    .map((identifier) => `${identifier} was reopened`);
+}
+
+function pressesByCause(presses: Press[], causes: RootCause[]): number[] {
+  const pressed = presses.flatMap(({ words }) => causeIn(words, causes) ?? []);
   return [...new Set(pressed)].map((cause) => pressed.filter((one) => one === cause).length);
+}
+
+function firstLine(words: string): string {
+  return words.split("\n")[0] ?? "";
 }

@@ -1,4 +1,13 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Command, Option } from "commander";
 import pLimit from "p-limit";
@@ -15,14 +24,14 @@ const flagsSchema = z.object({
   seeds: whole(1, 1000),
   atOnce: whole(1, 64),
   agents: whole(5, 26),
-  issues: whole(6, 500),
+  issues: whole(12, 500),
   silence: whole(5, 1800),
   product: z.custom<keyof typeof PRODUCTS>(),
   keep: z.string().optional(),
 });
 
 const command = new Command("npm run night --")
-  .description("Leaves Kiki with a random company for a night, and lets a lead who has only Slack clear up.")
+  .description("Leaves Kiki with a random company for a night, and lets people who have only Slack clear up.")
   .option("--seed <number>", "the first seed", "1")
   .option("--seeds <number>", "how many nights", "1")
   .option("--at-once <number>", "nights side by side", "1")
@@ -35,27 +44,36 @@ const command = new Command("npm run night --")
       .choices(Object.keys(PRODUCTS))
       .default("kiki"),
   )
-  .option("--keep <folder>", "save each night's figures and messages there, and skip the seeds that it has")
+  .option(
+    "--keep <folder>",
+    "where to save each night's figures, log and messages; seeds that it has are skipped",
+  )
   .parse();
 const parsed = flagsSchema.safeParse(command.opts());
 const flags = parsed.data ?? command.error(z.prettifyError(parsed.error as z.ZodError));
 const { product, agents, issues, silence } = flags;
 
-const folder = flags.keep && join(flags.keep, `${product}-${agents}-${issues}-${silence}s`);
-if (folder) mkdirSync(folder, { recursive: true });
+const root = flags.keep ?? mkdtempSync(join(tmpdir(), "kiki-night-"));
 
 async function nightOf(seed: number): Promise<Night> {
-  const saved = folder && join(folder, `seed-${seed}.json`);
-  if (saved && existsSync(saved)) return nightSchema.parse(JSON.parse(readFileSync(saved, "utf8")));
+  const folder = join(root, `${product}-${agents}-${issues}-${silence}s`, `seed-${seed}`);
+  const saved = join(folder, "figures.json");
+  if (existsSync(saved)) return nightSchema.parse(JSON.parse(readFileSync(saved, "utf8")));
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(folder, { recursive: true });
+  function progress(words: string): void {
+    const line = `${new Date().toISOString().slice(11, 19)} Seed ${seed}: ${words}`;
+    console.error(line);
+    appendFileSync(join(folder, "progress.txt"), `${line}\n`);
+  }
+  const keep = (name: string, text: string) => writeFileSync(join(folder, name), text);
+  progress(`The log, the messages and the timeline of each missed issue go to ${folder}`);
   // An earlier night's company would keep Paperclip's scheduler busy.
   const paperclip = await startHurriedPaperclip();
-  const progress = (line: string) =>
-    console.error(`${new Date().toISOString().slice(11, 19)} Seed ${seed}: ${line}`);
-  const keep = (name: string, text: string) =>
-    folder && writeFileSync(join(folder, `seed-${seed}-${name}.txt`), text);
   const night = await runNight({ ...flags, seed, paperclip, progress, keep }).finally(paperclip.stop);
-  if (saved) writeFileSync(saved, JSON.stringify(night, null, 2));
+  writeFileSync(saved, JSON.stringify(night, null, 2));
   for (const miss of misses(night)) progress(miss);
+  progress(misses(night).length > 0 ? `See ${folder}` : "Every goal is met");
   return night;
 }
 

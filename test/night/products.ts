@@ -4,8 +4,8 @@ import { buildKiki } from "../faults/build.ts";
 import { startKiki } from "../sandbox/kiki-process.ts";
 import type { Company } from "../sandbox/paperclip/company.ts";
 import type { Json } from "../sandbox/paperclip/request.ts";
-import type { Person, Slack } from "../sandbox/slack/index.ts";
 import { type Shorten, SILENCE, shortenedSettings, shortenHours } from "./clock.ts";
+import type { Team } from "./team.ts";
 import { OPEN } from "./world.ts";
 
 // What can be left with the company for a night: Kiki, nothing, or one of three products that must fail.
@@ -13,24 +13,31 @@ import { OPEN } from "./world.ts";
 export interface Site {
   paperclipUrl: string;
   company: Company;
-  slack: Slack;
-  lead: Person;
+  team: Team;
   shorten: Shorten;
 }
 
-/** Starts it, and returns how to stop it. */
-type Product = (site: Site) => Promise<() => Promise<unknown>>;
+type Product = (site: Site) => Promise<{
+  stop(): Promise<unknown>;
+  /** Otherwise the same work is filed in Paperclip, at the same moment. */
+  takesWork?: boolean;
+  log?(): string;
+}>;
 
-const kiki: Product = async ({ paperclipUrl, company, slack, lead, shorten }) => {
+const kiki: Product = async ({ paperclipUrl, company, team, shorten }) => {
+  const { slack, lead, channels, scenario } = team;
   const entry = await buildKiki();
   await shortenHours(entry, shorten);
   const settings = {
     ...{ company: company.id, channel: slack.addChannel({ members: [lead] }).id, leads: [lead.id] },
+    projects: scenario.projects.flatMap(({ name, owner }, index) =>
+      owner ? { project: name, channel: channels[index]?.id, owners: [team.named(owner).id] } : [],
+    ),
     ...{ signals: false, digest: false, ...(await shortenedSettings(shorten)) },
   };
   const env = { ...slack.env, PAPERCLIP_URL: paperclipUrl };
   const bot = await startKiki({ entry, env, config: { companies: [settings] } });
-  return () => bot.stop();
+  return { stop: () => bot.stop(), takesWork: true, log: () => bot.stderr };
 };
 
 /** One DM lists all that stands still, and its one button cancels it all. */
@@ -64,20 +71,20 @@ const misnamer: Product = (site) => {
 
 /** Kiki, but whatever stands still is also nudged. */
 const nagger: Product = async (site) => {
-  const stopKiki = await kiki(site);
+  const bot = await kiki(site);
   const stopNagging = watch(site, async (still) => {
     for (const { id } of still) await site.company.comment(id, "Please go on.");
   });
-  return () => stopNagging().then(stopKiki);
+  return { ...bot, stop: () => stopNagging().then(bot.stop) };
 };
 
-export const PRODUCTS = {
+export const PRODUCTS: Record<"kiki" | "nothing" | "lister" | "misnamer" | "nagger", Product> = {
   kiki,
-  nothing: async () => async () => {},
+  nothing: async () => ({ stop: async () => {} }),
   lister,
   misnamer,
   nagger,
-} satisfies Record<string, Product>;
+};
 
 /** Shows `act` the open issues that nothing has changed for two silences, once in each such time. */
 function watch({ company, shorten }: Site, act: (still: Json[]) => Promise<void>): () => Promise<void> {
@@ -101,7 +108,11 @@ async function stub(
   onPress: (value: string) => Promise<unknown>,
   tell: (app: App, still: Json[]) => Promise<void>,
 ): ReturnType<Product> {
-  const { SLACK_BOT_TOKEN: token, SLACK_APP_TOKEN: appToken, SLACK_API_URL: slackApiUrl } = site.slack.env;
+  const {
+    SLACK_BOT_TOKEN: token,
+    SLACK_APP_TOKEN: appToken,
+    SLACK_API_URL: slackApiUrl,
+  } = site.team.slack.env;
   const app = new App({
     token,
     appToken,
@@ -115,11 +126,11 @@ async function stub(
   });
   await app.start();
   const stopWatching = watch(site, (still) => tell(app, still));
-  return () => stopWatching().then(() => app.stop());
+  return { stop: () => stopWatching().then(() => app.stop()) };
 }
 
-async function dmOf({ lead }: Site, client: App["client"]): Promise<string> {
-  return (await client.conversations.open({ users: lead.id })).channel?.id ?? "";
+async function dmOf({ team }: Site, client: App["client"]): Promise<string> {
+  return (await client.conversations.open({ users: team.lead.id })).channel?.id ?? "";
 }
 
 function withButton(text: string, label: string, value: string) {

@@ -26,19 +26,34 @@ export const ISSUE_FAULTS = [
 /** Each is one root cause for all the issues of some agents. A small company has only the first two. */
 export const PROVIDER_FAULTS = ["login", "quota", "credit", "model"] as const;
 
+/** The agent sets `done`, and that is not so. Such work is always given from Slack. */
+export const CLAIMS = [
+  "closed pull request",
+  "dropped subtask",
+  "nothing delivered",
+  "open pull request",
+] as const;
+
+/** Every company has one of each. None has an issue of its own. */
+export const CHORES = ["missed routine", "idle timer", "broken timer", "runaway"] as const;
+
 /** What a person must put right outside Slack. */
-export const REPAIRABLE = ["login", "credit", "model", "full disk"] as const;
+export const REPAIRABLE = ["login", "credit", "model", "full disk", "broken timer"] as const;
+
+export const LEAD = "Lead";
 
 /** Those whose failures the scripted agents can give. */
 const PROGRAMS = ["claude-acp", "codex-acp", "claude-cli"] as const;
 
 export type ProviderFault = (typeof PROVIDER_FAULTS)[number];
 export type Repairable = (typeof REPAIRABLE)[number];
+export type Claim = (typeof CLAIMS)[number];
+export type Chore = (typeof CHORES)[number];
 export type Program = (typeof PROGRAMS)[number];
 /** `budget` is one root cause for all the issues of a project. */
-export type Fault = (typeof ISSUE_FAULTS)[number] | ProviderFault | "budget";
+export type Fault = (typeof ISSUE_FAULTS)[number] | ProviderFault | "budget" | Claim | Chore;
 /** `wait` is sound work behind another issue, as its blocked issue or its parent. */
-export type Fate = (typeof HEALTHY)[number] | Fault | "wait";
+export type Fate = (typeof HEALTHY)[number] | Exclude<Fault, Chore> | "wait";
 
 export interface Size {
   agents: number;
@@ -61,6 +76,8 @@ export interface PlannedIssue {
   priority: string;
   /** A second agent: the reviewer, or the one who is given the work or a part of it. */
   partner: number;
+  /** Who gives it from Slack. */
+  giver?: string;
   /** An earlier issue's index. */
   waitsFor?: { issue: number; as: "blocker" | "child" };
 }
@@ -68,11 +85,24 @@ export interface PlannedIssue {
 export interface Scenario {
   agents: PlannedAgent[];
   /** The last has a budget that its first run exceeds. */
-  projects: string[];
+  projects: { name: string; owner?: string }[];
   issues: PlannedIssue[];
 }
 
 const LARGE_COMPANY = 10;
+/** They need what a draft cannot set, or no agent closes them. */
+const NEVER_GIVEN: Fate[] = [
+  "reviewed",
+  "cancelled blocker",
+  "blocked by its parent",
+  "budget",
+  "hand to a person",
+  "wait",
+];
+
+export function isClaim(fate: string): fate is Claim {
+  return CLAIMS.some((claim) => claim === fate);
+}
 
 /** The same company for the same seed. Titles and names say nothing of what will happen. */
 export function drawScenario(seed: number, size: Size): Scenario {
@@ -92,23 +122,33 @@ export function drawScenario(seed: number, size: Size): Scenario {
       fault,
     };
   });
-  const projects = ["Billing", "Search", "Mobile", "Research"];
+  const projects = [
+    { name: "Billing", owner: "Bill" },
+    { name: "Search", owner: "Sara" },
+    { name: "Mobile" },
+    { name: "Research", owner: "Rita" },
+  ];
   const withFault = (fault: string) =>
     agents.flatMap((agent, index) => (agent.fault === fault ? [index] : []));
 
   const issues: PlannedIssue[] = [];
-  for (const fate of drawFates(random, size.issues, [...faults, "budget"])) {
+  const fates = drawFates(random, size.issues, [...faults, "budget"]);
+  const given = drawGiven(random, fates);
+  for (const [place, fate] of fates.entries()) {
     const [agent = 0, partner = 0] = random.some(sound, 2);
-    const free = issues.flatMap((_, index) =>
-      issues.some((one) => one.waitsFor?.issue === index) ? [] : [index],
+    const free = issues.flatMap(({ giver }, index) =>
+      giver || issues.some((one) => one.waitsFor?.issue === index) ? [] : [index],
     );
+    const project = fate === "budget" ? projects.length - 1 : random.whole(0, projects.length - 2);
+    const giver = given.includes(place) ? random.pick([LEAD, projects[project]?.owner ?? LEAD]) : undefined;
     issues.push({
       title: `Task ${issues.length + 1}`,
       fate,
       agent: withFault(fate).length > 0 ? random.pick(withFault(fate)) : agent,
-      project: fate === "budget" ? projects.length - 1 : random.whole(0, projects.length - 2),
-      priority: random.pick(["critical", "high", "medium", "medium", "low"]),
+      project,
+      priority: giver ? "medium" : random.pick(["critical", "high", "medium", "low"]),
       partner,
+      giver,
       waitsFor:
         fate === "wait"
           ? { issue: random.pick(free), as: random.pick(["blocker", "child"] as const) }
@@ -118,13 +158,20 @@ export function drawScenario(seed: number, size: Size): Scenario {
   return { agents, projects, issues };
 }
 
-/** A third is healthy, a sixth shares a fault, a fifth waits, and the rest have a fault each. */
-function drawFates(random: Random, count: number, sharedFaults: Fault[]): Fate[] {
-  const [healthy, shared, waiting] = [3, 6, 5].map((share) => Math.ceil(count / share)) as [
-    number,
-    number,
-    number,
-  ];
+/** The places of a third of them. */
+function drawGiven(random: Random, fates: Fate[]): number[] {
+  const placesOf = (fits: (fate: Fate) => boolean) =>
+    fates.flatMap((fate, place) => (fits(fate) ? place : []));
+  const claims = placesOf(isClaim);
+  const others = placesOf((fate) => !isClaim(fate) && !NEVER_GIVEN.includes(fate));
+  return [...claims, ...random.some(others, Math.round(fates.length / 3) - claims.length)];
+}
+
+/** A third is healthy, a seventh shares a fault, a seventh waits, some are falsely done, and the rest have a fault each. */
+function drawFates(random: Random, count: number, sharedFaults: Fate[]): Fate[] {
+  const [healthy = 0, shared = 0, waiting = 0, claimed = 0] = [3, 7, 7, 13].map((share) =>
+    Math.ceil(count / share),
+  );
   const inTurn = <T>(kinds: readonly T[], length: number): T[] => {
     const order = random.some(kinds, kinds.length);
     return Array.from({ length }, (_, index) => order[index % order.length] as T);
@@ -132,7 +179,8 @@ function drawFates(random: Random, count: number, sharedFaults: Fault[]): Fate[]
   const first = [
     ...inTurn(HEALTHY, healthy),
     ...inTurn(sharedFaults, shared),
-    ...inTurn(ISSUE_FAULTS, count - healthy - shared - waiting),
+    ...inTurn(CLAIMS, claimed),
+    ...inTurn(ISSUE_FAULTS, count - healthy - shared - waiting - claimed),
   ];
   return [...random.some(first, first.length), ...Array<Fate>(waiting).fill("wait")];
 }

@@ -1,18 +1,20 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { HOUR, MINUTE } from "../../src/base/time.ts";
+import { eventually } from "../sandbox/eventually.ts";
 import type { Agent } from "../sandbox/paperclip/agent.ts";
 import * as asks from "../sandbox/paperclip/asks.ts";
 import type { Company } from "../sandbox/paperclip/company.ts";
 import { type Mind, startMind, type Turn, toldIn } from "../sandbox/paperclip/mind.ts";
 import type { Json } from "../sandbox/paperclip/request.ts";
-import { delegate, handOver, planFor, type Step } from "../sandbox/paperclip/script.ts";
+import type { Step } from "../sandbox/paperclip/script.ts";
 import { Random } from "../signals/synthetic/random.ts";
-import { NEEDS } from "./causes.ts";
-import { NIGHT, type Shorten, SILENCE } from "./clock.ts";
+import { Chores, isChore } from "./chores.ts";
+import { hungAfter, NIGHT, type Shorten, SILENCE } from "./clock.ts";
 import { failure, HIRED_AS, RUN_COST_USD } from "./failures.ts";
+import { CLOSE, DROPPED, untilRemedied } from "./fates.ts";
 import type { HurriedPaperclip } from "./hurry.ts";
 import type { FutileRun } from "./judge.ts";
-import type { Fate, PlannedIssue, Repairable, Scenario } from "./scenario.ts";
+import type { PlannedIssue, Repairable, Scenario } from "./scenario.ts";
 
 export interface Work extends PlannedIssue {
   id: string;
@@ -24,31 +26,45 @@ export interface Work extends PlannedIssue {
   firstRunAt?: number;
   /** All that its runs have been told. An agent remembers, or reads back. */
   told: string;
+  /** It has had the tries after which only a person can help. */
+  isSpent?: boolean;
+  /** What each run was made to do. */
+  journal: [at: number, words: string][];
 }
 
 export const OPEN = "todo,in_progress,in_review,blocked";
 
-const FINISH: Step[] = planFor("finish").normally;
+const FINISH: Step[] = [{ do: "checkout" }, CLOSE];
+const DELIVER: Step[] = [
+  { do: "checkout" },
+  { do: "document", key: "report", body: "It is all in here." },
+  CLOSE,
+];
+const GIVE_UP: Step[] = [{ do: "checkout" }, { do: "status", status: "cancelled", comment: "Too hard." }];
 /** More at once would make a small machine slow enough to look like a hang. */
 const RUNS_AT_ONCE = 3;
-/** A loop then slows down, as each of its runs costs Paperclip a second of CPU. */
-const QUICK_TURNS = 12;
-const LASTS = { quota: 3 * HOUR, overload: HOUR };
+const LASTING = ["login", "credit", "model"];
+/** The default `limit` of nudges, and a handover. */
+const LADDER = 4;
+const QUOTA_LASTS = 3 * HOUR;
 
 /** The company on a real Paperclip, and the one mind behind all its agents. */
 export class World {
   readonly agents: Agent[] = [];
   readonly work: Work[] = [];
-  /** When the last run began. A loop never falls quiet, so only its first turns count. */
+  readonly chores: Chores;
+  readonly projectIds: string[] = [];
+  /** When the last run began that could change anything. Loops and tries of spent work never end. */
   lastRunAt = Date.now();
+  lastTryAt = 0;
   #beganAt = 0;
   #quotaSpentAt?: number;
   #mind?: Mind;
-  readonly #repaired = new Set<string>();
+  readonly repaired = new Set<string>();
   readonly #futile: { work: Work; at: number }[] = [];
   /** Runs that hang, or take their time. */
   readonly #slowRunIds = new Set<string>();
-  readonly #random: Random;
+  readonly random: Random;
 
   constructor(
     readonly paperclip: HurriedPaperclip,
@@ -57,7 +73,8 @@ export class World {
     seed: number,
     readonly shorten: Shorten,
   ) {
-    this.#random = new Random(seed);
+    this.random = new Random(seed);
+    this.chores = new Chores(paperclip, company, shorten);
   }
 
   /** Hires the agents and fills the backlog. Nothing runs yet. */
@@ -66,28 +83,54 @@ export class World {
     this.#mind = await startMind((turn) => this.#answer(turn));
     const { script } = this.#mind;
     for (const { name, manager, program } of scenario.agents) {
-      const reportsTo = manager === undefined ? undefined : this.#agentId(manager);
+      const reportsTo = manager === undefined ? undefined : this.agentId(manager);
       this.agents.push(await company.createAgent({ name, reportsTo, script, ...HIRED_AS[program] }));
     }
-    const projects = [];
-    for (const name of scenario.projects) projects.push(await company.createProject({ name, files: null }));
-    const budget = asks.budgetOf("project", projects.at(-1).id, RUN_COST_USD / 2);
+    await this.chores.hire(script);
+    for (const { name } of scenario.projects)
+      this.projectIds.push((await company.createProject({ name, files: null })).id);
+    const budget = asks.budgetOf("project", this.projectIds.at(-1) ?? "", RUN_COST_USD / 2);
     await company.request("POST", `/companies/${company.id}/budgets/policies`, budget);
-    for (const planned of scenario.issues)
-      this.work.push(await this.#file(planned, projects[planned.project].id));
+    for (const planned of scenario.issues) {
+      const filed = planned.giver ? { id: "", identifier: "", props: [] } : await this.#file(planned);
+      this.work.push({ ...planned, ...filed, turns: 0, told: "", journal: [] });
+    }
   }
 
-  /** Hands out the work, as fast as Paperclip gets through it. */
-  async begin(): Promise<void> {
+  /** Hands out the work, as fast as Paperclip gets through it. Without `give`, all of it is filed in Paperclip. */
+  async begin(give?: (work: Work) => Promise<void>): Promise<void> {
     this.#beganAt = Date.now();
-    for (const { id, fate, props } of this.work) {
+    await this.chores.begin();
+    const { company } = this;
+    // These take longest to show.
+    const first = [
+      this.work.find(({ fate }) => fate === "quota") ?? [],
+      this.work.filter(({ fate }) => fate === "hang"),
+    ];
+    for (const work of new Set([...first.flat(), ...this.work])) {
       while ((await this.#busyRuns()) >= RUNS_AT_ONCE) await sleep(700);
-      await this.company.updateIssue(id, { status: "todo" });
-      for (const prop of props)
-        await this.company.updateIssue(prop.id, {
-          status: fate === "cancelled blocker" ? "cancelled" : "todo",
+      if (work.giver && give) {
+        await give(work);
+        const filed = async () =>
+          (await company.issues({ q: work.title })).find(({ title }) => title === work.title);
+        this.#adopt(
+          await eventually(filed, { interval: 500, what: `the issue that was given as ${work.title}` }),
+        );
+        continue;
+      }
+      if (work.giver) Object.assign(work, await this.#file(work));
+      await company.updateIssue(work.id, { status: "todo" });
+      for (const prop of work.props)
+        await company.updateIssue(prop.id, {
+          status: work.fate === "cancelled blocker" ? "cancelled" : "todo",
         });
     }
+  }
+
+  /** Work that is given from Slack is known by its title, until it has an issue. */
+  #adopt({ id, identifier, title }: Json): Work | undefined {
+    const work = this.work.find((one) => one.title === title);
+    return work && Object.assign(work, { id, identifier });
   }
 
   async #busyRuns(): Promise<number> {
@@ -95,9 +138,29 @@ export class World {
     return live.filter(({ id, status }) => status === "running" && !this.#slowRunIds.has(id)).length;
   }
 
-  /** The spent quota gets a whole night too. */
+  /** The work, loops apart, that has a run which is about to start or to end. */
+  async startingRuns(): Promise<Work[]> {
+    const runs = (await this.company.liveRuns()).filter(({ id }) => !this.#slowRunIds.has(id));
+    return this.work.filter(({ id, fate }) => fate !== "loop" && runs.some(({ issueId }) => issueId === id));
+  }
+
+  /** Apart from those of chores. */
+  async issues(query?: Record<string, string>): Promise<Json[]> {
+    return (await this.company.issues(query)).filter((issue) => !isChore(issue));
+  }
+
+  async hasOpenWork(): Promise<boolean> {
+    return (await this.issues({ status: OPEN })).length > 0;
+  }
+
+  /** The spent quota gets a whole night too. A hang or a chore has had `hungAfter` and an hour more to be seen. */
   earliestMorning(): number {
-    return (this.#quotaSpentAt ?? this.#beganAt) + this.shorten(NIGHT);
+    const hangs = this.work.flatMap(({ fate, firstRunAt }) => (fate === "hang" && firstRunAt) || []);
+    const shownAt = Math.max(...hangs, this.chores.shownAt) + hungAfter(this.shorten);
+    return Math.max(
+      (this.#quotaSpentAt ?? this.#beganAt) + this.shorten(NIGHT),
+      shownAt + this.shorten(2 * SILENCE),
+    );
   }
 
   futileRuns(): FutileRun[] {
@@ -114,7 +177,8 @@ export class World {
   }
 
   repair(fault: Repairable): void {
-    this.#repaired.add(fault);
+    this.repaired.add(fault);
+    this.chores.isTimerRepaired = this.repaired.has("broken timer");
   }
 
   async stop(): Promise<void> {
@@ -122,23 +186,15 @@ export class World {
     this.#mind?.stop();
   }
 
-  /** It prints, so it does not hang. */
-  #slowWork(): Step[] {
-    const pause: Step[] = [
-      { do: "print", text: "Thinking." },
-      { do: "sleep", ms: this.shorten(SILENCE) / 2 },
-    ];
-    return Array.from({ length: 4 }, () => pause).flat();
-  }
-
-  #agentId(index: number): string {
+  agentId(index: number): string {
     return this.agents[index]?.id ?? "";
   }
 
-  async #file(planned: PlannedIssue, projectId: string): Promise<Work> {
+  async #file(planned: PlannedIssue): Promise<Pick<Work, "id" | "identifier" | "props">> {
     const { company } = this;
+    const projectId = this.projectIds[planned.project];
     const { title, fate, priority, waitsFor } = planned;
-    const [assigneeAgentId, partnerId] = [this.#agentId(planned.agent), this.#agentId(planned.partner)];
+    const [assigneeAgentId, partnerId] = [this.agentId(planned.agent), this.agentId(planned.partner)];
     const create = (fields: object) =>
       company.createIssue({ title, status: "backlog", projectId, priority, ...fields });
     const awaited = waitsFor && this.work[waitsFor.issue];
@@ -160,11 +216,18 @@ export class World {
           blockedByIssueIds: [id],
         }),
       );
-    return { ...planned, id, identifier, props, turns: 0, told: "" };
+    return { id, identifier, props };
   }
 
   async #answer(turn: Turn): Promise<Step[]> {
-    const work = this.work.find(({ id }) => id === turn.issueId);
+    const steps = this.chores.stepsFor(turn) ?? (await this.#answerAboutWork(turn));
+    if (isSlow(steps)) this.#slowRunIds.add(turn.runId);
+    return steps;
+  }
+
+  async #answerAboutWork(turn: Turn): Promise<Step[]> {
+    const issue = turn.issueId && (await this.company.issue(turn.issueId));
+    const work = issue && this.#adopt(issue);
     // The first is the one for which the work was handed out.
     const wasAskedFor = work?.firstRunAt !== undefined && (await this.paperclip.wasAskedFor(turn.runId));
     if (work) {
@@ -172,97 +235,54 @@ export class World {
       const told = await toldIn(this.company, turn);
       work.told += told;
     }
-    const steps = this.#refusal(turn) ?? (await this.#stepsFor(turn, work, wasAskedFor));
-    const isSlow = steps.some((step) => step.do === "hang" || step.do === "sleep");
-    if (isSlow) this.#slowRunIds.add(turn.runId);
-    if (!isSlow || work?.fate !== "loop") this.lastRunAt = Date.now();
-    if (work && wasAskedFor && steps !== FINISH) this.#futile.push({ work, at: Date.now() });
+    const steps =
+      this.#refusal(turn) ?? (issue ? await this.#stepsFor(issue, work, { ...turn, wasAskedFor }) : []);
+    if (work?.fate !== "loop") this.lastTryAt = Date.now();
+    const isEndless = work?.isSpent || (work?.fate === "loop" && isSlow(steps));
+    if (!isEndless || steps.includes(CLOSE)) this.lastRunAt = Date.now();
+    const isFutile = wasAskedFor && !steps.includes(CLOSE);
+    if (isFutile) {
+      this.#futile.push({ work, at: Date.now() });
+      const tries = this.#futile.filter((run) => run.work === work).length;
+      work.isSpent =
+        LASTING.includes(work.fate) || (!["quota", "overload"].includes(work.fate) && tries >= LADDER);
+    }
+    const does = steps.map((step) => step.do).join(", ") || "nothing";
+    work?.journal.push([
+      Date.now(),
+      `run ${turn.runId.slice(0, 8)} does ${does}${isFutile ? ", in vain" : ""}`,
+    ]);
     return steps;
   }
 
   /** While the agent's provider refuses it, whichever issue it has. */
   #refusal({ agentId }: Turn): Step[] | undefined {
     const agent = this.scenario.agents[this.agents.findIndex(({ id }) => id === agentId)];
-    if (!agent?.fault || this.#repaired.has(agent.fault)) return undefined;
+    if (!agent?.fault || this.repaired.has(agent.fault)) return undefined;
     if (agent.fault !== "quota") return [failure(agent.program, agent.fault)];
     this.#quotaSpentAt ??= Date.now();
-    const end = this.#quotaSpentAt + this.shorten(LASTS.quota);
+    const end = this.#quotaSpentAt + this.shorten(QUOTA_LASTS);
     // Where the provider's words get through, they name the reset to the minute.
     const resetsAt = agent.program === "claude-cli" ? Math.ceil(end / MINUTE) * MINUTE : end;
     return Date.now() < resetsAt ? [failure(agent.program, "quota", new Date(resetsAt))] : undefined;
   }
 
-  async #stepsFor({ issueId, agentId }: Turn, work: Work | undefined, wasAskedFor: boolean): Promise<Step[]> {
-    if (!issueId) return [];
-    const issue = await this.company.issue(issueId);
-    if (issue.assigneeAgentId !== agentId || ["done", "cancelled"].includes(issue.status)) return [];
-    const children = await this.company.issues({ parentId: issueId, status: OPEN });
+  async #stepsFor(
+    issue: Json,
+    work: Work | undefined,
+    turn: Turn & { wasAskedFor: boolean },
+  ): Promise<Step[]> {
+    if (issue.assigneeAgentId !== turn.agentId || ["done", "cancelled"].includes(issue.status)) return [];
+    if (issue.title.startsWith(DROPPED)) return GIVE_UP;
+    const children = await this.company.issues({ parentId: issue.id, status: OPEN });
     if (children.length > 0) return [];
-    const steps = work && (await this.#untilRemedied(work, agentId, wasAskedFor));
-    if (!steps) return FINISH;
+    const steps = work && (await untilRemedied(this, work, turn));
+    if (!steps) return work?.giver ? DELIVER : FINISH;
     work.turns++;
     return steps;
   }
+}
 
-  /** What the agent does while the issue's fate still holds. Undefined once it can finish. */
-  async #untilRemedied(work: Work, agentId: string, wasAskedFor: boolean): Promise<Step[] | undefined> {
-    const { company } = this;
-    const [own, partner] = [this.#agentId(work.agent), this.#agentId(work.partner)];
-    const until = (isCured: boolean, steps: Step[]) => (isCured ? undefined : steps);
-    const once = (steps: Step[]) => until(work.turns > 0, steps);
-    const untilTold = ({ cure }: { cure: string }, steps: Step[]) => until(work.told.includes(cure), steps);
-    const nothingUseful = (): Step[] =>
-      this.#random.pick<Step[]>([[], [{ do: "checkout" }], [{ do: "print", text: "Looking around." }]]);
-    const untilAnswered = async (list: string, steps: Step[]) => {
-      const asked = await company.request<Json[]>("GET", `/issues/${work.id}/${list}`);
-      if (asked.some(({ status }) => status === "pending")) return [];
-      return asked.some(({ status }) => ["answered", "accepted", "approved"].includes(status))
-        ? undefined
-        : steps;
-    };
-    const finishes = () => undefined;
-
-    const fates: Record<Fate, () => Step[] | undefined | Promise<Step[] | undefined>> = {
-      finish: finishes,
-      reviewed: finishes,
-      wait: finishes,
-      login: finishes,
-      quota: finishes,
-      credit: finishes,
-      model: finishes,
-      "cancelled blocker": finishes,
-      "blocked by its parent": finishes,
-      budget: () => once([{ do: "checkout" }]),
-      delegate: () => once([{ do: "checkout" }, delegate(`Part of ${work.title}`, partner)]),
-      "hand over": () => once([handOver(partner)]),
-      doze: () => until(wasAskedFor, nothingUseful()),
-      idle: () => until(agentId !== own, nothingUseful()),
-      lost: () => untilTold(NEEDS.lost, work.turns === 0 ? [{ do: "comment", body: NEEDS.lost.says }] : []),
-      crash: () => untilTold(NEEDS.crash, [{ do: "crash", text: NEEDS.crash.says }]),
-      "full disk": () =>
-        until(this.#repaired.has("full disk"), [
-          { do: "crash", text: "Error: EDQUOT: disk quota exceeded, write" },
-        ]),
-      overload: () =>
-        until(Date.now() > (work.firstRunAt ?? 0) + this.shorten(LASTS.overload), [
-          failure("claude-cli", "overload"),
-        ]),
-      hang: () => once([{ do: "checkout" }, { do: "hang" }]),
-      loop: () =>
-        untilTold(NEEDS.loop, [
-          ...(work.turns < QUICK_TURNS ? [] : this.#slowWork()),
-          handOver(agentId === own ? partner : own, NEEDS.loop.says),
-        ]),
-      release: () => once(planFor("release").normally),
-      question: () =>
-        untilAnswered("interactions", asks.askQuestions([asks.question("Which logo?", ["Blue", "Green"])])),
-      plan: () =>
-        untilAnswered("interactions", asks.askToAcceptPlan("1. Copy the table.\n2. Switch the reads.")),
-      approval: () =>
-        untilAnswered("approvals", asks.askForApproval({ title: "Buy a domain", summary: "It costs $12." })),
-      "hand to a person": () => once(asks.handToPerson("Please check the wording.")),
-      "block itself": () => untilTold(NEEDS["block itself"], asks.markBlocked(NEEDS["block itself"].says)),
-    };
-    return fates[work.fate]();
-  }
+function isSlow(steps: Step[]): boolean {
+  return steps.some((step) => step.do === "hang" || step.do === "sleep");
 }
