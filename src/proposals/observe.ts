@@ -141,7 +141,7 @@ export function observe(before: Proposal, facts: ProposalFacts): Proposal {
   };
 }
 
-export function isStillDone({ doneAt }: Proposal, history: ProposalHistory): boolean {
+function isStillDone({ doneAt }: Proposal, history: ProposalHistory): boolean {
   return doneAt !== null && history.doneAt !== undefined && (history.reopenedAt ?? 0) <= doneAt;
 }
 

@@ -14,7 +14,7 @@ import { askerOf, decisionOf, NOUN, selfAssignment } from "./standing.ts";
 /** By the name under which each is said once in a round. */
 export type Replies = Record<string, string | Content>;
 
-export function replyKey({ issueId, round }: Proposal, name: string): string {
+function replyKey({ issueId, round }: Proposal, name: string): string {
   return `proposal:${issueId}:${round}:${name}`;
 }
 

@@ -53,7 +53,7 @@ export async function reconcileIssue(
 }
 
 /** Reads what is true now, in Paperclip and in the database, and decides. Writes nothing. */
-export async function assessIssue(
+async function assessIssue(
   ctx: CompanyContext,
   company: CompanyFacts,
   idOrIdentifier: string,

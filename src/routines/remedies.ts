@@ -42,10 +42,7 @@ async function idsUnder(ctx: CompanyContext, key: string): Promise<string[]> {
   return Object.keys(spells).filter((id) => spells[id]?.key === key);
 }
 
-export async function routinesOf(
-  ctx: CompanyContext,
-  target: RoutineTarget,
-): Promise<[Routine, ...Routine[]]> {
+async function routinesOf(ctx: CompanyContext, target: RoutineTarget): Promise<[Routine, ...Routine[]]> {
   const ids = "routineId" in target ? [target.routineId] : await idsUnder(ctx, target.incident);
   const [first, ...rest] = (await readRoutineRows(ctx)).routines.filter(({ id }) => ids.includes(id));
   if (!first) throw new UserError(GONE);

@@ -11,8 +11,7 @@ import { mention } from "./text.ts";
 
 // Who may read, change and decide what, and where it may be shown. What names no project is the leads'.
 
-export const NOT_A_READER =
-  "Only full members of this workspace who are in the company's channel can see this.";
+const NOT_A_READER = "Only full members of this workspace who are in the company's channel can see this.";
 export const OTHER_PROJECT =
   "That is outside the projects that you can see. A lead can add you to its channel.";
 

@@ -112,10 +112,7 @@ export async function chosenIssues({ ctx, value, answers }: Press<Target>): Prom
 }
 
 /** For a form whose words start a run. Paperclip has no way to pass words on and keep another user's accounts. */
-export async function accountsWarning(
-  { paperclip, company }: CompanyContext,
-  issueIds: string[],
-): Promise<Block[]> {
+async function accountsWarning({ paperclip, company }: CompanyContext, issueIds: string[]): Promise<Block[]> {
   for (const id of issueIds.slice(0, MOST_AT_ONCE)) {
     const issue = await findIssueDetail(paperclip, id);
     if (

@@ -13,7 +13,7 @@ import { agentOf, type Survey, standingIds, type Waste } from "./waste.ts";
 const MOST_GUESSED = 10;
 
 /** The last of the limit and its doublings that this amount has reached, or 0. */
-export function markPassed(cents: number, limit: number): number {
+function markPassed(cents: number, limit: number): number {
   return cents < limit ? 0 : limit * 2 ** Math.floor(Math.log2(cents / limit));
 }
 

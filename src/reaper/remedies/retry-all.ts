@@ -57,7 +57,7 @@ export async function pauseCaveat(ctx: CompanyContext): Promise<string | undefin
 }
 
 /** The sweep sends it, under its brakes, and reads the issue first. */
-export async function askRetry(ctx: CompanyContext, issueId: string): Promise<void> {
+async function askRetry(ctx: CompanyContext, issueId: string): Promise<void> {
   const retryAs = nextOrderNumber(await numberedOrdersOn(ctx, issueId));
   await updateWatch(ctx, issueId, { retryAs, retryAfter: null, dueAt: ctx.now(), rank: 0 });
 }
