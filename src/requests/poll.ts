@@ -17,6 +17,7 @@ import { readBudgets } from "../paperclip/budgets.ts";
 import { PaperclipError } from "../paperclip/error.ts";
 import { listInteractions } from "../paperclip/interactions.ts";
 import { isClosed } from "../paperclip/issues.ts";
+import { routineOf } from "../paperclip/routines.ts";
 import { unescaped } from "../slack/text.ts";
 import { continueAnswer } from "./answer.ts";
 import { showUnlessRepeated } from "./firings.ts";
@@ -97,9 +98,10 @@ export async function pollRequests(ctx: CompanyContext, signal?: AbortSignal): P
   }
   if (answered.length > 0) open = await listOpenRequests(ctx);
   let hasChanges = false;
-  const { board } = await takeChanges(ctx, "requests", async (changed) => {
+  const { board } = await takeChanges(ctx, "requests", async (changed, latest) => {
     hasChanges = true;
     markDue(due, changed, open);
+    markLaterFiringsDue(due, changed, open, latest);
     await saveDue();
   });
 
@@ -133,6 +135,13 @@ function markDue(due: Due, changed: BoardIssue[], open: OpenRequest[]): void {
   if (others.length >= FEED_FROM) due.feed = true;
   for (const { id } of [...changed.filter(isLikely), ...(others.length < FEED_FROM ? others : [])])
     due.issues[id] = 0;
+}
+
+/** A firing's request counts the older ones that are open. */
+function markLaterFiringsDue(due: Due, changed: BoardIssue[], open: OpenRequest[], board: Board): void {
+  const routineIds = new Set(changed.flatMap((issue) => (isClosed(issue.status) && routineOf(issue)) || []));
+  for (const issue of open.flatMap(({ issueId }) => board.get(issueId ?? "") ?? []))
+    if (routineIds.has(routineOf(issue) ?? "")) due.issues[issue.id] = 0;
 }
 
 function seemsToAsk(issue: BoardIssue): boolean {

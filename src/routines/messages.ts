@@ -216,7 +216,8 @@ export function haltNotice(
       section(inSlack(problem(formatUtc(halt.since)))),
       section(
         sentences(
-          `Waiting: ${inline(waiting, 900)}. No agent is at fault, and this work goes on by itself afterwards.`,
+          waiting && `Waiting: ${inline(waiting, 900)}.`,
+          "No agent is at fault, and the work goes on by itself afterwards.",
           meanwhile,
         ),
       ),

@@ -137,7 +137,7 @@ function planTimer(
   if (!stall || isTold || resting.has(agent.id)) {
     const words = isTold
       ? "This goes on in the message about its issues."
-      : endOfTimer(timer, setting, stall);
+      : endOfTimer(timer, setting, known?.since);
     if (known) plan.endings.push({ key: known.key, name: agent.name, words });
     return;
   }
@@ -147,9 +147,14 @@ function planTimer(
   if (isSure(stall, since, setting)) plan.timers.push({ agent, stall, spell });
 }
 
-function endOfTimer({ agent, runs }: TimerFacts, setting: Setting, stall?: Stall): string {
+function endOfTimer(
+  { agent, runs, stall }: TimerFacts & { stall?: Stall },
+  setting: Setting,
+  since = setting.now,
+): string {
   if (stall || isAtRest(agent, setting)) return "It is paused or snoozed.";
-  return endedRuns(runs)[0]?.status === "succeeded" && agent.status !== "running"
+  const [last] = endedRuns(runs);
+  return last?.status === "succeeded" && (last.finishedAt ?? last.createdAt) >= since
     ? "Its last run worked."
     : "Its timer can run again. Kiki will tell you if that fails.";
 }

@@ -37,10 +37,10 @@ export async function readRoutineRows({
   paperclip,
   company,
 }: Reader): Promise<{ routines: readonly Routine[]; unreadable: readonly UnreadableRow[] }> {
-  return (await listRoutines(paperclip, company.id)) ?? NONE;
+  return (await listRoutines(paperclip, company.id)) ?? NO_ROUTE;
 }
 
-const NONE = { routines: [], unreadable: [] };
+export const NO_ROUTE = { routines: [], unreadable: [] };
 
 /** Without those of a private project, which Paperclip does not list. */
 export function visibleAmong(

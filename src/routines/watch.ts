@@ -37,6 +37,7 @@ import {
 import { type Facts, type Plan, planSchedules, ROUTINE_NOTICE } from "./plan.ts";
 import {
   lastSeen,
+  NO_ROUTE,
   type ReadRoutine,
   readRoutineRows,
   readRoutines,
@@ -99,7 +100,7 @@ export function watchRoutines(ctx: CompanyContext): Promise<void> {
       setting,
       board,
       halt: plan.halt,
-      isWhole: unreadable.length === 0,
+      isWhole: unreadable.length === 0 && listed !== NO_ROUTE.routines,
     });
   });
 }

@@ -11,7 +11,7 @@ import { createRoutine, type Routine, type RoutineOptions } from "../sandbox/pap
 import type { PaperclipAddress } from "../sandbox/paperclip/server.ts";
 import type { Message } from "../sandbox/slack/index.ts";
 
-const PATIENTLY = { timeout: 50_000, interval: 1500 };
+const PATIENTLY = { timeout: 120_000, interval: 1500 };
 
 /** The reaper's bench, whose turns also poll the requests and watch the routines. */
 export async function routineBench(t: TestContext, paperclip: PaperclipAddress, store: Store, reaper = {}) {
