@@ -66,7 +66,9 @@ export function withoutNotice(
   account: Account & { notices: StandingNotice[] },
   standing: Standing,
 ): AccountEntry[] {
-  const named = new Set(account.notices.flatMap(({ issueIds }) => issueIds));
+  const named = new Set(
+    account.notices.flatMap(({ issueIds }) => issueIds).concat(account.toldElsewhere ?? []),
+  );
   return rootsOf(account, standing).filter(({ issue }) => !named.has(issue.id));
 }
 

@@ -72,7 +72,7 @@ export async function postDigest(ctx: CompanyContext): Promise<void> {
     const part = await digestOf(seen, { from, to }, work && { ...work, agents: [] });
     if (part) ofProjects.set(projectId, part);
   }
-  const lines = [...ofProjects.values()].map(({ text }) => `• ${text}`);
+  const lines = [...ofProjects.values()].map(({ text }) => text);
   const message = await digestOf(rest, { from, to }, work, lines);
   await inTransaction(ctx, async (tx) => {
     const key = `digest:${slot.toISOString()}`;
@@ -142,7 +142,9 @@ async function digestOf(
     ...proposalNews(await proposalCounts(ctx, period.from, finishedIds(work?.results))),
   ];
   const { finished = [], doubted = [] } = work?.results ?? {};
-  const elsewhere = isCompanys ? [...projectLines, ...(await unlistedNeeds(ctx))] : [];
+  const elsewhere = isCompanys
+    ? [...(await unlistedNeeds(ctx)), ...listed("In their own channels", projectLines, (line) => line)]
+    : [];
   const told = [
     account.notices,
     isCompanys ? standing : [],
@@ -160,7 +162,9 @@ async function digestOf(
   const all = whole ? await teamsAccount(whole) : known;
   const needed = (whole ? await readNeeds(whole) : needs).length;
   const counted = whole ? allWork : work;
+  const withLeads = all.entries.filter(({ issue }) => all.toldElsewhere?.includes(issue.id)).length;
   const isSure =
+    withLeads === 0 &&
     warnings.length === 0 &&
     withoutNotice(all, "stalled").length + withoutNotice(all, "waiting").length === 0;
   const gist = [
@@ -179,6 +183,11 @@ async function digestOf(
       summaryOf({ ...all, caveats: account.caveats }),
       ...routines,
       ...standing,
+      ...(withLeads > 0
+        ? [
+            `The leads or approvers have ${plural(withLeads, "issue")}, as the cause reaches beyond this project.`,
+          ]
+        : []),
       ...listed("Standing still, nobody told yet", untold, (entry) => entryLine(ctx, entry), most),
     ]),
     ...(work ? workBlocks(ctx, work, period, most) : []),
@@ -205,7 +214,9 @@ async function unlistedNeeds(ctx: CompanyContext): Promise<string[]> {
     ({ content: { belonging } }) => !soleProject(belonging) && !isListed(ctx, belonging),
   );
   return length > 0
-    ? [`• For the leads and approvers, in Kiki's Home tab: ${plural(length, "more thing")}`]
+    ? [
+        `${plural(length, "more thing waits", "more things wait")} for the leads or approvers, in Kiki's Home tab.`,
+      ]
     : [];
 }
 

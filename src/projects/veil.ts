@@ -1,3 +1,4 @@
+import { capitalised } from "../base/text.ts";
 import type { CompanyContext } from "../context.ts";
 import { unlessUnavailable } from "../paperclip/error.ts";
 import { findKnown, knownIssues } from "./known-issues.ts";
@@ -57,7 +58,8 @@ export function withoutIssues(text: string, titles: ReadonlyMap<string, string |
   let done = "";
   let rest = text;
   for (let match = mention.exec(rest); match; match = mention.exec(rest)) {
-    done += rest.slice(0, match.index) + VEILED;
+    done += rest.slice(0, match.index);
+    done += /(^|[.!?•] |\n)$/.test(done.slice(-2)) ? capitalised(VEILED) : VEILED;
     rest = rest.slice(match.index + match[0].length);
     rest = rest.slice(lengthOfTitle(rest, titles.get(match[1] ?? match[2] ?? match[3] ?? "")));
   }

@@ -37,6 +37,8 @@ export interface Account {
   caveats: string[];
   /** How many more open issues there are in private projects. */
   withheld?: number;
+  /** The issues of the notices that are not in sight, such as one that spans projects. */
+  toldElsewhere?: string[];
 }
 
 const STANDING_OF: Record<OwnMove["whose"], Standing> = {
@@ -86,6 +88,7 @@ export async function readAccount(ctx: CompanyContext): Promise<Account & { noti
     counts: countStandings(entries),
     ...(ctx.sight?.company && { withheld: hidden.length }),
     notices: notices.filter(({ belonging }) => isListed(ctx, belonging)),
+    toldElsewhere: notices.flatMap(({ belonging, issueIds }) => (isListed(ctx, belonging) ? [] : issueIds)),
     caveats: caveat ? [caveat, ...account.caveats] : account.caveats,
   };
 }

@@ -27,7 +27,9 @@ export async function refusalFor(
   const isReader = await mayRead(ctx, userId);
   if (access === "read" || access === "member") {
     if (!isReader) return NOT_A_READER;
-    return (await mayRead(ctx, userId, about)) ? undefined : OTHER_PROJECT;
+    return ctx.company.projects.length === 0 || (await mayRead(ctx, userId, about))
+      ? undefined
+      : OTHER_PROJECT;
   }
   const [role, verb] = access === "decide" ? ["approvers", "decide"] : ["leads and approvers", "do"];
   // A guest or an outsider learns no names.

@@ -8,6 +8,7 @@ import type { CompanyContext } from "../context.ts";
 import { type Attachment, downloadAttachment, listAttachments } from "../paperclip/deliverables.ts";
 import { findDocument } from "../paperclip/issue-documents.ts";
 import { getVisibleIssue } from "../paperclip/issues.ts";
+import { mayShowIn } from "../slack/access.ts";
 import { openDirectChannel } from "../slack/channels.ts";
 import type { Press, Reply } from "../slack/controls.ts";
 import { readAll } from "../slack/read-all.ts";
@@ -61,8 +62,14 @@ export async function postFile(press: Press<ContentTarget>): Promise<Reply | und
   if (ctx.slack.self.scopes?.includes("files:write") === false)
     return "Kiki may not post files in this workspace yet, so open it in Paperclip. `kiki doctor` says how to allow it.";
   const place = await placeOfPress(ctx, { ...press, card: value.card });
-  const parent =
+  const found =
     place !== "channel" && "threadOf" in place ? await findMessage(ctx, place.threadOf) : undefined;
+  // A file does not pass the outbox, and its issue may just have moved to a private project.
+  const isShared = found?.channelId && !found.channelId.startsWith("D");
+  const parent =
+    isShared && !(await mayShowIn(ctx, found.channelId ?? "", { issueId: value.issueId }))
+      ? undefined
+      : found;
   const channelId = parent?.channelId ?? (await openDirectChannel(ctx.slack.api, userId));
   const threadTs = parent?.threadTs ?? parent?.ts ?? undefined;
   const where = threadTs ? "this thread" : "your DM with Kiki";

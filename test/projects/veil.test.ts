@@ -59,9 +59,12 @@ it("leaves no word of a private title, however that is written, escaped or cut",
 });
 
 it.each([
-  ["ACM-7 and ACM-8 wait for this.", `${VEILED} and ACM-8 wait for this.`],
-  [`*${link(url, "ACM-7")}* Refund Ada has been in todo for 2 d.`, `${VEILED} has been in todo for 2 d.`],
-  ["• ACM-7 Refund Ada · high · Refund team", `• ${VEILED} · high · Refund team`],
+  ["ACM-7 and ACM-8 wait for this.", `An issue of a private project and ACM-8 wait for this.`],
+  [
+    `*${link(url, "ACM-7")}* Refund Ada has been in todo for 2 d.`,
+    `An issue of a private project has been in todo for 2 d.`,
+  ],
+  ["• ACM-7 Refund Ada · high · Refund team", `• An issue of a private project · high · Refund team`],
 ])("keeps the rest of %s", (text, shown) => {
   expect(withoutIssues(text, new Map([["ACM-7", "Refund Ada"]]))).toBe(shown);
 });

@@ -19,6 +19,10 @@ const lead = slack.addUser();
 const channel = slack.addChannel({ members: [lead] });
 for (const name of ["QA", "Product Owner", "Builder"]) await company.createAgent({ name });
 for (const name of ["Website", "Billing", "Docs"]) await company.createProject({ name, files: { a: "" } });
+const projects = (await company.request<{ name: string }[]>("GET", `/companies/${company.id}/projects`)).map(
+  ({ name }) => name,
+);
+slack.addChannel({ name: "billing", private: true });
 
 const INIT = ["init", "--company", company.name, "--channel", channel.name, "--leads", lead.id];
 const env = { ...slack.env, PAPERCLIP_URL: paperclip.url };
@@ -67,10 +71,20 @@ it("asks for the address of links, offers the likely PO first, and takes several
   await answer("your phone opens Paperclip", `https://pc.example.com${ENTER}`);
   await answer("The PO:", ENTER);
   await answer("The projects that it reviews", TAB + DOWN + TAB + ENTER);
-  await answer("Give any project its own", ENTER);
+  await answer("Give any project its own", "y");
+  for (const name of projects) {
+    const isOwned = name === "Billing";
+    await answer(`The channel for ${name}`, (isOwned ? DOWN : "") + ENTER);
+    await answer(`The owners of ${name}`, (isOwned ? DOWN : "") + TAB + ENTER);
+  }
   await answer("Start the bot", "");
   child.stdin.end();
   expect(await closed).toEqual([0, null]);
+  const [settings] = parseSettings("", readFileSync(join(run.cwd, "kiki.yaml"), "utf8")).companies;
+  expect(settings?.projects).toEqual([{ project: "Billing", channel: "#billing", owners: [lead.id] }]);
+  expect((await runKiki(["doctor"], { cwd: run.cwd, env })).stdout).toMatch(
+    /channel of Billing: Kiki is in #billing.*Billing: its channel is private.*owns it, but is not in its channel/s,
+  );
   expect(written(run.cwd)).toEqual({
     reviews: [expect.stringMatching(/^Product Owner: /), expect.stringMatching(/^Product Owner: /)],
     publicUrl: "https://pc.example.com",
