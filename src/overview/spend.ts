@@ -74,7 +74,7 @@ export const spendCommand: Subcommand = {
         ({ issue, ...cost }) =>
           `${issueHeading(ctx, issue)} · ${usageWords(cost)}${cost.runs > 0 ? `, ${plural(cost.runs, "run")}` : ""}`,
       ),
-      ...(budgets.length > 0 ? listed("Budgets", budgets, budgetLine, MOST_LISTED) : ["It has no budget."]),
+      ...(budgets.length > 0 ? listed("Budgets", budgets, budgetLine, MOST_LISTED) : ["No budget is set."]),
     ];
     // An owner may set only their project's.
     const [only, another] = isWhole ? [] : (ctx.sight?.projectIds ?? []);

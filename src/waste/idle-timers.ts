@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { plural } from "../base/text.ts";
 import { DAY, formatUtc, later, latest } from "../base/time.ts";
 import { agentRuns, MOST_RUNS } from "../board/agent-runs.ts";
@@ -9,6 +10,7 @@ import { agentOf, isAllowed, keyOf, type Survey, type Waste } from "./waste.ts";
 const IDLE_RUNS = 20;
 /** Whether a run wrote on an issue takes a request. A first start spreads those over its turns. */
 const LOOKS_PER_TURN = 300;
+const AT_ONCE = 4;
 
 /** The key under which a press of Skip idle runs is kept. */
 export function skipKey(agentId: string): string {
@@ -29,10 +31,11 @@ export async function findIdleTimers(survey: Survey): Promise<Waste[]> {
     const all = await agentRuns(survey, agent);
     const unnamed = all.filter((run) => run.createdAt > from && mayBeIdle(run));
     if (unnamed.length < least) continue;
-    for (const { id } of unnamed.filter((run) => !survey.seen.served.has(run.id))) {
-      survey.seen.served.set(id, (await listIssuesOfRun(survey.paperclip, id)).length > 0);
-      looks++;
-    }
+    const unread = unnamed.filter(({ id }) => !survey.seen.served.has(id));
+    await pLimit(AT_ONCE).map(unread, async ({ id }) =>
+      survey.seen.served.set(id, (await listIssuesOfRun(survey.paperclip, id)).length > 0),
+    );
+    looks += unread.length;
     const idle = unnamed.filter(({ id }) => !survey.seen.served.get(id));
     if (idle.length >= least)
       found.push({ ...about, ...wordsOf(survey, agent, idle, all.length >= MOST_RUNS) });
