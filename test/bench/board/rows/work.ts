@@ -61,7 +61,7 @@ export async function doneToResult(stage: Stage): Promise<Figure[]> {
 
 /**
  * Two bots on one board, over the same three minutes. Jobs that fall due together share a poll, so minutes
- * differ by a few requests. The goal is missed if each with cards costs more than each without.
+ * differ by a few requests. The goal is missed if each with cards costs more than the median without.
  */
 export async function quietMinuteOfFollowing(stage: Stage): Promise<Figure[]> {
   const board = await Board.open(stage.paperclip, stage.sql, 1);
@@ -106,7 +106,7 @@ export async function quietMinuteOfFollowing(stage: Stage): Promise<Figure[]> {
     {
       ...{ work: `Three quiet minutes with ${count} followed issues`, figure, floor },
       goal: "no more than with none",
-      met: Math.min(...many.requests) <= Math.max(...none.requests),
+      met: Math.min(...many.requests) <= percentile(none.requests, 0.5),
     },
   ];
 }
