@@ -1,5 +1,6 @@
 import { EventEmitter, once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import { groupBy } from "../../../../src/base/group-by.ts";
 import { MINUTE, SECOND } from "../../../../src/base/time.ts";
 import { eventually } from "../../../sandbox/eventually.ts";
 import { type Message, shownText } from "../../../sandbox/slack/index.ts";
@@ -125,13 +126,14 @@ export async function quietMinutes(stage: Stage): Promise<Figure[]> {
 }
 
 /** The costlier of two minutes, with default settings and a profile, which is when the most jobs poll. */
-export async function quietMinute(stage: Stage, board: Board): Promise<Figure> {
+export async function quietMinute(stage: Stage, board: Board, settle = MINUTE / 2): Promise<Figure> {
   const office = await stage.openOffice();
   addHistory(office.slack);
   const proxy = await stage.openProxy();
   const kiki = await stage.startBot(office, { board, env: { PAPERCLIP_URL: proxy.url }, probed: true });
   await Promise.all([untilLearned(kiki), untilSweep(kiki, 1)]);
-  await sleep(MINUTE / 2);
+  await sleep(settle);
+  const first = proxy.requests.length;
   const minutes: { requests: number; kB: number; slack: number }[] = [];
   while (minutes.length < 2) {
     const before = { paperclip: proxy.requests.length, slack: office.slack.calls.length };
@@ -144,6 +146,13 @@ export async function quietMinute(stage: Stage, board: Board): Promise<Figure> {
   const [requests = 0, kB = 0, slack] = (["requests", "kB", "slack"] as const).map((name) =>
     Math.max(...minutes.map((minute) => minute[name])),
   );
+  if (requests > 45) {
+    const routes = groupBy(proxy.requests.slice(first), ({ path }) => path.replace(/[\da-f-]{36}|\?.*/g, ""));
+    console.error(
+      "In both minutes:",
+      [...routes].map(([route, { length }]) => `${length} ${route}`),
+    );
+  }
   return {
     work: `A quiet minute of the whole bot, ${board.size} issues`,
     figure: `${requests} requests to Paperclip (${kB.toFixed(1)} kB), ${slack} to Slack`,

@@ -57,5 +57,6 @@ export async function quietMinuteOfRoutines(stage: Stage): Promise<Figure[]> {
       lateral (select last_heartbeat_at - days * interval '1 day' as at) as beat`;
   await sql`analyze heartbeat_runs`;
   const work = `A quiet minute with ${ROUTINES} routines, ${AGENTS} agents and ${RUNS.toLocaleString("en")} past runs`;
-  return [{ ...(await quietMinute(stage, board)), work }];
+  // A first start brings the directives to 30 agents every 10 s, which is no quiet minute.
+  return [{ ...(await quietMinute(stage, board, 3 * MINUTE)), work }];
 }
