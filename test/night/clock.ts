@@ -22,8 +22,8 @@ const SHORTEST_SETTING = 3 * SECOND;
 const SHORTEST: Record<string, number> = { hungAfter: MINUTE, longRunAfter: 3 * MINUTE };
 /** Where Kiki decides what to try and whom to tell. Elsewhere an hour is about machines, such as a backup's. */
 const DECIDING = /^(reaper|steering|notices)\/.*\.js$/;
-/** Its minutes are between one notification and the next. Other minutes are for a run to start, or to be retried. */
-const DECIDING_BY_MINUTES = "notices/plan.js";
+/** Their minutes pace notifications, and calls to Slack. Other minutes are for a run to start, or to be retried. */
+const PACING = ["notices/plan.js", "slack/api.js"];
 
 export function hungAfter(shorten: Shorten): number {
   return Math.max(shorten(HOUR), SHORTEST.hungAfter ?? 0);
@@ -66,10 +66,12 @@ export async function shortenHours(entry: string, shorten: Shorten): Promise<voi
     `export * from "./short-time.js";\nexport const MINUTE = ${shorten(MINUTE)};\n`,
   );
   let changed = 0;
-  for (const name of (await readdir(source, { recursive: true })).filter((one) => DECIDING.test(one))) {
+  for (const name of (await readdir(source, { recursive: true })).filter(
+    (one) => DECIDING.test(one) || PACING.includes(one),
+  )) {
     const code = await readFile(join(source, name), "utf8");
     if (/\bHOUR\b.*base\/time\.js/.test(code)) changed++;
-    const clock = name === DECIDING_BY_MINUTES ? "shorter-time" : "short-time";
+    const clock = PACING.includes(name) ? "shorter-time" : "short-time";
     await writeFile(join(source, name), code.replace("base/time.js", `base/${clock}.js`));
   }
   if (changed === 0) throw new Error("Kiki no longer takes its hour from src/base/time.ts");

@@ -13,6 +13,10 @@ export function isNoCard(message: Pick<Message, "blocks">): boolean {
   return !buttonsOf(message).some((label) => /^(Un)?follow$/i.test(label));
 }
 
+export function isUnderWay(message: Pick<Message, "blocks">): boolean {
+  return /being tried|trying again/i.test(itemsOf(message)[0]?.words.split("\n")[0] ?? "");
+}
+
 /** Only what can be pressed in Slack counts as a button, and a link does not. */
 export function itemsOf({ blocks = [] }: Pick<Message, "blocks">): Item[] {
   const items: Item[] = [];

@@ -4,7 +4,7 @@ import type { Entry } from "../sandbox/slack/controls.ts";
 import { buttonsOf, type Message, type Person, shownText, type View } from "../sandbox/slack/index.ts";
 import type { Interaction } from "../sandbox/slack/interactions.ts";
 import { MERGE_IT, NEEDS, names, SAYS } from "./causes.ts";
-import { type Item, isNoCard, itemsOf } from "./items.ts";
+import { type Item, isNoCard, isUnderWay, itemsOf } from "./items.ts";
 import type { Press } from "./judge.ts";
 import { REPAIRABLE, type Repairable } from "./scenario.ts";
 
@@ -12,7 +12,6 @@ import { REPAIRABLE, type Repairable } from "./scenario.ts";
 const NO_REMEDY =
   /^(?:I'm on it|Snooze|Open|Read|Keep paused|Show|Take back|Interrupt now|Follow|Pause|Reopen|That is|Let it|⋯)/;
 const AGENT = /\b(?:Agent|Clerk) [A-Z]\b/;
-const UNDER_WAY = /being tried|trying again/i;
 const OPENS = /^(?:Open|Show .*)$/;
 /** For a form to open or a reply to come. */
 const PATIENCE = { timeout: 20_000, interval: 200 };
@@ -91,7 +90,7 @@ export class Lead {
     for (const dm of this.person.dms()) {
       const item = itemsOf(dm).find((one) => remediesOf(one).length > 0);
       if (!item || this.#handled.has(dm) || !this.duties.isTheirs(item.words)) continue;
-      if (!isNoCard(dm) || UNDER_WAY.test(item.words.split("\n")[0] ?? "")) continue;
+      if (!isNoCard(dm) || isUnderWay(dm)) continue;
       if (names(item.words, this.#paused) && !SAYS.runaway.test(item.words)) continue;
       this.#handled.add(dm);
       await this.#remedy(dm, item);

@@ -1,14 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { MINUTE, SECOND } from "../../src/base/time.ts";
+import { eventually } from "../sandbox/eventually.ts";
 import { createCompany } from "../sandbox/paperclip/company.ts";
-import { startSlack } from "../sandbox/slack/index.ts";
+import { type Message, startSlack } from "../sandbox/slack/index.ts";
 import { causeIn, names } from "./causes.ts";
 import { SOUND_CHORES } from "./chores.ts";
 import { NIGHT, OWNERS_ALONE, type Shorten, SILENCE } from "./clock.ts";
 import { readBoard, readGiven, readOutcome, readRepairs, rootCauses } from "./evidence.ts";
 import { misses } from "./figures.ts";
 import type { HurriedPaperclip } from "./hurry.ts";
-import { isNoCard, itemsOf } from "./items.ts";
+import { isNoCard, isUnderWay, itemsOf } from "./items.ts";
 import { type Evidence, judge, type Night, type RootCause } from "./judge.ts";
 import { Lead } from "./lead.ts";
 import { companyOf, timelineOf, transcriptOf } from "./papers.ts";
@@ -36,8 +37,6 @@ const LONGEST_WAIT = 3 * NIGHT;
 const TURN = 2 * SECOND;
 /** While Paperclip takes longer to answer, the machine is too busy for silence to mean anything. */
 const SLOW_ANSWER = 300;
-/** From the start of a run that fails, until its notice says so. */
-const TRY_SHOWS_FOR = 8 * SECOND;
 /** How often each person comes to the remedies that are on offer. */
 const VISITS = 3;
 
@@ -96,13 +95,14 @@ export async function runNight(options: NightOptions): Promise<Night> {
 
 /** The lead leaves to the owners what they were sent, so that stays undone unless their own messages will do. */
 function peopleOf(team: Team, world: World, causes: RootCause[], progress: (line: string) => void): Lead[] {
-  const people = [...team.people.values()];
   function isWithAnOwner(words: string): boolean {
     const cause = causeIn(words, causes);
-    const items = people.slice(1).flatMap((owner) => owner.dms().filter(isNoCard).flatMap(itemsOf));
+    const items = leads
+      .slice(1)
+      .flatMap(({ person, presses }) => [...person.dms().filter(isNoCard).flatMap(itemsOf), ...presses]);
     return cause !== undefined && items.some((item) => causeIn(item.words, causes) === cause);
   }
-  return people.map(
+  const leads: Lead[] = [...team.people.values()].map(
     (person) =>
       new Lead(person, {
         progress,
@@ -112,6 +112,7 @@ function peopleOf(team: Team, world: World, causes: RootCause[], progress: (line
         },
       }),
   );
+  return leads;
 }
 
 /** Until `look` says that all is over, or nothing has stirred for a while. Returns whether all is over. */
@@ -124,7 +125,7 @@ async function untilQuiet(
     const state = await look();
     if (state === "over") return true;
     const askedAt = Date.now();
-    const isStarting = (await world.startingRuns()).some(({ isSpent }) => !isSpent);
+    const isStarting = await world.isStartingRuns();
     if (state === "stirred" || isStarting || world.lastRunAt > lastRunAt) quietFor = 0;
     else if (Date.now() - askedAt < SLOW_ANSWER) quietFor += TURN;
     lastRunAt = world.lastRunAt;
@@ -139,17 +140,19 @@ async function awaitMorning(world: World, leads: Lead[]): Promise<Evidence["morn
   const notifications = leads.flatMap(({ person }) => person.notifications()).length;
   const futileRuns = world.futileRuns();
   await Promise.all(leads.map((lead) => lead.openLists()));
-  const board = await readBoard(world);
-  // A message is judged as it stands between two tries. One takes seconds, which here would be half an hour.
-  for (const end = Date.now() + world.shorten(NIGHT / 2); ; ) {
-    const takenAt = Date.now();
-    const inboxes = leads.map(({ person }, index) => {
-      return { name: person.name, dmCount: dmCounts[index] ?? 0, dms: structuredClone(person.dms()) };
-    });
-    await sleep(TURN);
-    const isBetween = takenAt - world.lastTryAt > TRY_SHOWS_FOR && (await world.startingRuns()).length === 0;
-    if (isBetween || Date.now() > end) return { board, inboxes, notifications, futileRuns };
+  // A try takes seconds, which here would be half an hour. Its message is judged as it stands afterwards.
+  async function betweenTries(dm: Message): Promise<Message> {
+    const isOver = () => !isUnderWay(dm);
+    await eventually(isOver, { timeout: world.shorten(NIGHT / 2), interval: 300 }).catch(() => {});
+    return structuredClone(dm);
   }
+  const inboxes = await Promise.all(
+    leads.map(async ({ person }, index) => {
+      const dms = await Promise.all(person.dms().map(betweenTries));
+      return { name: person.name, dmCount: dmCounts[index] ?? 0, dms };
+    }),
+  );
+  return { board: await readBoard(world), inboxes, notifications, futileRuns };
 }
 
 async function clearUp(world: World, team: Team, leads: Lead[]): Promise<void> {

@@ -56,7 +56,6 @@ export class World {
   readonly projectIds: string[] = [];
   /** When the last run began that could change anything. Loops and tries of spent work never end. */
   lastRunAt = Date.now();
-  lastTryAt = 0;
   #beganAt = 0;
   #quotaSpentAt?: number;
   #mind?: Mind;
@@ -138,10 +137,12 @@ export class World {
     return live.filter(({ id, status }) => status === "running" && !this.#slowRunIds.has(id)).length;
   }
 
-  /** The work, loops apart, that has a run which is about to start or to end. */
-  async startingRuns(): Promise<Work[]> {
+  /** Whether a run that could change anything is about to start, or to end. */
+  async isStartingRuns(): Promise<boolean> {
     const runs = (await this.company.liveRuns()).filter(({ id }) => !this.#slowRunIds.has(id));
-    return this.work.filter(({ id, fate }) => fate !== "loop" && runs.some(({ issueId }) => issueId === id));
+    return this.work.some(
+      ({ id, fate, isSpent }) => fate !== "loop" && !isSpent && runs.some(({ issueId }) => issueId === id),
+    );
   }
 
   /** Apart from those of chores. */
@@ -237,7 +238,6 @@ export class World {
     }
     const steps =
       this.#refusal(turn) ?? (issue ? await this.#stepsFor(issue, work, { ...turn, wasAskedFor }) : []);
-    if (work?.fate !== "loop") this.lastTryAt = Date.now();
     const isEndless = work?.isSpent || (work?.fate === "loop" && isSlow(steps));
     if (!isEndless || steps.includes(CLOSE)) this.lastRunAt = Date.now();
     const isFutile = wasAskedFor && !steps.includes(CLOSE);
