@@ -92,7 +92,7 @@ export async function resumeAllAgents({ ctx, userId, value }: Press<PauseAllValu
   await betweenSweeps(ctx, () => record(ctx, userId, switched, "Resumed"));
   return sentences(
     failure,
-    `Resumed ${namesOf(switched)}. Kiki restarts the issues that stood still, one after the other.`,
+    `Resumed ${namesOf(switched)}. Kiki restarts the issues that stood still, one after the other, and tells you of any that it cannot.`,
     await pauseCaveat(ctx),
   );
 }

@@ -125,7 +125,11 @@ it.concurrent("a lead finds work, sees what runs, and pauses and resumes all age
   const board = await openBoard(t);
   const { company, slack, lead, member, channel, settings } = board;
   const project = await company.createProject({ name: "Billing" });
-  const busy = await company.createAgent({ name: "Busy", script: "hang" });
+  const busy = await company.createAgent({
+    name: "Busy",
+    adapter: "claude_local",
+    script: [{ do: "checkout" }, { do: "hang" }],
+  });
   const parked = await company.createAgent({ name: "Parked" });
   await company.request("POST", `/agents/${parked.id}/pause`, {});
   await company.createIssue({
@@ -180,7 +184,7 @@ it.concurrent("a lead finds work, sees what runs, and pauses and resumes all age
   await (await lead.click(told, "Resume all agents")).reply(/Resumed .*Busy/);
   t.expect(await states()).toEqual([t.expect.not.stringMatching("paused"), "paused"]);
   await eventually(() => shownText(told).includes("That pause is over.") && buttonsOf(told).length === 0);
-  await eventually(async () => (await states())[0] === "running");
+  await eventually(async () => (await states())[0] === "running", { interval: 1000 });
   t.expect(slack.refusals).toEqual([]);
 });
 
