@@ -169,7 +169,8 @@ it(`shows a private project's titles and words to no other channel or reader (se
     await eventually(() => reader.openModal || replies[0] || reader.ephemerals().length > before, {
       what: `an answer to ${label}`,
     });
-    if (label === "Cancel…" && reader.openModal) await eventually(() => reader.openModal?.submit);
+    // Some forms are filled in after they have opened.
+    await eventually(() => !/(Loading|Looking [^\n]*)…/.test(read(reader.openModal ?? {})));
     views.push(structuredClone(reader.openModal));
     if (reader.openModal) await reader.closeModal();
   }
