@@ -120,9 +120,10 @@ async function stub(
     logLevel: LogLevel.ERROR,
     clientOptions: { slackApiUrl },
   });
-  app.action("press", async ({ ack, action }) => {
+  app.action("press", async ({ ack, action, respond }) => {
     await ack();
     await onPress((action as { value: string }).value);
+    await respond({ text: "Done.", replace_original: false });
   });
   await app.start();
   const stopWatching = watch(site, (still) => tell(app, still));
