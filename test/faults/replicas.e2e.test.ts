@@ -18,6 +18,8 @@ it("boots three replicas at once on an empty database, shares the work, and outl
   const [stage, postgres] = await Promise.all([setStage(paperclip), startPostgres()]);
   onTestFinished(async () => void (await Promise.all([stage.clear(), postgres.stop()])));
   const { slack, company, leads } = stage;
+  // The events of Kiki's own posts would take turns with the clicks.
+  slack.events.subscriptions.clear();
   const options = {
     databaseUrl: await postgres.createDatabase(),
     config: { companies: [{ ...stage.settings, maintenance: [] }] },
