@@ -123,7 +123,7 @@ function isMove(route: NumberedOrder["route"]): boolean {
 }
 
 /** A move without a comment bears no marker, so Kiki's own is known by the note just before it. */
-function movesAfterNotes(events: IssueEvent[]): IssueEvent[] {
+export function movesAfterNotes(events: IssueEvent[]): IssueEvent[] {
   const byUser = events.filter(({ by }) => by === "person");
   return byUser.filter(({ kind, withComment, at }, index) => {
     const before = byUser[index - 1];

@@ -4,8 +4,13 @@ import { type BoardIssue, isOnBoard } from "../board/board.ts";
 import { readHistory } from "../board/history.ts";
 import { unavailability } from "../paperclip/agents.ts";
 import { readRow } from "../paperclip/board-rows.ts";
+import type { Paperclip } from "../paperclip/client.ts";
+import { listComments } from "../paperclip/comments.ts";
 import { unlessMissing } from "../paperclip/error.ts";
 import { findRun, listIssuesOfRun } from "../paperclip/runs.ts";
+import { movesAfterNotes } from "../reaper/history.ts";
+import { editsByComment } from "../steering/lost-race.ts";
+import { markerOf, NOTES_KEY } from "../steering/markers.ts";
 import { agentOf, CHAIN_WITHIN, type Survey, type Waste } from "./waste.ts";
 
 // Issues that beget issues. They need share no parent: the link is the run that filed each.
@@ -15,6 +20,7 @@ const GENERATIONS = 10;
 const OVER_AFTER = HOUR;
 const MOST_TOUCHED = 5;
 const MOST_NAMED = 3;
+const RESTARTS = ["nudge", "probe", "retry", "handover"];
 
 export async function findChains(survey: Survey): Promise<Waste[]> {
   const from = later(survey.now(), -CHAIN_WITHIN);
@@ -83,16 +89,26 @@ async function sourceOf(survey: Survey, { originRunId: runId }: BoardIssue): Pro
 async function hasPersonBetween({ paperclip, seen }: Survey, issues: BoardIssue[]): Promise<boolean> {
   for (const { id, updatedAt } of issues) {
     const version = `${id}:${Number(updatedAt)}`;
-    if (!seen.handled.has(version)) {
-      const events = (await unlessMissing(readHistory(paperclip, id))) ?? [];
-      seen.handled.set(
-        version,
-        events.some(({ by }) => by === "person"),
-      );
-    }
+    if (!seen.handled.has(version)) seen.handled.set(version, await wasHandled(paperclip, id));
     if (seen.handled.get(version)) return true;
   }
   return false;
+}
+
+/** Kiki writes under a person's name, and its restarts are nobody's look at the work. */
+async function wasHandled(paperclip: Paperclip, issueId: string): Promise<boolean> {
+  const events = (await unlessMissing(readHistory(paperclip, issueId))) ?? [];
+  const moves = movesAfterNotes(events);
+  const byUser = events.filter(
+    (one) => one.by === "person" && one.documentKey !== NOTES_KEY && !moves.includes(one),
+  );
+  if (byUser.length === 0) return false;
+  const comments = (await unlessMissing(listComments(paperclip, issueId))) ?? [];
+  const restarts = comments.filter((comment) => RESTARTS.includes(markerOf(comment)?.kind ?? ""));
+  const edits = editsByComment(events);
+  return byUser.some(
+    (event) => !restarts.some(({ id }) => id === event.commentId || edits.get(id) === event),
+  );
 }
 
 function wasteOf(survey: Survey, chain: BoardIssue[], filers: string[]): Waste {

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import nock from "nock";
 import { afterEach, describe, expect, it } from "vitest";
+import type { NumberedKind } from "../../db/schema/orders.ts";
 import { createLog } from "../../src/base/log.ts";
 import { HOUR, MINUTE } from "../../src/base/time.ts";
 import { Board } from "../../src/board/board.ts";
@@ -8,6 +9,7 @@ import { reaperSettings } from "../../src/config/reaper-settings.ts";
 import { listAgents } from "../../src/paperclip/agents.ts";
 import { boardIssueSchema } from "../../src/paperclip/board-rows.ts";
 import { Paperclip } from "../../src/paperclip/client.ts";
+import { withMarker } from "../../src/steering/markers.ts";
 import { findWaste } from "../../src/waste/find.ts";
 import { type Allowance, keyOf, SeenWaste, WASTE_KINDS } from "../../src/waste/waste.ts";
 
@@ -42,6 +44,7 @@ function openWorld({ lacks }: { lacks?: RegExp } = {}) {
         .slice(0, Number(query.get("limit")));
     if (run && part === "log") return { content: "" };
     if (run) return part === "issues" ? (run.wroteOn ?? []).map((issueId: string) => ({ issueId })) : run;
+    if (part === "comments") return issue?.comments ?? [];
     if (part === "activity") return issue?.log ?? [];
     return part === "cost-summary" ? { costCents: issue?.cents ?? 0, issueCount: 1 } : issue;
   }
@@ -144,7 +147,28 @@ describe("a chain", () => {
     actorId: "u",
     createdAt: ago(0),
   };
+  /** As Kiki leaves it, newest first: a note, and a comment that also moved the issue. */
+  const orderOf = (kind: NumberedKind): Row => ({
+    comments: [
+      { id: "c", body: withMarker("go on.", { kind, number: 1 }), authorUserId: "u", createdAt: ago(0) },
+    ],
+    log: [
+      { ...byPerson, details: { commentId: "c" } },
+      { ...byPerson, action: "issue.updated", details: { status: "todo", source: "comment" } },
+      { ...byPerson, action: "issue.document_created", details: { key: "kiki" } },
+    ],
+  });
   it.for<[string, (world: World, ada: Row) => unknown, string[]]>([
+    [
+      "that Kiki nudged is found",
+      (world, ada) => Object.assign(world.chain([ada], 15)[9] as Row, orderOf("nudge")),
+      KEEPS,
+    ],
+    [
+      "with a reply from Slack is not",
+      (world, ada) => Object.assign(world.chain([ada], 15)[9] as Row, orderOf("reply")),
+      [],
+    ],
     ["of 10 generations is found", (world, ada) => world.chain([ada], 10), KEEPS],
     ["of 105 is found once", (world, ada) => world.chain([ada], 105), KEEPS],
     ["of a timer's runs is found", (world, ada) => world.chain([ada], 10, { byTimer: true }), KEEPS],
