@@ -138,6 +138,7 @@ export function toldOf({ messages, files, leftOut }: Background): Told {
 export async function backgroundOf(
   ctx: CompanyContext,
   source: Source | null | undefined,
+  listing?: ReturnType<typeof listAgents>,
 ): Promise<Background & { latest?: string }> {
   if (!source) return gatherBackground(ctx, []);
   const { only, ownTs, latest } = source;
@@ -148,7 +149,7 @@ export async function backgroundOf(
     message.ts !== ownTs &&
     (isKikis(ctx.slack, message) ? index === 0 : Boolean(brought || message.bot_id) || isTyped(message));
   const ownFiles = thread?.find(({ ts }) => ts === ownTs)?.files;
-  const background = await gatherBackground(ctx, thread?.filter(isWorthQuoting) ?? [], { ownFiles });
+  const background = await gatherBackground(ctx, thread?.filter(isWorthQuoting) ?? [], { ownFiles, listing });
   if (brought) background.leftOut.push(NOT_IN_CHANNEL);
   if (!thread) background.leftOut.push("The thread, which Slack no longer shows to Kiki.");
   return { ...background, latest: thread?.at(-1)?.ts };

@@ -136,9 +136,10 @@ async function create(ctx: CompanyContext, pressed: Draft): Promise<Draft> {
   let order: Order | undefined = await findOrder(ctx, orderKeyOf(draft));
   if (order) order = await pursue(ctx, order);
   else {
+    const listing = listAgents(ctx.paperclip, ctx.company.id);
     const [gathered, agents, giver] = await Promise.all([
-      backgroundOf(ctx, draft.source),
-      listAgents(ctx.paperclip, ctx.company.id),
+      backgroundOf(ctx, draft.source, listing),
+      listing,
       ctx.slack.people.get(draft.userId),
     ]);
     background = gathered;

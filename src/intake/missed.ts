@@ -4,6 +4,7 @@ import { readState, writeState } from "../../db/company-state.ts";
 import { openCards, unassignedProposals } from "../../db/proposal-lists.ts";
 import { DAY, MINUTE, SECOND } from "../base/time.ts";
 import type { CompanyContext, Kiki } from "../context.ts";
+import { type Streak, withFailure } from "../operations/job-problems.ts";
 import type { Slack } from "../slack/client.ts";
 import { isSlackRefusal } from "../slack/error.ts";
 import { replyPrivately } from "../slack/private-reply.ts";
@@ -18,6 +19,9 @@ import { hear, type Listening } from "./typed.ts";
 const SEARCH_FROM = "intake.searchFrom";
 /** For this host's clock being ahead of Slack's. */
 const OVERLAP = 5 * MINUTE;
+const TROUBLE = "intake.trouble";
+/** A process that has not renewed it by then is gone. */
+const TROUBLE_STANDS = 10 * MINUTE;
 const STILL_TRYING =
   "Kiki cannot deal with your message just now. It keeps trying, and answers under it once it can.";
 
@@ -110,6 +114,7 @@ async function unansweredIn(
 export class MissedMessages {
   private isDue = true;
   private working = false;
+  private streak?: Streak;
   /** Slack has been told that these arrived. One that is in no DM or card's thread could not be found again. */
   private readonly failed = new LRUCache<string, Heard>({ max: 1000, ttl: DAY, noUpdateTTL: true });
 
@@ -140,17 +145,40 @@ export class MissedMessages {
   async catchUp(): Promise<void> {
     if (this.working) return;
     this.working = true;
-    const warn = (err: unknown): void =>
-      this.listening.kiki.log.warn({ err }, "Could not catch up with what was typed");
+    const { kiki } = this.listening;
+    const hasWork = this.isDue || this.failed.size > 0 || this.streak;
+    const failures: unknown[] = [];
     for (const [key, heard] of [...this.failed.rentries()] as [string, Heard][])
-      await hear(this.listening, heard).then(() => this.failed.delete(key), warn);
+      await hear(this.listening, heard).then(
+        () => this.failed.delete(key),
+        (error) => failures.push(error),
+      );
     if (this.isDue) {
       this.isDue = false;
-      await findMissedMessages(this.listening.kiki, (heard) => this.hearNow(heard)).catch((err) => {
+      await findMissedMessages(kiki, (heard) => this.hearNow(heard)).catch((error) => {
         this.isDue = true;
-        warn(err);
+        failures.push(error);
       });
     }
+    if (hasWork) await this.saveOutcome(failures).catch((error) => failures.push(error));
+    for (const err of failures) kiki.log.warn({ err }, "Could not catch up with what was typed");
     this.working = false;
   }
+
+  private async saveOutcome(failures: unknown[]): Promise<void> {
+    const at = Date.now();
+    const streak = failures.length > 0 ? withFailure(this.streak, failures[0], new Date(at)) : undefined;
+    // One that has ended is kept until its end is saved.
+    this.streak = streak ?? this.streak;
+    // An outage of Paperclip has its own notice.
+    const trouble = streak?.lasts && streak.service !== "paperclip" ? { reason: streak.reason, at } : null;
+    for (const ctx of this.listening.kiki.companies) await writeState(ctx, TROUBLE, trouble);
+    this.streak = streak;
+  }
+}
+
+/** Each process catches up by itself. This makes its lasting failure a job's, of which the leads hear. */
+export async function checkCatchingUp(ctx: CompanyContext): Promise<void> {
+  const trouble = await readState(ctx, TROUBLE, z.object({ reason: z.string(), at: z.number() }).nullable());
+  if (trouble && Date.now() - trouble.at < TROUBLE_STANDS) throw new Error(trouble.reason);
 }

@@ -32,6 +32,12 @@ export interface Said {
   words: string;
 }
 
+interface Quoting {
+  roleOf?: (userId: string) => string | undefined;
+  /** The company's agents, if the caller is reading them anyway. */
+  listing?: ReturnType<typeof listAgents>;
+}
+
 const MOST_MESSAGES = 200;
 /** Well within what a document holds. */
 const MOST_CHARACTERS = 150_000;
@@ -42,15 +48,12 @@ const DOWNLOADS_AT_ONCE = 4;
 export async function gatherBackground(
   ctx: CompanyContext,
   thread: Posted[],
-  {
-    ownFiles = [],
-    roleOf,
-  }: { ownFiles?: SharedFile[]; roleOf?: (userId: string) => string | undefined } = {},
+  { ownFiles = [], ...quoting }: Quoting & { ownFiles?: SharedFile[] } = {},
 ): Promise<Background> {
   const kept = thatFit(thread);
   const shared = [...ownFiles, ...thread.flatMap(({ files }) => files)];
   const [quote, { files, leftOut }] = await Promise.all([
-    quoteOf(ctx, kept, roleOf),
+    quoteOf(ctx, kept, quoting),
     gatherFiles(ctx, shared),
   ]);
   const cut = thread.length - kept.length;
@@ -73,13 +76,13 @@ function thatFit([first, ...replies]: Posted[]): Posted[] {
 async function quoteOf(
   { slack, paperclip, company }: CompanyContext,
   thread: Posted[],
-  roleOf?: (userId: string) => string | undefined,
+  { roleOf, listing }: Quoting,
 ): Promise<string> {
   if (thread.length === 0) return "";
   const [authors, texts, agents] = await Promise.all([
     slack.people.getAll(thread.flatMap(({ user }) => user ?? [])),
     asRead(slack, thread.map(wordsOf)),
-    listAgents(paperclip, company.id),
+    listing ?? listAgents(paperclip, company.id),
   ]);
   const entries: string[] = [];
   await inSlices([...thread.entries()], ([index, { user, username, ts, files }]) => {
