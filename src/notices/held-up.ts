@@ -3,6 +3,7 @@ import { PRIORITIES, type Priority } from "../config/notice-settings.ts";
 import type { CompanyContext } from "../context.ts";
 import { priorityRank } from "../paperclip/issues.ts";
 import { issueLink } from "../slack/issue-link.ts";
+import { inline } from "../slack/text.ts";
 
 // What a stall or a request holds up decides how much its notice matters.
 
@@ -24,4 +25,13 @@ export function waitingWords(
   const count = total ?? identifiers.length;
   const links = identifiers.slice(0, MOST_NAMED).map((identifier) => issueLink(ctx, identifier));
   return count > 0 && `${andFew(links, MOST_NAMED, { count })} ${count === 1 ? "waits" : "wait"} for this.`;
+}
+
+export function stoppedRoutineWords(titles: string[] = []): string | false {
+  const names = titles.slice(0, MOST_NAMED).map((title) => `“${inline(title, 60)}”`);
+  const { length: count } = titles;
+  return (
+    count > 0 &&
+    `It also stops the ${count === 1 ? "routine" : "routines"} ${andFew(names, MOST_NAMED, { count })}.`
+  );
 }

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { fingerprint } from "../base/fingerprint.ts";
 import type { BoardIssue } from "./board-rows.ts";
 import type { Paperclip } from "./client.ts";
-import { hasStatus, unlessMissing } from "./error.ts";
+import { hasStatus, unlessMissing, unlessUnavailable } from "./error.ts";
 import { ifReadable, instant, orNull, sortOutRows, textIfReadable, type UnreadableRow } from "./fields.ts";
 import { OPEN_STATUSES } from "./issues.ts";
 
@@ -65,6 +65,20 @@ const rowsSchema = z.array(z.unknown()).transform((rows): RoutineRows => {
 /** Without archived ones. Undefined on a release that has no routines. */
 export function listRoutines(paperclip: Paperclip, companyId: string): Promise<RoutineRows | undefined> {
   return unlessMissing(paperclip.getCached(`/companies/${companyId}/routines`, rowsSchema));
+}
+
+/** The titles of the active routines that fit, for a message that can do without them. None is in a private project. */
+export async function routineTitles(
+  paperclip: Paperclip,
+  companyId: string,
+  fits: (routine: Routine) => boolean,
+): Promise<string[]> {
+  const { routines = [] } = (await unlessUnavailable(listRoutines(paperclip, companyId))) ?? {};
+  const isShown = ({ projectId }: Routine): boolean => !projectId || !paperclip.traits.hasPrivateTasks;
+  return routines
+    .filter((routine) => routine.status === "active" && isShown(routine) && fits(routine))
+    .map(({ title }) => title)
+    .sort();
 }
 
 /** The latest, newest first. */

@@ -322,9 +322,12 @@ export const CAUSES: Record<Cause, CauseRow> = {
     label: "crashing",
     kiki: "nudges",
     lookAgain: USUALLY,
-    summary: ({ agent }) => `the runs of ${agent} keep crashing`,
+    summary: ({ agent, runs }) =>
+      runs === 1 ? `the last run of ${agent} crashed` : `the runs of ${agent} keep crashing`,
     problem: ({ agent, runs = 1, since }) =>
-      `Runs of ${agent} have crashed ${times(runs)} since ${formatUtc(since)}.`,
+      runs === 1
+        ? `A run of ${agent} crashed ${at(since)}, and none has worked since.`
+        : `Runs of ${agent} have crashed ${times(runs)} since ${formatUtc(since)}.`,
     remedies: () => ["reply", "retry", "reassign"],
   },
   parked: {

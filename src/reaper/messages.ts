@@ -3,7 +3,7 @@ import { andFew, capitalised, oneLine, plural, sentences } from "../base/text.ts
 import { earliest, elapsed, formatSpan, formatUtc, latest } from "../base/time.ts";
 import type { BoardIssue } from "../board/board.ts";
 import type { CompanyContext } from "../context.ts";
-import { highestPriority, waitingWords } from "../notices/held-up.ts";
+import { highestPriority, stoppedRoutineWords, waitingWords } from "../notices/held-up.ts";
 import type { Notice } from "../notices/notices.ts";
 import { issueUrl, priorityRank } from "../paperclip/issues.ts";
 import { routineOf } from "../paperclip/routines.ts";
@@ -81,6 +81,7 @@ export function stallNotice(
   key: string,
   unsorted: StalledIssue[],
   known: Knowledge,
+  stoppedRoutines: string[] = [],
 ): Notice {
   const members = unsorted.toSorted(
     (a, b) =>
@@ -109,6 +110,7 @@ export function stallNotice(
     audience: lead.stall.kind === "filed" ? "approvers" : "leads",
     waitsFor: isCurrent(lead) ? "person" : "outcome",
     issueIds: [...own].map(({ id }) => id),
+    ...(stoppedRoutines.length > 0 && { about: { agentId: lead.stall.agentId ?? undefined } }),
     since: members.reduce((first, { stall }) => earliest(first, stall.since), lead.stall.since),
     headline: inline(`${named}: ${summary}`, 400),
     blocks: [
@@ -118,6 +120,7 @@ export function stallNotice(
           story,
           older.length > 0 && `${plural(older.length, "older firing")} of its routine did not finish either.`,
           waitingWords(ctx, [...behind]),
+          stoppedRoutineWords(stoppedRoutines),
         ),
       ),
       ...(another ? [section(memberLines(ctx, members, known))] : []),

@@ -11,7 +11,7 @@ import { earliest, later } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
 import { type Notice, raiseNotice, resolveNotice, type StandingNotice } from "../notices/notices.ts";
 import { getVisibleIssue, type Issue, OPEN_STATUSES, statusWords } from "../paperclip/issues.ts";
-import { routineOf } from "../paperclip/routines.ts";
+import { routineOf, routineTitles } from "../paperclip/routines.ts";
 import { issueLink } from "../slack/issue-link.ts";
 import { addToTimeline } from "../steering/timeline.ts";
 import { readKnowledge } from "./account.ts";
@@ -26,7 +26,8 @@ import { BETWEEN_ISSUES } from "./reconcile.ts";
 // Keeps one notice standing for each root cause that needs a person.
 
 const MOST_OUTCOMES = 8;
-/** Begins the key of a notice about agents' timers, which becomes that of the first issue to share its root. */
+/** They begin the keys of notices about routines and timers, which become that of the first issue to share their root. */
+export const ROUTINE_NOTICE = "routine:";
 export const TIMER_NOTICE = "timer:";
 
 export function markNoticesDue({ memory }: CompanyContext): void {
@@ -78,7 +79,9 @@ export async function updateStallNotices(ctx: CompanyContext): Promise<void> {
     members.push(said ? { ...member, stall: { ...member.stall, said } } : member);
     groups.set(key, members);
   }
-  const wanted = [...groups].map(([key, members]) => stallNotice(ctx, key, members, known));
+  const wanted: Notice[] = [];
+  for (const [key, members] of groups)
+    wanted.push(stallNotice(ctx, key, members, known, await routinesStoppedWith(ctx, members)));
   wanted.push(
     ...(await backlogNotice(
       ctx,
@@ -95,7 +98,7 @@ export async function updateStallNotices(ctx: CompanyContext): Promise<void> {
     if (former) continued.add(former);
     if (former || !isPaused || standing.some(({ key }) => key === notice.key))
       await raiseNotice(ctx, notice, {
-        continues: former?.key ?? notice.key.replace("stall:", TIMER_NOTICE),
+        continues: former?.key ?? scheduleNoticeOf(notice, notices),
       });
   }
   for (const notice of over.filter((one) => !continued.has(one) && !awaitsFiring(one, known)))
@@ -110,6 +113,22 @@ export async function updateStallNotices(ctx: CompanyContext): Promise<void> {
   ctx.memory.stallNoticesCurrentUntil = times
     .filter((at) => at > now)
     .reduce(earliest, later(now, silentAfter));
+}
+
+/** An agent that cannot run has one notice, for its issues and its routines. */
+async function routinesStoppedWith(ctx: CompanyContext, [lead]: StalledIssue[]): Promise<string[]> {
+  const { cause, agentId } = lead?.stall ?? {};
+  if (cause !== "agent_unavailable" || !agentId || lead?.reading?.open?.isCurrent === false) return [];
+  return routineTitles(ctx.paperclip, ctx.company.id, ({ assigneeAgentId }) => assigneeAgentId === agentId);
+}
+
+/** The standing notice of routines or timers that have the same root, which a new one takes over. */
+function scheduleNoticeOf({ key }: Notice, notices: StandingNotice[]): string | undefined {
+  // Once the agent runs again, what its routines missed is a matter of its own.
+  const stands = notices.some((notice) => notice.key === key);
+  const prefixes = stands ? [TIMER_NOTICE] : [ROUTINE_NOTICE, TIMER_NOTICE];
+  const keys = prefixes.map((prefix) => key.replace("stall:", prefix));
+  return notices.find((notice) => keys.includes(notice.key))?.key;
 }
 
 /** A notice stays the same DM when its cause has changed, or a later firing of its routine has stalled too. */

@@ -2,7 +2,7 @@ import type * as types from "@slack/types";
 import { money, plural, sentences } from "../base/text.ts";
 import type { Board } from "../board/board.ts";
 import type { CompanyContext } from "../context.ts";
-import { highestPriority, waitingWords } from "../notices/held-up.ts";
+import { highestPriority, stoppedRoutineWords, waitingWords } from "../notices/held-up.ts";
 import { withCompany } from "../notices/messages.ts";
 import type { Notice } from "../notices/notices.ts";
 import type { CardOf } from "../paperclip/interactions.ts";
@@ -52,6 +52,7 @@ export function noticeOf(
         ask.kind === "budget"
           ? waitingWords(ctx, issues, ask.stoppedIssues)
           : waitingWords(ctx, heldUp.slice(1)),
+        stoppedRoutineWords(request.stoppedRoutines),
       );
   const buttons = answer || notInSlack ? [] : buttonsOf(ctx, request, words.isCut);
   return {

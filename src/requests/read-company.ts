@@ -9,6 +9,7 @@ import {
 } from "../paperclip/approvals.ts";
 import { type BudgetPolicy, type Budgets, stoppedBudgets } from "../paperclip/budgets.ts";
 import { isClosed, issueSchema, priorityRank } from "../paperclip/issues.ts";
+import { routineTitles } from "../paperclip/routines.ts";
 import type { Names } from "./names.ts";
 import { type AgentRequest, issueRef, requestKey } from "./request.ts";
 import { subjectOf, wordsOfApproval, wordsOfDecision } from "./words.ts";
@@ -69,12 +70,19 @@ export async function requestsOfBudgets(
     );
     if (!incident && (await wasKeptPaused(ctx, policy))) continue;
     const stopped = workStoppedBy(board, policy);
+    const stoppedRoutines = await routineTitles(
+      ctx.paperclip,
+      ctx.company.id,
+      ({ projectId, assigneeAgentId }) =>
+        [ctx.company.id, projectId, assigneeAgentId].includes(policy.scopeId),
+    );
     requests.push({
       key: requestKey("budget", policy.policyId),
       since: (incident?.createdAt ?? ctx.now()).getTime(),
       ask: { kind: "budget", policy, incidentId: incident?.id, stoppedIssues: stopped.length },
       words: "",
       issues: stopped.slice(0, MOST_STOPPED).map(issueRef),
+      stoppedRoutines: stoppedRoutines.length > 0 ? stoppedRoutines : undefined,
     });
   }
   return requests;

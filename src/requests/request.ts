@@ -62,6 +62,8 @@ export const requestSchema = z.object({
   routine: z.object({ id: z.string(), olderFirings: z.number() }).optional(),
   /** The agent has written back to a person, and is still blocked. */
   hasReplied: z.boolean().optional(),
+  /** The titles of the routines that a budget stops. */
+  stoppedRoutines: z.array(z.string()).optional(),
   /** What a review is about. */
   deliverables: z.array(deliverableSchema).optional(),
   /** Without a `slackId`, the approvers stand in. */

@@ -193,3 +193,8 @@ export function overdueAt(routine: Routine, slot: Date): boolean {
 export function isUnderWay({ kind, issues = [] }: Failure): boolean {
   return kind === "unproven" && issues.length > 0;
 }
+
+/** Its agent cannot run, and the notice about that agent's issues names its routines too. */
+export function isInAgentsNotice(routine: Routine, { company, told }: Setting): boolean {
+  return whyAgentCannot(routine, company) !== undefined && told.has(`stall:agent:${routine.assigneeAgentId}`);
+}

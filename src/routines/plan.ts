@@ -3,9 +3,10 @@ import type { Agent } from "../paperclip/agents.ts";
 import type { Routine } from "../paperclip/routines.ts";
 import type { Stall } from "../reaper/causes.ts";
 import type { Halt } from "../reaper/halt.ts";
-import { TIMER_NOTICE } from "../reaper/stall-notices.ts";
+import { ROUTINE_NOTICE, TIMER_NOTICE } from "../reaper/stall-notices.ts";
 import {
   type Failure,
+  isInAgentsNotice,
   isOverBudget,
   isPast,
   isUnderWay,
@@ -20,7 +21,6 @@ import { endedRuns, isAtRest, isSure, judgeTimer, STOPPED, type TimerFacts } fro
 
 // The one decision about a company's routines and timers. It looks for a root in Paperclip itself first.
 
-export const ROUTINE_NOTICE = "routine:";
 /** In place of a notice's key: the routine waits for a halt to end, and then has a moment to fire. */
 const CATCHING_UP = "";
 
@@ -122,7 +122,10 @@ function planRoutine(facts: RoutineFacts, { plan, setting, before, overdue, rest
     wasOverdue: own ? own.wasOverdue : failure.kind === "missed" && overdue.has(id),
   };
   state.spells[id] = spell;
-  const isHeld = isOverBudget(routine, company) || resting.has(assigneeAgentId ?? "");
+  const isHeld =
+    isOverBudget(routine, company) ||
+    resting.has(assigneeAgentId ?? "") ||
+    isInAgentsNotice(routine, setting);
   plan.routines.push({ ...facts, failure, spell, isHeld });
 }
 

@@ -23,7 +23,7 @@ import { type Halt, readHalt, saveHalt } from "../reaper/halt.ts";
 import { inSlack } from "../reaper/messages.ts";
 import { agentsPausedByLeads, readPause } from "../reaper/pause.ts";
 import { readingIn } from "../reaper/reading.ts";
-import { TIMER_NOTICE } from "../reaper/stall-notices.ts";
+import { ROUTINE_NOTICE, TIMER_NOTICE } from "../reaper/stall-notices.ts";
 import { listFollows } from "./follows.ts";
 import { isPast, type Setting } from "./judge.ts";
 import {
@@ -34,7 +34,7 @@ import {
   UNREADABLE_NOTICE,
   unreadableNotice,
 } from "./messages.ts";
-import { type Facts, type Plan, planSchedules, ROUTINE_NOTICE } from "./plan.ts";
+import { type Facts, type Plan, planSchedules } from "./plan.ts";
 import {
   lastSeen,
   NO_ROUTE,
@@ -237,7 +237,7 @@ function outcomeOf(key: string, { plan, lastHalt, standing }: Turn): string {
   if (key === HALT_NOTICE)
     return `${lastHalt ? HALTS[lastHalt.why].ending : "Kiki no longer sees this."} It restarts the issues that waited.`;
   if (plan.routines.some(({ spell }) => spell.key === key))
-    return "Its agent is paused, snoozed or out of budget. Once it can run, Kiki tells you what was missed.";
+    return "Its agent cannot run, or is snoozed. Once that is over, Kiki tells you what was missed.";
   const endings = plan.endings.filter((ending) => ending.key === key);
   const lines = endings.map(({ name, words }) =>
     inSlack(endings[1] ? `${oneLine(name ?? "", 60)}: ${words}` : words),

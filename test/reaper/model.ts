@@ -22,6 +22,7 @@ export class ModelPaperclip extends Paperclip {
   /** Each write, with the status that Kiki had last read for its issue. */
   readonly writes: { path: string; body: Row; readAs?: string }[] = [];
   readonly feed: Json[] = [];
+  readonly routines: Json[] = [];
   down = false;
   readFails: (path: string) => boolean = () => false;
   nextFault: () => ModelFault | undefined = () => undefined;
@@ -190,6 +191,7 @@ export class ModelPaperclip extends Paperclip {
     { status, updatedSince, parentId, afterId = "", offset = 0, limit }: Row,
   ): Row {
     if (part === "agents") return this.agents.filter((agent) => agent.status !== "terminated");
+    if (part === "routines") return this.routines;
     if (part === "projects") return [];
     if (part === "attention") return { items: this.feed };
     if (part === "live-runs")

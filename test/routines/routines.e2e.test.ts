@@ -84,7 +84,7 @@ describe.concurrent("routines on a real Paperclip", { timeout: 600_000 }, () => 
     await b.company.spend(2, { agentId: agent.id, projectId: project.id });
     await dunning.slotCame();
     await b.waitFor(async () => (await dunning.firings())[0]?.status === "skipped");
-    await b.shown(/Billing has spent/, () => b.ann.dms());
+    await b.shown(/Billing has spent.*It also stops the routine “Dunning”/s, () => b.ann.dms());
     t.expect(b.lead.dms()).toEqual([]);
     await b.company.request(
       "POST",

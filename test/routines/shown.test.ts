@@ -1,0 +1,76 @@
+import { expect, it } from "vitest";
+import { readWaiting } from "../../src/app/socket/waiting-operation.ts";
+import { postDigest } from "../../src/overview/digest.ts";
+import { drawHome } from "../../src/overview/home.ts";
+import { scanSchedules, scheduleParagraphs } from "../../src/routines/scan.ts";
+import { watchRoutines } from "../../src/routines/watch.ts";
+import { timelines } from "../reaper/timeline.ts";
+import { type Message, shownText } from "../sandbox/slack/index.ts";
+
+const timeline = await timelines();
+
+/** A routine whose last firing failed, as its agent is paused. */
+async function brokenRoutine() {
+  const t = await timeline();
+  const agent = t.board.addAgent({ name: "Keeper", status: "paused" });
+  const at = t.ctx.now();
+  t.board.routines.push({
+    ...{ id: "backup", title: "Backup", status: "active", assigneeAgentId: agent.id, updatedAt: at },
+    ...{ triggers: [], lastRun: { id: "firing", status: "failed", triggeredAt: at } },
+  });
+  async function turn() {
+    await t.after("1m");
+    await watchRoutines(t.ctx);
+  }
+  return { ...t, agent, turn };
+}
+
+it("a routine that did not run is in App Home, the digest, list_waiting and the scan", async () => {
+  const { ctx, leads, channel, board, turn, skip, deliver } = await brokenRoutine();
+  await postDigest(ctx);
+  await turn();
+  const kiki = { companies: [ctx], slack: ctx.slack, log: ctx.log };
+  const home = JSON.stringify(await drawHome(kiki, leads[0].id));
+  expect(home).toMatch(/1 routine: 1 not working.*“Backup” did not run.*Run now/);
+
+  const { items } = await readWaiting.run({ store: ctx, log: ctx.log, kiki: async () => kiki }, {});
+  expect(items).toMatchObject([{ untrustedSummary: "The routine “Backup” did not run", waitsFor: "leads" }]);
+
+  const company = { id: ctx.company.id, name: "Acme", issuePrefix: "ACM", status: "active" };
+  const found = await scanSchedules({ paperclip: board, policy: ctx.company.reaper }, [company], []);
+  expect(scheduleParagraphs(found, 1)).toEqual([
+    expect.stringMatching(/^Routine: Backup\n.*Keeper is paused/),
+  ]);
+
+  skip("1d");
+  board.down = true;
+  await postDigest(ctx);
+  await deliver();
+  const digest = shownText(channel.messages().at(-1) as Message);
+  expect(digest).toMatch(/“Backup” did not run.*1 routine: 1 not working/s);
+});
+
+it.each(["routine", "issue"])(
+  "a paused agent has one notice for both, if its %s comes first",
+  async (first) => {
+    const { board, agent, turn, dms } = await brokenRoutine();
+    if (first === "routine") await turn();
+    board.addIssue(agent);
+    await turn();
+    await turn();
+    expect(await dms()).toMatchObject([
+      {
+        open: true,
+        text: expect.stringMatching(/ACM-1.*Keeper is paused.*It also stops the routine “Backup”/),
+      },
+    ]);
+
+    agent.status = "idle";
+    await turn();
+    await turn();
+    expect((await dms()).at(-1)).toMatchObject({
+      open: true,
+      text: expect.stringContaining("“Backup” did not run"),
+    });
+  },
+);
