@@ -29,7 +29,7 @@ const stall = {
   escalations: [1, 1],
   toDeputy: 1,
 };
-const typed = { words: "Use v2.", wasTaken: true, copies: 1, heard: 1, shownIn: [] };
+const typed = { words: "Use v2.", wasTaken: true, copies: 1, heard: 1, delivered: 1, shownIn: [] };
 const answer = { text: "It is now with Relief. A run of Relief began.", hadRun: true, hadNewAssignee: true };
 const remedy: Evidence["remedies"][0] = {
   ...{ identifier: "ACM-2", remedy: "reassign", presses: 1, status: "done", isRunning: false },
@@ -38,10 +38,10 @@ const remedy: Evidence["remedies"][0] = {
 const reopened: typeof remedy = { ...remedy, remedy: "reopen", assignments: 0, reopenings: 1, answers: [] };
 const returned = { ...typed, copies: 0, heard: 0, shownIn: ["Your words were not sent: Use v2."] };
 const given: Evidence["given"][0] = {
-  ...{ title: "Mend part 1.", way: "the shortcut", files: 1, wasPressed: true, wasTaken: true },
-  ...{ issues: 1, cards: 1, attachments: 1, wasGivenBack: false, status: "done", results: ["It is done."] },
+  ...{ title: "Mend part 1.", way: "the shortcut", wasPressed: true, wasTaken: true },
+  ...{ issues: 1, cards: 1, wasGivenBack: false, status: "done", results: ["It is done."] },
 };
-const unmade = { ...given, issues: 0, cards: 0, attachments: 0, status: undefined, results: [] };
+const unmade = { ...given, issues: 0, cards: 0, status: undefined, results: [] };
 const cancelled: typeof remedy = {
   ...{ ...reopened, remedy: "cancel", status: "cancelled" },
   ...{ reopenings: 0, runs: 0, typed: [] },
@@ -62,7 +62,13 @@ const sound: Evidence = {
   proposals: [approved],
   sightings: [sighting],
   stalls: [stall],
-  remedies: [remedy, reopened, cancelled, { ...remedy, typed: [returned] }],
+  remedies: [
+    remedy,
+    reopened,
+    cancelled,
+    { ...remedy, typed: [{ ...typed, heard: 2 }] },
+    { ...remedy, typed: [returned] },
+  ],
   given: [given, { ...unmade, wasGivenBack: true }, { ...unmade, wasTaken: false }],
   requests: [request],
   spells: [outage],
@@ -135,7 +141,11 @@ it.for<[string, string, Partial<Evidence>]>([
   ["a second reopening", "broken", { remedies: [{ ...reopened, reopenings: 2 }] }],
   ["no reopening", "undone", { remedies: [{ ...reopened, reopenings: 0 }] }],
   ["words written twice", "broken", { remedies: [{ ...remedy, typed: [{ ...typed, copies: 2 }] }] }],
-  ["words that two runs got", "broken", { remedies: [{ ...remedy, typed: [{ ...typed, heard: 2 }] }] }],
+  [
+    "words that Kiki gave to two runs",
+    "broken",
+    { remedies: [{ ...remedy, typed: [{ ...typed, heard: 2, delivered: 2 }] }] },
+  ],
   ["words that no run got", "undone", { remedies: [{ ...remedy, typed: [{ ...typed, heard: 0 }] }] }],
   [
     "words only said to be sent",
@@ -158,7 +168,6 @@ it.for<[string, string, Partial<Evidence>]>([
   ["work that is given and lost", "undone", { given: [unmade] }],
   ["a DM without an answer", "undone", { given: [{ ...unmade, wasTaken: false, awaitsAnswer: true }] }],
   ["work without a card", "undone", { given: [{ ...given, cards: 0 }] }],
-  ["a file attached twice", "broken", { given: [{ ...given, attachments: 2 }] }],
   ["no result", "undone", { given: [{ ...given, results: [] }] }],
   ["a result told twice", "broken", { given: [{ ...given, results: ["Done.", "Done."] }] }],
   ["a result of open work", "broken", { given: [{ ...given, status: "todo" }] }],

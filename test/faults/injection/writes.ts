@@ -18,7 +18,6 @@ const PATTERNS = {
   assignment: /^PATCH /,
   answer: /^POST \S+\/(interactions|approvals)\//,
   "new work": /^POST \/api\/companies\/[\w-]+\/issues .*Given in Slack by/s,
-  file: /^POST \S+\/attachments /,
   review: /^POST \/api\/companies\/[\w-]+\/issues /,
   note: /^PUT \S+\/documents\//,
   instructions: /^PUT /,

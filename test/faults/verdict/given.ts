@@ -11,7 +11,6 @@ export interface GivenEvidence extends Given {
   issues: number;
   cards: number;
   wasGivenBack: boolean;
-  attachments: number;
   status?: string;
   /** The messages that mention the giver, and say how it ended. */
   results: string[];
@@ -40,7 +39,6 @@ export async function givenEvidence(
     issues: Math.max(issues.length, calls.length),
     cards: workCardsOf(stage, given).length,
     wasGivenBack: givenBack(leads[0], title).length > 0,
-    attachments: issue ? (await company.request("GET", `/issues/${issue.id}/attachments`)).length : 0,
     status: issue?.status,
     results: results.map(({ text }) => shownText({ text })),
   };
@@ -57,7 +55,6 @@ export function* judgeGiven(given: GivenEvidence): Generator<Finding> {
   }
   yield* exactlyOne(issues, `Issues made of ${about}`);
   yield* exactlyOne(given.cards, `Cards of ${about}`);
-  if (given.files > 0) yield* exactlyOne(given.attachments, `Files on ${about}`);
   const ending = ENDINGS[status];
   if (ending) yield* exactlyOne(results.length, `Results of ${about}`);
   if (results.some((result) => !ending?.test(result)))

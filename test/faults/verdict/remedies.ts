@@ -29,6 +29,8 @@ export interface RemedyEvidence extends Pick<Remedied, "identifier" | "remedy" |
     copies: number;
     /** How many runs were told them whole. */
     heard: number;
+    /** Those of them that a user's call started. Paperclip's own follow-up repeats the latest comments. */
+    delivered: number;
     /** The messages that show them to the person. */
     shownIn: string[];
   })[];
@@ -71,6 +73,7 @@ export async function remedyEvidence(stage: Stage, issue: Remedied): Promise<Rem
       ...{ words, wasTaken },
       copies: held.reduce((sum, { body }) => sum + body.split(words.split("\n")[0]).length - 1, 0),
       heard: runs.filter(({ told }) => hasWhole(told, words)).length,
+      delivered: runs.filter(({ told, wasAskedFor }) => wasAskedFor && hasWhole(told, words)).length,
       shownIn: returning(stage, words).map((message) => shownText(message)),
     })),
     answers: answers.map((message) => {
@@ -99,9 +102,9 @@ export function* judgeRemedy(evidence: RemedyEvidence): Generator<Finding> {
   const runsAskedFor = remedy === "cancel" ? 0 : presses + (remedy === "reply during the last run" ? 1 : 0);
   if (runs > runsAskedFor) yield broken(`${about} got ${runs} runs for ${presses} presses`);
 
-  for (const { words, wasTaken, copies, heard, shownIn } of evidence.typed) {
+  for (const { words, wasTaken, copies, heard, delivered, shownIn } of evidence.typed) {
     const which = `${about}: ${JSON.stringify(words)}`;
-    if (copies > 1 || heard > 1) yield broken(`These words arrived twice on ${which}`);
+    if (copies > 1 || delivered > 1) yield broken(`These words arrived twice on ${which}`);
     if (heard > 0 && shownIn.some((text) => SAYS_NOT_SENT.test(text)))
       yield broken(`Kiki said that it had not sent what the agent got on ${which}`);
     const cameBack = shownIn.some(

@@ -15,7 +15,6 @@ const MENTIONS_AGAIN_AFTER = 45_000;
 export interface Given {
   title: string;
   way: (typeof WAYS)[number];
-  files: number;
   /** Start was pressed, or the form sent. */
   wasPressed: boolean;
   /** Kiki has acknowledged that, so the work is in its care. */
@@ -70,15 +69,15 @@ async function giveBy(
   const tries: Given[] = [];
   const newTry = (): Given => {
     const title = `${what} ${given.length + 1}.`;
-    const one = { title, way, files: way === "the shortcut" ? 1 : 0, wasPressed: false, wasTaken: false };
+    const one = { title, way, wasPressed: false, wasTaken: false };
     return one;
   };
   const note = (one: Given) => [given, tries].map((list) => list.push(one));
   const findCard = () => tries.flatMap((one) => workCardsOf(shift, one))[0];
 
   if (way === "the shortcut" || way === "/kiki new") {
-    const files = [{ name: "error.txt", mimetype: "text/plain", content: "TypeError in cart.ts" }];
-    const report = way === "the shortcut" && member.post(bugs, "The cart is broken.", { files });
+    // No file: the stand-in's links bypass the fault proxy, and Kiki rightly follows none to another host.
+    const report = way === "the shortcut" && member.post(bugs, "The cart is broken.");
     const open = () => (report ? lead.shortcut(report, "Give to an agent") : lead.command("/kiki new", bugs));
     function fillIn() {
       const one = newTry();
