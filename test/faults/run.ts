@@ -172,7 +172,7 @@ async function play(
     for (;;) {
       const found = await verdict();
       noteWaiting(found.findings.map(({ text }) => text));
-      if (found.findings.every(isBroken) || givesUp()) return found;
+      if (found.findings.length === 0 || found.findings.some(isBroken) || givesUp()) return found;
       await sleep(3000);
     }
   }

@@ -49,9 +49,10 @@ export async function stall(shift: Shift, stalled: Stalled[], remedied: Remedied
 
   async function keepStalling(number: number): Promise<void> {
     const agent = await company.createAgent({ name: `Idler ${number}`, adapter: "claude_local", script });
-    await sleep(2000 * number);
+    // One more has the stall in calm, so that this need not wait for another's last.
+    await (number < IDLERS ? sleep(2000 * number) : until(shift, () => shift.calm.aborted));
     await repeat(shift, async (inCalm) => {
-      if (inCalm && number > 0) return;
+      if (inCalm && number < IDLERS) return;
       const remedy = STALL_REMEDIES[turns++ % STALL_REMEDIES.length] ?? "reply";
       const { id, identifier } = await company.createIssue({ assigneeAgentId: agent.id });
       stalled.push({ id, identifier, inCalm });
@@ -65,6 +66,6 @@ export async function stall(shift: Shift, stalled: Stalled[], remedied: Remedied
       if (dm && !shift.over.aborted) await remedyStall(shift, { id, identifier }, dm, remedy, remedied);
     });
   }
-  const idlers = Array.from({ length: IDLERS }, (_, number) => keepStalling(number));
+  const idlers = Array.from({ length: IDLERS + 1 }, (_, number) => keepStalling(number));
   await Promise.all([...idlers, reopen(shift, reliefId, remedied)]);
 }
