@@ -14,6 +14,7 @@ import type { PaperclipAddress } from "../sandbox/paperclip/server.ts";
 import type { Message, Person } from "../sandbox/slack/index.ts";
 
 const CLEARING_UP_MS = 6000;
+const SHORT_RUN_MS = 15_000;
 const PATIENTLY = { timeout: 240_000, interval: 1000 };
 
 /** A sweep can read an issue just before its agent closes it, and its history just after. */
@@ -52,7 +53,14 @@ export async function realBench(t: TestContext, paperclip: PaperclipAddress, sto
 
   /** Paperclip takes some seconds to follow a run up. On a clock that jumps, they would look like a stall. */
   async function clearedUp(): Promise<void> {
-    const runs = await company.request<Json[]>("GET", `/companies/${company.id}/heartbeat-runs?limit=20`);
+    const latestRuns = () =>
+      company.request<Json[]>("GET", `/companies/${company.id}/heartbeat-runs?limit=20`);
+    // A young run may end in the middle of the sweep.
+    const mayEndNow = ({ status, startedAt }: Json) =>
+      status === "running" && Date.now() < Date.parse(startedAt) + SHORT_RUN_MS;
+    const deadline = Date.now() + SHORT_RUN_MS;
+    let runs = await latestRuns();
+    while (runs.some(mayEndNow) && Date.now() < deadline) runs = await sleep(500).then(latestRuns);
     const lastEnd = Math.max(0, ...runs.map(({ finishedAt }) => Date.parse(finishedAt) || 0));
     await sleep(Math.max(0, lastEnd + CLEARING_UP_MS - Date.now()));
   }

@@ -147,7 +147,8 @@ describe.concurrent("a provider that refuses", { timeout: 600_000 }, () => {
     await b.turn();
     t.expect(b.writes()).toHaveLength(1);
     await b.untilDone(...all.map(({ issue }) => issue));
-    t.expect(b.lead.dms().map(b.read)).toEqual([t.expect.stringMatching(/provider's/)]);
+    await b.dmShowing(ENDED_WELL);
+    t.expect(b.lead.dms()).toHaveLength(1);
     // A comment would have made a second run, which reopens the issue.
     for (const { agent, issue } of all) {
       await b.waitFor(async () => (await b.company.runs(issue.id)).every(({ finishedAt }) => finishedAt));
