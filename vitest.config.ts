@@ -1,5 +1,5 @@
 import { defineConfig } from "vitest/config";
-import { quickFiles, SlowestFirst, sameOnEachDatabase } from "./test/support/select.ts";
+import { notRepeatedOnPostgres, quickFiles, SlowestFirst } from "./test/support/select.ts";
 
 const endToEnd = "test/**/*.e2e.test.ts";
 const quick = quickFiles();
@@ -9,7 +9,7 @@ const execArgv = ["--liftoff-only", "--expose-gc"];
 const experimental = { fsModuleCache: true };
 
 export default defineConfig(({ mode }) => {
-  const repeats = mode === "second-pass" ? sameOnEachDatabase() : [];
+  const repeats = mode === "second-pass" ? notRepeatedOnPostgres() : [];
   // Longer than `eventually` waits, as that says what it waited for.
   const unit = { execArgv, experimental, testTimeout: 180_000, hookTimeout: 180_000 };
   return {

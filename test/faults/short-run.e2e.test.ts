@@ -6,7 +6,7 @@ import { buildKiki } from "./build.ts";
 import { report } from "./report.ts";
 import { runFaults } from "./run.ts";
 
-// The suite runs once on each database. On Postgres this starts a server of its own, to restart it.
+// On Postgres this starts a server of its own, to restart it.
 const setUp = inject("postgresUrl")
   ? ({ database: "postgres", replicas: 2 } as const)
   : ({ database: "embedded", replicas: 1 } as const);

@@ -31,9 +31,15 @@ export function quickFiles(): string[] {
   ).filter((file) => !file.startsWith("test/sandbox/") && !file.endsWith(".e2e.test.ts"));
 }
 
-/** The files that never ask which database the suite is on, and so would only repeat themselves. */
-export function sameOnEachDatabase(): string[] {
-  return filesWithout(/inject\("postgresUrl"\)/);
+/**
+ * What the pass on Postgres leaves out: files that never ask which database the suite is on, and the slow
+ * ones of flows whose queries a test without Paperclip, or the upgrade's, has run there already.
+ */
+export function notRepeatedOnPostgres(): string[] {
+  return [
+    ...filesWithout(/inject\("postgresUrl"\)/),
+    "test/!(app|upgrade|work|intake|routines)/**/*.e2e.test.ts",
+  ];
 }
 
 /** A long file that starts last leaves the other workers idle. Those that ask for the most time go first. */
