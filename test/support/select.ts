@@ -33,7 +33,7 @@ export function quickFiles(): string[] {
 
 /**
  * What the pass on Postgres leaves out: files that never ask which database the suite is on, and the slow
- * ones of flows whose queries a test without Paperclip, or the upgrade's, has run there already.
+ * ones of most flows, as repeating those would double the time of CI.
  */
 export function notRepeatedOnPostgres(): string[] {
   return [
