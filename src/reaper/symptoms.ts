@@ -9,6 +9,7 @@ import { agentInCharge, hasPendingStage, scheduledRetryAt } from "../paperclip/i
 import { isClosed } from "../paperclip/issues.ts";
 import { type Fault, passesByItself } from "../paperclip/programs/faults.ts";
 import { programOf, resumesAtAComment } from "../paperclip/programs/programs.ts";
+import { routineOf } from "../paperclip/routines.ts";
 import type { FailedRun } from "../paperclip/run-output.ts";
 import { hasFailed, isLive } from "../paperclip/runs.ts";
 import { type Cause, OVERWRITTEN, type Stall } from "./causes.ts";
@@ -188,11 +189,17 @@ export function notStarted(given: Case, move: OwnMove): OwnMove | undefined {
     : undefined;
 }
 
+/** Paperclip makes a firing's issue before it finds that the agent cannot run, and then deletes it again. */
+const FIRING_SETTLES_IN = MINUTE / 2;
+
 export function agentUnavailable(given: Case): OwnMove | undefined {
   const { facts, history, now, rules } = given;
   const { agent, issue } = facts;
   const kind = agent ? unavailability(agent) : "terminated";
   if (!kind) return undefined;
+  const settledAt = later(issue.createdAt, FIRING_SETTLES_IN);
+  if (routineOf(issue) && now < settledAt)
+    return { whose: "agent", running: false, words: "Its routine has just fired.", until: settledAt };
   if (kind === "wakes_off" && agent) {
     // Its timer can still start runs, though Kiki cannot.
     const timer = timerInterval(agent);

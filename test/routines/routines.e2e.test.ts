@@ -42,7 +42,7 @@ describe.concurrent("routines on a real Paperclip", { timeout: 600_000 }, () => 
     t.expect(b.read(await b.press(dm, "Run now"))).toContain("It has fired");
     await b.shown(/It works again/);
     t.expect(b.read(await b.press(stale, "Run now"))).toContain("did not run it again");
-    t.expect(b.lead.dms()).toHaveLength(1);
+    t.expect(b.lead.dms().map(b.read)).toEqual([b.read(dm)]);
     t.expect(await agent.recordedRuns()).toHaveLength(2);
   });
 

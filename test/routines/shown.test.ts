@@ -74,3 +74,12 @@ it.each(["routine", "issue"])(
     });
   },
 );
+
+it("a firing's issue is no stall in the moment before Paperclip would delete it", async () => {
+  const { board, agent, after, dms } = await brokenRoutine();
+  board.addIssue(agent, { originKind: "routine_execution", originId: "backup" });
+  await after("1s");
+  expect(await dms()).toEqual([]);
+  await after("1m");
+  expect(await dms()).toMatchObject([{ text: expect.stringContaining("Keeper is paused") }]);
+});
