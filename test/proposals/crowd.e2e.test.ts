@@ -37,7 +37,12 @@ it("loses nothing and breaks no Slack limit with 80 proposals at once and 105 ag
   const cards = channel.messages();
   for (const card of cards) expect(shownText(card)).toContain("*Priority:* high");
 
-  let page = await (await lead.command("/kiki proposals", channel)).reply(/Waiting for a card \(75\)/);
+  // The first cards come before the rest of the backlog has been read.
+  const whole = async () => {
+    const reply = await (await lead.command("/kiki proposals", channel)).reply();
+    return shownText(reply).includes("Waiting for a card (75)") && reply;
+  };
+  let page = await eventually(whole, { ...PATIENTLY, interval: 2000 });
   let listing = shownText(page);
   for (let number = 2; buttonsOf(page).includes("Next"); number++) {
     page = await (await lead.click(page, "Next")).reply(new RegExp(`Page ${number} of`));
