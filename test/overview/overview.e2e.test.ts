@@ -243,17 +243,20 @@ it.concurrent("the digest tells what was finished, run and spent, and makes up f
   }
   await postDigest(ctx);
   await company.createIssue({ title: "Spare", status: "todo" });
+  const findings = { format: "markdown", body: "All is well." };
+  const delivers: Script = {
+    normally: [
+      { do: "checkout" },
+      { do: "call", method: "PUT", path: "/issues/{issueId}/documents/findings", body: findings },
+      { do: "status", status: "done", comment: "Finished." },
+    ],
+  };
   const scripts: Record<string, Script> = {
     Idler: "idle",
     Picker: { normally: [{ do: "propose", title: "Found on a round" }] },
   };
   await Promise.all([
-    finish({ name: "Paid", ...billed(1.25) }, "Ship it <!here>").then(({ id }) =>
-      company.request("PUT", `/issues/${id}/documents/findings`, {
-        format: "markdown",
-        body: "All is well.",
-      }),
-    ),
+    finish({ name: "Paid", ...billed(1.25), script: delivers }, "Ship it <!here>"),
     company
       .createIssue({ title: taskTitle(new Date()), status: "backlog" })
       .then(({ id }) => company.request("PATCH", `/issues/${id}`, { status: "done" })),

@@ -9,7 +9,7 @@ import { snoozeByName } from "../../src/reaper/remedies/snooze.ts";
 import { statusOfCompany } from "../../src/reaper/status.ts";
 import { sweep } from "../../src/reaper/sweep.ts";
 import { eventually } from "../sandbox/eventually.ts";
-import { markBlocked } from "../sandbox/paperclip/asks.ts";
+import { billed, markBlocked } from "../sandbox/paperclip/asks.ts";
 import { shownText } from "../sandbox/slack/index.ts";
 import { testContext } from "../support/context.ts";
 import { openTestStore } from "../support/database.ts";
@@ -20,15 +20,13 @@ const store = await openTestStore();
 afterAll(() => store.close());
 
 const SILENCE = 31 * MINUTE;
-/** Without a key, Paperclip takes a run to be on a subscription. */
-const BILLED = { env: { ANTHROPIC_API_KEY: "made-up" } };
 
 describe.concurrent("on a real Paperclip", { timeout: 600_000 }, () => {
   it("an agent that answers each nudge with OK gets three, which ask it to check its work, then one escalation", async (t) => {
     const b = await realBench(t, paperclip, store, { stageWarnAfter: "300d" });
     const project = await b.company.createProject();
     const { agent, issue } = await b.assign(
-      { adapter: "claude_local", script: "reply-ok", costUsd: 0.25, adapterConfig: BILLED },
+      { ...billed(0.25), script: "reply-ok" },
       { projectId: project.id },
     );
     await b.until(() => b.lead.dms().length > 0, SILENCE);

@@ -53,7 +53,7 @@ it("the tasks that a PO's review suggests reach the approvers and MCP, and start
   expect(await waiting()).toMatchObject([
     {
       ...{ kind: "request", waitsFor: "approvers", issue: `${company.issuePrefix}-1` },
-      untrustedSummary: expect.stringMatching(/^\w+-1 .* · Product Owner suggests 1 task$/),
+      untrustedSummary: expect.stringMatching(/^\w+-1 .* · Product Owner suggests 1 task · Website$/),
       untrustedText: expect.stringContaining("Add an index"),
     },
     { kind: "proposal", untrustedSummary: expect.stringContaining("Round once") },
