@@ -2,6 +2,7 @@ import { expect, it } from "vitest";
 import { openBoard, PATIENTLY } from "../proposals/board.ts";
 import { eventually, eventuallyPasses } from "../sandbox/eventually.ts";
 import { startKiki } from "../sandbox/kiki-process.ts";
+import { billed } from "../sandbox/paperclip/asks.ts";
 import { referencesOf, shownText } from "../sandbox/slack/index.ts";
 import { testDatabaseUrl } from "../support/database.ts";
 
@@ -21,8 +22,7 @@ it("takes a PO's review through checks, approval and assignment to a result, and
   };
   const builder = await company.createAgent({
     name: "Builder",
-    adapter: "claude_local",
-    costUsd: 1.25,
+    ...billed(1.25),
     script: {
       firstRun: [
         { do: "checkout" },
@@ -104,7 +104,7 @@ it("takes a PO's review through checks, approval and assignment to a result, and
     expect(shownText(await cardOf(hasty))).toMatch(/Approval was skipped.*Kiki returned it/),
   );
   expect(await company.issue(hasty.id)).toMatchObject({ status: "backlog", assigneeAgentId: null });
-  await eventually(() => lead.dms().find((message) => shownText(message).includes("Upgrade everything")));
+  expect(lead.dms().filter((message) => shownText(message).includes("Upgrade everything"))).toEqual([]);
   expect(cardsOf(repeat)).toEqual([]);
   const note = await eventually(() => slack.thread(rejectedCard)[1]);
   await lead.click(note, "Post a card anyway");
