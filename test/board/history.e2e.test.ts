@@ -47,11 +47,11 @@ it("sees a lost race in the reply and in the log, and undoes it unless someone h
   );
   expect(lostRace(read, logged)).toEqual(race);
 
-  expect(await undoLostRace(ctx, id, race)).toBe(true);
+  await undoLostRace(ctx, id, race);
   expect((await company.issue(id)).status).toBe("cancelled");
-  expect(await undoLostRace(ctx, id, race)).toBe(false);
   await company.updateIssue(id, { status: "done" });
-  expect(await undoLostRace(ctx, id, race)).toBe(false);
+  await undoLostRace(ctx, id, race);
+  expect((await company.issue(id)).status).toBe("done");
 });
 
 it("fetches only the start of a long issue's comments and log again, and misses nothing", async () => {

@@ -46,9 +46,13 @@ it.each(WAYS)(
         .flatMap((dm) => [dm, ...slack.thread(dm)])
         .filter((dm) => !old.includes(dm));
     const replied = await Promise.all(["Reply arrived", "Reply lost", "Reply unsent"].map(issue));
-    const outcomes = replied.map(
-      ({ identifier }) => `*${identifier}*\nYour words are on the issue. A run of Mute began.`,
-    );
+    const answered = await Promise.all(["Answer arrived", "Answer lost"].map(issue));
+    const outcomes = [
+      ...replied.map(
+        ({ identifier }) => `*${identifier}*\nYour words are on the issue. A run of Mute began.`,
+      ),
+      ...answered.map(({ identifier }) => expect.stringContaining(`wrote on ${identifier}:\n> Finished.`)),
+    ];
     await eventuallyPasses(() =>
       expect(
         news()
@@ -66,7 +70,7 @@ it.each(WAYS)(
     expect(commentsBefore["Reply arrived"]).toContainEqual(words("Reply arrived"));
     expect.soft(await comments()).toEqual({ ...commentsBefore, ...inFlight });
     expect.soft([await runsOf("Answer arrived"), await runsOf("Answer lost")]).toEqual([2, 2]);
-    expect.soft(slack.callsTo("chat.postMessage")).toHaveLength(3);
+    expect.soft(slack.callsTo("chat.postMessage")).toHaveLength(outcomes.length);
 
     expect(await answerTo(`/kiki status ${(await issue("Snoozed")).identifier}`)).toMatch(/snoozed/i);
     expect(await answerTo(`/kiki audit ${(await issue("Rejected before")).identifier}`)).toContain(
