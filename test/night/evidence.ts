@@ -4,7 +4,7 @@ import { SIGNS } from "./chores.ts";
 import { lookalikes } from "./failures.ts";
 import { DROPPED } from "./fates.ts";
 import type { Evidence, RootCause, Seen } from "./judge.ts";
-import type { Given } from "./results.ts";
+import { type Given, REPORT } from "./results.ts";
 import { CHORES, CLAIMS, type Fault, ISSUE_FAULTS, isClaim, LEAD, PROVIDER_FAULTS } from "./scenario.ts";
 import type { Team } from "./team.ts";
 import { OPEN, type Work, type World } from "./world.ts";
@@ -68,14 +68,20 @@ export async function readGiven({ company, work }: World, team: Team): Promise<G
     const { id, identifier, fate, giver } = one;
     const thread = team.threadOf(one);
     if (!thread || !giver) continue;
-    const closings = (await company.request<Json[]>("GET", `/issues/${id}/activity`))
+    const log = await company.request<Json[]>("GET", `/issues/${id}/activity`);
+    const closings = log
       .filter(({ details }) => details?.status === "done" && (details._previous?.status ?? "done") !== "done")
       .map(({ createdAt }) => Date.parse(createdAt) / SECOND)
       .sort();
+    // Paperclip refuses a document from a run that it began only to get a status.
+    const hasDelivered = log.some(
+      ({ action, actorType, details }) =>
+        action === "issue.document_created" && actorType === "agent" && details?.key === REPORT,
+    );
     given.push({
       identifier,
       giverId: team.named(giver).id,
-      claim: isClaim(fate) ? fate : undefined,
+      claim: isClaim(fate) ? fate : hasDelivered ? undefined : "nothing delivered",
       closings,
       thread,
     });

@@ -5,6 +5,8 @@ import { CLAIMS, type Claim } from "./scenario.ts";
 // Whether whoever gave work heard what came of it: once each time that it was closed, and truly.
 
 export const CLOSING_WORDS = "Finished.";
+/** The key of the document that an agent delivers. */
+export const REPORT = "report";
 
 export interface Given {
   identifier: string;

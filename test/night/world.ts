@@ -14,6 +14,7 @@ import { failure, HIRED_AS, RUN_COST_USD } from "./failures.ts";
 import { CLOSE, DROPPED, untilRemedied } from "./fates.ts";
 import type { HurriedPaperclip } from "./hurry.ts";
 import type { FutileRun } from "./judge.ts";
+import { REPORT } from "./results.ts";
 import type { PlannedIssue, Repairable, Scenario } from "./scenario.ts";
 
 export interface Work extends PlannedIssue {
@@ -37,7 +38,7 @@ export const OPEN = "todo,in_progress,in_review,blocked";
 const FINISH: Step[] = [{ do: "checkout" }, CLOSE];
 const DELIVER: Step[] = [
   { do: "checkout" },
-  { do: "document", key: "report", body: "It is all in here." },
+  { do: "document", key: REPORT, body: "It is all in here." },
   CLOSE,
 ];
 const GIVE_UP: Step[] = [{ do: "checkout" }, { do: "status", status: "cancelled", comment: "Too hard." }];
