@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { elapsed, SECOND } from "../base/time.ts";
 import type { Paperclip } from "./client.ts";
 import { unlessMissing } from "./error.ts";
 import { ifReadable, instant, orNull, textIfReadable } from "./fields.ts";
@@ -105,7 +106,9 @@ export function findRun(paperclip: Paperclip, runId: string): Promise<ListedRun 
 }
 
 const statusSchema = z.object({ status: z.string() });
-const processSchema = statusSchema.extend({ processPid: ifReadable(z.number()) });
+const processSchema = statusSchema.extend({ processPid: ifReadable(z.number()), createdAt: instant });
+/** A run that is still queued after this waits for a turn, and is unlikely to start just as it is cancelled. */
+const LEAVES_QUEUE_WITHIN = 5 * SECOND;
 
 export type RunStage = "starting" | "stoppable" | "over";
 
@@ -113,7 +116,9 @@ export type RunStage = "starting" | "stoppable" | "over";
 export async function stageOfRun(paperclip: Paperclip, runId: string): Promise<RunStage> {
   const run = await unlessMissing(paperclip.get(`/heartbeat-runs/${runId}`, processSchema));
   if (!run || !(isLive(run) || run.status === "scheduled_retry")) return "over";
-  return run.status === "running" && run.processPid === null ? "starting" : "stoppable";
+  const isAboutToRun =
+    run.status === "queued" && elapsed(run.createdAt, paperclip.now()) < LEAVES_QUEUE_WITHIN;
+  return isAboutToRun || (run.status === "running" && run.processPid === null) ? "starting" : "stoppable";
 }
 
 /** Returns the run's status afterwards. */
