@@ -112,7 +112,7 @@ async function execute(url: string, statement: string): Promise<void> {
   try {
     await sql.unsafe(statement);
   } finally {
-    await sql.end();
+    await sql.end({ timeout: 1 });
   }
 }
 

@@ -70,7 +70,10 @@ export async function createScratch(parent: string = tmpdir()): Promise<Scratch>
       const logTail = async (): Promise<string> => (await readFile(logFile, "utf8")).slice(-4000);
       async function ready(check: () => Promise<boolean>): Promise<void> {
         const deadline = Date.now() + readyTimeoutMs;
-        while (!(await check().catch(() => false))) {
+        // A server that is starting can take a connection and never answer it.
+        const isReady = () =>
+          Promise.race([check().catch(() => false), sleep(15_000, false, { ref: false })]);
+        while (!(await isReady())) {
           const running = child.exitCode === null && child.signalCode === null;
           if (!running || Date.now() > deadline)
             throw new Error(`${command} did not start:\n${await logTail()}`);
