@@ -4,7 +4,6 @@ import { Deck } from "./deck.ts";
 import { duration, type Figure, HEADING, tableRow } from "./figures.ts";
 import { BURST, burst } from "./rows/burst.ts";
 import { firstCard, firstStart } from "./rows/first-start.ts";
-import { firstSweep } from "./rows/first-sweep.ts";
 import { idleSweeps } from "./rows/idle.ts";
 import { givingWork } from "./rows/intake.ts";
 import { lightDefault } from "./rows/light.ts";
@@ -37,7 +36,6 @@ const ROWS: Record<string, Row> = {
   "light-10": (stage) => lightDefault(10, stage),
   "idle-sweep": idleSweeps,
   memory,
-  "first-sweep": firstSweep,
   scan,
   reaction: withDeck(reactionsAtRest),
   "reaction-sweep": withDeck(reactionsDuringSweep),
@@ -68,7 +66,7 @@ const options = new Command("npm run bench --")
   .option("--issues <count>", "open issues on the board", Number, 10_000)
   .option("--samples <count>", "reactions, presses or followed issues in each row", Number, 200)
   .option("--asks <count>", "in the request-dm and result rows, where each takes a poll's cycle", Number, 20)
-  .option("--rounds <count>", "in the first-sweep, giving-work and press-under-load rows", Number, 9)
+  .option("--rounds <count>", "in the giving-work and press-under-load rows", Number, 9)
   .option("--sweeps <count>", "in the memory row", Number, 2000)
   .option("--sweeps-per-turn <count>", "in the memory row, where a turn is a second", Number, 25)
   .parse()
