@@ -319,6 +319,8 @@ export function refusedByProvider(given: Case): OwnMove | undefined {
   const since = refusedSince(failed);
   const failedAt = failed.at(-1)?.finishedAt;
   if (!since || !failedAt || ending?.kind !== "failed") return undefined;
+  // No run begins while it has a blocker, so the issues that share the cause would wait for its trial in vain.
+  if (openBlockers(facts).length > 0) return undefined;
   const { faults, resetsAt: until } = ending;
   const cause = causeOf(faults);
   if (cause === "crashing") return undefined;

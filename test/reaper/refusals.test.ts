@@ -74,6 +74,16 @@ describe("a refusal that needs a person", () => {
 });
 
 describe("a refusal that may pass", () => {
+  it("is not tried with an issue that has a blocker, which would hold the others back", async () => {
+    const t = await refusedAs("codex-acp", "expired-login", ["Ada", "Bo"]);
+    const [waiting, blocker] = t.issues as [Json, Json];
+    waiting.blockers = [blocker];
+    await t.after("2m");
+    for (const agent of t.agents) agent.answer = "finish";
+    await t.after("8m", 3);
+    expect([t.asked(blocker), blocker.status]).toEqual([["retry"], "done"]);
+  });
+
   it("is tried with one issue after another, ever more rarely, and the rest follow the one that works", async () => {
     const t = await refusedAs("codex-acp", "expired-login", ["Ada", "Bo", "Cy"]);
     await t.after("2m");
