@@ -1,9 +1,12 @@
 import { expect, it } from "vitest";
+import { runningSnoozes } from "../../db/reaper/snoozes.ts";
 import { listenForReaper } from "../../listeners/reaper.ts";
 import { Router } from "../../listeners/router.ts";
 import { readInbox } from "../../src/overview/inbox.ts";
 import { readAccount } from "../../src/reaper/account.ts";
+import { retryByName } from "../../src/reaper/remedies/retry.ts";
 import { pauseAgent, resumeAgent } from "../../src/reaper/remedies/runs.ts";
+import { snoozeByName } from "../../src/reaper/remedies/snooze.ts";
 import { sendReply } from "../../src/work/reply.ts";
 import { eventually } from "../sandbox/eventually.ts";
 import { connectBolt } from "../sandbox/slack/bolt-harness.ts";
@@ -116,4 +119,19 @@ it("offers Assign… for work that an agent gave up within its first second", as
   await t.after("31m");
   await t.deliver();
   expect(shownText(firstDm(t.leads[0]))).toMatch(/An agent gave it up.*Assign…/s);
+});
+
+it("ends a snooze with a retry, but not with one that says that nothing was changed", async () => {
+  const { ctx, board, leads, after } = await timeline();
+  const agent = board.addAgent({ name: "Builder", status: "paused" });
+  const issue = board.addIssue(agent);
+  const isSnoozed = async () => (await runningSnoozes(ctx, ctx.now())).has(issue.id);
+  await after("1m");
+  await snoozeByName(ctx, leads[0].id, "1 4h");
+
+  expect(await retryByName(ctx, leads[0].id, "ACM-1")).toContain("Nothing was changed. Builder is paused.");
+  expect(await isSnoozed()).toBe(true);
+  agent.status = "idle";
+  expect(await retryByName(ctx, leads[0].id, "ACM-1")).toContain("A run of Builder began.");
+  expect(await isSnoozed()).toBe(false);
 });

@@ -14,6 +14,7 @@ import {
   noteField,
   openWordsForm,
   orderByPress,
+  orderKeyOfPress,
   type Pressed,
   type Subject,
   type Wanted,
@@ -55,16 +56,16 @@ export async function retryIssue(press: Press<IssueValue>): Promise<Reply | unde
 
 /** A retry in a new conversation, for one issue or the first few of a notice. */
 export async function retryAfresh(press: Press<Target>): Promise<Reply | undefined> {
-  const { ctx, id } = press;
+  const { ctx } = press;
   const issues = await issuesOf(ctx, press.value);
   if (issues.length === 0) return NO_LONGER_OPEN;
   const wanted: Wanted[] = [];
   const obstacles: string[] = [];
   for (const issue of issues.slice(0, MOST_AFRESH)) {
     const assessment = await unlessUnavailable(assessForRetry(ctx, issue.id));
-    const why = assessment && obstacleToRetry(ctx, assessment, `${id}:${issue.id}`);
+    const why = assessment && obstacleToRetry(press, assessment);
     const action = { do: "wake", say: TAKE_IT_UP, afresh: true } as const;
-    if (why) obstacles.push(`${issueHeading(ctx, issue)}\nNothing was changed. ${why}`);
+    if (why) obstacles.push(notRetried(ctx, issue, why));
     else wanted.push({ issue, kind: "retry", did: "started a fresh conversation", action });
   }
   const reply = wanted.length > 0 ? await orderByPress(press, wanted) : undefined;
@@ -90,10 +91,10 @@ export async function retry(
   known?: Assessment,
 ): Promise<{ obstacle?: string; reply?: string }> {
   const { ctx, userId } = press;
-  await endSnooze(ctx, userId, issue);
   const assessment = known ?? (await unlessUnavailable(assessForRetry(ctx, issue.id)));
-  const why = assessment && obstacleToRetry(ctx, assessment, `${press.id}:${issue.id}`);
-  if (why) return { obstacle: `${issueHeading(ctx, issue)}\nNothing was changed. ${why}` };
+  const why = assessment && obstacleToRetry(press, assessment);
+  if (why) return { obstacle: notRetried(ctx, issue, why) };
+  await endSnooze(ctx, userId, issue);
   const action = { do: "wake", say: TAKE_IT_UP } as const;
   return {
     reply: await orderByPress(press, [{ issue, kind: "retry", did: "asked for a retry", words, action }]),
@@ -105,13 +106,16 @@ async function assessForRetry(ctx: CompanyContext, idOrIdentifier: string): Prom
   return requireIssue(ctx, company, idOrIdentifier, { byPerson: true });
 }
 
+function notRetried(ctx: CompanyContext, issue: Subject, why: string): string {
+  return `${issueHeading(ctx, issue)}\nNothing was changed. ${why}`;
+}
+
 function obstacleToRetry(
-  ctx: CompanyContext,
-  { reading: { move }, count, records }: Assessment,
-  key: string,
+  { id, ctx }: Pressed,
+  { facts, reading: { move }, count, records }: Assessment,
 ): string | undefined {
   // After a crash the press is handled again, and finds its own run.
-  if (records.orders.some((order) => order.key === key)) return undefined;
+  if (records.orders.some(({ key }) => key === orderKeyOfPress(id, facts.issue.id))) return undefined;
   if (!canRetry(move)) return inSlack(wordsOf(move));
   const capped = cappedUntil(count, ctx.company.reaper);
   return (
