@@ -10,10 +10,10 @@ import {
   openOrdersIn,
 } from "../../db/orders.ts";
 import { saveStop } from "../../db/reaper/notes.ts";
-import type { OrderState, Outcome, Route, Sending } from "../../db/schema/orders.ts";
+import type { Change, OrderState, Outcome, Route, Sending } from "../../db/schema/orders.ts";
 import { errorText, ServiceError } from "../base/errors.ts";
 import { failed, pauseAfter, sending, UNSENT } from "../base/pending-write.ts";
-import { withoutControls } from "../base/text.ts";
+import { sentences, withoutControls } from "../base/text.ts";
 import { later, MINUTE, SECOND } from "../base/time.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import { HeldBack } from "../paperclip/dry-run.ts";
@@ -21,10 +21,11 @@ import { PaperclipError } from "../paperclip/error.ts";
 import { agentInCharge } from "../paperclip/issue-detail.ts";
 import { cancelQueuedComment, updateIssue } from "../paperclip/issue-writes.ts";
 import { cancelRun, isLive } from "../paperclip/runs.ts";
+import { MOST_UPLOADS } from "../paperclip/uploads.ts";
 import { look, type Sight } from "./look.ts";
 import { stillOverwritten } from "./lost-race.ts";
 import { holdsUpOthers, landedBy, nextStep, type Step } from "./next-step.ts";
-import { isNumbered, progressOf, refusalWords } from "./order.ts";
+import { isNumbered, MESSAGE_FOR_YOU, progressOf, refusalWords } from "./order.ts";
 import { ended, saveOrder } from "./save.ts";
 import { send } from "./send.ts";
 
@@ -117,12 +118,24 @@ async function joinWaitingWords(ctx: CompanyContext, open: Order[]): Promise<Ord
   const words = `${first?.words}\n\n${next?.words}`;
   if (!next || !isReply(next) || next.by !== first.by || next.route || words.length > JOINED_UP_TO)
     return open;
+  const action = withFilesOf(first.action as Change, next.action as Change);
+  if ((action.attachmentIds?.length ?? 0) > MOST_UPLOADS) return open;
   const outcome = { is: "joined", words: "These words go along with your later ones." } as const;
   await saveOrder(ctx, first, ended(outcome), {}, async (tx) => {
-    if (!(await changeOrder(tx, next, { words })))
+    if (!(await changeOrder(tx, next, { words, action })))
       throw new Error("Another process has taken up these orders");
   });
   return joinWaitingWords(ctx, await openOrdersIn(ctx, laneOf(first)));
+}
+
+/** A reply's files are named in its `say`, after Kiki's introduction. */
+function withFilesOf(earlier: Change, reply: Change): Change {
+  if (earlier.say === MESSAGE_FOR_YOU) return reply;
+  return {
+    ...reply,
+    say: sentences(earlier.say, reply.say?.replace(MESSAGE_FOR_YOU, "").trim()),
+    attachmentIds: [...new Set([earlier, reply].flatMap(({ attachmentIds = [] }) => attachmentIds))],
+  };
 }
 
 /** Undefined if another process has taken the order up. */

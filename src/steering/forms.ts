@@ -21,6 +21,7 @@ import { inline } from "../slack/text.ts";
 import { agentOptions, agentsFor, rankAgents } from "./agents.ts";
 import { giveOrders, type NewOrder } from "./carry-out.ts";
 import { type Assignment, reassignForm, replyForm, type Target } from "./controls.ts";
+import { MESSAGE_FOR_YOU } from "./order.ts";
 import { replyAbout } from "./receipts.ts";
 import { nameOf } from "./send.ts";
 
@@ -177,7 +178,7 @@ export function replyOf(issue: Wanted["issue"], words: string | undefined): Want
     kind: "reply",
     did: "replied",
     words,
-    action: { do: "wake", say: "there is a message for you." },
+    action: { do: "wake", say: MESSAGE_FOR_YOU },
   };
 }
 

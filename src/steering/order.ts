@@ -13,6 +13,9 @@ export const UNDONE: Outcome = {
   words: "Someone changed the issue at that very moment, so Kiki put their change back.",
 };
 
+/** How Kiki introduces a person's reply to the agent. */
+export const MESSAGE_FOR_YOU = "there is a message for you.";
+
 /** Opens a closed issue again for a person's words, unless it was closed anew after `closedAt`. */
 export function reopening(closedAt?: number, assigneeAgentId?: string): Change {
   return {

@@ -7,6 +7,9 @@ import { readAccount } from "../../src/reaper/account.ts";
 import { retryByName } from "../../src/reaper/remedies/retry.ts";
 import { pauseAgent, resumeAgent } from "../../src/reaper/remedies/runs.ts";
 import { snoozeByName } from "../../src/reaper/remedies/snooze.ts";
+import { aboutFiles } from "../../src/steering/background.ts";
+import { orderByPress, replyOf } from "../../src/steering/forms.ts";
+import { MESSAGE_FOR_YOU } from "../../src/steering/order.ts";
 import { sendReply } from "../../src/work/reply.ts";
 import { eventually } from "../sandbox/eventually.ts";
 import { connectBolt } from "../sandbox/slack/bolt-harness.ts";
@@ -134,4 +137,26 @@ it("ends a snooze with a retry, but not with one that says that nothing was chan
   agent.status = "idle";
   expect(await retryByName(ctx, leads[0].id, "ACM-1")).toContain("A run of Builder began.");
   expect(await isSnoozed()).toBe(false);
+});
+
+it("names the files of each reply that waited for a run, in the one comment that joins them", async () => {
+  const { ctx, board, leads, after } = await timeline();
+  const issue = board.addIssue(board.addAgent());
+  const run = board.run(issue, "nothing", { status: "running", finishedAt: null });
+  for (const [index, names] of [["a.png"], [], ["b.png"]].entries()) {
+    const files = names.map((name) => ({ name, type: "image/png", bytes: Buffer.from("") }));
+    const say = `${MESSAGE_FOR_YOU} ${aboutFiles(files)}`.trim();
+    await orderByPress({ id: `typed-${index}`, ctx, userId: leads[0].id }, [
+      { ...replyOf({ id: issue.id }, `Reply ${index}`), action: { do: "wake", say, attachmentIds: names } },
+    ]);
+  }
+  Object.assign(run, { status: "succeeded", finishedAt: ctx.now() });
+  await after("1m");
+
+  expect(board.writes.map(({ body }) => body)).toMatchObject([
+    {
+      attachmentIds: ["a.png", "b.png"],
+      comment: expect.stringMatching(/^Kiki: there is a message for you\. These.*a\.png`\. These.*b\.png.*Reply 0.*Reply 1.*Reply 2/s),
+    },
+  ]);
 });
