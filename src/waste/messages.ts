@@ -1,4 +1,5 @@
 import type * as types from "@slack/types";
+import { withoutSecrets } from "../base/secrets.ts";
 import { capitalised, money, oneLine, sentences } from "../base/text.ts";
 import type { Priority } from "../config/notice-settings.ts";
 import type { CompanyContext } from "../context.ts";
@@ -34,7 +35,7 @@ export function noticeOf(ctx: CompanyContext, waste: Waste): Notice {
     blocks: [
       ...(subject ? [context(issueLink(ctx, subject.identifier))] : []),
       section(inSlack(sentences(story, advice))),
-      ...(quote ? [section(quoted(quote.slice(-1200), 1500))] : []),
+      ...(quote ? [section(quoted(withoutSecrets(quote).slice(-1200), 1500))] : []),
     ],
     buttons: buttonsOf(ctx.company.id, waste),
     news:
