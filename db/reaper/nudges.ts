@@ -7,6 +7,9 @@ import { watches } from "../schema/reaper.ts";
 
 // The numbered orders, from which the reaper counts its nudges.
 
+/** What a person says or reassigns is no nudge. */
+export const NUDGE_KINDS: NumberedKind[] = ["nudge", "probe", "retry", "handover"];
+
 export interface NumberedOrder
   extends Pick<
     Order,
@@ -41,7 +44,6 @@ export function handoversTo(scope: CompanyScope, agentId: string, since: Date): 
   return numbered(scope, eq(orders.kind, "handover"), eq(orders.agentId, agentId), gt(orders.at, since));
 }
 
-/** What a person says or reassigns is no nudge. */
 export function nudgesIn(
   scope: CompanyScope,
   { from, to }: { from: Date; to: Date },
@@ -49,7 +51,7 @@ export function nudgesIn(
   return numbered(
     scope,
     between(orders.at, from, to),
-    inArray(orders.kind, ["nudge", "probe", "retry", "handover"]),
+    inArray(orders.kind, NUDGE_KINDS),
   );
 }
 

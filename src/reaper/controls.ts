@@ -8,7 +8,7 @@ import type { Remedy, Stall } from "./causes.ts";
 
 /** A button is for the run that the lead was told of, and never for a later one. */
 const runSchema = issueSchema.extend({ runId: z.string() });
-const agentSchema = z.object({ agentId: z.string() });
+export const agentSchema = z.object({ agentId: z.string() });
 const blockedSchema = z.object({ issueIds: z.array(z.string()), blockerId: z.string() });
 
 /** `pause` is the press that paused them. Without it, all that were paused from Slack are meant. */

@@ -1,3 +1,4 @@
+import { NUDGE_KINDS } from "../../db/reaper/nudges.ts";
 import { andList, oneLine } from "../base/text.ts";
 import { formatUtc, HOUR, later } from "../base/time.ts";
 import { type BoardIssue, isOnBoard } from "../board/board.ts";
@@ -13,14 +14,13 @@ import { editsByComment } from "../steering/lost-race.ts";
 import { markerOf, NOTES_KEY } from "../steering/markers.ts";
 import { agentOf, CHAIN_WITHIN, type Survey, type Waste } from "./waste.ts";
 
-// Issues that beget issues. They need share no parent: the link is the run that filed each.
+// Chains in which each issue was filed by a run on the one before. They need not share a parent.
 
 const GENERATIONS = 10;
 /** A chain whose last issue has been done for this long has ended by itself. */
 const OVER_AFTER = HOUR;
 const MOST_TOUCHED = 5;
 const MOST_NAMED = 3;
-const RESTARTS = ["nudge", "probe", "retry", "handover"];
 
 export async function findChains(survey: Survey): Promise<Waste[]> {
   const from = later(survey.now(), -CHAIN_WITHIN);
@@ -104,7 +104,7 @@ async function wasHandled(paperclip: Paperclip, issueId: string): Promise<boolea
   );
   if (byUser.length === 0) return false;
   const comments = (await unlessMissing(listComments(paperclip, issueId))) ?? [];
-  const restarts = comments.filter((comment) => RESTARTS.includes(markerOf(comment)?.kind ?? ""));
+  const restarts = comments.filter((comment) => NUDGE_KINDS.some((kind) => kind === markerOf(comment)?.kind));
   const edits = editsByComment(events);
   return byUser.some(
     (event) => !restarts.some(({ id }) => id === event.commentId || edits.get(id) === event),

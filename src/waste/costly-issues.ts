@@ -5,17 +5,12 @@ import type { BoardIssue } from "../board/board.ts";
 import type { Agent } from "../paperclip/agents.ts";
 import { readRow } from "../paperclip/board-rows.ts";
 import { readOwnCost } from "../paperclip/costs.ts";
-import { agentOf, type Survey, standingIds, type Waste } from "./waste.ts";
+import { agentOf, markPassed, type Survey, standingIds, type Waste } from "./waste.ts";
 
 // Paperclip lists no spend by issue. So an issue's is read only when its agent's has moved.
 
 /** Of an agent's open issues, when no run accounts for what it has spent. */
 const MOST_GUESSED = 10;
-
-/** The last of the limit and its doublings that this amount has reached, or 0. */
-function markPassed(cents: number, limit: number): number {
-  return cents < limit ? 0 : limit * 2 ** Math.floor(Math.log2(cents / limit));
-}
 
 export async function findCostlyIssues(survey: Survey): Promise<Waste[]> {
   const { company, board, seen, paperclip } = survey;

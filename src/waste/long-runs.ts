@@ -3,7 +3,7 @@ import { agentRuns } from "../board/agent-runs.ts";
 import { unlessMissing } from "../paperclip/error.ts";
 import { readLastLines, readLife } from "../paperclip/run-output.ts";
 import { listLiveRuns, MOST_LIVE_RUNS, type RunningRun } from "../paperclip/runs.ts";
-import { agentOf, isAllowed, type Survey, type Waste } from "./waste.ts";
+import { agentOf, isAllowed, markPassed, type Survey, type Waste } from "./waste.ts";
 
 const OUTPUT_LINES = 8;
 
@@ -27,7 +27,7 @@ export async function findLongRuns(survey: Survey): Promise<Waste[]> {
       seen.lastLines.set(id, await readLastLines(paperclip, id, OUTPUT_LINES));
     const agent = agentOf(survey, agentId);
     const quote = seen.lastLines.get(id);
-    const lasted = longRunAfter * 2 ** Math.floor(Math.log2(about.amount / longRunAfter));
+    const lasted = markPassed(about.amount, longRunAfter);
     found.push({
       ...{ ...about, agent, issue, since, quote },
       summary: `${agent.name} has been running for over ${formatSpan(lasted)}`,

@@ -14,12 +14,12 @@ import { answerByDm, postOnce, revise } from "../slack/outbox.ts";
 import { dateTime, inline, mention } from "../slack/text.ts";
 import { orderByPress, type Wanted } from "../steering/forms.ts";
 import { readAllowances, recordOf, recordsForGood } from "./allowances.ts";
-import { type Intent, type RunTarget, undoIntendedButton } from "./controls.ts";
+import { type IntendedValue, type RunTarget, undoIntendedButton } from "./controls.ts";
 import { skipKey } from "./idle-timers.ts";
 import { keyOf } from "./waste.ts";
 import { withWasteLock } from "./watch.ts";
 
-const INTENTS: Record<Intent["kind"], string> = {
+const HABITS: Record<IntendedValue["kind"], string> = {
   idle: "wakes up with nothing to do",
   chain: "keeps filing new work",
 };
@@ -45,36 +45,36 @@ export function skipIdleRuns(press: Press<AgentValue>): Promise<Reply | undefine
   });
 }
 
-export async function markIntended(press: Press<Intent>): Promise<Reply> {
+export async function markIntended(press: Press<IntendedValue>): Promise<Reply> {
   const { ctx, userId, value } = press;
   const key = keyOf({ kind: value.kind, id: value.agentId });
   const { name } = await getAgent(ctx.paperclip, value.agentId);
-  const text = intentWords(userId, name, value.kind);
+  const text = intendedWords(userId, name, value.kind);
   const message = { text, blocks: [withUndo(ctx, text, value)] };
   await withWasteLock(ctx, () =>
     inTransaction(ctx, async (tx) => {
       await resolveNotice(tx, key, `${text} \`/kiki spend\` can undo that.`);
       if ((await readAllowances(tx)).get(key)?.upTo) return;
       await postOnce(tx, ...recordOf(press, { key }, message));
-      const detail = `Said that it is intended that ${name} ${INTENTS[value.kind]}.`;
+      const detail = `Said that it is intended that ${name} ${HABITS[value.kind]}.`;
       await recordAudit(tx, { actor: userId, action: "waste.intended", detail });
     }),
   );
   return message;
 }
 
-export async function undoIntended(press: Press<Intent>): Promise<Reply> {
+export async function undoIntended(press: Press<IntendedValue>): Promise<Reply> {
   const { ctx, userId, value } = press;
   const key = keyOf({ kind: value.kind, id: value.agentId });
   if (!(await readAllowances(ctx)).get(key)?.upTo) return "That is undone already.";
   const { name } = await getAgent(ctx.paperclip, value.agentId);
-  const words = `Kiki will tell the leads again if ${inline(name, 60)} ${INTENTS[value.kind]}.`;
+  const words = `Kiki will tell the leads again if ${inline(name, 60)} ${HABITS[value.kind]}.`;
   await inTransaction(ctx, async (tx) => {
     for (const { key: former, text } of await recordsForGood(tx, key))
       await revise(tx, former, `${text}\nThat was undone.`);
     // A new message, as the search after a restore from a backup sees no edits.
     await postOnce(tx, ...recordOf(press, { key, upTo: 0 }, `${words} ${mention(userId)} asked for that.`));
-    const detail = `Took back that it is intended that ${name} ${INTENTS[value.kind]}.`;
+    const detail = `Took back that it is intended that ${name} ${HABITS[value.kind]}.`;
     await recordAudit(tx, { actor: userId, action: "waste.unintended", detail });
   });
   return words;
@@ -86,17 +86,17 @@ export async function intendedBlocks(ctx: CompanyContext): Promise<Block[]> {
   return (await listAgents(ctx.paperclip, ctx.company.id)).flatMap(({ id, name }) =>
     (["idle", "chain"] as const).flatMap((kind) => {
       const said = allowances.get(keyOf({ kind, id }));
-      return said?.upTo ? withUndo(ctx, intentWords(said.by, name, kind), { kind, agentId: id }) : [];
+      return said?.upTo ? withUndo(ctx, intendedWords(said.by, name, kind), { kind, agentId: id }) : [];
     }),
   );
 }
 
-function intentWords(userId: string, name: string, kind: Intent["kind"]): string {
-  return `${mention(userId)} said it is intended that ${inline(name, 60)} ${INTENTS[kind]}, so Kiki tells nobody of that.`;
+function intendedWords(userId: string, name: string, kind: IntendedValue["kind"]): string {
+  return `${mention(userId)} said it is intended that ${inline(name, 60)} ${HABITS[kind]}, so Kiki tells nobody of that.`;
 }
 
-function withUndo(ctx: CompanyContext, text: string, intent: Intent): Block {
-  return section(text, undoIntendedButton.button(ctx.company.id, "Undo", intent));
+function withUndo(ctx: CompanyContext, text: string, value: IntendedValue): Block {
+  return section(text, undoIntendedButton.button(ctx.company.id, "Undo", value));
 }
 
 export async function letRun(press: Press<RunTarget>): Promise<undefined> {

@@ -101,3 +101,8 @@ export function isAllowed({ allowances }: Survey, waste: Pick<Waste, "kind" | "i
 export function agentOf({ agents }: Survey, id: string): Waste["agent"] {
   return { id, name: oneLine(agents.find((agent) => agent.id === id)?.name ?? "An agent", 60) };
 }
+
+/** The last of the limit and its doublings that this amount has reached, or 0. */
+export function markPassed(amount: number, limit: number): number {
+  return amount < limit ? 0 : limit * 2 ** Math.floor(Math.log2(amount / limit));
+}
