@@ -48,11 +48,7 @@ export function nudgesIn(
   scope: CompanyScope,
   { from, to }: { from: Date; to: Date },
 ): Promise<NumberedOrder[]> {
-  return numbered(
-    scope,
-    between(orders.at, from, to),
-    inArray(orders.kind, NUDGE_KINDS),
-  );
+  return numbered(scope, between(orders.at, from, to), inArray(orders.kind, NUDGE_KINDS));
 }
 
 /** The agents that were asked since then, and whose issue is still stalled. */

@@ -156,7 +156,9 @@ it("names the files of each reply that waited for a run, in the one comment that
   expect(board.writes.map(({ body }) => body)).toMatchObject([
     {
       attachmentIds: ["a.png", "b.png"],
-      comment: expect.stringMatching(/^Kiki: there is a message for you\. These.*a\.png`\. These.*b\.png.*Reply 0.*Reply 1.*Reply 2/s),
+      comment: expect.stringMatching(
+        /^Kiki: there is a message for you\. These.*a\.png`\. These.*b\.png.*Reply 0.*Reply 1.*Reply 2/s,
+      ),
     },
   ]);
 });
