@@ -64,7 +64,7 @@ export const workIssues = kiki.table(
     staleSince: timeColumn(),
     /** What was closed up to then has had its result. */
     toldUntil: timeColumn(),
-    /** The doubt about its result of which a person has said that it is fine. */
+    /** The doubts about its result that a person has accepted, separated by spaces. */
     acceptedDoubt: text(),
   },
   (table) => [

@@ -24,7 +24,7 @@ import { answerByDm, type Place, revise, show } from "../slack/outbox.ts";
 import { inline } from "../slack/text.ts";
 import { buttonRows, cardBody, standingOf, type Viewer, type Work } from "./card.ts";
 import { cardPayload, cardStateIn, unpackQuestions } from "./card-state.ts";
-import { markOf, openSubtasks } from "./check.ts";
+import { isAccepted, openSubtasks } from "./check.ts";
 import { rightOfReader } from "./rights.ts";
 
 // Where an issue's cards are, who follows each, and keeping them drawn.
@@ -80,7 +80,7 @@ export function placeCard(
 
 /** Whether it is closed, with nothing left to wait for. A person may have said that its subtasks can stay open. */
 export function hasResult(snapshot: Snapshot, acceptedDoubt?: string | null): boolean {
-  const waits = openSubtasks(snapshot).length > 0 && acceptedDoubt !== markOf(snapshot, "subtasks_open");
+  const waits = openSubtasks(snapshot).length > 0 && !isAccepted(snapshot, "subtasks_open", acceptedDoubt);
   return snapshot.status === "cancelled" || (snapshot.status === "done" && !waits);
 }
 

@@ -23,6 +23,10 @@ export function markOf({ closedAt }: Snapshot, is: Doubt["is"]): string {
   return `${closedAt}:${is}`;
 }
 
+export function isAccepted(snapshot: Snapshot, is: Doubt["is"], acceptedDoubt?: string | null): boolean {
+  return acceptedDoubt?.split(" ").includes(markOf(snapshot, is)) ?? false;
+}
+
 /** The gravest first. A result with none is checked. */
 export function doubtsAbout(
   snapshot: Pick<Snapshot, "subtasks" | "deliverables">,

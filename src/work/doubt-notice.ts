@@ -1,4 +1,4 @@
-import type { WorkIssue } from "../../db/work.ts";
+import { findWorkIssue, type WorkIssue } from "../../db/work.ts";
 import { DAY, MINUTE } from "../base/time.ts";
 import { PRIORITIES } from "../config/notice-settings.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
@@ -11,7 +11,7 @@ import { issueLink } from "../slack/issue-link.ts";
 import { inline, mention } from "../slack/text.ts";
 import { standingOf, subtaskBlocks } from "./card.ts";
 import { redraw } from "./cards.ts";
-import { type Doubt, doubtsAbout, markOf, openSubtasks } from "./check.ts";
+import { type Doubt, doubtsAbout, isAccepted, markOf, openSubtasks } from "./check.ts";
 import { acceptDoubtButton, type DoubtTarget, reopenButton } from "./controls.ts";
 import { deliverableBlocks } from "./deliverables.ts";
 
@@ -49,7 +49,7 @@ export function watchResult(
   const doubt = doubtsAbout(snapshot, answerOnly).find(
     (one) =>
       isNews &&
-      markOf(snapshot, one.is) !== acceptedDoubt &&
+      !isAccepted(snapshot, one.is, acceptedDoubt) &&
       (one.is === "closed_unmerged" || one.is === "not_merged" || (one.is === "subtasks_open" && isResting)),
   );
   const age = now - closedAt;
@@ -92,7 +92,10 @@ export async function updateDoubtNotice(
 export function acceptDoubt({ ctx, userId, value }: Press<DoubtTarget>): Promise<undefined> {
   return ctx.locks.exclusive(`work:${value.issueId}`, () =>
     inTransaction(ctx, async (tx) => {
-      await redraw(tx, value.issueId, { acceptedDoubt: value.doubt, readAt: tx.now() });
+      // A result can have several doubts, and one that was accepted must not come back.
+      const earlier = (await findWorkIssue(tx, value.issueId))?.acceptedDoubt?.split(" ") ?? [];
+      const acceptedDoubt = [...new Set([...earlier, value.doubt])].join(" ");
+      await redraw(tx, value.issueId, { acceptedDoubt, readAt: tx.now() });
       await resolveNotice(
         tx,
         `${DOUBT_PREFIX}${value.issueId}`,
