@@ -18,6 +18,11 @@ export function openSubtasks({ subtasks }: Pick<Snapshot, "subtasks">): Subtask[
   return subtasks.filter(({ status }) => !isClosed(status));
 }
 
+/** The open ones that the reaper watches. Nothing moves one in the backlog until a person starts it. */
+export function startedSubtasks(snapshot: Pick<Snapshot, "subtasks">): Subtask[] {
+  return openSubtasks(snapshot).filter(({ status }) => status !== "backlog");
+}
+
 /** Names a doubt about one result, for a person to say that it is fine. */
 export function markOf({ closedAt }: Snapshot, is: Doubt["is"]): string {
   return `${closedAt}:${is}`;

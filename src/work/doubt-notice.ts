@@ -11,7 +11,7 @@ import { issueLink } from "../slack/issue-link.ts";
 import { inline, mention } from "../slack/text.ts";
 import { standingOf, subtaskBlocks } from "./card.ts";
 import { redraw } from "./cards.ts";
-import { type Doubt, doubtsAbout, isAccepted, markOf, openSubtasks } from "./check.ts";
+import { type Doubt, doubtsAbout, isAccepted, markOf, startedSubtasks } from "./check.ts";
 import { acceptDoubtButton, type DoubtTarget, reopenButton } from "./controls.ts";
 import { deliverableBlocks } from "./deliverables.ts";
 
@@ -44,8 +44,7 @@ export function watchResult(
   if (status !== "done") return {};
   // It may have been closed long before anyone followed it.
   const isNews = Number(toldUntil) <= closedAt;
-  // Subtasks that are on the board are the reaper's to watch.
-  const isResting = openSubtasks(snapshot).every((subtask) => subtask.status === "backlog");
+  const isResting = startedSubtasks(snapshot).length === 0;
   const doubt = doubtsAbout(snapshot, answerOnly).find(
     (one) =>
       isNews &&

@@ -1,7 +1,7 @@
 import type { CompanyContext } from "../context.ts";
 import { type Place, postOnce, saidOf } from "../slack/outbox.ts";
 import { hasResult, workOf } from "./cards.ts";
-import { openSubtasks } from "./check.ts";
+import { startedSubtasks } from "./check.ts";
 import { WAIT_FOR_RUN } from "./hear-back.ts";
 import { resultMessage } from "./result.ts";
 import { readIssue } from "./snapshot.ts";
@@ -24,8 +24,10 @@ export async function postResult(
   const { snapshot } = read;
   // A run goes on writing after it has closed its issue.
   const awaitsRun = snapshot.liveRun && Number(ctx.now()) - (snapshot.closedAt ?? 0) < WAIT_FOR_RUN;
-  if (!hasResult(snapshot) || awaitsRun)
-    return { is: "open", waitsFor: openSubtasks(snapshot).map(({ id }) => id) };
+  // Without a card nobody is asked about subtasks in the backlog, so the result does not wait for those.
+  const subtasks = startedSubtasks(snapshot);
+  if (!hasResult({ ...snapshot, subtasks }) || awaitsRun)
+    return { is: "open", waitsFor: subtasks.map(({ id }) => id) };
   const message = resultMessage(ctx, await workOf(ctx, snapshot), read, { key, followerIds: [] }, []);
   await postOnce(ctx, key, message, saidOf(issueId, place));
   return { is: "posted" };

@@ -199,6 +199,23 @@ describe.concurrent("routines on a real Paperclip", { timeout: 600_000 }, () => 
     t.expect(posts()).toHaveLength(3);
   });
 
+  it("a firing's result does not wait for a subtask in the backlog", async (t) => {
+    const b = await routineBench(t, paperclip, store);
+    const agent = await b.company.createAgent({
+      script: [
+        { do: "propose", title: "Tidy up later", parentId: "{issueId}" },
+        { do: "status", status: "done", comment: "MRR is $41,200." },
+      ],
+    });
+    const report = await b.routine({ title: "Revenue report", assigneeAgentId: agent.id });
+    await b.press(await b.type("/kiki routines"), "Follow");
+    await b.fireUntil(report, "done");
+    await b.shown(/was marked done, but 1 subtask is open.*MRR is \$41,200.*Tidy up later/s, () => [
+      ...b.channel.messages(),
+      ...b.lead.dms(),
+    ]);
+  });
+
   it("a timer whose runs fail gets the DM of an agent with an issue, also on a release without routines", async (t) => {
     const b = await routineBench(t, paperclip, store);
     const lacking = b.proxy.rule({
