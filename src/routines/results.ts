@@ -71,22 +71,17 @@ export async function tellFollowers(ctx: CompanyContext, follows: Follow[], seen
   for (const follow of follows) {
     const facts = seen.routines.find(({ routine }) => routine.id === follow.routineId);
     const about = { projectId: facts?.routine.projectId };
+    const cursor = before[follow.key];
     if (isDm(follow) && !(await mayRead(ctx, follow.by, about)))
       await endFollow(ctx, follow, "You may no longer read that work.");
     else if (facts)
-      after[follow.key] = await tellPlace(
-        ctx,
-        follow,
-        facts,
-        before[follow.key] ?? cursorAt(ctx.now(), facts.routine),
-        seen,
-      );
+      after[follow.key] = await tellPlace(ctx, follow, facts, cursor ?? cursorAt(ctx.now(), facts.routine), seen);
     else if (seen.isWhole) {
       const text =
         "A routine that is followed here is no longer listed in Paperclip, so no result will come.";
       await postOnce(ctx, `gone:${follow.key}`, text, placeOfFollow(follow));
       await endFollow(ctx, follow, "Paperclip no longer lists it.");
-    }
+    } else if (cursor) after[follow.key] = cursor;
   }
   if (JSON.stringify(after) !== JSON.stringify(before)) await writeState(ctx, STATE, after);
 }

@@ -1,11 +1,15 @@
 import { expect, it } from "vitest";
+import { findMessage } from "../../db/messages.ts";
 import { readWaiting } from "../../src/app/socket/waiting-operation.ts";
+import { Board } from "../../src/board/board.ts";
 import { postDigest } from "../../src/overview/digest.ts";
 import { drawHome } from "../../src/overview/home.ts";
+import { beginFollowing, tellFollowers } from "../../src/routines/results.ts";
 import { scanSchedules, scheduleParagraphs } from "../../src/routines/scan.ts";
 import { watchRoutines } from "../../src/routines/watch.ts";
 import { timelines } from "../reaper/timeline.ts";
 import { type Message, shownText } from "../sandbox/slack/index.ts";
+import { agentRow, firingRow, minute, routineRow, settingAt } from "./rows.ts";
 
 const timeline = await timelines();
 
@@ -82,4 +86,19 @@ it("a firing's issue is no stall in the moment before Paperclip would delete it"
   expect(await dms()).toEqual([]);
   await after("1m");
   expect(await dms()).toMatchObject([{ text: expect.stringContaining("Keeper is paused") }]);
+});
+
+it("followers hear of a firing that came while the routine could not be read", async () => {
+  const { ctx, channel, leads } = await timeline();
+  const follow = { key: "routine-follow:backup:1", routineId: "backup", placeId: channel.id, by: leads[0].id };
+  const routine = routineRow("backup", "0 1 * * *", minute(25 * 60));
+  const seen = { setting: settingAt(minute(90), [agentRow("Builder")]), board: new Board() };
+  await beginFollowing(ctx, follow, routine);
+  await tellFollowers(ctx, [follow], { ...seen, routines: [], isWhole: false });
+
+  const lastRun = firingRow(minute(60), null);
+  const routines = [{ routine: { ...routine, lastRun }, firings: [lastRun], wasGivenUp: false }];
+  await tellFollowers(ctx, [follow], { ...seen, routines, isWhole: true });
+  const message = await findMessage(ctx, `routine-result:${channel.id}:none:${lastRun.id}`);
+  expect(message?.content.text).toMatch(/No result from.*Paperclip could not start it/);
 });
