@@ -9,8 +9,9 @@ import type { Slack } from "../slack/client.ts";
 import { isSlackRefusal } from "../slack/error.ts";
 import { replyPrivately } from "../slack/private-reply.ts";
 import { isKikis, isTyped, type Posted, readChannel, readThread } from "../slack/threads.ts";
+import { listDms } from "../work/recover.ts";
 import { openCardThreads } from "../work/threads.ts";
-import { type Heard, IS_UNDER_WAY, isAddressed, keyOf } from "./heard.ts";
+import { type Heard, IS_UNDER_WAY, isAddressed, isInDm, keyOf } from "./heard.ts";
 import { hear, type Listening } from "./typed.ts";
 
 // Slack keeps no event for an app that is away. So after each new connection, Kiki reads what was typed in its DMs
@@ -40,7 +41,7 @@ async function findMissedMessages(
     const failures: unknown[] = [];
     let isComplete = true;
     const places = [
-      ...(await directChannels(slack)).map((id) => [id, undefined] as const),
+      ...((await listDms(slack)) ?? []).map(({ id }) => [id, undefined] as const),
       ...(await cardThreads(companies)),
     ];
     for (const [channelId, threads] of places) {
@@ -56,15 +57,6 @@ async function findMissedMessages(
   for (const ctx of companies) await writeState(ctx, SEARCH_FROM, Math.max(from, began - OVERLAP));
 }
 
-async function directChannels({ api, self }: Slack): Promise<string[]> {
-  if (!self.scopes?.includes("im:read")) return [];
-  const ids: string[] = [];
-  const reply = z.object({ channels: z.array(z.object({ id: z.string() })) });
-  for await (const { channels } of api.pages("users.conversations", { types: "im" }, reply))
-    ids.push(...channels.map(({ id }) => id));
-  return ids;
-}
-
 /** By channel, oldest first. */
 async function cardThreads(companies: CompanyContext[]): Promise<Map<string, string[]>> {
   const threads = new Map<string, string[]>();
@@ -72,7 +64,7 @@ async function cardThreads(companies: CompanyContext[]): Promise<Map<string, str
     const open = (await openCardThreads(ctx)).map(({ channelId, threadTs }) => ({ channelId, ts: threadTs }));
     const proposed = [...(await openCards(ctx)), ...(await unassignedProposals(ctx))];
     for (const { channelId, ts } of [...open, ...proposed])
-      if (channelId && ts && !channelId.startsWith("D"))
+      if (channelId && ts && !isInDm({ channelId }))
         threads.set(channelId, [...(threads.get(channelId) ?? []), ts].sort());
   }
   return threads;

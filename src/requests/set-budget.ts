@@ -2,7 +2,7 @@ import type * as types from "@slack/types";
 import { z } from "zod";
 import { recordAudit } from "../../db/audit.ts";
 import { UserError } from "../base/errors.ts";
-import { money } from "../base/text.ts";
+import { money, shorten } from "../base/text.ts";
 import type { CompanyContext } from "../context.ts";
 import { listAgents } from "../paperclip/agents.ts";
 import { type BudgetPolicy, budgetPolicySchema, readBudgets, setBudget } from "../paperclip/budgets.ts";
@@ -49,7 +49,7 @@ export async function postBudgetWarnings(ctx: CompanyContext, policies: BudgetPo
   for (const policy of policies.filter(({ status }) => status === "warning")) {
     const stop = policy.hardStopEnabled ? " Paperclip stops its work at the limit." : "";
     const text = `💸 ${inline(policy.scopeName)} has spent ${budgetWords(policy)}.${stop}`;
-    const warned = { ...warnedSchema.parse(policy), scopeName: policy.scopeName.slice(0, 80) };
+    const warned = { ...warnedSchema.parse(policy), scopeName: shorten(policy.scopeName, 80) };
     const about = policy.scopeType === "project" ? { projectId: policy.scopeId } : undefined;
     const raise = budgetButton.button(ctx.company.id, "Raise budget…", { warned, ...about });
     const message = { text, blocks: [section(text), actions(raise)] };
@@ -78,7 +78,7 @@ export async function openBudgetForm({ ctx, value, openForm }: Press<Value>): Pr
     return void (await replace(formWith([section("Paperclip did not answer. Try again in a moment.")])));
   const options = scopes.map((scope) => {
     const now = scope.amount > 0 ? ` (now ${money(scope.amount)})` : "";
-    const name = `${scope.scopeType === "agent" ? "" : `${scope.scopeType === "company" ? "All of" : "Project"} `}${scope.scopeName.slice(0, 35)}`;
+    const name = `${scope.scopeType === "agent" ? "" : `${scope.scopeType === "company" ? "All of" : "Project"} `}${shorten(scope.scopeName, 35)}`;
     return option(`${name}, ${periodOf(scope)}${now}`, idOf(scope));
   });
   await replace(

@@ -22,7 +22,8 @@ import { section } from "../slack/blocks.ts";
 import type { Press, Reply } from "../slack/controls.ts";
 import { issueLink } from "../slack/issue-link.ts";
 import { inline } from "../slack/text.ts";
-import { openAgentForm, orderByPress, type Wanted } from "../steering/forms.ts";
+import { openAgentForm, orderByPress } from "../steering/forms.ts";
+import { cancellationOf } from "../work/steer.ts";
 import { type GroupValue, type RoutineTarget, type RoutineValue, reassignForm } from "./controls.ts";
 import { MOST_AT_ONCE } from "./messages.ts";
 import { readRoutineRows } from "./read.ts";
@@ -201,17 +202,7 @@ export async function cancelOlderFirings(press: Press<RoutineValue>): Promise<Re
     );
   const idle = older.filter(({ id }) => !board.get(id)?.executionRunId);
   if (idle.length === 0) return "No older firing is standing still, so nothing was changed.";
-  const wanted = idle.slice(0, MOST_CANCELLED).map(
-    ({ id, identifier }): Wanted => ({
-      ...{
-        issue: { id, identifier, title: routine.title },
-        kind: "move",
-        did: "cancelled it",
-        done: "It is cancelled.",
-      },
-      action: { do: "move", move: { status: "cancelled" }, expect: { statuses: IDLE } },
-    }),
-  );
+  const wanted = idle.slice(0, MOST_CANCELLED).map(({ id, identifier }) => cancellationOf({ id, identifier, title: routine.title }, IDLE));
   // Without the notice: this tidies up, and is no remedy that should hold back reminders.
   const reply = await orderByPress({ ...press, noticeKey: undefined }, wanted);
   await refresh(ctx);

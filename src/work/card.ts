@@ -158,12 +158,16 @@ export function agentOf({ holder, worker, hasPendingReview }: Snapshot): Snapsho
   return (hasPendingReview ? [worker, holding] : [holding, worker]).find((one) => one && !one.isTerminated);
 }
 
+/** To start or cancel such a proposal would decide it, which is for an approver, on its own card. */
+export function lacksApproval(proposal: Work["proposal"]): boolean {
+  return proposal !== undefined && proposal.verdict !== "approved" && proposal.verdict !== "skipped";
+}
+
 /** Only those that the issue's state and the viewer's right let through. */
 export function steeringButtons(ctx: Drawing, work: Work, { right, card }: Viewer): types.Button[] {
   const { snapshot, waits, proposal } = work;
   const { id: issueId, status, holder, closedAt } = snapshot;
-  const isDecided = !proposal || proposal.verdict === "approved" || proposal.verdict === "skipped";
-  if (status === "gone" || snapshot.isChat || !isDecided) return [];
+  if (status === "gone" || snapshot.isChat || lacksApproval(proposal)) return [];
   const isOver = isClosed(status);
   const isUnstarted = !isOver && (status === "backlog" || !holder);
   const isOpen = !isOver && !isUnstarted;

@@ -32,8 +32,8 @@ import { rightOfReader } from "./rights.ts";
 /** What is known of an issue before it has been read in full. */
 export type Glimpse = Pick<Snapshot, "id" | "identifier" | "title" | "status"> & Partial<Snapshot>;
 
-/** A DM, its project's channel, or any thread. If Slack refuses that thread, the card goes to the person's DM. */
-export type CardPlace = "dm" | "channel" | { channelId: string; threadTs: string };
+/** A DM, or any thread. If Slack refuses that thread, the card goes to the person's DM. */
+export type CardPlace = "dm" | { channelId: string; threadTs: string };
 
 function snapshotOf(glimpse: Glimpse): Snapshot {
   return { priority: "medium", projectId: null, blockers: [], subtasks: [], deliverables: [], ...glimpse };
@@ -54,11 +54,10 @@ export function placeCard(
   issue: Glimpse,
   { userId, place, asked }: { userId: string; place: CardPlace; asked?: { answerOnly: boolean } },
 ): Promise<string> {
-  const isThread = typeof place !== "string";
-  const where = isThread ? [place.channelId, place.threadTs] : place === "dm" ? userId : place;
+  const where = place === "dm" ? userId : [place.channelId, place.threadTs];
   const key = `work:${issue.id}:${fingerprint(where, 8)}`;
   const about = { issueId: issue.id };
-  const isPrivate = isThread ? place.channelId.startsWith("D") : place === "dm";
+  const isPrivate = place === "dm" || place.channelId.startsWith("D");
   return inTransaction(ctx, async (tx) => {
     await trackIssue(tx, issue, asked ? {} : { toldUntil: hasResult(snapshotOf(issue)) ? tx.now() : null });
     const row = (await changeWorkIssue(tx, issue.id, asked && { askedBy: userId, ...asked })) as WorkIssue;
@@ -68,12 +67,7 @@ export function placeCard(
     await putCard(tx, card);
     const content = await cardMessage(tx, row, card);
     if (place === "dm") await answerByDm(tx, key, content, userId, about);
-    await show(
-      tx,
-      key,
-      content,
-      isThread ? { ...place, orDm: userId, about } : place === "dm" ? { userId, about } : { about },
-    );
+    await show(tx, key, content, place === "dm" ? { userId, about } : { ...place, orDm: userId, about });
     return key;
   });
 }

@@ -6,6 +6,7 @@ import { DAY, later, SECOND, timeOfTs } from "../base/time.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import { resolveNotice, standingNotices } from "../notices/notices.ts";
 import { joinedChannels, openDirectChannel } from "../slack/channels.ts";
+import type { Slack } from "../slack/client.ts";
 import { isSlackRefusal } from "../slack/error.ts";
 import { type OwnMessage, ownMessages } from "../slack/own-messages.ts";
 import { cardStateIn } from "./card-state.ts";
@@ -33,6 +34,8 @@ const rootsSchema = z.object({
 });
 const dmsSchema = z.object({ channels: z.array(z.object({ id: z.string(), user: z.string().optional() })) });
 
+type Conversation = z.output<typeof dmsSchema>["channels"][number];
+
 /** Once for a database, and once for a start that found messages which the database lacked. */
 export async function recoverCards(ctx: CompanyContext, signal?: AbortSignal): Promise<void> {
   const { memory } = ctx;
@@ -54,15 +57,20 @@ export async function recoverCards(ctx: CompanyContext, signal?: AbortSignal): P
   memory.searchedForCards = true;
 }
 
-async function conversations(ctx: CompanyContext): Promise<{ id: string; user?: string }[]> {
-  const { api, self } = ctx.slack;
-  const all: { id: string; user?: string }[] = (await joinedChannels(api)).map(({ id }) => ({ id }));
-  if (self.scopes?.includes("im:read")) {
-    for await (const page of api.pages("users.conversations", { types: "im" }, dmsSchema))
-      all.push(...page.channels);
-    return all;
-  }
-  // The manifest of an earlier release cannot list DMs.
+/** Undefined with the manifest of an earlier release, which cannot list them. */
+export async function listDms({ api, self }: Slack): Promise<Conversation[] | undefined> {
+  if (!self.scopes?.includes("im:read")) return undefined;
+  const dms: Conversation[] = [];
+  for await (const page of api.pages("users.conversations", { types: "im" }, dmsSchema))
+    dms.push(...page.channels);
+  return dms;
+}
+
+async function conversations(ctx: CompanyContext): Promise<Conversation[]> {
+  const { api } = ctx.slack;
+  const all: Conversation[] = (await joinedChannels(api)).map(({ id }) => ({ id }));
+  const dms = await listDms(ctx.slack);
+  if (dms) return [...all, ...dms];
   const { leads, approvers } = await ctx.roster.lineup();
   for (const user of new Set([...leads, ...approvers]))
     all.push({ id: await openDirectChannel(api, user), user });

@@ -23,17 +23,8 @@ import { rightOn } from "./rights.ts";
 
 // Reply… and Ask…, for whoever may steer an issue or asked for it.
 
-/** Gives the order, and has the agent's next words come to `place`. The caller has checked the right. */
-export function replyTo(
-  press: Pressed,
-  issue: Wanted["issue"],
-  words: string,
-  place: Place,
-): Promise<string | undefined> {
-  return replyToAll(press, [issue], words, place);
-}
-
-async function replyToAll(
+/** Gives the orders, and has each agent's next words come to `place`. The caller has checked the right. */
+async function replyTo(
   press: Pressed,
   issues: Wanted["issue"][],
   words: string | undefined,
@@ -49,7 +40,7 @@ async function replyToAll(
 
 /** Reply… on a notice, for one of its issues or for all. */
 export async function sendReply(press: Press<Target>): Promise<Reply | undefined> {
-  return replyToAll(
+  return replyTo(
     press,
     await chosenIssues(press),
     press.answers.note,
@@ -80,7 +71,7 @@ export async function replyOnCard(press: Press<CardTarget>): Promise<Reply | und
   const issue = await issueOfPress(press, "reply");
   return replyTo(
     press,
-    issue,
+    [issue],
     press.answers.note ?? "",
     await placeOfPress(press.ctx, { ...press, ...press.value }),
   );

@@ -23,7 +23,7 @@ import {
   type Wanted,
 } from "../steering/forms.ts";
 import { reopening } from "../steering/order.ts";
-import { agentOf } from "./card.ts";
+import { agentOf, lacksApproval } from "./card.ts";
 import { openSubtasks } from "./check.ts";
 import { type CardTarget, cancelForm, priorityForm, reopenForm, startForm } from "./controls.ts";
 import { followCard } from "./follow.ts";
@@ -43,15 +43,9 @@ async function steer(press: Press<CardTarget>, wanted: Wanted[]): Promise<Reply 
   return reply;
 }
 
-/** To start or cancel it would decide it, which is for an approver, on its own card. */
-async function isUndecided(ctx: CompanyContext, issueId: string): Promise<boolean> {
-  const proposal = await findProposal(ctx, issueId);
-  return proposal !== undefined && proposal.verdict !== "approved" && proposal.verdict !== "skipped";
-}
-
 async function steeredIssue(press: Press<CardTarget>): ReturnType<typeof issueOfPress> {
   const issue = await issueOfPress(press, "steer");
-  if (!(await isUndecided(press.ctx, issue.id))) return issue;
+  if (!lacksApproval(await findProposal(press.ctx, issue.id))) return issue;
   throw new UserError(
     `${issue.identifier} is a proposal that nobody has approved. Decide it on its own card.`,
   );
@@ -127,7 +121,7 @@ async function cancellable({ ctx, userId }: Press<CardTarget>, issueId: string):
     (await belongingOf(ctx, about))[0] === home || mayChange(ctx, userId, about);
   const subtasks: Subtask[] = [];
   for (const subtask of openSubtasks({ subtasks: await readSubtasks(ctx, issueId) }))
-    if (!(await isUndecided(ctx, subtask.id)) && (await isTheirs({ issueId: subtask.id })))
+    if (!lacksApproval(await findProposal(ctx, subtask.id)) && (await isTheirs({ issueId: subtask.id })))
       subtasks.push(subtask);
   return subtasks;
 }
@@ -171,20 +165,19 @@ export async function openCancelForm(press: Press<CardTarget>): Promise<undefine
   await replace(subtasks.length > 0 ? formWith(section(lines.join("\n")), offer) : formWith());
 }
 
+/** The order that cancels an issue, if it still has one of these statuses. */
+export function cancellationOf(issue: Wanted["issue"], statuses: string[]): Wanted {
+  const action = { do: "move" as const, move: { status: "cancelled" }, expect: { statuses } };
+  return { issue, kind: "move", did: CANCELLED, done: "It is cancelled.", action };
+}
+
 export async function cancelIssue(press: Press<CardTarget>): Promise<Reply | undefined> {
   const parent = await steeredIssue(press);
   const subtasks = press.selections.subtasks?.length ? await cancellable(press, parent.id) : [];
-  const action = { do: "move" as const, move: { status: "cancelled" }, expect: { statuses: NOT_CLOSED } };
   // The parent first, as the end of its last subtask would wake its agent.
   return steer(
     press,
-    [parent, ...subtasks].map((issue) => ({
-      issue,
-      kind: "move",
-      did: CANCELLED,
-      done: "It is cancelled.",
-      action,
-    })),
+    [parent, ...subtasks].map((issue) => cancellationOf(issue, NOT_CLOSED)),
   );
 }
 
