@@ -202,7 +202,9 @@ export async function cancelOlderFirings(press: Press<RoutineValue>): Promise<Re
     );
   const idle = older.filter(({ id }) => !board.get(id)?.executionRunId);
   if (idle.length === 0) return "No older firing is standing still, so nothing was changed.";
-  const wanted = idle.slice(0, MOST_CANCELLED).map(({ id, identifier }) => cancellationOf({ id, identifier, title: routine.title }, IDLE));
+  const wanted = idle
+    .slice(0, MOST_CANCELLED)
+    .map(({ id, identifier }) => cancellationOf({ id, identifier, title: routine.title }, IDLE));
   // Without the notice: this tidies up, and is no remedy that should hold back reminders.
   const reply = await orderByPress({ ...press, noticeKey: undefined }, wanted);
   await refresh(ctx);

@@ -75,7 +75,13 @@ export async function tellFollowers(ctx: CompanyContext, follows: Follow[], seen
     if (isDm(follow) && !(await mayRead(ctx, follow.by, about)))
       await endFollow(ctx, follow, "You may no longer read that work.");
     else if (facts)
-      after[follow.key] = await tellPlace(ctx, follow, facts, cursor ?? cursorAt(ctx.now(), facts.routine), seen);
+      after[follow.key] = await tellPlace(
+        ctx,
+        follow,
+        facts,
+        cursor ?? cursorAt(ctx.now(), facts.routine),
+        seen,
+      );
     else if (seen.isWhole) {
       const text =
         "A routine that is followed here is no longer listed in Paperclip, so no result will come.";

@@ -40,12 +40,7 @@ async function replyTo(
 
 /** Reply… on a notice, for one of its issues or for all. */
 export async function sendReply(press: Press<Target>): Promise<Reply | undefined> {
-  return replyTo(
-    press,
-    await chosenIssues(press),
-    press.answers.note,
-    await placeOfPress(press.ctx, press),
-  );
+  return replyTo(press, await chosenIssues(press), press.answers.note, await placeOfPress(press.ctx, press));
 }
 
 export async function openCardReplyForm(press: Press<CardTarget>): Promise<Reply | undefined> {

@@ -90,7 +90,12 @@ it("a firing's issue is no stall in the moment before Paperclip would delete it"
 
 it("followers hear of a firing that came while the routine could not be read", async () => {
   const { ctx, channel, leads } = await timeline();
-  const follow = { key: "routine-follow:backup:1", routineId: "backup", placeId: channel.id, by: leads[0].id };
+  const follow = {
+    key: "routine-follow:backup:1",
+    routineId: "backup",
+    placeId: channel.id,
+    by: leads[0].id,
+  };
   const routine = routineRow("backup", "0 1 * * *", minute(25 * 60));
   const seen = { setting: settingAt(minute(90), [agentRow("Builder")]), board: new Board() };
   await beginFollowing(ctx, follow, routine);
