@@ -1,5 +1,14 @@
+import { withoutSecrets } from "../base/secrets.ts";
 import type { CompanyContext } from "../context.ts";
-import { type Block, type Content, context, plainSection, section, toContent } from "./blocks.ts";
+import {
+  type Block,
+  type Content,
+  context,
+  plainSection,
+  SECTION_LIMIT,
+  section,
+  toContent,
+} from "./blocks.ts";
 import { paginate } from "./commands/paging.ts";
 import type { Reply } from "./controls.ts";
 import { answerByDm } from "./outbox.ts";
@@ -28,7 +37,18 @@ export function withTyped(why: Reply, ...texts: (string | undefined)[]): Reply {
 /** As many messages as hold all the words. */
 export function givenBack(why: Reply, typed: readonly string[]): Content[] {
   const { text, blocks = [section(text)] } = toContent(why);
-  const words: Block[] = typed.map((one) => plainSection(one));
+  const words: Block[] = typed.flatMap(inSections).map((one) => plainSection(one));
   const all = words.length > 0 ? [...blocks, context("What you wrote:"), ...words] : blocks;
   return paginate(all).map((page) => ({ text, blocks: page }));
+}
+
+/** The rest if it fits, or else up to a space near the limit, or else up to the limit without splitting an emoji. */
+const SECTION = new RegExp(
+  String.raw`.{1,${SECTION_LIMIT}}$|.{${SECTION_LIMIT - 200},${SECTION_LIMIT - 1}}\s|.{${SECTION_LIMIT - 1}}[\udc00-\udfff]?`,
+  "gs",
+);
+
+/** Secrets are hidden before the text is split, since half of one cannot be recognised. */
+function inSections(text: string): string[] {
+  return withoutSecrets(text.trim()).match(SECTION) ?? [];
 }

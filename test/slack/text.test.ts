@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { SECTION_LIMIT, sections } from "../../src/slack/blocks.ts";
+import { givenBack } from "../../src/slack/give-back.ts";
 import { escaped, fitMrkdwn, inline, link, quoted } from "../../src/slack/text.ts";
 
 const hostile = fc.string({
@@ -36,4 +37,18 @@ it("packs lines into sections that Slack accepts, and loses none", () => {
   const texts = sections(lines).map(({ text }) => text?.text ?? "");
   expect(Math.max(...texts.map(({ length }) => length))).toBeLessThanOrEqual(SECTION_LIMIT);
   expect(texts.join("\n")).toBe(lines.join("\n"));
+});
+
+it.each([
+  ["one section", "a".repeat(SECTION_LIMIT)],
+  ["two replies that were joined", `${"first ".repeat(400)}\n\n${"second ".repeat(150)}end`],
+  ["a long text without spaces", `${"😀".repeat(2000)}${"語".repeat(5000)}`],
+])("gives back all of %s", (_, words) => {
+  const shown = givenBack("Your words were not sent.", [words])
+    .flatMap(({ blocks = [] }) => blocks)
+    .flatMap((block) =>
+      block.type === "section" && block.text?.type === "plain_text" ? block.text.text : [],
+    );
+  expect(shown.join("").replace(/\s/g, "")).toBe(words.replace(/\s/g, ""));
+  expect(shown.filter((text) => text.length > SECTION_LIMIT || /\p{Surrogate}/u.test(text))).toEqual([]);
 });
