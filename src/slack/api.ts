@@ -27,6 +27,7 @@ const cursorSchema = z.object({
 /** Slack's Web API, paced. Only a 429 is repeated: after any other failure a post may have arrived. */
 export class SlackApi {
   readonly timeout: number;
+  readonly fileTimeout: number;
   /** A person's DM keeps its id, and Slack opens only 50 a minute. */
   readonly directChannels = new Map<string, string>();
   readonly url: string;
@@ -35,6 +36,7 @@ export class SlackApi {
 
   constructor({ token, apiUrl, log, timeout = SLACK_TIMEOUT }: SlackApiOptions) {
     this.timeout = timeout;
+    this.fileTimeout = 3 * timeout;
     this.url = apiUrl;
     this.client = new WebClient(token, {
       slackApiUrl: apiUrl,
@@ -65,7 +67,7 @@ export class SlackApi {
     return fetch(address, {
       headers: { authorization: `Bearer ${this.client.token}` },
       redirect: "manual",
-      signal: AbortSignal.timeout(3 * this.timeout),
+      signal: AbortSignal.timeout(this.fileTimeout),
     });
   }
 

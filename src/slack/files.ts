@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { withDeadline } from "../base/event-loop.ts";
 import { isFileHost, type SlackApi } from "./api.ts";
 import { isSlackRefusal } from "./error.ts";
 
@@ -36,21 +37,28 @@ export async function download(api: SlackApi, shared: SharedFile, mostBytes: num
     if (next && isFileHost(next, api.url)) response = await api.fetchFile(next);
     if (!response) return { name, why: EXTERNAL };
     if (!response.ok) return { name, why: response.status < 404 ? NO_ACCESS : FAILED };
-    const chunks: Uint8Array[] = [];
-    let size = 0;
-    for await (const chunk of response.body ?? []) {
-      size += chunk.length;
-      if (size > mostBytes) return tooLarge;
-      chunks.push(chunk);
-    }
+    const bytes = await withDeadline(readAtMost(response, mostBytes), api.fileTimeout);
+    if (!bytes) return tooLarge;
     // Slack answers 200 with its sign-in page.
-    if (response.headers.get("content-type")?.includes("html") && size !== file.size)
+    if (response.headers.get("content-type")?.includes("html") && bytes.length !== file.size)
       return { name, why: NO_ACCESS };
-    if (size === 0) return { name, why: "is empty" };
-    return { name, type: file.mimetype ?? "application/octet-stream", bytes: Buffer.concat(chunks) };
+    if (bytes.length === 0) return { name, why: "is empty" };
+    return { name, type: file.mimetype ?? "application/octet-stream", bytes };
   } catch {
     return { name, why: FAILED };
   }
+}
+
+/** Undefined if the body is longer. */
+async function readAtMost({ body }: Response, mostBytes: number): Promise<Buffer | undefined> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of body ?? []) {
+    size += chunk.length;
+    if (size > mostBytes) return undefined;
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
 }
 
 /** In a channel that is shared with another organisation, a message holds only a file's id. */

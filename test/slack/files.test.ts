@@ -44,3 +44,15 @@ it.each([
   expect("why" in file ? file.why : file.bytes.toString()).toContain(expected);
   expect(seenElsewhere).toEqual([]);
 });
+
+it("gives up on a file whose body never ends, even if the time-out of fetch does not end it", async () => {
+  const hasty = new SlackApi({
+    token: "xoxb-test",
+    apiUrl: slack,
+    log: pino({ enabled: false }),
+    timeout: 10,
+  });
+  hasty.fetchFile = async () => new Response(new ReadableStream());
+  const file = await download(hasty, { id: "F1", name: "log", url_private: `${slack}/log` }, 2 ** 20);
+  expect(file).toEqual({ name: "log", why: "could not be downloaded" });
+});
