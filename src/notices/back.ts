@@ -8,19 +8,20 @@ import { readBoard } from "../board/mirror.ts";
 import type { CompanyContext } from "../context.ts";
 import { isSlackRefusal } from "../slack/error.ts";
 import { dateTime, inline } from "../slack/text.ts";
+import { isKikis } from "../slack/threads.ts";
 import { presentFor, readTeam } from "./audience.ts";
 import { fewOf } from "./messages.ts";
 import { tellNews } from "./notices.ts";
-import { byUrgency } from "./plan.ts";
+import { asksNothing, byUrgency } from "./plan.ts";
 
 // An alarm that went off is followed by one "back", once Kiki has seen what it missed.
 
-/** The words by which the two are known again in Slack. They must never change. */
+/** Kiki recognises the alarm and the "back" in Slack by these words, so they must never change. */
 export const MISSING = "Kiki has been missing since";
 const BACK = "Kiki is back after";
 
 const STATE = "alarm-returns";
-/** The flows get the first of these to raise what they find. If Paperclip cannot be read, the second ends the wait. */
+/** The "back" waits `least` so that the flows can raise what they find, and up to `most` while Paperclip cannot be read. */
 const CATCH_UP = { least: 15 * SECOND, most: 5 * MINUTE };
 
 const returnsSchema = z.array(
@@ -47,8 +48,7 @@ export async function noteEarlierAlarm(
   channel: string,
   now: Date,
 ): Promise<void> {
-  const { api, self } = ctx.slack;
-  const { messages } = await api
+  const { messages } = await ctx.slack.api
     .call("conversations.history", { channel, limit: 200 }, historySchema)
     .catch((err) => {
       // The next alarm matters more than the word that Kiki is back.
@@ -56,9 +56,8 @@ export async function noteEarlierAlarm(
       return { messages: [] };
     });
   const last = messages.find(
-    ({ user, bot_id, text }) =>
-      (user === self.userId || bot_id === self.botId) &&
-      new RegExp(`^\\S+ \\*(${MISSING}|${BACK}) `).test(text),
+    (message) =>
+      isKikis(ctx.slack, message) && new RegExp(`^\\S+ \\*(${MISSING}|${BACK}) `).test(message.text),
   );
   if (last) await noteReturn(ctx, userId, { text: last.text, postAt: now }, now);
 }
@@ -117,7 +116,7 @@ async function companiesOf(userId: string, served: readonly CompanyContext[]): P
 async function missedIn(ctx: CompanyContext, since: Date, caveat?: string): Promise<string> {
   const changed = [...(await readBoard(ctx)).issues()].filter(({ updatedAt }) => updatedAt > since);
   const raised = (await listNeedingPerson(ctx))
-    .filter(({ raisedAt, knownFrom }) => knownFrom === "flow" && raisedAt > since)
+    .filter((notice) => notice.knownFrom === "flow" && notice.raisedAt > since && !asksNothing(notice))
     .sort(byUrgency);
   return sentences(
     `*${inline(ctx.company.name)}:*`,

@@ -260,7 +260,7 @@ export function newsLast(a: NoticeRow, b: NoticeRow): number {
   return Number(a.kind === "news") - Number(b.kind === "news");
 }
 
-function asksNothing({ content }: NoticeRow): boolean {
+export function asksNothing({ content }: NoticeRow): boolean {
   return content.waitsFor === "outcome";
 }
 

@@ -2,8 +2,10 @@ import { z } from "zod";
 import type { MessageRow } from "../../db/messages.ts";
 import type { Payload } from "../../db/schema/messages.ts";
 import type { CompanyContext } from "../context.ts";
+import { BLOCK_ID_LIMIT } from "./controls.ts";
 import { isSlackRefusal } from "./error.ts";
 import type { Body } from "./fit.ts";
+import { isKikis } from "./threads.ts";
 
 const EVENT_TYPE = "kiki_message";
 
@@ -54,7 +56,6 @@ export function metadataOf(row: MessageRow, payload?: Payload): z.input<typeof m
   return { event_type: EVENT_TYPE, event_payload: { ...payload, ...own, ...group } };
 }
 
-const BLOCK_ID_LIMIT = 255;
 const blockIdSchema = z.object({ block_id: z.string() });
 
 function blockIdOf(block: unknown): string {
@@ -106,7 +107,7 @@ export async function* ownMessages(
   for await (const page of slack.api.pages(method, args, pageSchema)) {
     for (const { bot_id, user, metadata, ...message } of page.messages) {
       // Any app can post the same metadata.
-      if (bot_id !== slack.self.botId && user !== slack.self.userId) continue;
+      if (!isKikis(slack, { user, bot_id })) continue;
       const identity = identityOf(company.id, metadata, message.blocks);
       if (identity) yield { ...message, ...identity };
     }

@@ -42,7 +42,10 @@ export function isTyped({ subtype, user, bot_id }: Pick<Posted, "subtype" | "use
   return TYPED.includes(subtype) && Boolean(user) && !bot_id && user !== "USLACKBOT";
 }
 
-export function isKikis({ self }: Slack, { user, bot_id }: Posted): boolean {
+export function isKikis(
+  { self }: Slack,
+  { user, bot_id }: { user?: string | null; bot_id?: string | null },
+): boolean {
   return user === self.userId || bot_id === self.botId;
 }
 

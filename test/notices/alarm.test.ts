@@ -70,6 +70,7 @@ it("goes off when Kiki is gone, and is followed by one 'back' with what it misse
   await turn();
   expect(alarmsOf(ana)).toEqual([30]);
   await kiki.raise("ACM-1");
+  await kiki.raise("ACM-2", { waitsFor: "outcome" });
   pass(5 * MINUTE);
   await turn();
   await kiki.deliver();
