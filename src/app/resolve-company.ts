@@ -126,25 +126,14 @@ class Finder {
   }
 
   async channel(path: SettingPath, typed: string): Promise<string> {
-    const { id } = await this.names.resolve({
-      kind: "channel",
-      typed,
-      byName: () => forSetting(this.entry, path, () => pickChannel(typed, this.joined)),
-      byId: (id) => this.joined.find((channel) => channel.id === id),
-    });
+    const { id } = await this.joinedChannel("channel", path, typed);
     // A channel that once worked always has its id.
     return id as string;
   }
 
   async signalChannelIds(typedNames: string[]): Promise<string[]> {
     const channels = typedNames.map((typed, index) =>
-      this.names.resolve({
-        kind: "channel to learn from",
-        typed,
-        byName: () =>
-          forSetting(this.entry, ["signals", "channels", index], () => pickChannel(typed, this.joined)),
-        byId: (id) => this.joined.find((channel) => channel.id === id),
-      }),
+      this.joinedChannel("channel to learn from", ["signals", "channels", index], typed),
     );
     return idsOf(await Promise.all(channels));
   }
@@ -183,6 +172,19 @@ class Finder {
     return idsOf(
       await Promise.all(typedNames.map((typed, index) => this.inPaperclip("agent", [...path, index], typed))),
     );
+  }
+
+  private joinedChannel(
+    kind: "channel" | "channel to learn from",
+    path: SettingPath,
+    typed: string,
+  ): Promise<Resolved> {
+    return this.names.resolve({
+      kind,
+      typed,
+      byName: () => forSetting(this.entry, path, () => pickChannel(typed, this.joined)),
+      byId: (id) => this.joined.find((channel) => channel.id === id),
+    });
   }
 
   private async personOrGroup(id: string): Promise<Named | undefined> {

@@ -3,7 +3,7 @@ import { copiesOf, findLatestNotice, type NoticeRow } from "../../db/notices.ts"
 import type { Audience } from "../../db/schema/notices.ts";
 import type { CompanyContext } from "../context.ts";
 import { belongingOf, type Subject, soleProject } from "../projects/belonging.ts";
-import { anyOf, awayAmong, mayRead, refusalFor, seenBy, standInsOf } from "../slack/access.ts";
+import { anyOf, awayAmong, mayRead, refusalFor, seenBy, withStandIns } from "../slack/access.ts";
 import type { Access } from "../slack/controls.ts";
 import type { Lineup } from "../slack/roster.ts";
 
@@ -89,7 +89,7 @@ export function deputiesFor(team: Team, audience: Addressed): string[] {
 
 /** Who gets what is meant for these people: each of them, or whoever stands in. */
 export function presentFor({ absences }: Team, userIds: string[]): string[] {
-  return [...new Set(userIds.map((userId) => standInsOf(absences, userId).at(-1) ?? userId))];
+  return withStandIns(absences, userIds);
 }
 
 /** Whether nobody else gets it, now or later. */

@@ -55,8 +55,7 @@ const MOST_NAMED = 4;
 
 /** "@Ada or @Bill". Whoever stands in takes the place of someone who is away. */
 export async function anyOf(ctx: CompanyContext, userIds: string[]): Promise<string> {
-  const absences = await currentAbsences(ctx, ctx.now());
-  const present = [...new Set(userIds.map((userId) => standInsOf(absences, userId).at(-1) ?? userId))];
+  const present = withStandIns(await currentAbsences(ctx, ctx.now()), userIds);
   const rest = present.length - MOST_NAMED;
   const names = [...present.slice(0, MOST_NAMED).map(mention), ...(rest > 0 ? [plural(rest, "other")] : [])];
   return orList(names);
@@ -83,7 +82,7 @@ async function may(
   return ctx.company.projects.length > 0 && hasPlaceAmong(ctx, userId, await whoMay(ctx, access, about));
 }
 
-/** Where nothing is named: whether they may read any part of the company. An agent is no secret. */
+/** Where nothing is named: whether they may read any part of the company. Agents are never private, so `agentId` is ignored. */
 export async function mayRead(ctx: CompanyContext, userId: string, about?: Subject): Promise<boolean> {
   const sight = await sightOf(ctx, userId);
   const belonging = await belongingOf(ctx, { ...about, agentId: undefined });
@@ -179,6 +178,11 @@ export function awayAmong(absences: Absence[], userIds: string[], standInId: str
   return absences.find(
     ({ userId }) => userIds.includes(userId) && standInsOf(absences, userId).includes(standInId),
   )?.userId;
+}
+
+/** These people, with whoever stands in taking the place of each who is away. */
+export function withStandIns(absences: Absence[], userIds: string[]): string[] {
+  return [...new Set(userIds.map((userId) => standInsOf(absences, userId).at(-1) ?? userId))];
 }
 
 /** Whoever stands in for a person, whoever stands in for them, and so on. Empty for someone who is here. */

@@ -1,5 +1,5 @@
 import { lineBefore, type Range, rangesOf } from "./range.ts";
-import { isAboutASecret, isPlaceholder, isUnlikeAWord, looksGenerated } from "./values.ts";
+import { isUnlikeAWord, isValue, looksGenerated } from "./values.ts";
 
 // Secrets that are known by the name that they are given.
 
@@ -83,7 +83,7 @@ function assigned(text: string): Range[] {
   let readTo = 0;
   for (const { 0: lead, groups, index } of text.matchAll(ASSIGNMENT)) {
     const { name = "", sign = "" } = groups ?? {};
-    // The second is a test that passed.
+    // "PASS:" reports a test that passed, and names no password.
     if (index < readTo || lead === "PASS:" || !MAY_BE_NAMED.test(name)) continue;
     const before = lineBefore(text, index, 20);
     const kind = kindOfName(/^key$/i.test(name) ? before + name : name);
@@ -129,7 +129,7 @@ function isAName(value: string): boolean {
 }
 
 function isSecret({ name, kind, form, value, endsLine }: Assignment): boolean {
-  if (value.length < 3 || isPlaceholder(value) || isAboutASecret(value)) return false;
+  if (value.length < 3 || !isValue(value)) return false;
   const isVariable = /^[A-Z][A-Z\d_]+$/.test(name);
   const isInShell = isVariable && form === "tight" && kind === "password" && !/env/i.test(value);
   const isCode = form !== "quoted" && !isInShell && CODE.test(value) && /[.:(<[]/.test(value);
@@ -172,7 +172,6 @@ const QUOTED_PASSWORD = new RegExp(
 
 export function secretsByName(text: string): Range[] {
   if (!MAY_BE_NAMED.test(text)) return [];
-  const isValue = (value: string): boolean => !isPlaceholder(value) && !isAboutASecret(value);
   // "Secret 3f2b8c1e-… was not found" names it by its id.
   const isItsId = (value: string, start: number): boolean =>
     UUID.test(value) && /(?:secret|key) \W?$/i.test(lineBefore(text, start, 8));

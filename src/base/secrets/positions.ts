@@ -1,5 +1,5 @@
 import { type Range, rangesOf } from "./range.ts";
-import { isAboutASecret, isPlaceholder, isUnlikeAWord } from "./values.ts";
+import { isUnlikeAWord, isValue } from "./values.ts";
 
 // Secrets that are known by where they stand: in a command, a header, a statement or a file of logins.
 
@@ -54,7 +54,6 @@ const FLAG = new RegExp(
 const COOKIES = /\bcookie["']?: ?["']?[\w.-]{1,60}=([^\n"'\x60]{8,4000})/gi;
 
 export function secretsByPosition(text: string): Range[] {
-  const isValue = (value: string): boolean => !isPlaceholder(value) && !isAboutASecret(value);
   const isOdd = (value: string): boolean => isValue(value) && (isUnlikeAWord(value) || value.endsWith("="));
   // A flag that is followed by a word and then by more words is being talked about.
   const isFlagValue = (value: string, start: number): boolean =>

@@ -48,7 +48,7 @@ const NAMES =
 const ORDINARY = new Set(`${TYPES} ${STATES} ${NAMES}`.split(" "));
 
 /** A type, a state, a path or an address: it tells of a secret, and is none. */
-export function isAboutASecret(value: string): boolean {
+function isAboutASecret(value: string): boolean {
   const isPlace = /^(?:~?\.{0,2}\/[\w.-]|[A-Z]:\\|[a-z]+:\/\/|arn:)|\.(?:pem|key|json|txt|env|crt|p12)$/.test(
     value,
   );
@@ -56,6 +56,11 @@ export function isAboutASecret(value: string): boolean {
     ORDINARY.has(value.toLowerCase().replace(/[.?]$|\[\]$/, "")) ||
     (isPlace && (value.includes("://") || !looksGenerated(value)))
   );
+}
+
+/** Neither a placeholder nor words about a secret. */
+export function isValue(value: string): boolean {
+  return !isPlaceholder(value) && !isAboutASecret(value);
 }
 
 /** Has what people put in a password to make it no word: a digit, or a sign among its letters. */
