@@ -58,7 +58,7 @@ export async function reviseMessage(
   return revised.length > 0;
 }
 
-/** One that was found in Slack has none, and a draft's can change. */
+/** Updates what a message is about. One that was found in Slack has no subject, and a draft's can change. */
 export async function noteSubject(scope: CompanyScope, key: string, about: Subject): Promise<void> {
   await scope.db
     .update(messages)

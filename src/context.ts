@@ -29,7 +29,7 @@ export interface CompanyContext {
   now: Clock;
   /** Sends saved messages now, rather than at the delivery job's next turn. */
   wakeCourier: () => void;
-  /** The same object inside a transaction. */
+  /** Shared with transactions, so a rollback does not undo a change to it. */
   memory: Memory;
 }
 
@@ -41,7 +41,7 @@ export interface Memory {
   waitingPoll?: Promise<Polled>;
   /** What has fallen due since then is new, even if a slow sweep or an outage came between. */
   sweptAt?: Date;
-  /** Until then they stand as they should, so that a quiet sweep need not go over the board. */
+  /** The stalls' notices are up to date until then, so a quiet sweep need not go over the board. */
   stallNoticesCurrentUntil?: Date;
   /** What the last sweep read, so that other jobs need not ask again. */
   swept?: { company: CompanyFacts; at: Date };

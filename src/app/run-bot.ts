@@ -145,7 +145,7 @@ async function startBot(run: Run, entries: CompanyEntry[], damage?: string): Pro
   return upkeep;
 }
 
-/** That stops a first start. Later, Kiki can still watch and write without its socket. */
+/** A refused token stops a first start. On later ones, Kiki can still watch and write without its socket. */
 async function isAppTokenRefused({ env, log }: Run, db: Database, slack: Slack): Promise<boolean> {
   try {
     await checkAppToken(env, log, slack);

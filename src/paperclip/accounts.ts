@@ -7,7 +7,7 @@ import { readKeyOwner } from "./users.ts";
 
 // A run acts for one user. A comment or a wake makes that the owner of Kiki's key.
 
-/** Those of the issue's responsible user are `shared` if the agent uses nothing that is theirs alone. */
+/** Where another user is responsible for the issue: `personal` if the agent uses an account of theirs, else `shared`. */
 export type Accounts = "key_owners" | "shared" | "personal";
 
 const agentSchema = z.object({

@@ -122,7 +122,7 @@ export async function* walkChangedRows(
   }
 }
 
-/** Returns the rows that are not private. The open ones of the others are noted, as Paperclip counts them. */
+/** Returns the rows that are not private. Open private issues go into `privateIds`, since Paperclip's list counts them. */
 async function withhold(paperclip: Paperclip, rows: unknown[], privateIds?: Set<string>): Promise<unknown[]> {
   const screened = await screenRows(paperclip, rows);
   if (!paperclip.traits.hasPrivateTasks) return rows;

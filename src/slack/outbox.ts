@@ -27,7 +27,7 @@ function addressOf({ company }: CompanyContext, place: Place): Partial<NewMessag
   return { channelId: place.channelId, threadTs: place.threadTs, userId: place.orDm, about: place.about };
 }
 
-/** The same place, for words of this issue's. A DM is left alone, as a deputy hears back there too. */
+/** Marks a shared place with the issue, so that a private one's words are withheld there. A DM is not marked, so a deputy hears back. */
 export function saidOf(issueId: string | null, place: Place): Place {
   const isShared =
     place !== "channel" && ("onlyIn" in place || ("channelId" in place && !place.channelId.startsWith("D")));

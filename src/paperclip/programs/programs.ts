@@ -21,7 +21,7 @@ interface Program {
   runsAs: "conversation" | "remote" | "script";
   /** What it prints on its own engine. Under ACP all print alike. */
   events?: events.EventShape[];
-  /** These three go before what all programs share. */
+  /** `codes`, `wording` and `categories` are tried before those that all programs share. */
   codes?: Signs;
   wording?: Signs;
   categories?: Record<string, Fault[]>;
