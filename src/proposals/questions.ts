@@ -13,7 +13,7 @@ import { stageOf } from "./stage.ts";
 export async function openQuestionForm({ ctx, value, openForm }: Press<ProposalTarget>): Promise<undefined> {
   const blocks = questionFields(
     "Your question, or the change you want",
-    "This starts a run of the agent that proposed it. Its answer comes in the card's thread, and the proposal waits for a decision as before.",
+    "This starts a run of the agent that proposed it, or of another if a person did. Its answer comes in the card's thread, and the proposal waits for a decision as before.",
   );
   const title = `Ask about ${value.identifier}`;
   await openForm(questionForm.form(ctx.company.id, value, { title, submit: "Ask", blocks }));

@@ -47,7 +47,7 @@ export function standingOf(proposal: Proposal, askers: string[] = []): string[] 
       ];
   const asked =
     askers.length > 0 &&
-    `:speech_balloon: ${andList(askers.map(mention))} asked ${inline(proposal.authorName)} about this. The answer will come in the thread.`;
+    `:speech_balloon: ${andList(askers.map(mention))} asked about this. The answer will come in the thread.`;
   return [...lines, asked, pending].filter((line): line is string => Boolean(line));
 }
 

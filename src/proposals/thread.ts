@@ -1,6 +1,7 @@
 import { cardKey } from "../../db/proposal-lists.ts";
 import type { Proposal } from "../../db/proposals.ts";
 import type { PendingChange } from "../../db/schema/proposals.ts";
+import { fingerprint } from "../base/fingerprint.ts";
 import type { CompanyContext } from "../context.ts";
 import { actions, type Content, section } from "../slack/blocks.ts";
 import { postOnce } from "../slack/outbox.ts";
@@ -31,7 +32,7 @@ export function withButtons(ctx: CompanyContext, proposal: Proposal, text: strin
   return { text, blocks: [section(text), actions(...buttonsFor(ctx, proposal))] };
 }
 
-/** The replies that a change calls for.  `confirmed` is the pending change that it shows to have been carried out. */
+/** The replies that a change calls for. `confirmed` is the pending change that it shows to have been carried out. */
 export function repliesTo(before: Proposal, after: Proposal, confirmed?: PendingChange | null): Replies {
   const replies: Replies = {};
   const issue = inline(after.identifier);
@@ -85,7 +86,9 @@ export function notApplied(proposal: Proposal, pendingChange: PendingChange | nu
     return dissentTooLate(proposal, pendingChange.userId, why);
   const asker = pendingChange && askerOf(pendingChange);
   if (!asker || !why) return {};
-  const name = `no-${asker.noun}:${asker.userId}:${proposal.textHash.slice(0, 8)}`;
+  // A person whose assignment failed tries another agent, which may fail for another reason.
+  const cause = pendingChange.kind === "assign" ? `:${fingerprint(why, 8)}` : "";
+  const name = `no-${asker.noun}:${asker.userId}:${proposal.textHash.slice(0, 8)}${cause}`;
   const typed =
     pendingChange.kind === "decide"
       ? pendingChange.reason
