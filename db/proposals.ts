@@ -54,9 +54,7 @@ export function claimChange(
   scope: CompanyScope,
   issueId: string,
   pendingChange: PendingChange,
-  expected: Partial<
-    Pick<Proposal, "verdict" | "place" | "textHash" | "buttonsOnly" | "assigneeName" | "doneAt">
-  >,
+  expected: Partial<Pick<Proposal, "verdict" | "place" | "textHash" | "buttonsOnly" | "assigneeName">>,
 ): Promise<Proposal | undefined> {
   const conditions = Object.entries(expected).map(([name, value]) => {
     const column = proposals[name as keyof typeof expected];

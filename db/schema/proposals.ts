@@ -84,6 +84,7 @@ export const proposals = kiki.table(
     assigneeName: text(),
     /** Hidden or deleted. */
     gone: boolean().notNull(),
+    /** Nothing reads it. Dropping it takes a migration. */
     stalled: boolean().notNull(),
     /** The issue's `updatedAt` when its history was last read. */
     seenUpdatedAt: timeColumn(),

@@ -47,7 +47,7 @@ export async function passOnDiscussion(
   const roleOf = (userId: string): string | undefined =>
     able.includes(userId) ? "lead or approver" : undefined;
   const { quote, files, leftOut } = await gatherBackground(ctx, thread.filter(isTyped), { roleOf });
-  // A comment is not always possible: see `routeFor`.
+  // It goes into a document too, because not every way of waking an agent carries a comment.
   await attachQuote(ctx, issueId, DISCUSSION_KEY, `${INTRODUCTION}\n\n${quote}`);
   const { attachmentIds, attached, leftOut: refused } = await attachFiles(ctx, issueId, files);
   const missing = [...leftOut, ...refused].map((line) => `\n• ${inline(line, 250)}`).join("");

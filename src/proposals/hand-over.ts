@@ -15,7 +15,7 @@ import { isWork } from "./stage.ts";
 export async function showCard(tx: CompanyContext, proposal: Proposal, isNewVerdict: boolean): Promise<void> {
   const { issueId: id, identifier, title, status, priority, projectId, assigneeName: name } = proposal;
   const key = cardKey(id);
-  // A member who proposed it has a card of their own.
+  // A member who proposed it has a card of their own, which must show the verdict too.
   if (isNewVerdict) await changeWorkIssue(tx, id, { staleSince: tx.now() });
   if (!isWork(proposal)) {
     await dropCard(tx, key);

@@ -114,7 +114,6 @@ export function observe(before: Proposal, facts: ProposalFacts): Proposal {
       ? agentName(facts, issue.assigneeAgentId)
       : issue.assigneeUserId && "a person",
     gone: false,
-    stalled: before.stalled && isSameAgent,
     seenUpdatedAt: issue.updatedAt,
     round: history.round,
     verdict: decision?.verdict ?? null,

@@ -66,7 +66,7 @@ export function pollProposals(ctx: CompanyContext, signal?: AbortSignal): Promis
     }
     if (await reconcileUnlisted(poll, active)) active = await activeProposals(ctx);
     poll.failures.push(...(await postCards(ctx, signal)));
-    // An earlier release left these. Saving hands them over.
+    // Questions and results from an earlier release, or from a card's metadata, pass to `src/work` when saved.
     await forEach(
       poll,
       active.filter(({ questions, resultDue }) => questions.length > 0 || resultDue),
@@ -81,7 +81,7 @@ export function pollProposals(ctx: CompanyContext, signal?: AbortSignal): Promis
 export function compareProposals(ctx: CompanyContext, rows: Listed[]): Promise<void> {
   return ctx.locks.exclusive(`proposals:${ctx.company.id}`, async () => {
     const state = await readState(ctx, STATE, stateSchema);
-    // The first poll has an order of its own.
+    // An author's old backlog is left to the poll, which reads it in the order that cards are due.
     if (!state || ctx.company.proposals.fromAgentIds.some((id) => !state.agentIds.includes(id))) return;
     const poll: Poll = { ctx, since: ctx.now(), failures: [] };
     await forEach(poll, await unseenAmong(poll, rows), ({ id }) => reconcileProposal(ctx, id));

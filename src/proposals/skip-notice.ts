@@ -1,7 +1,7 @@
 import { findProposal, type Proposal } from "../../db/proposals.ts";
 import type { Skip } from "../../db/schema/proposals.ts";
-import { PRIORITIES } from "../config/notice-settings.ts";
 import type { CompanyContext } from "../context.ts";
+import { highestPriority } from "../notices/held-up.ts";
 import { raiseNotice, resolveNotice, standingNotices, tellNews } from "../notices/notices.ts";
 import { section } from "../slack/blocks.ts";
 import { inline, mention } from "../slack/text.ts";
@@ -17,7 +17,10 @@ function keyOf(issueId: string, { round }: Skip): string {
   return `${PREFIX}${issueId}:${round}`;
 }
 
-/** A notice while the work goes on. What was over before anyone could act is only news. What Kiki put right is only on the card. */
+/**
+ * A notice stands while the work goes on. Work that ended before anyone could act is told as news, and an
+ * issue that Kiki returned by itself shows that only on its card.
+ */
 export async function updateSkipNotice(
   ctx: CompanyContext,
   before: Proposal,
@@ -89,7 +92,7 @@ function raise(ctx: CompanyContext, proposal: Proposal, skip: Skip): Promise<voi
     kind: "request",
     audience: "leads",
     about: { issueId },
-    priority: PRIORITIES.find((priority) => priority === proposal.priority) ?? "medium",
+    priority: highestPriority([proposal]),
     since: proposal.decidedAt ?? ctx.now(),
     headline: `${nameOf(ctx, proposal)} went ahead without approval`,
     blocks: [section(lines.join("\n"))],

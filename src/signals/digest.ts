@@ -5,7 +5,7 @@ import { asLiteral } from "../paperclip/comments.ts";
 import { isPublic, type SignalChannel, sourceOf } from "./channels.ts";
 import { type Authors, isPinned, type KeptMessage } from "./filter.ts";
 import { messageSourceSchema } from "./findings.ts";
-import { someone, withoutMarkup } from "./markup.ts";
+import { codeBlock, someone, withoutMarkup } from "./markup.ts";
 import { endorses, type Observation, reactors } from "./observation.ts";
 import { redact } from "./redact.ts";
 import { anyOf, pattern } from "./rules/grammar.ts";
@@ -220,9 +220,7 @@ export class Shortlist {
     const texts = new Map<Candidate, string>();
     const uses = new Map<string, number>();
     await inSlices(new Set(this.candidates.flatMap((each) => [each.start ?? each, each])), (candidate) => {
-      const spoken = candidate.kept.text.replace(/```[\s\S]*?(?:```|$)/g, (code) =>
-        code.length > 200 ? "[code]" : code,
-      );
+      const spoken = candidate.kept.text.replace(codeBlock, (code) => (code.length > 200 ? "[code]" : code));
       const text = redact(withoutMarkup(spoken)).replace(typedMention, someone);
       texts.set(candidate, text);
       for (const word of text.match(wholeWord) ?? []) uses.set(word, (uses.get(word) ?? 0) + 1);

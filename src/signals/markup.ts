@@ -2,7 +2,7 @@ import { unescaped } from "../slack/text.ts";
 
 export const someone = "@someone";
 
-const codeBlock = /```[\s\S]*?(?:```|$)/g;
+export const codeBlock = /```[\s\S]*?(?:```|$)/g;
 const quotation = /^ {0,3}(?:(?:&gt;|>){3}[\s\S]*|(?:&gt;|>).*)/gm;
 const inlineCode = /`[^`\n]+`/g;
 const reference = /<([^<>|]*)(?:\|([^<>]*))?>/g;

@@ -32,7 +32,7 @@ import { replyButton } from "../../steering/controls.ts";
 import { openReassignForm, openReplyForm } from "../../steering/forms.ts";
 import { openAskForm, openCardReplyForm } from "../../work/reply.ts";
 import * as steer from "../../work/steer.ts";
-import { AGENT_TEXT } from "./samples.ts";
+import { AGENT_TEXT, ID } from "./samples.ts";
 
 // Each view is drawn by the code that draws it for a person, about issues and requests that do not exist.
 
@@ -41,7 +41,6 @@ export interface SampleView {
   view: types.View;
 }
 
-const ID = "00000000-0000-4000-8000-000000000000";
 const OTHER_ID = "00000000-0000-4000-8000-000000000001";
 /** Enough for App Home to need pages. */
 const NOTICES = 60;

@@ -37,7 +37,7 @@ Some **bold**, *italic*, ~~struck~~ and \`coded\` words, größer, 日本語, �
 A block of code
 \`\`\`
 `;
-const ID = "00000000-0000-4000-8000-000000000000";
+export const ID = "00000000-0000-4000-8000-000000000000";
 /** More than the metadata of a card with the longest title and reason, or of a notice with the most issues. */
 const PAYLOAD = { text: "日本語 and more. ".repeat(130), number: 1, flag: true };
 
