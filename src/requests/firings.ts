@@ -64,6 +64,7 @@ async function alikeTo(ctx: CompanyContext, { ask, issues, words }: AgentRequest
 export function areAlike(a: string, b: string): boolean {
   const wordsIn = (text: string): Set<string> => new Set(text.toLowerCase().match(/\p{L}{4,}/gu));
   const [one, other] = [wordsIn(a), wordsIn(b)];
+  if (one.size === 0 || other.size === 0) return a === b;
   const shared = [...one].filter((word) => other.has(word)).length;
   return shared >= Math.min(one.size, other.size) / 2;
 }

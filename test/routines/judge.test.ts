@@ -104,6 +104,8 @@ it.each([
     true,
   ],
   ["The CRM token expired, so I cannot sync.", "Two customers share one address. Which should stay?", false],
+  ["EU or US?", "Shall I refund the customer?", false],
+  ["EU or US?", "EU or US?", true],
 ])("“%s” and “%s” are alike: %s", (a, b, expected) => {
   expect(areAlike(a, b)).toBe(expected);
 });
