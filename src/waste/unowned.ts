@@ -19,6 +19,8 @@ export async function findUnowned(survey: Survey): Promise<Waste[]> {
       isProposal
     )
       return [];
+    // A pause or a snooze may hold its notice back for longer than the issue would be remembered.
+    seen.filed.set(id, issue);
     const agent = agentOf(survey, createdByAgentId ?? "");
     const story = `${agent.name} filed it as critical, and left it in the backlog. Nobody will pick it up unasked.`;
     return [{ kind: "unowned", id, agent, issue, since: issue.createdAt, summary: "nobody has it", story }];

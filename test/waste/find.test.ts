@@ -11,7 +11,8 @@ import { boardIssueSchema } from "../../src/paperclip/board-rows.ts";
 import { Paperclip } from "../../src/paperclip/client.ts";
 import { withMarker } from "../../src/steering/markers.ts";
 import { findWaste } from "../../src/waste/find.ts";
-import { type Allowance, keyOf, SeenWaste, WASTE_KINDS } from "../../src/waste/waste.ts";
+import { findUnowned } from "../../src/waste/unowned.ts";
+import { type Allowance, keyOf, SeenWaste, type Survey, WASTE_KINDS } from "../../src/waste/waste.ts";
 
 // The rules, on rows of the shapes that `waste.e2e.test.ts` meets on the real server.
 
@@ -296,4 +297,15 @@ it.for([
   plantThree(world);
   const found = await world.find();
   expect([found.length, found.filter((summary) => lost.test(summary))]).toEqual([2, []]);
+});
+
+it("remembers a critical issue that nobody has for as long as it finds it, with or without a notice", async () => {
+  const world = openWorld();
+  const filed = { status: "backlog", priority: "critical", createdByAgentId: world.agent("Ada").id };
+  const issue = boardIssueSchema.parse(world.issue(filed));
+  world.seen.filed.set(issue.id, issue, { ttl: MINUTE });
+  const survey = { ...world, agents: [] } as unknown as Survey;
+
+  expect(await findUnowned(survey)).toMatchObject([{ summary: "nobody has it" }]);
+  expect(world.seen.filed.getRemainingTTL(issue.id)).toBeGreaterThan(HOUR);
 });
