@@ -5,6 +5,7 @@ import { saveBoardEntries } from "../../db/board.ts";
 import { saveNote } from "../../db/reaper/notes.ts";
 import { KnownNames, readKnownIds } from "../../src/app/known-names.ts";
 import { resolveCompany } from "../../src/app/resolve-company.ts";
+import { readWaiting } from "../../src/app/socket/waiting-operation.ts";
 import { DAY, HOUR, later, MINUTE } from "../../src/base/time.ts";
 import { parseSettings } from "../../src/config/load-settings.ts";
 import type { CompanySettings } from "../../src/config/settings.ts";
@@ -320,4 +321,17 @@ it("gathers an hour's warnings in one message for each project's channel", async
   expect(
     [billing, mobile, channel].map((one) => texts(one).map((text) => text.match(/(?<=Slow: )\w+/g))),
   ).toEqual([[["refund", "vat"]], [["crash"]], [["typo"]]]);
+});
+
+it("says in list_waiting what waits for a project's owners, and leaves out what asks nothing", async () => {
+  const { ctx, raise } = await openCompany();
+  await raise(["refund"]);
+  await raise(["typo"]);
+  await raise(["crash"], { waitsFor: "outcome" });
+  const kiki = { companies: [ctx], slack: ctx.slack, log: ctx.log };
+  const { items } = await readWaiting.run({ store: ctx, log: ctx.log, kiki: async () => kiki }, {});
+  expect(items.map(({ untrustedSummary, waitsFor }) => [untrustedSummary, waitsFor]).sort()).toEqual([
+    ["refund is stuck", "owners"],
+    ["typo is stuck", "leads"],
+  ]);
 });

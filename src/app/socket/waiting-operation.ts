@@ -5,8 +5,10 @@ import { shorten } from "../../base/text.ts";
 import { readCoverage } from "../../board/coverage.ts";
 import { readBoard } from "../../board/mirror.ts";
 import type { CompanyContext } from "../../context.ts";
+import { ownersOf, readTeam, type Team } from "../../notices/audience.ts";
 import { standingNotices } from "../../notices/notices.ts";
 import { issueUrl, priorityRank } from "../../paperclip/issues.ts";
+import { soleProject } from "../../projects/belonging.ts";
 import { proposalOverview } from "../../proposals/overview.ts";
 import { recordedIn } from "../../requests/record.ts";
 import { withoutMrkdwn } from "../../slack/text.ts";
@@ -37,18 +39,21 @@ export const readWaiting: Operation<{ company?: string }, Waiting> = {
 async function waitingNotices(ctx: CompanyContext): Promise<Waiting["items"]> {
   const board = await readBoard(ctx);
   const items: Waiting["items"] = [];
-  for (const { key, kind, priority, since, audience, headline, issueIds, takenBy } of await standingNotices(
-    ctx,
-  )) {
+  const team = await readTeam(ctx);
+  for (const notice of await standingNotices(ctx)) {
+    const { key, kind, priority, since, audience, belonging, headline, issueIds, takenBy } = notice;
     const recorded = kind === "request" ? recordedIn(await findRequest(ctx, key)) : undefined;
-    // Its notice stands until the agent has the answer, but nobody has anything left to do.
-    if (recorded?.answer) continue;
+    // Such a notice stands until the outcome is seen, but nobody has anything left to do.
+    if (recorded?.answer || notice.waitsFor === "outcome") continue;
     const issue = recorded ? recorded.row.identifier : board.get(issueIds[0] ?? "")?.identifier;
     items.push({
       kind,
       priority,
       since: since.toISOString(),
-      waitsFor: typeof audience === "string" ? audience : (await ctx.slack.people.get(audience.userId)).name,
+      waitsFor:
+        typeof audience === "string"
+          ? ownersOr(audience, team, soleProject(belonging))
+          : (await ctx.slack.people.get(audience.userId)).name,
       untrustedSummary: withoutMrkdwn(headline),
       untrustedText: startOf(recorded?.request.words),
       taken: takenBy !== undefined,
@@ -60,23 +65,28 @@ async function waitingNotices(ctx: CompanyContext): Promise<Waiting["items"]> {
 
 async function waitingProposals(ctx: CompanyContext): Promise<Waiting["items"]> {
   const { open, unassigned, waiting } = await proposalOverview(ctx);
+  const team = await readTeam(ctx);
   const groups = [
     [open, "to approve or reject"],
     [waiting, "to approve or reject, once there is room for its card"],
     [unassigned, "approved, to assign"],
   ] as const;
   return groups.flatMap(([proposals, wanted]) =>
-    proposals.map(({ identifier, title, summary, priority, proposedAt }) => ({
+    proposals.map(({ identifier, title, summary, priority, proposedAt, projectId }) => ({
       kind: "proposal" as const,
       priority,
       since: proposedAt.toISOString(),
-      waitsFor: "approvers",
+      waitsFor: ownersOr("approvers", team, projectId),
       untrustedSummary: `${identifier} ${withoutSecrets(title)} · A proposal, ${wanted}`,
       untrustedText: startOf(summary),
       taken: false,
       ...whereIs(ctx, identifier),
     })),
   );
+}
+
+function ownersOr(role: string, team: Team, projectId: string | null | undefined): string {
+  return ownersOf(team, projectId).length > 0 ? "owners" : role;
 }
 
 function startOf(text: string | undefined): string | undefined {

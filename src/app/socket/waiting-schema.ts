@@ -11,7 +11,9 @@ export const waitingSchema = z.object({
         .describe("`waste` is runs or spend that may be in vain. `trouble` is Kiki's own."),
       priority: z.string(),
       since: z.iso.datetime(),
-      waitsFor: z.string().describe('"leads", "approvers", or the name of one person.'),
+      waitsFor: z
+        .string()
+        .describe('"leads", "approvers", the project\'s "owners", or the name of one person.'),
       untrustedSummary: z.string(),
       untrustedText: z
         .string()
