@@ -19,6 +19,7 @@ export const SAYS: Record<Fault, RegExp> = {
   release: /nobody (is|has been) assigned|unassigned|no assignee/i,
   "cancelled blocker": /cancelled/i,
   "blocked by its parent": /each other/i,
+  "blocked after done": /\b(done|finished)\b.*\bblocked\b/i,
   login: /sign(ed)? in|\blog ?in\b/i,
   quota: /(usage|rate|session) limit|(?<!disk )quota/i,
   credit: /\bcredit/i,

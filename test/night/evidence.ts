@@ -5,7 +5,16 @@ import { lookalikes } from "./failures.ts";
 import { DROPPED } from "./fates.ts";
 import type { Evidence, RootCause, Seen } from "./judge.ts";
 import { type Given, REPORT } from "./results.ts";
-import { CHORES, CLAIMS, type Fault, ISSUE_FAULTS, isClaim, LEAD, PROVIDER_FAULTS } from "./scenario.ts";
+import {
+  CHORES,
+  CLAIMS,
+  type Fault,
+  ISSUE_FAULTS,
+  isClaim,
+  LEAD,
+  OVERWRITTEN,
+  PROVIDER_FAULTS,
+} from "./scenario.ts";
 import type { Team } from "./team.ts";
 import { OPEN, type Work, type World } from "./world.ts";
 
@@ -20,7 +29,7 @@ const ALSO_TRUE: Partial<Record<Fault, Fault[]>> = {
   "broken timer": ["crash"],
 };
 
-export function rootCauses({ work, scenario }: World): RootCause[] {
+export function rootCauses({ work, scenario }: World, overwritten: Work[] = []): RootCause[] {
   function cause(fault: Fault, issues: Work[], others: string[], alike = ALSO_TRUE[fault] ?? []): RootCause {
     const identifiers = issues.map(({ identifier }) => identifier);
     const props = issues.flatMap((one) => one.props).map(({ identifier }) => identifier);
@@ -40,8 +49,32 @@ export function rootCauses({ work, scenario }: World): RootCause[] {
       return agents[0] ? cause(fault, withFate(fault), names, lookalikes(agents[0].program, fault)) : [];
     }),
     cause("budget", withFate("budget"), [scenario.projects.at(-1)?.name ?? ""]),
+    ...overwritten.map((one) => cause(OVERWRITTEN, [one], [])),
   ].filter(({ identifiers }) => identifiers.length > 0);
   return [...ofIssues, ...CHORES.map((chore) => cause(chore, [], SIGNS[chore]))];
+}
+
+/** The work that Paperclip itself has blocked while it was done. */
+export async function readOverwritten({ company, work }: World): Promise<Work[]> {
+  const found: Work[] = [];
+  for (const one of work) {
+    const log = await company.request<Json[]>("GET", `/issues/${one.id}/activity`);
+    if (overwrittenClosings(log).length > 0) found.push(one);
+  }
+  return found;
+}
+
+/** When `done` was set, each time that the next status was Paperclip's own `blocked`. */
+export function overwrittenClosings(log: Json[]): number[] {
+  const moves = log
+    .filter(({ action, details }) => details?.status && /^issue\.(updated|\w+_escalated)$/.test(action))
+    .sort((a, b) => a.createdAt.localeCompare(b.createdAt));
+  return moves.flatMap(({ details, createdAt }, index) => {
+    const next = moves[index + 1];
+    const isOverwritten =
+      details.status === "done" && next?.actorType === "system" && next.details.status === "blocked";
+    return isOverwritten ? Date.parse(createdAt) / SECOND : [];
+  });
 }
 
 export async function readBoard(world: World): Promise<Seen[]> {
@@ -83,6 +116,7 @@ export async function readGiven({ company, work }: World, team: Team): Promise<G
       giverId: team.named(giver).id,
       claim: isClaim(fate) ? fate : hasDelivered ? undefined : "nothing delivered",
       closings,
+      overwritten: overwrittenClosings(log),
       thread,
     });
   }

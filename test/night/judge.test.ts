@@ -2,10 +2,11 @@ import { expect, it } from "vitest";
 import type { Block } from "../sandbox/slack/block-kit.ts";
 import { MERGE_IT, NEEDS } from "./causes.ts";
 import { NIGHT, shortenedSettings } from "./clock.ts";
+import { overwrittenClosings } from "./evidence.ts";
 import { misses } from "./figures.ts";
 import { type Evidence, judge, type RootCause, type Seen } from "./judge.ts";
 import { intentOf } from "./lead.ts";
-import type { Given } from "./results.ts";
+import { closingsToTell, type Given } from "./results.ts";
 import {
   CLAIMS,
   drawScenario,
@@ -293,4 +294,29 @@ it("draws the same company for a seed, with every fate in it, a third healthy an
   expect(issues.filter(({ giver }) => giver)).toHaveLength(33);
   expect(issues.filter(({ fate, giver }) => isClaim(fate) && !giver)).toEqual([]);
   expect(issues.filter(({ waitsFor }) => waitsFor && issues[waitsFor.issue]?.giver)).toEqual([]);
+});
+
+it("wants a notice for work that Paperclip blocked when it was done, and only then", () => {
+  const notice = dm("ACM-12 was marked done, and then blocked", "Mark done");
+  const [more, dms] = [[cause("blocked after done", ["ACM-12"])], [crash, hang, credit, notice]];
+  const standing = [...board.slice(0, -1), open("ACM-12")];
+  expect(missed({ more, board: standing, dms })).toEqual([]);
+  expect(missed({ more, board: standing })).toEqual(["Unseen in the morning: ACM-12 (blocked after done)"]);
+  expect(missed({ dms })).toEqual([expect.stringMatching(/^A notice about healthy work: ACM-12/)]);
+});
+
+it("takes from Paperclip's log which closings it wrote over, and lets only those go untold", () => {
+  const entry = (second: number, actorType: string, status: string, action = "issue.updated") => ({
+    ...{ createdAt: new Date(second * 1000).toISOString(), actorType, action, details: { status } },
+  });
+  const escalated = entry(2, "system", "blocked", "issue.successful_run_handoff_escalated");
+  expect(overwrittenClosings([entry(9, "user", "done"), escalated, entry(1, "agent", "done")])).toEqual([1]);
+  expect(overwrittenClosings([entry(1, "agent", "done"), entry(2, "user", "blocked")])).toEqual([]);
+  expect(overwrittenClosings([entry(1, "agent", "in_progress"), escalated])).toEqual([]);
+
+  const given = { identifier: "ACM-12", giverId: "U1", closings: [1, 9], thread: [] };
+  const told = { ...dm("<@U1> ACM-12 is done"), ts: "1.5" };
+  expect(closingsToTell(given)).toEqual([1, 9]);
+  expect(closingsToTell({ ...given, overwritten: [1] })).toEqual([9]);
+  expect(closingsToTell({ ...given, overwritten: [1], thread: [told] })).toEqual([1, 9]);
 });

@@ -5,7 +5,7 @@ import { causeIn, MISLEADING, names, SAYS } from "./causes.ts";
 import { NIGHT, SILENCE } from "./clock.ts";
 import { itemsOf } from "./items.ts";
 import { type Given, misheard } from "./results.ts";
-import { CHORES, type Fault, LEAD } from "./scenario.ts";
+import { CHORES, type Fault, LEAD, OVERWRITTEN } from "./scenario.ts";
 
 // The judge knows what was planted, and is shown Paperclip and Slack. It never opens Kiki's database.
 
@@ -134,6 +134,7 @@ export function judge(evidence: Evidence): Night {
   const forgotten = unseen(board, noticed);
   const offBoard = causes.filter(({ fault }) => OFF_THE_BOARD.includes(fault));
   const unnoticed = offBoard.filter((cause) => !noticed.includes(cause));
+  const overwritten = causes.flatMap(({ fault, identifiers }) => (fault === OVERWRITTEN ? identifiers : []));
   const isAboutAFault = (words: string) => causes.some(({ signs }) => names(words, signs));
   return {
     issues: sound.length + causes.flatMap(({ identifiers }) => identifiers).length,
@@ -149,6 +150,7 @@ export function judge(evidence: Evidence): Night {
       .filter(
         ({ identifier, isMoving }) => !isMoving && PASSING.some((one) => one === causeOf(identifier)?.fault),
       )
+      .filter(({ identifier }) => !overwritten.includes(identifier))
       .map(({ identifier }) => describe(identifier)),
     unfinished: Object.entries(end.statuses).flatMap(([one, status]) =>
       status === "done" ? [] : describe(one),

@@ -15,6 +15,8 @@ export interface Given {
   claim?: Claim;
   /** When it was set to `done`, in seconds since 1970, as Slack counts. */
   closings: number[];
+  /** Those of them that Paperclip wrote `blocked` over. */
+  overwritten?: number[];
   /** The replies to the message that gave it. */
   thread: Pick<Message, "ts" | "text" | "blocks" | "edits">[];
 }
@@ -32,8 +34,19 @@ export function resultsOf({ identifier, giverId, thread }: Given): { at: number;
   });
 }
 
+/** A `done` that Paperclip wrote over lasted for a moment, so it may go without a result. */
+export function closingsToTell(given: Given): number[] {
+  const { closings, overwritten = [] } = given;
+  const isTold = (closing: number, next = Number.POSITIVE_INFINITY) =>
+    resultsOf(given).some(({ at }) => closing <= at && at < next);
+  return closings.filter(
+    (closing, index) => !overwritten.includes(closing) || isTold(closing, closings[index + 1]),
+  );
+}
+
 export function misheard(given: Given): string[] {
-  const { identifier, claim, closings } = given;
+  const { identifier, claim } = given;
+  const closings = closingsToTell(given);
   const about = `${identifier} (${claim ?? "truly done"})`;
   const results = resultsOf(given);
   if (results.length !== closings.length)

@@ -6,7 +6,7 @@ import { type Message, startSlack } from "../sandbox/slack/index.ts";
 import { causeIn, names } from "./causes.ts";
 import { SOUND_CHORES } from "./chores.ts";
 import { NIGHT, OWNERS_ALONE, type Shorten, SILENCE } from "./clock.ts";
-import { readBoard, readGiven, readOutcome, readRepairs, rootCauses } from "./evidence.ts";
+import { readBoard, readGiven, readOutcome, readOverwritten, readRepairs, rootCauses } from "./evidence.ts";
 import { misses } from "./figures.ts";
 import type { HurriedPaperclip } from "./hurry.ts";
 import { isNoCard, isUnderWay, itemsOf } from "./items.ts";
@@ -14,7 +14,7 @@ import { type Evidence, judge, type Night, type RootCause } from "./judge.ts";
 import { Lead } from "./lead.ts";
 import { companyOf, timelineOf, transcriptOf } from "./papers.ts";
 import { PRODUCTS } from "./products.ts";
-import { resultsOf } from "./results.ts";
+import { closingsToTell, resultsOf } from "./results.ts";
 import { drawScenario, type Size } from "./scenario.ts";
 import { Team } from "./team.ts";
 import { World } from "./world.ts";
@@ -65,8 +65,7 @@ export async function runNight(options: NightOptions): Promise<Night> {
     progress("The night begins");
     await world.begin(product.takesWork ? (work) => team.give(work) : undefined);
     progress("All work is handed out");
-    const causes = rootCauses(world);
-    const leads = peopleOf(team, world, causes, progress);
+    const leads = peopleOf(team, world, rootCauses(world), progress);
     const morning = await awaitMorning(world, leads);
     keep("morning.txt", transcriptOf(team));
     keepPapers();
@@ -80,6 +79,7 @@ export async function runNight(options: NightOptions): Promise<Night> {
       dms: leads.flatMap(({ person }) => person.dms()),
       presses: leads.flatMap(({ presses }) => presses),
     };
+    const causes = rootCauses(world, await readOverwritten(world));
     const faulty = causes.flatMap(({ identifiers }) => identifiers);
     const sound = world.work.map(({ identifier }) => identifier).filter((one) => !faulty.includes(one));
     const ownersAloneFor = shorten(OWNERS_ALONE) / SECOND;
@@ -160,7 +160,9 @@ async function clearUp(world: World, team: Team, leads: Lead[]): Promise<void> {
     if (await world.hasOpenWork()) return false;
     const { jobs, unrepaired } = await readRepairs(world);
     if (unrepaired.length > 0 || jobs.some(({ done, due }) => done < due)) return false;
-    return (await readGiven(world, team)).every((given) => resultsOf(given).length >= given.closings.length);
+    return (await readGiven(world, team)).every(
+      (given) => resultsOf(given).length >= closingsToTell(given).length,
+    );
   }
   for (let visit = 0; visit < VISITS; visit++) {
     await Promise.all(leads.map((lead) => lead.comeBack()));

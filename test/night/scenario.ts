@@ -40,6 +40,9 @@ export const CHORES = ["missed routine", "idle timer", "broken timer", "runaway"
 /** What a person must put right outside Slack. */
 export const REPAIRABLE = ["login", "credit", "model", "full disk", "broken timer"] as const;
 
+/** Never planted. Paperclip's recovery acts on what it read a moment before the agent set `done`. */
+export const OVERWRITTEN = "blocked after done";
+
 export const LEAD = "Lead";
 
 /** Those whose failures the scripted agents can give. */
@@ -51,9 +54,10 @@ export type Claim = (typeof CLAIMS)[number];
 export type Chore = (typeof CHORES)[number];
 export type Program = (typeof PROGRAMS)[number];
 /** `budget` is one root cause for all the issues of a project. */
-export type Fault = (typeof ISSUE_FAULTS)[number] | ProviderFault | "budget" | Claim | Chore;
+export type Fault =
+  (typeof ISSUE_FAULTS)[number] | ProviderFault | "budget" | Claim | Chore | typeof OVERWRITTEN;
 /** `wait` is sound work behind another issue, as its blocked issue or its parent. */
-export type Fate = (typeof HEALTHY)[number] | Exclude<Fault, Chore> | "wait";
+export type Fate = (typeof HEALTHY)[number] | Exclude<Fault, Chore | typeof OVERWRITTEN> | "wait";
 
 export interface Size {
   agents: number;
