@@ -211,6 +211,10 @@ async function take(
     case "put_back": {
       const saved = await saveOrder(ctx, order, { state: step.state, failures: 0 }, sight);
       const fields = sight.issue ? stillOverwritten(sight.issue, step.state.race) : {};
+      if (saved && step.heldCommentId)
+        await cancelQueuedComment(ctx.paperclip, issueId, step.heldCommentId).catch((err) =>
+          ctx.log.warn({ err, issueId }, "A comment that lost a race stays in Paperclip's queue"),
+        );
       if (!saved || Object.keys(fields).length === 0) return saved;
       return updateIssue(ctx.paperclip, issueId, fields).then(
         () => saved,

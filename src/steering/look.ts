@@ -12,7 +12,7 @@ import { findOwnTasks } from "../paperclip/issue-lists.ts";
 import type { Issue } from "../paperclip/issues.ts";
 import { listRuns, type Run, type RunStage, stageOfRun } from "../paperclip/runs.ts";
 import { markerOf } from "./markers.ts";
-import { type ChangeOrder, isNumbered } from "./order.ts";
+import { type ChangeOrder, changesAssignee, isNumbered } from "./order.ts";
 
 // Reads as much of Paperclip as an order's state needs. Only ever GETs.
 
@@ -92,7 +92,8 @@ async function lookAtIssue(
       ? state.commentId
       : undefined;
   const mayBeHeld = commentId && !runs.some((run) => run.wakeCommentId === commentId);
-  const stoppable = isUndoing || state.is === "interrupting" ? runs.filter((run) => !run.finishedAt) : [];
+  const mayEndRuns = isUndoing || state.is === "interrupting" || (isUnsent && changesAssignee(action, issue));
+  const stoppable = mayEndRuns ? runs.filter((run) => !run.finishedAt) : [];
   const [isHeld, accounts, ...stages] = await Promise.all([
     mayBeHeld ? isHeldBack(paperclip, issueId, commentId) : false,
     agentId && action.do !== "move" && !order.words ? readAccounts(paperclip, issue, agentId) : undefined,

@@ -8,7 +8,7 @@ import { resumesAtAComment } from "../paperclip/programs/programs.ts";
 import { isLive } from "../paperclip/runs.ts";
 import type { SeenRun, Sight } from "./look.ts";
 import { editOf, hasMovedOn, raceLostBy, stillOverwritten } from "./lost-race.ts";
-import { type ChangeOrder, progressOf, UNDONE, wantsRun } from "./order.ts";
+import { type ChangeOrder, changesAssignee, progressOf, UNDONE, wantsRun } from "./order.ts";
 import {
   agentNamed,
   awaitsStatement,
@@ -30,7 +30,8 @@ export type Step =
   /** Its write is known not to have arrived. */
   | { do: "count_as_lost" }
   | { do: "take_back"; commentId: string }
-  | { do: "put_back"; state: Undoing }
+  /** Paperclip gives a held comment up only while its agent is the assignee, so that comes first. */
+  | { do: "put_back"; state: Undoing; heldCommentId?: string }
   | { do: "stop"; runId: string };
 
 /** Paperclip starts a run within 150 ms of a write when it is idle. A wake before its own would be a second run. */
@@ -131,11 +132,11 @@ function beforeSending(order: ChangeOrder, sight: Sight, now: number): Step {
   if (action.expect?.updatedAt && now > Number(order.at) + NUDGE_LASTS)
     return end("not_sent", "It was decided too long ago.");
 
-  // A new assignee ends the live run by itself.
-  if (
-    action.do === "wake" &&
-    (action.move?.assigneeAgentId ?? issue.assigneeAgentId) === issue.assigneeAgentId
-  ) {
+  // A new assignee ends the live run by itself. A process that starts after that lives on, and holds the issue.
+  if (changesAssignee(action, issue)) {
+    const isStarting = Object.values(sight.stages ?? {}).includes("starting");
+    if (isStarting && now < Number(order.at) + PROCESS_WITHIN) return { do: "wait", since: now };
+  } else if (action.do === "wake") {
     const run = sight.runs.find(isLive);
     if (run && !words && !action.move)
       return end("not_needed", `${agentNamed(sight, run.agentId)} is in a run already.`);
@@ -192,7 +193,15 @@ function afterSending(order: ChangeOrder, state: Sending, sight: Sight, now: num
   if (!hasLanded) return awaitWrite(state, now);
 
   const race = edit && raceLostBy(state.read, move, edit, events);
-  if (race) return { do: "put_back", state: { is: "undoing", race, editId: edit.id, since, seenAt: now } };
+  if (race) {
+    // Left in Paperclip's queue, the comment would reopen the issue once the other agent has finished it.
+    const until = Number(edit.at) + RUN_WITHIN;
+    const mayYetBeHeld =
+      commentId && race.restore.assigneeAgentId && !sight.isHeld && !hasNewRun && sight.runs.some(isLive);
+    if (mayYetBeHeld && now < until) return { do: "wait", since: now, until };
+    const undoing: Undoing = { is: "undoing", race, editId: edit.id, since, seenAt: now };
+    return { do: "put_back", state: undoing, heldCommentId: sight.isHeld ? commentId : undefined };
+  }
   if (!wantsRun(order.action)) return end("applied", "");
   return { do: "enter", state: { ...landedBy(state, now), commentId: commentId ?? after?.commentId } };
 }

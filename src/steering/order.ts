@@ -62,6 +62,10 @@ export function isNumbered(kind: string): kind is NumberedKind {
   return (NUMBERED as readonly string[]).includes(kind);
 }
 
+export function changesAssignee({ move }: Change, issue: { assigneeAgentId?: string | null }): boolean {
+  return (move?.assigneeAgentId ?? issue.assigneeAgentId) !== issue.assigneeAgentId;
+}
+
 export function wantsRun({ do: does, move }: Change): boolean {
   return does === "wake" || (does === "verdict" && move?.status !== "done");
 }

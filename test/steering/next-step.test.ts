@@ -100,6 +100,13 @@ describe("before it is sent", () => {
       { issue: { ...HELD, assigneeAgentId: "hook" } },
       "end not_sent",
     ],
+    [
+      "reassign",
+      "a run without a process yet",
+      { runs: [run("running")], stages: { r: "starting" } },
+      "wait",
+    ],
+    ["reassign", "a run with one", { runs: [run("running")], stages: { r: "stoppable" } }, "send comment"],
     ["reply", "an idle issue", {}, "send comment"],
     ["reply", "a live run", { runs: [run("running")] }, "enter behind_run"],
     ["reply", "a queued run", { runs: [run("queued")] }, "enter behind_run"],

@@ -3,9 +3,11 @@ import { HOUR, MINUTE } from "../../src/base/time.ts";
 import { reassignIssues } from "../../src/steering/forms.ts";
 import { sendReply } from "../../src/work/reply.ts";
 import { realBench } from "../reaper/bench.ts";
+import { eventually } from "../sandbox/eventually.ts";
 import type { Adapter } from "../sandbox/paperclip/agent.ts";
 import { askQuestions, markBlocked, question } from "../sandbox/paperclip/asks.ts";
 import { openGate } from "../sandbox/paperclip/gate.ts";
+import type { Json } from "../sandbox/paperclip/request.ts";
 import { quotaSpent } from "../sandbox/paperclip/script.ts";
 import { buttonsOf } from "../sandbox/slack/index.ts";
 import { openTestStore } from "../support/database.ts";
@@ -153,6 +155,32 @@ describe.concurrent("a reply", { timeout: 600_000 }, () => {
     t.expect([(await b.company.runs(issue.id)).length, b.lead.dms()]).toEqual([2, []]);
   });
 
+  it("puts back a hand-over that it overwrote, and does not reopen what the other agent then finishes", async (t) => {
+    const { b, gate, agent: busy } = await midRun(t);
+    await b.company.request("PATCH", `/agents/${busy.id}`, {
+      runtimeConfig: { heartbeat: { maxConcurrentRuns: 1 } },
+    });
+    const { issue } = await b.assign({
+      name: "First",
+      ...CLAUDE,
+      script: markBlocked("Stuck", "Pick a colour"),
+    });
+    await b.turn();
+    async function before() {
+      await b.company.updateIssue(issue.id, { status: "todo", assigneeAgentId: busy.id });
+      await b.waitFor(async () => (await b.company.runs(issue.id)).some(({ status }) => status === "queued"));
+    }
+    b.proxy.rule({ method: "PATCH", body: "kiki:reply", times: 1, before });
+    await b.reply(issue, "Green, please.");
+    await b.dmShowing(/Kiki put their change back.*Green, please/s);
+    await busy.setScript("finish");
+    await gate.pass(DONE);
+    await b.untilDone(issue);
+    await b.atRest();
+    const log = await b.company.request<Json[]>("GET", `/issues/${issue.id}/activity`);
+    t.expect(log.filter(({ details }) => details?.reopenedFrom === "done")).toEqual([]);
+  });
+
   it("puts back a move to review that it overwrote, and comes back", async (t) => {
     const { b, issue } = await retryScheduled(t);
     const before = () => b.company.updateIssue(issue.id, { status: "in_review" });
@@ -164,6 +192,26 @@ describe.concurrent("a reply", { timeout: 600_000 }, () => {
 });
 
 describe.concurrent("a new assignee", { timeout: 600_000 }, () => {
+  it("is not set until a run that has just begun has its process, which would otherwise hold the issue", async (t) => {
+    const b = await bench(t);
+    const { agent, issue } = await b.assign({ ...CLAUDE, script: markBlocked("Stuck", "Pick a colour") });
+    const spare = await b.company.createAgent({ name: "Spare", ...CLAUDE, script: "finish" });
+    await b.atRest();
+    await agent.setScript("hang");
+    await b.company.comment(issue.id, "Look at it again.");
+    const young = async () => (await b.company.runs(issue.id)).find(({ finishedAt }) => !finishedAt);
+    const { runId } = await eventually(young, { interval: 5, timeout: 2 * MINUTE });
+    let pid: unknown;
+    async function before() {
+      pid = (await b.company.request("GET", `/heartbeat-runs/${runId}`)).processPid;
+    }
+    b.proxy.rule({ method: "PATCH", body: "kiki:reassign", times: 1, before });
+    const answers = { agent: spare.id, note: "Green, please." };
+    await reassignIssues(press(b.ctx, b.lead, { issueId: issue.id, from: agent.id }, { answers }));
+    await b.untilDone(issue);
+    t.expect(pid).toBeTypeOf("number");
+  });
+
   it("whose run only waits its turn is not said to have begun", async (t) => {
     const { b, gate, agent } = await midRun(t);
     await b.company.request("PATCH", `/agents/${agent.id}`, {
