@@ -219,6 +219,8 @@ describe.concurrent("what a nudge must not undo", { timeout: 600_000 }, () => {
       { ...CLAUDE, script: { firstRun: "finish" } },
       { executionPolicy: { stages } },
     );
+    // A clock that jumps would outrun Paperclip, which can take seconds to place its hold.
+    await b.waitFor(async () => (await b.company.issue(issue.id)).executionBlocker?.recoveryActionId);
     const dm = await b.dmShowing(/Reviewer stopped midway.*decide the review there/s, MINUTE);
     t.expect(buttonsOf(dm).join()).not.toMatch(/Say what|Reassign|Retry/);
     t.expect([(await b.company.issue(issue.id)).executionState.status, b.writes()]).toEqual(["pending", []]);
