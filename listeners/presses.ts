@@ -8,6 +8,7 @@ import type { CompanyContext, Kiki } from "../src/context.ts";
 import { refusalForPress, seenOnNotice } from "../src/notices/audience.ts";
 import { veiled } from "../src/projects/veil.ts";
 import { type Block, context, section, toContent } from "../src/slack/blocks.ts";
+import { isDirectChannel } from "../src/slack/channels.ts";
 import {
   type Control,
   type FieldErrors,
@@ -128,7 +129,7 @@ export class Presses {
   private async answer(ctx: CompanyContext, use: Use, live: Live, reply: Reply): Promise<void> {
     if (typedIn(reply).length === 0) return live.reply(reply).catch(() => answerInDm(ctx, use, reply));
     await answerInDm(ctx, use, reply).catch(() => this.giveBackUnsaved(use, reply));
-    if (!use.stamp.channel || use.stamp.channel.startsWith("D")) return;
+    if (!use.stamp.channel || isDirectChannel(use.stamp.channel)) return;
     const inPlace = framed(reply, [], [context("What you wrote is in your DM with Kiki.")]);
     await live.reply(inPlace).catch((err) => ctx.log.warn({ err }, "Could not answer a form in its channel"));
   }

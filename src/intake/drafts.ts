@@ -9,6 +9,7 @@ import { listProjects } from "../paperclip/companies.ts";
 import { inSight, projectsOfChannel } from "../projects/sight.ts";
 import { mayChange, seenBy, seenIn } from "../slack/access.ts";
 import type { Content } from "../slack/blocks.ts";
+import { isDirectChannel } from "../slack/channels.ts";
 import { isSlackRefusal } from "../slack/error.ts";
 import { answerByDm, revise, show } from "../slack/outbox.ts";
 import { inline, mention } from "../slack/text.ts";
@@ -16,7 +17,6 @@ import { isKikis, isTyped, type Posted, postedSchema, readThread, type Thread } 
 import { rankAgents } from "../steering/agents.ts";
 import { type Background, gatherBackground } from "../steering/background.ts";
 import { draftMessage } from "./draft-message.ts";
-import { isInDm } from "./heard.ts";
 import { type Choices, suggest } from "./suggest.ts";
 
 // A draft is only Kiki's. Nothing is made in Paperclip before a press.
@@ -95,7 +95,7 @@ export async function makeDraft(
   const { key, userId, channelId } = idea;
   const [choices, room] = await Promise.all([
     readChoices(ctx, userId),
-    channelId && (idea.source || !isInDm({ channelId })) ? readRoom(ctx, channelId) : undefined,
+    channelId && (idea.source || !isDirectChannel(channelId)) ? readRoom(ctx, channelId) : undefined,
   ]);
   const source = idea.source && {
     ...idea.source,
@@ -104,7 +104,8 @@ export async function makeDraft(
   const thread =
     source && room?.is === "own" ? { channelId: source.channelId, threadTs: source.threadTs } : null;
   // Others read a draft in a channel, so it suggests no project that is hidden from them.
-  const audience = thread && !isInDm(thread) ? await seenIn(ctx, thread.channelId) : undefined;
+  const audience =
+    thread && !isDirectChannel(thread.channelId) ? await seenIn(ctx, thread.channelId) : undefined;
   const projects = choices.projects.filter(({ id }) => !audience || inSight(audience, id));
   const { projects: owned = [] } = await ctx.roster.lineup();
   const outline = suggest(

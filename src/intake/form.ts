@@ -7,6 +7,7 @@ import { PRIORITIES } from "../config/notice-settings.ts";
 import type { CompanyContext } from "../context.ts";
 import { unlessUnavailable } from "../paperclip/error.ts";
 import { context, input, option, plainSection, plainText, section, textArea } from "../slack/blocks.ts";
+import { isDirectChannel } from "../slack/channels.ts";
 import type { CommandRequest } from "../slack/commands/subcommand.ts";
 import { type FieldErrors, type Press, type Reply, type ShortcutUse, select } from "../slack/controls.ts";
 import { withTyped } from "../slack/give-back.ts";
@@ -18,7 +19,6 @@ import { type DraftValue, draftForm } from "./controls.ts";
 import { VERBS, whatGoesAlong } from "./draft-message.ts";
 import { type Idea, makeDraft, readChoices } from "./drafts.ts";
 import { giveDraft, ownDraft, tooLate } from "./give.ts";
-import { isInDm } from "./heard.ts";
 import { type Choices, TITLE_LIMIT, titleOf } from "./suggest.ts";
 
 // The one form behind the shortcut, `/kiki new`, New work… and Edit….
@@ -185,7 +185,7 @@ export async function submitDraftForm(press: Press<DraftValue>): Promise<Reply |
   });
   if (typeof after === "string") return withTyped(after, answers.title, answers.words);
   const channelId = press.origin?.channel;
-  if (after.thread || !channelId || isInDm({ channelId })) return undefined;
+  if (after.thread || !channelId || isDirectChannel(channelId)) return undefined;
   return after.state === "given" && !after.trouble
     ? `${inline(after.identifier ?? "")} is made. Its card is in your DM with Kiki, and its result will come there.`
     : "That is not through yet. Your DM with Kiki says why.";

@@ -9,6 +9,7 @@ import { listAgents } from "../paperclip/agents.ts";
 import { pollProposals } from "../proposals/poll.ts";
 import { reconcileProposal } from "../proposals/reconcile.ts";
 import { mayChange, mayRead, mayShowIn } from "../slack/access.ts";
+import { isDirectChannel } from "../slack/channels.ts";
 import type { Press, Reply } from "../slack/controls.ts";
 import { aboutFiles, attachFiles, attachQuote, type Background } from "../steering/background.ts";
 import { giveOrder, pursue } from "../steering/carry-out.ts";
@@ -20,7 +21,6 @@ import { creationOf, NOT_INSTRUCTIONS, needsDocument, orderKeyOf, THREAD_KEY } f
 import type { DraftValue } from "./controls.ts";
 import { NO_AGENT } from "./draft-message.ts";
 import { backgroundOf, saveDraft, subjectOf, toldOf } from "./drafts.ts";
-import { isInDm } from "./heard.ts";
 
 // From the press to the issue and its card. Each step looks at what is done, so any process can go on with it.
 
@@ -74,7 +74,8 @@ export async function giveDraft(press: Press<DraftValue>, edited?: Outline): Pro
     if (!(await mayRead(ctx, userId, about)))
       return saveDraft(ctx, draft, { outline: { ...outline, project: undefined }, trouble: OUT_OF_SIGHT });
     const mayStay =
-      draft.thread && (isInDm(draft.thread) || (await mayShowIn(ctx, draft.thread.channelId, about)));
+      draft.thread &&
+      (isDirectChannel(draft.thread.channelId) || (await mayShowIn(ctx, draft.thread.channelId, about)));
     const change = { outline, thread: mayStay ? draft.thread : null };
     if (draft.verb === "start" && !(await mayChange(ctx, userId, about)))
       return saveDraft(ctx, draft, {

@@ -1,6 +1,7 @@
 import { elapsed, HOUR, timeOfTs } from "../base/time.ts";
 import type { CompanyContext } from "../context.ts";
 import { type Content, toContent } from "../slack/blocks.ts";
+import { isDirectChannel } from "../slack/channels.ts";
 import type { Slack } from "../slack/client.ts";
 import { show } from "../slack/outbox.ts";
 import { asRead, type Posted, type Thread } from "../slack/threads.ts";
@@ -34,16 +35,12 @@ export function withoutFiles({ files }: Heard): string {
   return files.length > 0 ? " Your files did not go along." : "";
 }
 
-export function isInDm({ channelId }: Pick<Heard, "channelId">): boolean {
-  return channelId.startsWith("D");
-}
-
 function mentionOf({ self }: Slack): RegExp {
   return new RegExp(`<@${self.userId}(?:\\|[^<>]*)?>[:,]? *`);
 }
 
 export function isAddressed(slack: Slack, heard: Heard): boolean {
-  return isInDm(heard) || mentionOf(slack).test(heard.text);
+  return isDirectChannel(heard.channelId) || mentionOf(slack).test(heard.text);
 }
 
 /** As mrkdwn. */

@@ -5,13 +5,13 @@ import { openCards, unassignedProposals } from "../../db/proposal-lists.ts";
 import { DAY, MINUTE, SECOND } from "../base/time.ts";
 import type { CompanyContext, Kiki } from "../context.ts";
 import { type Streak, withFailure } from "../operations/job-problems.ts";
+import { isDirectChannel, listDms } from "../slack/channels.ts";
 import type { Slack } from "../slack/client.ts";
 import { isSlackRefusal } from "../slack/error.ts";
 import { replyPrivately } from "../slack/private-reply.ts";
 import { isKikis, isTyped, type Posted, readChannel, readThread } from "../slack/threads.ts";
-import { listDms } from "../work/recover.ts";
 import { openCardThreads } from "../work/threads.ts";
-import { type Heard, IS_UNDER_WAY, isAddressed, isInDm, keyOf } from "./heard.ts";
+import { type Heard, IS_UNDER_WAY, isAddressed, keyOf } from "./heard.ts";
 import { hear, type Listening } from "./typed.ts";
 
 // Slack keeps no event for an app that is away. So after each new connection, Kiki reads what was typed in its DMs
@@ -64,7 +64,7 @@ async function cardThreads(companies: CompanyContext[]): Promise<Map<string, str
     const open = (await openCardThreads(ctx)).map(({ channelId, threadTs }) => ({ channelId, ts: threadTs }));
     const proposed = [...(await openCards(ctx)), ...(await unassignedProposals(ctx))];
     for (const { channelId, ts } of [...open, ...proposed])
-      if (channelId && ts && !isInDm({ channelId }))
+      if (channelId && ts && !isDirectChannel(channelId))
         threads.set(channelId, [...(threads.get(channelId) ?? []), ts].sort());
   }
   return threads;

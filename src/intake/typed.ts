@@ -4,6 +4,7 @@ import type { CompanyContext, Kiki } from "../context.ts";
 import { PaperclipError } from "../paperclip/error.ts";
 import { refusalFor } from "../slack/access.ts";
 import { context, section, toContent } from "../slack/blocks.ts";
+import { isDirectChannel } from "../slack/channels.ts";
 import { answerCommand, pickCompany } from "../slack/commands/dispatch.ts";
 import { pageOf } from "../slack/commands/paging.ts";
 import type { Subcommand } from "../slack/commands/subcommand.ts";
@@ -14,16 +15,7 @@ import { type ThreadTopic, topicOfThread } from "../work/threads.ts";
 import { answerAboutIssue, offerToSend } from "./about-issue.ts";
 import { draftMessage } from "./draft-message.ts";
 import { makeDraft, showTo } from "./drafts.ts";
-import {
-  type Heard,
-  IS_UNDER_WAY,
-  isAddressed,
-  isInDm,
-  isOld,
-  keyOf,
-  withoutMention,
-  wordsIn,
-} from "./heard.ts";
+import { type Heard, IS_UNDER_WAY, isAddressed, isOld, keyOf, withoutMention, wordsIn } from "./heard.ts";
 import { isCommand } from "./reading.ts";
 
 // Where a typed message goes. Slack sends every message of Kiki's channels, so most end here, unread and unlogged.
@@ -53,7 +45,7 @@ export async function hear(listening: Listening, heard: Heard): Promise<void> {
     if (about) return answerAboutIssue(about.ctx, heard, about.topic);
     const text = withoutMention(slack, heard);
     const names = companies.flatMap(({ company }) => [company.name, company.issuePrefix]);
-    if (isInDm(heard) && isCommand(text, listening.subcommands, names))
+    if (isDirectChannel(heard.channelId) && isCommand(text, listening.subcommands, names))
       return runCommand(listening, any, heard);
     await draft(listening, any, heard);
   });
@@ -96,7 +88,11 @@ async function draft({ kiki }: Listening, any: CompanyContext, heard: Heard): Pr
   const { user: userId, channelId, ts, thread_ts: threadTs = ts } = heard;
   const key = keyOf(heard);
   // What is no draft is for nobody else to read.
-  const privately = { key, userId, thread: isInDm(heard) ? { channelId, threadTs } : undefined };
+  const privately = {
+    key,
+    userId,
+    thread: isDirectChannel(heard.channelId) ? { channelId, threadTs } : undefined,
+  };
   const words = await wordsIn(kiki.slack, heard);
   const hasContext = threadTs !== ts || heard.files.length > 0;
   if (!words && !hasContext) return showTo(any, privately, HOW_TO_GIVE);

@@ -4,7 +4,7 @@ import type { Routine } from "../paperclip/routines.ts";
 import { channelsOf } from "../projects/sight.ts";
 import { mayChange, mayShowIn } from "../slack/access.ts";
 import { type Content, section } from "../slack/blocks.ts";
-import { joinedChannels } from "../slack/channels.ts";
+import { isDirectChannel, joinedChannels } from "../slack/channels.ts";
 import type { Press, Reply } from "../slack/controls.ts";
 import { answerByDm, postOnce } from "../slack/outbox.ts";
 import { inline, mention } from "../slack/text.ts";
@@ -20,7 +20,7 @@ import { withRoutinesLock } from "./state.ts";
 
 /** Results go no further than the company's readers, unless a lead or an approver puts them in another channel. */
 export async function placeFor(ctx: CompanyContext, userId: string, channelId?: string): Promise<string> {
-  if (!channelId || channelId.startsWith("D")) return userId;
+  if (!channelId || isDirectChannel(channelId)) return userId;
   if (channelsOf(ctx).includes(channelId)) return channelId;
   if (!(await mayChange(ctx, userId))) return userId;
   const channel = (await joinedChannels(ctx.slack.api)).find(({ id }) => id === channelId);
@@ -49,7 +49,7 @@ export async function followRoutine({ id, ctx, userId, value, origin }: Press<Ro
         detail: `Followed the routine ${routine.title}.`,
       });
     });
-    const isElsewhere = isDm(follow) && origin?.channel && !origin.channel.startsWith("D");
+    const isElsewhere = isDm(follow) && origin?.channel && !isDirectChannel(origin.channel);
     const why =
       " In a channel that is not the company's or a project's, only a lead can follow it, and only with Kiki invited and no outsiders. A private project stays in its own.";
     return `Each result of ${name} now comes ${where}.${isElsewhere ? why : ""}`;

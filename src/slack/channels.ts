@@ -2,6 +2,7 @@ import { z } from "zod";
 import { UserError } from "../base/errors.ts";
 import { nearest } from "../base/text.ts";
 import type { SlackApi } from "./api.ts";
+import type { Slack } from "./client.ts";
 import { isSlackRefusal } from "./error.ts";
 
 const channelSchema = z
@@ -89,4 +90,21 @@ export async function openDirectChannel(api: SlackApi, userId: string): Promise<
     (await api.call("conversations.open", { users: userId }, reply)).channel.id;
   api.directChannels.set(userId, id);
   return id;
+}
+
+export function isDirectChannel(channelId: string): boolean {
+  return channelId.startsWith("D");
+}
+
+const dmsSchema = z.object({ channels: z.array(z.object({ id: z.string(), user: z.string().optional() })) });
+
+export type Conversation = z.output<typeof dmsSchema>["channels"][number];
+
+/** Undefined with the manifest of an earlier release, which cannot list them. */
+export async function listDms({ api, self }: Slack): Promise<Conversation[] | undefined> {
+  if (!self.scopes?.includes("im:read")) return undefined;
+  const dms: Conversation[] = [];
+  for await (const page of api.pages("users.conversations", { types: "im" }, dmsSchema))
+    dms.push(...page.channels);
+  return dms;
 }

@@ -10,6 +10,7 @@ import type { Place, Subject } from "../../db/schema/messages.ts";
 import { fingerprint } from "../base/fingerprint.ts";
 import type { CompanyContext } from "../context.ts";
 import { type Content, toContent } from "./blocks.ts";
+import { isDirectChannel } from "./channels.ts";
 import { afterQuietHours } from "./quiet-hours.ts";
 
 // These functions only save. The courier delivers each key exactly once, whenever Slack lets it.
@@ -30,7 +31,7 @@ function addressOf({ company }: CompanyContext, place: Place): Partial<NewMessag
 /** Marks a shared place with the issue, so that a private one's words are withheld there. A DM is not marked, so a deputy hears back. */
 export function saidOf(issueId: string | null, place: Place): Place {
   const isShared =
-    place !== "channel" && ("onlyIn" in place || ("channelId" in place && !place.channelId.startsWith("D")));
+    place !== "channel" && ("onlyIn" in place || ("channelId" in place && !isDirectChannel(place.channelId)));
   return issueId && isShared ? { ...place, about: { ...place.about, issueId } } : place;
 }
 

@@ -5,6 +5,7 @@ import { belongingOf } from "../projects/belonging.ts";
 import { isHidden } from "../projects/sight.ts";
 import { veiled } from "../projects/veil.ts";
 import { channelOf, mayShowIn, seenBy, seenIn } from "./access.ts";
+import { isDirectChannel } from "./channels.ts";
 
 // The last step before Slack, for every saved message: what may be shown in the place where it is going.
 
@@ -19,9 +20,10 @@ export async function screened(
   if (ctx.company.projects.length === 0 || row.groupKey) return row.content;
   const parent = row.threadOf ? await findMessage(ctx, row.threadOf) : undefined;
   const about = row.about ?? parent?.about ?? undefined;
-  const reader = channelId.startsWith("D") ? (row.userId ?? parent?.userId) : undefined;
+  const reader = isDirectChannel(channelId) ? (row.userId ?? parent?.userId) : undefined;
   // The one DM that names no reader is a lead's, in place of a lost channel.
-  if (!reader && channelId.startsWith("D") && channelId === (await channelOf(ctx, about))) return row.content;
+  if (!reader && isDirectChannel(channelId) && channelId === (await channelOf(ctx, about)))
+    return row.content;
   const seen = reader ? await seenBy(ctx, reader) : await seenIn(ctx, channelId);
   if (isHidden(seen, await belongingOf(ctx, about))) return { text: WITHHELD };
   const { payload, ...shown } = row.content;
@@ -33,6 +35,6 @@ export async function isMisplaced(ctx: CompanyContext, row: MessageRow): Promise
   const { about, ts, userId, threadOf, threadTs, onlyIn, channelId } = row;
   if (ctx.company.projects.length === 0 || !about || !channelId || threadOf || onlyIn) return false;
   if (threadTs)
-    return userId !== null && !channelId.startsWith("D") && !(await mayShowIn(ctx, channelId, about));
+    return userId !== null && !isDirectChannel(channelId) && !(await mayShowIn(ctx, channelId, about));
   return ts !== null && !userId && channelId !== (await channelOf(ctx, about));
 }

@@ -18,6 +18,7 @@ import { readBoard } from "../board/mirror.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import { getVisibleIssue } from "../paperclip/issues.ts";
 import { type Block, type Content, section } from "../slack/blocks.ts";
+import { isDirectChannel } from "../slack/channels.ts";
 import { messageUrl } from "../slack/client.ts";
 import { issueHeading } from "../slack/issue-link.ts";
 import { answerByDm, type Place, revise, show } from "../slack/outbox.ts";
@@ -57,7 +58,7 @@ export function placeCard(
   const where = place === "dm" ? userId : [place.channelId, place.threadTs];
   const key = `work:${issue.id}:${fingerprint(where, 8)}`;
   const about = { issueId: issue.id };
-  const isPrivate = place === "dm" || place.channelId.startsWith("D");
+  const isPrivate = place === "dm" || isDirectChannel(place.channelId);
   return inTransaction(ctx, async (tx) => {
     await trackIssue(tx, issue, asked ? {} : { toldUntil: hasResult(snapshotOf(issue)) ? tx.now() : null });
     const row = (await changeWorkIssue(tx, issue.id, asked && { askedBy: userId, ...asked })) as WorkIssue;

@@ -9,7 +9,7 @@ import { type Attachment, downloadAttachment, listAttachments } from "../papercl
 import { findDocument } from "../paperclip/issue-documents.ts";
 import { getVisibleIssue } from "../paperclip/issues.ts";
 import { mayShowIn } from "../slack/access.ts";
-import { openDirectChannel } from "../slack/channels.ts";
+import { isDirectChannel, openDirectChannel } from "../slack/channels.ts";
 import type { Press, Reply } from "../slack/controls.ts";
 import { readAll } from "../slack/read-all.ts";
 import { inline, showableLine } from "../slack/text.ts";
@@ -65,7 +65,7 @@ export async function postFile(press: Press<ContentTarget>): Promise<Reply | und
   const found =
     place !== "channel" && "threadOf" in place ? await findMessage(ctx, place.threadOf) : undefined;
   // A file does not pass the outbox, and its issue may just have moved to a private project.
-  const isShared = found?.channelId && !found.channelId.startsWith("D");
+  const isShared = found?.channelId && !isDirectChannel(found.channelId);
   const parent =
     isShared && !(await mayShowIn(ctx, found.channelId ?? "", { issueId: value.issueId }))
       ? undefined

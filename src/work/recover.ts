@@ -5,8 +5,7 @@ import { findWorkIssue } from "../../db/work.ts";
 import { DAY, later, SECOND, timeOfTs } from "../base/time.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import { resolveNotice, standingNotices } from "../notices/notices.ts";
-import { joinedChannels, openDirectChannel } from "../slack/channels.ts";
-import type { Slack } from "../slack/client.ts";
+import { type Conversation, joinedChannels, listDms, openDirectChannel } from "../slack/channels.ts";
 import { isSlackRefusal } from "../slack/error.ts";
 import { type OwnMessage, ownMessages } from "../slack/own-messages.ts";
 import { cardStateIn } from "./card-state.ts";
@@ -32,9 +31,6 @@ const rootsSchema = z.object({
     }),
   ),
 });
-const dmsSchema = z.object({ channels: z.array(z.object({ id: z.string(), user: z.string().optional() })) });
-
-type Conversation = z.output<typeof dmsSchema>["channels"][number];
 
 /** Once for a database, and once for a start that found messages which the database lacked. */
 export async function recoverCards(ctx: CompanyContext, signal?: AbortSignal): Promise<void> {
@@ -55,15 +51,6 @@ export async function recoverCards(ctx: CompanyContext, signal?: AbortSignal): P
     await writeState(ctx, SEARCHED, true);
   }
   memory.searchedForCards = true;
-}
-
-/** Undefined with the manifest of an earlier release, which cannot list them. */
-export async function listDms({ api, self }: Slack): Promise<Conversation[] | undefined> {
-  if (!self.scopes?.includes("im:read")) return undefined;
-  const dms: Conversation[] = [];
-  for await (const page of api.pages("users.conversations", { types: "im" }, dmsSchema))
-    dms.push(...page.channels);
-  return dms;
 }
 
 async function conversations(ctx: CompanyContext): Promise<Conversation[]> {

@@ -6,6 +6,7 @@ import { sentences } from "../base/text.ts";
 import type { CompanyContext } from "../context.ts";
 import { audienceOf, membersOf, presentFor, readTeam, type Team } from "../notices/audience.ts";
 import { someOf } from "../notices/messages.ts";
+import { asksNothing } from "../notices/plan.ts";
 import { inline, mention } from "../slack/text.ts";
 import { openSubtasks } from "./check.ts";
 
@@ -20,7 +21,7 @@ interface Holdups {
 }
 
 export async function readHoldups(ctx: CompanyContext): Promise<Holdups> {
-  const notices = (await listNeedingPerson(ctx)).filter(({ content }) => content.waitsFor !== "outcome");
+  const notices = (await listNeedingPerson(ctx)).filter((notice) => !asksNothing(notice));
   return { notices, stalled: new Set(await stalledIssueIds(ctx)), team: await readTeam(ctx) };
 }
 

@@ -27,7 +27,11 @@ export const readWaiting: Operation<{ company?: string }, Waiting> = {
     for (const ctx of await companiesOf(host, company)) {
       const { caveat } = await readCoverage(ctx);
       if (caveat) waiting.caveats.push(`${ctx.company.name}: ${caveat}`);
-      waiting.items = waiting.items.concat(await waitingNotices(ctx), await waitingProposals(ctx));
+      const team = await readTeam(ctx);
+      waiting.items = waiting.items.concat(
+        await waitingNotices(ctx, team),
+        await waitingProposals(ctx, team),
+      );
     }
     waiting.items.sort(
       (a, b) => priorityRank(a.priority) - priorityRank(b.priority) || a.since.localeCompare(b.since),
@@ -36,10 +40,9 @@ export const readWaiting: Operation<{ company?: string }, Waiting> = {
   },
 };
 
-async function waitingNotices(ctx: CompanyContext): Promise<Waiting["items"]> {
+async function waitingNotices(ctx: CompanyContext, team: Team): Promise<Waiting["items"]> {
   const board = await readBoard(ctx);
   const items: Waiting["items"] = [];
-  const team = await readTeam(ctx);
   for (const notice of await standingNotices(ctx)) {
     const { key, kind, priority, since, audience, belonging, headline, issueIds, takenBy } = notice;
     const recorded = kind === "request" ? recordedIn(await findRequest(ctx, key)) : undefined;
@@ -63,9 +66,8 @@ async function waitingNotices(ctx: CompanyContext): Promise<Waiting["items"]> {
   return items;
 }
 
-async function waitingProposals(ctx: CompanyContext): Promise<Waiting["items"]> {
+async function waitingProposals(ctx: CompanyContext, team: Team): Promise<Waiting["items"]> {
   const { open, unassigned, waiting } = await proposalOverview(ctx);
-  const team = await readTeam(ctx);
   const groups = [
     [open, "to approve or reject"],
     [waiting, "to approve or reject, once there is room for its card"],

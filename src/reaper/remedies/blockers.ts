@@ -13,6 +13,7 @@ import { inline } from "../../slack/text.ts";
 import type { IssueValue } from "../../steering/controls.ts";
 import { assignmentOf, noteField, openAgentForm, orderByPress, type Wanted } from "../../steering/forms.ts";
 import { recordRemedy } from "../../steering/timeline.ts";
+import { cancellationOf } from "../../work/steer.ts";
 import { type BlockedValue, startBlockerForm } from "../controls.ts";
 import { isWatched, readCompanyFacts } from "../facts.ts";
 import { requireIssue } from "../reconcile.ts";
@@ -66,12 +67,7 @@ export function cancelBlocked(press: Press<BlockedValue>): Promise<Reply | undef
       OPEN_STATUSES.includes(blocker.status) &&
       !(await findIssueDetail(press.ctx.paperclip, blocker.id))?.hiddenAt;
     if (isLive) return `${inline(blocker.identifier)} has been started meanwhile, so nothing was cancelled.`;
-    const action = {
-      do: "move" as const,
-      move: { status: "cancelled" },
-      expect: { statuses: [issue.status] },
-    };
-    return [{ issue, kind: "move", did: "cancelled it", done: "It is cancelled.", action }];
+    return [cancellationOf(issue, [issue.status])];
   });
 }
 
