@@ -18,6 +18,7 @@ export const STATUS_FOR: Record<ProposalChoice, string> = { approved: "todo", re
 
 export const GONE = "The issue has been hidden or deleted.";
 export const TEXT_CHANGED = "The text changed after you saw it. Read the card again, then use a button.";
+const AGENT_TAKEN_OFF = "Someone has taken the agent off the issue in Paperclip, and that stands.";
 const WORK_BEGAN = "Work on it has begun, and Undo never takes work back.";
 
 type Settlement =
@@ -64,6 +65,7 @@ function settleByFacts(
       if (seen.assigneeAgentId === pendingChange.agentId && !seen.selfAssigned)
         return { is: "done", change: { assignedBy: pendingChange.userId } };
       if (seen.round !== pendingChange.round || !canBeAssigned(seen)) return overtaken(seen);
+      if (order && progressOf(order) === "landed") return { is: "dropped", why: AGENT_TAKEN_OFF };
       return seen.textHash === pendingChange.textHash ? PENDING : { is: "dropped", why: TEXT_CHANGED };
     case "undo":
       return settleUndo(pendingChange, seen, facts);

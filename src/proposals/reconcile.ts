@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { readState, writeState } from "../../db/company-state.ts";
 import { findMessage } from "../../db/messages.ts";
-import { findOrder } from "../../db/orders.ts";
+import { findOrder, type Order } from "../../db/orders.ts";
 import { cardKey, strayCards } from "../../db/proposal-lists.ts";
 import { claimChange, findProposal, type Proposal } from "../../db/proposals.ts";
 import type { PendingChange } from "../../db/schema/proposals.ts";
@@ -135,11 +135,13 @@ async function recallFromCard(ctx: CompanyContext, issueId: string): Promise<Pro
 async function readIfChanged(ctx: CompanyContext, known: Known, isFresh = false): Promise<Refreshed> {
   const { stored, fromCard } = known;
   try {
+    // Before the issue, so that an issue which lacks what the order has brought about is not just an older reading.
+    const order = await orderOf(ctx, fromCard ?? stored);
     const issue = await getVisibleIssue(ctx.paperclip, ctx.company.id, known.issueId);
     if (stored && !fromCard && issue && isCurrent(stored, issue, isFresh)) {
       return { proposal: stored, read: { issue, runs: [] } };
     }
-    return await readAndSave(ctx, known, issue);
+    return await readAndSave(ctx, known, issue, order);
   } catch (error) {
     // Saving shows the change as pending on the card.
     const { pendingChange } = stored ?? {};
@@ -149,6 +151,11 @@ async function readIfChanged(ctx: CompanyContext, known: Known, isFresh = false)
       });
     throw error;
   }
+}
+
+async function orderOf(ctx: CompanyContext, proposal?: Proposal): Promise<Order | undefined> {
+  if (!proposal?.pendingChange || !isOrdered(proposal.pendingChange)) return undefined;
+  return findOrder(ctx, orderKeyOf(proposal.issueId, proposal.pendingChange));
 }
 
 /** Whether the issue's history needs no new look. */
@@ -182,6 +189,7 @@ async function readAndSave(
   ctx: CompanyContext,
   { issueId, stored, fromCard, fromReview }: Known,
   issue: Issue | undefined,
+  order: Order | undefined,
 ): Promise<Refreshed> {
   const known = fromCard ?? stored;
   const before = known ?? blankProposal(ctx, issueId);
@@ -199,10 +207,6 @@ async function readAndSave(
 
   const seen = { ...observe(before, facts), readAt: ctx.now() };
   if (awaitsPathCheck(seen)) seen.paths = await checkPaths(ctx, seen);
-  const order =
-    pendingChange && isOrdered(pendingChange)
-      ? await findOrder(ctx, orderKeyOf(issueId, pendingChange))
-      : undefined;
   const settlement = pendingChange ? settleChange(pendingChange, seen, facts, order) : undefined;
   const isDone = settlement?.is === "done";
   Object.assign(seen, isDone && settlement.change, {

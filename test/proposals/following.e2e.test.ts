@@ -150,6 +150,30 @@ describe.concurrent("following proposals", () => {
     t.expect(Object.values(funnel.medians).map(Math.sign)).toEqual([1, 1, 1]);
   });
 
+  it("offers Assign again if a person takes the agent off before Kiki has read the assignment", async (t) => {
+    const { kiki, company, proxy, lead, carded, threadOf } = await watched(t);
+    const builder = await company.createAgent({ script: "finish" });
+    const { issue, card } = await carded("Given and taken");
+    await kiki.react(lead, card, "+1");
+    const staysIdle = { runtimeConfig: { heartbeat: { wakeOnDemand: false } } };
+    proxy.rule({
+      ...{ method: "PATCH", times: 1 },
+      async before() {
+        await company.request("PATCH", `/agents/${builder.id}`, staysIdle);
+        const before = async () => void (await company.updateIssue(issue.id, { assigneeAgentId: null }));
+        proxy.rule({ method: "GET", times: 1, before });
+      },
+    });
+    await assignProposal(kiki.pressOn(card, "Assign to…", lead, { choice: builder.id }));
+    kiki.advance(MINUTE);
+    await kiki.poll();
+    await kiki.poll();
+    t.expect(shownText(card)).not.toMatch(/Pending/);
+    t.expect(shownText(card)).toMatch(/nobody is assigned.*Assign to…/s);
+    t.expect(threadOf(card)).toContainEqual(t.expect.stringContaining("taken the agent off"));
+    t.expect((await company.issue(issue.id)).assigneeAgentId).toBeNull();
+  });
+
   it("keeps maxOpen cards, by priority, and frees the place of a hidden or deleted issue", async (t) => {
     const { kiki, company, channel, propose, cardOf, cardsOf } = await watched(t, {
       proposals: { maxOpen: 2 },
