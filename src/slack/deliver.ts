@@ -213,7 +213,7 @@ async function edit(ctx: CompanyContext, row: MessageRow, channelId: string, ts:
 
 /** A card must show what is true. A DM or a reply stays as it is: what needs a person anew is a new message anyway. */
 async function replaceUneditable(ctx: CompanyContext, row: MessageRow): Promise<void> {
-  const isCard = !row.userId && !row.threadOf;
+  const isCard = !row.userId && !row.threadOf && !row.threadTs;
   const dueAt = isCard ? later(row.createdAt, REPOST_AFTER) : null;
   if (dueAt && dueAt <= ctx.now()) return repost(ctx, row.key);
   await updateDelivery(ctx, row.key, { dueAt, mayLandUntil: null });

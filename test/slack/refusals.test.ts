@@ -152,6 +152,20 @@ describe.concurrent("the channel", () => {
     t.expect(await dueMessages(ctx)).toEqual([]);
   });
 
+  it("stops editing a message in a thread where Slack allows no more edits", async (t) => {
+    const { ctx, run, advance, slack, channel, first } = await setUp(t);
+    await show(ctx, "card", "card");
+    await run(1);
+    slack.workspace.editWindowIsClosed = true;
+    for (const text of ["one", "two"]) {
+      await show(ctx, "draft", text, { channelId: channel.id, threadTs: first().ts });
+      await run(3);
+    }
+    advance(60 * MINUTE);
+    await run(3);
+    t.expect([slack.refusals.length, await dueMessages(ctx)]).toEqual([1, []]);
+  });
+
   it("takes an edit that is full of emoji with its buttons", async (t) => {
     const { ctx, deliver, slack, first } = await setUp(t);
     for (const emoji of ["🔴", "👍🏽"]) {
