@@ -224,6 +224,7 @@ export class ModelPaperclip extends Paperclip {
   }
 
   private answerWrite(path: string, issue: Row, { comment, status, assigneeAgentId, body }: Row): Row {
+    if (path.endsWith("/reset-session")) return {};
     const answer = () => this.agents.find(({ id }) => id === issue.assigneeAgentId)?.answer;
     if (path.endsWith("/wakeup"))
       return { id: this.run(issue, answer(), { invocationSource: "on_demand" }).runId };

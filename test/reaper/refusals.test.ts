@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { elapsed, MINUTE } from "../../src/base/time.ts";
+import { retryAfresh } from "../../src/reaper/remedies/retry.ts";
 import { retryAll } from "../../src/reaper/remedies/retry-all.ts";
 import { readRecording } from "../paperclip/recorded/read.ts";
 import type { Json } from "../sandbox/paperclip/request.ts";
@@ -53,6 +54,21 @@ describe("a refusal that needs a person", () => {
     expect(dm).not.toMatch(/ACP agent|Kiki will/);
     await t.after("7h", 4);
     expect(t.board.writes).toEqual([]);
+  });
+
+  it("starts ten fresh conversations with one press, says so, and the others with the next", async () => {
+    const names = Array.from({ length: 12 }, (_, n) => `Agent ${n}`);
+    const t = await refusedAs("claude-acp", "too-long", names);
+    await t.after("2m");
+    const [{ key }] = await t.dms();
+    for (const agent of t.agents) agent.answer = "finish";
+    const open = () => t.issues.filter(({ status }) => status !== "done").length;
+    const reply = await retryAfresh(press(t.ctx, t.leads[0], { incident: key }));
+    await t.after("1m");
+    expect([reply, open()]).toEqual([expect.stringContaining("for the other 2."), 2]);
+    await retryAfresh(press(t.ctx, t.leads[0], { incident: key }));
+    await t.after("1m");
+    expect(open()).toBe(0);
   });
 
   it("ends for every issue with one Retry all, once it is repaired", async () => {

@@ -69,7 +69,10 @@ export async function retryAfresh(press: Press<Target>): Promise<Reply | undefin
     else wanted.push({ issue, kind: "retry", did: "started a fresh conversation", action });
   }
   const reply = wanted.length > 0 ? await orderByPress(press, wanted) : undefined;
-  return [reply, ...obstacles].filter(Boolean).join("\n") || undefined;
+  const left = issues.length - MOST_AFRESH;
+  const rest =
+    left > 0 && `One press covers ${MOST_AFRESH} issues. Press again in a minute for the other ${left}.`;
+  return [reply, ...obstacles, rest].filter(Boolean).join("\n") || undefined;
 }
 
 export async function retryByName(ctx: CompanyContext, userId: string, identifier: string): Promise<Reply> {
