@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { readState, writeState } from "../../db/company-state.ts";
-import { listNeedingPerson } from "../../db/notices.ts";
 import { plural, sentences } from "../base/text.ts";
 import { elapsed, formatSpan, MINUTE, SECOND } from "../base/time.ts";
 import { readCoverage } from "../board/coverage.ts";
@@ -11,8 +10,8 @@ import { dateTime, inline } from "../slack/text.ts";
 import { isKikis } from "../slack/threads.ts";
 import { presentFor, readTeam } from "./audience.ts";
 import { fewOf } from "./messages.ts";
-import { tellNews } from "./notices.ts";
-import { asksNothing, byUrgency } from "./plan.ts";
+import { listAsking, tellNews } from "./notices.ts";
+import { byUrgency } from "./plan.ts";
 
 // An alarm that went off is followed by one "back", once Kiki has seen what it missed.
 
@@ -115,8 +114,8 @@ async function companiesOf(userId: string, served: readonly CompanyContext[]): P
 
 async function missedIn(ctx: CompanyContext, since: Date, caveat?: string): Promise<string> {
   const changed = [...(await readBoard(ctx)).issues()].filter(({ updatedAt }) => updatedAt > since);
-  const raised = (await listNeedingPerson(ctx))
-    .filter((notice) => notice.knownFrom === "flow" && notice.raisedAt > since && !asksNothing(notice))
+  const raised = (await listAsking(ctx))
+    .filter((notice) => notice.knownFrom === "flow" && notice.raisedAt > since)
     .sort(byUrgency);
   return sentences(
     `*${inline(ctx.company.name)}:*`,

@@ -23,7 +23,7 @@ import type { Block } from "../slack/blocks.ts";
 import { readPlace } from "./audience.ts";
 import { seenByAudience, withBelonging } from "./belonging.ts";
 import { standingBlocks } from "./messages.ts";
-import { byUrgency, newsMark, TURNED_CRITICAL } from "./plan.ts";
+import { asksNothing, byUrgency, newsMark, TURNED_CRITICAL } from "./plan.ts";
 
 // What a flow may do with a notice. All of it only saves, so it works in a transaction. Who is told, and
 // when, is decided at delivery.
@@ -182,6 +182,11 @@ export async function standingNotices(
   filter: NoticeFilter & { kind?: NoticeKind } = {},
 ): Promise<StandingNotice[]> {
   return (await listNeedingPerson(ctx, filter)).sort(byUrgency).map(toStanding);
+}
+
+/** Without those that only wait for an outcome. */
+export async function listAsking(ctx: CompanyContext): Promise<NoticeRow[]> {
+  return (await listNeedingPerson(ctx)).filter((notice) => !asksNothing(notice));
 }
 
 /** A notice as that person's DM shows it, with the buttons that they may press. */

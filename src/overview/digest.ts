@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { readState, writeState } from "../../db/company-state.ts";
-import { listNeedingPerson } from "../../db/notices.ts";
 import { dailyAt, dueSlot } from "../base/schedule.ts";
 import { dollars, plural } from "../base/text.ts";
 import { type CompanyContext, inTransaction } from "../context.ts";
 import { audienceOf, membersOf, peopleFor, presentFor, readTeam } from "../notices/audience.ts";
 import { firstLine, someOf } from "../notices/messages.ts";
+import { listAsking } from "../notices/notices.ts";
 import { byUrgency } from "../notices/plan.ts";
 import { subscriptionWords, totalOf } from "../paperclip/costs.ts";
 import { unlessUnavailable } from "../paperclip/error.ts";
@@ -210,7 +210,7 @@ async function teamsAccount(ctx: CompanyContext): ReturnType<typeof readAccount>
 /** What is the leads' own, but may hold a private project's words. */
 async function unlistedNeeds(ctx: CompanyContext): Promise<string[]> {
   if (seesAll(ctx)) return [];
-  const { length } = (await listNeedingPerson(ctx)).filter(
+  const { length } = (await listAsking(ctx)).filter(
     ({ content: { belonging } }) => !soleProject(belonging) && !isListed(ctx, belonging),
   );
   return length > 0
@@ -223,7 +223,7 @@ async function unlistedNeeds(ctx: CompanyContext): Promise<string[]> {
 /** Most urgent first. Whoever stands in for someone takes their place. */
 async function readNeeds(ctx: CompanyContext): Promise<Need[]> {
   const team = await readTeam(ctx);
-  const notices = (await listNeedingPerson(ctx)).filter(({ content }) => isListed(ctx, content.belonging));
+  const notices = (await listAsking(ctx)).filter(({ content }) => isListed(ctx, content.belonging));
   const { open, unassigned } = await proposalOverview(ctx);
   return [
     ...notices.sort(byUrgency).map((notice) => ({

@@ -17,7 +17,7 @@ import {
   type Team,
 } from "../notices/audience.ts";
 import { firstLine, someOf, standingBlocks } from "../notices/messages.ts";
-import { byUrgency, isTaken } from "../notices/plan.ts";
+import { asksNothing, byUrgency, isTaken } from "../notices/plan.ts";
 import type { Belonging } from "../projects/belonging.ts";
 import { isListed } from "../projects/sight.ts";
 import { proposalBlocks, proposalOverview } from "../proposals/overview.ts";
@@ -167,7 +167,8 @@ function handledTest(
       own.some((stall) => stall && !stall.isCurrent) &&
       own.every((stall) => stall && (!stall.isCurrent || (stall.tryAt && stall.tryAt <= now)));
     const hasFailed = own.some((stall) => stall?.isCurrent && stall.told?.isRepeat);
-    return isRetried || (isTaken(notice, ctx.company.notices, now) && !hasFailed);
+    const isAnswered = notice.kind !== "stall" && asksNothing(notice);
+    return isRetried || isAnswered || (isTaken(notice, ctx.company.notices, now) && !hasFailed);
   };
 }
 

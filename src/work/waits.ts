@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
-import { listNeedingPerson, type NoticeRow } from "../../db/notices.ts";
+import type { NoticeRow } from "../../db/notices.ts";
 import type { Snapshot, Waits } from "../../db/schema/work.ts";
 import { changeWorkIssue, issuesThatMayWait, stalledIssueIds } from "../../db/work.ts";
 import { sentences } from "../base/text.ts";
 import type { CompanyContext } from "../context.ts";
 import { audienceOf, membersOf, presentFor, readTeam, type Team } from "../notices/audience.ts";
 import { someOf } from "../notices/messages.ts";
-import { asksNothing } from "../notices/plan.ts";
+import { listAsking } from "../notices/notices.ts";
 import { inline, mention } from "../slack/text.ts";
 import { openSubtasks } from "./check.ts";
 
@@ -21,7 +21,7 @@ interface Holdups {
 }
 
 export async function readHoldups(ctx: CompanyContext): Promise<Holdups> {
-  const notices = (await listNeedingPerson(ctx)).filter((notice) => !asksNothing(notice));
+  const notices = await listAsking(ctx);
   return { notices, stalled: new Set(await stalledIssueIds(ctx)), team: await readTeam(ctx) };
 }
 

@@ -24,6 +24,7 @@ it("goes out while Paperclip is down, says so, and mentions everyone whom a floo
   await postDigest(ctx);
   for (let n = 0; n < 40; n++) await raise(`N${n}`, { headline: `N${n} ${"止".repeat(150)}` });
   await raise("Q", { kind: "request", priority: "low", audience: { userId: dev.id } });
+  await raise("Answered", { kind: "request", waitsFor: "outcome" });
   advance(DAY);
   await postDigest(ctx);
   await deliver();

@@ -107,6 +107,15 @@ it("shows the result of a press, moves what is taken out of the way, and gives n
   expect(homeOf(ana)).not.toMatch(/Nothing needs you|none stalled/);
 });
 
+it("shows what only waits for its outcome as being handled", async () => {
+  const { ana, raise, question } = await openHomes();
+  await raise("Open", question);
+  await raise("Answered", { ...question, waitsFor: "outcome" });
+  expect(shownText(await ana.openHome())).toMatch(
+    /Needs you \(1\).*Open is.*Being handled \(1\).*Answered is/s,
+  );
+});
+
 it("gives deputies, stand-ins and addressees what is theirs, and tells others whom to ask", async () => {
   const { ctx, slack, ana, cara, dev, raise, after, question } = await openHomes();
   const asked = slack.addUser({ name: "Outside the channel" });
