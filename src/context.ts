@@ -39,8 +39,8 @@ export interface Memory {
   knownIssues?: KnownIssues;
   /** The poll that waits for its turn. Whoever asks meanwhile shares it. */
   waitingPoll?: Promise<Polled>;
-  /** What has fallen due since then is new, even if a slow sweep or an outage came between. */
-  sweptAt?: Date;
+  /** What has fallen due since then is new, even if a full or slow sweep or an outage came between. */
+  newStallsReadAt?: Date;
   /** The stalls' notices are up to date until then, so a quiet sweep need not go over the board. */
   stallNoticesCurrentUntil?: Date;
   /** What the last sweep read, so that other jobs need not ask again. */

@@ -32,6 +32,7 @@ import { areNoticesDue, markNoticesDue, updateStallNotices } from "./stall-notic
 
 /** Issues whose details one sweep reads, at about ten requests each. */
 const READ_BUDGET = 40;
+const NEW_STALL_BUDGET = READ_BUDGET / 2;
 const AT_ONCE = 4;
 /** A reading older than this is made again before a nudge. */
 const FRESH_FOR = 3 * SECOND;
@@ -58,12 +59,13 @@ export function sweep(ctx: CompanyContext, signal?: AbortSignal): Promise<void> 
 async function readAndNudge(ctx: CompanyContext, work: IssueWork): Promise<void> {
   const { every, silentAfter } = ctx.company.reaper;
   const now = ctx.now();
-  const sinceLastSweep = elapsed(ctx.memory.sweptAt ?? now, now);
-  const grace = Math.max(every, Math.min(sinceLastSweep, silentAfter)) + every + 10 * SECOND;
+  ctx.memory.newStallsReadAt ??= later(now, -every);
+  const unreadFor = elapsed(ctx.memory.newStallsReadAt, now);
+  const grace = Math.max(every, Math.min(unreadFor, silentAfter)) + every + 10 * SECOND;
   const backlog = await countBacklog(ctx, now);
   const isBehind = backlog > READ_BUDGET;
   const promptWithin = isBehind ? silentAfter + grace : undefined;
-  const fresh = isBehind ? await lastDueIssues(ctx, later(now, -grace), now, READ_BUDGET / 2) : [];
+  const fresh = isBehind ? await lastDueIssues(ctx, later(now, -grace), now, NEW_STALL_BUDGET) : [];
   const first = backlog > 0 ? await dueIssues(ctx, now, READ_BUDGET) : [];
   const due = [...new Set([...fresh, ...first])].slice(0, READ_BUDGET);
 
@@ -76,7 +78,7 @@ async function readAndNudge(ctx: CompanyContext, work: IssueWork): Promise<void>
   await work.read(due.slice(fresh.length));
   if (backlog > 0) await work.nudge(await firstDueNudges(ctx, promptWithin));
   await work.read(await issuesToRecheck(ctx, ctx.now(), READ_BUDGET - due.length));
-  ctx.memory.sweptAt = now;
+  if (fresh.length < NEW_STALL_BUDGET) ctx.memory.newStallsReadAt = now;
 }
 
 /** One sweep's work on single issues. A failure on one leaves the others alone. */

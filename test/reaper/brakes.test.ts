@@ -308,6 +308,15 @@ describe("a sweep", () => {
     expect(t.asked(issue)).toEqual(["nudge"]);
   });
 
+  it("keeps new stalls ahead of the backlog when more come at once than a sweep reads", async () => {
+    const t = await crowded(1, 300, "2h");
+    const agent = t.board.addAgent();
+    const burst = Array.from({ length: 70 }, () => t.board.addIssue(agent, { age: span("28m 30s") }));
+    await t.after("1m", 5);
+    const isRead = ({ id }) => t.board.requests.some(({ path }) => path.endsWith(`/${id}/activity`));
+    expect(burst.filter(isRead)).toHaveLength(70);
+  });
+
   it("catches what no list shows before it acts, and goes past an issue that cannot be read", async () => {
     const t = await crowded(5, 5, "1m");
     const [hidden, documented, broken, plain] = t.board.issues;
