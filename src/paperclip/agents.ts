@@ -53,6 +53,7 @@ export function getAgent(paperclip: Paperclip, agentId: string): Promise<Agent> 
 }
 
 const statusSchema = z.object({ status: z.string() });
+const MOST_PAUSES = 3;
 
 /** A pause cancels the agent's runs, and resuming restarts none. Returns its status afterwards. */
 export async function switchAgent(
@@ -60,7 +61,13 @@ export async function switchAgent(
   agentId: string,
   verb: "pause" | "resume",
 ): Promise<string> {
-  return (await paperclip.send("POST", `/agents/${agentId}/${verb}`, {}, statusSchema)).status;
+  for (let tries = 1; ; tries++) {
+    const answer = await paperclip.send("POST", `/agents/${agentId}/${verb}`, {}, statusSchema);
+    if (verb === "resume") return answer.status;
+    // A run that ends at that moment writes its own status over the pause, before or after the answer.
+    const { status } = await getAgent(paperclip, agentId);
+    if (status === "paused" || tries === MOST_PAUSES) return status;
+  }
 }
 
 export type Unavailability =
