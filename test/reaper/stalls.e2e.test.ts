@@ -4,6 +4,7 @@ import { numberedOrdersOn } from "../../db/reaper/nudges.ts";
 import { HOUR, MINUTE, SECOND } from "../../src/base/time.ts";
 import { runKiki } from "../sandbox/kiki-process.ts";
 import { askQuestions, budgetOf, question } from "../sandbox/paperclip/asks.ts";
+import type { Company } from "../sandbox/paperclip/company.ts";
 import type { Json } from "../sandbox/paperclip/request.ts";
 import { planFor, quotaSpent } from "../sandbox/paperclip/script.ts";
 import { buttonsOf } from "../sandbox/slack/index.ts";
@@ -16,6 +17,19 @@ afterAll(() => store.close());
 
 const SILENCE = 31 * MINUTE;
 const CLAUDE = { adapter: "claude_local" } as const;
+
+/** By a person, as Paperclip can skip the reviewer's wake while the run that handed over is still ending. */
+async function sendToReview(company: Company, reviewer: { id: string }) {
+  const stages = [{ type: "review", participants: [{ type: "agent", agentId: reviewer.id }] }];
+  const { id: assigneeAgentId } = await company.createAgent(CLAUDE);
+  const issue = await company.createIssue({
+    assigneeAgentId,
+    status: "backlog",
+    executionPolicy: { stages },
+  });
+  await company.updateIssue(issue.id, { status: "in_review" });
+  return issue;
+}
 
 describe.concurrent("between issues", { timeout: 600_000 }, () => {
   it("a cancelled blocker, one in the backlog, a circle and released work each get one notice, whose button frees them", async (t) => {
@@ -182,11 +196,7 @@ describe.concurrent("what a nudge must not undo", { timeout: 600_000 }, () => {
     const b = await realBench(t, paperclip, store, { limit: 1, resetToTodo: true });
     const manager = await b.company.createAgent({ name: "Manager" });
     const reviewer = await b.company.createAgent({ name: "Reviewer", ...CLAUDE, reportsTo: manager.id });
-    const stages = [{ type: "review", participants: [{ type: "agent", agentId: reviewer.id }] }];
-    const { issue } = await b.assign(
-      { ...CLAUDE, script: { firstRun: "finish" } },
-      { executionPolicy: { stages } },
-    );
+    const issue = await sendToReview(b.company, reviewer);
     await b.blockedByPaperclip(issue);
 
     const dm = await b.dmShowing(/no progress from Reviewer.*asked Reviewer once/s, SILENCE);
@@ -211,14 +221,24 @@ describe.concurrent("what a nudge must not undo", { timeout: 600_000 }, () => {
     t.expect(await b.comments(issue)).toEqual([]);
   });
 
+  it("a reviewer whose wake Paperclip skipped is woken, and decides", async (t) => {
+    const b = await realBench(t, paperclip, store);
+    const wakes = (wakeOnDemand: boolean) => ({ runtimeConfig: { heartbeat: { wakeOnDemand } } });
+    const script = [{ do: "status" as const, status: "done", comment: "Approved." }];
+    const reviewer = await b.company.createAgent({ name: "Reviewer", ...CLAUDE, script, ...wakes(false) });
+    const issue = await sendToReview(b.company, reviewer);
+    const asked = () => b.company.request("GET", `/issues/${issue.id}/diagnostics/wakes`);
+    await b.waitFor(async () => (await asked()).events.some(({ status }: Json) => status === "skipped"));
+    await b.company.request("PATCH", `/agents/${reviewer.id}`, wakes(true));
+    await b.until(() => b.writes().length > 0, SILENCE);
+    await b.untilDone(issue);
+    t.expect((await b.company.issue(issue.id)).executionState.status).toBe("completed");
+  });
+
   it("a reviewer that stopped midway reaches the leads, with no button that would skip the review", async (t) => {
     const b = await realBench(t, paperclip, store);
     const reviewer = await b.company.createAgent({ name: "Reviewer", script: "crash" });
-    const stages = [{ type: "review", participants: [{ type: "agent", agentId: reviewer.id }] }];
-    const { issue } = await b.assign(
-      { ...CLAUDE, script: { firstRun: "finish" } },
-      { executionPolicy: { stages } },
-    );
+    const issue = await sendToReview(b.company, reviewer);
     // A clock that jumps would outrun Paperclip, which can take seconds to place its hold.
     await b.waitFor(async () => (await b.company.issue(issue.id)).executionBlocker?.recoveryActionId);
     const dm = await b.dmShowing(/Reviewer stopped midway.*decide the review there/s, MINUTE);
