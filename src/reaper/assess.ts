@@ -98,6 +98,9 @@ export function assess(
   const earlier = endedBy ? undefined : before?.open;
   const open = openStall(move, given, { ...partial, record, earlier, wasTold: wasTold && !endedBy }, policy);
   const isWarned = notes.some(({ kind, ref }) => kind === "warned" && ref === history.stage.ref);
+  const unfinished = records.notes.find(
+    ({ kind, ref, pending }) => kind === "escalated" && ref === count.ref && pending,
+  );
   return {
     ...partial,
     cause: open && (move.whose === "nobody" ? move.stall : idleStall(given)).cause,
@@ -109,6 +112,7 @@ export function assess(
       haltedAfter:
         cannotRun || (move.whose === "nobody" && move.stall.cause === "not_started") ? lastRunId : undefined,
       skippedAt: cannotRun || retryAsked ? undefined : unexplainedSkip(move, given),
+      escalatingAt: step.kind === "escalate" ? now : unfinished?.at,
       trial: trialOf(move, step, records, given),
     },
   };

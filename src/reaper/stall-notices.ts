@@ -49,9 +49,12 @@ export async function updateStallNotices(ctx: CompanyContext): Promise<void> {
   const isPaused = (await readPause(ctx)) !== undefined;
 
   // A run that Paperclip refused without a reason may be the first sign of a halt, which takes a few turns to find.
+  // And a handover that is put off for a moment may yet spare the leads a DM.
   const heldUntil = new Map<string, Date>();
-  for (const [id, { skippedAt }] of known.readings)
-    if (skippedAt && !known.inStallNotices.has(id)) heldUntil.set(id, later(skippedAt, 4 * every));
+  for (const [id, { skippedAt, escalatingAt }] of known.readings) {
+    const since = escalatingAt ?? skippedAt;
+    if (since && !known.inStallNotices.has(id)) heldUntil.set(id, later(since, 4 * every));
+  }
 
   const due = [...moves.values()].flatMap((next): StalledIssue[] => {
     const { issue, root, move, tellAt, circle } = next;

@@ -121,6 +121,23 @@ describe("the ladder", () => {
   });
 
   it.for([
+    ["a moment", 1, /being tried again/],
+    ["long", 5, /no progress from Builder/],
+  ] as const)("waits a few sweeps for a handover that is put off for %s", async ([, sweeps, expected]) => {
+    const t = await stalled({ limit: 1 });
+    t.agent.reportsTo = t.board.addAgent({ name: "Manager" }).id;
+    await t.after("31m");
+    // The note comes first, and gets through.
+    t.board.nextFault = () => (t.issue.notes ? "not_sent" : undefined);
+    await t.after("31m");
+    expect([t.asked(t.issue), await t.dms()]).toEqual([["nudge"], []]);
+    await t.after("1m", sweeps - 1);
+    if (sweeps === 1) t.board.nextFault = () => undefined;
+    await t.after("1m");
+    expect(await t.dms()).toMatchObject([{ open: true, text: expect.stringMatching(expected) }]);
+  });
+
+  it.for([
     ["twice a day to one manager", { agents: 1, issues: 4, status: "idle" }, 2],
     ["not when several agents fail together", { agents: 3, issues: 1, status: "idle" }, 0],
     ["not to a paused manager", { agents: 1, issues: 1, status: "paused" }, 0],
