@@ -98,6 +98,7 @@ export function assess(
   const earlier = endedBy ? undefined : before?.open;
   const open = openStall(move, given, { ...partial, record, earlier, wasTold: wasTold && !endedBy }, policy);
   const isWarned = notes.some(({ kind, ref }) => kind === "warned" && ref === history.stage.ref);
+  const mayHandOver = policy.reassignToLead && facts.agent?.reportsTo && !count.last?.refusal;
   const unfinished = records.notes.find(
     ({ kind, ref, pending }) => kind === "escalated" && ref === count.ref && pending,
   );
@@ -112,7 +113,7 @@ export function assess(
       haltedAfter:
         cannotRun || (move.whose === "nobody" && move.stall.cause === "not_started") ? lastRunId : undefined,
       skippedAt: cannotRun || retryAsked ? undefined : unexplainedSkip(move, given),
-      escalatingAt: step.kind === "escalate" ? now : unfinished?.at,
+      escalatingAt: mayHandOver ? (step.kind === "escalate" ? now : unfinished?.at) : undefined,
       trial: trialOf(move, step, records, given),
     },
   };

@@ -59,7 +59,7 @@ const readingSchema = z.object({
   haltedAfter: z.string().optional(),
   /** When Paperclip was asked for a run of an agent that can run, and started none without saying why. */
   skippedAt: time.optional(),
-  /** When an escalation began whose note or handover is still to be made. */
+  /** When an escalation began that may yet end in a handover. */
   escalatingAt: time.optional(),
   /** Since when it has waited for a person without a notice that asks one. */
   unnoticedSince: time.optional(),
