@@ -9,6 +9,7 @@ import { recoverCards } from "../../src/work/recover.ts";
 import { budgetOf, markBlocked } from "../sandbox/paperclip/asks.ts";
 import { openGate } from "../sandbox/paperclip/gate.ts";
 import type { Json } from "../sandbox/paperclip/request.ts";
+import { wasAskedFor } from "../sandbox/paperclip/wakes.ts";
 import { buttonsOf, type Message } from "../sandbox/slack/index.ts";
 import { openTestStore } from "../support/database.ts";
 import { routineBench } from "./bench.ts";
@@ -120,7 +121,11 @@ describe.concurrent("routines on a real Paperclip", { timeout: 600_000 }, () => 
       async () => (await statuses()).join() === "cancelled,cancelled,cancelled,cancelled,blocked",
     );
     await b.until(() => !/older firings/.test(b.read(dm)));
-    t.expect(await agent.recordedRuns()).toHaveLength(5);
+    // Paperclip's recovery may add a run of its own, which is not Kiki's doing.
+    const runs = await agent.recordedRuns();
+    const repeats = runs.filter((run) => runs.find(({ issueId }) => issueId === run.issueId) !== run);
+    t.expect(runs.length - repeats.length).toBe(5);
+    for (const { runId } of repeats) t.expect(await wasAskedFor(b.sql, runId)).toBe(false);
   });
 
   it("a parked firing is never nudged once a later one has its job, and firing after firing makes one DM", async (t) => {

@@ -92,9 +92,14 @@ export async function gatherEvidence(stage: Stage, ledger: Ledger): Promise<Evid
     const dms = leads.map((lead) => escalationsOf(lead, stall));
     const remediedAt = ledger.remedied.find(({ id }) => id === stall.id)?.since ?? Date.now();
     const sent = writesOf("nudge", stall.id).filter(({ at }) => Number(at) < remediedAt);
+    // Paperclip gives a comment back only while no run has had it.
+    const takenBack = arrived.filter(
+      ({ method, path, status, at }) =>
+        method === "DELETE" && path.includes(stall.id) && status === 200 && Number(at) < remediedAt,
+    );
     return {
       ...stall,
-      nudges: Math.max(await nudgesOn(stage, stall, remediedAt), sent.length),
+      nudges: Math.max(await nudgesOn(stage, stall, remediedAt), sent.length - takenBack.length),
       notes: await escalationNotes(stage, stall),
       escalations: dms.map(({ length }) => length),
       toDeputy: escalationsOf(deputy, stall).length,
